@@ -1,0 +1,36 @@
+"""The `semwum` command. Its modules import the library only once a command runs."""
+
+import logging
+import sys
+
+import typer
+
+from semwum.errors import SemwumError
+from semwum.progress import notes
+from semwum_cli import clicks, demo, evaluate, hierarchy, mine, rdf, recommend, sessions, web
+from semwum_cli.output import printable
+
+app = typer.Typer(
+    help="Audience profiles and page recommendations from a site's access logs.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in (demo, sessions, hierarchy, mine, recommend, evaluate, rdf, web, clicks):
+    app.add_typer(module.app)
+
+
+class _StandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stderr)
+
+
+def run(arguments: list[str] | None = None) -> None:
+    notes.handlers, notes.propagate = [_StandardError()], False
+    notes.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="semwum")
+    except SemwumError as error:
+        notes.error("Error: %s", error)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""Semantic web usage mining: audience profiles and page recommendations from access logs."""

@@ -1,0 +1,22 @@
+"""Array types, and steps on ragged rows that NumPy lacks."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+Ints = NDArray[np.integer]
+Mask = NDArray[np.bool_]
+
+
+def offsets_of(lengths: Ints) -> Ints:
+    """Where each of some rows starts when they are laid end to end, then where the last ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    lengths.cumsum(out=offsets[1:])
+    return offsets
+
+
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges `start .. start + length`, joined."""
+    ends = lengths.cumsum()
+    shifts = (starts - ends + lengths).repeat(lengths)
+    return shifts + np.arange(len(shifts))

@@ -1,0 +1,40 @@
+"""Writing outputs so that a failure leaves the earlier file whole."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
+
+from semwum.errors import SemwumError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is completely written."""
+    try:
+        if Path(path).exists() and not Path(path).is_file():  # a device or pipe is not replaced
+            with Path(path).open("wb") as file:
+                yield file
+            return
+        target = Path(path).resolve()
+        draft = target.with_name(f".{uuid4().hex}.part")
+        try:
+            with draft.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise SemwumError(
+            f"Cannot write {path}: {error.strerror or error}. "
+            "Check that its folder exists, is writable and has room."
+        ) from error

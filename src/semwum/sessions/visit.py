@@ -1,0 +1,44 @@
+"""The active session: what someone who wants recommendations has viewed so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from semwum.arrays import Floats, Ints
+from semwum.errors import SemwumError
+from semwum.sessions.pages import UNKNOWN, Pages
+from semwum.sessions.significance import significance
+
+
+@dataclass(frozen=True, eq=False)
+class Visit:
+    pages: Pages
+    urls: Sequence[str]  # as given, in viewing order
+    views: Ints  # the page of each, or UNKNOWN
+    seconds: Floats  # the dwell of each, or NaN
+
+    @classmethod
+    def of(cls, pages: Pages, urls: Sequence[str], seconds: Sequence[float] = ()) -> "Visit":
+        """`seconds` are the dwell times of the first pages; NaN stands for an unknown one."""
+        if len(seconds) > len(urls):
+            raise SemwumError(
+                f"There are {len(seconds)} dwell times for {len(urls)} pages. "
+                "Give at most one for each page, in the same order."
+            )
+        if any(dwell < 0 or dwell == np.inf for dwell in seconds):
+            raise SemwumError("A dwell time is a number of seconds, zero or more.")
+        padded = np.array([*seconds, *[np.nan] * (len(urls) - len(seconds))], float)
+        return cls(pages, urls, pages.find(urls), padded)
+
+    @cached_property
+    def weights(self) -> csr_array:
+        """The significance of its known pages, as one row."""
+        known = self.views != UNKNOWN
+        views = self.views[known]
+        _, pages, values = significance(
+            np.zeros_like(views), views, self.seconds[known], self.pages.effective_sizes
+        )
+        return csr_array((values, pages, [0, len(pages)]), shape=(1, len(self.pages)))

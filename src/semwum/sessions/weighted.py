@@ -1,0 +1,113 @@
+"""Weighted sessions: the type that every later stage works on."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from semwum.arrays import Floats, Ints, Mask, offsets_of, spans
+from semwum.logs.urls import page_key
+from semwum.sessions.pages import MIN_VISITORS, Pages
+from semwum.sessions.significance import significance
+
+
+@dataclass(frozen=True, eq=False)
+class Sessions:
+    """Sessions, oldest first, with their views laid end to end in viewing order."""
+
+    pages: Pages
+    offsets: Ints  # session i is views[offsets[i] : offsets[i + 1]]
+    views: Ints  # the page of each view
+    seconds: Floats  # the dwell of each view; NaN where unknown, as for a session's last
+    starts: Floats  # Unix time of each session; NaN where unknown
+    visitors: NDArray[np.uint64]  # a digest of each session's visitor
+
+    @classmethod
+    def of(cls, paths: Iterable[Sequence[str]]) -> "Sessions":
+        """Sessions from lists of URLs, each by a visitor of its own and with no times."""
+        paths = list(paths)
+        urls = [url for path in paths for url in path]
+        pages = Pages.of(list({page_key(url): url for url in urls}.values()))
+        return cls(
+            pages=pages,
+            offsets=offsets_of(np.array([len(path) for path in paths], int)),
+            views=pages.find(urls),
+            seconds=np.full(len(urls), np.nan),
+            starts=np.full(len(paths), np.nan),
+            visitors=np.arange(len(paths), dtype=np.uint64),
+        ).recounted()
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The session of each view."""
+        return np.arange(len(self)).repeat(self.lengths)
+
+    @cached_property
+    def view_counts(self) -> Ints:
+        """The views of each page."""
+        return np.bincount(self.views, minlength=len(self.pages))
+
+    @cached_property
+    def weights(self) -> csr_array:
+        """Significance, sessions by pages."""
+        sizes = self.pages.effective_sizes
+        rows, pages, values = significance(self.rows, self.views, self.seconds, sizes)
+        offsets = offsets_of(np.bincount(rows, minlength=len(self)))
+        return csr_array((values, pages, offsets), shape=(len(self), len(self.pages)))
+
+    @cached_property
+    def distinct(self) -> Ints:
+        """How many different pages each session has."""
+        return np.diff(self.weights.indptr)
+
+    @cached_property
+    def ranks(self) -> csr_array:
+        """Laid out as `weights`: 1 for a session's most significant page. Ties go by page index."""
+        weights = self.weights
+        rows = np.arange(len(self)).repeat(self.distinct)
+        ranks = np.empty(weights.nnz, np.int64)
+        ranks[np.lexsort((-weights.data, rows))] = np.arange(weights.nnz) - weights.indptr[rows] + 1
+        return csr_array((ranks, weights.indices, weights.indptr), shape=weights.shape)
+
+    def path(self, session: int) -> Ints:
+        """One session's pages, in viewing order."""
+        return self.views[self.offsets[session] : self.offsets[session + 1]]
+
+    def take(self, chosen: Ints | Mask) -> "Sessions":
+        """Some of the sessions, over the same pages."""
+        lengths = self.lengths[chosen]
+        at = spans(self.offsets[:-1][chosen], lengths)
+        return replace(
+            self,
+            offsets=offsets_of(lengths),
+            views=self.views[at],
+            seconds=self.seconds[at],
+            starts=self.starts[chosen],
+            visitors=self.visitors[chosen],
+        )
+
+    def over(self, pages: Pages) -> "Sessions":
+        """The same sessions, over a vocabulary that begins with their own."""
+        return replace(self, pages=pages)
+
+    def recounted(self) -> "Sessions":
+        """The same sessions over only the pages that they view, with visitors counted afresh."""
+        viewed = self.view_counts > 0
+        views = (viewed.cumsum() - 1)[self.views].astype(np.int32)
+        visitors = np.unique(self.visitors, return_inverse=True)[1][self.rows]
+        seen_by = csr_array(
+            (np.ones(len(views), bool), (views, visitors)), (viewed.sum(), len(self))
+        )
+        pages = self.pages.take(np.flatnonzero(viewed))
+        shared = np.diff(seen_by.indptr) >= MIN_VISITORS
+        return replace(self, pages=replace(pages, shared=shared), views=views)
