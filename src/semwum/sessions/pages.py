@@ -74,7 +74,7 @@ class Pages:
     def union(self, other: "Pages") -> tuple["Pages", Ints]:
         """These pages in place, then those that only `other` has; and where each of `other` is.
 
-        A page in both keeps its spelling, size and state from here, and is public if either says so.
+        A page in both keeps its spelling, size and state from here, and is public if either is.
         """
         at = np.array([self._index.get(digest, UNKNOWN) for digest in other.digests.tolist()], int)
         new = at == UNKNOWN
