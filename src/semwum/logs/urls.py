@@ -1,16 +1,133 @@
 """Page identity: which spellings of a URL are one page."""
 
 import re
-from fnmatch import translate
-from urllib.parse import unquote
+from collections.abc import Collection
+from posixpath import normpath
+from urllib.parse import quote, unquote
+
+from semwum.logs.parameters import names_page
+
+_ORIGIN = re.compile(r"(https?://)(?:[^/?#]*@)?([^/?#]*)", re.IGNORECASE)
+_SIMPLE = re.compile(r"(?:/[\w~+,:@!$&'*=-][\w~+,:@!$&'*=.-]*)*/?", re.ASCII)
+_INDEX = re.compile(r"(?:index|default)\.(?:s?html?|php\d?|aspx?|jsp|cfm)", re.IGNORECASE)
+_PATH_SESSION = re.compile(r"(?i:;(?:\w*sess\w*|sid)=[^/;]*)|/\((?:[A-Z]\([\w-]+\))+\)(?=/|$)")
+_PARAMETER = re.compile(r"(&(?:amp;)*|;(?=[\w.-]+=))")
+# What keeps its escape: a character with a meaning there, an invisible one, a byte that is no UTF-8.
+_IN_SEGMENT = re.compile(r"[%/?#;\s\x00-\x1f\x7f\udc80-\udcff]|^\((?=[A-Z]\()")
+_IN_QUERY = re.compile(r"[%&=#;+\s\x00-\x1f\x7f\udc80-\udcff]")
 
 
 def page_key(url: str) -> str:
-    """What all spellings of a page share: `/a`, `/a/` and `https://host/a/index.html` give `/a`."""
-    path = re.sub(r"^https?://[^/?#]*", "", url.strip()).partition("#")[0]
-    return re.sub(r"/(index\.html?)?$", "", unquote(path)) or "/"
+    """What all spellings of a page share: `/a`, `/a/` and `https://host/a/index.html` give `/a`.
+
+    Case matters. A name that is no URL, such as `Checkout` or `C#`, is its own key.
+    """
+    origin, path, query, route = _split(url)
+    if not origin and not path.startswith("/"):
+        return url.strip()
+    if not _SIMPLE.fullmatch(path):
+        path = normpath("/" + _plain_path(_PATH_SESSION.sub("", path)).lstrip("/"))
+    segments = path.rstrip("/").split("/")
+    while _INDEX.fullmatch(segments[-1]):
+        segments.pop()
+    key = "/".join(segments) or "/"
+    if query and (kept := {_plain_parameter(part) for part in _PARAMETER.split(query)[::2]} - {""}):
+        key += "?" + "&".join(sorted(kept))
+    return key + route
 
 
-def glob_regex(glob: str) -> re.Pattern[str]:
-    """A pattern whose `fullmatch` tells the page keys that a glob covers."""
-    return re.compile(translate(glob))
+def shown_url(url: str, keep: Collection[str] = (), drop: Collection[str] = ()) -> str:
+    """A URL as it was spelled, less what tracks or identifies a visitor.
+
+    The parameters in `drop` go too. Those in `keep` stay: where `page_key` would leave one out,
+    the first letter of its name is escaped, which is the same to a server and marks it as kept.
+    """
+    origin, path, query, route = _split(url)
+    if not origin and not path.startswith("/"):
+        return url.strip()
+    path = _PATH_SESSION.sub("", path).replace("\\", "%5C")
+    parts, shown = ["&", *_PARAMETER.split(query)], ""
+    for separator, part in zip(parts[::2], parts[1::2], strict=True):
+        name = unquote(part.partition("=")[0]).lower()
+        if name in keep and part[:1].isalnum() and not _plain_parameter(part):
+            part = _escaped(part[0]) + part[1:]
+        if name not in drop and _plain_parameter(part):
+            shown += (separator[0] if shown else "?") + part
+    return f"{origin}/{path.lstrip('/')}{shown}{route}"  # a link to //a would lead to the host a
+
+
+class Glob:
+    """Which page keys a glob covers. Matching takes time in proportion to glob times key."""
+
+    def __init__(self, glob: str) -> None:
+        glob = page_key(glob if glob.startswith(("/", "http:", "https:")) else f"/**/{glob}")
+        self.pattern = glob
+        self._steps = re.findall(r"/\*\*+(?=/|$)|\*\*+|\*|[^*/]+|/", glob)
+
+    def fullmatch(self, key: str) -> bool:
+        key = key if key.startswith("/") else f"/{key}"
+        ends = [0]  # the places in the key, in order, that the steps so far can reach
+        for step in self._steps:
+            if step.startswith("/**"):
+                first = next((at for at in ends if key[at : at + 1] in "/?"), len(key) + 1)
+                ends = [at for at in range(first, len(key) + 1) if key[at : at + 1] in "/?"]
+            elif step.startswith("**"):
+                ends = list(range(ends[0], len(key) + 1))
+            elif step == "*":
+                starts, ends = ends, []
+                for at in starts:
+                    if not ends or at > ends[-1]:
+                        ends.extend(range(at, (key + "/").index("/", at) + 1))
+            else:
+                ends = [at + len(step) for at in ends if key.startswith(step, at)]
+            if not ends:
+                return False
+        return ends[-1] == len(key)
+
+
+def glob_regex(glob: str) -> Glob:
+    """A pattern whose `fullmatch` tells the page keys that a glob covers.
+
+    `*` stays within a segment and `**` crosses them; `/a/**` covers `/a` too. A glob that does not
+    start at the root, such as `*.pdf`, may match at any depth.
+    """
+    return Glob(glob)
+
+
+def _split(url: str) -> tuple[str, str, str, str]:
+    """Origin, path, query, and the fragment if it is a single-page application's route."""
+    url, origin = url.strip(), ""
+    if not url.startswith("/") and (found := _ORIGIN.match(url)):
+        url, origin = url[found.end() :], found[1] + found[2]
+    url, _, fragment = url.partition("#")
+    path, _, query = url.partition("?")
+    route = fragment.partition("?")[0].rstrip().rstrip("/") if fragment else ""
+    is_route = route.startswith(("/", "!/")) and "=" not in route
+    return origin, path, query, f"#{route}" if is_route else ""
+
+
+def _plain_path(path: str) -> str:
+    return "/".join(_plain(segment, _IN_SEGMENT) for segment in path.split("/"))
+
+
+def _plain_parameter(part: str) -> str:
+    """One `name=value` in its plainest spelling, or nothing if it does not name a page."""
+    spelled, equals, value = part.replace("+", " ").partition("=")
+    name, value = _plain(spelled, _IN_QUERY), _plain(value, _IN_QUERY)
+    if not name:
+        return ""
+    if names_page(name, value if equals else None):
+        return name + equals + value
+    marked = spelled.startswith("%") and name[0].isalnum()
+    return _escaped(name[0]) + name[1:] + equals + value if marked else ""
+
+
+def _plain(text: str, reserved: re.Pattern[str]) -> str:
+    decoded = unquote(text, errors="surrogateescape")
+    return reserved.sub(lambda found: _escaped(found[0]), decoded)
+
+
+def _escaped(character: str) -> str:
+    if character.isascii():
+        return f"%{ord(character):02X}"
+    return quote(character, errors="surrogateescape")
