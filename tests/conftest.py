@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import semwum
 from semwum_cli.main import run
+from semwum_examples import write_site
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -45,3 +47,17 @@ def cli(capsys):
     yield invoke
     notes = logging.getLogger("semwum")
     notes.handlers, notes.propagate = [], True
+
+
+@pytest.fixture(scope="session")
+def example_site(tmp_path_factory):
+    """A folder with the synthetic example site's files. Tests share it, so they only read it."""
+    folder = tmp_path_factory.mktemp("site")
+    write_site(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def example_model(example_site):
+    """The example site, mined with its hierarchy at default settings."""
+    return semwum.mine(example_site / "access.log", hierarchy=example_site / "site.ttl")
