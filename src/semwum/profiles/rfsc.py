@@ -1,0 +1,129 @@
+"""Relational fuzzy subtractive clustering (Suryavanshi et al. 2005; Kabir 2012; Chiu 1994)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from semwum.arrays import Floats, Ints
+from semwum.profiles.potentials import Crowd, batches, membership
+from semwum.profiles.settings import RfscSettings
+from semwum.progress import notes
+from semwum.sessions import Sessions
+from semwum.similarity import SessionSimilarity, Trails, dissimilarity
+from semwum.workers import each
+
+MIN_PAGES = 3  # distinct pages in a session that is clustered
+SEED = 0
+TIE = 1e-6  # potentials this close, over the first, are equal; the oldest session then wins
+SESSIONS_A_TASK = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    gamma: float  # 0 if the measure could not tell any two sessions apart
+    accept: float
+    reject: float
+    prototypes: Ints  # sessions, in the order in which they were found
+    potentials: Floats  # of each prototype when it was found
+    popularity: Floats  # prototypes by pages (equation 15)
+    sessions: int  # how many were clustered
+    sample: int  # how many of those gave gamma and the potentials
+
+    @property
+    def sampled(self) -> bool:
+        return self.sample < self.sessions
+
+    def memberships(
+        self, similarity: SessionSimilarity, trails: Trails, prototypes: Trails
+    ) -> Floats:
+        """Prototypes by sessions (equation 2)."""
+        return membership(dissimilarity(similarity, trails, prototypes), self.gamma)
+
+
+def clustered(sessions: Sessions) -> Ints:
+    """The sessions of three or more pages. A log with none has to do with its longest."""
+    return np.flatnonzero(sessions.distinct >= min(MIN_PAGES, sessions.distinct.max(initial=1)))
+
+
+def sample_of(chosen: Ints, size: int) -> Ints:
+    """At most `size` of some sessions, the same on every run, in their order."""
+    return chosen[np.sort(np.random.default_rng(SEED).permutation(len(chosen))[:size])]
+
+
+def rfsc(sessions: Sessions, similarity: SessionSimilarity, settings: RfscSettings) -> Clustering:
+    everyone = clustered(sessions)
+    chosen = everyone if settings.exact else sample_of(everyone, settings.sample)
+    trails = Trails.of(sessions.take(chosen))
+    firsts, counts = trails.distinct()
+    crowd = Crowd(similarity, trails.take(firsts), counts)
+    gamma = crowd.gamma()
+
+    accept, reject = settings.ratios or (0.0, 0.0)
+    limit = len(firsts) if settings.ratios else settings.max_profiles
+    found, potentials, left = _subtract(crowd, gamma, accept, reject, limit)
+    if not settings.ratios:
+        accept = reject = float((potentials[-1] + left) / 2 / potentials[0])
+
+    shared = (similarity, crowd.trails.take(found), gamma)
+    parts = [sessions.take(part) for part in batches(everyone, SESSIONS_A_TASK)]
+    clustering = Clustering(
+        gamma=gamma,
+        accept=accept,
+        reject=reject,
+        prototypes=chosen[firsts[found]],
+        potentials=potentials,
+        popularity=sum(each(_page_totals, shared, parts, "Weighing pages")) / len(everyone),
+        sessions=len(everyone),
+        sample=len(chosen),
+    )
+    _report(clustering, sessions)
+    return clustering
+
+
+def _subtract(
+    crowd: Crowd, gamma: float, accept: float, reject: float, limit: int
+) -> tuple[Ints, Floats, float]:
+    """The prototypes, their potentials, and the highest potential that is left.
+
+    Potentials and distances to the nearest prototype only fall, so a session that fails the middle
+    test fails it for good. Passing over it is therefore the same as setting its potential to 0.
+    """
+    potentials = crowd.potentials(gamma)
+    first = potentials.max()
+    nearest = np.full(len(potentials), np.inf)
+    eligible = np.ones(len(potentials), bool)
+    found: dict[int, float] = {}
+    while eligible.any() and len(found) < limit:
+        best = int(np.argmax(eligible & (potentials >= potentials[eligible].max() - TIE * first)))
+        found[best] = potentials[best]
+        distances = crowd.distances(np.array([best]))[0]
+        potentials = potentials - potentials[best] * membership(distances, gamma)
+        nearest = np.minimum(nearest, distances)
+        ratios = potentials / first
+        far_enough = nearest >= gamma * (1 - ratios)
+        eligible = (ratios > TIE) & ((ratios > accept) | ((ratios >= reject) & far_enough))
+    return np.array(list(found)), np.array(list(found.values())), max(potentials.max(), 0)
+
+
+def _page_totals(shared: tuple[SessionSimilarity, Trails, float], sessions: Sessions) -> Floats:
+    """Prototypes by pages: the sum of significance times membership."""
+    similarity, prototypes, gamma = shared
+    memberships = membership(dissimilarity(similarity, Trails.of(sessions), prototypes), gamma)
+    return np.ascontiguousarray(memberships @ sessions.weights, np.float32)
+
+
+def _report(clustering: Clustering, sessions: Sessions) -> None:
+    if sessions.distinct.max() < MIN_PAGES:
+        notes.warning("No session has three different pages, so the profiles rest on shorter ones.")
+    if not clustering.gamma and clustering.sessions > 1:
+        notes.warning(
+            "This measure cannot tell the sessions apart, so there is one profile. "
+            "If their pages differ, try another page or session similarity."
+        )
+    if clustering.sampled:
+        notes.info(
+            "Prototypes come from a seeded sample of %s of %s sessions, and memberships are exact "
+            "for all. Use --exact to compare every pair.",
+            f"{clustering.sample:,}",
+            f"{clustering.sessions:,}",
+        )

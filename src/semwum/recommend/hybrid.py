@@ -1,0 +1,79 @@
+"""Fuzzy hybrid collaborative filtering (Kabir 2012, Algorithm 2)."""
+
+from numbers import Real
+
+import numpy as np
+
+from semwum.arrays import Floats, Ints
+from semwum.errors import SemwumError
+from semwum.profiles.rfsc import clustered
+from semwum.recommend.base import Goal, Scores, Usage
+from semwum.recommend.nearest import NOTHING, NearestProfiles, counting_number
+from semwum.sessions import Visit
+from semwum.similarity import Trails, dissimilarity
+from semwum.similarity.sessions import ROUNDING
+
+POOL = 50_000  # the newest sessions that are searched, if RFSC was sampled
+NARROWEST_BAND = 0.001
+
+
+class Hybrid:
+    """The pages of the most similar sessions that are as far from the nearest profile as we are."""
+
+    def __init__(
+        self,
+        usage: Usage,
+        *,
+        nearest_profiles: int = 1,
+        neighbours: int = 100,
+        band: float = 0.1,
+        overlap: bool = True,
+    ) -> None:
+        if not isinstance(band, Real) or not NARROWEST_BAND <= float(band) <= 1:
+            raise SemwumError(f"The option band lies from {NARROWEST_BAND} to 1, not {band!r}.")
+        self.band, self.neighbours = float(band), counting_number("neighbours", neighbours)
+        self.nearest = NearestProfiles(usage, nearest_profiles, overlap)
+        self.similarity = usage.session_similarity
+        pool = clustered(usage.sessions)
+        pool = pool[-POOL:] if usage.audiences.clustering.sampled else pool
+        self.pool = Trails.of(usage.sessions.take(pool[::-1]))  # so that ties go to the newest
+        self.bands = self._band_of(
+            dissimilarity(self.similarity, self.pool, self.nearest.prototypes)
+        )
+
+    def score(self, visit: Visit, goal: Goal) -> Scores:
+        if (active := self.nearest.active(visit)) is None:
+            return NOTHING
+        candidates = self._candidates(*self.nearest.of(active))
+        similarity = self.similarity.between(self.pool, active)[candidates, 0]
+        best = _largest(similarity, self.neighbours)
+        best = best[similarity[best] > 0]
+        neighbours = self.pool.take(candidates[best])
+        pages, page_at, sessions = np.unique(
+            neighbours.weights.indices, return_inverse=True, return_counts=True
+        )
+        values = np.bincount(page_at, similarity[best][neighbours.rows] * neighbours.weights.data)
+
+        def explain(positions: Ints) -> list[str]:
+            return [f"Viewed in {n} of {len(best)} similar visits" for n in sessions[positions]]
+
+        return Scores(pages, values, explain)
+
+    def _band_of(self, distances: Floats) -> Ints:
+        """Bands include their lower edge, and the last one includes 1."""
+        return (np.minimum(distances + ROUNDING, 1 - ROUNDING) / self.band).astype(np.int16)
+
+    def _candidates(self, nearest: Ints, similarity: Floats) -> Ints:
+        """The sessions in the visit's band, widened on both sides until there are enough."""
+        away = np.abs(self.bands[nearest] - self._band_of(1 - similarity)[:, None]).min(axis=0)
+        width = 0
+        while np.count_nonzero(inside := away <= width) < min(self.neighbours, len(away)):
+            width = away[~inside].min()
+        return np.flatnonzero(inside)
+
+
+def _largest(values: Floats, count: int) -> Ints:
+    """The positions of the largest values; the first of any that are equal."""
+    cut = max(len(values) - count, 0)
+    contenders = np.flatnonzero(values >= np.partition(values, cut)[cut])
+    return contenders[np.argsort(-values[contenders], kind="stable")[:count]]

@@ -1,0 +1,32 @@
+"""Model-based collaborative filtering (Kabir 2012, Algorithm 1)."""
+
+import numpy as np
+
+from semwum.arrays import Ints
+from semwum.recommend.base import Goal, Scores, Usage
+from semwum.recommend.nearest import NOTHING, NearestProfiles
+from semwum.sessions import Visit
+
+
+class ModelBased:
+    """The most popular pages (equation 15) of the nearest of RFSC's profiles."""
+
+    def __init__(self, usage: Usage, *, nearest_profiles: int = 1, overlap: bool = True) -> None:
+        self.nearest = NearestProfiles(usage, nearest_profiles, overlap)
+        self.audiences = audiences = usage.audiences
+        self.profile_of = audiences.assignment[audiences.clustering.prototypes]
+
+    def score(self, visit: Visit, goal: Goal) -> Scores:
+        if (active := self.nearest.active(visit)) is None:
+            return NOTHING
+        nearest, _ = self.nearest.of(active)
+        popularity = self.audiences.clustering.popularity[nearest]
+        values = popularity.max(axis=0)
+        pages = np.flatnonzero(values > 0)
+
+        def explain(positions: Ints) -> list[str]:
+            sources = nearest[popularity[:, pages[positions]].argmax(axis=0)]
+            labels = (self.audiences.profiles[at].label for at in self.profile_of[sources])
+            return [f"Popular in a cluster of visits like this one ({label})" for label in labels]
+
+        return Scores(pages, values[pages], explain)

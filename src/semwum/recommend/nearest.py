@@ -1,0 +1,45 @@
+"""The step that both published recommenders begin with: choosing the nearest profiles."""
+
+from numbers import Integral
+
+import numpy as np
+
+from semwum.arrays import Floats, Ints
+from semwum.errors import SemwumError
+from semwum.recommend.base import Scores, Usage
+from semwum.recommend.standins import StandIns
+from semwum.sessions import Visit
+from semwum.similarity import Trails
+
+NOTHING = Scores(np.zeros(0, np.int64), np.zeros(0), lambda positions: [])
+
+
+def counting_number(option: str, value: object) -> int:
+    if not isinstance(value, Integral) or int(value) < 1:
+        raise SemwumError(f"The option {option} is a whole number from 1 up, not {value!r}.")
+    return int(value)
+
+
+class NearestProfiles:
+    """Ranks RFSC's prototypes by similarity plus overlap (Kabir 2012, equation 16)."""
+
+    def __init__(self, usage: Usage, count: int, overlap: bool) -> None:
+        self.count, self.overlap = counting_number("nearest_profiles", count), overlap
+        self.similarity = usage.session_similarity
+        self.prototypes = Trails.of(usage.sessions.take(usage.audiences.clustering.prototypes))
+        self.stand_ins = StandIns(usage.hierarchy)
+
+    def active(self, visit: Visit) -> Trails | None:
+        """The weighted session. Stand-ins are used only if none of its pages is known."""
+        if not visit.weights.nnz:
+            visit = self.stand_ins.completed(visit)
+        return Trails.of_visit(visit) if visit.weights.nnz else None
+
+    def of(self, active: Trails) -> tuple[Ints, Floats]:
+        """The nearest prototypes, nearest first, and the session's similarity to each."""
+        similarity = self.similarity.between(self.prototypes, active)[:, 0]
+        closeness = similarity.astype(float)
+        if self.overlap:
+            closeness += self.prototypes.viewed.dot(active.viewed)[:, 0] / active.lengths[0]
+        nearest = np.argsort(-closeness, kind="stable")[: self.count]
+        return nearest, similarity[nearest]

@@ -1,0 +1,62 @@
+"""Choosing a similarity by name."""
+
+from collections.abc import Callable
+
+from semwum.hierarchy import Hierarchy
+from semwum.similarity.pages import MEASURES, PageSimilarity
+from semwum.similarity.registry import Registry
+from semwum.similarity.sessions import (
+    Binary,
+    Cosine,
+    Jaccard,
+    Ordered,
+    Pearson,
+    SessionSimilarity,
+    Weighted,
+)
+
+BY_URL = {"url", "nasraoui", "bss"}  # these read the URL tree, whatever the hierarchy
+
+page_similarities: Registry[Callable[[Hierarchy], PageSimilarity]] = Registry(
+    "page similarity", "semwum.page_similarities", dict(MEASURES)
+)
+session_similarities: Registry[Callable[[Hierarchy, PageSimilarity], SessionSimilarity]] = Registry(
+    "session similarity",
+    "semwum.session_similarities",
+    {
+        "wss": lambda hierarchy, pages: Weighted(pages),
+        "bss": lambda hierarchy, pages: Binary(MEASURES["nasraoui"](hierarchy)),
+        "cosine": lambda hierarchy, pages: Cosine(),
+        "jaccard": lambda hierarchy, pages: Jaccard(),
+        "pearson": lambda hierarchy, pages: Pearson(),
+        "ordered": lambda hierarchy, pages: Ordered(pages),
+    },
+)
+
+
+def page_similarity(
+    name: str, hierarchy: Hierarchy, url_tree: Hierarchy | None = None
+) -> PageSimilarity:
+    """`url_tree` is over the same pages. Leave it out if `hierarchy` is the URL tree."""
+    return page_similarities[name](_read_by(name, hierarchy, url_tree))
+
+
+def session_similarity(
+    name: str, hierarchy: Hierarchy, pages: PageSimilarity, url_tree: Hierarchy | None = None
+) -> SessionSimilarity:
+    return session_similarities[name](_read_by(name, hierarchy, url_tree), pages)
+
+
+def reads_urls(*names: str) -> bool:
+    """Whether any of these measures needs the URL tree."""
+    return not BY_URL.isdisjoint(names)
+
+
+def check_names(page_name: str, session_name: str) -> None:
+    """Refuse an unknown measure before any work is done."""
+    page_similarities[page_name]
+    session_similarities[session_name]
+
+
+def _read_by(name: str, hierarchy: Hierarchy, url_tree: Hierarchy | None) -> Hierarchy:
+    return url_tree if url_tree is not None and reads_urls(name) else hierarchy

@@ -1,0 +1,102 @@
+"""Session similarities (Kabir 2012, equations 4, 5, 11 to 14 and 22 to 24)."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from semwum.arrays import Floats
+from semwum.similarity.pages import PageSimilarity
+from semwum.similarity.trails import Trails
+
+ROUNDING = 1e-5  # the measures work in single precision
+
+
+class SessionSimilarity(Protocol):
+    def between(self, many: Trails, few: Trails) -> Floats:
+        """A dense array of `many` by `few`, from 0 to 1. Swapping the two only transposes it."""
+
+
+def dissimilarity(similarity: SessionSimilarity, many: Trails, few: Trails) -> Floats:
+    """Equation 14, as `few` by `many`. What is zero but for rounding is zero."""
+    values = np.subtract(1, similarity.between(many, few).T, dtype=np.float32, order="C")
+    values *= values >= ROUNDING
+    return values
+
+
+class Cosine:
+    """WSS1: the cosine of the significance vectors."""
+
+    def between(self, many: Trails, few: Trails) -> Floats:
+        return many.directions.dot(few.directions)
+
+
+@dataclass(frozen=True)
+class Structural:
+    """WSS2: the mean similarity of two sessions' pages, weighted by significance."""
+
+    pages: PageSimilarity
+
+    def between(self, many: Trails, few: Trails) -> Floats:
+        return many.proportions @ self.pages.multiply(few.proportions.T.tocsr())
+
+
+@dataclass(frozen=True)
+class Weighted:
+    """WSS: the larger of WSS1 and WSS2. Over `sesm` it is WSS_sem."""
+
+    pages: PageSimilarity
+
+    def between(self, many: Trails, few: Trails) -> Floats:
+        cosine = Cosine().between(many, few)
+        return np.maximum(cosine, Structural(self.pages).between(many, few), out=cosine)
+
+
+@dataclass(frozen=True)
+class Binary:
+    """BSS (Nasraoui et al.): WSS with every significance set to 1."""
+
+    pages: PageSimilarity
+
+    def between(self, many: Trails, few: Trails) -> Floats:
+        return Weighted(self.pages).between(many.unweighted, few.unweighted)
+
+
+class Jaccard:
+    """The pages that both sessions have, over those that either has."""
+
+    def between(self, many: Trails, few: Trails) -> Floats:
+        both = many.viewed.dot(few.viewed)
+        sizes = np.add.outer(many.lengths, few.lengths, dtype=np.float32)
+        return both / np.maximum(sizes - both, 1)
+
+
+class Pearson:
+    """The correlation of the significance vectors over all pages; a negative one counts as 0."""
+
+    def between(self, many: Trails, few: Trails) -> Floats:
+        (level_a, scale_a), (level_b, scale_b) = self._centring(many), self._centring(few)
+        covariance = Cosine().between(many, few) - np.outer(level_a, level_b)
+        return (covariance * np.outer(scale_a, scale_b)).clip(0, 1)
+
+    def _centring(self, trails: Trails) -> tuple[Floats, Floats]:
+        """Each session's cosine with a constant vector, and 1 over its sine (0 if it has none)."""
+        level = trails.sums / np.maximum(trails.norms * trails.weights.shape[1] ** 0.5, 1e-300)
+        rest = 1 - level**2
+        scale = (rest > ROUNDING) / np.sqrt(np.maximum(rest, ROUNDING))
+        return level.astype(np.float32), scale.astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Ordered:
+    """The mean of WSS and the cosine of two sessions' steps from one new page to the next.
+
+    A session of one page has no order to compare, so there it is WSS.
+    """
+
+    pages: PageSimilarity
+
+    def between(self, many: Trails, few: Trails) -> Floats:
+        content = Weighted(self.pages).between(many, few)
+        have_order = np.outer(many.lengths > 1, few.lengths > 1)
+        return np.where(have_order, (content + many.steps.dot(few.steps)) / 2, content)

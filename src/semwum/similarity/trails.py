@@ -1,0 +1,119 @@
+"""Sessions as a similarity sees them: pages, their significance and their order."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csc_array, csr_array
+
+from semwum.arrays import Floats, Ints, offsets_of, spans
+from semwum.sessions import Sessions, Visit
+from semwum.sessions.pages import UNKNOWN
+from semwum.similarity.rows import equal_rows
+
+
+class Index:
+    """Sessions by whatever keys they hold, arranged for finding the keys that two sets share."""
+
+    def __init__(self, sessions: Ints, keys: Ints, values: Floats, count: int) -> None:
+        self.keys, key_at = np.unique(keys, return_inverse=True)
+        at = (sessions.astype(np.int32), key_at.astype(np.int32))
+        self.matrix = csc_array((values.astype(np.float32), at), (count, len(self.keys)))
+
+    def dot(self, few: "Index") -> Floats:
+        """The inner product of each of these sessions with each of a few others."""
+        at = self.keys.searchsorted(few.keys)
+        found = at < len(self.keys)
+        found[found] = self.keys[at[found]] == few.keys[found]
+        return self.matrix[:, at[found]] @ few.matrix.toarray().T[found]
+
+
+@dataclass(frozen=True, eq=False)
+class Trails:
+    weights: csr_array  # significance, sessions by pages
+    turns: Ints  # laid out as `weights.data`: how many other pages the session had viewed before
+
+    @classmethod
+    def of(cls, sessions: Sessions) -> "Trails":
+        return cls._from_views(sessions.weights, sessions.rows, sessions.views)
+
+    @classmethod
+    def of_visit(cls, visit: Visit) -> "Trails":
+        views = visit.views[visit.views != UNKNOWN]
+        return cls._from_views(visit.weights, np.zeros_like(views), views)
+
+    @classmethod
+    def _from_views(cls, weights: csr_array, rows: Ints, views: Ints) -> "Trails":
+        firsts = np.unique(rows * np.int64(weights.shape[1]) + views, return_index=True)[1]
+        is_first = np.zeros(len(views), bool)
+        is_first[firsts] = True
+        turns = is_first.cumsum()[firsts] - 1 - weights.indptr[rows[firsts]]
+        return cls(weights, turns.astype(np.int32))
+
+    def __len__(self) -> int:
+        return self.weights.shape[0]
+
+    def take(self, chosen: Ints) -> "Trails":
+        lengths = self.lengths[chosen]
+        at = spans(self.weights.indptr[chosen], lengths)
+        rows = (self.weights.data[at], self.weights.indices[at], offsets_of(lengths))
+        return Trails(csr_array(rows, (len(chosen), self.weights.shape[1])), self.turns[at])
+
+    def distinct(self) -> tuple[Ints, Ints]:
+        """The first of each set of identical sessions, and the size of that set."""
+        weights = self.weights
+        firsts, sets = equal_rows(weights.indptr, weights.indices, weights.data, self.turns)
+        return firsts, np.bincount(sets)
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.diff(self.weights.indptr)
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The session of each entry."""
+        return np.arange(len(self)).repeat(self.lengths)
+
+    def totals(self, values: Floats) -> Floats:
+        """Each session's sum of some values that are laid out as `weights.data`."""
+        return np.bincount(self.rows, values, len(self))
+
+    @cached_property
+    def sums(self) -> Floats:
+        return self.totals(self.weights.data)
+
+    @cached_property
+    def norms(self) -> Floats:
+        return np.sqrt(self.totals(self.weights.data**2))
+
+    @cached_property
+    def proportions(self) -> csr_array:
+        """Each session's weights, scaled to sum 1."""
+        return self._holding((self.weights.data / self.sums[self.rows]).astype(np.float32))
+
+    @cached_property
+    def directions(self) -> Index:
+        """Each session's weights, scaled to length 1."""
+        values = self.weights.data / self.norms[self.rows]
+        return Index(self.rows, self.weights.indices, values, len(self))
+
+    @cached_property
+    def viewed(self) -> Index:
+        """1 for each page of a session."""
+        return Index(self.rows, self.weights.indices, np.ones(self.weights.nnz), len(self))
+
+    @cached_property
+    def unweighted(self) -> "Trails":
+        return Trails(self._holding(np.ones(self.weights.nnz)), self.turns)
+
+    @cached_property
+    def steps(self) -> Index:
+        """Each session's steps from one new page to the next, scaled to length 1."""
+        path = np.empty(self.weights.nnz, np.int64)
+        path[self.weights.indptr[self.rows] + self.turns] = self.weights.indices
+        within = np.flatnonzero(self.rows[1:] == self.rows[:-1])
+        rows, keys = self.rows[within], path[within] * self.weights.shape[1] + path[within + 1]
+        return Index(rows, keys, (self.lengths[rows] - 1) ** -0.5, len(self))
+
+    def _holding(self, values: Floats) -> csr_array:
+        return csr_array((values, self.weights.indices, self.weights.indptr), self.weights.shape)
