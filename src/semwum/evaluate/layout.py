@@ -1,0 +1,59 @@
+"""Arranging results for reading."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from semwum.evaluate.metrics import Result
+
+Table = dict[str, list[Result]]  # a name for each contender, best first -> its results by `top`
+
+TASKS = {
+    "next": "The next page",
+    "most-significant": "The most significant page hidden",
+    "random": "A random page hidden",
+}
+
+
+def tabulate(results: Sequence[Result]) -> list[Table]:
+    """A table for each set of cases. Names include the measures if those differ."""
+    compares_measures = len({(r.session_sim, r.page_sim) for r in results if r.session_sim}) > 1
+    tables: dict[tuple[str, float, str], Table] = {}
+    for result in results:
+        name = result.label
+        if compares_measures and result.session_sim:
+            name += f" ({result.session_sim}, {result.page_sim})"
+        table = tables.setdefault((result.protocol, result.train, result.subset), {})
+        table.setdefault(name, []).append(result)
+    return [dict(sorted(t.items(), key=lambda row: -row[1][-1].mrhr)) for t in tables.values()]
+
+
+def caption(result: Result) -> str:
+    subset = "" if result.subset == "all" else f" {result.subset}"
+    return f"{TASKS[result.protocol]}: {result.cases:,}{subset} cases, {result.train:.0%} training"
+
+
+def verdict(table: Table) -> str:
+    """The best method by MRHR, and those that the cases cannot tell from it."""
+    (name, best), *others = ((name, row[-1]) for name, row in table.items())
+    said = f"{name} has the page in its top {best.top} in {best.recall:.0%} of cases"
+    if not others:
+        return f"{said}."
+    if close := [other for other, result in others if result.behind[0] <= 0]:
+        named = ", ".join(close) if len(close) <= 4 else f"{len(close)} others"
+        return f"{said}. It has the best MRHR, but is not clearly ahead of {named}."
+    return f"{said}. Its MRHR is clearly the best."
+
+
+def as_frame(results: Sequence[Result]) -> pl.DataFrame:
+    """One flat row for each result: an interval is two columns, and an option one."""
+    rows = []
+    for result in results:
+        row: dict[str, object] = {}
+        for name, value in vars(result).items():
+            if isinstance(value, tuple):
+                row |= {f"{name}_low": value[0], f"{name}_high": value[1]}
+            else:
+                row |= value if isinstance(value, dict) else {name: value}
+        rows.append(row)
+    return pl.DataFrame(rows, infer_schema_length=None)

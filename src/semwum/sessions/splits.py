@@ -1,0 +1,49 @@
+"""Dividing sessions into those to learn from and those to test on."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from semwum.arrays import Floats, Ints
+from semwum.errors import SemwumError
+from semwum.sessions.pages import Pages
+from semwum.sessions.weighted import Sessions
+
+
+def split_by_time(sessions: Sessions, share: float) -> tuple[Sessions, Sessions]:
+    """The oldest `share` of the sessions, and the rest."""
+    return _split(sessions, np.arange(len(sessions)), share)
+
+
+def split_at_random(sessions: Sessions, share: float, seed: int = 0) -> tuple[Sessions, Sessions]:
+    """A random `share` of the sessions, and the rest. Both stay in order of time."""
+    return _split(sessions, np.random.default_rng(seed).permutation(len(sessions)), share)
+
+
+def unobserved(pages: Pages) -> Pages:
+    """The pages without what a log told of them."""
+    never = np.zeros(len(pages), bool)
+    return replace(pages, sizes=np.full(len(pages), np.nan), shared=never, gone=never)
+
+
+def _split(sessions: Sessions, order: Ints, share: float) -> tuple[Sessions, Sessions]:
+    """Both parts know the pages only as the training sessions saw them."""
+    cut = int(share * len(order))
+    if not 0 < cut < len(order):
+        raise SemwumError(
+            f"Training on {share:.0%} of {len(order):,} sessions leaves none to train or to test "
+            "on. Give a longer log, or another share."
+        )
+    train, test = (sessions.take(np.sort(part)) for part in np.split(order, [cut]))
+    pages = replace(unobserved(sessions.pages), sizes=_median_sizes(train))
+    return train.over(pages).recounted(), test.over(pages)
+
+
+def _median_sizes(sessions: Sessions) -> Floats:
+    medians = np.full(len(sessions.pages), np.nan)
+    if getattr(sessions, "sizes", None) is not None:
+        views = pl.DataFrame({"page": sessions.views, "size": sessions.sizes}).drop_nans()
+        found = views.group_by("page").median()
+        medians[found["page"].to_numpy()] = found["size"].to_numpy()
+    return medians
