@@ -1,0 +1,104 @@
+"""Opening users' files: paths, fsspec URLs and standard input, compressed or not."""
+
+import io
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from semwum.errors import SemwumError
+from semwum.files import PathLike
+
+BLOCK_BYTES = 16 << 20
+MAX_WHOLE_BYTES = 2 << 30  # of a file that is held in memory at once
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+class CutOff(SemwumError):
+    """A compressed file that ends before it should."""
+
+
+def files_in(source: PathLike) -> list[str] | None:
+    """The visible files of a folder, at any depth, or those a glob matches. None for one file."""
+    name = str(source)
+    if _is_url(name):
+        import fsspec
+
+        try:
+            system, path = fsspec.url_to_fs(name)
+            if name.startswith("http") or "::" in name or system.isfile(path):
+                return None
+            found = system.glob(path) if "*" in path else system.find(path)
+            return [system.unstrip_protocol(file) for file in found] or None
+        except Exception as error:  # each file system has errors of its own
+            raise _unreadable(name, error) from error
+    path = Path(name)
+    if name == "-" or not name or not path.is_dir():
+        return None
+    visible = (file for file in path.rglob("*") if "/." not in f"/{file.relative_to(path)}")
+    return [str(file) for file in visible if file.is_file()]
+
+
+def chunks(source: PathLike) -> Iterator[bytes]:
+    """A file's bytes, decompressed. One that is cut off gives what it has, then raises CutOff."""
+    from xopen import xopen
+
+    name = str(source)
+    try:
+        with ExitStack() as stack:
+            raw = sys.stdin.buffer if name == "-" else stack.enter_context(_open(name))
+            file = xopen(raw if hasattr(raw, "peek") else io.BufferedReader(raw), "rb", threads=0)
+            size = BLOCK_BYTES if file is raw else 1 << 16  # a failed read loses what it unpacked
+            while chunk := file.read1(size):  # type: ignore[attr-defined]
+                yield chunk
+    except EOFError as error:
+        raise CutOff(f"{name} is cut off before its end. Copy it again.") from error
+    except Exception as error:  # each file system and compression has errors of its own
+        raise _unreadable(name, error) from error
+
+
+def read_bytes(source: PathLike, limit: int = -1) -> bytes:
+    """A file's bytes, decompressed: all of them, or the first `limit`."""
+    return joined(chunks(source), str(source), limit)
+
+
+def joined(pieces: Iterator[bytes], name: str, limit: int = -1) -> bytes:
+    whole = io.BytesIO()
+    for piece in pieces:
+        whole.write(piece)
+        if 0 <= limit <= whole.tell():
+            return whole.getvalue()[:limit]
+        if whole.tell() > MAX_WHOLE_BYTES:
+            raise SemwumError(
+                f"{name} holds more than {MAX_WHOLE_BYTES >> 30} GB. Split it into smaller files."
+            )
+    return whole.getvalue()
+
+
+def decoded(data: bytes) -> str:
+    """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252. Any other file has none."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, threshold=9, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    return str(match.best() or "").lstrip("\ufeff")
+
+
+def _is_url(name: str) -> bool:
+    return bool(re.match(r"[a-z][a-z0-9+]+(://|::)", name))
+
+
+def _open(name: str) -> Any:
+    if not _is_url(name):
+        return Path(name).open("rb")
+    import fsspec
+
+    streamed: dict[str, Any] = {"block_size": 0} if name.startswith("http") else {}
+    return fsspec.open(name, "rb", **streamed)
+
+
+def _unreadable(name: str, error: Exception) -> SemwumError:
+    cause = "no such file" if isinstance(error, FileNotFoundError) else None
+    cause = cause or getattr(error, "strerror", None) or str(error).rstrip(".")
+    return SemwumError(f"Cannot read {name}: {cause}. Check its path, and that it is whole.")

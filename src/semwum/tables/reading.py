@@ -1,0 +1,164 @@
+"""Reading the wanted columns of a table, however it was saved."""
+
+import io
+import os
+import re
+from collections.abc import Collection
+from typing import Any
+from zipfile import BadZipFile, ZipFile
+
+import polars as pl
+
+from semwum.errors import SemwumError
+from semwum.inputs import BLOCK_BYTES, decoded, joined, read_bytes
+from semwum.tables.cells import tidy
+from semwum.tables.header import Columns, Header, find_columns, find_header
+
+PARQUET, ZIP = b"PAR1", b"PK\x03\x04"
+
+
+def read_table(
+    source: Any,
+    columns: Columns,
+    *,
+    optional: Collection[str] = (),
+    headerless: bool = False,
+    name: str | None = None,
+) -> pl.DataFrame:
+    """The wanted columns of a file, an fsspec URL, a file's bytes, or a Polars or pandas frame.
+
+    `columns` maps each name to its other spellings, best first; case, spaces and punctuation do
+    not matter. An `optional` one that is absent is left out. With `headerless`, a file that has no
+    header is taken to hold the columns in the order given. Cells come as trimmed text, or null
+    where empty; only dates and times that the source itself types stay so. Empty rows are skipped.
+    """
+    if isinstance(source, str | os.PathLike):
+        name, source = name or str(source), read_bytes(source)
+    name = name or "The table"
+    try:
+        frame = (
+            _parse(source, name, columns, headerless)
+            if isinstance(source, bytes)
+            else _from_frame(source, columns)
+        )
+    except (pl.exceptions.PolarsError, BadZipFile, RuntimeError) as error:
+        cause = str(error).partition("\n")[0][:200]
+        raise SemwumError(f"{name} is a damaged table: {cause}. Save it again as CSV.") from error
+    found = find_columns(frame.columns, columns)
+    if missing := [column for column in columns if column not in found and column not in optional]:
+        raise SemwumError(
+            f"{name} has no `{missing[0]}` column; it has {', '.join(frame.columns)[:200]!r}. "
+            f"Name a column `{missing[0]}` in its header."
+        )
+    frame = pl.DataFrame({column: tidy(frame.to_series(at)) for column, at in found.items()})
+    return frame.filter(pl.any_horizontal(pl.all().is_not_null())) if found else frame
+
+
+def _from_frame(source: Any, columns: Columns) -> pl.DataFrame:
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        return source.lazy().collect()
+    if not hasattr(source, "iloc"):
+        raise SemwumError(f"Cannot read a {type(source).__name__}. Give a path or a data frame.")
+    # Through text, since Polars takes pandas' own types only with Arrow installed.
+    return _parse(source.to_csv(index=False).encode(), "The data frame", columns, False)
+
+
+def _parse(data: bytes, name: str, columns: Columns, headerless: bool) -> pl.DataFrame:
+    if data.startswith(PARQUET):
+        return pl.read_parquet(data)
+    if data.startswith(ZIP):
+        return _parse(_best_member(data, name, columns), name, columns, headerless)
+    text = decoded(data)
+    if not text or text.isspace() or "\0" in text[:1000]:
+        state = "not a text table" if data.strip(b"\xef\xbb\xbf\xff\xfe\r\n\t ") else "empty"
+        raise SemwumError(f"{name} is {state}. Give CSV, TSV, Parquet or JSON Lines.")
+    if re.match(r'\s*\{\s*"', text):
+        return pl.read_ndjson(text.encode(), infer_schema_length=None)
+    if re.match(r'\s*\[\s*\{\s*"', text):
+        return pl.read_json(text.encode(), infer_schema_length=None)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _parse_separated(text, name, columns, headerless)
+
+
+def _parse_separated(text: str, name: str, columns: Columns, headerless: bool) -> pl.DataFrame:
+    header = find_header(text, columns)
+    found = find_columns(header.names, columns)
+    if not found and not headerless:
+        return pl.DataFrame(schema=list(dict.fromkeys(header.names)))
+    if found:
+        body = "".join(text.split("\n", header.line + 1)[header.line + 1 :])
+    else:
+        body = text.lstrip("\n")
+        found = {column: at for at, column in enumerate(list(columns)[: len(header.names)])}
+    rows = _rows(body, header, name)
+    repeated_header = pl.all_horizontal(
+        pl.nth(at).eq_missing(n) for at, n in enumerate(header.names)
+    )
+    if find_columns(header.names, columns):
+        rows = rows.filter(~repeated_header)
+    others = {n: None for at, n in enumerate(header.names) if at not in found.values()}
+    # The other names stay, with no cells, for a message that says what the table has.
+    unused = [pl.lit(None).alias(n) for n in others if n not in columns]
+    return rows.select(*(pl.nth(at).alias(column) for column, at in found.items()), *unused)
+
+
+def _rows(body: str, header: Header, name: str) -> pl.DataFrame:
+    """All cells as text. Quotes that do not enclose whole cells are read as ordinary letters."""
+    width, separator = len(header.names), header.separator
+    schema = dict.fromkeys(map(str, range(width + 1)), pl.String)
+    quoting = '"' in body
+    if quoting:
+        body = _quoted_strictly(body, separator)
+    rows = pl.read_csv(
+        (separator * width + "\n" + body).encode(),  # the first row sets the width
+        separator=separator,
+        has_header=False,
+        schema=schema,
+        quote_char='"' if quoting else None,
+        truncate_ragged_lines=True,
+    )[1:]
+    surplus = rows.to_series(width).str.strip_chars().fill_null("") != ""
+    if not surplus.any():
+        return rows
+    if width == 1 and not quoting:  # a plain list, in which a comma parts nothing
+        return pl.DataFrame({"0": body.split("\n")})
+    row = surplus.arg_true()[0]
+    raise SemwumError(
+        f"Line {header.line + row + 2} of {name} has more cells than its header: "
+        f"{separator.join(cell or '' for cell in rows.row(row))[:200]!r}. "
+        f"Put quotes around cells that hold {separator!r}."
+    )
+
+
+def _quoted_strictly(body: str, separator: str) -> str:
+    """The same rows, with padding taken off quoted cells and stray quotes escaped."""
+    between = re.escape(separator)
+    padding = "" if separator == " " else " *+"
+    inside = '[^"\n\t]' if separator == "\t" else '[^"]'  # a lone quote in TSV swallows no rows
+    quoted = f'"(?:{inside}++|"")*+"'
+    cell = f'(?:{quoted}|[^"{between}\n]*+)'
+    if re.fullmatch(f"(?:{cell}[{between}\n])*+{cell}", body):
+        return body
+    if separator == "\t":
+        quoted = f'"(?:{inside}++|"")*+"|"(?:[^"\t]++|"")*+"'
+    cells = f'(?<![^{between}\n])(?:{padding}({quoted}){padding}(?![^{between}\n])|[^"{between}\n]*+"[^{between}\n]*+)'
+    return re.sub(cells, lambda found: found[1] or '"' + found[0].replace('"', '""') + '"', body)
+
+
+def _best_member(data: bytes, name: str, columns: Columns) -> bytes:
+    """The table in a zip archive that has the most of the wanted columns."""
+    with ZipFile(io.BytesIO(data)) as archive:
+
+        def content(member: str, limit: int = -1) -> bytes:
+            with archive.open(member) as file:
+                return joined(iter(lambda: file.read(BLOCK_BYTES), b""), name, limit)
+
+        def merit(member: str) -> int:
+            header = find_header(content(member, 1 << 16).decode(errors="replace"), columns)
+            return len(find_columns(header.names, columns))
+
+        members = [m for m in archive.namelist() if re.search(r"\.(csv|tsv|txt|jsonl)$", m, re.I)]
+        if not members:
+            raise SemwumError(f"{name} is a workbook or an archive with no CSV. Save it as CSV.")
+        return content(max(members, key=merit))
