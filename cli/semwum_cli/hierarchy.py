@@ -1,3 +1,168 @@
+"""`build-hierarchy` and `similarity`."""
+
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from semwum.logs import LogSettings
+from semwum.progress import notes
+from semwum_cli.options import AsJson, with_options
+from semwum_cli.output import print_json, print_table, print_text
+from semwum_cli.reading import reading_options
+
+if TYPE_CHECKING:
+    from semwum.hierarchy import Coverage, Hierarchy
+
 app = typer.Typer()
+
+Logs = Annotated[
+    list[str] | None,
+    typer.Option("--log", metavar="INPUT", help="Count the views of this log. May be repeated."),
+]
+Language = Annotated[str, typer.Option(metavar="TAG", help="The language of labels, such as de.")]
+Reason = Annotated[
+    bool, typer.Option("--reason", help="Classify with HermiT first. This needs Java.")
+]
+_DEEPEST_INDENT = 20
+
+
+@app.command("build-hierarchy")
+@with_options(reading=reading_options)
+def build_hierarchy(
+    reading: LogSettings,
+    sources: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="SOURCE...",
+            help="Ontologies, sitemaps, URL lists, tables of page and concept, or logs. They merge.",
+        ),
+    ] = None,
+    log: Logs = None,
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", metavar="FILE", help="Save it as RDF.")
+    ] = None,
+    draft: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE", help="Save a table that proposes concepts for unclaimed pages."
+        ),
+    ] = None,
+    top: Annotated[
+        int,
+        typer.Option(min=0, help="The table shows this many of the largest concepts; 0 is all."),
+    ] = 200,
+    language: Language = "en",
+    reason: Reason = False,
+    as_json: AsJson = False,
+) -> None:
+    """Load an ontology or a URL tree, and show it with counts and SPI."""
+    from semwum import hierarchy as library
+    from semwum.hierarchy.drafting import draft_frame
+    from semwum.tables import write_table
+
+    hierarchy = library.build_hierarchy(
+        sources or [], log or [], reading=reading, language=language, reason=reason
+    )
+    has_both = len(hierarchy.pages) > 0 and not hierarchy.from_urls.all()
+    coverage = library.coverage(hierarchy) if has_both else None
+    unlinked = has_both and not hierarchy.claimed.any()
+    rows = library.draft_table(hierarchy) if draft or unlinked else None
+    if output:
+        library.write_hierarchy(hierarchy, output)
+        notes.info("Wrote %s.", output)
+    if draft:
+        write_table(draft_frame(rows or []), draft)
+        notes.info("Wrote %s. Correct it, then give it beside the ontology.", draft)
+    if as_json:
+        concepts = [vars(concept) for concept in library.list_concepts(hierarchy)]
+        print_json({"concepts": concepts, "coverage": coverage, "draft": rows})
+        return
+
+    _print_tree(hierarchy, top or len(hierarchy))
+    if coverage:
+        _print_coverage(coverage)
+    if rows and not draft:
+        print_text("\nA draft from the words of the URLs. Save all of it with --draft pages.csv:")
+        shown = rows[: top or None]
+        print_table(["page", "concept", "views"], ((r.page, r.concept, r.views) for r in shown))
+
+
+@app.command()
+@with_options(reading=reading_options)
+def similarity(
+    reading: LogSettings,
+    pages: Annotated[tuple[str, str], typer.Argument(metavar="PAGE PAGE", help="Two URLs.")],
+    hierarchy: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="A source of the hierarchy. May be repeated."),
+    ] = None,
+    log: Logs = None,
+    page_sim: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="url, nasraoui, sesm, lin or a plug-in.  [default: sesm with a hierarchy, else url]",
+        ),
+    ] = None,
+    language: Language = "en",
+    reason: Reason = False,
+    as_json: AsJson = False,
+) -> None:
+    """How alike two pages are, and the ancestor behind it."""
+    from semwum import hierarchy as library
+    from semwum.sessions import Sessions
+    from semwum.similarity import compare_pages
+
+    name = page_sim or ("sesm" if hierarchy else "url")
+    if hierarchy or log:
+        site = library.build_hierarchy(
+            hierarchy or [], log or [], reading=reading, language=language, reason=reason
+        )
+        for url, page in zip(pages, site.pages.find(pages), strict=True):
+            if page < 0:
+                notes.info("%s is not a known page, so it is placed by its URL.", url)
+    else:
+        site = library.url_tree(Sessions.of([pages]).pages)
+    value, ancestor = compare_pages(site, name, *pages)
+    if as_json:
+        print_json({"similarity": value, "page_sim": name, "ancestor": ancestor})
+    else:
+        print_table(
+            ["measure", "similarity", "common ancestor", "level", "SPI"],
+            [(name, value, ancestor.label, ancestor.level, ancestor.spi)],
+        )
+
+
+def _print_tree(hierarchy: "Hierarchy", top: int) -> None:
+    from semwum.hierarchy.view import largest_concepts
+
+    rows = [
+        (
+            "  " * min(concept.level - 1, _DEEPEST_INDENT) + concept.label,
+            *(concept.count, concept.pac, concept.spi),
+            ", ".join(hierarchy.labels[hierarchy.index[iri]] for iri in concept.parents[:-1]),
+        )
+        for concept in largest_concepts(hierarchy, top)
+    ]
+    columns = 5 if any(row[-1] for row in rows) else 4
+    headers = ["concept", "count", "PAC", "SPI", "also under"]
+    print_table(headers[:columns], (row[:columns] for row in rows))
+
+    named, several = hierarchy.named.sum(), (hierarchy.parents.sum(axis=1) > 1).sum()
+    public = hierarchy.pages.public
+    print_text(
+        f"\nConcepts: {named:,} ({several:,} with several parents). Pages: {public.sum():,}."
+    )
+    if named > len(rows):
+        print_text(f"The largest {len(rows):,} concepts are shown; --top 0 shows all.")
+    if not public.all():
+        print_text("Pages that fewer than three visitors viewed are counted, but not named.")
+
+
+def _print_coverage(coverage: "Coverage") -> None:
+    print_text(f"Concepts claim {coverage.views:.1%} of views and {coverage.pages:.1%} of pages.")
+    if coverage.unused_patterns:
+        print_text(f"Patterns that cover no page: {', '.join(coverage.unused_patterns[:10])}")
+    if coverage.unclaimed:
+        print_text("\nThe most viewed pages that no concept claims:")
+        print_table(["page", "views"], ((left.page, left.views) for left in coverage.unclaimed))

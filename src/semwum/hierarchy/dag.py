@@ -41,6 +41,7 @@ class Hierarchy:
     claimed: Mask  # the pages that a concept claims; the others hang by their URLs
     views: Ints  # of each page
     titles: list[str]  # of each page, or ""
+    origin: str = ""  # the site's scheme and host, if the listed pages give them
 
     def __len__(self) -> int:
         return len(self.iris)
@@ -104,16 +105,20 @@ class Hierarchy:
     def pattern_index(self) -> PatternIndex:
         return PatternIndex(self.patterns, self.pattern_concepts.tolist())
 
+    def above(self, concept: int) -> Ints:
+        """A concept and all above it, sorted."""
+        return _row(self.closure, concept)
+
     def concepts_of(self, url: str) -> Ints:
         """The sorted ancestors of any URL: by its claims, else by patterns, else by directory."""
         if (page := self.pages.find([url])[0]) != UNKNOWN:
             return _row(self.ancestry, page)
         key = page_key(url)
         if matched := self.pattern_index.concepts(key):
-            return np.unique(np.concatenate([_row(self.closure, concept) for concept in matched]))
+            return np.unique(np.concatenate([self.above(concept) for concept in matched]))
         while key != HOME and url_iri(key) not in self.index:
             key = parent_key(key)
-        return _row(self.closure, self.index.get(url_iri(key), ROOT))
+        return self.above(self.index.get(url_iri(key), ROOT))
 
     def redacted(self) -> "Hierarchy":
         """The same shape and counts, with nothing that names a private page."""

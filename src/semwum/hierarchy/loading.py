@@ -1,27 +1,109 @@
-"""Loading a hierarchy from the user's files."""
+"""Loading a hierarchy from users' files, and counting it on their logs."""
 
-from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
-import pyoxigraph as ox
-
-from semwum.files import PathLike
+from semwum.errors import SemwumError
 from semwum.hierarchy.dag import Hierarchy
-from semwum.hierarchy.outline import Outline
+from semwum.hierarchy.lists import COLUMNS, add_table, listed_urls, sitemap_urls
+from semwum.hierarchy.ontology import outline_of
+from semwum.hierarchy.placing import place
+from semwum.hierarchy.sources import Kind, kind_of
+from semwum.inputs import decoded, files_in, read_bytes
+from semwum.logs import LogSettings
+from semwum.progress import stage
+from semwum.rdf.reading import parse_rdf
+from semwum.rdf.reasoning import classified
+from semwum.rdf.syntax import HEAD, Syntax, head_of
+from semwum.sessions.reading import read_sessions
+from semwum.tables import read_table
+from semwum.tables.reading import PARQUET
+
+_KINDS = (
+    "an ontology (Turtle, N-Triples, RDF/XML, JSON-LD or OWL/XML), a sitemap, a list of URLs, "
+    "or a table with the columns `page` and `concept`"
+)
 
 
-def load_hierarchy(
-    sources: PathLike | Sequence[PathLike], *, language: str = "en", reason: bool = False
-) -> Hierarchy:
-    outline = Outline()
-    for source in sources if isinstance(sources, list | tuple) else [sources]:
-        for s, p, o, _ in ox.parse(path=source, format=ox.RdfFormat.TURTLE):
-            name = p.value.rpartition("#")[2].rpartition("/")[2]
-            if name in ("broader", "subClassOf"):
-                outline.parents.append((s.value, o.value))
-            elif name == "subject":
-                outline.claims.append((s.value, o.value))
-            elif name == "urlPattern":
-                outline.patterns.append((o.value, s.value))
-            elif name in ("prefLabel", "label"):
-                outline.labels[s.value] = o.value
+def load_hierarchy(sources: Any, *, language: str = "en", reason: bool = False) -> Hierarchy:
+    """Merge ontologies, sitemaps, URL lists and tables of page and concept: one, or a list.
+
+    Labels are taken in `language` where there is a choice. `reason` classifies with HermiT first.
+    """
+    quads, urls, tables = [], [], []
+    with stage("Reading the hierarchy"):
+        for source in _each(sources):
+            if hasattr(source, "columns"):
+                tables.append((read_table(source, COLUMNS), "the data frame"))
+                continue
+            name, data = str(source), read_bytes(source)
+            if not head_of(data).strip():
+                raise SemwumError(f"{name} is empty. Give {_KINDS}.")
+            kind = kind_of(data, name)
+            if isinstance(kind, Syntax):
+                quads += parse_rdf(decoded(data), kind, name).quads
+            elif kind is Kind.SITEMAP:
+                urls += sitemap_urls(decoded(data), name)
+            elif kind is Kind.URL_LIST:
+                urls += listed_urls(decoded(data), name)
+            elif kind is Kind.TABLE:
+                tables.append((read_table(data, COLUMNS, headerless=True, name=name), name))
+            else:
+                raise SemwumError(f"{name} does not hold a hierarchy. Give {_KINDS}.")
+
+    outline = outline_of(classified(quads) if reason and quads else quads, language)
+    outline.pages.update(urls)
+    for table, name in tables:
+        add_table(outline, table, name)
+    if not (outline.pages or outline.concepts or outline.all_concepts()):
+        raise SemwumError(
+            f"There are no concepts or pages in {', '.join(map(str, _each(sources)))}. In RDF, "
+            "concepts are skos:Concept or owl:Class, joined by skos:broader or rdfs:subClassOf."
+        )
     return outline.hierarchy()
+
+
+def build_hierarchy(
+    sources: Any = (),
+    log: Any = (),
+    *,
+    reading: LogSettings | None = None,
+    language: str = "en",
+    reason: bool = False,
+) -> Hierarchy:
+    """As `load_hierarchy`, with the views of `log` as counts. A source may itself be a log.
+
+    With only logs, this is their URL tree. It knows the logs' private pages until `redacted`.
+    """
+    files, logs = [], _each(log)
+    for source in _each(sources):
+        (logs if _is_log(source) else files).append(source)
+    if not files and not logs:
+        raise SemwumError(f"There is nothing to build from. Give a log, {_KINDS}.")
+    hierarchy = load_hierarchy(files, language=language, reason=reason) if files else None
+    if hierarchy is not None and not logs:
+        return hierarchy
+    sessions, audit = read_sessions(logs, reading or LogSettings())
+    if not len(sessions):
+        raise SemwumError(
+            f"None of the {audit.lines:,} lines read as a log is a person's page view. "
+            f"See why with `semwum sessions`, or give {_KINDS}."
+        )
+    return place(hierarchy, sessions)
+
+
+def _each(sources: Any) -> list[Any]:
+    return list(sources) if isinstance(sources, list | tuple) else [sources]
+
+
+def _is_log(source: Any) -> bool:
+    if hasattr(source, "columns"):
+        return False
+    if source == "-" or files_in(source) is not None:
+        return True
+    if Path(source).is_fifo():  # it can be read only once
+        return False
+    head = read_bytes(source, HEAD)
+    if head.startswith(PARQUET):
+        head = read_bytes(source)
+    return bool(head_of(head).strip()) and kind_of(head, str(source)) is None

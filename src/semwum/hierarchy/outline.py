@@ -1,7 +1,7 @@
 """What sources say about concepts and pages, and the checks that make a Hierarchy of it."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
@@ -16,6 +16,7 @@ from semwum.hierarchy.paths import HOME, URL_CONCEPT, url_iri
 from semwum.hierarchy.placing import in_order, settled
 from semwum.logs.urls import page_key
 from semwum.progress import notes
+from semwum.rdf.terms import origin_of
 from semwum.sessions import Pages
 
 ADDED_ROOT = "urn:semwum:root"
@@ -62,6 +63,7 @@ class Outline:
         by_meaning = [url for url, iri in self.claims if not _is_own_url(url, iri)]
         claimed[[page_of[url] for url in by_meaning]] = True
 
+        origins = Counter(filter(None, map(origin_of, spellings)))
         labels = {ADDED_ROOT: self.title, url_iri(HOME): HOME} | self.labels
         draft = Hierarchy(
             iris=iris,
@@ -79,6 +81,7 @@ class Outline:
             claimed=claimed,
             views=views,
             titles=titles,
+            origin=max(origins, key=origins.__getitem__, default=""),
         )
         return settled(in_order(draft))
 

@@ -1,8 +1,7 @@
 """Concepts that claim pages by glob."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from re import Pattern
+from collections.abc import Iterable, Iterator, Sequence
 
 from semwum.logs.urls import glob_regex, page_key
 
@@ -12,21 +11,30 @@ _ANY_PAGE = "*"
 class PatternIndex:
     """Globs filed under a segment that they spell out, so that a page meets only a few of them."""
 
-    def __init__(self, globs: Iterable[str], concepts: Iterable[int]) -> None:
-        self._filed: dict[str, list[tuple[Pattern[str], int]]] = defaultdict(list)
-        for glob, concept in zip(globs, concepts, strict=True):
-            spelled = [part for part in _segments(page_key(glob)) if part and "*" not in part]
-            self._filed[spelled[-1] if spelled else _ANY_PAGE].append((glob_regex(glob), concept))
+    def __init__(self, globs: Sequence[str], concepts: Sequence[int]) -> None:
+        self._globs, self._concepts = globs, concepts
+        self._matchers = [glob_regex(glob) for glob in globs]
+        self._filed: dict[str, list[int]] = defaultdict(list)
+        for at, matcher in enumerate(self._matchers):
+            spelled = [part for part in matcher.pattern.split("/") if not {"*", "?"} & set(part)]
+            rarest = min(filter(None, reversed(spelled)), key=self._crowd, default=_ANY_PAGE)
+            self._filed[rarest].append(at)
 
     def concepts(self, key: str) -> list[int]:
         """The concepts whose globs cover a page key."""
-        return [
-            concept
-            for segment in {_ANY_PAGE, *_segments(key)}
-            for regex, concept in self._filed.get(segment, ())
-            if regex.fullmatch(key)
-        ]
+        return [self._concepts[at] for at in self._near(key) if self._matchers[at].fullmatch(key)]
 
+    def unused(self, urls: Iterable[str]) -> list[str]:
+        """The globs that cover none of these pages."""
+        unused = set(range(len(self._globs)))
+        for key in (page_key(url) for url in urls if url and unused):
+            near = unused.intersection(self._near(key))
+            unused -= {at for at in near if self._matchers[at].fullmatch(key)}
+        return sorted({self._globs[at] for at in unused})
 
-def _segments(key: str) -> list[str]:
-    return key.partition("?")[0].split("/")
+    def _near(self, key: str) -> Iterator[int]:
+        for segment in {_ANY_PAGE, *key.replace("?", "/").split("/")}:
+            yield from self._filed.get(segment, ())
+
+    def _crowd(self, segment: str) -> int:
+        return len(self._filed.get(segment, ()))

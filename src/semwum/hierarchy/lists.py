@@ -1,0 +1,148 @@
+"""Sitemaps, lists of URLs, and tables of pages with their concepts."""
+
+import csv
+import io
+import re
+from collections import defaultdict
+from itertools import islice
+from urllib.parse import quote
+from xml.etree import ElementTree
+
+import polars as pl
+
+from semwum.errors import SemwumError
+from semwum.hierarchy.outline import Outline, local_name
+from semwum.progress import notes
+from semwum.rdf.markup import plain_xml
+from semwum.rdf.terms import origin_of, valid_iri
+from semwum.tables.header import SEPARATORS, TITLE_LINES
+
+TABLE_CONCEPT = "urn:semwum:concept:"
+COLUMNS = {
+    "page": ["url", "pattern", "glob", "path", "uri", "address", "loc", "url pattern"],
+    "concept": ["subject", "topic", "category", "class", "label", "section", "concepts"],
+}
+_SHOWN = 5
+
+
+def sitemap_urls(text: str, name: str) -> list[str]:
+    """The pages of a sitemap. An index has none: the sitemaps that it names are only listed."""
+    try:
+        root = ElementTree.fromstring(plain_xml(text, name))
+    except ElementTree.ParseError as error:
+        raise SemwumError(f"{name} is not a valid sitemap ({error}). Correct that line.") from error
+    if parts := [loc.text or "" for loc in root.iterfind("{*}sitemap/{*}loc")]:
+        notes.warning(
+            "%s is an index, whose sitemaps are not fetched. Give them as further files: %s",
+            name,
+            ", ".join(part.strip() for part in parts),
+        )
+    return [url for loc in root.iterfind("{*}url/{*}loc") if (url := (loc.text or "").strip())]
+
+
+def is_url_list(text: str) -> bool:
+    """Whether most lines, below any title, are a URL and nothing else."""
+    lines = _list_lines(text)
+    bare = sum(_is_url(line) and len(line.split()) == 1 for line in lines)
+    return bool(lines) and 2 * bare >= len(lines)
+
+
+def listed_urls(text: str, name: str) -> list[str]:
+    lines = _list_lines(text)
+    if skipped := [line for line in lines if not _is_url(line)]:
+        notes.warning(
+            "Skipped %d lines of %s that are not URLs, such as %.80s",
+            len(skipped),
+            name,
+            skipped[0],
+        )
+    return [line for line in lines if _is_url(line)]
+
+
+def _list_lines(text: str) -> list[str]:
+    """The lines from the first URL on, without comments and a spreadsheet's quotes."""
+    lines = [line for raw in text.splitlines() if (line := raw.strip()) and line[0] != "#"]
+    lines = [
+        line[1:-1].replace('""', '"') if line[0] == line[-1] == '"' else line for line in lines
+    ]
+    start = next((at for at, line in enumerate(lines[:TITLE_LINES]) if _is_url(line)), len(lines))
+    return lines[start:]
+
+
+def starts_with_pairs(text: str) -> bool:
+    """Whether this is a table of URLs and concepts that has no header."""
+    lines = [line for line in islice(io.StringIO(text, newline=None), TITLE_LINES) if line.strip()]
+    tables = (
+        csv.reader([line[:10_000] for line in lines], delimiter=s) for s in SEPARATORS.strip(" ")
+    )
+    return any(rows and all(map(_is_pair, rows)) for rows in map(list, tables))
+
+
+def add_table(outline: Outline, table: pl.DataFrame, name: str) -> None:
+    """Add pages and globs. A concept is a label, a name or an IRI; an unknown one is made."""
+    concepts = _ConceptNames(outline, name)
+    for page, concept in table.select("page", "concept").iter_rows():
+        iri = concept and concepts.find(concept)
+        if not page:
+            outline.concepts.add(iri)
+        elif "*" in page:
+            outline.patterns += [(page, iri)] if iri else []
+        else:
+            outline.pages.add(page)
+            outline.claims += [(page, iri)] if iri else []
+    if concepts.had_any and concepts.made:
+        notes.warning(
+            "%s names %d concepts that the ontology lacks, now placed under the root: %s",
+            name,
+            len(concepts.made),
+            ", ".join(concepts.made[:_SHOWN]),
+        )
+
+
+class _ConceptNames:
+    """Finds concepts by what people call them."""
+
+    def __init__(self, outline: Outline, source: str) -> None:
+        self._outline, self._source = outline, source
+        self._iris = outline.all_concepts()
+        self._by_label: dict[str, list[str]] = defaultdict(list)
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for iri in sorted(self._iris):
+            self._by_label[_folded(outline.labels.get(iri, ""))].append(iri)
+            self._by_name[_folded(local_name(iri))].append(iri)
+        self.had_any = any(not iri.startswith(TABLE_CONCEPT) for iri in self._iris)
+        self.made: list[str] = []
+
+    def find(self, name: str) -> str:
+        if (iri := name.strip("<>")) in self._iris:
+            return iri
+        is_iri = bool(origin_of(iri)) or iri.startswith("urn:")
+        unprefixed = re.sub(r"^[\w-]*:(?=\S)", "", name)
+        found = self._by_label.get(_folded(name)) or self._by_name.get(_folded(unprefixed))
+        if found and len(found) > 1:
+            raise SemwumError(
+                f"In {self._source}, {name!r} could mean {' or '.join(found[:_SHOWN])}. "
+                "Write the IRI of the one that you mean."
+            )
+        if found:
+            return found[0]
+        self.made.append(name)
+        if is_iri:
+            self._iris.add(iri := valid_iri(iri))
+        else:
+            iri = TABLE_CONCEPT + quote(_folded(name).replace(" ", "_"), safe="")
+            self._outline.labels[iri] = " ".join(name.split())
+            self._by_label[_folded(name)].append(iri)
+        return iri
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.casefold().replace("_", " ").split())
+
+
+def _is_url(line: str) -> bool:
+    return line.startswith(("/", "*")) or bool(origin_of(line))
+
+
+def _is_pair(row: list[str]) -> bool:
+    return len(row) == 2 and (_is_url(row[0].strip()) or not any(row))

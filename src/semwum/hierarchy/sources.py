@@ -1,0 +1,48 @@
+"""Telling what kind of source a file is, from how it begins."""
+
+import json
+from contextlib import suppress
+from enum import Enum, auto
+
+import polars as pl
+
+from semwum.hierarchy.lists import COLUMNS, is_url_list, starts_with_pairs
+from semwum.rdf.syntax import Syntax, head_of, rdf_syntax, xml_root
+from semwum.tables import find_columns
+from semwum.tables.header import find_header
+from semwum.tables.reading import PARQUET
+
+# A table with one of these records visits, so its pages must not count as listed.
+_VISITS = {"visit": ["session", "session id", "visitor", "visitor id", "user", "user id", "time"]}
+
+
+class Kind(Enum):
+    SITEMAP = auto()
+    URL_LIST = auto()
+    TABLE = auto()
+
+
+def kind_of(data: bytes, name: str) -> Syntax | Kind | None:
+    """None for anything that holds no hierarchy, such as a log or an event table."""
+    if data.startswith(PARQUET):
+        with suppress(pl.exceptions.PolarsError):
+            return _table_kind(list(pl.read_parquet_schema(data)))
+        return None
+    head = head_of(data)
+    if xml_root(head) in ("urlset", "sitemapindex"):
+        return Kind.SITEMAP
+    if syntax := rdf_syntax(head, name):
+        return syntax
+    if head.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            return _table_kind(list(json.loads(head.partition("\n")[0])))
+    header = find_header(head, COLUMNS)
+    if sum(map(bool, header.names)) > 1 and "page" in find_columns(header.names, COLUMNS):
+        return _table_kind(header.names)
+    if starts_with_pairs(head):
+        return Kind.TABLE
+    return Kind.URL_LIST if is_url_list(head) else None
+
+
+def _table_kind(header: list[str]) -> Kind | None:
+    return Kind.TABLE if find_columns(header, COLUMNS | _VISITS).keys() == COLUMNS.keys() else None
