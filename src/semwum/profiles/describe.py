@@ -1,4 +1,4 @@
-"""A profile as a person reads it."""
+"""Profiles as a person reads them."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,10 @@ import numpy as np
 
 from semwum.arrays import Floats, Ints
 from semwum.hierarchy import Hierarchy
+from semwum.profiles.contrast import Contrast
+from semwum.profiles.labels import labels_of
 
-SHOWN = 20
+PAGES_SHOWN, CONCEPTS_SHOWN = 20, 10
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class ProfilePage:
     page: str
     weight: float  # P(page | profile)
     lift: float  # that, over the page's share of the whole site
-    popularity: float  # equation 15, in the RFSC cluster that the profile grew from
+    popularity: float  # equation 15, in the RFSC cluster of the profile's prototype
 
 
 @dataclass(frozen=True)
@@ -32,40 +34,43 @@ class Profile:
     label: str
     share: float  # of all sessions
     pages: list[ProfilePage]  # most telling first
-    concepts: list[ProfileConcept]
-    prototype: list[str]  # the public pages of its most typical session
+    concepts: list[ProfileConcept]  # likewise
+    prototype: list[str]  # the public pages of a typical session, in order
 
 
 def describe(
-    number: int,
-    share: float,
-    weights: Floats,
-    site: Floats,
+    pages: Contrast,
+    shares: Floats,
+    prototypes: list[Ints],
     popularity: Floats,
-    prototype: Ints,
     hierarchy: Hierarchy,
-) -> Profile:
-    pages = hierarchy.pages
-    shown = pages.public & ~pages.gone
-    lift = (weights + 1e-12) / (site + 1e-12)
-    best = np.argsort(-weights * np.log(lift) * shown)[:SHOWN]
-    under, site_under = weights @ hierarchy.ancestry, site @ hierarchy.ancestry
-    lifts = (under + 1e-12) / (site_under + 1e-12)
-    top = np.argsort(-under * np.log(lifts) * hierarchy.named)[:5]
-    concepts = [
-        ProfileConcept(hierarchy.iris[c], hierarchy.labels[c], float(under[c]), float(lifts[c]))
-        for c in top
-        if hierarchy.named[c]
+) -> list[Profile]:
+    """A profile for each group, given its prototype's pages and its row of `popularity`."""
+    nameable = hierarchy.needed_by(pages.shown) & (np.arange(len(hierarchy)) > 0)
+    ancestry, urls = hierarchy.ancestry, hierarchy.pages.urls
+    concepts = Contrast(pages.weights @ ancestry, pages.site @ ancestry, nameable)
+    return [
+        Profile(
+            id=group + 1,
+            label=label,
+            share=float(shares[group]),
+            pages=[
+                ProfilePage(urls[page], weight, lift, float(popularity[group, page]))
+                for page, weight, lift in _leading(pages, group, PAGES_SHOWN)
+            ],
+            concepts=[
+                ProfileConcept(hierarchy.iris[concept], hierarchy.labels[concept], weight, lift)
+                for concept, weight, lift in _leading(concepts, group, CONCEPTS_SHOWN)
+            ],
+            prototype=[
+                urls[p] for p in dict.fromkeys(prototypes[group].tolist()) if pages.shown[p]
+            ],
+        )
+        for group, label in enumerate(labels_of(pages, concepts, hierarchy))
     ]
-    return Profile(
-        number,
-        concepts[0].label if concepts else "All visitors",
-        share,
-        [
-            ProfilePage(pages.urls[p], float(weights[p]), float(lift[p]), float(popularity[p]))
-            for p in best
-            if shown[p] and weights[p]
-        ],
-        concepts,
-        [pages.urls[p] for p in prototype if shown[p]],
-    )
+
+
+def _leading(contrast: Contrast, group: int, count: int) -> list[tuple[int, float, float]]:
+    things = contrast.ranked(group)[:count]
+    weights, lifts = contrast.weights[group, things], contrast.lift(group, things)
+    return list(zip(things.tolist(), weights.tolist(), lifts.tolist(), strict=True))

@@ -13,6 +13,7 @@ from semwum.similarity import SessionSimilarity, Trails, dissimilarity
 from semwum.workers import each
 
 MIN_PAGES = 3  # distinct pages in a session that is clustered
+PROTOTYPES = 40  # how many are looked for when the ratios come from the data
 SEED = 0
 TIE = 1e-6  # potentials this close, over the first, are equal; the oldest session then wins
 SESSIONS_A_TASK = 100_000
@@ -59,7 +60,7 @@ def rfsc(sessions: Sessions, similarity: SessionSimilarity, settings: RfscSettin
     gamma = crowd.gamma()
 
     accept, reject = settings.ratios or (0.0, 0.0)
-    limit = len(firsts) if settings.ratios else settings.max_profiles
+    limit = len(firsts) if settings.ratios else max(PROTOTYPES, settings.max_profiles)
     found, potentials, left = _subtract(crowd, gamma, accept, reject, limit)
     if not settings.ratios:
         accept = reject = float((potentials[-1] + left) / 2 / potentials[0])

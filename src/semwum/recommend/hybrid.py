@@ -55,7 +55,7 @@ class Hybrid:
         values = np.bincount(page_at, similarity[best][neighbours.rows] * neighbours.weights.data)
 
         def explain(positions: Ints) -> list[str]:
-            return [f"Viewed in {n} of {len(best)} similar visits" for n in sessions[positions]]
+            return [f"viewed in {n} of {len(best)} similar visits" for n in sessions[positions]]
 
         return Scores(pages, values, explain)
 

@@ -52,9 +52,9 @@ class ItemBased:
             chosen = pages[positions]
             strongest = (together[:, chosen].toarray() * votes[:, None]).argmax(axis=0)
             return [
-                f"Viewed together with {_named(source, visit, completed)}"
+                f"viewed together with {_named(source, visit, completed)}"
                 if by_use[page] > 0
-                else "Near the pages of this visit in the site's hierarchy"
+                else "near the pages of this visit in the site's hierarchy"
                 for page, source in zip(chosen, sources[strongest], strict=True)
             ]
 

@@ -1,0 +1,56 @@
+"""A few readable words for a concept or a page."""
+
+import re
+from collections import Counter
+from textwrap import shorten
+from urllib.parse import unquote
+
+from semwum.hierarchy import Hierarchy
+
+WIDTH = 40
+HOME_PAGE = "Home page"
+_ENDING = re.compile(r"(/index|/default)?\.[a-z]{2,5}$")
+_CODE = re.compile(r"[b-df-hj-np-tv-xz]{2,5}(-?\d+)?|\d+-[a-z]")  # ksc, cs101, sts-71, 51-l
+
+
+class Names:
+    def __init__(self, hierarchy: Hierarchy) -> None:
+        self.hierarchy = hierarchy
+        paths = zip(hierarchy.labels, hierarchy.from_urls.tolist(), strict=True)
+        self.uses = Counter(path.rstrip("/").rpartition("/")[2] for path, is_url in paths if is_url)
+
+    def of_concept(self, concept: int) -> str:
+        label = self.hierarchy.labels[concept]
+        return self.of_url(label) if self.hierarchy.from_urls[concept] else _short(label)
+
+    def of_page(self, page: int) -> str:
+        return _short(self.hierarchy.titles[page]) or self.of_url(self.hierarchy.pages.urls[page])
+
+    def of_url(self, url: str) -> str:
+        """Its last part, after the one before if it is very short or is used elsewhere too."""
+        path, _, query = url.partition("?")
+        parts = [part for part in [*_ENDING.sub("", path).split("/"), query] if part]
+        if not parts:
+            return HOME_PAGE
+        if not has_words(parts[-1]):
+            return _short("/" + unquote("/".join(parts[-3:])))
+        is_vague = query or len(parts[-1]) <= 3 or self.uses[url.rstrip("/").rpartition("/")[2]] > 1
+        if is_vague and len(parts) > 1 and has_words(parts[-2]) and parts[-2] not in parts[-1]:
+            return _spoken(f"{parts[-2]} {parts[-1]}")
+        return _spoken(parts[-1])
+
+
+def has_words(name: str) -> bool:
+    """False for a date or a number."""
+    return any(character.isalpha() for character in name)
+
+
+def _spoken(slug: str) -> str:
+    words = re.split(r"[\s_+]|(?<!\d)-(?!\d)|-(?=\w\w)(?!\d)", unquote(slug))
+    text = " ".join(word.upper() if _CODE.fullmatch(word) else word for word in words).strip()
+    return _short(text[:1].upper() + text[1:])
+
+
+def _short(name: str) -> str:
+    cut = shorten(name, WIDTH, placeholder="...")
+    return cut if cut != "..." else name[: WIDTH - len(cut)] + cut
