@@ -57,6 +57,10 @@ def compare(
     sessions, hierarchy = read_site(sessions, hierarchy)
     if hierarchy is not None:
         hierarchy = replace(hierarchy, pages=unobserved(hierarchy.pages))
+    if "next" in protocols and np.isnan(sessions.starts).all():
+        notes.info("The sessions have no times, so the last ones given count as the newest.")
+    if "most-significant" in protocols and not (sessions.seconds > 0).any():
+        notes.info("With no dwell times, the most significant page is often a tie, settled by lot.")
 
     results: list[Result] = []
     for by_time, share in product((True, False), shares):

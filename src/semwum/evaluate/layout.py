@@ -24,6 +24,8 @@ def tabulate(results: Sequence[Result]) -> list[Table]:
         if compares_measures and result.session_sim:
             name += f" ({result.session_sim}, {result.page_sim})"
         table = tables.setdefault((result.protocol, result.train, result.subset), {})
+        while any(earlier.top == result.top for earlier in table.get(name, ())):
+            name += "'"  # another contender goes by the same name
         table.setdefault(name, []).append(result)
     return [dict(sorted(t.items(), key=lambda row: -row[1][-1].mrhr)) for t in tables.values()]
 
@@ -37,6 +39,8 @@ def verdict(table: Table) -> str:
     """The best method by MRHR, and those that the cases cannot tell from it."""
     (name, best), *others = ((name, row[-1]) for name, row in table.items())
     said = f"{name} has the page in its top {best.top} in {best.recall:.0%} of cases"
+    if name != "popular" and "popular" in table:
+        said += f", and a list of popular pages in {table['popular'][-1].recall:.0%}"
     if not others:
         return f"{said}."
     if close := [other for other, result in others if result.behind[0] <= 0]:
@@ -53,7 +57,9 @@ def as_frame(results: Sequence[Result]) -> pl.DataFrame:
         for name, value in vars(result).items():
             if isinstance(value, tuple):
                 row |= {f"{name}_low": value[0], f"{name}_high": value[1]}
+            elif isinstance(value, dict):
+                row |= {f"option_{option}": setting for option, setting in value.items()}
             else:
-                row |= value if isinstance(value, dict) else {name: value}
+                row[name] = value
         rows.append(row)
     return pl.DataFrame(rows, infer_schema_length=None)
