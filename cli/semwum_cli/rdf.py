@@ -1,3 +1,127 @@
+"""`export` and `sparql`."""
+
+import os
+import sys
+import zipfile
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from semwum.errors import SemwumError
+from semwum.progress import notes
+from semwum_cli.options import AsJson, ModelFile
+from semwum_cli.output import print_json, print_table, print_text, printable
+
+if TYPE_CHECKING:
+    from semwum.rdf import Answer, QueryGraph
+
 app = typer.Typer()
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+@app.command()
+def export(
+    model: ModelFile,
+    output: Annotated[
+        str,
+        typer.Option("--output", "-o", metavar="FILE", help="Ends in .ttl, .nt, .rdf or .jsonld."),
+    ],
+    origin: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="The site's scheme and host, if its inputs give none."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the hierarchy, the annotated profiles and the settings as RDF."""
+    from semwum.model import graph, load
+
+    mined = load(model)
+    graph.export(mined, output, origin=origin)
+    written = {
+        "profiles": len(mined.profiles),
+        "concepts": int(mined.hierarchy.named.sum()),
+        "pages": int(mined.hierarchy.pages.public.sum()),
+    }
+    if as_json:
+        print_json(written)
+    counts = ", ".join(f"{count:,} {things}" for things, count in written.items())
+    notes.info("Wrote %s: %s.", output, counts)
+
+
+@app.command()
+def sparql(
+    source: Annotated[
+        str | None, typer.Argument(metavar="MODEL-OR-RDF", help="A model, or an RDF file.")
+    ] = None,
+    query: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="QUERY",
+            help="SPARQL, a file of it, or a bundled query's name. Leave it out to list those.",
+        ),
+    ] = None,
+    param: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=TEXT", help="Fill in the query's $NAME. May be repeated."),
+    ] = None,
+    form: Annotated[
+        Format, typer.Option("--format", help="Under `table`, a graph is printed as Turtle.")
+    ] = Format.TABLE,
+    as_json: AsJson = False,
+) -> None:
+    """Ask a model or an RDF file a SELECT, ASK, CONSTRUCT or DESCRIBE query."""
+    from semwum.rdf import bundled_queries
+
+    if source is None or query is None:
+        queries = bundled_queries().items()
+        rows = [(name, ", ".join(each.parameters), each.question) for name, each in queries]
+        headers = ["query", "param", "question"]
+        if as_json:
+            print_json([dict(zip(headers, row, strict=True)) for row in rows])
+        else:
+            print_table(headers, rows)
+        return
+    if lone := [pair for pair in param or [] if "=" not in pair]:
+        raise SemwumError(f"--param {lone[0]} has no value. Write it as in --param concept=Art.")
+    parameters = dict(pair.split("=", 1) for pair in param or [])
+    text = query if query in bundled_queries() else _query_text(query)
+    answer = _open(source).query(text, **parameters)
+    _print_answer(answer, Format.JSON if as_json else form)
+
+
+def _query_text(query: str) -> str:
+    from semwum.inputs import decoded, read_bytes
+
+    is_file = query == "-" or query.endswith((".rq", ".sparql")) or os.access(query, os.F_OK)
+    return decoded(read_bytes(query)) if is_file else query
+
+
+def _open(source: str) -> "QueryGraph":
+    from semwum.model import graph, load
+    from semwum.rdf import QueryGraph
+
+    if source.endswith(".semwum") or (Path(source).is_file() and zipfile.is_zipfile(source)):
+        return graph.query_graph(load(source))
+    return QueryGraph.of_file(source)
+
+
+def _print_answer(answer: "Answer", form: Format) -> None:
+    if form is Format.JSON:
+        print(answer.json().decode())
+    elif form is Format.CSV:
+        text = answer.csv().decode()
+        print(printable(text) if sys.stdout.isatty() else text, end="")
+    elif answer.is_graph:
+        print_text(answer.data.decode())
+    elif rows := answer.rows:
+        cells = ([str(c).lower() if isinstance(c, bool) else c for c in row] for row in rows)
+        print_table(answer.variables, cells)
+    else:
+        notes.info("No rows match.")

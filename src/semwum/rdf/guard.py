@@ -1,0 +1,70 @@
+"""What a query may not do: change the data, reach outside it, or exhaust the parser.
+
+SPARQL needs no space around a keyword, and `<` may open an IRI or compare, so no scan of the text
+can tell where SERVICE is a keyword. The engine's own parser decides instead: with the word
+misspelt everywhere, a query still parses only if none of those places was the keyword.
+"""
+
+import re
+from itertools import accumulate
+
+from pyoxigraph import Store
+
+from semwum.errors import SemwumError
+
+MAX_LENGTH = 100_000
+MAX_NESTING = 50
+
+# Strings, IRIs and comments. This serves messages and conveniences; safety does not rest on it.
+INERT = (
+    r'"""(?:[^"\\]|\\.|"(?!""))*+"""|' + r"'''(?:[^'\\]|\\.|'(?!''))*+'''|"
+    r'"(?:[^"\\\n]|\\.)*+"|' + r"'(?:[^'\\\n]|\\.)*+'|<[^\s<>\"{}]*+>|\\.|#.*"
+)
+_REACHING = re.compile("(ser)v(ice)|(fr)o(m)", re.IGNORECASE)
+_ESCAPE = re.compile(r"\\\\|\\(?:u|U0000)00([4-7][0-9A-Fa-f])")
+_UPDATE = re.compile(
+    r"(?:\s|PREFIX\s*[\w.-]*:|BASE)*+(INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|ADD|MOVE|COPY|WITH)",
+    re.IGNORECASE,
+)
+_NEVER_PARSES = "\n\\"
+
+
+def checked(query: str, prefixes: dict[str, str]) -> str:
+    """The text to run, once it is known to only read the store."""
+    if len(query) > MAX_LENGTH:
+        raise SemwumError(f"The query is over {MAX_LENGTH:,} characters long. Shorten it.")
+    query = _ESCAPE.sub(_letter, query)
+    code = re.sub(INERT, " ", query)
+    if update := _UPDATE.match(code):
+        raise SemwumError(
+            f"{update[1].upper()} is refused: updates are not run. "
+            "Ask with SELECT, ASK, CONSTRUCT or DESCRIBE."
+        )
+    steps = (1 if bracket in "({[" else -1 for bracket in re.findall(r"[(){}\[\]]", code))
+    if max(accumulate(steps), default=0) > MAX_NESTING:
+        raise SemwumError(f"The query nests brackets over {MAX_NESTING} deep. Flatten it.")
+
+    misspelt = _REACHING.sub(lambda word: "q".join(filter(None, word.groups())), query)
+    if misspelt != query and _syntax_error(misspelt, prefixes):
+        error = _syntax_error(query + _NEVER_PARSES, prefixes)
+        if error and str(error) == str(_syntax_error(misspelt + _NEVER_PARSES, prefixes)):
+            raise error  # an ordinary mistake
+        raise SemwumError(
+            "SERVICE and FROM are refused: a query reads only the model or file that it is "
+            "given. Remove that clause."
+        )
+    return query
+
+
+def _letter(escape: re.Match[str]) -> str:
+    """An escaped ASCII letter as itself, so that no keyword hides behind escapes."""
+    character = chr(int(escape[1], 16)) if escape[1] else ""
+    return character if character.isalpha() else escape[0]
+
+
+def _syntax_error(query: str, prefixes: dict[str, str]) -> SyntaxError | None:
+    try:
+        Store().query(query, prefixes=prefixes)
+    except SyntaxError as error:
+        return error
+    return None

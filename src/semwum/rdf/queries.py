@@ -1,0 +1,129 @@
+"""Safe, read-only SPARQL over a graph in memory, and the queries that ship with semwum."""
+
+import re
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from importlib.resources import files
+
+from pyoxigraph import RdfFormat, Store, parse
+
+from semwum.errors import SemwumError
+from semwum.files import PathLike
+from semwum.inputs import decoded, read_bytes
+from semwum.rdf.answers import Answer
+from semwum.rdf.guard import INERT, checked
+from semwum.rdf.reading import parse_rdf
+from semwum.rdf.syntax import head_of, rdf_syntax
+from semwum.rdf.terms import PREFIXES, literal, valid_iri
+
+_STACK_BYTES = 1 << 29  # address space only: the engine recurses on each operator of a query
+_stack_setting = threading.Lock()
+
+
+@dataclass(frozen=True)
+class BundledQuery:
+    question: str
+    parameters: list[str]
+    text: str
+
+
+def bundled_queries() -> dict[str, BundledQuery]:
+    """By name. A query's first line is the question that it answers."""
+    queries = {}
+    for file in sorted((files("semwum_ontologies") / "queries").iterdir(), key=str):
+        text = file.read_text("utf-8")
+        question = text.partition("\n")[0].removeprefix("# ")
+        queries[file.name.removesuffix(".rq")] = BundledQuery(question, _parameters(text), text)
+    return queries
+
+
+@dataclass(frozen=True)
+class QueryGraph:
+    """Triples to query, with the usual prefixes and their own predeclared."""
+
+    store: Store
+    prefixes: dict[str, str]
+
+    @classmethod
+    def of_turtle(cls, turtle: str) -> "QueryGraph":
+        """From Turtle that semwum wrote."""
+        store, parser = Store(), parse(turtle, RdfFormat.TURTLE)
+        store.extend(parser)
+        return cls(store, PREFIXES | parser.prefixes)
+
+    @classmethod
+    def of_file(cls, path: PathLike) -> "QueryGraph":
+        data = read_bytes(path)
+        if not (syntax := rdf_syntax(head_of(data), str(path))):
+            raise SemwumError(
+                f"{path} is neither a model nor RDF. Give a file written by `semwum mine`, "
+                "or Turtle, N-Triples, RDF/XML, JSON-LD or OWL/XML."
+            )
+        store, statements = Store(), parse_rdf(decoded(data), syntax, str(path))
+        store.extend(statements.quads)
+        own = {name: iri for name, iri in statements.prefixes.items() if valid_iri(iri) == iri}
+        return cls(store, PREFIXES | own)
+
+    def query(self, query: str, /, **parameters: str) -> Answer:
+        """Run a query's text, or a bundled query by name. `concept="Art"` fills in `$concept`."""
+        if re.fullmatch(r"[\w-]*", query := query.strip()):
+            bundled = bundled_queries()
+            if query not in bundled:
+                raise SemwumError(
+                    f"No query is called {query!r}. Choose from {', '.join(bundled)}."
+                )
+            query = bundled[query].text
+        query = _filled(query, parameters)
+
+        def run() -> Answer:
+            results = self.store.query(checked(query, self.prefixes), prefixes=self.prefixes)
+            return Answer.of(results, self.prefixes)
+
+        try:
+            return _on_deep_stack(run)
+        except SyntaxError as error:
+            cause = re.sub(
+                r"^error at (\d+):(\d+)", r"line \1, column \2", " ".join(str(error).split())
+            )
+            raise SemwumError(f"The query is not valid SPARQL: {cause[:200]}") from error
+        except (RuntimeError, OSError, ValueError) as error:
+            raise SemwumError(f"The query cannot be run: {error}") from error
+
+
+def _parameters(query: str) -> list[str]:
+    return sorted(set(re.findall(rf"{INERT}|\$(\w+)", query)) - {""})
+
+
+def _filled(query: str, parameters: dict[str, str]) -> str:
+    if not parameters:
+        return query
+    if unknown := sorted(parameters.keys() - (known := _parameters(query))):
+        raise SemwumError(
+            f"The query has no ${unknown[0]}. It takes: {', '.join(known) or 'none'}."
+        )
+    return re.sub(
+        rf"{INERT}|\$(\w+)",
+        lambda found: literal(str(parameters[found[1]])) if found[1] in parameters else found[0],
+        query,
+    )
+
+
+def _on_deep_stack(job: Callable[[], Answer]) -> Answer:
+    """Run on a thread whose stack no query within the limits overflows. Ctrl-C still works."""
+    future: Future[Answer] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(job())
+        except BaseException as error:
+            future.set_exception(error)
+
+    with _stack_setting:
+        usual = threading.stack_size(_STACK_BYTES)
+        try:
+            threading.Thread(target=work, daemon=True).start()
+        finally:
+            threading.stack_size(usual)
+    return future.result()
