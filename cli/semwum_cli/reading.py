@@ -1,13 +1,63 @@
 """The options of every command that reads logs or event tables."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from semwum.logs import LogSettings
 
 
+def _option(metavar: str, help: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help)
+
+
 def reading_options(
-    gap_minutes: Annotated[float, typer.Option(help="A longer pause ends a session.")] = 10,
+    log_format: Annotated[
+        str | None, _option("FORMAT", "An Apache LogFormat or nginx log_format string.")
+    ] = None,
+    host: Annotated[
+        str | None,
+        _option("NAME", "The site to keep, or `all`. By default, the busiest.", "--host"),
+    ] = None,
+    include: Annotated[
+        list[str] | None, _option("GLOB", "Keep only these pages, such as '/docs/**'.")
+    ] = None,
+    exclude: Annotated[list[str] | None, _option("GLOB", "Leave these pages out.")] = None,
+    pages: Annotated[
+        list[str] | None,
+        _option(
+            "GLOB", "Count these as pages, though they look like assets or calls.", "--as-page"
+        ),
+    ] = None,
+    since: Annotated[str | None, _option("DATE", "Start at this date or time.")] = None,
+    until: Annotated[str | None, _option("DATE", "End with this date, or at this time.")] = None,
+    exclude_addresses: Annotated[
+        list[str] | None,
+        _option("RANGE", "Leave out visitors such as 10.1.0.0/16.", "--exclude-address"),
+    ] = None,
+    keep_params: Annotated[
+        list[str] | None, _option("NAME", "A query parameter that names a page.", "--keep-param")
+    ] = None,
+    drop_params: Annotated[
+        list[str] | None, _option("NAME", "A query parameter that does not.", "--drop-param")
+    ] = None,
+    keep_robots: Annotated[
+        bool, typer.Option("--keep-robots", help="Count robots as visitors.")
+    ] = False,
+    allow_proxy: Annotated[
+        bool, typer.Option("--allow-proxy", help="Read on if a few addresses hide all visitors.")
+    ] = False,
+    gap_minutes: Annotated[
+        float, _option("N", "A longer pause ends a session.")
+    ] = LogSettings.gap_minutes,
+    session_minutes: Annotated[
+        float, _option("N", "The longest that a session lasts.")
+    ] = LogSettings.session_minutes,
+    page_column: Annotated[str | None, _option("NAME", "A table's column of pages.")] = None,
+    session_column: Annotated[str | None, _option("NAME", "Its column of sessions.")] = None,
+    visitor_column: Annotated[str | None, _option("NAME", "Its column of visitors.")] = None,
+    time_column: Annotated[str | None, _option("NAME", "Its column of times.")] = None,
+    bytes_column: Annotated[str | None, _option("NAME", "Its column of page sizes.")] = None,
+    date_order: Annotated[str | None, _option("dmy|mdy", "How to read 01/02/2024.")] = None,
 ) -> LogSettings:
-    return LogSettings(gap_minutes=gap_minutes)
+    return LogSettings(**locals())

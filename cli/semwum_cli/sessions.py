@@ -1,3 +1,62 @@
+"""`semwum sessions`: clean and sessionise."""
+
+from typing import Annotated
+
 import typer
 
+from semwum.logs import LogSettings
+from semwum.progress import notes
+from semwum_cli.options import AsJson, Inputs, Scheduler, with_options
+from semwum_cli.output import print_json, print_table, print_text
+from semwum_cli.reading import reading_options
+
 app = typer.Typer()
+_SAMPLES = 5
+
+
+@app.command()
+@with_options(reading=reading_options)
+def sessions(
+    inputs: Inputs,
+    reading: LogSettings,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Write the sessions as an event table."
+        ),
+    ] = None,
+    samples: Annotated[
+        bool, typer.Option("--samples", help="Show a few of the lines that each reason dropped.")
+    ] = False,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Clean logs, cut them into sessions, and account for every line."""
+    from semwum import workers
+    from semwum.logs.tally import REASONS
+    from semwum.sessions.events import event_table
+    from semwum.sessions.reading import read
+    from semwum.tables import write_table
+
+    with workers.scheduler(scheduler):
+        result = read(inputs, reading, samples=_SAMPLES * samples)
+    audit, found = result.audit, result.sessions
+    if output:
+        write_table(event_table(found), output)
+        notes.info("Wrote %s.", output)
+    counts = {"lines": audit.lines, "kept": audit.kept, "dropped": audit.dropped}
+    if as_json:
+        shown = {"samples": result.samples} if samples else {}
+        print_json(
+            counts | {"sessions": len(found), "pages": len(found.pages), "host": audit.host} | shown
+        )
+        return
+    site = f" of {audit.host}" if audit.host else ""
+    print_text(
+        f"{audit.lines:,} lines: {audit.kept:,} page views kept, "
+        f"in {len(found):,} sessions over {len(found.pages):,} pages{site}.\n"
+    )
+    dropped = [(reason, count, REASONS[reason]) for reason, count in audit.dropped.items()]
+    print_table(["dropped as", "lines", "meaning"], dropped)
+    for reason in filter(result.samples.__contains__, audit.dropped):
+        print_text("\n  ".join([f"\n{reason}:", *result.samples[reason]]))

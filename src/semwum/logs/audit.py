@@ -1,21 +1,23 @@
-"""The account of a reading: what became of every line."""
+"""The account of a reading: what became of every line. It holds no address and no line."""
 
 from dataclasses import dataclass, field
+
+UNPARSED = "unparsed"
 
 
 @dataclass(frozen=True)
 class Fingerprint:
     """How much of a file was read, in terms that survive its growing, renaming and compression."""
 
-    head: str  # a digest of its first record
-    size: int  # the bytes read, after decompression
-    digest: str  # a digest of those bytes
+    head: str  # a checksum of each of its first records
+    size: int  # the bytes of a log, or the rows of a table
+    tail: int  # a checksum of what came just before that point
 
 
 @dataclass(frozen=True)
 class Audit:
-    lines: int = 0
+    lines: int = 0  # `kept` and all of `dropped`; what was read before is not counted
     kept: int = 0
     dropped: dict[str, int] = field(default_factory=dict)
-    host: str | None = None
-    fingerprints: tuple[Fingerprint, ...] = ()
+    host: str | None = None  # the site that was kept, where that is known
+    fingerprints: tuple[Fingerprint, ...] = ()  # of the files that had something new

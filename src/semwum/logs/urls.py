@@ -1,14 +1,14 @@
 """Page identity: which spellings of a URL are one page."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from posixpath import normpath
 from urllib.parse import quote, unquote
 
 from semwum.logs.parameters import names_page
 
 _ORIGIN = re.compile(r"(https?://)(?:[^/?#]*@)?([^/?#]*)", re.IGNORECASE)
-_SIMPLE = re.compile(r"(?:/[\w~+,:@!$&'*=-][\w~+,:@!$&'*=.-]*)*/?", re.ASCII)
+_ORDINARY = re.compile(r"(?=/)(?:/(?!(?i:index|default)\.)[\w-][\w.,:+-]*+)*+/?", re.ASCII)
 _INDEX = re.compile(r"(?:index|default)\.(?:s?html?|php\d?|aspx?|jsp|cfm)", re.IGNORECASE)
 _PATH_SESSION = re.compile(r"(?i:;(?:\w*sess\w*|sid)=[^/;]*)|/\((?:[A-Z]\([\w-]+\))+\)(?=/|$)")
 _PARAMETER = re.compile(r"(&(?:amp;)*|;(?=[\w.-]+=))")
@@ -22,11 +22,12 @@ def page_key(url: str) -> str:
 
     Case matters. A name that is no URL, such as `Checkout` or `C#`, is its own key.
     """
+    if _ORDINARY.fullmatch(url):
+        return url.rstrip("/") or "/"
     origin, path, query, route = _split(url)
     if not origin and not path.startswith("/"):
         return url.strip()
-    if not _SIMPLE.fullmatch(path):
-        path = normpath("/" + _plain_path(_PATH_SESSION.sub("", path)).lstrip("/"))
+    path = normpath("/" + _plain_path(_PATH_SESSION.sub("", path)).lstrip("/"))
     segments = path.rstrip("/").split("/")
     while _INDEX.fullmatch(segments[-1]):
         segments.pop()
@@ -42,6 +43,8 @@ def shown_url(url: str, keep: Collection[str] = (), drop: Collection[str] = ()) 
     The parameters in `drop` go too. Those in `keep` stay: where `page_key` would leave one out,
     the first letter of its name is escaped, which is the same to a server and marks it as kept.
     """
+    if _ORDINARY.fullmatch(url):
+        return url
     origin, path, query, route = _split(url)
     if not origin and not path.startswith("/"):
         return url.strip()
@@ -92,6 +95,17 @@ def glob_regex(glob: str) -> Glob:
     start at the root, such as `*.pdf`, may match at any depth.
     """
     return Glob(glob)
+
+
+def covered(urls: Iterable[str], globs: Iterable[str]) -> list[str]:
+    """The URLs whose pages some glob covers, with their query or without."""
+    patterns = [Glob(glob) for glob in globs]
+
+    def is_covered(key: str) -> bool:
+        keys = {key, key.partition("?")[0]}
+        return any(pattern.fullmatch(one) for pattern in patterns for one in keys)
+
+    return [url for url in urls if is_covered(page_key(url))]
 
 
 def _split(url: str) -> tuple[str, str, str, str]:

@@ -1,0 +1,88 @@
+"""Cutting a log into blocks of whole lines, each in one known format."""
+
+import codecs
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from semwum.errors import SemwumError
+from semwum.inputs import BLOCK_BYTES, CutOff
+from semwum.logs.formats import Format, W3cFormat
+from semwum.progress import notes
+
+MAX_LINE_BYTES = BLOCK_BYTES
+FIELDS_LINE = re.compile(rb"#Fields:([^\n]*)")
+
+
+@dataclass(frozen=True)
+class Block:
+    name: str
+    format: Format
+    data: bytes
+
+    def is_comment(self, line: pl.Expr) -> pl.Expr:
+        blank = r"^\s*(?:#|$)"
+        return line.str.contains(
+            f"{blank}|{self.format.messages}" if self.format.messages else blank
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A block travels compressed, since a scheduler holds it until the reading ends."""
+        return _unpacked, (self.name, self.format, zlib.compress(self.data, 1))
+
+
+def _unpacked(name: str, format: Format, packed: bytes) -> Block:
+    return Block(name, format, zlib.decompress(packed))
+
+
+def whole_lines(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
+    """A file's bytes in large pieces that end where a line does. UTF-16 becomes UTF-8."""
+    held: list[bytes | memoryview] = []
+    size = 0
+    try:
+        for chunk in _in_utf8(chunks):
+            size += len(chunk)
+            if size >= BLOCK_BYTES and (end := chunk.rfind(b"\n") + 1):
+                yield b"".join([*held, memoryview(chunk)[:end]])
+                held, size = [chunk[end:]], len(chunk) - end
+            elif size > BLOCK_BYTES + MAX_LINE_BYTES:
+                raise SemwumError(
+                    f"{name} has a line of over {MAX_LINE_BYTES >> 20} MB. Give an access log."
+                )
+            else:
+                held.append(chunk)
+    except CutOff:
+        rest = b"".join(held)
+        held = [rest[: rest.rfind(b"\n") + 1]]
+        notes.warning("%s is cut off before its end; the whole lines that it has are read.", name)
+    if last := b"".join(held):
+        yield last
+
+
+def w3c_sections(data: bytes, format: W3cFormat) -> Iterator[tuple[W3cFormat, int, int]]:
+    """The stretches of a piece of a W3C log that are in one format, and where each lies."""
+    start = 0
+    for found in FIELDS_LINE.finditer(data):
+        following = w3c_format(found)
+        if following != format and data[found.start() - 1 : found.start()] in (b"", b"\n"):
+            yield format, start, found.start()
+            format, start = following, found.start()
+    yield format, start, len(data)
+
+
+def w3c_format(fields_line: re.Match[bytes]) -> W3cFormat:
+    return W3cFormat(tuple(fields_line[1].decode(errors="replace").split()))
+
+
+def _in_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    first = next(chunks, b"")
+    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        yield from map(str.encode, codecs.iterdecode(chain([first], chunks), "utf-16", "replace"))
+    else:
+        yield first.removeprefix(codecs.BOM_UTF8)
+        yield from chunks

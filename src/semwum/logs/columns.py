@@ -1,0 +1,40 @@
+"""Steps on columns of text that Polars lacks."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+_DIGESTED_BYTES = 512
+
+
+def per_distinct(
+    frame: pl.DataFrame, keys: list[str], derive: Callable[[pl.DataFrame], pl.DataFrame]
+) -> pl.DataFrame:
+    """Add the columns that `derive` makes from some others, working on each distinct value once."""
+    distinct = frame.select(keys).unique()
+    derived = distinct.hstack(derive(distinct))
+    return frame.join(derived, on=keys, how="left", nulls_equal=True, maintain_order="left")
+
+
+def first_of(cases: Mapping[str, pl.Expr], dtype: pl.DataType) -> pl.Expr:
+    """The name of the first case that holds, or null."""
+    return pl.coalesce(pl.when(holds).then(pl.lit(name, dtype)) for name, holds in cases.items())
+
+
+def digests(texts: pl.Series) -> pl.Series:
+    """A 64-bit name for each text that, unlike Polars' own hash, no release will change."""
+    encoded = texts.fill_null("").cast(pl.Binary)
+    longest = min(encoded.bin.size().to_numpy().max(initial=1), _DIGESTED_BYTES)
+    width = -(-int(longest) // 8)
+    words = np.array(encoded.to_list(), f"S{8 * width}").view("<u8").reshape(-1, width)
+    places = scrambled(np.arange(1, width + 1, dtype=np.uint64))
+    return pl.Series(scrambled((scrambled(words ^ places) - scrambled(places)).sum(axis=1)))
+
+
+def scrambled(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """The finaliser of SplitMix64."""
+    words = (words ^ (words >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ (words >> 27)) * np.uint64(0x94D049BB133111EB)
+    return words ^ (words >> 31)

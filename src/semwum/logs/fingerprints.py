@@ -1,0 +1,86 @@
+"""Reading nothing twice: a file may be given again, grown, renamed or compressed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from zlib import crc32
+
+import polars as pl
+
+from semwum.logs.audit import Fingerprint
+
+HEAD_RECORDS = 32
+_TAIL_BYTES = 256
+_CHECKSUM = 8  # hexadecimal digits
+
+
+class Diverged(Exception):
+    """A log that begins as one read before does, but goes on differently."""
+
+    def __init__(self, lookalike: Fingerprint) -> None:
+        self.lookalike = lookalike
+
+
+class Seen:
+    """The fingerprints of what has been read, filed by their first record."""
+
+    def __init__(self, earlier: Iterable[Fingerprint]) -> None:
+        self.added: list[Fingerprint] = []
+        self._filed: dict[str, list[Fingerprint]] = defaultdict(list)
+        for fingerprint in earlier:
+            self._filed[fingerprint.head[:_CHECKSUM]].append(fingerprint)
+
+    def new_bytes(
+        self, pieces: Iterator[bytes], unlike: Iterable[Fingerprint] = ()
+    ) -> Iterator[tuple[bytes, int]]:
+        """Each piece of a log, and where in it the lines that were not read before begin."""
+        head, known, size, tail = "", None, 0, b""
+        for piece in pieces:
+            if not size:
+                head = _head(_first_records(piece))
+                known = next((alike for alike in self._alike(head) if alike not in unlike), None)
+            start = min(max(known.size - size, 0), len(piece)) if known else 0
+            if known and size + start == known.size and start:
+                if crc32(_tail(tail, piece, start)) != known.tail:
+                    raise Diverged(known)
+                start = piece.find(b"\n", start - 1) + 1 or len(piece)  # a line was half written
+            yield piece, start
+            size, tail = size + len(piece), _tail(tail, piece, len(piece))
+        if size > (known.size if known else 0):
+            self._add(Fingerprint(head, size, crc32(tail)))
+
+    def new_rows(self, table: pl.DataFrame) -> pl.DataFrame:
+        """The rows of a table that were not read before."""
+
+        def checksum(rows: int) -> int:
+            return crc32(table.head(rows).write_csv().encode())
+
+        head = _head(table.head(HEAD_RECORDS).write_csv(include_header=False).encode().splitlines())
+        known = (one for one in self._alike(head) if one.size <= len(table))
+        start = next((one.size for one in known if one.tail == checksum(one.size)), 0)
+        if start < len(table):
+            self._add(Fingerprint(head, len(table), checksum(len(table))))
+        return table[start:]
+
+    def _alike(self, head: str) -> list[Fingerprint]:
+        """Those whose first records agree with these as far as both go, the longest first."""
+        filed = self._filed.get(head[:_CHECKSUM], [])
+        alike = [one for one in filed if one.head.startswith(head) or head.startswith(one.head)]
+        return sorted(alike, key=lambda one: -one.size)
+
+    def _add(self, fingerprint: Fingerprint) -> None:
+        self.added.append(fingerprint)
+        self._filed[fingerprint.head[:_CHECKSUM]].append(fingerprint)
+
+
+def _first_records(piece: bytes) -> list[bytes]:
+    """Whole lines that are no comments, since all the files of a server share those."""
+    *whole, last = piece[: 1 << 18].split(b"\n")
+    return [line for line in whole if line.strip() and not line.startswith(b"#")] or [last]
+
+
+def _head(records: list[bytes]) -> str:
+    return "".join(f"{crc32(record):08x}" for record in records[:HEAD_RECORDS])
+
+
+def _tail(earlier: bytes, piece: bytes, end: int) -> bytes:
+    return (earlier + piece[max(end - _TAIL_BYTES, 0) : end])[-_TAIL_BYTES:]

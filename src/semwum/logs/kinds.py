@@ -1,0 +1,76 @@
+"""What a URL is, if it is not a page. Each pattern is matched against a path and its query."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from semwum.logs.columns import first_of
+from semwum.logs.tally import REASON
+from semwum.logs.urls import covered
+
+_ASSET_TYPES = """
+    css less scss js mjs map wasm webmanifest htc axd
+    png jpe?g jpe gif svgz? ico bmp webp avif heic tiff? xbm xpm cur psd eps ai
+    woff2? ttf otf eot swf flv class jar
+    mp[34g] mpeg m4[avs] mov avi wmv webm mkv og[gav] wav au aiff? flac aac ra?m m3u8? ts vtt srt
+    zip t?gz bz2 xz zst 7z rar tar exe msi dmg pkg deb rpm gem apk iso bin dll patch torrent
+"""
+_END = r"(?:[?;\#]|$)"
+_IN_ANY = r"(?:/[^?]*)?/"  # any folder
+
+_KINDS = {
+    "site file": rf"""
+        /(?:robots|humans|ads|app-ads|security|llms)\.txt{_END} | /\.well-known/
+      | /[^?]*sitemap[^/?]*\.(?:xml|txt|xsl)(?:\.gz)?{_END}
+      | {_IN_ANY}(?:(?:crossdomain|browserconfig|wlwmanifest|opensearch|osd)\.xml|manifest\.json)/?{_END}
+    """,
+    "asset": rf"""
+        /[^?]*\.(?i:{"|".join(_ASSET_TYPES.split())}){_END}
+      | {_IN_ANY}(?:wp-content|wp-includes|_next|_nuxt|_astro|cdn-cgi|node_modules)/[^?.]*(?:\.php)?{_END}
+      | /(?:static|assets|css|js|fonts?|img|images?|icons?|avatars?|thumbs?|thumbnails?|bundles)/[^?.]*[^/?.]{_END}
+      | {_IN_ANY}(?:(?:load|css|js|timthumb|thumb|captcha|piwik|matomo)\.php|favicon|_image)/?{_END}
+      | /(?:css|js)/?\? | /[^?]*\?(?:.*&)?(?:custom-css|sccss)=
+    """,
+    "feed": rf"""
+        {_IN_ANY}(?:feeds?|rss2?|atom|feed/(?:rss2?|atom|rdf)|(?:rss|feed|atom)\.(?:php|aspx))/?{_END}
+      | /feeds/ | /[^?]*\.(?:rss|atom|rdf|xml|ics){_END}
+      | /[^?]*\?(?:.*[&;])?(?:feed=|(?:flav|format|type|action|output)=(?:rss|atom|feed))
+    """,
+    "API or cron": rf"""
+        /(?:api|_api|ajax|rest|rpc|webhooks?|socket\.io|sockjs|signalr|actuator)(?:/[^?.]*)?{_END}
+      | {_IN_ANY}(?:wp-json|api/v[0-9]+|wc-api)(?:/[^?.]*(?:\.[0-9][^?.]*)*)?{_END}
+      | /[^?]*\.(?:json|asmx|ashx|svc){_END}
+      | {_IN_ANY}(?:(?:xmlrpc|wp-cron|cron|api|[\w-]*ajax\w*|wp-comments-post|wp-trackback)\.php)/?{_END}
+      | {_IN_ANY}(?:graphql|trackback|oembed|healthz|health-?check|readyz|livez|heartbeat)/?{_END}
+      | /(?:ping|metrics|cron|server-status|nginx_status){_END}
+      | /[^?]*\?(?:.*&)?(?:rest_route|wc-ajax|ajax|_rsc|relatedposts|doing_wp_cron|wordfence_\w+)=
+    """,
+    "login or admin": rf"""
+        {_IN_ANY}(?:wp-admin|(?i:phpmyadmin))(?:[/?]|$) | /administrator/index\.php
+      | {_IN_ANY}(?:(?:wp-)?(?:log|sign)[_-]?(?:in|out|on|off)(?:\.(?:php|aspx|jsp))?)/?{_END}
+      | /[^?]*\?(?:.*&)?(?:preview|customize_changeset_uuid)=
+    """,
+}
+_PROBE = r"""(?ix)
+    /\.(?:env|git|svn|aws|ssh|ht|ds_store) | wp-(?:login|config|admin) | xmlrpc\.php | phpmyadmin
+  | /etc/passwd | \.\./ | /vendor/phpunit | /administrator/ | (?:shell|eval-stdin|phpinfo)\.php
+  | \.(?:sql|bak|old)$ | union(?:\s|%20|\+)+(?:all|select)
+"""
+_PAGE_TYPES = r"(?i)^(?:-?$|text/(?:html|plain)|application/(?:xhtml|pdf|msword|vnd\.))"
+
+
+def classify(targets: pl.DataFrame, pages: Sequence[str]) -> pl.DataFrame:
+    """Each `target`'s `kind`, null for a page; and whether it is one that scanners `probe` for."""
+    target = pl.col("target")
+    cases = {kind: target.str.contains(f"(?x)^(?:{pattern})") for kind, pattern in _KINDS.items()}
+    found = targets.select(kind=first_of(cases, REASON), probe=target.str.contains(_PROBE))
+    if not pages:
+        return found
+    others = targets["target"].filter(found["kind"].is_not_null()).to_list()
+    named = targets["target"].is_in(covered(others, pages))
+    return found.with_columns(pl.when(~named).then("kind"))
+
+
+def is_other_content() -> pl.Expr:
+    """Whether the response's `type`, where it is logged, is not a page's."""
+    return ~pl.col("type").str.contains(_PAGE_TYPES)

@@ -1,0 +1,89 @@
+"""From lines in any format to requests with the same columns."""
+
+import polars as pl
+
+from semwum.logs.addresses import IP
+from semwum.logs.formats import Format, TextFormat
+from semwum.logs.hosts import DOMAIN
+from semwum.logs.times import parse_times
+
+_TEXTS = ["who", "client", "forwarded", "agent", "referrer", "host", "type", "operation"]
+
+
+def split_lines(data: bytes) -> pl.Series:
+    """A byte that is no UTF-8 is written as servers write one, `\\xe9`."""
+    if not data.isascii():
+        data = data.decode(errors="backslashreplace").replace("\ufeff", "").encode()
+    return pl.read_lines(data).to_series()
+
+
+def parse_requests(lines: pl.Series, format: Format, date_order: str | None) -> pl.DataFrame:
+    """The requests that can be read, each with its `row`. What is not logged is null."""
+    fields = format.fields(lines)
+    if "date" in fields:
+        dated = pl.col("time").str.contains(r"^[0-9]{1,2}:")
+        fields = fields.with_columns(
+            time=pl.when(dated).then(pl.col("date") + " " + pl.col("time")).otherwise("time")
+        )
+    fields = fields.with_columns(parse_times(fields["time"], date_order))
+    fields = _with_unlabelled(_with_target(fields.drop_nulls("time")), format)
+    status = pl.col("status").cast(pl.Int16, strict=False) if "status" in fields else pl.lit(200)
+    size = pl.col("bytes") if "bytes" in fields else pl.lit(None)
+    return fields.select(
+        *("row", "time", "offset", "method", "target"),
+        *(name if name in fields else pl.lit(None, pl.String).alias(name) for name in _TEXTS),
+        status=status.fill_null(0),
+        bytes=size.cast(pl.Float32, strict=False),
+    )
+
+
+def _with_target(fields: pl.DataFrame) -> pl.DataFrame:
+    """Add `method`, and a `target` that has its query and no origin."""
+    if "request" in fields and "target" not in fields:
+        parts = fields["request"].str.splitn(" ", 2).struct
+        target = parts[1].str.splitn(" HTTP/", 2).struct[0].str.strip_chars_end(" ")
+        fields = fields.with_columns(method=parts[0], target=target)
+    elif "url" in fields:
+        fields = fields.with_columns(target="http://" + pl.col("url"))
+    if "method" not in fields:
+        line = pl.col("request") if "request" in fields else pl.lit("GET")
+        fields = fields.with_columns(method=line.str.splitn(" ", 2).struct[0])
+    target = pl.col("target")
+    if "query" in fields:
+        query = pl.col("query").str.strip_prefix("?")
+        missing = ~query.is_in(["", "-"]) & ~target.str.contains("?", literal=True)
+        fields = fields.with_columns(
+            pl.when(missing).then(target + "?" + query).otherwise(target).alias("target")
+        )
+    if "bucket" in fields:
+        inside = target.str.strip_prefix("/" + pl.col("bucket") + "/").str.strip_prefix("/")
+        fields = fields.with_columns(target="/" + inside, host="bucket")
+    absolute = fields["target"].str.starts_with("http")
+    if not absolute.any():
+        return fields
+    if "host" not in fields and 2 * absolute.sum() > len(fields):  # else they are stray proxy tests
+        fields = fields.with_columns(host=target.str.splitn("/", 4).struct[2])
+    return fields.with_columns(target.str.replace(r"^https?://[^/?]*/?", "/"))
+
+
+def _with_unlabelled(fields: pl.DataFrame, format: Format) -> pl.DataFrame:
+    """Tell by their looks what the format's extra fields and captured headers are."""
+    if "peer" in fields:
+        address = pl.col("peer").str.extract(r"([^ ]+):[0-9]+$")
+        fields = fields.with_columns(client=address.fill_null(pl.col("peer")))
+    if "captured" in fields:
+        headers = pl.col("captured").str.splitn("}", 2).struct[0] + "}"
+        agent = headers.str.extract(r"[{|]([A-Za-z][A-Za-z0-9 ._-]*/[0-9][^|}]*)")
+        fields = fields.with_columns(rest=headers, agent=agent)
+    if "rest" not in fields or not fields["rest"].str.contains(r"[.:]").any():
+        return fields
+
+    def extra(pattern: str) -> pl.Expr:
+        return pl.col("rest").str.extract(pattern)
+
+    fields = fields.with_columns(host=extra(rf'[ "{{|=]({DOMAIN})(?::[0-9]+)?(?:[ "|}}]|$)'))
+    if isinstance(format, TextFormat) and format.trailing_addresses:
+        addresses = rf"(?:unknown, ?)*{IP}(?:, ?(?:{IP}|unknown))*"
+        chain = extra(rf'(?:^ |["{{|=])({addresses})(?:[ "|}}]|$)')
+        fields = fields.with_columns(forwarded=pl.coalesce(pl.col("^forwarded$"), chain))
+    return fields

@@ -1,0 +1,62 @@
+"""Counting the lines that are dropped, with examples if they are wanted."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from semwum.logs.audit import UNPARSED
+
+REASONS = {
+    UNPARSED: "not in the file's format",
+    "comment": "headers, blank lines and the server's own messages",
+    "bad request": "no HTTP request for a path",
+    "incomplete": "a table's rows with no page, or no session or visitor",
+    "outside period": "before --since or after --until",
+    "excluded address": "from --exclude-address",
+    "robot": "the user agent is a known robot's",
+    "site file": "robots.txt, sitemaps and the like",
+    "asset": "images, styles, scripts, media and downloads",
+    "feed": "RSS, Atom and other XML",
+    "API or cron": "calls that programs make",
+    "login or admin": "signing in, and running the site",
+    "method": "not a GET",
+    "error": "a status of 400 or more",
+    "redirect": "a status of 300 to 399, but for 304",
+    "no content": "partial, empty or unanswered",
+    "robot: not a browser": "the user agent is missing, or no browser's",
+    "robot: read robots.txt": "the visitor asked for it",
+    "robot: probing": "the visitor looked for weak spots, or met mostly errors",
+    "robot: rate": "more pages in a minute or a day than anyone reads",
+    "robot: polling": "the same page over and over",
+    "robot: no assets": "never loaded a page's images or styles, nor followed a link",
+    "other host": "another site's pages; see --host",
+    "excluded page": "left out by --include or --exclude",
+}
+REASON = pl.Enum(list(REASONS))
+_LONGEST_SAMPLE = 500
+
+
+@dataclass
+class Tally:
+    wanted: int = 0  # examples for each reason
+    dropped: Counter[str] = field(default_factory=Counter)
+    samples: dict[str, list[str]] = field(default_factory=dict)
+
+    def keep(self, rows: pl.DataFrame, reason: pl.Expr) -> pl.DataFrame:
+        """The rows that have no reason to be dropped. The others are counted."""
+        reasons = rows.with_columns(reason=reason)["reason"]
+        for name, count in reasons.drop_nulls().value_counts().iter_rows():
+            self.dropped[name] += count
+            if self.wanted:
+                lines = rows["line"].filter(reasons == name).head(self.wanted)
+                self._sample(name, lines.str.head(_LONGEST_SAMPLE).to_list())
+        return rows.filter(reasons.is_null())
+
+    def add(self, other: "Tally") -> None:
+        self.dropped += other.dropped
+        for name, lines in other.samples.items():
+            self._sample(name, lines)
+
+    def _sample(self, name: str, lines: list[str]) -> None:
+        self.samples[name] = (self.samples.get(name, []) + lines)[: self.wanted]

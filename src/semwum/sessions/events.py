@@ -1,0 +1,28 @@
+"""Sessions as an event table that reads back the same."""
+
+import numpy as np
+import polars as pl
+
+from semwum.sessions.weighted import Sessions
+
+
+def event_table(sessions: Sessions) -> pl.DataFrame:
+    """A row for each view: `session`, `visitor` (a digest), `time` (UTC), `page` and `bytes`."""
+    rows, views = sessions.rows, sessions.views
+    dwell = np.round(np.nan_to_num(sessions.seconds) * 1e6).astype(np.int64)
+    elapsed = dwell.cumsum() - dwell
+    starts = (pl.Series(sessions.starts).fill_nan(None) * 1e6).round().cast(pl.Int64)
+    time = starts[rows] + pl.Series(elapsed - elapsed[sessions.offsets[rows]])
+    visitors = pl.Series(
+        [f"v{digest:016x}" for digest in sessions.visitors.tolist()], dtype=pl.String
+    )
+    sizes = pl.Series(sessions.pages.sizes).fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return pl.DataFrame(
+        {
+            "session": rows + 1,
+            "visitor": visitors[rows],
+            "time": time.cast(pl.Datetime("us")).dt.strftime("%Y-%m-%dT%H:%M:%S%.fZ"),
+            "page": pl.Series(sessions.pages.urls, dtype=pl.String)[views],
+            "bytes": sizes[views],
+        }
+    )
