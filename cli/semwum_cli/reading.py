@@ -23,7 +23,7 @@ def reading_options(
         list[str] | None, _option("GLOB", "Keep only these pages, such as '/docs/**'.")
     ] = None,
     exclude: Annotated[list[str] | None, _option("GLOB", "Leave these pages out.")] = None,
-    pages: Annotated[
+    as_pages: Annotated[
         list[str] | None,
         _option(
             "GLOB", "Count these as pages, though they look like assets or calls.", "--as-page"

@@ -9,7 +9,7 @@ from semwum.logs.urls import shown_url
 
 ALL_HOSTS = "all"
 DATE_ORDERS = ("dmy", "mdy")
-_LISTS = ("include", "exclude", "pages", "exclude_addresses", "keep_params", "drop_params")
+_LISTS = ("include", "exclude", "as_pages", "exclude_addresses", "keep_params", "drop_params")
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class LogSettings:
     host: str | None = None  # the site to keep, or "all"; None is the one people viewed most
     include: tuple[str, ...] = ()  # globs; if there are any, only their pages are kept
     exclude: tuple[str, ...] = ()
-    pages: tuple[str, ...] = ()  # globs of pages that look like assets, feeds or API calls
+    as_pages: tuple[str, ...] = ()  # globs of pages that look like assets, feeds or API calls
     since: str | None = None  # a date or time; with no zone, by the log's own clock
     until: str | None = None  # a bare date includes that day
     exclude_addresses: tuple[str, ...] = ()  # addresses or CIDR ranges

@@ -87,7 +87,7 @@ def _described(requests: pl.DataFrame, settings: LogSettings) -> pl.DataFrame:
     for keys, derive in (
         (["who", "client", "forwarded"], partial(identify, excluded=networks)),
         (["agent"], describe_agents),
-        (["target"], partial(classify, pages=settings.pages)),
+        (["target"], partial(classify, pages=settings.as_pages)),
     ):
         requests = per_distinct(requests, keys, derive)
     hosts = requests.with_columns(named=pl.coalesce("virtual_host", "host")).drop("host")
