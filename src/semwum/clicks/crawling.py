@@ -1,0 +1,169 @@
+"""A small, polite crawl of one site, for the text of its pages."""
+
+import codecs
+import math
+import re
+import time
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass
+from email.message import Message
+from http.client import HTTPException
+from urllib.parse import quote, urldefrag, urljoin, urlsplit
+from urllib.request import HTTPErrorProcessor, Request, build_opener
+
+from protego import Protego
+
+from semwum.clicks.html import MAX_BYTES, Document
+from semwum.errors import SemwumError
+from semwum.logs.urls import page_key, shown_url
+from semwum.progress import notes, stage
+
+AGENT = "semwum"
+TIMEOUT = 20  # seconds for one response
+MAX_DELAY = 60
+_REDIRECTS = 5
+_NOT_A_PAGE = re.compile(r"\.(css|js|json|xml|png|jpe?g|gif|svg|webp|ico|pdf|zip|gz|mp[34])$", re.I)
+
+
+def crawl(start: str, *, max_pages: int = 500, delay: float = 0.5) -> dict[str, str]:
+    """The text of the pages that `start` leads to, nearest first.
+
+    At most `max_pages` are requested, `delay` seconds apart or as far as robots.txt asks. No link
+    or redirect is followed to another host or port, or to a path that robots.txt disallows.
+    """
+    if max_pages < 1 or not 0 <= delay <= MAX_DELAY:
+        raise SemwumError(f"--max-pages must be at least 1, and --delay from 0 to {MAX_DELAY}.")
+    site = _Site(start, delay)
+    start = site.address(start, "") or start
+    if not site.allows(start):
+        raise SemwumError(f"robots.txt does not allow crawling {start}. Give the files instead.")
+    texts, queue, requests = {}, deque([start]), 0
+    queued, read, problem = {start}, set(), "it is not an HTML page with text"
+    with stage("Crawling", max_pages) as advance:
+        while queue and requests < max_pages:
+            if page_key(url := queue.popleft()) in read:
+                continue
+            response, requests = site.get(url), requests + 1
+            advance(1)
+            page, problem = response.document(), response.problem or problem
+            if page.text:
+                texts[shown_url(url)] = page.text
+            if not response.location:
+                read.add(page_key(url))
+            for link in page.links:
+                target = site.address(url, page.base, link)
+                if target and target not in queued and site.allows(target):
+                    queued.add(target)
+                    queue.append(target)
+    if not texts:
+        raise SemwumError(f"No text was found at {start}: {problem}. Check the address.")
+    if queue:
+        notes.info("Stopped after %d requests. Raise --max-pages for more.", requests)
+    return texts
+
+
+@dataclass(frozen=True)
+class _Response:
+    status: int
+    headers: Message
+    body: bytes = b""
+    problem: str = ""
+
+    @property
+    def location(self) -> str:
+        return self.headers.get("Location", "") if 300 <= self.status < 400 else ""
+
+    def document(self) -> Document:
+        """A redirect is a page with one link."""
+        unlisted = "noindex" in self.headers.get("X-Robots-Tag", "").lower()
+        if self.status != 200 or "html" not in self.headers.get_content_type() or unlisted:
+            return Document("", [self.location] if self.location else [], "")
+        with suppress(LookupError):
+            charset = codecs.lookup(self.headers.get_content_charset(""))
+            return Document.of(self.body.decode(charset.name, "replace"))
+        return Document.of(self.body)
+
+
+class _AsItComes(HTTPErrorProcessor):
+    """Leaves errors and redirects to the caller."""
+
+    http_response = https_response = lambda self, request, response: response
+
+
+class _Site:
+    """One host: which addresses are on it, what its robots.txt allows, and paced requests."""
+
+    def __init__(self, start: str, delay: float) -> None:
+        if not (place := _place(start)):
+            raise SemwumError(f"Cannot crawl `{start}`. Give an address such as https://host/.")
+        self.place, self.delay, self.last = place, delay, -math.inf
+        self.opener = build_opener(_AsItComes)
+        self.rules = Protego.parse(self._robots(urljoin(start, "/robots.txt")))
+        self.delay = max(delay, self.rules.crawl_delay(AGENT) or 0)
+        if self.delay > MAX_DELAY:
+            raise SemwumError(
+                f"robots.txt asks for {self.delay:g} s between requests. Give the files instead."
+            )
+
+    def address(self, url: str, *links: str) -> str | None:
+        """Where some links lead from `url`, each from the one before, if that is on this site."""
+        try:
+            for link in links:
+                url = urldefrag(urljoin(url, link.strip())).url
+            parts = urlsplit(url)
+        except ValueError:
+            return None
+        if _place(url) != self.place:
+            return None
+        path = urljoin("/", "/" + parts.path.lstrip("/"))  # without `..`, as robots.txt expects
+        path, query = (quote(part, safe="%/:=&?~+!$,;'@()*[]") for part in (path, parts.query))
+        return parts._replace(path=path, query=query).geturl()
+
+    def allows(self, url: str) -> bool:
+        return not _NOT_A_PAGE.search(urlsplit(url).path) and self.rules.can_fetch(url, AGENT)
+
+    def get(self, url: str) -> _Response:
+        time.sleep(max(self.last + self.delay - time.monotonic(), 0))
+        deadline, body = time.monotonic() + TIMEOUT, bytearray()
+        try:
+            request = Request(url, headers={"User-Agent": AGENT})
+            with self.opener.open(request, timeout=TIMEOUT) as answer:
+                while len(body) < MAX_BYTES and (block := answer.read1(65536)):
+                    body += block
+                    if time.monotonic() > deadline:
+                        raise TimeoutError("the answer is too slow")
+        except (OSError, HTTPException, ValueError) as error:
+            return _Response(0, Message(), problem=str(getattr(error, "reason", error)))
+        finally:
+            self.last = time.monotonic()
+        problem = "" if answer.status == 200 else f"it answers with status {answer.status}"
+        if target := answer.headers.get("Location"):
+            problem = f"it redirects to {target}"
+        return _Response(answer.status, answer.headers, bytes(body), problem)
+
+    def _robots(self, url: str) -> str:
+        """As in RFC 9309, a missing file allows everything and an unreachable one nothing."""
+        for _ in range(_REDIRECTS):
+            response = self.get(url)
+            if response.status == 200:
+                return response.body.decode("utf-8-sig", "replace")
+            if 400 <= response.status < 500 and response.status != 429:
+                return ""
+            if not (response.location and (target := self.address(url, response.location))):
+                break
+            url = target
+        raise SemwumError(
+            f"Cannot read {url}: {response.problem}. Without it nothing is crawled. "
+            "Check the address, and give the host that the site really uses."
+        )
+
+
+def _place(url: str) -> tuple[str, int | None] | None:
+    """The host, and the port unless it is the usual one, of a web address."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and not parts.username:
+            usual = parts.port == {"http": 80, "https": 443}[parts.scheme]
+            return parts.hostname, None if usual else parts.port
+    return None

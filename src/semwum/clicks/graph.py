@@ -1,0 +1,127 @@
+"""The bipartite graph of queries and the pages clicked from them."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from semwum.arrays import Ints, Mask
+from semwum.clicks.keys import main_host, query_key, site_key
+from semwum.errors import SemwumError
+from semwum.sessions.pages import MIN_VISITORS, UNKNOWN
+
+_FILE = re.compile(r"(/index)?\.(html?|txt|md)$")  # the file /a.html may be served as /a
+
+Side = Literal["pages", "queries"]
+SINGULAR: dict[Side, str] = {"pages": "page", "queries": "query"}
+
+
+def side_named(name: str) -> Side:
+    for side, singular in SINGULAR.items():
+        if name.lower() in (side, singular):
+            return side
+    raise SemwumError(f"--of is `{name}`. Give `pages` or `queries`.")
+
+
+@dataclass(frozen=True, eq=False)
+class ClickGraph:
+    """Queries and pages, each in its commonest spelling, and the clicks between them."""
+
+    queries: list[str]  # empty for a private query from an access log
+    pages: list[str]
+    counts: csr_array  # queries by pages: the paper's M
+    shared: Mask  # the queries that may be suggested to others, or name a cluster
+
+    @classmethod
+    def of(cls, clicks: pl.DataFrame, min_visitors: int = MIN_VISITORS) -> "ClickGraph":
+        """From the columns `query`, `page`, `clicks` and, where it is known, `visitor`."""
+        site = main_host(clicks["page"].unique())
+        queries, rows = _merged(clicks, "query", query_key)
+        pages, columns = _merged(clicks, "page", lambda url: site_key(url, site))
+        amounts = clicks["clicks"].to_numpy().astype(float)
+        shared = np.ones(len(queries), bool)
+        if "visitor" in clicks.columns:
+            typed = clicks.select("visitor", row=rows).unique()
+            shared = np.bincount(typed["row"].to_numpy()) >= min_visitors
+            shared[typed.filter(pl.col("visitor").is_null())["row"].to_numpy()] = True
+        return cls(queries, pages, csr_array((amounts, (rows, columns))), shared)
+
+    @classmethod
+    def empty(cls) -> "ClickGraph":
+        return cls([], [], csr_array((0, 0)), np.zeros(0, bool))
+
+    @cached_property
+    def site(self) -> str:
+        """The host that a bare path is taken to be on."""
+        return main_host(self.pages)
+
+    def names(self, side: Side) -> list[str]:
+        return self.pages if side == "pages" else self.queries
+
+    def find(self, side: Side, names: Collection[str]) -> Ints:
+        """The index of each page or query, however it is spelled, or UNKNOWN."""
+        if side == "queries":
+            return np.array([self._queries.get(query_key(name), UNKNOWN) for name in names], int)
+        site = self.site or main_host(names)
+        keys = [site_key(url, site) for url in names]
+        index = self._pages
+        return np.array([index.get(k, index.get(_FILE.sub("", k), UNKNOWN)) for k in keys], int)
+
+    def trimmed(self, skip: int = 0, keep: int | None = None) -> "ClickGraph":
+        """Drop the `skip` most clicked queries and pages, and keep the next `keep` of each."""
+        if skip < 0 or (keep is not None and keep < 1):
+            raise SemwumError("--skip-top cannot be negative, and --keep must be at least 1.")
+        ranks = slice(skip, None if keep is None else skip + keep)
+        rows, columns = (
+            np.sort(np.argsort(-self.counts.sum(axis), kind="stable")[ranks]) for axis in (1, 0)
+        )
+        counts = self.counts[rows][:, columns]
+        if not counts.nnz:
+            raise SemwumError(
+                f"No clicks are left of the {len(self.queries):,} queries and "
+                f"{len(self.pages):,} pages. Lower --skip-top or raise --keep."
+            )
+        rows, columns = rows[counts.sum(1) > 0], columns[counts.sum(0) > 0]
+        return ClickGraph(
+            queries=[self.queries[row] for row in rows.tolist()],
+            pages=[self.pages[column] for column in columns.tolist()],
+            counts=self.counts[rows][:, columns],
+            shared=self.shared[rows],
+        )
+
+    def with_pages(self, urls: Sequence[str]) -> "ClickGraph":
+        """The same graph, followed by those of these pages that nobody clicked."""
+        site, known = self.site or main_host(urls), self.find("pages", urls) != UNKNOWN
+        new = {site_key(url, site): url for url, old in zip(urls, known, strict=True) if not old}
+        counts = self.counts.copy()
+        counts.resize((len(self.queries), len(self.pages) + len(new)))
+        return replace(self, pages=self.pages + sorted(new.values()), counts=counts)
+
+    def redacted(self) -> "ClickGraph":
+        """The same clicks, without the words of the queries that few people typed."""
+        shown = zip(self.queries, self.shared.tolist(), strict=True)
+        return replace(self, queries=[query if shared else "" for query, shared in shown])
+
+    @cached_property
+    def _queries(self) -> dict[str, int]:
+        return {query_key(query): row for row, query in enumerate(self.queries) if query}
+
+    @cached_property
+    def _pages(self) -> dict[str, int]:
+        return {site_key(url, self.site): column for column, url in enumerate(self.pages)}
+
+
+def _merged(clicks: pl.DataFrame, column: str, key: Callable[[str], str]) -> tuple[list[str], Ints]:
+    """The commonest spelling of each distinct key, in the keys' order, and each row's index."""
+    spellings = clicks.group_by(column).agg(pl.sum("clicks"))
+    keys = pl.Series([key(spelling) for spelling in spellings[column].to_list()])
+    spellings = spellings.with_columns(index=keys.rank("dense").cast(pl.Int32) - 1)
+    spellings = spellings.sort("index", "clicks", column, descending=[False, True, False])
+    commonest = spellings.unique("index", keep="first", maintain_order=True)
+    indexed = clicks.select(column).join(spellings, on=column, how="left", maintain_order="left")
+    return commonest[column].to_list(), indexed["index"].to_numpy()

@@ -1,0 +1,38 @@
+"""The readable text and the links of an HTML page."""
+
+from dataclasses import dataclass
+
+MAX_BYTES = 5_000_000  # of one page; the rest is not read
+
+_FURNITURE = "script, style, noscript, template, svg, nav, aside, footer, body > header"
+_BLOCKS = "p, div, li, td, th, dt, dd, br, h1, h2, h3, h4, h5, h6, section, pre, a, option, button"
+
+
+@dataclass(frozen=True)
+class Document:
+    text: str  # empty for a page marked `noindex`
+    links: list[str]  # as written; none from a page marked `nofollow`
+    base: str
+
+    @classmethod
+    def of(cls, markup: bytes | str) -> "Document":
+        """The title and the main content, without scripts, menus and footers."""
+        from selectolax.lexbor import LexborHTMLParser
+
+        tree = LexborHTMLParser(markup, encoding=True)
+
+        def values(selector: str, attribute: str) -> list[str]:
+            return [node.attributes.get(attribute) or "" for node in tree.css(selector)]
+
+        rules = " ".join(values('meta[name="robots" i]', "content")).lower()
+        rules = rules.replace("none", "noindex nofollow") if rules.strip() == "none" else rules
+        links = [] if "nofollow" in rules else values('a[href]:not([rel~="nofollow"])', "href")
+        base = "".join(values("base[href]", "href")[:1])
+        for node in reversed(tree.css(_FURNITURE)):
+            node.decompose()
+        for node in tree.css(_BLOCKS):
+            node.insert_before(" ")
+            node.insert_after(" ")
+        parts = (tree.css_first("title"), tree.css_first("main") or tree.body)
+        words = " ".join(part.text() for part in parts if part is not None).split()
+        return cls("" if "noindex" in rules else " ".join(words), links, base)

@@ -1,0 +1,121 @@
+"""Drafting a concept hierarchy from whichever of text, clicks and sessions a site has."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from semwum.clicks.corpus import Corpus, check_matches
+from semwum.clicks.graph import ClickGraph
+from semwum.clicks.keys import host_of
+from semwum.clicks.naming import unique_name
+from semwum.clicks.reading import read_clicks
+from semwum.clicks.texts import read_texts
+from semwum.clicks.topics import SMALLEST, find_topics
+from semwum.clicks.weighting import check_weight, choose_weight
+from semwum.errors import SemwumError
+from semwum.files import PathLike
+from semwum.hierarchy import Hierarchy, make_hierarchy, write_hierarchy
+from semwum.logs import LogSettings
+from semwum.progress import notes, stage
+from semwum.sessions import Sessions
+from semwum.sessions.reading import read_sessions
+
+NAMESPACE = "urn:semwum:topic:"
+DIMENSIONS = 128  # twice those of flat clustering, for the finer levels
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """An induced hierarchy, and what a person needs in order to edit it."""
+
+    hierarchy: Hierarchy
+    terms: dict[str, list[str]]  # the telling words of each concept, by IRI
+    weight: float  # of clicks and sessions; the text has the rest
+
+    def save(self, path: PathLike) -> None:
+        write_hierarchy(
+            self.hierarchy,
+            path,
+            scope_notes={iri: ", ".join(words) for iri, words in self.terms.items()},
+            comment="A draft by `semwum induce`. Rename, move and merge its concepts as you like.",
+        )
+
+
+def induce(
+    text: Any = None,
+    clicks: Any = None,
+    log: Any = None,
+    *,
+    weight: float | None = None,
+    leaf_size: int | None = None,
+    levels: int = 5,
+    concepts_per_page: int = 3,
+    language: str = "english",
+    reading: LogSettings | None = None,
+) -> Draft:
+    """A labelled hierarchy of at most `levels` below its root.
+
+    `log` is access logs, event tables or `Sessions`. A hierarchy makes its pages public, so a log
+    adds only those that enough visitors viewed. A concept with more than `leaf_size` pages is
+    divided further; by default that size grows slowly with the site.
+    """
+    if text is None and clicks is None and log is None:
+        raise SemwumError("There is nothing to induce from. Give --text, --clicks or --log.")
+    if min(levels, concepts_per_page, 1 if leaf_size is None else leaf_size) < 1:
+        raise SemwumError("--levels, --leaf-size and --concepts-per-page must be at least 1.")
+    check_weight(weight)
+    texts, reading = read_texts(text), reading or LogSettings()
+    graph = ClickGraph.empty() if clicks is None else read_clicks(clicks, reading=reading)
+    check_matches(graph, texts)
+    sessions = log if log is None or isinstance(log, Sessions) else read_sessions(log, reading)[0]
+    if sessions is not None:
+        graph = graph.with_pages([url for url in sessions.pages.redacted().urls if url])
+    graph = _on_one_site(graph.with_pages(list(texts)))
+    if len(graph.pages) < 2 * SMALLEST:
+        raise SemwumError(
+            f"A hierarchy needs {2 * SMALLEST} pages, and there are {len(graph.pages)}. "
+            "Give more: a log counts only the pages that three or more visitors viewed."
+        )
+
+    with stage("Finding concepts"):
+        corpus = Corpus.of(graph, texts, language)
+        evidence = corpus.evidence("pages", DIMENSIONS)
+        if sessions is not None:
+            usage = hstack([evidence.clicks, _viewed_in(sessions, graph)], format="csr")
+            evidence = replace(evidence, clicks=usage)
+        weight = choose_weight(evidence, weight)[0]
+        size = leaf_size or max(round(1.5 * len(graph.pages) ** (1 / 3)), 2 * SMALLEST)
+        topics = find_topics(evidence.vectors(weight), size, levels, concepts_per_page)
+    if len(topics.parents) == 1:
+        raise SemwumError("Nothing tells these pages apart. Give more text, clicks or sessions.")
+
+    terms = corpus.namer("pages").terms(topics.members, topics.parents)
+    taken: set[str] = set()
+    labels = ["All pages", *(unique_name(words, taken) for words in terms[1:])]
+    iris = [NAMESPACE + re.sub(r"\W+", "-", label.lower()).strip("-") for label in labels]
+    hierarchy = make_hierarchy(
+        dict(zip(iris, labels, strict=True)),
+        [(iris[topic], iris[parent]) for topic, parent in enumerate(topics.parents) if topic],
+        [(graph.pages[page], iris[topic]) for page, topic in topics.claims],
+    )
+    return Draft(hierarchy, dict(zip(iris[1:], terms[1:], strict=True)), weight)
+
+
+def _on_one_site(graph: ClickGraph) -> ClickGraph:
+    """A hierarchy knows a page by its path, so it can hold only one host's."""
+    own = np.flatnonzero([host_of(url) in ("", graph.site) for url in graph.pages])
+    if others := len(graph.pages) - len(own):
+        notes.info("Left out %s pages that are not on %s.", f"{others:,}", graph.site)
+    return replace(graph, pages=[graph.pages[at] for at in own], counts=graph.counts[:, own])
+
+
+def _viewed_in(sessions: Sessions, graph: ClickGraph) -> csr_array:
+    """The graph's pages by the sessions that link two or more of them."""
+    pages = graph.find("pages", sessions.pages.urls)[sessions.views]
+    known = pages >= 0
+    views = (np.ones(known.sum(), bool), (pages[known], sessions.rows[known]))
+    viewed = csr_array(views, shape=(len(graph.pages), len(sessions))).astype(np.float32)
+    return viewed[:, viewed.sum(axis=0) > 1]

@@ -1,0 +1,32 @@
+"""Which spellings are one query, and which URLs one page when they may lie on several hosts."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+from semwum.logs.urls import page_key
+
+_HOST = re.compile(r"\s*https?://(?:[^/?#@]*@)?(?:www\.)?([^/?#:]*)", re.IGNORECASE)
+
+
+def query_key(query: str) -> str:
+    """A query without regard to case and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", query).casefold().split())
+
+
+def host_of(url: str) -> str:
+    """A URL's host without `www.`, or nothing for a bare path."""
+    return found[1].lower() if (found := _HOST.match(url)) else ""
+
+
+def main_host(urls: Iterable[str]) -> str:
+    """The host that most of the URLs name."""
+    hosts = Counter(filter(None, map(host_of, urls)))
+    return min(hosts, key=lambda host: (-hosts[host], host), default="")
+
+
+def site_key(url: str, site: str) -> str:
+    """The page key of a URL on `site` or of a bare path. Any other host stays in front."""
+    host = host_of(url)
+    return page_key(url) if host == site else host + page_key(url)

@@ -1,0 +1,50 @@
+"""Small steps on matrices that several parts of the package take."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from semwum.arrays import Floats, Ints, Mask
+
+TINY = 1e-20
+
+
+def scaled(
+    matrix: csr_array, rows: Floats | Mask | None = None, columns: Floats | Mask | None = None
+) -> csr_array:
+    """A single-precision copy with each row and each column multiplied by its factor."""
+    matrix = matrix.tocsr().astype(np.float32)
+    if rows is not None:
+        matrix.data *= rows.repeat(np.diff(matrix.indptr))
+    if columns is not None:
+        matrix.data *= columns[matrix.indices]
+    matrix.eliminate_zeros()
+    return matrix
+
+
+def shares(matrix: csr_array) -> csr_array:
+    """Each row scaled to sum 1."""
+    return scaled(matrix, rows=1 / np.maximum(matrix.sum(axis=1), TINY))
+
+
+def unit_sparse(matrix: csr_array) -> csr_array:
+    """Each row scaled to length 1."""
+    return scaled(matrix, rows=np.maximum(matrix.power(2).sum(axis=1), TINY) ** -0.5)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Each row scaled to length 1. A row of zeros stays so."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return vectors / np.maximum(lengths, TINY)[:, None]
+
+
+def indicator(groups: Ints, count: int | None = None) -> csr_array:
+    """Groups by items: 1 where an item is in a group."""
+    size = len(groups)
+    shape = (int(groups.max()) + 1 if count is None else count, size)
+    return csr_array((np.ones(size, np.float32), (groups, np.arange(size))), shape=shape)
+
+
+def best(scores: Floats, top: int) -> Ints:
+    """The places of the highest scores above zero, highest first. Ties go by place."""
+    positive = np.flatnonzero(scores > 0)
+    return positive[np.argsort(-scores[positive], kind="stable")[:top]]

@@ -1,0 +1,68 @@
+"""Pictures of a clustering, as PNG, SVG or PDF."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib import colormaps, rc_context
+from matplotlib.figure import Figure
+
+from semwum.clicks.results import Clustering
+from semwum.errors import SemwumError
+from semwum.files import PathLike, replacing
+
+FORMATS = ("png", "svg", "pdf")
+_NAMED = 20  # the largest clusters get a colour and a name; the rest are grey
+_POINTS = 20_000
+_plain_text = rc_context({"text.parse_math": False, "svg.fonttype": "none"})
+
+
+def picture_format(path: PathLike) -> str:
+    if (suffix := Path(path).suffix.lower().lstrip(".")) not in FORMATS:
+        raise SemwumError(f"Cannot draw {path}. End its name in .png, .svg or .pdf.")
+    return suffix
+
+
+@_plain_text
+def plot_projection(result: Clustering, path: PathLike) -> None:
+    """Every item on the first two principal components of the clustered vectors."""
+    figure = Figure(figsize=(11, 6.5), layout="constrained")
+    axes = figure.subplots()
+    drawn = np.random.default_rng(0).permutation(len(result.items))[:_POINTS]
+    (x, y), clusters = result.coordinates[drawn].T, result.assignment[drawn]
+    axes.scatter(x[clusters >= _NAMED], y[clusters >= _NAMED], s=8, color="0.85", lw=0)
+    for cluster in result.clusters[:_NAMED]:
+        colour = colormaps["tab20"](2 * cluster.id % _NAMED + 2 * cluster.id // _NAMED)
+        label = f"{cluster.name[:45]} ({cluster.size:,})"
+        inside = clusters == cluster.id
+        axes.scatter(x[inside], y[inside], s=16, color=colour, lw=0, label=label)
+    title = f"{len(result.items):,} {result.of} in {len(result.clusters)} clusters"
+    axes.set(title=title, xlabel="first component", ylabel="second component")
+    figure.legend(loc="outside right upper", frameon=False, markerscale=1.8)
+    _save(figure, path)
+
+
+@_plain_text
+def plot_sweep(result: Clustering, path: PathLike) -> None:
+    """What chose the click weight and, where there are labels, the scores at each weight."""
+    if not result.sweep:
+        raise SemwumError(
+            "One source leaves no weight to sweep. Give --text, with default or C features."
+        )
+    figure = Figure(figsize=(7.5, 4.5), layout="constrained")
+    axes = figure.subplots()
+    weights = [point.weight for point in result.sweep]
+    agreements = [point.agreement for point in result.sweep]
+    axes.plot(weights, agreements, "o--", color="0.4", label="agreement of two halves (no labels)")
+    if scores := [point.scores for point in result.sweep if point.scores]:
+        for name, field in (("NMI", "nmi"), ("purity", "purity"), ("F-measure", "f_measure")):
+            axes.plot(weights, [getattr(one, field) for one in scores], "o-", label=name)
+    axes.axvline(result.weight, color="0.7", zorder=0, label=f"weight used: {result.weight:g}")
+    axes.set(xlabel="click weight (0: text alone, 1: clicks alone)", ylim=(0, 1.02))
+    axes.legend(frameon=False)
+    _save(figure, path)
+
+
+def _save(figure: Figure, path: PathLike) -> None:
+    kind = picture_format(path)
+    with replacing(path) as file:
+        figure.savefig(file, format=kind, dpi=130)

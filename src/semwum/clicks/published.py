@@ -1,0 +1,59 @@
+"""The paper's features, LSA and k-means, as published: nothing is normalised."""
+
+import warnings
+from typing import TypeAlias
+
+import numpy as np
+from scipy.sparse import csr_array, hstack, issparse
+
+from semwum.arrays import Floats, Ints, Mask
+from semwum.clicks.evidence import Evidence, lsa_axes
+from semwum.clicks.matrices import TINY, shares
+from semwum.clicks.pruning import strongest
+from semwum.clicks.simrank import simrank
+
+FEATURES = ("R0", "R1", "R2", "L", "C0", "C1", "C2")
+THRESHOLD = 0.01
+_MOST_FEATURES = 500  # for each item, where SimRank was pruned
+
+Matrix: TypeAlias = csr_array | Floats
+
+
+def click_features(clicks: csr_array, method: int) -> Matrix:
+    """R0, R1 or R2 for the rows of `clicks`: `W'`, or `W' S` with S from Method I or II."""
+    naive = shares(clicks)
+    if method == 0:
+        return naive
+    similarity = simrank(clicks, weighted=method == 2)[1]
+    if isinstance(similarity, np.ndarray):
+        return naive @ np.where(similarity >= THRESHOLD, similarity, 0)
+    return strongest(naive, similarity * (similarity >= THRESHOLD), _MOST_FEATURES)
+
+
+def lexical_features(evidence: Evidence, stop: Mask) -> csr_array:
+    """L: whether an item has each stem. A query also has those of the page it leads to most."""
+    words = evidence.words
+    if evidence.clicked_words is not None:
+        words = words + evidence.clicked_words[evidence.clicks.argmax(axis=1)]
+    return (words[:, ~stop] > 0).astype(np.float32)
+
+
+def combined(clicks: Matrix, lexical: csr_array, weight: float) -> Matrix:
+    """C: both side by side, scaled so that the clicks hold `weight` of the sum of squares."""
+    parts = [
+        part * float(share / max((part**2).sum(), TINY)) ** 0.5
+        for part, share in ((clicks, weight), (lexical, 1 - weight))
+    ]
+    return hstack([part if issparse(part) else csr_array(part) for part in parts], format="csr")
+
+
+def lsa(features: Matrix, dimensions: int) -> Floats:
+    return features @ lsa_axes(features, dimensions)
+
+
+def k_means(vectors: Floats, count: int, seed: int = 0) -> Ints:
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return KMeans(count, n_init=1, random_state=seed).fit_predict(vectors)

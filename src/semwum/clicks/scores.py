@@ -1,0 +1,66 @@
+"""Scoring a clustering against known labels."""
+
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from semwum.arrays import Floats, Ints
+from semwum.clicks.matrices import indicator
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Each from 0 to 1. All but `purity` and `nmi` are the paper's plain means over clusters."""
+
+    purity: float  # the share of items that have their cluster's commonest label
+    mean_purity: float  # many tiny clusters flatter this one
+    precision: float  # this and the next two are against the label of a cluster's best F-measure
+    recall: float
+    f_measure: float
+    nmi: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    labelled: int
+    seeds: int
+    mean: Scores
+    deviation: Scores  # the standard deviation over seeds
+    baseline: Scores  # one cluster for all
+
+
+def score(clusters: Ints, labels: Ints) -> Scores:
+    """Both give a number for each item. Items with a negative label are left out."""
+    known = labels >= 0
+    clusters, labels = (np.unique(ids[known], return_inverse=True)[1] for ids in (clusters, labels))
+    table = (indicator(clusters) @ indicator(labels).T).toarray().astype(float)
+    sizes, classes = table.sum(axis=1), table.sum(axis=0)
+    precision, recall = table / sizes[:, None], table / classes
+    f_measure = 2 * table / np.add.outer(sizes, classes)
+    match = (np.arange(len(table)), f_measure.argmax(axis=1))
+    apart = _entropy(sizes) + _entropy(classes)
+    return Scores(
+        purity=float(table.max(axis=1).sum() / table.sum()),
+        mean_purity=float(precision.max(axis=1).mean()),
+        precision=float(precision[match].mean()),
+        recall=float(recall[match].mean()),
+        f_measure=float(f_measure[match].mean()),
+        nmi=max(2 * (apart - _entropy(table)) / apart, 0.0) if apart else 1.0,
+    )
+
+
+def evaluate(runs: list[Ints], labels: Ints) -> Evaluation:
+    """The scores of one clustering for each seed."""
+    table = np.array([astuple(score(clusters, labels)) for clusters in runs])
+    return Evaluation(
+        labelled=int((labels >= 0).sum()),
+        seeds=len(runs),
+        mean=Scores(*table.mean(axis=0).tolist()),
+        deviation=Scores(*table.std(axis=0).tolist()),
+        baseline=score(np.zeros_like(labels), labels),
+    )
+
+
+def _entropy(counts: Floats) -> float:
+    shares = counts[counts > 0] / counts.sum()
+    return float(-shares @ np.log(shares))

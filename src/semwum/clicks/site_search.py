@@ -1,0 +1,75 @@
+"""Search clicks in an access log: the views whose referrer is a page of search results."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+from urllib.parse import parse_qsl
+
+import polars as pl
+
+from semwum.clicks.keys import host_of, main_host
+from semwum.errors import SemwumError
+from semwum.logs import LogSettings
+from semwum.logs.urls import page_key
+from semwum.sessions.reading import read_views
+
+SEARCH_PARAMETERS = (
+    *("q", "s", "query", "search", "keyword", "keywords", "keys", "k", "term"),
+    *("search_query", "search_term", "searchterm", "searchword", "searchtext"),
+)
+_ROUTE = re.compile(r"[\w-]+(/[\w.%-]*)+")  # Drupal's `?q=node/12` names a page
+
+
+def search_clicks(
+    logs: Any,
+    settings: LogSettings,
+    parameters: Collection[str],
+    search_engines: bool,
+    min_visitors: int,
+) -> pl.DataFrame:
+    """`query`, `page`, `clicks` and `visitor`, for the pages that enough visitors viewed."""
+    views, audit = read_views(logs, settings)
+    views = views.filter(pl.col("visitor").n_unique().over("page") >= min_visitors)
+    views = views.drop_nulls("referrer")
+    site = host_of(f"http://{audit.host}") if audit.host else main_host(views["referrer"])
+    wanted = {name.lower() for name in parameters}
+
+    def query(referrer: str, page: str) -> str | None:
+        own = host_of(referrer) in (site, "")
+        if not (own or search_engines) or (own and _is_results_page(page, referrer, wanted)):
+            return None
+        return _typed(referrer, wanted)
+
+    pairs = views.filter(pl.col("referrer").str.contains("?", literal=True))
+    pairs = pairs.group_by("referrer", "page").agg("visitor")
+    queries = pl.Series(
+        [query(*pair) for pair in pairs["referrer", "page"].rows()], dtype=pl.String
+    )
+    clicks = pairs.with_columns(query=queries).drop_nulls("query")
+    if clicks.is_empty():
+        raise SemwumError(
+            "The log has no search clicks: no page that enough visitors viewed has a referrer such "
+            "as /search?q=words. It must record referrers. Name the site's own parameter with "
+            "--search-parameter, or count other sites' searches with --search-engines."
+        )
+    return clicks.explode("visitor").select("query", "page", "visitor", clicks=1)
+
+
+def _typed(url: str, parameters: Collection[str]) -> str | None:
+    for name, value in parse_qsl(url.partition("#")[0].partition("?")[2]):
+        if name.lower() in parameters and value.strip() and not _is_address(value):
+            return " ".join(value.split())
+    return None
+
+
+def _is_address(value: str) -> bool:
+    return "://" in value or bool(_ROUTE.fullmatch(value) and re.search(r"/\d|/.*/", value))
+
+
+def _is_results_page(page: str, referrer: str, parameters: Collection[str]) -> bool:
+    """Whether a view is more results, or another search, and so no click on a result."""
+    key, results = page_key(page), page_key(referrer)
+    same_path = key.partition("?")[0] == results.partition("?")[0]
+    return (
+        key == results or (same_path and "search" in key.lower()) or bool(_typed(page, parameters))
+    )

@@ -1,0 +1,65 @@
+"""The text of pages, from a table or from a folder of HTML and text files."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import polars as pl
+
+from semwum.clicks.html import MAX_BYTES, Document
+from semwum.clicks.reading import COLUMNS
+from semwum.errors import SemwumError
+from semwum.files import PathLike
+from semwum.tables import decoded, read_table, write_table
+
+_COLUMNS = {"page": COLUMNS["page"], "text": ("content", "body", "description"), "title": ()}
+_HTML, _PLAIN = (".html", ".htm", ".xhtml"), (".txt", ".md")
+
+
+def read_texts(source: Any) -> dict[str, str]:
+    """Each page's text, from a table, a data frame, a folder or a mapping. None gives none."""
+    if source is None or isinstance(source, Mapping):
+        return dict(source or {})
+    is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
+    if not (texts := _folder(Path(source)) if is_folder else _table(source)):
+        raise SemwumError(
+            "No page text was found. Give a table with `page` and `text`, "
+            f"or a folder with {', '.join(_HTML + _PLAIN)} files."
+        )
+    return texts
+
+
+def write_texts(texts: Mapping[str, str], path: PathLike) -> None:
+    write_table(pl.DataFrame({"page": list(texts), "text": list(texts.values())}), path)
+
+
+def _table(source: Any) -> dict[str, str]:
+    table = read_table(source, _COLUMNS, optional=["title"]).drop_nulls("page")
+    parts = [column for column in ("title", "text") if column in table.columns]
+    table = table.select("page", text=pl.concat_str(parts, separator="\n", ignore_nulls=True))
+    pages = table.filter(pl.col("text") != "").group_by("page", maintain_order=True)
+    return dict(pages.agg(pl.col("text").str.join("\n")).iter_rows())
+
+
+def _folder(root: Path) -> dict[str, str]:
+    """A file's place in the folder is its URL. Hidden files and links to outside are skipped."""
+    texts = {}
+    inside = root.resolve()
+    for file in sorted(root.rglob("*")):
+        place, suffix = file.relative_to(root), file.suffix.lower()
+        hidden = any(part.startswith(".") for part in place.parts)
+        if suffix not in _HTML + _PLAIN or hidden or not file.is_file():
+            continue
+        if not file.resolve().is_relative_to(inside):
+            continue
+        try:
+            with file.open("rb") as opened:
+                data = opened.read(MAX_BYTES)
+        except OSError as error:
+            raise SemwumError(f"Cannot read {file}: {error.strerror}. Move or fix it.") from error
+        text = Document.of(data).text if suffix in _HTML else decoded(data)
+        if text.strip():
+            texts["/" + quote(os.fsencode(place.as_posix()), safe="/%()',:@!+")] = text
+    return texts

@@ -1,0 +1,79 @@
+"""A tree of topics over some vectors, in which an item may have several leaves."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from semwum.arrays import Floats, Ints, offsets_of
+from semwum.clicks.consensus import centres, choose_count, consensus, nearest
+from semwum.clicks.matrices import unit
+
+MOST_CHILDREN = 16
+SMALLEST = 3  # a smaller group joins its nearest sibling
+NEARLY_AS_CLOSE = 0.8  # an item also joins a leaf that is this close, relative to its own
+
+
+@dataclass(frozen=True, eq=False)
+class Topics:
+    """Topic 0 is the root, and parents come before their children."""
+
+    parents: list[int]  # the root is its own
+    members: csr_array  # topics by items: those that the division put in or below each topic
+    claims: list[tuple[int, int]]  # item, leaf
+
+
+def find_topics(vectors: Floats, leaf_size: int, levels: int, most_claims: int) -> Topics:
+    """Divide the items again and again, until a group has `leaf_size` or lies `levels` deep."""
+    groups, parents, leaves = [np.arange(len(vectors))], [0], []
+    waiting = deque([(0, 0)])
+    while waiting:
+        topic, level = waiting.popleft()
+        items = groups[topic]
+        divisible = level < levels and (len(items) > leaf_size or not level)
+        parts = _divided(vectors[items], leaf_size) if divisible else []
+        if len(parts) < 2:
+            leaves.append(topic)
+            continue
+        for part in sorted(parts, key=len, reverse=True):
+            waiting.append((len(groups), level + 1))
+            groups.append(items[part])
+            parents.append(topic)
+    listed = np.concatenate(groups)
+    offsets = offsets_of(np.array([len(group) for group in groups]))
+    members = csr_array((np.ones(len(listed), np.float32), listed, offsets))
+    return Topics(parents, members, _claims(vectors, members, leaves, most_claims))
+
+
+def _divided(vectors: Floats, leaf_size: int) -> list[Ints]:
+    """Groups by what differs among these items, leaving aside what they all share."""
+    differences = vectors - vectors.mean(axis=0)
+    if len(vectors) < 2 * SMALLEST or np.abs(differences).max() < 1e-4:
+        return []
+    vectors = unit(differences)
+    most = min(MOST_CHILDREN, max(2 * len(vectors) // leaf_size, 2))
+    clusters = consensus(vectors, choose_count(vectors, most))
+    large = np.flatnonzero(np.bincount(clusters) >= SMALLEST)
+    if len(large) < 2:
+        return []
+    clusters = nearest(vectors, centres(vectors, clusters)[large])
+    return [np.flatnonzero(clusters == cluster) for cluster in np.unique(clusters)]
+
+
+def _claims(
+    vectors: Floats, members: csr_array, leaves: list[int], most: int
+) -> list[tuple[int, int]]:
+    held = members[leaves]
+    own, directions = held.T.tocsr().indices, unit(held @ vectors)
+    claims = [(item, leaves[leaf]) for item, leaf in enumerate(own.tolist())]
+    for items in np.array_split(np.arange(len(vectors)), 1 + len(vectors) // 2000):
+        closeness, rows = vectors[items] @ directions.T, np.arange(len(items))
+        enough = np.maximum(NEARLY_AS_CLOSE * closeness[rows, own[items]], 0)
+        leaf = own[items]
+        for _ in range(most - 1):
+            closeness[rows, leaf] = 0
+            leaf = closeness.argmax(axis=1)
+            close = closeness[rows, leaf] > enough
+            claims += zip(items[close].tolist(), np.take(leaves, leaf[close]).tolist(), strict=True)
+    return claims

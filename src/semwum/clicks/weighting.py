@@ -1,0 +1,52 @@
+"""Choosing the balance of clicks and text without labels."""
+
+import numpy as np
+
+from semwum.arrays import Floats
+from semwum.clicks.evidence import Evidence, mixed
+from semwum.clicks.matrices import TINY
+from semwum.errors import SemwumError
+
+WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+NEARLY_BEST = 0.85
+_SAMPLE = 20_000
+
+
+def check_weight(weight: float | None) -> None:
+    if weight is not None and not 0 <= weight <= 1:
+        raise SemwumError(f"--weight is {weight}. Give 0 for text alone up to 1 for clicks alone.")
+
+
+def choose_weight(
+    evidence: Evidence, given: float | None = None
+) -> tuple[float, dict[float, float]]:
+    """The click weight, and the agreement of two halves of the evidence at each weight tried.
+
+    Real structure shows in both halves and noise does not. Of the blends that agree nearly as well
+    as the best, the one with the most text wins, since clicks also follow rank and navigation.
+    """
+    check_weight(given)
+    if not (evidence.has_text and evidence.clicks.nnz):
+        return float(not evidence.has_text), {}
+    agreements = _agreements(evidence)
+    blends = WEIGHTS[1:-1]
+    enough = NEARLY_BEST * max(agreements[weight] for weight in blends)
+    chosen = next(weight for weight in blends if agreements[weight] >= enough)
+    return chosen if given is None else given, agreements
+
+
+def _agreements(evidence: Evidence) -> dict[float, float]:
+    rows = np.random.default_rng(0).permutation(evidence.clicks.shape[0])[:_SAMPLE]
+    one, other = ((half.click_vectors[rows], half.text_vectors[rows]) for half in evidence.halves())
+    return {weight: alignment(mixed(*one, weight), mixed(*other, weight)) for weight in WEIGHTS}
+
+
+def alignment(one: Floats, other: Floats) -> float:
+    """The correlation, from 0 to 1, of two accounts of how alike each two items are."""
+
+    def product(a: Floats, b: Floats) -> float:
+        return float(np.square(a.T @ b).sum() - np.square(a).sum(axis=1) @ np.square(b).sum(axis=1))
+
+    one, other = one - one.mean(axis=0), other - other.mean(axis=0)
+    scale = max(product(one, one) * product(other, other), TINY) ** 0.5
+    return float(np.clip(product(one, other) / scale, 0, 1))
