@@ -12,7 +12,7 @@ from semwum.profiles.contrast import Contrast
 from semwum.profiles.describe import Profile, describe
 from semwum.profiles.merging import settle
 from semwum.profiles.mixture import Grouping, Mixture, probabilities
-from semwum.profiles.potentials import batches
+from semwum.profiles.potentials import serial_products
 from semwum.profiles.rfsc import SESSIONS_A_TASK, Clustering, clustered, rfsc, sample_of
 from semwum.profiles.settings import RfscSettings
 from semwum.profiles.traits import page_traits, session_traits, vote
@@ -55,7 +55,7 @@ def find_audiences(
     clustering = rfsc(sessions, similarity, settings)
     prototypes = sessions.take(clustering.prototypes)
     shown = hierarchy.pages.public & ~hierarchy.pages.gone
-    with stage("Describing profiles"):
+    with stage("Describing profiles"), serial_products():
         sample = Trails.of(sessions.take(sample_of(clustered(sessions), SHARPENED)))
         traits = page_traits(sample.weights, hierarchy)
         nearest = dissimilarity(similarity, sample, Trails.of(prototypes)).argmin(axis=0)
@@ -78,9 +78,7 @@ def _assigned(
 ) -> tuple[Mixture, Ints, Contrast]:
     """Every session in its likeliest group, largest first. Groups that read alike are merged."""
     held = session_traits(weights, traits)
-    parts = [
-        held[part[0] : part[-1] + 1] for part in batches(np.arange(held.shape[0]), SESSIONS_A_TASK)
-    ]
+    parts = [held[at : at + SESSIONS_A_TASK] for at in range(0, held.shape[0], SESSIONS_A_TASK)]
     while True:
         mixture = grouping.mixture()
         likeliest = np.concatenate([mixture.log_odds(part).argmax(axis=1) for part in parts])

@@ -1,6 +1,7 @@
 """The quadratic part of RFSC: gamma and the potentials, a block of sessions at a time."""
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 
@@ -10,8 +11,10 @@ from semwum.arrays import Floats, Ints
 from semwum.similarity import SessionSimilarity, Trails, dissimilarity
 from semwum.workers import each
 
+Reduction = Callable[[Floats, Ints], Floats]  # a block of distances, the counts -> one a row
+
 BLOCK = 32  # sessions whose dissimilarities to all others are held at once
-TASK = 512
+TASK = 256
 
 
 def membership(distances: Floats, gamma: float) -> Floats:
@@ -37,32 +40,43 @@ class Crowd:
         distances[np.arange(len(chosen)), chosen] = 0
         return distances
 
-    def gamma(self) -> float:
-        """The median of each session's median dissimilarity to the others.
+    def gamma(self, stride: int = 1) -> float:
+        """The median, over every `stride`-th session, of its median dissimilarity to the others.
 
         Where that is 0, only non-zero dissimilarities count. It stays 0 if there is none.
         """
         if len(self.counts) < 2:
             return 0.0
-        if gamma := np.median(self._sweep(_medians, "Measuring sessions").repeat(self.counts)):
+        everyone = np.arange(len(self.counts)).repeat(self.counts)
+        chosen, counts = np.unique(everyone[::stride], return_counts=True)
+        if gamma := np.median(self._sweep(_medians, chosen, "Measuring sessions").repeat(counts)):
             return float(gamma)
-        medians = self._sweep(_nonzero_medians, "Measuring sessions").repeat(self.counts)
+        medians = self._sweep(_nonzero_medians, chosen, "Measuring sessions").repeat(counts)
         return float(np.median(medians[medians > 0])) if medians.any() else 0.0
 
     def potentials(self, gamma: float) -> Floats:
         """Equation 1."""
-        return self._sweep(partial(_potentials, gamma), "Finding prototypes")
+        everyone = np.arange(len(self.counts))
+        return self._sweep(partial(_potentials, gamma), everyone, "Finding prototypes")
 
-    def _sweep(self, reduce: Callable[[Floats, Ints], Floats], description: str) -> Floats:
-        tasks = list(batches(np.arange(len(self.counts)), TASK))
-        return np.concatenate(each(_reduced, (self, reduce), tasks, description))
+    def _sweep(self, reduce: Reduction, chosen: Ints, description: str) -> Floats:
+        tasks = list(batches(chosen, TASK))
+        with serial_products():
+            return np.concatenate(each(_reduced, (self, reduce), tasks, description))
+
+
+def serial_products() -> AbstractContextManager[object]:
+    """Keeps BLAS to one thread: our products are small, and more threads only wait for a core."""
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas")
 
 
 def batches(items: Ints, size: int) -> Iterator[Ints]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _reduced(shared: tuple[Crowd, Callable[[Floats, Ints], Floats]], chosen: Ints) -> Floats:
+def _reduced(shared: tuple[Crowd, Reduction], chosen: Ints) -> Floats:
     crowd, reduce = shared
     blocks = batches(chosen, BLOCK)
     return np.concatenate([reduce(crowd.distances(block), crowd.counts) for block in blocks])
@@ -70,12 +84,14 @@ def _reduced(shared: tuple[Crowd, Callable[[Floats, Ints], Floats]], chosen: Int
 
 def _medians(distances: Floats, counts: Ints) -> Floats:
     """Each row's median without its smallest value, which is the session's own 0."""
-    repeats = np.arange(len(counts)).repeat(counts - 1)
-    distances = np.hstack([distances, distances.take(repeats, axis=1)])
-    size = distances.shape[1]
-    distances.partition(size // 2, axis=1)
-    lower = distances[:, size // 2].astype(float)
-    return (lower + distances[:, size // 2 + 1 :].min(axis=1)) / 2 if size % 2 else lower
+    everyone = np.arange(len(counts)).repeat(counts)
+    size = len(everyone)
+    rows = np.empty((len(distances), size), np.float32)
+    for part in batches(np.arange(size), TASK):  # a piece at a time transposes within the cache
+        rows[:, part[0] : part[-1] + 1] = distances.T.take(everyone[part], axis=0).T
+    rows.partition(size // 2, axis=1)
+    lower = rows[:, size // 2].astype(float)
+    return (lower + rows[:, size // 2 + 1 :].min(axis=1)) / 2 if size % 2 else lower
 
 
 def _nonzero_medians(distances: Floats, counts: Ints) -> Floats:
@@ -84,6 +100,4 @@ def _nonzero_medians(distances: Floats, counts: Ints) -> Floats:
 
 
 def _potentials(gamma: float, distances: Floats, counts: Ints) -> Floats:
-    memberships = membership(distances, gamma)
-    memberships *= counts.astype(np.float32)
-    return memberships.sum(axis=1).astype(float)
+    return (membership(distances, gamma) @ counts.astype(np.float32)).astype(float)

@@ -15,7 +15,8 @@ from semwum.workers import each
 MIN_PAGES = 3  # distinct pages in a session that is clustered
 PROTOTYPES = 40  # how many are looked for when the ratios come from the data
 SEED = 0
-TIE = 1e-6  # potentials this close, over the first, are equal; the oldest session then wins
+GAMMA_SAMPLE = 2000  # sessions of a sample whose medians are taken
+TIE = 1e-5  # potentials this close, over the first, are equal; the oldest session then wins
 SESSIONS_A_TASK = 100_000
 
 
@@ -57,7 +58,7 @@ def rfsc(sessions: Sessions, similarity: SessionSimilarity, settings: RfscSettin
     trails = Trails.of(sessions.take(chosen))
     firsts, counts = trails.distinct()
     crowd = Crowd(similarity, trails.take(firsts), counts)
-    gamma = crowd.gamma()
+    gamma = crowd.gamma(1 if len(chosen) == len(everyone) else max(1, len(chosen) // GAMMA_SAMPLE))
 
     accept, reject = settings.ratios or (0.0, 0.0)
     limit = len(firsts) if settings.ratios else max(PROTOTYPES, settings.max_profiles)

@@ -10,6 +10,7 @@ from semwum.recommend.standins import StandIns
 from semwum.sessions import Visit
 
 DOUBT = 0.05  # the share of each profile that is given to what the whole site views
+NEGLIGIBLE = 1e-4  # membership
 OWN_INTEREST = 0.3  # the weight of each concept of a viewed page, against 1 for the profiles
 
 
@@ -33,7 +34,9 @@ class ProfileMixture:
         if not completed.weights.nnz:
             return NOTHING
         membership = self.audiences.membership(completed.views).astype(np.float32)
-        values = (1 - DOUBT) * (membership @ self.weights) + DOUBT * self.site
+        values = DOUBT * self.site
+        for profile in np.flatnonzero(membership > NEGLIGIBLE):
+            values += (1 - DOUBT) * membership[profile] * self.weights[profile]
         values[np.isin(self.pages, visit.views, kind="table")] = 0
         values = values * (1 + self._pull(visit, values))
         found = np.flatnonzero(values > 0)

@@ -19,9 +19,9 @@ class SessionSimilarity(Protocol):
 
 def dissimilarity(similarity: SessionSimilarity, many: Trails, few: Trails) -> Floats:
     """Equation 14, as `few` by `many`. What is zero but for rounding is zero."""
-    values = np.subtract(1, similarity.between(many, few).T, dtype=np.float32, order="C")
-    values *= values >= ROUNDING
-    return values
+    values = np.subtract(1, similarity.between(many, few), dtype=np.float32)
+    values[values < ROUNDING] = 0
+    return values.T
 
 
 class Cosine:
