@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from semwum.errors import SemwumError
 from semwum.files import PathLike
@@ -50,8 +50,8 @@ def chunks(source: PathLike) -> Iterator[bytes]:
         with ExitStack() as stack:
             raw = sys.stdin.buffer if name == "-" else stack.enter_context(_open(name))
             file = xopen(raw if hasattr(raw, "peek") else io.BufferedReader(raw), "rb", threads=0)
-            size = BLOCK_BYTES if file is raw else 1 << 16  # a failed read loses what it unpacked
-            while chunk := file.read1(size):  # type: ignore[attr-defined]
+            # Little is unpacked at a time, since a read that fails loses what it had unpacked.
+            while chunk := file.read1(_to_line_end(raw) if file is raw else 1 << 16):  # type: ignore[attr-defined]
                 yield chunk
     except EOFError as error:
         raise CutOff(f"{name} is cut off before its end. Copy it again.") from error
@@ -83,6 +83,17 @@ def decoded(data: bytes) -> str:
 
     match = from_bytes(data, threshold=9, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
     return str(match.best() or "").lstrip("\ufeff")
+
+
+def _to_line_end(file: BinaryIO) -> int:
+    """The size of a block that ends with a line, so that it need not be copied to be cut."""
+    if not file.seekable():
+        return BLOCK_BYTES
+    start = file.tell()
+    file.seek(start + BLOCK_BYTES)
+    extra = len(file.readline(1 << 16))
+    file.seek(start)
+    return BLOCK_BYTES + extra
 
 
 def _is_url(name: str) -> bool:

@@ -7,6 +7,7 @@ import polars as pl
 
 from semwum.errors import SemwumError
 from semwum.logs.columns import digests
+from semwum.logs.hosts import site_of
 
 IP = r"(?:[0-9]{1,3}(?:\.[0-9]{1,3}){3}|[0-9a-fA-F]{0,4}(?::[0-9a-fA-F]{0,4}){2,7}(?:\.[0-9]+)*)"
 _PRIVATE = r"^(?:(?:10|127|192\.168|169\.254|172\.(?:1[6-9]|2[0-9]|3[01]))\.|::1$|f[cde]..:|unix:)"
@@ -42,14 +43,15 @@ def identify(clients: pl.DataFrame, excluded: Sequence[IPv4Network | IPv6Network
         )
         .str.to_lowercase()
         .str.strip_prefix("::ffff:"),
-        virtual_host=pl.coalesce(
+        host=pl.coalesce(
             pl.col("crowded").str.extract(_VIRTUAL_HOST),
             pl.col("crowded").str.extract(r"^\S+ ([\w.-]+\.[a-z]+)(?::\d+)? \S+$"),  # lighttpd
+            "host",
         ),
     )
     text = found["text"]
     return found.select(
-        "virtual_host",
+        host=site_of(pl.col("host")),
         address=digests(text),
         private=text.str.contains(_PRIVATE).fill_null(True) | (text == "-"),
         cdn=text.str.contains(_CLOUDFLARE).fill_null(False),

@@ -18,17 +18,26 @@ def with_verdicts(traffic: Traffic) -> pl.DataFrame:
     """The views, sorted by visitor and time, each with the `verdict` on its visitor, if a robot."""
     views = traffic.views.sort("visitor", "time", "order")
     logged = views.lazy().filter(~pl.col("from_table"))
-    visitor, time = pl.col("visitor"), pl.col("time")
+    visitor, time, target = pl.col("visitor"), pl.col("time"), pl.col("target")
     burst = pl.any_horizontal(
         (visitor == visitor.shift(count - 1)) & (time - time.shift(count - 1) <= seconds)
         for count, seconds in BURSTS.items()
     )
+    followed = pl.any_horizontal(  # a link from another page that the visitor has just viewed
+        (visitor == visitor.shift(back)) & (pl.col("came_from") == target.shift(back))
+        for back in range(1, 4)
+    ) & (pl.col("came_from") != target)
     visitors = (
-        logged.with_columns(burst=burst)
+        logged.with_columns(burst=burst, followed=followed)
         .group_by("visitor")
-        .agg(pl.col("burst").any(), pl.max("browser", "referred"), views=pl.len())
+        .agg(
+            pl.col("burst", "searched", "followed").any(),
+            pl.first("browser"),
+            views=pl.len(),
+            told=pl.first("searched").is_not_null(),
+        )
         .join(traffic.conduct.lazy().drop("address").group_by("visitor").sum(), "visitor", "left")
-        .with_columns(pl.col("assets", "robots_txt", "probes", "errors").fill_null(0))
+        .with_columns(pl.col("loads", "robots_txt", "probes", "errors").fill_null(0))
         .collect()
     )
     busy = visitors.lazy().filter(pl.col("views") >= POLLS_A_DAY)
@@ -47,8 +56,8 @@ def with_verdicts(traffic: Traffic) -> pl.DataFrame:
 def _verdict() -> pl.Expr:
     # A sign counts only where people do not show it: a CDN may serve all assets, and a proxy may
     # strip all agents.
-    browser, referred, loads = pl.col("browser"), pl.col("referred"), pl.col("assets") > 0
-    people_load = (referred.sum() >= _ENOUGH_TO_COMPARE) & (loads.filter(referred).mean() >= 0.5)
+    browser, searched, loads = pl.col("browser"), pl.col("searched"), pl.col("loads") > 0
+    people_load = (searched.sum() >= _ENOUGH_TO_COMPARE) & (loads.filter(searched).mean() >= 0.8)
     errors = pl.col("errors")
     cases = {
         "robot: not a browser": ~browser & (browser.mean() >= 0.5),
@@ -57,6 +66,6 @@ def _verdict() -> pl.Expr:
         | ((errors >= ERRORS) & (errors > pl.col("views"))),
         "robot: rate": pl.col("burst") | (pl.col("most") >= VIEWS_A_DAY),
         "robot: polling": pl.col("polls") >= POLLS_A_DAY,
-        "robot: no assets": people_load & ~loads & ~referred,
+        "robot: no assets": people_load & ~(loads | searched | pl.col("followed")) & pl.col("told"),
     }
     return first_of(cases, REASON)

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-import polars as pl
-
 from semwum.errors import SemwumError
 from semwum.inputs import BLOCK_BYTES, CutOff
 from semwum.logs.formats import Format, W3cFormat
@@ -25,12 +23,6 @@ class Block:
     format: Format
     data: bytes
 
-    def is_comment(self, line: pl.Expr) -> pl.Expr:
-        blank = r"^\s*(?:#|$)"
-        return line.str.contains(
-            f"{blank}|{self.format.messages}" if self.format.messages else blank
-        )
-
     def __reduce__(self) -> tuple[Any, ...]:
         """A block travels compressed, since a scheduler holds it until the reading ends."""
         return _unpacked, (self.name, self.format, zlib.compress(self.data, 1))
@@ -42,13 +34,13 @@ def _unpacked(name: str, format: Format, packed: bytes) -> Block:
 
 def whole_lines(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
     """A file's bytes in large pieces that end where a line does. UTF-16 becomes UTF-8."""
-    held: list[bytes | memoryview] = []
+    held: list[bytes] = []
     size = 0
     try:
         for chunk in _in_utf8(chunks):
             size += len(chunk)
             if size >= BLOCK_BYTES and (end := chunk.rfind(b"\n") + 1):
-                yield b"".join([*held, memoryview(chunk)[:end]])
+                yield b"".join(filter(None, [*held, chunk[:end]]))
                 held, size = [chunk[end:]], len(chunk) - end
             elif size > BLOCK_BYTES + MAX_LINE_BYTES:
                 raise SemwumError(

@@ -1,6 +1,8 @@
 """Steps on columns of text that Polars lacks."""
 
 from collections.abc import Callable, Mapping
+from functools import reduce
+from operator import xor
 
 import numpy as np
 import polars as pl
@@ -13,9 +15,14 @@ def per_distinct(
     frame: pl.DataFrame, keys: list[str], derive: Callable[[pl.DataFrame], pl.DataFrame]
 ) -> pl.DataFrame:
     """Add the columns that `derive` makes from some others, working on each distinct value once."""
-    distinct = frame.select(keys).unique()
-    derived = distinct.hstack(derive(distinct))
-    return frame.join(derived, on=keys, how="left", nulls_equal=True, maintain_order="left")
+    hashes = [pl.col(key).hash(seed) for seed, key in enumerate(keys) if frame[key].count()]
+    rows = frame.with_columns(_key=reduce(xor, hashes) if hashes else pl.lit(0)).select("_key")
+    firsts = rows["_key"].arg_unique()
+    derived = derive(frame.select(keys)[firsts])
+    if len(firsts) == 1:
+        return frame.with_columns(column.new_from_index(0, len(frame)) for column in derived)
+    places = rows.join(rows[firsts].with_row_index(), "_key", "left", maintain_order="left")
+    return frame.with_columns(derived[places["index"]])
 
 
 def first_of(cases: Mapping[str, pl.Expr], dtype: pl.DataType) -> pl.Expr:

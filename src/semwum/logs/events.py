@@ -11,10 +11,10 @@ from semwum.logs.audit import UNPARSED
 from semwum.logs.columns import digests, first_of, per_distinct
 from semwum.logs.hosts import site_of
 from semwum.logs.settings import LogSettings
-from semwum.logs.sifting import MAX_URL_BYTES, Job, Report
 from semwum.logs.tally import REASON, Tally
 from semwum.logs.times import parse_times, within
-from semwum.logs.traffic import Responses, Traffic
+from semwum.logs.traffic import Job, Report, Responses, Traffic
+from semwum.logs.urls import MAX_URL_BYTES
 from semwum.tables import Columns, find_columns, numbers, read_table
 from semwum.tables.header import find_header
 

@@ -133,10 +133,17 @@ TEXT_FORMATS = {
 }
 
 
+def is_comment(format: Format) -> pl.Expr:
+    """Whether a `line` that is no request is one that such a log should have."""
+    return pl.col("line").str.contains("|".join(filter(None, [r"^\s*(?:#|$)", format.messages])))
+
+
 def _fits(fields: list[str]) -> pl.Expr:
     fits = pl.col("fits")
     if "status" in fields:
-        fits &= pl.col("status").str.contains(r"^(?:[0-9]{3}|0|-1?)$")
+        fits &= pl.col("status").cast(pl.Int16, strict=False).is_between(-1, 999) | (
+            pl.col("status") == "-"
+        )
     if "who" in fields:  # or else all the rest of a line would pass for its size
         fits &= ~pl.col("bytes").str.contains(" ", literal=True)
     if "rest" in fields:  # an open quote means that the line is cut short

@@ -18,12 +18,6 @@ def site_of(host: pl.Expr) -> pl.Expr:
     return pl.when(~site.is_in(["", "-"])).then(site).cast(pl.Categorical)
 
 
-def with_sites(views: pl.DataFrame, embeds: pl.DataFrame) -> pl.DataFrame:
-    """Add the `site` that the referrers of a view's assets name, where its visitor loaded any."""
-    named = embeds.group_by("visitor", "target").agg(pl.min("site"))
-    return views.join(named, ["visitor", "target"], "left", maintain_order="left")
-
-
 @dataclass(frozen=True)
 class Choice:
     host: str | None

@@ -1,6 +1,6 @@
 """What a URL is, if it is not a page. Each pattern is matched against a path and its query."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
@@ -40,10 +40,10 @@ _KINDS = {
         /(?:api|_api|ajax|rest|rpc|webhooks?|socket\.io|sockjs|signalr|actuator)(?:/[^?.]*)?{_END}
       | {_IN_ANY}(?:wp-json|api/v[0-9]+|wc-api)(?:/[^?.]*(?:\.[0-9][^?.]*)*)?{_END}
       | /[^?]*\.(?:json|asmx|ashx|svc){_END}
-      | {_IN_ANY}(?:(?:xmlrpc|wp-cron|cron|api|[\w-]*ajax\w*|wp-comments-post|wp-trackback)\.php)/?{_END}
+      | {_IN_ANY}(?:(?:xmlrpc|wp-cron|cron|api|[a-z_-]*ajax[a-z_]*|wp-comments-post|wp-trackback)\.php)/?{_END}
       | {_IN_ANY}(?:graphql|trackback|oembed|healthz|health-?check|readyz|livez|heartbeat)/?{_END}
       | /(?:ping|metrics|cron|server-status|nginx_status){_END}
-      | /[^?]*\?(?:.*&)?(?:rest_route|wc-ajax|ajax|_rsc|relatedposts|doing_wp_cron|wordfence_\w+)=
+      | /[^?]*\?(?:.*&)?(?:rest_route|wc-ajax|ajax|_rsc|relatedposts|doing_wp_cron|wordfence_[a-z]+)=
     """,
     "login or admin": rf"""
         {_IN_ANY}(?:wp-admin|(?i:phpmyadmin))(?:[/?]|$) | /administrator/index\.php
@@ -54,23 +54,34 @@ _KINDS = {
 _PROBE = r"""(?ix)
     /\.(?:env|git|svn|aws|ssh|ht|ds_store) | wp-(?:login|config|admin) | xmlrpc\.php | phpmyadmin
   | /etc/passwd | \.\./ | /vendor/phpunit | /administrator/ | (?:shell|eval-stdin|phpinfo)\.php
-  | \.(?:sql|bak|old)$ | union(?:\s|%20|\+)+(?:all|select)
+  | \.(?:sql|bak|old)$ | union(?:%20|\+)+(?:all|select)
 """
 _PAGE_TYPES = r"(?i)^(?:-?$|text/(?:html|plain)|application/(?:xhtml|pdf|msword|vnd\.))"
 
 
-def classify(targets: pl.DataFrame, pages: Sequence[str]) -> pl.DataFrame:
-    """Each `target`'s `kind`, null for a page; and whether it is one that scanners `probe` for."""
-    target = pl.col("target")
-    cases = {kind: target.str.contains(f"(?x)^(?:{pattern})") for kind, pattern in _KINDS.items()}
-    found = targets.select(kind=first_of(cases, REASON), probe=target.str.contains(_PROBE))
-    if not pages:
-        return found
-    others = targets["target"].filter(found["kind"].is_not_null()).to_list()
-    named = targets["target"].is_in(covered(others, pages))
-    return found.with_columns(pl.when(~named).then("kind"))
+def classify(urls: pl.DataFrame, pages: Sequence[str]) -> pl.DataFrame:
+    """Each `url`'s hash as `target`, and its `kind`: null for a page, or if `pages` cover it."""
+    url = pl.col("url")
+    urls = urls.select(
+        pl.when(url.str.contains(_either(_KINDS.values()))).then(url), target=url.hash()
+    )
+    if pages:
+        urls = urls.with_columns(
+            pl.when(~url.is_in(covered(urls["url"].drop_nulls(), pages))).then(url)
+        )
+    cases = {kind: url.str.contains(_either([pattern])) for kind, pattern in _KINDS.items()}
+    return urls.select("target", kind=first_of(cases, REASON))
+
+
+def is_probe(url: pl.Expr) -> pl.Expr:
+    """Whether a URL is one that scanners try in search of weak spots."""
+    return url.str.contains(_PROBE)
 
 
 def is_other_content() -> pl.Expr:
     """Whether the response's `type`, where it is logged, is not a page's."""
     return ~pl.col("type").str.contains(_PAGE_TYPES)
+
+
+def _either(patterns: Iterable[str]) -> str:
+    return f"(?x)^(?:{'|'.join(patterns)})"

@@ -6,10 +6,10 @@ from dataclasses import replace
 import polars as pl
 
 from semwum.errors import SemwumError
-from semwum.logs.blocks import FIELDS_LINE, Block, w3c_format
+from semwum.logs.blocks import FIELDS_LINE, w3c_format
 from semwum.logs.fields import find_fields, is_enough
-from semwum.logs.formats import TEXT_FORMATS, Format, JsonFormat, TextFormat
-from semwum.logs.requests import parse_requests, split_lines
+from semwum.logs.formats import TEXT_FORMATS, Format, JsonFormat, TextFormat, is_comment
+from semwum.logs.requests import parse_requests, split_lines, unread
 from semwum.logs.settings import LogSettings
 from semwum.logs.templates import translate
 
@@ -38,9 +38,8 @@ def recognise(data: bytes, settings: LogSettings, likely: Format | None = None) 
         candidates.extend(TEXT_FORMATS.values())
     for format in filter(None, candidates):
         requests = parse_requests(lines, format, settings.date_order)
-        is_comment = Block("", format, b"").is_comment(pl.first())
-        others = lines.clone().scatter(requests["row"], None).drop_nulls().to_frame()
-        if len(requests) and len(requests) >= len(others.filter(~is_comment)):
+        bad = unread(lines, requests).to_frame("line").filter(~is_comment(format))
+        if len(requests) >= max(len(bad), 1):
             return _checked(format, requests)
     return None
 
@@ -67,7 +66,7 @@ def first_bad_line(data: bytes, settings: LogSettings) -> str:
     bad = lines.filter(~lines.str.contains(r"^\s*(?:#|$)"))
     if not settings.log_format:
         read = parse_requests(bad, next(iter(TEXT_FORMATS.values())), settings.date_order)
-        bad = bad.scatter(read["row"], None).drop_nulls()
+        bad = unread(bad, read)
     return next(iter(bad.head(1)), "")
 
 

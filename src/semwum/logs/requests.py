@@ -30,19 +30,37 @@ def parse_requests(lines: pl.Series, format: Format, date_order: str | None) -> 
     status = pl.col("status").cast(pl.Int16, strict=False) if "status" in fields else pl.lit(200)
     size = pl.col("bytes") if "bytes" in fields else pl.lit(None)
     return fields.select(
-        *("row", "time", "offset", "method", "target"),
+        *("row", "time", "offset", "method", pl.col("target").alias("url")),
         *(name if name in fields else pl.lit(None, pl.String).alias(name) for name in _TEXTS),
         status=status.fill_null(0),
         bytes=size.cast(pl.Float32, strict=False),
     )
 
 
+def unread(lines: pl.Series, requests: pl.DataFrame) -> pl.Series:
+    """The lines that gave no request."""
+    return lines.filter(
+        ~pl.int_range(len(lines), dtype=pl.UInt32, eager=True).is_in(requests["row"].implode())
+    )
+
+
+def _request_parts(requests: pl.Series) -> pl.DataFrame:
+    """Most are `GET target HTTP/x.y`, which needs no search. A target may hold spaces."""
+    request = pl.first()
+    usual = request.str.starts_with("GET /") & request.str.tail(9).str.starts_with(" HTTP/")
+    others = requests.to_frame().select(pl.when(~usual).then(request)).to_series()
+    method, rest = others.str.splitn(" ", 2).struct.unnest()
+    target = rest.str.splitn(" HTTP/", 2).struct[0].str.strip_chars_end(" ")
+    return pl.select(
+        method=method.fill_null("GET"),
+        target=target.zip_with(others.is_not_null(), requests.str.head(-9).str.slice(4)),
+    )
+
+
 def _with_target(fields: pl.DataFrame) -> pl.DataFrame:
     """Add `method`, and a `target` that has its query and no origin."""
     if "request" in fields and "target" not in fields:
-        parts = fields["request"].str.splitn(" ", 2).struct
-        target = parts[1].str.splitn(" HTTP/", 2).struct[0].str.strip_chars_end(" ")
-        fields = fields.with_columns(method=parts[0], target=target)
+        fields = fields.with_columns(_request_parts(fields["request"]))
     elif "url" in fields:
         fields = fields.with_columns(target="http://" + pl.col("url"))
     if "method" not in fields:

@@ -29,7 +29,7 @@ REASONS = {
     "robot: probing": "the visitor looked for weak spots, or met mostly errors",
     "robot: rate": "more pages in a minute or a day than anyone reads",
     "robot: polling": "the same page over and over",
-    "robot: no assets": "never loaded a page's images or styles, nor followed a link",
+    "robot: no assets": "loaded no image or style and followed no link, unlike people here",
     "other host": "another site's pages; see --host",
     "excluded page": "left out by --include or --exclude",
 }
@@ -45,13 +45,16 @@ class Tally:
 
     def keep(self, rows: pl.DataFrame, reason: pl.Expr) -> pl.DataFrame:
         """The rows that have no reason to be dropped. The others are counted."""
-        reasons = rows.with_columns(reason=reason)["reason"]
+        reasons = rows.select(reason).to_series()
+        self.count(rows, reasons)
+        return rows.filter(reasons.is_null()) if reasons.count() else rows
+
+    def count(self, rows: pl.DataFrame, reasons: pl.Series) -> None:
         for name, count in reasons.drop_nulls().value_counts().iter_rows():
             self.dropped[name] += count
             if self.wanted:
                 lines = rows["line"].filter(reasons == name).head(self.wanted)
                 self._sample(name, lines.str.head(_LONGEST_SAMPLE).to_list())
-        return rows.filter(reasons.is_null())
 
     def add(self, other: "Tally") -> None:
         self.dropped += other.dropped

@@ -1,10 +1,13 @@
-"""What is left of some lines once they are sifted: numbers only, a few dozen bytes a page view."""
+"""What tasks are told and what they give back. A sifted page view is a few dozen bytes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
 import polars as pl
+
+from semwum.logs.settings import LogSettings
+from semwum.logs.tally import Tally
 
 
 def _frame(**schema: Any) -> Any:
@@ -34,8 +37,10 @@ class Traffic(_Frames):
         private=pl.Boolean,
         cdn=pl.Boolean,
         browser=pl.Boolean,  # null where agents are not logged
-        referred=pl.Boolean,  # null where referrers are not logged
-        host=pl.Categorical,
+        searched=pl.Boolean,
+        came_from=pl.UInt64,
+        host=pl.Categorical,  # as logged
+        site=pl.Categorical,  # as referrers tell it
         target=pl.UInt64,
         time=pl.Float64,
         order=pl.Int64,
@@ -44,13 +49,10 @@ class Traffic(_Frames):
     conduct: pl.DataFrame = _frame(  # a visitor's other requests
         address=pl.UInt64,
         visitor=pl.UInt64,
-        assets=pl.UInt32,
+        loads=pl.UInt32,
         robots_txt=pl.UInt32,
         probes=pl.UInt32,
         errors=pl.UInt32,
-    )
-    embeds: pl.DataFrame = _frame(  # the pages that a visitor's assets were for
-        address=pl.UInt64, visitor=pl.UInt64, target=pl.UInt64, site=pl.Categorical
     )
 
     def share(self, part: int, parts: int) -> "Traffic":
@@ -69,5 +71,32 @@ class Responses(_Frames):
     failed: pl.DataFrame = _frame(target=pl.UInt64, host=pl.Categorical, time=pl.Float64)
 
     def compacted(self) -> "Responses":
-        latest = self.served.group_by("target", "host").max()
-        return Responses(self.spellings.unique("target"), latest, self.failed)
+        by = ["target", "host"] if self.served["host"].count() else ["target"]
+        latest = self.served.group_by(by).agg(pl.max("time"))
+        spellings = self.spellings[self.spellings["target"].arg_unique()]
+        return Responses(
+            spellings, pl.concat([self.served.clear(), latest], how="diagonal"), self.failed
+        )
+
+
+@dataclass(frozen=True)
+class Job:
+    """What every task of one reading is told."""
+
+    settings: LogSettings
+    samples: int = 0  # dropped lines to show for each reason
+    referrers: bool = False  # carry each view's referrer along
+
+    @property
+    def carried(self) -> list[str]:
+        return ["line"] * bool(self.samples) + ["referrer"] * self.referrers
+
+
+@dataclass
+class Report:
+    """The small part of a sifted block, which goes back to the reader."""
+
+    tally: Tally
+    views: int = 0
+    first_unparsed: str | None = None
+    responses: Responses = field(default_factory=Responses)

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from posixpath import normpath
 from urllib.parse import quote, unquote
 
 from semwum.logs.parameters import names_page
+
+MAX_URL_BYTES = 8192
 
 _ORIGIN = re.compile(r"(https?://)(?:[^/?#]*@)?([^/?#]*)", re.IGNORECASE)
 _ORDINARY = re.compile(r"(?=/)(?:/(?!(?i:index|default)\.)[\w-][\w.,:+-]*+)*+/?", re.ASCII)
@@ -124,6 +127,7 @@ def _plain_path(path: str) -> str:
     return "/".join(_plain(segment, _IN_SEGMENT) for segment in path.split("/"))
 
 
+@lru_cache(4096)
 def _plain_parameter(part: str) -> str:
     """One `name=value` in its plainest spelling, or nothing if it does not name a page."""
     spelled, equals, value = part.replace("+", " ").partition("=")

@@ -13,9 +13,8 @@ from semwum.logs import Audit, Fingerprint, LogSettings, sources
 from semwum.logs.addresses import refuse_proxies
 from semwum.logs.audit import UNPARSED
 from semwum.logs.hosts import choose_host
-from semwum.logs.sifting import Job
 from semwum.logs.times import within
-from semwum.logs.traffic import Responses
+from semwum.logs.traffic import Job, Responses
 from semwum.progress import stage
 from semwum.sessions import stages
 from semwum.sessions.pages import Pages

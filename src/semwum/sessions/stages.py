@@ -17,11 +17,11 @@ from semwum.logs.behaviour import with_verdicts
 from semwum.logs.blocks import Block
 from semwum.logs.columns import first_of
 from semwum.logs.events import Events, sift_events
-from semwum.logs.hosts import Choice, with_sites
+from semwum.logs.hosts import Choice
 from semwum.logs.recognition import refusal
-from semwum.logs.sifting import Job, Report, sift_log
+from semwum.logs.sifting import sift_log
 from semwum.logs.tally import REASON, Tally
-from semwum.logs.traffic import Responses, Traffic
+from semwum.logs.traffic import Job, Report, Responses, Traffic
 from semwum.progress import notes, stage
 from semwum.sessions.cutting import cut
 from semwum.workers import CORES, Workers
@@ -119,6 +119,5 @@ def _judged(job: Job, *shares: Traffic) -> tuple[pl.DataFrame, Any]:
     addresses = crowds(views.filter(~pl.col("from_table")))
     if not job.settings.keep_robots:
         views = tally.keep(views, pl.col("verdict"))
-    views = with_sites(views, traffic.embeds)
     counts = views.group_by("host", "site", "target").agg(views=pl.len())
     return views.drop("address", "verdict"), (tally, counts, addresses)
