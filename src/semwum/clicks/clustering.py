@@ -110,7 +110,8 @@ def _check_count(count: int | None, names: list[str], side: Side) -> None:
             "No query was typed by enough visitors to be shown. "
             "Give a longer log, or lower --min-visitors."
         )
-    if count is not None and not 1 <= count <= (most := min(len(names), MAX_CLUSTERS)):
+    most = min(len(names), MAX_CLUSTERS)
+    if count is not None and not 1 <= count <= most:
         raise SemwumError(f"--clusters is {count}. For these {side}, give 1 to {most:,}.")
 
 

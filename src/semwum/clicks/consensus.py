@@ -27,11 +27,11 @@ def consensus(vectors: Floats, count: int, seed: int = 0) -> Ints:
     return clusters
 
 
-def choose_count(vectors: Floats, most: int = MOST_CLUSTERS) -> int:
+def choose_count(vectors: Floats) -> int:
     """The number of clusters whose silhouette is best."""
     random = np.random.default_rng(0)
     vectors = vectors[_sample(vectors, random)]
-    most = int(min(most, 2 * len(vectors) ** 0.5, len(vectors) // 2))
+    most = int(min(MOST_CLUSTERS, 2 * len(vectors) ** 0.5, len(vectors) // 2))
     if most < 2:
         return 1
     tree = _tree(vectors, np.geomspace(2, most, RUNS).round().astype(int), random)

@@ -1,5 +1,6 @@
 """A click graph together with the words of its pages and queries."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import unquote
@@ -17,6 +18,7 @@ from semwum.errors import SemwumError
 from semwum.progress import notes
 from semwum.sessions.pages import UNKNOWN
 
+_NUMBERED = re.compile(r"(?<![^\W\d_])([^\W\d_]++)[-_](\d+)")  # apollo-13 gives apollo and apollo13
 _FULL_MENTION = 4  # occurrences at which a word is fully about a page
 
 
@@ -36,7 +38,9 @@ class Corpus:
         for page, text in zip(graph.find("pages", texts).tolist(), texts.values(), strict=True):
             if page != UNKNOWN:
                 matched[page] = max(matched[page], text, key=len)
-        paths = [unquote(site_key(url, graph.site)) for url in graph.pages]
+        paths = [
+            _NUMBERED.sub(r"\1 \1\2", unquote(site_key(url, graph.site))) for url in graph.pages
+        ]
         counts, vocabulary = count_words(matched + paths + graph.queries, Language.named(language))
         return cls(graph, vocabulary, counts[:size], counts[size : 2 * size], counts[2 * size :])
 

@@ -11,7 +11,7 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from semwum.arrays import Ints, Mask
-from semwum.clicks.keys import main_host, query_key, site_key
+from semwum.clicks.keys import main_host, query_key, site_key, without_secrets
 from semwum.errors import SemwumError
 from semwum.sessions.pages import MIN_VISITORS, UNKNOWN
 
@@ -49,7 +49,9 @@ class ClickGraph:
             typed = clicks.select("visitor", row=rows).unique()
             shared = np.bincount(typed["row"].to_numpy()) >= min_visitors
             shared[typed.filter(pl.col("visitor").is_null())["row"].to_numpy()] = True
-        return cls(queries, pages, csr_array((amounts, (rows, columns))), shared)
+        return cls(
+            queries, [*map(without_secrets, pages)], csr_array((amounts, (rows, columns))), shared
+        )
 
     @classmethod
     def empty(cls) -> "ClickGraph":
@@ -100,7 +102,8 @@ class ClickGraph:
         new = {site_key(url, site): url for url, old in zip(urls, known, strict=True) if not old}
         counts = self.counts.copy()
         counts.resize((len(self.queries), len(self.pages) + len(new)))
-        return replace(self, pages=self.pages + sorted(new.values()), counts=counts)
+        added = sorted(map(without_secrets, new.values()))
+        return replace(self, pages=self.pages + added, counts=counts)
 
     def redacted(self) -> "ClickGraph":
         """The same clicks, without the words of the queries that few people typed."""

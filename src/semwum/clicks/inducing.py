@@ -24,7 +24,8 @@ from semwum.sessions import Sessions
 from semwum.sessions.reading import read_sessions
 
 NAMESPACE = "urn:semwum:topic:"
-DIMENSIONS = 128  # twice those of flat clustering, for the finer levels
+DIMENSIONS = 200  # more than in flat clustering, for the finer levels
+MOST_SESSIONS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,21 +88,30 @@ def induce(
             usage = hstack([evidence.clicks, _viewed_in(sessions, graph)], format="csr")
             evidence = replace(evidence, clicks=usage)
         weight = choose_weight(evidence, weight)[0]
-        size = leaf_size or max(round(1.5 * len(graph.pages) ** (1 / 3)), 2 * SMALLEST)
+        size = leaf_size or max(round(1.5 * len(graph.pages) ** (1 / 3)), 8)
         topics = find_topics(evidence.vectors(weight), size, levels, concepts_per_page)
     if len(topics.parents) == 1:
         raise SemwumError("Nothing tells these pages apart. Give more text, clicks or sessions.")
 
     terms = corpus.namer("pages").terms(topics.members, topics.parents)
-    taken: set[str] = set()
-    labels = ["All pages", *(unique_name(words, taken) for words in terms[1:])]
-    iris = [NAMESPACE + re.sub(r"\W+", "-", label.lower()).strip("-") for label in labels]
+    labels = _labels(terms, topics.parents)
+    iris = [NAMESPACE + re.sub("[ ,()]+", "-", label).strip("-") for label in labels]
     hierarchy = make_hierarchy(
         dict(zip(iris, labels, strict=True)),
         [(iris[topic], iris[parent]) for topic, parent in enumerate(topics.parents) if topic],
         [(graph.pages[page], iris[topic]) for page, topic in topics.claims],
     )
     return Draft(hierarchy, dict(zip(iris[1:], terms[1:], strict=True)), weight)
+
+
+def _labels(terms: list[list[str]], parents: list[int]) -> list[str]:
+    """Distinct names. A concept avoids the words of those above it, if it has others."""
+    labels, said, taken = ["All pages"], [set[str]()], set[str]()
+    for words, parent in zip(terms[1:], parents[1:], strict=True):
+        fresh = [word for word in words if word not in said[parent]]
+        labels.append(unique_name(fresh or words, taken))
+        said.append(said[parent].union(labels[-1].split(", ")))
+    return labels
 
 
 def _on_one_site(graph: ClickGraph) -> ClickGraph:
@@ -113,9 +123,9 @@ def _on_one_site(graph: ClickGraph) -> ClickGraph:
 
 
 def _viewed_in(sessions: Sessions, graph: ClickGraph) -> csr_array:
-    """The graph's pages by the sessions that link two or more of them."""
+    """The graph's pages by the latest sessions that link two or more of them."""
     pages = graph.find("pages", sessions.pages.urls)[sessions.views]
     known = pages >= 0
     views = (np.ones(known.sum(), bool), (pages[known], sessions.rows[known]))
     viewed = csr_array(views, shape=(len(graph.pages), len(sessions))).astype(np.float32)
-    return viewed[:, viewed.sum(axis=0) > 1]
+    return viewed[:, np.flatnonzero(viewed.sum(axis=0) > 1)[-MOST_SESSIONS:]]

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
-from semwum.logs.urls import page_key
+from semwum.logs.urls import page_key, shown_url
 
 _HOST = re.compile(r"\s*https?://(?:[^/?#@]*@)?(?:www\.)?([^/?#:]*)", re.IGNORECASE)
 
@@ -13,6 +13,11 @@ _HOST = re.compile(r"\s*https?://(?:[^/?#@]*@)?(?:www\.)?([^/?#:]*)", re.IGNOREC
 def query_key(query: str) -> str:
     """A query without regard to case and spacing."""
     return " ".join(unicodedata.normalize("NFKC", query).casefold().split())
+
+
+def without_secrets(url: str) -> str:
+    """A URL as it was given, less any fragment and the parameters that track or identify."""
+    return shown_url(url) if re.search("[?#;@]", url) else url
 
 
 def host_of(url: str) -> str:

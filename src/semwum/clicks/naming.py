@@ -1,6 +1,6 @@
 """Readable names for groups of pages or queries, from the words that set each group apart."""
 
-from itertools import pairwise
+from itertools import chain, count, pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,7 +11,7 @@ from semwum.clicks.words import Vocabulary
 TERMS = 10
 NAME_TERMS = 3
 NAMELESS = "other"
-_PADDING = frozenset({"htm", "html", "php", "asp", "aspx", "jsp", "index", "www", "http", "https"})
+_PADDING = frozenset({"htm", "html", "txt", "php", "asp", "aspx", "jsp", "index", "www", "http"})
 
 
 class Namer:
@@ -43,8 +43,7 @@ class Namer:
 def unique_name(terms: list[str], taken: set[str]) -> str:
     """The first few terms, with more if that name is taken. The name is added to `taken`."""
     names = [", ".join(terms[:length]) or NAMELESS for length in range(NAME_TERMS, TERMS + 1)]
-    name = next((name for name in names if name not in taken), None)
-    if name is None:
-        name = f"{names[0]} ({sum(other.startswith(names[0]) for other in taken) + 1})"
+    numbered = (f"{names[0]} ({number})" for number in count(2))
+    name = next(name for name in chain(names, numbered) if name not in taken)
     taken.add(name)
     return name

@@ -7,11 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import Floats, Ints, offsets_of
-from semwum.clicks.consensus import centres, choose_count, consensus, nearest
+from semwum.clicks.consensus import centres, consensus, nearest
 from semwum.clicks.matrices import unit
 
 MOST_CHILDREN = 16
 SMALLEST = 3  # a smaller group joins its nearest sibling
+KINDRED = 0.3  # the cosine above which two groups share a parent
 NEARLY_AS_CLOSE = 0.8  # an item also joins a leaf that is this close, relative to its own
 
 
@@ -47,24 +48,28 @@ def find_topics(vectors: Floats, leaf_size: int, levels: int, most_claims: int) 
 
 
 def _divided(vectors: Floats, leaf_size: int) -> list[Ints]:
-    """Groups by what differs among these items, leaving aside what they all share."""
+    """Groups by what differs among these items. Kindred ones stay together, for the next level."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
     differences = vectors - vectors.mean(axis=0)
     if len(vectors) < 2 * SMALLEST or np.abs(differences).max() < 1e-4:
         return []
     vectors = unit(differences)
-    most = min(MOST_CHILDREN, max(2 * len(vectors) // leaf_size, 2))
-    clusters = consensus(vectors, choose_count(vectors, most))
-    large = np.flatnonzero(np.bincount(clusters) >= SMALLEST)
-    if len(large) < 2:
+    count = min(MOST_CHILDREN, max(2 * len(vectors) // leaf_size, 2), len(vectors) // SMALLEST)
+    clusters = consensus(vectors, count)
+    directions = centres(vectors, clusters)[np.bincount(clusters) >= SMALLEST]
+    if len(directions) < 2:
         return []
-    clusters = nearest(vectors, centres(vectors, clusters)[large])
-    return [np.flatnonzero(clusters == cluster) for cluster in np.unique(clusters)]
+    kin = fcluster(linkage(directions, "average"), (2 - 2 * KINDRED) ** 0.5, "distance")
+    groups = kin[nearest(vectors, directions)]
+    return [np.flatnonzero(groups == group) for group in np.unique(groups)]
 
 
 def _claims(
     vectors: Floats, members: csr_array, leaves: list[int], most: int
 ) -> list[tuple[int, int]]:
-    held = members[leaves]
+    """Each item with its own leaf, and with up to `most - 1` others that are nearly as close."""
+    vectors, held = unit(vectors - vectors.mean(axis=0)), members[leaves]
     own, directions = held.T.tocsr().indices, unit(held @ vectors)
     claims = [(item, leaves[leaf]) for item, leaf in enumerate(own.tolist())]
     for items in np.array_split(np.arange(len(vectors)), 1 + len(vectors) // 2000):

@@ -1,0 +1,156 @@
+from zipfile import ZipFile
+
+import polars as pl
+import pytest
+
+from semwum.clicks import ClickIndex, cluster, read_clicks
+from semwum.errors import SemwumError
+
+SEARCH = "https://www.shop.example/search?q="
+
+
+def edges(graph):
+    counts = graph.counts.todok()
+    return {(graph.queries[q], graph.pages[p]): count for (q, p), count in counts.items()}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def from_text(text, encoding="utf-8", **options):
+        (path := tmp_path / "clicks.csv").write_bytes(text.encode(encoding))
+        return read_clicks(path, **options)
+
+    return from_text
+
+
+def test_spellings_merge_and_the_commonest_is_shown(read):
+    graph = read("query,page,clicks\nRed  Tea,/tea/,1\nred tea,/tea,5\nred tea,/tea/index.html,\n")
+    assert edges(graph) == {("red tea", "/tea"): 7}
+
+
+def test_rows_count_once_without_a_clicks_column(read):
+    assert edges(read("page;query\n/a;x\n/a;x\n/b;x\n")) == {("x", "/a"): 2, ("x", "/b"): 1}
+
+
+def test_tracking_and_secrets_leave_a_page(read):
+    assert read("query,page\nx,/a?utm_source=m&token=s3cr3t\n").pages == ["/a"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_search_console_export(read, encoding):
+    graph = read(
+        "Query,Landing Page,Url Clicks,Impressions,URL CTR\r\n"
+        'café,https://shop.example/a,"1,204",9000,13.4%\r\n'
+        "café,https://shop.example/a#hours,6,20,30%\r\n"
+        "seen only,https://shop.example/b,0,50,0%\r\n",
+        encoding,
+    )
+    assert edges(graph) == {("café", "https://shop.example/a"): 1210}
+    assert graph.find("pages", ["/a/", "https://other.example/a"]).tolist() == [0, -1]
+
+
+def test_search_console_without_pages_names_the_export_needed(read, tmp_path):
+    queries = "Top queries,Clicks,Impressions,CTR,Position\ntea,5,90,5.6%,3.1\n"
+    with pytest.raises(SemwumError, match=r"no `page` column.*bulk export"):
+        read(queries)
+    with ZipFile(path := tmp_path / "export.zip", "w") as archive:
+        archive.writestr("Queries.csv", queries)
+        archive.writestr("Pages.csv", "Top pages,Clicks\nhttps://shop.example/a,5\n")
+    with pytest.raises(SemwumError, match="bulk export"):
+        read_clicks(path)
+
+
+def test_aol_layout(read):
+    rows = [
+        "AnonID\tQuery\tQueryTime\tItemRank\tClickURL",
+        "1\tno click\t2006-03-01 07:17:12",
+        "1\tno click either\t2006-03-01 07:17:13\t\t",
+        "1\t-\t2006-03-01 07:18:00\t1\thttp://www.tea.example",
+        '1\t12" kettle\t2006-03-01 07:19:00\t2\thttp://www.kettles.example',
+        *(f"{who}\ttea\t2006-03-02 08:00:00\t1\thttp://www.tea.example" for who in (1, 2, 3)),
+        "3\ttea\t2006-03-02 08:01:00\t2\thttp://www.kettles.example",
+    ]
+    graph = read("\n".join(rows))
+    assert edges(graph) == {
+        ('12" kettle', "http://www.kettles.example"): 1,
+        ("tea", "http://www.kettles.example"): 1,
+        ("tea", "http://www.tea.example"): 3,
+    }
+    index = ClickIndex(graph)
+    assert [match.item for match in index.similar('12" kettle')] == ["tea"]
+    assert index.similar("tea") == []  # one person's words are suggested to nobody
+
+
+def test_skipping_the_most_clicked_and_keeping_the_next():
+    sizes = {"a": 8, "b": 4, "c": 2, "d": 1}
+    rows = [(q, f"/{p}", m * n) for q, m in sizes.items() for p, n in sizes.items()]
+    frame = pl.DataFrame(rows, ["query", "page", "clicks"], orient="row")
+    graph = read_clicks(frame, skip_top=1, keep=2)
+    assert edges(graph) == {("b", "/b"): 16, ("b", "/c"): 8, ("c", "/b"): 8, ("c", "/c"): 4}
+    with pytest.raises(SemwumError, match="No clicks are left"):
+        read_clicks(frame, skip_top=4)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("query,page,clicks\nx,/a,-2\n", "-2 clicks"),
+        ("query,page,clicks\nx,/a,many\n", "many"),
+        ("query,page,clicks\nx,/a,0\n", "no row"),
+        ("query,page\n", "no row"),
+        ("a,b\n1,2\n", "no `query` column"),
+        ("", "empty"),
+    ],
+)
+def test_bad_tables_get_their_cause(read, text, cause):
+    with pytest.raises(SemwumError, match=cause):
+        read(text)
+
+
+@pytest.fixture
+def log(search_log):
+    views = [
+        (visitor, page, referrer)
+        for visitor in (1, 2, 3)
+        for page, referrer in [
+            ("/search?q=green+tea", "https://www.shop.example/"),
+            ("/tea", SEARCH + "green+tea"),
+            ("/search?q=green+tea&page=2", SEARCH + "green+tea"),
+            ("/pots", "https://shop.example/?s=Caf%C3%A9%20pot"),
+            ("/cups", "https://engine.example/find?q=cups"),
+            ("/mugs", "https://shop.example/?lookup=mugs"),
+            ("/pots", "https://shop.example/?q=node/12"),
+        ]
+    ]
+    views += [
+        (1, "/tea", SEARCH + "jane+doe+diagnosis"),
+        (1, "/reset/abc123", SEARCH + "green+tea"),
+    ]
+    views += [(9, "/pots", SEARCH + "green+tea")]
+    return search_log(views, agents={9: "Mozilla/5.0 (compatible; Googlebot/2.1)"})
+
+
+def test_site_search_in_a_log(log):
+    assert edges(read_clicks(log)) == {
+        ("green tea", "/tea"): 3,
+        ("Café pot", "/pots"): 3,
+        ("", "/tea"): 1,
+    }
+
+
+def test_other_parameters_and_search_engines_on_request(log):
+    assert edges(read_clicks(log, search_parameters=("lookup",))) == {("mugs", "/mugs"): 3}
+    assert edges(read_clicks(log, search_engines=True))["cups", "/cups"] == 3
+
+
+def test_one_visitor_s_words_and_pages_stay_out_unless_asked_for(log, cli):
+    for side in ("pages", "queries"):
+        shown = str(cli("clicks", "cluster", log, "--of", side, "--clusters", 2, "--json").json)
+        assert "tea" in shown and "jane" not in shown and "abc123" not in shown
+    everything = cluster(read_clicks(log, min_visitors=1), of="queries", clusters=2)
+    assert "jane doe diagnosis" in everything.items
+
+
+def test_a_log_without_searches_says_so(search_log):
+    with pytest.raises(SemwumError, match="--search-parameter"):
+        read_clicks(search_log([(visitor, "/a", "-") for visitor in range(4)]))
