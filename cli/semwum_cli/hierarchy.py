@@ -1,9 +1,11 @@
 """`build-hierarchy` and `similarity`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from semwum.errors import SemwumError
 from semwum.logs import LogSettings
 from semwum.progress import notes
 from semwum_cli.options import AsJson, with_options
@@ -34,7 +36,7 @@ def build_hierarchy(
         list[str] | None,
         typer.Argument(
             metavar="SOURCE...",
-            help="Ontologies, sitemaps, URL lists, tables of page and concept, or logs. They merge.",
+            help="Ontologies, sitemaps, URL lists, tables of page and concept, or logs.",
         ),
     ] = None,
     log: Logs = None,
@@ -60,6 +62,8 @@ def build_hierarchy(
     from semwum.hierarchy.drafting import draft_frame
     from semwum.tables import write_table
 
+    for path in filter(None, (output, draft)):
+        refuse_to_replace(path, [*(sources or []), *(log or [])])
     hierarchy = library.build_hierarchy(
         sources or [], log or [], reading=reading, language=language, reason=reason
     )
@@ -101,7 +105,7 @@ def similarity(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="url, nasraoui, sesm, lin or a plug-in.  [default: sesm with a hierarchy, else url]",
+            help="sesm (the default with a hierarchy), url (without), nasraoui, lin or a plug-in.",
         ),
     ] = None,
     language: Language = "en",
@@ -131,6 +135,12 @@ def similarity(
             ["measure", "similarity", "common ancestor", "level", "SPI"],
             [(name, value, ancestor.label, ancestor.level, ancestor.spi)],
         )
+
+
+def refuse_to_replace(output: str, inputs: list[str]) -> None:
+    """An output holds less than the input that it was made from, so it never takes its place."""
+    if Path(output).resolve() in [Path(name).resolve() for name in inputs]:
+        raise SemwumError(f"{output} is also an input, and would be lost. Write to another name.")
 
 
 def _print_tree(hierarchy: "Hierarchy", top: int) -> None:

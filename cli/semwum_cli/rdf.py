@@ -11,6 +11,7 @@ import typer
 
 from semwum.errors import SemwumError
 from semwum.progress import notes
+from semwum_cli.hierarchy import refuse_to_replace
 from semwum_cli.options import AsJson, ModelFile
 from semwum_cli.output import print_json, print_table, print_text, printable
 
@@ -42,6 +43,7 @@ def export(
     """Write the hierarchy, the annotated profiles and the settings as RDF."""
     from semwum.model import graph, load
 
+    refuse_to_replace(output, [model])
     mined = load(model)
     graph.export(mined, output, origin=origin)
     written = {

@@ -1,11 +1,12 @@
 """Links between numbered concepts and pages, as sparse 0/1 matrices."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Ints, offsets_of
+from semwum.arrays import Ints, offsets_of, spans
 from semwum.errors import SemwumError
 
 MAX_ANCESTOR_LINKS = 100_000_000  # a chain 14,000 deep, or a million concepts 100 deep
@@ -27,33 +28,39 @@ def rows_of(links: csr_array) -> list[list[int]]:
 
 def levels_of(parents: csr_array) -> Ints:
     """The number of concepts on each one's longest path up; 0 in or under a cycle."""
-    children = rows_of(parents.T.tocsr())
-    waiting = np.diff(parents.indptr).tolist()
-    levels = [int(count == 0) for count in waiting]
-    ready = [concept for concept, level in enumerate(levels) if level]
-    for concept in ready:  # breadth first, so a child's last parent is its deepest
-        for child in children[concept]:
-            waiting[child] -= 1
-            if not waiting[child]:
-                levels[child] = levels[concept] + 1
-                ready.append(child)
-    return np.array(levels, np.int32)
+    children = parents.T.tocsr()
+    waiting = np.diff(parents.indptr)
+    levels = np.zeros(len(waiting), np.int32)
+    ready, level = np.flatnonzero(waiting == 0), 1
+    while len(ready):
+        levels[ready] = level
+        starts = children.indptr[ready]
+        below = children.indices[spans(starts, children.indptr[ready + 1] - starts)]
+        below, reached = np.unique(below, return_counts=True)
+        waiting[below] -= reached
+        ready, level = below[waiting[below] == 0], level + 1
+    return levels
 
 
 def closure_of(parents: csr_array) -> csr_array:
     """Each concept linked to itself and all above it. Parents must come before their children."""
     size = parents.shape[0]
-    itself = np.arange(size, dtype=np.int32)
-    rows: list[Ints] = []
-    total = 0
-    for concept, above in enumerate(rows_of(parents)):
-        row = np.concatenate([*(rows[parent] for parent in above), itself[concept : concept + 1]])
-        rows.append(np.unique(row) if len(above) > 1 else row)
-        total += len(rows[-1])
-        if total > MAX_ANCESTOR_LINKS:
+    itself = np.arange(size, dtype=np.int32).tobytes()
+    above, ends = parents.indices.tolist(), parents.indptr.tolist()
+    rows: list[bytes] = []  # of 4-byte concepts: bytes are joined far faster than small arrays
+    room = 4 * MAX_ANCESTOR_LINKS
+    for concept, (start, end) in enumerate(pairwise(ends)):
+        if end - start == 1:
+            inherited = rows[above[start]]
+        else:
+            joined = b"".join([rows[parent] for parent in above[start:end]])
+            inherited = np.unique(np.frombuffer(joined, np.int32)).tobytes()
+        rows.append(inherited + itself[4 * concept : 4 * concept + 4])
+        if (room := room - len(rows[-1])) < 0:
             raise SemwumError(
                 f"The hierarchy is too deep: its concepts have more than {MAX_ANCESTOR_LINKS:,} "
                 "ancestors between them. Leave out its deepest levels."
             )
-    offsets = offsets_of(np.array([len(row) for row in rows])).astype(np.int32)
-    return csr_array((np.ones(total, bool), np.concatenate(rows), offsets), shape=(size, size))
+    offsets = offsets_of(np.array(list(map(len, rows))) // 4).astype(np.int32)
+    columns = np.frombuffer(bytearray().join(rows), np.int32)
+    return csr_array((np.ones(len(columns), bool), columns, offsets), shape=(size, size))

@@ -5,6 +5,7 @@ import io
 import re
 from collections import defaultdict
 from itertools import islice
+from unicodedata import normalize
 from urllib.parse import quote
 from xml.etree import ElementTree
 
@@ -87,7 +88,7 @@ def add_table(outline: Outline, table: pl.DataFrame, name: str) -> None:
             outline.concepts.add(iri)
         elif "*" in page:
             outline.patterns += [(page, iri)] if iri else []
-        else:
+        elif iri or _is_url(page):
             outline.pages.add(page)
             outline.claims += [(page, iri)] if iri else []
     if concepts.had_any and concepts.made:
@@ -137,7 +138,7 @@ class _ConceptNames:
 
 
 def _folded(name: str) -> str:
-    return " ".join(name.casefold().replace("_", " ").split())
+    return " ".join(normalize("NFKC", name).casefold().replace("_", " ").split()).rstrip(".")
 
 
 def _is_url(line: str) -> bool:

@@ -1,5 +1,8 @@
 """Loading a hierarchy from users' files, and counting it on their logs."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +28,19 @@ _KINDS = (
 )
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Loading makes millions of objects and no cycles; looking for any costs a third of it."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_without_collection()
 def load_hierarchy(sources: Any, *, language: str = "en", reason: bool = False) -> Hierarchy:
     """Merge ontologies, sitemaps, URL lists and tables of page and concept: one, or a list.
 
@@ -75,7 +91,8 @@ def build_hierarchy(
 
     With only logs, this is their URL tree. It knows the logs' private pages until `redacted`.
     """
-    files, logs = [], _each(log)
+    files: list[Any] = []
+    logs = _each(log)
     for source in _each(sources):
         (logs if _is_log(source) else files).append(source)
     if not files and not logs:

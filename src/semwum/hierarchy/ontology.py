@@ -1,12 +1,13 @@
 """What RDF statements say about a hierarchy, in the terms of SKOS, RDFS and OWL."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
+from functools import cache
+from itertools import chain
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Quad
+from pyoxigraph import Literal, NamedNode, Quad
 
-from semwum.hierarchy.outline import UNNAMED_PAGE, Outline
+from semwum.hierarchy.outline import Outline
 from semwum.logs.urls import page_key
 from semwum.progress import notes
 from semwum.rdf.terms import (
@@ -30,7 +31,18 @@ def _schema(*names: str) -> list[str]:
     return [space + name for name in names for space in (SCHEMA, "http://schema.org/")]
 
 
-_BUILT_IN = (RDF, RDFS, OWL, XSD, SKOS, SKOSXL, PROV, SEMWUM)  # never a site's own concepts
+_NEVER_CONCEPTS = (
+    "_:",
+    "<",
+    RDF,
+    RDFS,
+    OWL,
+    XSD,
+    SKOS,
+    SKOSXL,
+    PROV,
+    SEMWUM,
+)  # "<" quotes a triple
 _CLASS_KINDS = [OWL + "Class", RDFS + "Class"]
 _PAGE_KINDS = [*_schema("WebPage"), FOAF + "Document"]
 _DESCRIBING_KINDS = [SKOS + "ConceptScheme", SKOS + "Collection", OWL + "Ontology"]
@@ -44,33 +56,32 @@ class _Graph:
     """Statements by predicate. A node is its IRI, or `_:` and its id if it is blank."""
 
     def __init__(self, quads: Iterable[Quad]) -> None:
-        self.by_predicate: dict[str, list[Quad]] = defaultdict(list)
+        self._links: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        self._values: dict[str, list[tuple[str, Literal]]] = defaultdict(list)
         for quad in quads:
-            self.by_predicate[quad.predicate.value].append(quad)
-        self._members: dict[str, set[str]] = defaultdict(set)
-        for node, kind in self.links(RDF + "type"):
-            self._members[kind].add(node)
+            subject, target = quad.subject, quad.object
+            node = subject.value if type(subject) is NamedNode else str(subject)
+            if type(target) is Literal:
+                self._values[quad.predicate.value].append((node, target))
+            else:
+                name = target.value if type(target) is NamedNode else str(target)
+                self._links[quad.predicate.value].append((node, name))
+        self.members: dict[str, set[str]] = defaultdict(set)  # of each class
+        for node, kind in self._links[RDF + "type"]:
+            self.members[kind].add(node)
 
     def links(self, *predicates: str) -> list[tuple[str, str]]:
-        return [(node, _name(to)) for node, to in self.pairs(*predicates) if type(to) in _NODES]
+        return list(chain(*(self._links[predicate] for predicate in predicates)))
 
     def values(self, *predicates: str) -> list[tuple[str, Literal]]:
-        return [(node, value) for node, value in self.pairs(*predicates) if type(value) is Literal]
+        return list(chain(*(self._values[predicate] for predicate in predicates)))
 
-    def pairs(self, *predicates: str) -> Iterator[tuple[str, Any]]:
-        for predicate in predicates:
-            for quad in self.by_predicate.get(predicate, ()):
-                yield _name(quad.subject), quad.object
+    def globs(self) -> list[tuple[str, Literal]]:
+        """`urlPattern` is known in any namespace, so that no one has to remember ours."""
+        return self.values(*(name for name in self._values if name.endswith("urlPattern")))
 
-    def members(self, *kinds: str) -> set[str]:
-        return set().union(*(self._members.get(kind, ()) for kind in kinds))
-
-
-_NODES = (NamedNode, BlankNode)
-
-
-def _name(node: Any) -> str:
-    return node.value if type(node) is NamedNode else str(node)
+    def of_kind(self, *kinds: str) -> set[str]:
+        return set().union(*(self.members.get(kind, ()) for kind in kinds))
 
 
 def outline_of(quads: Iterable[Quad], language: str = "en") -> Outline:
@@ -78,11 +89,11 @@ def outline_of(quads: Iterable[Quad], language: str = "en") -> Outline:
     outline = Outline(labels=_labels(graph, language))
     _add_concepts(outline, graph)
     _add_pages(outline, graph)
-    schemes = graph.members(SKOS + "ConceptScheme") or graph.members(OWL + "Ontology")
+    schemes = graph.of_kind(SKOS + "ConceptScheme") or graph.of_kind(OWL + "Ontology")
     if len(schemes) == 1:
         outline.title = outline.labels.get(schemes.pop(), outline.title)
     imports = {target for _, target in graph.links(OWL + "imports")}
-    given = graph.members(OWL + "Ontology") | {to for _, to in graph.links(OWL + "versionIRI")}
+    given = graph.of_kind(OWL + "Ontology") | {to for _, to in graph.links(OWL + "versionIRI")}
     if missing := sorted(imports - given):
         notes.warning(
             "Imports are not fetched: %s. To use one, download it and give it as a further file.",
@@ -94,34 +105,31 @@ def outline_of(quads: Iterable[Quad], language: str = "en") -> Outline:
 def _add_concepts(outline: Outline, graph: _Graph) -> None:
     subclasses = graph.links(RDFS + "subClassOf")
     concept_kinds = {SKOS + "Concept", *(sub for sub, of in subclasses if of == SKOS + "Concept")}
-    excluded = concept_kinds | graph.members(SKOS + "ConceptScheme") - graph.members(*concept_kinds)
-
-    def own(node: str) -> bool:
-        return not node.startswith((UNNAMED_PAGE, *_BUILT_IN)) and node not in excluded
+    excluded = concept_kinds | graph.of_kind(SKOS + "ConceptScheme") - graph.of_kind(*concept_kinds)
 
     narrower = [(child, parent) for parent, child in graph.links(SKOS + "narrower")]
     links = subclasses + graph.links(SKOS + "broader") + narrower
-    outline.parents = [(child, parent) for child, parent in links if own(child) and own(parent)]
-    same = graph.links(OWL + "equivalentClass")
-    outline.equivalents = [(one, other) for one, other in same if own(one) and own(other)]
-    # The term is known in any namespace, so that no one has to remember ours.
-    claiming = [name for name in graph.by_predicate if name.endswith("urlPattern")]
-    globs = graph.values(*claiming)
-    outline.patterns = [(glob.value.strip(), node) for node, glob in globs if own(node)]
+    same, globs = graph.links(OWL + "equivalentClass"), graph.globs()
 
-    stated = graph.members(*_CLASS_KINDS, *concept_kinds)
+    stated = graph.of_kind(*_CLASS_KINDS, *concept_kinds)
     stated.update(child for child, _ in links + graph.links(SKOS + "topConceptOf"))
     stated.update(top for _, top in graph.links(SKOS + "hasTopConcept"))
+    mentioned = stated.union(*links, *same, (node for node, _ in globs))
+    excluded.update(node for node in mentioned if node.startswith(_NEVER_CONCEPTS))
+
+    outline.parents = [link for link in links if excluded.isdisjoint(link)]
+    outline.equivalents = [pair for pair in same if excluded.isdisjoint(pair)]
+    outline.patterns = [(glob.value.strip(), node) for node, glob in globs if node not in excluded]
     reused = {parent for child, parent in subclasses if child.startswith(SEMWUM)}
-    idle = reused.union(_PAGE_KINDS).difference(*outline.parents)
-    outline.concepts = set(filter(own, stated - idle))
+    outline.concepts = stated - excluded - reused.union(_PAGE_KINDS)  # those count only if linked
 
 
 def _add_pages(outline: Outline, graph: _Graph) -> None:
     concepts = outline.all_concepts()
-    others = concepts | graph.members(*_DESCRIBING_KINDS)
-    addresses = dict(sorted((node, to.value) for node, to in graph.pairs(*_schema("url"))))
-    unnamed = graph.members(SEMWUM + "PrivatePages")
+    others = concepts | graph.of_kind(*_DESCRIBING_KINDS)
+    written = [(node, text.value) for node, text in graph.values(*_schema("url"))]
+    addresses = dict(sorted(written + graph.links(*_schema("url"))))
+    unnamed = graph.of_kind(SEMWUM + "PrivatePages")
 
     def url_of(node: str) -> str | None:
         if node in unnamed:
@@ -132,14 +140,20 @@ def _add_pages(outline: Outline, graph: _Graph) -> None:
         return address if address.startswith("/") else page_url(address)
 
     for node, concept in graph.links(*_ABOUT):
-        if (url := url_of(node)) and not concept.startswith((UNNAMED_PAGE, *_BUILT_IN)):
+        if (url := url_of(node)) and not concept.startswith(_NEVER_CONCEPTS):
             outline.claims.append((url, concept))
-    for node, kind in graph.links(RDF + "type"):
-        relevant = kind in concepts or kind in _PAGE_KINDS
-        if relevant and (url := url_of(node)) and not _is_term(url, kind):
-            outline.pages.add(url)
-            if kind in concepts:
-                outline.claims.append((url, kind))
+    if concepts and (strays := sorted({concept for _, concept in outline.claims} - concepts)):
+        notes.warning(
+            "Pages name %d concepts that are not defined, now placed under the root: %s",
+            len(strays),
+            ", ".join(strays[:5]),
+        )
+    for kind in graph.members.keys() & concepts.union(_PAGE_KINDS):
+        urls = list(filter(None, map(url_of, graph.members[kind])))
+        if kind in concepts:
+            outline.claims += [(url, kind) for url in urls if not _is_term(url, kind)]
+        else:
+            outline.pages.update(urls)
     for node, count in graph.values(SEMWUM + "views"):
         if (url := url_of(node)) and count.value.isdecimal() and len(count.value) < 16:
             outline.views[url] = int(count.value)
@@ -160,16 +174,20 @@ def _labels(graph: _Graph, language: str) -> dict[str, str]:
     language = language.lower().replace("_", "-")
     family = language.partition("-")[0]
     forms = dict(graph.values(SKOSXL + "literalForm"))
+
+    @cache
+    def misfit(tag: str) -> int:
+        base = tag.partition("-")[0]
+        return (tag == language, base == family, not tag, base == "en", True).index(True)
+
     best: dict[str, tuple[int, int, str, str]] = {}
     for preference, predicate in enumerate(_LABELS):
-        for node, label in graph.pairs(predicate):
-            label = label if type(label) is Literal else forms.get(_name(label))
-            if label is None or not (text := " ".join(label.value.split())):
-                continue
-            tag = (label.language or "").lower()
-            base = tag.partition("-")[0]
-            fit = (tag == language, base == family, not tag, base == "en", True).index(True)
-            candidate = (fit, preference, tag, text)
-            if node not in best or candidate < best[node]:
+        indirect = [
+            (node, forms[label]) for node, label in graph.links(predicate) if label in forms
+        ]
+        for node, label in graph.values(predicate) + indirect:
+            tag, text = label.language or "", " ".join(label.value.split())
+            candidate = (misfit(tag.lower()), preference, tag, text)
+            if text and (node not in best or candidate < best[node]):
                 best[node] = candidate
     return {node: choice[-1] for node, choice in best.items()}

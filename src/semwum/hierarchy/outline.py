@@ -83,7 +83,7 @@ class Outline:
             titles=titles,
             origin=max(origins, key=origins.__getitem__, default=""),
         )
-        return settled(in_order(draft))
+        return settled(in_order(draft)) if urls else in_order(draft)
 
     def _rooted(self, iris: list[str]) -> tuple[list[str], dict[str, int], csr_array]:
         """The concepts of a DAG with one root, the concept of every IRI, and the links."""

@@ -65,7 +65,8 @@ def settled(draft: Hierarchy) -> Hierarchy:
         for page, key in keys.items()
         if not claimed[page]
     ]
-    added += [(page, ROOT) for page in np.flatnonzero(~has_url & (draft.claims.sum(axis=1) == 0))]
+    adrift = np.flatnonzero(~has_url & (draft.claims.sum(axis=1) == 0))
+    added += [(page, ROOT) for page in adrift.tolist()]
 
     size, links = len(tree.iris), draft.parents.tocoo()
     new_pages, new_concepts = np.array(added, int).reshape(-1, 2).T

@@ -1,6 +1,7 @@
 """Telling what kind of source a file is, from how it begins."""
 
 import json
+import re
 from contextlib import suppress
 from enum import Enum, auto
 
@@ -9,11 +10,14 @@ import polars as pl
 from semwum.hierarchy.lists import COLUMNS, is_url_list, starts_with_pairs
 from semwum.rdf.syntax import Syntax, head_of, rdf_syntax, xml_root
 from semwum.tables import find_columns
-from semwum.tables.header import find_header
+from semwum.tables.header import find_header, plain
 from semwum.tables.reading import PARQUET
 
-# A table with one of these records visits, so its pages must not count as listed.
-_VISITS = {"visit": ["session", "session id", "visitor", "visitor id", "user", "user id", "time"]}
+# A table with such a column records visits, so its pages must not count as listed.
+_OF_VISITS = re.compile(
+    r"session(?!s)|visit(?!(?:or)?s)|user(?!s)|client|customer|cookie|device"
+    r"|anonymous|distinct|^(?:[us]id|ip)$"
+)
 
 
 class Kind(Enum):
@@ -45,4 +49,5 @@ def kind_of(data: bytes, name: str) -> Syntax | Kind | None:
 
 
 def _table_kind(header: list[str]) -> Kind | None:
-    return Kind.TABLE if find_columns(header, COLUMNS | _VISITS).keys() == COLUMNS.keys() else None
+    of_visits = any(_OF_VISITS.search(plain(name)) for name in header)
+    return Kind.TABLE if len(find_columns(header, COLUMNS)) == 2 and not of_visits else None

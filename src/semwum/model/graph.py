@@ -84,6 +84,7 @@ def _run(model: "Model") -> str:
     clustering = model.audiences.clustering
     rfsc |= {"accept": clustering.accept, "reject": clustering.reject, "gamma": clustering.gamma}
     chosen |= rfsc | (asdict(model.reading) if model.reading else {})
+    chosen.pop("exclude_addresses", None)  # clients' addresses are never written
     settings = [
         _node("Setting", name=name, value=value)
         for name, given in sorted(chosen.items())

@@ -35,7 +35,7 @@ class Answer:
 
     @property
     def rows(self) -> list[tuple[Value, ...]]:
-        """Numbers and truths as Python's own, all else as text. A graph has a row for each triple."""
+        """Numbers and truths as Python's own, all else as text. A graph's rows are its triples."""
         if "boolean" in self._results:
             return [(self._results["boolean"],)]
         bindings = self._results["results"]["bindings"]

@@ -6,11 +6,11 @@ misspelt everywhere, a query still parses only if none of those places was the k
 """
 
 import re
-from itertools import accumulate
 
 from pyoxigraph import Store
 
 from semwum.errors import SemwumError
+from semwum.rdf.syntax import nesting
 
 MAX_LENGTH = 100_000
 MAX_NESTING = 50
@@ -40,15 +40,14 @@ def checked(query: str, prefixes: dict[str, str]) -> str:
             f"{update[1].upper()} is refused: updates are not run. "
             "Ask with SELECT, ASK, CONSTRUCT or DESCRIBE."
         )
-    steps = (1 if bracket in "({[" else -1 for bracket in re.findall(r"[(){}\[\]]", code))
-    if max(accumulate(steps), default=0) > MAX_NESTING:
+    if nesting(re.findall(r"[(){}\[\]]", code), "({[") > MAX_NESTING:
         raise SemwumError(f"The query nests brackets over {MAX_NESTING} deep. Flatten it.")
 
     misspelt = _REACHING.sub(lambda word: "q".join(filter(None, word.groups())), query)
-    if misspelt != query and _syntax_error(misspelt, prefixes):
-        error = _syntax_error(query + _NEVER_PARSES, prefixes)
-        if error and str(error) == str(_syntax_error(misspelt + _NEVER_PARSES, prefixes)):
-            raise error  # an ordinary mistake
+    if misspelt != query and (error := _syntax_error(misspelt, prefixes)):
+        stops = {str(_syntax_error(text + _NEVER_PARSES, prefixes)) for text in (query, misspelt)}
+        if len(stops) == 1:  # the words play no part, so this is an ordinary mistake
+            raise error
         raise SemwumError(
             "SERVICE and FROM are refused: a query reads only the model or file that it is "
             "given. Remove that clause."

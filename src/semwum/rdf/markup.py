@@ -41,7 +41,7 @@ def plain_xml(text: str, name: str) -> str:
         given = "".join([f" {key}={quoteattr(value)}" for key, value in attributes.items()])
         breaks = max(parser.CurrentLineNumber - line, 0)
         line += breaks
-        write(f"<{tag}" + "\n" * breaks + f"{given}>")
+        write("\n" * breaks + f"<{tag}{given}>")
 
     def end(tag: str) -> None:
         nonlocal depth

@@ -38,7 +38,7 @@ def owl_xml_quads(xml: str, name: str) -> list[Quad]:
         parse(io.BytesIO(_simplified(xml)), link, value, lambda: str(BlankNode()))
     except (OwlReadyOntologyParsingError, ElementTree.ParseError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
-        above = xml.count("\n", 0, xml.index(">"))  # the root's own tag is rewritten on one line
+        above = xml.count("\n", 0, xml.index(">"))  # the lines before the root are dropped
         raise SemwumError(
             f"{name}{f', line {int(line[1]) + above}' if line else ''}: not valid OWL/XML. "
             "Correct it there, or save the ontology as Turtle from Protégé."

@@ -12,10 +12,10 @@ from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, parse
 from semwum.errors import SemwumError
 from semwum.rdf.markup import plain_xml
 from semwum.rdf.owlxml import owl_xml_quads
-from semwum.rdf.syntax import Syntax
+from semwum.rdf.syntax import Syntax, nesting
 from semwum.rdf.terms import NO_ORIGIN, valid_iri
 
-MAX_JSON_DEPTH = 200
+MAX_NESTING = 200  # of JSON, and of triple terms: the parser recurses on both
 _FORMATS = {
     Syntax.TURTLE: RdfFormat.TRIG,
     Syntax.N_QUADS: RdfFormat.N_QUADS,
@@ -35,6 +35,8 @@ class Statements:
 
 def parse_rdf(text: str, syntax: Syntax, name: str) -> Statements:
     """Relative IRIs are paths of the site. IRIs with spaces and the like are escaped."""
+    if "<<(" in text and nesting(re.findall(r"<<\(|\)>>", text), "<<(") > MAX_NESTING:
+        raise SemwumError(f"{name} nests over {MAX_NESTING} triple terms. Flatten them.")
     if syntax in (Syntax.RDF_XML, Syntax.OWL_XML):
         text = plain_xml(text, name)
     if syntax is Syntax.OWL_XML:
@@ -97,9 +99,7 @@ class _Lines(io.BytesIO):
 
 
 def _check_json(text: str, name: str) -> None:
-    too_deep = SemwumError(
-        f"{name} nests over {MAX_JSON_DEPTH} deep. Flatten it into one @graph, or save it as Turtle."
-    )
+    too_deep = SemwumError(f"{name} nests over {MAX_NESTING} deep. Flatten it into one @graph.")
     try:
         level = [json.loads(text)]
     except json.JSONDecodeError as error:
@@ -108,7 +108,7 @@ def _check_json(text: str, name: str) -> None:
         ) from error
     except RecursionError:
         raise too_deep from None
-    for _ in range(MAX_JSON_DEPTH):
+    for _ in range(MAX_NESTING):
         for node in level:
             if isinstance(node, dict) and ("@context" in node or "@import" in node):
                 _refuse_remote(node.get("@context") or node.get("@import"), name)

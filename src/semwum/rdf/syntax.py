@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum
+from itertools import accumulate
 
 from semwum.errors import SemwumError
 
@@ -73,3 +74,8 @@ def xml_root(head: str) -> str | None:
     if not _XML.match(head.lstrip()):
         return None
     return next((found[1] for found in _ROOT.finditer(head) if found[1]), "RDF")
+
+
+def nesting(brackets: list[str], opening: str) -> int:
+    """How deep some brackets go."""
+    return max(accumulate(1 if bracket in opening else -1 for bracket in brackets), default=0)

@@ -76,7 +76,7 @@ def page_url(iri: str) -> str | None:
 
 
 def literal(text: str) -> str:
-    """Text as a Turtle or SPARQL string. Control characters, which XML cannot hold, are replaced."""
+    """Text as a Turtle or SPARQL string. Control characters, which XML lacks, are replaced."""
     return '"' + _UNSAFE_TEXT.sub(lambda found: _TEXT_ESCAPES.get(found[0], "\ufffd"), text) + '"'
 
 

@@ -1,0 +1,124 @@
+"""Query forms, output formats and guards."""
+
+import io
+import re
+from contextlib import suppress
+
+import pytest
+import rdflib
+from hypothesis import given
+from hypothesis import strategies as st
+from rdflib.query import Result
+
+from semwum.errors import SemwumError
+from semwum.rdf import QueryGraph
+
+DATA = """@prefix : <urn:x:> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+:a skos:prefLabel "=1+1, \\u001b[31m"@en ; :size 2 . :service :from "from SERVICE <x>" .
+"""
+GRAPH = QueryGraph.of_turtle(DATA)
+
+
+@pytest.fixture
+def ask(cli, tmp_path):
+    (tmp_path / "data").write_text(DATA)
+    return lambda *arguments: cli("sparql", tmp_path / "data", *arguments)
+
+
+def test_select_in_each_format(ask):
+    query = "SELECT ?label ?size ?none { :a skos:prefLabel ?label ; :size ?size }"
+    parsed = Result.parse(io.StringIO(ask(query, "--json").out), format="json")
+    assert [tuple(row) for row in parsed] == [
+        tuple(r) for r in rdflib.Graph().parse(data=DATA).query(query)
+    ]
+    assert ask(query, "--format", "csv").out == 'label,size,none\n"\'=1+1, \x1b[31m",2,\n'
+    assert ask(query).out.split() == ["label", "size", "none", "=1+1,", "\\x1b[31m", "2"]
+
+
+def test_ask_construct_and_describe(ask):
+    assert ask("ASK { :a :size 3 }", "--json").json["boolean"] is False
+    assert len(rdflib.Graph().parse(data=ask("DESCRIBE :a").out)) == 2
+    built = ask("CONSTRUCT { ?s :twice ?t } { ?s :size ?n BIND(2 * ?n AS ?t) }", "--json").out
+    [row] = Result.parse(io.StringIO(built), format="json")
+    assert [term.toPython() for term in row] == ["urn:x:a", "urn:x:twice", 4]
+
+
+def test_a_query_from_a_file(ask, tmp_path):
+    (tmp_path / "q.txt").write_text("# size\r\nASK { :a :size 2 }", "utf-16")
+    assert ask(tmp_path / "q.txt", "--json").json["boolean"] is True
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["SELECT *\n{ ?s ?p }"], "not valid SPARQL: line 2"),
+        (['SELECT *\n{ ?s ?p "from" ?x }'], "not valid SPARQL: line 2"),
+        (["profils"], "Choose from .*profiles"),
+        (["missing.rq"], "no such file"),
+        (["profiles", "--param", "concept=A"], "has no .concept"),
+        (["profiles-for-concept", "--param", "A"], "has no value"),
+        (["ASK { FILTER(<urn:no-such-function>(1)) }"], "cannot be run"),
+        (["ASK " + "{" * 1000 + "}" * 1000], "nests"),
+        (["ASK {}" + " " * 200_000 + "#"], "characters long"),
+    ],
+)
+def test_mistakes_get_a_message(ask, arguments, message):
+    outcome = ask(*arguments)
+    assert outcome.status == 1
+    assert re.search(message, outcome.err)
+
+
+@given(st.text(st.characters(categories=["L", "P", "S", "Zs"]) | st.sampled_from('\\"u0041\n')))
+def test_a_parameter_stays_text(text):
+    assert GRAPH.query(
+        'SELECT ?x { BIND($value AS ?x) FILTER("$value" != "") }', value=text
+    ).rows == [(text,)]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT * { SERVICE <URL> { ?s ?p ?o } }",
+        "SELECT*{sErViCe<URL>{?s?p?o}}",
+        "SELECT*{SERVICESILENT<URL>{}}",
+        "ASK{?s?p 2SERVICE<URL>{}}",
+        "ASK{?s?p?o.SERVICE#comment\n<URL>{}}",
+        "PREFIX : <URL> ASK{SERVICE:x{}}",
+        "PREFIX : <URL> PREFIX service: <urn:> ASK{service:x{}}",
+        "PREFIX : <URL> ASK{FILTER(1<2)SERVICE:x#>\n{}}",
+        "ASK{BIND('#' AS ?x) SERVICE <URL> {}}",
+        "ASK{FILTER EXISTS{SERVICE <URL> {}}}",
+        "ASK{VALUES ?u {<URL>} SERVICE?u{}}",
+        "ASK{\\u0053ER\\U00000056ICE <URL> {}}",
+        "SELECT*FROM<URL>{}",
+        "SELECT * FROMNAMED <URL> {}",
+        "DESCRIBE :a FROM <URL>",
+        "LOAD <URL>",
+        "PREFIX a: <URL> # note\ninsert data { a:a a:b a:c }",
+        "DELETE WHERE { ?s ?p ?o }",
+        "CLEAR ALL",
+    ],
+)
+def test_what_reaches_out_or_writes_is_refused(mock, query):
+    with pytest.raises(SemwumError, match="refused"):
+        GRAPH.query(query.replace("URL", mock.url))
+    assert (mock.connections, len(GRAPH.store)) == (0, 3)
+
+
+def test_the_mock_sees_an_unguarded_query(mock):
+    with suppress(OSError, RuntimeError):
+        bool(GRAPH.store.query(f"ASK {{ SERVICE <{mock.url}> {{}} }}"))
+    assert mock.connections > 0
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        'ASK { ?service ?from "from SERVICE <x>" }',
+        "ASK { :service :from ?load } # FROM <urn:x> SERVICE",
+        "PREFIX from: <urn:x:> ASK { <urn:x:service> from:from ?o }",
+        "ASK { FILTER('''\nSERVICE <urn:x> {}''' != '\\from' && '\\\\u0041' != '\\u0041') }",
+    ],
+)
+def test_the_same_words_elsewhere_are_let_through(query):
+    assert GRAPH.query(query).rows == [(True,)]
