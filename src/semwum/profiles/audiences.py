@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.arrays import Floats, Ints
 from semwum.errors import SemwumError
 from semwum.hierarchy import Hierarchy
-from semwum.profiles.contrast import Contrast
+from semwum.profiles.assigning import Assignment, assign
 from semwum.profiles.describe import Profile, describe
 from semwum.profiles.merging import settle
 from semwum.profiles.mixture import Grouping, Mixture, probabilities
 from semwum.profiles.potentials import serial_products
-from semwum.profiles.rfsc import SESSIONS_A_TASK, Clustering, clustered, rfsc, sample_of
+from semwum.profiles.rfsc import Clustering, clustered, rfsc, sample_of
 from semwum.profiles.settings import RfscSettings
 from semwum.profiles.traits import page_traits, session_traits, vote
 from semwum.progress import stage
@@ -22,6 +22,7 @@ from semwum.sessions.pages import UNKNOWN
 from semwum.similarity import SessionSimilarity, Trails, dissimilarity
 
 SHARPENED = 50_000  # the most sessions that the mixture is fitted to
+CLEARLY = 0.9  # a profile's prototype is the first that belongs to it with this probability
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,41 +54,38 @@ def find_audiences(
     if not len(sessions.views):
         raise SemwumError("There is no page view to find audiences in. Give a longer log.")
     clustering = rfsc(sessions, similarity, settings)
-    prototypes = sessions.take(clustering.prototypes)
-    shown = hierarchy.pages.public & ~hierarchy.pages.gone
     with stage("Describing profiles"), serial_products():
-        sample = Trails.of(sessions.take(sample_of(clustered(sessions), SHARPENED)))
-        traits = page_traits(sample.weights, hierarchy)
-        nearest = dissimilarity(similarity, sample, Trails.of(prototypes)).argmin(axis=0)
+        long = clustered(sessions)
+        sample = Trails.of(sessions.take(sample_of(long, SHARPENED)))
+        traits = page_traits(sample.weights, sessions, hierarchy)
+        prototypes = Trails.of(sessions.take(clustering.prototypes))
+        nearest = dissimilarity(similarity, sample, prototypes).argmin(axis=0)
         belonging = (nearest[:, None] == np.unique(nearest)).astype(np.float32)
         seeds = Grouping(session_traits(sample.weights, traits), belonging)
-        grouping = settle(seeds, settings.max_profiles)
-        mixture, assignment, pages = _assigned(grouping, sessions.weights, traits, shown)
 
-        shares = np.bincount(assignment) / len(sessions)
-        fit = probabilities(mixture.log_odds(session_traits(prototypes.weights, traits)))
-        typical = np.minimum(fit, 0.9).argmax(axis=0)  # the first that clearly belongs
-        paths = [prototypes.path(prototype) for prototype in typical]
-        profiles = describe(pages, shares, paths, clustering.popularity[typical], hierarchy)
-    weights = csr_array(pages.weights)
-    return Audiences(clustering, profiles, weights, shares, assignment, traits, mixture)
+        held = session_traits(sessions.weights, traits)
+        is_short = np.isin(np.arange(len(sessions)), long, invert=True)
+        shown = hierarchy.pages.public & ~hierarchy.pages.gone
+        most = settings.max_profiles
+        found = assign(settle(seeds, most), held, sessions.weights, is_short, shown, most)
+
+        fit = probabilities(found.mixture.log_odds(held[clustering.prototypes]))
+        clusters = np.minimum(fit, CLEARLY).argmax(axis=0)
+        typical = [
+            _typical(sessions, found, group, clustering.prototypes[cluster])
+            for group, cluster in enumerate(clusters)
+        ]
+        profiles = describe(found, typical, clustering.popularity[clusters], hierarchy)
+    weights = csr_array(found.pages.weights)
+    return Audiences(
+        clustering, profiles, weights, found.shares, found.groups, traits, found.mixture
+    )
 
 
-def _assigned(
-    grouping: Grouping, weights: csr_array, traits: Ints, shown: Mask
-) -> tuple[Mixture, Ints, Contrast]:
-    """Every session in its likeliest group, largest first. Groups that read alike are merged."""
-    held = session_traits(weights, traits)
-    parts = [held[at : at + SESSIONS_A_TASK] for at in range(0, held.shape[0], SESSIONS_A_TASK)]
-    while True:
-        mixture = grouping.mixture()
-        likeliest = np.concatenate([mixture.log_odds(part).argmax(axis=1) for part in parts])
-        sizes = np.bincount(likeliest)
-        order = np.argsort(-sizes, kind="stable")
-        assignment, kept = order.argsort().astype(np.int32)[likeliest], order[sizes[order] > 0]
-        cells = assignment.repeat(np.diff(weights.indptr)) * np.int64(len(shown)) + weights.indices
-        counts = np.bincount(cells, minlength=len(kept) * len(shown)).reshape(len(kept), -1)
-        pages = Contrast.of(counts, shown)
-        if not pages.twins:
-            return mixture.take(kept), assignment, pages
-        grouping = grouping.merged(*kept[list(pages.twins)])
+def _typical(sessions: Sessions, found: Assignment, group: int, prototype: int) -> Ints:
+    """The pages of RFSC's prototype if that is in the group, else of a member that is like it."""
+    if found.groups[prototype] == group:
+        return sessions.path(prototype)
+    members = sessions.take(np.flatnonzero(found.groups == group)[:1000])
+    likeness = members.weights @ found.pages.weights[group] / np.maximum(members.distinct, 1)
+    return members.path(int(likeness.argmax()))

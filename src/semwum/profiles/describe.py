@@ -6,6 +6,7 @@ import numpy as np
 
 from semwum.arrays import Floats, Ints
 from semwum.hierarchy import Hierarchy
+from semwum.profiles.assigning import Assignment
 from semwum.profiles.contrast import Contrast
 from semwum.profiles.labels import labels_of
 
@@ -39,13 +40,10 @@ class Profile:
 
 
 def describe(
-    pages: Contrast,
-    shares: Floats,
-    prototypes: list[Ints],
-    popularity: Floats,
-    hierarchy: Hierarchy,
+    found: Assignment, prototypes: list[Ints], popularity: Floats, hierarchy: Hierarchy
 ) -> list[Profile]:
     """A profile for each group, given its prototype's pages and its row of `popularity`."""
+    pages, shares = found.pages, found.shares
     nameable = hierarchy.needed_by(pages.shown) & (np.arange(len(hierarchy)) > 0)
     ancestry, urls = hierarchy.ancestry, hierarchy.pages.urls
     concepts = Contrast(pages.weights @ ancestry, pages.site @ ancestry, nameable)
@@ -66,7 +64,7 @@ def describe(
                 urls[p] for p in dict.fromkeys(prototypes[group].tolist()) if pages.shown[p]
             ],
         )
-        for group, label in enumerate(labels_of(pages, concepts, hierarchy))
+        for group, label in enumerate(labels_of(found, concepts, hierarchy))
     ]
 
 

@@ -3,17 +3,19 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import Floats, Ints
 from semwum.hierarchy import Hierarchy
+from semwum.profiles.assigning import Assignment
 from semwum.profiles.contrast import Contrast
 from semwum.profiles.naming import WIDTH, Names, has_words
 
-EVERYONE, UNNAMED = "All visitors", "Other visitors"
+EVERYONE, OTHER = "All visitors", "Other visitors"
+BRIEF, OTHER_BRIEF = "Quick visits", "Other quick visits"
 CANDIDATES = 20  # concepts, and as many pages
 PAGE_HANDICAP = 0.6  # a concept names a profile unless a page does so much better
 RIVAL = 0.5  # a second, separate interest is named if it scores this much of the first
@@ -34,14 +36,17 @@ class Subject:
         return set(re.findall(r"\w+", self.name.casefold()))
 
 
-def labels_of(pages: Contrast, concepts: Contrast, hierarchy: Hierarchy) -> list[str]:
+def labels_of(found: Assignment, concepts: Contrast, hierarchy: Hierarchy) -> list[str]:
     """Earlier profiles choose first."""
-    if len(pages.weights) == 1:
+    if len(found.brief) == 1:
         return [EVERYONE]
     names = Names(hierarchy)
     labels: dict[str, str] = {}
-    for group in range(len(pages.weights)):
-        options = _options(_subjects(group, pages, concepts, names))
+    for group, (brief, scattered) in enumerate(zip(found.brief, found.scattered, strict=True)):
+        subjects = [] if scattered else _subjects(group, found.pages, concepts, names)
+        options = _options(subjects, OTHER_BRIEF if brief else OTHER)
+        if brief and subjects:
+            options = (f"{BRIEF}: {option}" for option in chain([subjects[0].name], options))
         label = next(option for option in options if option.casefold() not in labels)
         labels[label.casefold()] = label
     return list(labels.values())
@@ -73,9 +78,9 @@ def _scores(contrast: Contrast, group: int, things: Ints) -> Floats:
     return contrast.telling(group, things) * np.sqrt(contrast.lift(group, things))
 
 
-def _options(subjects: list[Subject]) -> Iterator[str]:
+def _options(subjects: list[Subject], unnamed: str) -> Iterator[str]:
     """The best label, then longer ones, then numbered ones."""
-    main, *others = subjects or [Subject(UNNAMED, 0, None, frozenset(), frozenset())]
+    main, *others = subjects or [Subject(unnamed, 0, None, frozenset(), frozenset())]
     others = [s for s in others if s.concept not in main.ancestors and s.words - main.words]
     yield from (_joined(main, other) for other in others if _are_rivals(main, other))
     yield main.name
@@ -87,6 +92,7 @@ def _are_rivals(main: Subject, other: Subject) -> bool:
     """Whether a second subject is a separate interest that deserves, and has, room in the label."""
     return (
         main.concept not in other.ancestors
+        and bool(other.pages)
         and main.pages.isdisjoint(other.pages)
         and other.score >= RIVAL * main.score
         and has_words(other.name)

@@ -7,9 +7,9 @@ import numpy as np
 from semwum.arrays import Floats
 from semwum.profiles.mixture import Grouping
 
-MIN_SESSIONS, MIN_SHARE = 2.5, 0.003  # of the smallest audience, in sums of memberships
+MIN_SESSIONS, MIN_SHARE = 2.5, 0.006  # of the smallest audience, in sums of memberships
 APART = 0.2  # the most overlap between audiences that are clearly separate
-KEPT = 0.85  # of the evidence for having audiences at all
+KEPT, NEARLY = 0.85, 0.98  # of the most evidence for having audiences at all
 FIRST_STEPS, STEPS_A_MERGE = 15, 2
 
 
@@ -17,8 +17,8 @@ def settle(seeds: Grouping, most: int) -> Grouping:
     """The audiences that the data supports.
 
     If merging the groups that overlap ends in clearly separate ones that keep most of the
-    evidence, those are the audiences. Otherwise interests shade into one another, and the step with
-    the most evidence wins.
+    evidence, those are the audiences. Otherwise interests shade into one another, and the answer
+    is the fewest groups that have nearly the most evidence.
     """
     start = seeds.sharpened(FIRST_STEPS)
     best, most_gained = start.pooled(), 0.0
@@ -29,8 +29,9 @@ def settle(seeds: Grouping, most: int) -> Grouping:
             break
         if gained > 0 and _overlaps(grouping).max() <= APART:
             return grouping
-        if gained > most_gained:
-            best, most_gained = grouping, gained
+        most_gained = max(most_gained, gained)
+        if gained >= NEARLY * most_gained:
+            best = grouping
     return best
 
 

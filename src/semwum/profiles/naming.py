@@ -10,7 +10,8 @@ from semwum.hierarchy import Hierarchy
 WIDTH = 40
 HOME_PAGE = "Home page"
 _ENDING = re.compile(r"(/index|/default)?\.[a-z]{2,5}$")
-_CODE = re.compile(r"[b-df-hj-np-tv-xz]{2,5}(-?\d+)?|\d+-[a-z]")  # ksc, cs101, sts-71, 51-l
+_CODE = r"[b-df-hj-np-tv-xz]{2,5}(?:-?\d+)?|\d+-[a-z]"  # ksc, cs101, sts-71, 51-l
+_WORD = re.compile(rf"({_CODE})(?![^\s_+-])|([^\s_+-]+)")
 
 
 class Names:
@@ -27,17 +28,19 @@ class Names:
         return _short(self.hierarchy.titles[page]) or self.of_url(self.hierarchy.pages.urls[page])
 
     def of_url(self, url: str) -> str:
-        """Its last part, after the one before if it is very short or is used elsewhere too."""
+        """Its last part, after its directory if it is one word that is very short or not unique."""
         path, _, query = url.partition("?")
         parts = [part for part in [*_ENDING.sub("", path).split("/"), query] if part]
         if not parts:
             return HOME_PAGE
         if not has_words(parts[-1]):
             return _short("/" + unquote("/".join(parts[-3:])))
-        is_vague = query or len(parts[-1]) <= 3 or self.uses[url.rstrip("/").rpartition("/")[2]] > 1
-        if is_vague and len(parts) > 1 and has_words(parts[-2]) and parts[-2] not in parts[-1]:
-            return _spoken(f"{parts[-2]} {parts[-1]}")
-        return _spoken(parts[-1])
+        last = _spoken(parts[-1])
+        is_vague = query or len(last) <= 3 or self.uses[url.rstrip("/").rpartition("/")[2]] > 1
+        context = [part for part in parts[:-1] if has_words(part) and part not in parts[-1]]
+        if is_vague and context and " " not in last:
+            return _spoken(f"{context[-1]} {parts[-1]}")
+        return last
 
 
 def has_words(name: str) -> bool:
@@ -46,8 +49,7 @@ def has_words(name: str) -> bool:
 
 
 def _spoken(slug: str) -> str:
-    words = re.split(r"[\s_+]|(?<!\d)-(?!\d)|-(?=\w\w)(?!\d)", unquote(slug))
-    text = " ".join(word.upper() if _CODE.fullmatch(word) else word for word in words).strip()
+    text = " ".join(code.upper() or word for code, word in _WORD.findall(unquote(slug)))
     return _short(text[:1].upper() + text[1:])
 
 

@@ -1,6 +1,7 @@
 """Relational fuzzy subtractive clustering (Suryavanshi et al. 2005; Kabir 2012; Chiu 1994)."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from semwum.similarity import SessionSimilarity, Trails, dissimilarity
 from semwum.workers import each
 
 MIN_PAGES = 3  # distinct pages in a session that is clustered
-PROTOTYPES = 40  # how many are looked for when the ratios come from the data
+PROTOTYPES = 64  # how many are looked for when the ratios come from the data
 SEED = 0
 GAMMA_SAMPLE = 2000  # sessions of a sample whose medians are taken
 TIE = 1e-5  # potentials this close, over the first, are equal; the oldest session then wins
@@ -34,12 +35,6 @@ class Clustering:
     @property
     def sampled(self) -> bool:
         return self.sample < self.sessions
-
-    def memberships(
-        self, similarity: SessionSimilarity, trails: Trails, prototypes: Trails
-    ) -> Floats:
-        """Prototypes by sessions (equation 2)."""
-        return membership(dissimilarity(similarity, trails, prototypes), self.gamma)
 
 
 def clustered(sessions: Sessions) -> Ints:
@@ -68,13 +63,14 @@ def rfsc(sessions: Sessions, similarity: SessionSimilarity, settings: RfscSettin
 
     shared = (similarity, crowd.trails.take(found), gamma)
     parts = [sessions.take(part) for part in batches(everyone, SESSIONS_A_TASK)]
+    totals = each(_page_totals, shared, parts, "Weighing pages")
     clustering = Clustering(
         gamma=gamma,
         accept=accept,
         reject=reject,
         prototypes=chosen[firsts[found]],
         potentials=potentials,
-        popularity=sum(each(_page_totals, shared, parts, "Weighing pages")) / len(everyone),
+        popularity=reduce(np.add, totals) / len(everyone),
         sessions=len(everyone),
         sample=len(chosen),
     )
@@ -119,7 +115,7 @@ def _report(clustering: Clustering, sessions: Sessions) -> None:
         notes.warning("No session has three different pages, so the profiles rest on shorter ones.")
     if not clustering.gamma and clustering.sessions > 1:
         notes.warning(
-            "This measure cannot tell the sessions apart, so there is one profile. "
+            "This measure cannot tell the sessions apart, so they form one cluster. "
             "If their pages differ, try another page or session similarity."
         )
     if clustering.sampled:

@@ -3,22 +3,31 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints
+from semwum.arrays import Floats, Ints, Mask
 from semwum.hierarchy import Hierarchy
+from semwum.profiles.landings import MIN_SHARE
+from semwum.sessions import Sessions
 
 MOST_VOTES = 30  # a longer session counts as this many pages, so that it cannot outvote the others
 
 
-def page_traits(weights: csr_array, hierarchy: Hierarchy) -> Ints:
-    """A number for each page: its own, or that of its smallest concept with enough sessions."""
-    viewers = np.bincount(weights.indices, minlength=weights.shape[1])
-    enough = max(1, weights.nnz**0.5 / 15)
-    ancestry, size = hierarchy.ancestry, len(hierarchy)
-    support = (viewers @ ancestry).astype(np.int64)
-    support[support < enough] = support[0] + 1
-    smallest_deepest_first = support * size + np.arange(size)[::-1]
-    sections = np.minimum.reduceat(smallest_deepest_first[ancestry.indices], ancestry.indptr[:-1])
-    names = np.where(viewers >= enough, -1 - np.arange(len(viewers)), sections)
+def page_traits(sample: csr_array, sessions: Sessions, hierarchy: Hierarchy) -> Ints:
+    """A number for each page: its own, or that of its smallest concept that is viewed enough.
+
+    That is, enough in the sample that the mixture is fitted to, or enough to be a landing.
+    """
+    in_sample = np.bincount(sample.indices, minlength=sample.shape[1])
+    in_all = np.bincount(sessions.weights.indices, minlength=sample.shape[1])
+    ancestry = hierarchy.ancestry
+
+    def is_enough(in_sample: Ints, in_all: Ints) -> Mask:
+        return (in_sample >= sample.nnz**0.5 / 15) | (in_all >= MIN_SHARE * len(sessions))
+
+    sizes = in_all @ ancestry
+    usable = is_enough(in_sample @ ancestry, sizes)
+    ranks = np.lexsort((-np.arange(len(sizes)), sizes, ~usable)).argsort()
+    sections = np.minimum.reduceat(ranks[ancestry.indices], ancestry.indptr[:-1])
+    names = np.where(is_enough(in_sample, in_all), -1 - np.arange(len(in_all)), sections)
     return np.unique(names, return_inverse=True)[1].astype(np.int32)
 
 

@@ -1,17 +1,15 @@
 """Fuzzy hybrid collaborative filtering (Kabir 2012, Algorithm 2)."""
 
-from numbers import Real
-
 import numpy as np
 
 from semwum.arrays import Floats, Ints
-from semwum.errors import SemwumError
 from semwum.profiles.rfsc import clustered
 from semwum.recommend.base import Goal, Scores, Usage
-from semwum.recommend.nearest import NOTHING, NearestProfiles, counting_number
+from semwum.recommend.nearest import NOTHING, NearestProfiles
+from semwum.recommend.tuning import counting_number, fraction
 from semwum.sessions import Visit
 from semwum.similarity import Trails, dissimilarity
-from semwum.similarity.sessions import ROUNDING
+from semwum.similarity.sessions import DIGITS, ROUNDING
 
 POOL = 50_000  # the newest sessions that are searched, if RFSC was sampled
 NARROWEST_BAND = 0.001
@@ -29,9 +27,8 @@ class Hybrid:
         band: float = 0.1,
         overlap: bool = True,
     ) -> None:
-        if not isinstance(band, Real) or not NARROWEST_BAND <= float(band) <= 1:
-            raise SemwumError(f"The option band lies from {NARROWEST_BAND} to 1, not {band!r}.")
-        self.band, self.neighbours = float(band), counting_number("neighbours", neighbours)
+        self.band = fraction("band", band, NARROWEST_BAND)
+        self.neighbours = counting_number("neighbours", neighbours)
         self.nearest = NearestProfiles(usage, nearest_profiles, overlap)
         self.similarity = usage.session_similarity
         pool = clustered(usage.sessions)
@@ -45,7 +42,7 @@ class Hybrid:
         if (active := self.nearest.active(visit)) is None:
             return NOTHING
         candidates = self._candidates(*self.nearest.of(active))
-        similarity = self.similarity.between(self.pool, active)[candidates, 0]
+        similarity = self.similarity.between(self.pool, active)[candidates, 0].round(DIGITS)
         best = _largest(similarity, self.neighbours)
         best = best[similarity[best] > 0]
         neighbours = self.pool.take(candidates[best])
@@ -55,9 +52,9 @@ class Hybrid:
         values = np.bincount(page_at, similarity[best][neighbours.rows] * neighbours.weights.data)
 
         def explain(positions: Ints) -> list[str]:
-            return [f"viewed in {n} of {len(best)} similar visits" for n in sessions[positions]]
+            return [f"Viewed in {n} of {len(best)} similar visits" for n in sessions[positions]]
 
-        return Scores(pages, values, explain)
+        return Scores(pages, values.astype(float), explain)
 
     def _band_of(self, distances: Floats) -> Ints:
         """Bands include their lower edge, and the last one includes 1."""

@@ -1,20 +1,19 @@
 """Item-based collaborative filtering with page similarity (Mobasher, Jin and Zhou 2004)."""
 
-from numbers import Real
-
 import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import Floats, Ints, offsets_of, spans
-from semwum.errors import SemwumError
 from semwum.recommend.base import Goal, Scores, Usage
 from semwum.recommend.nearest import NOTHING
 from semwum.recommend.standins import StandIns
+from semwum.recommend.tuning import fraction
 from semwum.sessions import Visit
 
 SESSIONS_A_PAGE = 2000  # the newest sessions of a page, from which its cosines are estimated
 PAGES_A_VISIT = 20  # the most significant pages of a visit, which are the ones that vote
 SHRINKAGE = 10.0  # added to each page's squared norm, so that one stray visit is no strong tie
+NEARBY = "Near the pages of this visit in the site's hierarchy"
 
 
 class ItemBased:
@@ -23,10 +22,8 @@ class ItemBased:
     Likeness is the cosine of two pages' significance over sessions, mixed with page similarity.
     """
 
-    def __init__(self, usage: Usage, *, semantic: float = 0.02) -> None:
-        if not isinstance(semantic, Real) or not 0 <= float(semantic) <= 1:
-            raise SemwumError(f"The option semantic lies from 0 to 1, not {semantic!r}.")
-        self.semantic, self.page_similarity = float(semantic), usage.page_similarity
+    def __init__(self, usage: Usage, *, semantic: float = 0.01) -> None:
+        self.semantic, self.page_similarity = fraction("semantic", semantic), usage.page_similarity
         self.stand_ins = StandIns(usage.hierarchy)
         self.by_session = usage.sessions.weights
         self.by_page = self.by_session.tocsc()
@@ -52,9 +49,7 @@ class ItemBased:
             chosen = pages[positions]
             strongest = (together[:, chosen].toarray() * votes[:, None]).argmax(axis=0)
             return [
-                f"viewed together with {_named(source, visit, completed)}"
-                if by_use[page] > 0
-                else "near the pages of this visit in the site's hierarchy"
+                _reason(page, source, visit, completed) if by_use[page] > 0 else NEARBY
                 for page, source in zip(chosen, sources[strongest], strict=True)
             ]
 
@@ -79,9 +74,11 @@ class ItemBased:
         return csr_array((values, pages, offsets), (len(sources), len(self.norms)))
 
 
-def _named(page: int, visit: Visit, completed: Visit) -> str:
-    """A page of the visit as the visitor gave it, or its stand-in."""
-    if page in visit.views:
-        return visit.urls[visit.views.tolist().index(page)]
-    given = visit.urls[completed.views.tolist().index(page)]
-    return f"{visit.pages.urls[page]}, which shares a concept with {given}"
+def _reason(page: int, source: int, visit: Visit, completed: Visit) -> str:
+    """Names the source as the visitor gave it, or as the stand-in that it is."""
+    if source in visit.views:
+        return f"Viewed together with {visit.urls[visit.views.tolist().index(source)]}"
+    given = visit.urls[completed.views.tolist().index(source)]
+    if page == source:
+        return f"Shares a concept with {given}"
+    return f"Viewed together with {visit.pages.urls[source]}, which shares a concept with {given}"

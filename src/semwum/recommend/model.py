@@ -27,6 +27,6 @@ class ModelBased:
         def explain(positions: Ints) -> list[str]:
             sources = nearest[popularity[:, pages[positions]].argmax(axis=0)]
             labels = (self.audiences.profiles[at].label for at in self.profile_of[sources])
-            return [f"popular in a cluster of visits like this one ({label})" for label in labels]
+            return [f"Popular in a cluster of visits like this one ({label})" for label in labels]
 
         return Scores(pages, values[pages], explain)

@@ -1,23 +1,16 @@
 """The step that both published recommenders begin with: choosing the nearest profiles."""
 
-from numbers import Integral
-
 import numpy as np
 
 from semwum.arrays import Floats, Ints
-from semwum.errors import SemwumError
 from semwum.recommend.base import Scores, Usage
 from semwum.recommend.standins import StandIns
+from semwum.recommend.tuning import counting_number
 from semwum.sessions import Visit
 from semwum.similarity import Trails
+from semwum.similarity.sessions import DIGITS
 
 NOTHING = Scores(np.zeros(0, np.int64), np.zeros(0), lambda positions: [])
-
-
-def counting_number(option: str, value: object) -> int:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise SemwumError(f"The option {option} is a whole number from 1 up, not {value!r}.")
-    return int(value)
 
 
 class NearestProfiles:
@@ -41,5 +34,5 @@ class NearestProfiles:
         closeness = similarity.astype(float)
         if self.overlap:
             closeness += self.prototypes.viewed.dot(active.viewed)[:, 0] / active.lengths[0]
-        nearest = np.argsort(-closeness, kind="stable")[: self.count]
+        nearest = np.argsort(-closeness.round(DIGITS), kind="stable")[: self.count]
         return nearest, similarity[nearest]

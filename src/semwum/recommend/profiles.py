@@ -3,15 +3,15 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints
+from semwum.arrays import Floats
 from semwum.recommend.base import Goal, Scores, Usage
 from semwum.recommend.nearest import NOTHING
 from semwum.recommend.standins import StandIns
 from semwum.sessions import Visit
 
-DOUBT = 0.05  # the share of each profile that is given to what the whole site views
-NEGLIGIBLE = 1e-4  # membership
-OWN_INTEREST = 0.3  # the weight of each concept of a viewed page, against 1 for the profiles
+DOUBT = 0.05  # the weight of what the whole site views, against 1 for the profiles
+NEGLIGIBLE, WORTH_NAMING = 1e-4, 0.02  # memberships
+OWN_INTEREST = 0.25  # and that of each concept of a viewed page
 
 
 class ProfileMixture:
@@ -34,27 +34,29 @@ class ProfileMixture:
         if not completed.weights.nnz:
             return NOTHING
         membership = self.audiences.membership(completed.views).astype(np.float32)
-        values = DOUBT * self.site
+        mixed = np.zeros_like(self.site)
         for profile in np.flatnonzero(membership > NEGLIGIBLE):
-            values += (1 - DOUBT) * membership[profile] * self.weights[profile]
-        values[np.isin(self.pages, visit.views, kind="table")] = 0
-        values = values * (1 + self._pull(visit, values))
-        found = np.flatnonzero(values > 0)
+            mixed += membership[profile] * self.weights[profile]
+        unseen = np.isin(self.pages, visit.views, invert=True)
+        mixed *= unseen
+        expected = mixed / max(mixed.sum(), NEGLIGIBLE) + DOUBT * self.site * unseen
+        pull = self._pull(visit, expected)
+        found = np.flatnonzero(expected)
 
-        def explain(positions: Ints) -> list[str]:
-            sources = (membership[:, None] * self.weights[:, found[positions]]).argmax(axis=0)
-            profiles = self.audiences.profiles
-            return [
-                f'viewed by the audience "{profiles[at].label}" ({membership[at]:.0%} match)'
-                for at in sources
-            ]
+        def reason(page: int) -> str:
+            source = int((membership * self.weights[:, page]).argmax())
+            if membership[source] >= WORTH_NAMING:
+                label = self.audiences.profiles[source].label
+                return f'Viewed by the audience "{label}" ({membership[source]:.0%} match)'
+            return "Shares a concept with this visit" if pull[page] else "Viewed across the site"
 
-        return Scores(self.pages[found], values[found], explain)
+        values = (expected * (1 + pull))[found]
+        return Scores(self.pages[found], values, lambda chosen: list(map(reason, found[chosen])))
 
-    def _pull(self, visit: Visit, values: Floats) -> Floats:
+    def _pull(self, visit: Visit, expected: Floats) -> Floats:
         """For each page, the visit's interest in its concepts over the profiles' interest."""
         urls = dict.fromkeys(visit.urls)
-        held = np.concatenate([self.hierarchy.concepts_of(url) for url in urls])
-        concepts, counts = np.unique(held, return_counts=True)
+        below_root = np.concatenate([self.hierarchy.concepts_of(url)[1:] for url in urls])
+        concepts, counts = np.unique(below_root, return_counts=True)
         under = self.under[concepts]
-        return (OWN_INTEREST * counts / len(urls) / (under @ values + 1e-3)) @ under
+        return (OWN_INTEREST * counts / len(urls) / (under @ expected + 1e-3)) @ under

@@ -20,7 +20,9 @@ class StandIns:
         """The most viewed public page under each concept but the root, or UNKNOWN."""
         hierarchy = self.hierarchy
         order = np.argsort(-hierarchy.views, kind="stable")
-        order = order[(hierarchy.pages.public & (hierarchy.views > 0))[order]]
+        order = order[
+            (hierarchy.pages.public & ~hierarchy.pages.gone & (hierarchy.views > 0))[order]
+        ]
         under = hierarchy.ancestry[order].tocoo()
         places = np.full(len(hierarchy), len(order))
         np.minimum.at(places, under.col, under.row.astype(places.dtype))

@@ -9,7 +9,8 @@ from semwum.arrays import Floats
 from semwum.similarity.pages import PageSimilarity
 from semwum.similarity.trails import Trails
 
-ROUNDING = 1e-5  # the measures work in single precision
+DIGITS = 5  # that can be trusted: the measures work in single precision
+ROUNDING = 10.0**-DIGITS
 
 
 class SessionSimilarity(Protocol):

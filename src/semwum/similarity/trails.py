@@ -76,7 +76,7 @@ class Trails:
 
     def totals(self, values: Floats) -> Floats:
         """Each session's sum of some values that are laid out as `weights.data`."""
-        return np.bincount(self.rows, values, len(self))
+        return np.bincount(self.rows, values, len(self)).astype(float)
 
     @cached_property
     def sums(self) -> Floats:

@@ -1,0 +1,61 @@
+"""Exporting a model's similarity and membership matrices: `matrix`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+import semwum
+from semwum_cli.options import AsJson, ModelFile
+from semwum_cli.output import print_json, print_text
+
+app = typer.Typer()
+
+
+class Kind(StrEnum):
+    pages = "pages"
+    sessions = "sessions"
+    membership = "membership"
+    profiles = "profiles"
+
+
+@app.command()
+def matrix(
+    model: ModelFile,
+    kind: Annotated[
+        Kind,
+        typer.Argument(
+            metavar="KIND",
+            case_sensitive=False,
+            help="pages or sessions, for their similarity; membership, of each session in RFSC's "
+            "clusters; or profiles, for each session's probability of each profile.",
+        ),
+    ],
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FILE", help="A .csv, .tsv or .npz file.")
+    ],
+    limit: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Only the N newest sessions or most viewed pages."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Export a similarity or membership matrix."""
+    from semwum.profiles import matrices
+
+    usage = semwum.load(model).usage
+    sessions, similarity, audiences = usage.sessions, usage.session_similarity, usage.audiences
+    match kind:
+        case Kind.pages:
+            result = matrices.page_matrix(usage.hierarchy, usage.page_similarity, limit)
+        case Kind.sessions:
+            result = matrices.session_matrix(sessions, similarity, limit)
+        case Kind.membership:
+            result = matrices.membership_matrix(sessions, similarity, audiences, limit)
+        case Kind.profiles:
+            result = matrices.profile_matrix(sessions, audiences, limit)
+    result.write(output)
+    if as_json:
+        print_json({"rows": len(result.rows), "columns": len(result.columns)})
+    else:
+        print_text(f"Saved {output}: {len(result.rows):,} rows, {len(result.columns):,} columns.")

@@ -1,0 +1,155 @@
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import adjusted_rand_score
+
+from profiles.planted import mined, planted
+from semwum.errors import SemwumError
+from semwum.hierarchy import make_hierarchy, place
+from semwum.profiles.naming import Names
+from semwum.sessions import Sessions
+from semwum.sessions.reading import read_sessions
+from semwum_examples import AUDIENCES
+from similarity.plain import SESSION_MEASURES
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def check_consistency(found, sessions):
+    labels = [profile.label for profile in found.profiles]
+    assert all(labels)
+    assert len(set(labels)) == len(labels) == len({profile.id for profile in found.profiles})
+    assert found.shares.tolist() == [p.share for p in found.profiles] == sorted(found.shares)[::-1]
+    assert np.bincount(found.assignment) / len(sessions) == pytest.approx(found.shares)
+    assert found.weights.sum(axis=1) == pytest.approx(1)
+    for session in range(min(len(sessions), 200)):
+        membership = found.membership(sessions.path(session))
+        assert membership.sum() == pytest.approx(1)
+        assert membership[found.assignment[session]] == pytest.approx(membership.max(), abs=1e-4)
+    leading = [{page.page for page in profile.pages[:5]} for profile in found.profiles]
+    assert all(len(a & b) <= 2 for a, b in combinations(leading, 2))
+
+
+@pytest.mark.parametrize(
+    ("audiences", "count", "options"),
+    [
+        (1, 600, {}),
+        (2, 30, {"pages": 6}),
+        (4, 800, {}),
+        (4, 800, {"folder": "/{}-"}),
+        (4, 800, {"pages": 2000}),
+        (12, 2500, {}),
+    ],
+)
+def test_the_number_of_profiles_follows_the_data(audiences, count, options):
+    paths, truth = planted(audiences, count, **options)
+    found = mined(paths)
+    assert len(found.profiles) == audiences
+    assert adjusted_rand_score(truth, found.assignment) > 0.85
+    check_consistency(found, Sessions.of(paths))
+
+
+def test_the_example_site_has_its_five_audiences_once_each(example_model):
+    labels = [profile.label for profile in example_model.profiles]
+    assert sorted(labels) == sorted(audience.concept for audience in AUDIENCES)
+
+
+def test_the_figures_of_a_profile():
+    ours, theirs = ["/", "/tea/green", "/tea/black"], ["/", "/jam/fig", "/jam/plum"]
+    found = mined([ours] * 30 + [theirs] * 10)
+    tea, jam = found.profiles
+    assert (tea.label, tea.share, jam.label, jam.share) == ("Tea", 0.75, "Jam", 0.25)
+    assert (tea.prototype, jam.prototype) == (ours, theirs)
+    assert [page.page for page in jam.pages] == ["/jam/fig", "/jam/plum", "/"]
+    assert (jam.pages[0].weight, jam.pages[0].lift) == pytest.approx((1 / 3, 4))
+    assert jam.pages[0].popularity == pytest.approx(0.25)
+    concept = jam.concepts[0]
+    assert (concept.label, concept.weight, concept.lift) == (
+        "/jam/",
+        pytest.approx(2 / 3),
+        pytest.approx(4),
+    )
+
+
+def test_the_most_profiles_is_a_limit():
+    paths = planted(6, 600)[0] + [["/landing"]] * 200
+    assert [len(mined(paths, max_profiles=most).profiles) for most in (1, 3, 40)] == [1, 3, 7]
+
+
+def test_every_run_gives_the_same_result():
+    paths = planted(5, 700)[0]
+    assert mined(paths, sample=200).profiles == mined(paths, sample=200).profiles
+
+
+def test_short_sessions_join_an_audience_or_form_quick_visits():
+    paths = planted(2, 300)[0] + [["/topic1/page0"]] * 5 + [["/special-offer"]] * 60
+    found = mined(paths + [[f"/post{number}"] for number in range(40)])
+    label_of = [found.profiles[at].label for at in found.assignment]
+    assert label_of[300] == "Topic1"
+    assert set(label_of[305:365]) == {"Quick visits: Special offer"}
+    assert len(set(label_of[365:]) - {"Topic0", "Topic1"}) == 1
+
+
+def test_private_and_vanished_pages_are_never_named():
+    paths = planted(2, 200)[0]
+    for number, path in enumerate(paths):
+        path += [f"/secret{number // 2}/token", "/gone/page"][: 2 if "topic0" in path[0] else 1]
+    sessions = Sessions.of(paths)
+    gone = np.array(["gone" in url for url in sessions.pages.urls])
+    text = repr(mined(replace(sessions, pages=replace(sessions.pages, gone=gone))).profiles).lower()
+    assert "topic0" in text
+    assert not any(word in text for word in ("secret", "token", "gone", "private", "''"))
+
+
+def test_labels_stay_distinct_when_concepts_share_a_name():
+    labels = {"urn:root": "Site", "urn:a": "News", "urn:b": "News"}
+    parents = [("urn:a", "urn:root"), ("urn:b", "urn:root")]
+    patterns = [("/topic0/**", "urn:a"), ("/topic1/**", "urn:b")]
+    found = mined(planted(2, 200)[0], make_hierarchy(labels, parents, patterns=patterns), "sesm")
+    assert [profile.label for profile in found.profiles] == ["News", "News: Page0"]
+
+
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [
+        ("/", "Home page"),
+        ("/history/apollo-13/", "Apollo 13"),
+        ("/missions/sts-71/news/", "STS-71 news"),
+        ("/missions/sts-70/index.html", "STS-70"),
+        ("/wiki/Solar_System", "Solar System"),
+        ("/caf%C3%A9/cr%C3%A8me-br%C3%BBl%C3%A9e.html", "Crème brûlée"),
+        ("/2016/03/", "/2016/03"),
+        ("/cgi/wiki.pl?Topic", "Wiki Topic"),
+        ("/" + "a" * 80, "A" + "a" * 36 + "..."),
+    ],
+)
+def test_urls_in_words(url, name):
+    tree = place(None, Sessions.of([["/missions/sts-71/news/", "/missions/sts-70/news/"]]))
+    assert Names(tree).of_url(url) == name
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(["/", "/a", "/a/b", "/c", "/d"]), min_size=1), min_size=1),
+    st.integers(1, 12),
+    st.sampled_from(SESSION_MEASURES),
+)
+def test_any_tiny_log_gives_valid_audiences(paths, copies, name):
+    check_consistency(mined(paths * copies, session_sim=name), Sessions.of(paths * copies))
+
+
+def test_a_log_without_three_page_sessions_says_so(caplog):
+    assert [profile.label for profile in mined([["/a"]]).profiles] == ["All visitors"]
+    assert "No session has three different pages" in caplog.text
+    with pytest.raises(SemwumError, match="no page view"):
+        mined([[]])
+
+
+def test_nasa_has_no_near_duplicates(real_data):
+    sessions = read_sessions(real_data / "nasa" / "events.csv")[0].recounted()
+    found = mined(sessions)
+    assert 10 <= len(found.profiles) <= 40
+    check_consistency(found, sessions)
