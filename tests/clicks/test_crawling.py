@@ -69,7 +69,7 @@ def test_links_and_redirects_lead_to_each_page_once(serve, cli, tmp_path):
 def test_robots_rules_are_obeyed(serve):
     url, visits = serve(
         {
-            "/robots.txt": "User-agent: *\nDisallow: /private\nDisallow: /*.cgi$\nAllow: /*/ok",
+            "/robots.txt": "User-agent: *\nDisallow: /p\nDisallow: /*.cgi$\nAllow: /*/ok",
             "/": links("/private/a", "/x.cgi", "/private/ok", "/hop", "/a/../private/b", "/quiet"),
             "/hop": (302, {"Location": "/private/c"}, b""),
             "/quiet": '<meta name="robots" content="noindex, nofollow">' + links("/unseen"),

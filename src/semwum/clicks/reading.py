@@ -7,6 +7,7 @@ import polars as pl
 
 from semwum.arrays import Ints
 from semwum.clicks.graph import SINGULAR, ClickGraph, Side
+from semwum.clicks.keys import query_key
 from semwum.clicks.site_search import SEARCH_PARAMETERS, search_clicks
 from semwum.errors import SemwumError
 from semwum.logs import LogSettings
@@ -81,7 +82,8 @@ def read_labels(source: Any, graph: ClickGraph, side: Side) -> Ints:
         source = pl.DataFrame({item: list(source), "label": list(source.values())})
     columns = {item: COLUMNS[item], "label": ("class", "category", "topic", "subject", "cluster")}
     table = read_table(source, columns, headerless=True).drop_nulls()
-    table = table.with_columns(at=graph.find(side, table[item].to_list()))
+    plain = pl.Series([query_key(str(label)) for label in table["label"]], dtype=pl.String)
+    table = table.with_columns(label=plain, at=graph.find(side, table[item].to_list()))
     table = table.filter(pl.col("at") != UNKNOWN).unique(["at", "label"])
     if doubtful := table.filter(pl.col("at").is_duplicated())["at"].n_unique():
         notes.info("%d %s have several labels, and are not scored.", doubtful, side)
