@@ -109,7 +109,7 @@ def test_blocks_equal_the_plain_formula(seed, most_parents, name):
 
 
 def test_a_block_that_is_worked_in_pieces(monkeypatch):
-    monkeypatch.setattr(ancestors, "PAGES_AT_ONCE", 3)
+    monkeypatch.setattr(ancestors, "ENTRIES_AT_ONCE", 3)
     monkeypatch.setattr(ancestors, "CELLS_AT_ONCE", 7)
     site = random_site(1)
     assert matrix("sesm", site.hierarchy) == pytest.approx(site.page_matrix("sesm"), abs=1e-5)

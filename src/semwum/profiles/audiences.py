@@ -12,7 +12,6 @@ from semwum.profiles.assigning import Assignment, assign
 from semwum.profiles.describe import Profile, describe
 from semwum.profiles.merging import settle
 from semwum.profiles.mixture import Grouping, Mixture, probabilities
-from semwum.profiles.potentials import serial_products
 from semwum.profiles.rfsc import Clustering, clustered, rfsc, sample_of
 from semwum.profiles.settings import RfscSettings
 from semwum.profiles.traits import page_traits, session_traits, vote
@@ -54,7 +53,7 @@ def find_audiences(
     if not len(sessions.views):
         raise SemwumError("There is no page view to find audiences in. Give a longer log.")
     clustering = rfsc(sessions, similarity, settings)
-    with stage("Describing profiles"), serial_products():
+    with stage("Describing profiles"):
         long = clustered(sessions)
         sample = Trails.of(sessions.take(sample_of(long, SHARPENED)))
         traits = page_traits(sample.weights, sessions, hierarchy)

@@ -50,7 +50,8 @@ def _overlaps(grouping: Grouping) -> Floats:
     """The cosine of each two groups' traits, in which a trait counts less the commoner it is."""
     scaled = grouping.counts / np.sqrt(grouping.prior)
     scaled /= np.linalg.norm(scaled, axis=0)
-    overlaps = scaled.T @ scaled
+    single = scaled.astype(np.float32)
+    overlaps = np.einsum("ta,tb->ab", single, single)  # BLAS's threads would only wait for a core
     np.fill_diagonal(overlaps, -1)
     return overlaps
 

@@ -1,7 +1,6 @@
 """The quadratic part of RFSC: gamma and the potentials, a block of sessions at a time."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
 
@@ -61,15 +60,7 @@ class Crowd:
 
     def _sweep(self, reduce: Reduction, chosen: Ints, description: str) -> Floats:
         tasks = list(batches(chosen, TASK))
-        with serial_products():
-            return np.concatenate(each(_reduced, (self, reduce), tasks, description))
-
-
-def serial_products() -> AbstractContextManager[object]:
-    """Keeps BLAS to one thread: our products are small, and more threads only wait for a core."""
-    from threadpoolctl import threadpool_limits
-
-    return threadpool_limits(1, "blas")
+        return np.concatenate(each(_reduced, (self, reduce), tasks, description))
 
 
 def batches(items: Ints, size: int) -> Iterator[Ints]:
@@ -100,4 +91,4 @@ def _nonzero_medians(distances: Floats, counts: Ints) -> Floats:
 
 
 def _potentials(gamma: float, distances: Floats, counts: Ints) -> Floats:
-    return (membership(distances, gamma) @ counts.astype(np.float32)).astype(float)
+    return np.einsum("ij,j->i", membership(distances, gamma), counts, dtype=float)

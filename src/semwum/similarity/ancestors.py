@@ -10,7 +10,7 @@ from semwum.similarity.rows import equal_rows, scrambled
 
 Formula = Callable[[Floats, Floats, Floats], Floats]  # of the common value, and each page's own
 
-PAGES_AT_ONCE = 512
+ENTRIES_AT_ONCE = 512
 CELLS_AT_ONCE = 1 << 17  # stays in a core's cache
 
 
@@ -39,29 +39,34 @@ class AncestorSimilarity:
         return np.maximum.reduceat(self.values[ancestry.indices], ancestry.indptr[:-1])
 
     def multiply(self, block: csr_array) -> Floats:
-        pages = np.flatnonzero(block.indptr[1:] > block.indptr[:-1])
-        if not len(pages):
-            return np.zeros(block.shape, np.float32)
-        amounts = block[pages].toarray().astype(np.float32)
-        result = self._product(pages[:PAGES_AT_ONCE], amounts[:PAGES_AT_ONCE])
-        for start in range(PAGES_AT_ONCE, len(pages), PAGES_AT_ONCE):
-            some = slice(start, start + PAGES_AT_ONCE)
-            result += self._product(pages[some], amounts[some])
-        result[pages] += amounts * self.shortfall[pages, None]
+        entries = block.astype(np.float32).tocsc().tocoo()  # column by column
+        pages, columns, amounts = entries.row, entries.col, entries.data
+        if 0 < len(pages) <= ENTRIES_AT_ONCE:
+            result = self._product(pages, columns, amounts, block.shape[1])
+        else:
+            result = np.zeros(block.shape, np.float32)
+            for start in range(0, len(pages), ENTRIES_AT_ONCE):
+                some = slice(start, start + ENTRIES_AT_ONCE)
+                first, end = columns[start], columns[some][-1] + 1
+                part = self._product(pages[some], columns[some] - first, amounts[some], end - first)
+                result[:, first:end] += part
+        result[pages, columns] += amounts * self.shortfall[pages]
         return result
 
-    def _product(self, pages: Ints, amounts: Floats) -> Floats:
+    def _product(self, pages: Ints, columns: Ints, amounts: Floats, width: int) -> Floats:
+        pages, page_at = np.unique(pages, return_inverse=True)
+        block = csr_array((amounts, (columns, page_at)), (width, len(pages)))
         common, branch = self._branches(pages)
-        width = len(self.own_values)
-        kinds, kind = _numbered((branch * width)[self.family] + self.own, len(common) * width)
-        branches, owns = kinds // width, self.own_values[kinds % width, None]
-        theirs = self.own_values[self.own[pages]]
-        product = np.empty((len(kinds), amounts.shape[1]), np.float32)
+        count = len(self.own_values)
+        kinds, kind = _numbered((branch * count)[self.family] + self.own, len(common) * count)
+        branches, owns = kinds // count, self.own_values[kinds % count]
+        common, theirs = common.T.copy(), self.own_values[self.own[pages], None]
+        product = np.empty((len(kinds), width), np.float32)
         step = CELLS_AT_ONCE // len(pages)
         for start in range(0, len(kinds), step):
             some = slice(start, start + step)
-            similarity = self.formula(common.take(branches[some], axis=0), owns[some], theirs)
-            np.matmul(similarity, amounts, out=product[some])
+            shared = common.take(branches[some], axis=1, mode="clip")
+            product[some] = (block @ self.formula(shared, owns[some], theirs)).T
         return product.take(kind, axis=0)
 
     def _branches(self, pages: Ints) -> tuple[Floats, Ints]:
