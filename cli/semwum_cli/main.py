@@ -1,5 +1,6 @@
 """The `semwum` command. Its modules import the library only once a command runs."""
 
+import io
 import logging
 import sys
 
@@ -7,7 +8,18 @@ import typer
 
 from semwum.errors import SemwumError
 from semwum.progress import notes
-from semwum_cli import clicks, demo, evaluate, hierarchy, mine, rdf, recommend, sessions, web
+from semwum_cli import (
+    clicks,
+    demo,
+    evaluate,
+    hierarchy,
+    matrix,
+    mine,
+    rdf,
+    recommend,
+    sessions,
+    web,
+)
 from semwum_cli.output import printable
 
 app = typer.Typer(
@@ -17,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (demo, sessions, hierarchy, mine, recommend, evaluate, rdf, web, clicks):
+for module in (demo, sessions, hierarchy, mine, recommend, evaluate, matrix, rdf, web, clicks):
     app.add_typer(module.app)
 
 
@@ -29,6 +41,8 @@ class _StandardError(logging.Handler):
 def run(arguments: list[str] | None = None) -> None:
     notes.handlers, notes.propagate = [_StandardError()], False
     notes.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(arguments, prog_name="semwum")
     except SemwumError as error:

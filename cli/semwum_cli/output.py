@@ -3,11 +3,10 @@
 import dataclasses
 import json
 import re
-import shutil
-import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+_WIDEST = 100  # a longer cell pushes its own row along, not all of them
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -25,22 +24,14 @@ def print_json(value: Any) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Aligned columns, numbers to the right. Piped output is never wrapped or cut."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    rows = list(rows)
-    table = Table(box=None, pad_edge=False)
-    for at, header in enumerate(headers):
-        numeric = any(isinstance(row[at], int | float) for row in rows)
-        table.add_column(
-            Text(_cell(header)), justify="right" if numeric else "left", overflow="fold"
-        )
-    for row in rows:
-        table.add_row(*(Text(_cell(value)) for value in row))
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 100_000
-    Console(width=width).print(table)
+    """Aligned columns, numbers to the right. Nothing is wrapped or cut, so URLs can be copied."""
+    columns = []
+    for column in zip(headers, *rows, strict=True):
+        cells = [_cell(value) for value in column]
+        width = min(max(map(len, cells)), _WIDEST)
+        numeric = any(isinstance(value, int | float) for value in column)
+        columns.append([cell.rjust(width) if numeric else cell.ljust(width) for cell in cells])
+    print("\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True)))
 
 
 def _cell(value: Any) -> str:

@@ -1,3 +1,89 @@
+"""Reading a model: `profiles` and `recommend`."""
+
+from typing import Annotated, Any
+
 import typer
 
+import semwum
+from semwum_cli.options import AsJson, ModelFile
+from semwum_cli.output import print_json, print_table, print_text
+
 app = typer.Typer()
+
+
+@app.command()
+def profiles(
+    model: ModelFile,
+    top: Annotated[int, typer.Option(min=1, help="Pages to list for each profile.")] = 5,
+    as_json: AsJson = False,
+) -> None:
+    """Show who visits, and for what."""
+    found = semwum.load(model).profiles
+    if as_json:
+        print_json(found)
+        return
+    for profile in found:
+        print_text(f"Profile {profile.id}: {profile.label} ({profile.share:.1%} of sessions)")
+        if profile.concepts:
+            print_text("Concepts: " + ", ".join(concept.label for concept in profile.concepts[:3]))
+        rows = [(p.page, f"{p.weight:6.1%}", f"{p.lift:6.1f}x") for p in profile.pages[:top]]
+        print_table(["page", "weight", "   lift"], rows)
+        print_text()
+
+
+@app.command()
+def recommend(
+    model: ModelFile,
+    pages: Annotated[
+        list[str] | None, typer.Argument(metavar="PAGE...", help="The pages viewed, in order.")
+    ] = None,
+    seconds: Annotated[
+        str | None, typer.Option(metavar="12,40", help="How long each page was viewed.")
+    ] = None,
+    top: Annotated[int, typer.Option(help="How many pages to recommend.")] = 10,
+    goal: Annotated[str, typer.Option(help="next, or related in any order.")] = "next",
+    method: Annotated[
+        str, typer.Option(metavar="NAME", help="blend, profiles, item, model, hybrid or popular.")
+    ] = "blend",
+    never: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Leave these pages out.")
+    ] = None,
+    nearest_profiles: Annotated[
+        int | None, typer.Option("--np", help="model, hybrid: the nearest profiles to use.")
+    ] = None,
+    neighbours: Annotated[
+        int | None, typer.Option("--k", help="hybrid: the neighbour sessions to use.")
+    ] = None,
+    band: Annotated[
+        float | None, typer.Option("--dsr", help="hybrid: the width of a dissimilarity band.")
+    ] = None,
+    overlap: Annotated[
+        bool | None, typer.Option(help="model, hybrid: count overlap in choosing a profile.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Recommend pages to a visitor who viewed these."""
+    options: dict[str, Any] = {
+        "goal": goal,
+        "nearest_profiles": nearest_profiles,
+        "neighbours": neighbours,
+        "band": band,
+        "overlap": overlap,
+    }
+    given = {name: value for name, value in options.items() if value is not None}
+    found = semwum.load(model).recommend(
+        pages or [], top=top, method=method, seconds=_dwells(seconds), never=never or (), **given
+    )
+    if as_json:
+        print_json(found)
+    else:
+        print_table(["page", "score", "reason"], [(r.page, r.score, r.reason) for r in found])
+
+
+def _dwells(text: str | None) -> list[float]:
+    try:
+        return [float(part.strip() or "nan") for part in text.split(",")] if text else []
+    except ValueError:
+        raise semwum.SemwumError(
+            f"--seconds takes numbers between commas, such as 12,40, and not {text!r}."
+        ) from None

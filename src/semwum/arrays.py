@@ -20,3 +20,12 @@ def spans(starts: Ints, lengths: Ints) -> Ints:
     ends = lengths.cumsum()
     shifts = (starts - ends + lengths).repeat(lengths)
     return shifts + np.arange(len(shifts))
+
+
+def largest(values: Floats, count: int) -> Ints:
+    """The positions of the largest values, largest first; the earlier of any that are equal."""
+    cut = len(values) - count
+    if cut < 500:  # sorting so few is quicker than selecting first
+        return (-values).argsort(kind="stable")[:count]
+    contenders = np.flatnonzero(values >= np.partition(values, cut)[cut])
+    return contenders[(-values[contenders]).argsort(kind="stable")[:count]]

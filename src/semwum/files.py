@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -38,3 +38,9 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             f"Cannot write {path}: {error.strerror or error}. "
             "Check that its folder exists, is writable and has room."
         ) from error
+
+
+def refuse_to_replace(output: PathLike, inputs: Iterable[PathLike]) -> None:
+    """An output holds less than the input that it was made from, so it never takes its place."""
+    if Path(output).resolve() in [Path(name).resolve() for name in inputs]:
+        raise SemwumError(f"{output} is also an input, and would be lost. Write to another name.")

@@ -53,6 +53,10 @@ class Pages:
         return self.listed | self.shared
 
     @cached_property
+    def recommendable(self) -> Mask:
+        return self.public & ~self.gone
+
+    @cached_property
     def effective_sizes(self) -> Floats:
         """Each page's size, or else the site's median."""
         known = self.sizes > 0
@@ -62,9 +66,15 @@ class Pages:
     def _index(self) -> dict[int, int]:
         return {digest: page for page, digest in enumerate(self.digests.tolist())}
 
+    @cached_property
+    def _spelled(self) -> dict[str, int]:
+        return {url: page for page, url in enumerate(self.urls) if url}
+
     def find(self, urls: Iterable[str]) -> Ints:
         """The index of each URL's page, or UNKNOWN."""
-        return np.array([self._index.get(page_digest(url), UNKNOWN) for url in urls], np.int64)
+        spelled, index = self._spelled, self._index
+        found = [spelled[u] if u in spelled else index.get(page_digest(u), UNKNOWN) for u in urls]
+        return np.array(found, np.int64)
 
     def take(self, pages: Ints) -> "Pages":
         urls = [self.urls[page] for page in pages.tolist()]

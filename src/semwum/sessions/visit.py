@@ -12,6 +12,8 @@ from semwum.errors import SemwumError
 from semwum.sessions.pages import UNKNOWN, Pages
 from semwum.sessions.significance import significance
 
+MAX_VIEWS = 10_000
+
 
 @dataclass(frozen=True, eq=False)
 class Visit:
@@ -23,6 +25,8 @@ class Visit:
     @classmethod
     def of(cls, pages: Pages, urls: Sequence[str], seconds: Sequence[float] = ()) -> "Visit":
         """`seconds` are the dwell times of the first pages; NaN stands for an unknown one."""
+        if len(urls) > MAX_VIEWS:
+            raise SemwumError(f"A visit has at most {MAX_VIEWS:,} pages. Give the latest ones.")
         if len(seconds) > len(urls):
             raise SemwumError(
                 f"There are {len(seconds)} dwell times for {len(urls)} pages. "

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from semwum.arrays import Floats, Ints, Mask, offsets_of, spans
@@ -23,7 +22,8 @@ class Sessions:
     views: Ints  # the page of each view
     seconds: Floats  # the dwell of each view; NaN where unknown, as for a session's last
     starts: Floats  # Unix time of each session; NaN where unknown
-    visitors: NDArray[np.uint64]  # a digest of each session's visitor
+    visitors: Ints  # a digest of each session's visitor; a model keeps one byte of it
+    sizes: Floats | None = None  # the bytes of each view, or NaN; a model does not keep them
 
     @classmethod
     def of(cls, paths: Iterable[Sequence[str]]) -> "Sessions":
@@ -56,6 +56,14 @@ class Sessions:
     def view_counts(self) -> Ints:
         """The views of each page."""
         return np.bincount(self.views, minlength=len(self.pages))
+
+    @cached_property
+    def session_counts(self) -> Ints:
+        """How many sessions view each page."""
+        visited = (np.ones(len(self.views), bool), self.views.copy(), self.offsets.copy())
+        matrix = csr_array(visited, shape=(len(self), len(self.pages)))
+        matrix.sum_duplicates()
+        return np.bincount(matrix.indices, minlength=len(self.pages))
 
     @cached_property
     def weights(self) -> csr_array:
@@ -94,6 +102,7 @@ class Sessions:
             seconds=self.seconds[at],
             starts=self.starts[chosen],
             visitors=self.visitors[chosen],
+            sizes=None if self.sizes is None else self.sizes[at],
         )
 
     def over(self, pages: Pages) -> "Sessions":

@@ -1,0 +1,48 @@
+"""The options of every command that mines a model."""
+
+from typing import Annotated, Any
+
+import typer
+
+
+def mining_options(
+    hierarchy: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="A concept hierarchy or sitemap. Several merge."),
+    ] = None,
+    page_sim: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="url, sesm, lin, nasraoui or your own. [default: url; sesm with a hierarchy]",
+        ),
+    ] = None,
+    session_sim: Annotated[
+        str, typer.Option(metavar="NAME", help="wss, bss, cosine, jaccard, pearson or ordered.")
+    ] = "wss",
+    accept: Annotated[
+        float | None, typer.Option(help="RFSC's accept ratio. [default: from the data]")
+    ] = None,
+    reject: Annotated[
+        float | None, typer.Option(help="RFSC's reject ratio. [default: from the data]")
+    ] = None,
+    max_profiles: Annotated[int | None, typer.Option(help="The most profiles to find.")] = None,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Run RFSC on all sessions, however many.")
+    ] = False,
+    never: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="Never recommend these pages, such as '/admin/**'."),
+    ] = None,
+) -> dict[str, Any]:
+    """Keyword arguments for `semwum.mine`."""
+    from semwum.profiles import RfscSettings
+
+    limit = {} if max_profiles is None else {"max_profiles": max_profiles}
+    return {
+        "hierarchy": hierarchy or None,
+        "page_sim": page_sim,
+        "session_sim": session_sim,
+        "rfsc": RfscSettings(accept=accept, reject=reject, exact=exact, **limit),
+        "never": never or (),
+    }

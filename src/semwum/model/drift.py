@@ -1,0 +1,94 @@
+"""Recognising the same audiences in a later model, and saying what changed."""
+
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from semwum.model.model import Model
+from semwum.profiles import Profile
+
+SAME_AUDIENCE = 0.5  # the least cosine between what sets two profiles apart from their sites
+LEADING = 5  # pages of a profile whose changes are reported
+
+
+@dataclass(frozen=True)
+class ProfileDrift:
+    id: int
+    label: str
+    status: str  # kept, new or gone
+    share_before: float
+    share: float
+    pages_in: list[str]  # among its leading pages
+    pages_out: list[str]
+
+
+@dataclass(frozen=True)
+class Drift:
+    sessions_added: int
+    sessions_aged_out: int
+    pages_added: int  # of the pages that may be recommended
+    pages_removed: int
+    profiles: list[ProfileDrift]
+
+
+def carry_names(old: Model, new: Model) -> Model:
+    """The new model, with the old id and label on each profile that persists. No id is reused."""
+    from scipy.optimize import linear_sum_assignment
+
+    digests = np.union1d(old.sessions.pages.digests, new.sessions.pages.digests)
+    likeness = (_character(new, digests) @ _character(old, digests).T).toarray()
+    pairs = zip(*linear_sum_assignment(likeness * (likeness >= SAME_AUDIENCE), True), strict=True)
+    same = {at: old.profiles[was] for at, was in pairs if likeness[at, was] >= SAME_AUDIENCE}
+    if (
+        len(old.profiles) == len(new.profiles) == 1
+    ):  # everyone, who differs in nothing from the site
+        same = {0: old.profiles[0]}
+
+    ids = count(max(old.last_profile_id, *(profile.id for profile in old.profiles)) + 1)
+    taken, profiles = {profile.label for profile in same.values()}, []
+    for at, profile in enumerate(new.profiles):
+        if at in same:
+            profiles.append(replace(profile, id=same[at].id, label=same[at].label))
+        else:
+            number = next(ids)
+            label = f"{profile.label} ({number})" if profile.label in taken else profile.label
+            profiles.append(replace(profile, id=number, label=label))
+    audiences = replace(new.audiences, profiles=profiles)
+    return replace(new, audiences=audiences, last_profile_id=next(ids) - 1)
+
+
+def drift_between(old: Model, new: Model, added: int) -> Drift:
+    before, after = ({profile.id: profile for profile in m.profiles} for m in (old, new))
+    was, now = (
+        set(m.sessions.pages.digests[m.sessions.pages.recommendable].tolist()) for m in (old, new)
+    )
+    changes = [
+        _change(profile, before.get(number), after.get(number))
+        for number, profile in (after | before).items()
+    ]
+    aged_out = len(old.sessions) + added - len(new.sessions)
+    return Drift(added, aged_out, len(now - was), len(was - now), changes)
+
+
+def _change(profile: Profile, before: Profile | None, after: Profile | None) -> ProfileDrift:
+    was, now = ([page.page for page in p.pages[:LEADING]] if p else [] for p in (before, after))
+    return ProfileDrift(
+        profile.id,
+        profile.label,
+        "kept" if before and after else "new" if after else "gone",
+        before.share if before else 0.0,
+        after.share if after else 0.0,
+        [page for page in now if page not in was],
+        [page for page in was if page not in now],
+    )
+
+
+def _character(model: Model, digests: np.ndarray) -> csr_array:
+    """Profiles by the pages of `digests`: unit rows of what each views more than the site does."""
+    weights, counts = model.audiences.weights, model.sessions.session_counts
+    excess = np.sqrt(weights.data) - np.sqrt(counts / counts.sum())[weights.indices]
+    columns = digests.searchsorted(model.sessions.pages.digests)[weights.indices]
+    rows = csr_array((excess.clip(0), columns, weights.indptr), (weights.shape[0], len(digests)))
+    return csr_array(rows / (np.sqrt(rows.power(2).sum(axis=1)) + 1e-12)[:, None])

@@ -1,0 +1,121 @@
+"""The model file: a ZIP of one JSON manifest and plain `.npy` arrays. It holds no code.
+
+Dataclasses are written field by field, and read back by their type hints, so the file never
+names a class. A change to a stored field therefore needs a new FORMAT and a migration here.
+"""
+
+import json
+import zipfile
+from dataclasses import fields, is_dataclass
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from semwum.errors import SemwumError
+from semwum.files import PathLike, replacing
+
+FORMAT = 1
+MANIFEST = "semwum.json"
+Stored = TypeVar("Stored")
+
+
+def write_file(value: Any, path: PathLike) -> None:
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        manifest = {"format": FORMAT, "model": _Writer(archive).write(value, "model")}
+        archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest))
+
+
+def read_file(kind: type[Stored], path: PathLike) -> Stored:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
+                raise zipfile.BadZipFile  # so a small file never unpacks to a huge one
+            manifest = json.loads(archive.read(MANIFEST))
+            if manifest["format"] > FORMAT:
+                raise SemwumError(
+                    f"{path} was written by a newer semwum (model format {manifest['format']}; "
+                    f"this one reads up to {FORMAT}). Upgrade semwum, or mine the logs again."
+                )
+            return _Reader(archive).read(manifest["model"], kind, "model")
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise SemwumError(
+            f"Cannot read the model {path}: {error.strerror}. Give a file written by `semwum mine`."
+        ) from error
+    except SemwumError:
+        raise
+    except Exception as error:  # damage can surface anywhere in ZIP, JSON or array decoding
+        raise SemwumError(
+            f"{path} is not a semwum model, or it is damaged. Make one with `semwum mine`."
+        ) from error
+
+
+class _Writer:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self.archive = archive
+        self.names: dict[int, str] = {}  # an object that several parts share is written once
+
+    def write(self, value: Any, name: str) -> Any:
+        if is_dataclass(value):
+            if (first := self.names.setdefault(id(value), name)) != name:
+                return first
+            return self.write({f.name: getattr(value, f.name) for f in fields(value)}, name)
+        if isinstance(value, csr_array):
+            parts = [value.data, value.indices, value.indptr]
+            return {"parts": self.write(parts, name), "shape": [int(n) for n in value.shape]}
+        if isinstance(value, np.ndarray):
+            with self.archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.save(member, value, allow_pickle=False)
+            return f"{name}.npy"
+        if isinstance(value, dict):
+            return {key: self.write(item, f"{name}/{key}") for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [
+                item if isinstance(item, str) else self.write(item, f"{name}/{at}")
+                for at, item in enumerate(value)
+            ]
+        return value.item() if isinstance(value, np.generic) else value
+
+
+class _Reader:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self.archive = archive
+        self.objects: dict[str, Any] = {}
+
+    def read(self, value: Any, kind: Any, name: str) -> Any:
+        kind = getattr(kind, "__value__", kind)  # through a type alias, as NDArray may be
+        origin, inner = get_origin(kind) or kind, get_args(kind)
+        if value is None or inner == (str,):
+            return value
+        if origin in (Union, UnionType):
+            return self.read(value, next(k for k in inner if k is not NoneType), name)
+        if is_dataclass(origin):
+            return self.objects[value] if isinstance(value, str) else self.build(value, kind, name)
+        if origin is csr_array:
+            matrix = csr_array(tuple(map(self.array, value["parts"])), shape=tuple(value["shape"]))
+            matrix.check_format()
+            return matrix
+        if origin is np.ndarray:
+            return self.array(value)
+        if origin is dict:
+            return {key: self.read(item, inner[1], f"{name}/{key}") for key, item in value.items()}
+        if origin in (list, tuple):
+            kinds = inner if origin is tuple and inner[-1] is not ... else inner[:1] * len(value)
+            items = enumerate(zip(value, kinds, strict=True))
+            return origin(self.read(item, kind, f"{name}/{at}") for at, (item, kind) in items)
+        return value
+
+    def build(self, value: dict[str, Any], kind: Any, name: str) -> Any:
+        hints = _hints(kind)
+        parts = {key: self.read(item, hints[key], f"{name}/{key}") for key, item in value.items()}
+        self.objects[name] = kind(**parts)
+        return self.objects[name]
+
+    def array(self, name: str) -> np.ndarray:
+        with self.archive.open(name) as member:
+            return np.lib.format.read_array(member, allow_pickle=False)
+
+
+_hints = cache(get_type_hints)

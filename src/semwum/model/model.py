@@ -1,0 +1,129 @@
+"""A mined site: its sessions, hierarchy, audiences and recommenders."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, get_args
+
+from semwum.errors import SemwumError
+from semwum.files import PathLike
+from semwum.hierarchy import Hierarchy
+from semwum.logs import Audit, LogSettings
+from semwum.model.file import read_file, write_file
+from semwum.model.settings import Settings
+from semwum.profiles import Audiences, Profile
+from semwum.recommend import Goal, Recommendation, Recommender, Usage
+from semwum.recommend.blend import Blend, Blender
+from semwum.recommend.methods import Method, build
+from semwum.recommend.ranking import Catalogue
+from semwum.sessions import Sessions, Visit
+
+if TYPE_CHECKING:
+    import rdflib
+
+GOALS = get_args(Goal)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """It holds no address, user name or user agent, and no private page's URL."""
+
+    settings: Settings
+    sessions: Sessions
+    hierarchy: Hierarchy
+    url_tree: Hierarchy | None  # beside the user's hierarchy, if a measure reads URLs
+    audiences: Audiences
+    blend: Blend | None = None
+    reading: LogSettings | None = None
+    excluded_addresses: bool = False  # whether `reading` had any
+    audit: Audit | None = None
+    last_profile_id: int = 0  # that an update has given out
+
+    def __repr__(self) -> str:
+        return (
+            f"<Model of {len(self.sessions):,} sessions, {len(self.sessions.pages):,} pages "
+            f"and {len(self.profiles)} profiles>"
+        )
+
+    @property
+    def profiles(self) -> list[Profile]:
+        return self.audiences.profiles
+
+    @cached_property
+    def usage(self) -> Usage:
+        measures = self.settings.measures(self.hierarchy, self.url_tree)
+        return Usage(self.sessions, self.hierarchy, *measures, self.audiences)
+
+    def recommend(
+        self,
+        pages: str | Sequence[str],
+        top: int = 10,
+        goal: Goal = "next",
+        method: str | Method = "blend",
+        seconds: Sequence[float] | None = None,
+        never: str | Sequence[str] = (),
+        **options: Any,
+    ) -> list[Recommendation]:
+        """Pages for a visitor who viewed `pages`, in that order, for `seconds` each if known.
+
+        `never` adds globs to the model's never-recommend list, and `options` go to the method.
+        """
+        if goal not in GOALS:
+            raise SemwumError(f"There is no goal {goal!r}. Choose {' or '.join(GOALS)}.")
+        if top < 1:
+            raise SemwumError(f"Cannot recommend the top {top} pages. Ask for 1 or more.")
+        urls = listed(pages)
+        if self.reading and (self.reading.keep_params or self.reading.drop_params):
+            urls = tuple(map(self.reading.spelling, urls))
+        visit = Visit.of(self.sessions.pages, urls, () if seconds is None else seconds)
+        scores = self.recommender(method, **options).score(visit, goal)
+        return self._catalogue(listed(never)).rank(scores, visit, top)
+
+    def recommender(self, method: str | Method = "blend", **options: Any) -> Recommender:
+        """A method, built on first use."""
+        key = (method, *sorted(options.items()))
+        if key not in self._recommenders:
+            if method == "blend":
+                self._recommenders[key] = self._blender(options)
+            else:
+                self._recommenders[key] = build(method, self.usage, options)
+        return self._recommenders[key]
+
+    def graph(self) -> "rdflib.Graph":
+        """The hierarchy, the profiles and the settings as RDF."""
+        from semwum.model.graph import model_graph
+
+        return model_graph(self)
+
+    def save(self, path: PathLike) -> None:
+        write_file(self, path)
+
+    def _blender(self, options: dict[str, Any]) -> Recommender:
+        if options:
+            raise SemwumError(
+                f"`blend` learns its own settings, and takes no {', '.join(options)}."
+            )
+        blend = self.blend or Blend.learn(self.sessions, self.hierarchy, self.audiences)
+        return Blender(blend, self.audiences)
+
+    def _catalogue(self, never: tuple[str, ...]) -> Catalogue:
+        if never not in self._catalogues:
+            self._catalogues[never] = Catalogue(self.sessions, self.settings.never + never)
+        return self._catalogues[never]
+
+    @cached_property
+    def _recommenders(self) -> dict[tuple[Any, ...], Recommender]:
+        return {}
+
+    @cached_property
+    def _catalogues(self) -> dict[tuple[str, ...], Catalogue]:
+        return {}
+
+
+def load(path: PathLike) -> Model:
+    """Open a model that `Model.save` or `semwum mine` wrote."""
+    return read_file(Model, path)
+
+
+def listed(texts: str | Sequence[str]) -> tuple[str, ...]:
+    return (texts,) if isinstance(texts, str) else tuple(texts)

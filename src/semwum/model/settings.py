@@ -1,0 +1,21 @@
+"""What a model is mined with."""
+
+from dataclasses import dataclass, field
+
+from semwum.hierarchy import Hierarchy
+from semwum.profiles import RfscSettings
+from semwum.similarity import PageSimilarity, SessionSimilarity, page_similarity, session_similarity
+
+
+@dataclass(frozen=True)
+class Settings:
+    page_sim: str | None = None  # `sesm` with a hierarchy, else `url`; a model holds the name
+    session_sim: str = "wss"
+    rfsc: RfscSettings = field(default_factory=RfscSettings)
+    never: tuple[str, ...] = ()  # globs of the pages never to recommend
+
+    def measures(
+        self, hierarchy: Hierarchy, url_tree: Hierarchy | None
+    ) -> tuple[PageSimilarity, SessionSimilarity]:
+        pages = page_similarity(self.page_sim or "url", hierarchy, url_tree=url_tree)
+        return pages, session_similarity(self.session_sim, hierarchy, pages, url_tree=url_tree)

@@ -1,0 +1,81 @@
+"""The pages that any evidence names for some cases, each in a numbered slot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+
+from semwum.arrays import Floats, Ints
+from semwum.recommend.blend.evidence import Background
+from semwum.recommend.blend.table import NONE, Hits
+
+
+class Slots:
+    """Ordered by case. Each case has a slot for every page that it viewed, and last for NONE."""
+
+    def __init__(self, background: Background, viewed: Ints, hits: Sequence[Hits]) -> None:
+        count, width = viewed.shape[1], background.facts.shape[1]
+        cases = np.arange(count)
+        named = np.zeros((count, width), bool)
+        named[:, background.popular] = named[:, NONE] = named[cases, viewed] = True
+        for found in hits:
+            named[found.cases, found.targets] = True
+        keys = named.ravel().nonzero()[0]
+        self.numbers = np.empty((count, width), np.int32)
+        self.numbers.ravel()[keys] = np.arange(len(keys))
+        self.cases, self.pages = np.divmod(keys, width)
+        self.viewed = self.numbers[cases, viewed]
+        self.open = self.pages < width - 1
+        self.open[self.viewed] = False
+
+    def of(self, hits: Hits) -> Ints:
+        return self.numbers[hits.cases, hits.targets]
+
+    def spread(self, hits: Hits, places: int) -> Floats:
+        """The values of some hits, as places by slots by columns."""
+        table = np.zeros((places, len(self.pages), hits.values.shape[1]), np.float32)
+        table[hits.places, self.of(hits)] = hits.values
+        return table
+
+    def each(self, *of_cases: Floats) -> Floats:
+        """Figures about the cases, repeated for their slots."""
+        return np.array(of_cases).take(self.cases, axis=1)
+
+
+class Source(Enum):
+    """Where a part of a score comes from, and so what reason can be given for it."""
+
+    LINKS = auto()
+    ROUTE = auto()
+    NEIGHBOURS = auto()
+    AUDIENCE = auto()
+    KIN_NEXT = auto()
+    KIN_MEMBER = auto()
+    SERIES = auto()
+    POPULARITY = auto()
+
+
+class Part(NamedTuple):
+    """One estimate of how likely each candidate is, with the weight that it has untrained."""
+
+    source: Source
+    weight: float
+    values: Floats
+
+
+@dataclass(eq=False)
+class Candidates:
+    slots: Slots
+    parts: list[Part]
+    context: list[Floats]  # rows of further figures, none negative, that say which part to trust
+    grounds: dict[str, np.ndarray] = field(default_factory=dict)  # what the reasons cite
+
+    def arrays(self) -> tuple[Floats, Floats]:
+        """The weighted parts by slots, and the ranker's features by slots."""
+        parts = np.array([part.values for part in self.parts], np.float32)
+        features = np.concatenate([parts, *self.context], dtype=np.float32)
+        features += np.float32(1e-3)
+        parts *= np.array([part.weight for part in self.parts], np.float32)[:, None]
+        return parts, np.log(features, out=features)

@@ -1,0 +1,70 @@
+"""From a method's scores to the list that a visitor is shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from semwum.arrays import largest
+from semwum.logs.urls import covered
+from semwum.recommend.base import Scores
+from semwum.sessions import Sessions, Visit
+from semwum.sessions.pages import UNKNOWN
+
+
+@dataclass(slots=True)
+class Recommendation:
+    page: str
+    score: float
+    reason: str
+
+
+class Catalogue:
+    """The pages that may be recommended: public, still there, and not on the never list."""
+
+    def __init__(self, sessions: Sessions, never: Sequence[str] = ()) -> None:
+        self.urls = sessions.pages.urls
+        self.allowed = sessions.pages.recommendable.copy()
+        if never:
+            self.allowed[sessions.pages.find(covered(filter(None, self.urls), never))] = False
+        self.sessions_with = sessions.session_counts
+        by_popularity = np.argsort(-self.sessions_with, kind="stable")
+        self.popular = by_popularity[self.allowed[by_popularity]]
+
+    def rank(self, scores: Scores, visit: Visit, top: int) -> list[Recommendation]:
+        """The best unseen pages. Popular ones, with score 0, fill a list that would be short."""
+        viewed = set(visit.views.tolist())
+        usable = np.flatnonzero(self.allowed[scores.pages] & (scores.values > 0))
+        order = usable[largest(scores.values[usable], top + len(viewed))]
+        best = order[[page not in viewed for page in scores.pages[order].tolist()]][:top]
+        pages, values = scores.pages[best].tolist(), scores.values[best].tolist()
+        reasons = scores.explain(best) if pages else []
+        if len(pages) < top:
+            taken = viewed.union(pages)
+            spare = [p for p in self.popular[: top + len(viewed)].tolist() if p not in taken]
+            for page in spare[: top - len(pages)]:
+                pages.append(page)
+                values.append(0.0)
+                reasons.append(popularity_reason(self.sessions_with[page]))
+        caveat = _caveat(viewed)
+        return [
+            Recommendation(self.urls[page], value, reason + caveat)
+            for page, value, reason in zip(pages, values, reasons, strict=True)
+        ]
+
+
+def popularity_reason(sessions: int) -> str:
+    if not sessions:
+        return "Listed in the site's hierarchy"
+    return f"Viewed in {visits(sessions)} across the site"
+
+
+def visits(count: float) -> str:
+    whole = round(count)
+    return "1 visit" if whole == 1 else f"{whole:,} visits"
+
+
+def _caveat(viewed: set[int]) -> str:
+    if not viewed:
+        return " (no page viewed yet)"
+    return " (what was viewed is unknown to the model)" if viewed == {UNKNOWN} else ""
