@@ -1,6 +1,7 @@
 """Opening users' files: paths, fsspec URLs and standard input, compressed or not."""
 
 import io
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -35,10 +36,15 @@ def files_in(source: PathLike) -> list[str] | None:
         except Exception as error:  # each file system has errors of its own
             raise _unreadable(name, error) from error
     path = Path(name)
-    if name == "-" or not name or not path.is_dir():
+    if name == "-" or not os.path.isdir(name):  # noqa: PTH112 (Path fails on an overlong name)
         return None
     visible = (file for file in path.rglob("*") if "/." not in f"/{file.relative_to(path)}")
     return [str(file) for file in visible if file.is_file()]
+
+
+def is_stream(source: PathLike) -> bool:
+    """Whether it can be read only once, as standard input and pipes can."""
+    return source == "-" or Path(source).is_fifo() or Path(source).is_char_device()
 
 
 def chunks(source: PathLike) -> Iterator[bytes]:
@@ -48,7 +54,7 @@ def chunks(source: PathLike) -> Iterator[bytes]:
     name = str(source)
     try:
         with ExitStack() as stack:
-            raw = sys.stdin.buffer if name == "-" else stack.enter_context(_open(name))
+            raw: Any = sys.stdin.buffer if name == "-" else stack.enter_context(_open(name))
             file = xopen(raw if hasattr(raw, "peek") else io.BufferedReader(raw), "rb", threads=0)
             # Little is unpacked at a time, since a read that fails loses what it had unpacked.
             while chunk := file.read1(_to_line_end(raw) if file is raw else 1 << 16):  # type: ignore[attr-defined]

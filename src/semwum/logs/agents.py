@@ -8,9 +8,9 @@ from semwum.logs.columns import digests
 
 # What the maintained list misses: new robots name themselves in the same few ways.
 _TELLTALE = r"""(?ix)
-    bot(?:[^a-z]|$) | crawl | spider | scrap(?:e|y) | fetch | scanner | monitor | uptime | checker
-  | preview | archiver | validator | headless | phantomjs | lighthouse | feed | rss | https?:// | www\.
-  | [a-z]@[a-z-]+\.[a-z] | ^(?:java|ruby|php|perl|python|node|dalvik|wordpress|aws-|s3console)
+    bot(?:[^a-z]|$) | crawl | spider | scrap[ey] | fetch | scanner | monitor | uptime | checker
+  | preview | archiver | validator | headless | phantomjs | lighthouse | feed | rss | https?://
+  | www\. | [a-z]@[a-z-]+\.[a-z] | ^(?:java|ruby|php|perl|python|node|wordpress|aws-|s3console)
   | health-?check | kube-probe | internal\ dummy | ^mozilla/[0-9.]+\ \(compatible;?\ ?\)$
 """
 _BROWSER = r"(?i)^(?:mozilla|opera|lynx|e?links|w3m|dillo|netsurf|ucweb|nokia|blackberry)"

@@ -14,6 +14,7 @@ from semwum.logs.formats import Format, W3cFormat
 from semwum.progress import notes
 
 MAX_LINE_BYTES = BLOCK_BYTES
+_SMALL_BYTES = 1 << 18
 FIELDS_LINE = re.compile(rb"#Fields:([^\n]*)")
 
 
@@ -56,15 +57,44 @@ def whole_lines(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
         yield last
 
 
-def w3c_sections(data: bytes, format: W3cFormat) -> Iterator[tuple[W3cFormat, int, int]]:
-    """The stretches of a piece of a W3C log that are in one format, and where each lies."""
+def as_text(head: bytes) -> bytes:
+    """A file's first bytes as `whole_lines` gives them."""
+    return b"".join(_in_utf8(iter([head])))
+
+
+def sections(data: bytes, format: Format) -> Iterator[tuple[Format, int, int]]:
+    """The stretches of some lines that are in one format. Only a W3C log changes it midway."""
     start = 0
-    for found in FIELDS_LINE.finditer(data):
+    for found in FIELDS_LINE.finditer(data) if isinstance(format, W3cFormat) else ():
         following = w3c_format(found)
         if following != format and data[found.start() - 1 : found.start()] in (b"", b"\n"):
             yield format, start, found.start()
             format, start = following, found.start()
     yield format, start, len(data)
+
+
+def merged(blocks: Iterator[Block]) -> Iterator[Block]:
+    """The same lines, with small blocks of one format joined, since each has a fixed cost."""
+    held: list[Block] = []
+    size = 0
+    for block in blocks:
+        is_small = len(block.data) < _SMALL_BYTES
+        if held and not (is_small and block.format == held[0].format and size < BLOCK_BYTES):
+            yield _joined(held)
+            held, size = [], 0
+        if is_small:
+            held.append(block)
+            size += len(block.data)
+        else:
+            yield block
+    if held:
+        yield _joined(held)
+
+
+def _joined(blocks: list[Block]) -> Block:
+    name = blocks[0].name + " and the files after it" * (blocks[-1].name != blocks[0].name)
+    lines = (block.data.removesuffix(b"\n") + b"\n" for block in blocks)
+    return Block(name, blocks[0].format, b"".join(lines))
 
 
 def w3c_format(fields_line: re.Match[bytes]) -> W3cFormat:
@@ -75,6 +105,8 @@ def _in_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
     first = next(chunks, b"")
     if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         yield from map(str.encode, codecs.iterdecode(chain([first], chunks), "utf-16", "replace"))
+    elif b"\n" not in first and b"\r" in first.rstrip():
+        yield from (chunk.replace(b"\r", b"\n") for chunk in chain([first], chunks))
     else:
         yield first.removeprefix(codecs.BOM_UTF8)
         yield from chunks

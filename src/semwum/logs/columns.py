@@ -42,6 +42,6 @@ def digests(texts: pl.Series) -> pl.Series:
 
 def scrambled(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """The finaliser of SplitMix64."""
-    words = (words ^ (words >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    words = (words ^ (words >> 27)) * np.uint64(0x94D049BB133111EB)
-    return words ^ (words >> 31)
+    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return words ^ (words >> np.uint64(31))

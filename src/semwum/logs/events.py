@@ -31,6 +31,20 @@ _ALIASES = {
     "date": "day event_date",
     "bytes": "size page_size bytes_sent response_size content_length",
 }
+_NOBODY = [
+    "(not set)",
+    "null",
+    "NULL",
+    "None",
+    "NaN",
+    "nan",
+    "NA",
+    "N/A",
+    "n/a",
+    "#N/A",
+    "-",
+    "\\N",
+]
 _OWN_VISITOR = "^v([0-9a-f]{16})$"  # as `semwum sessions` writes one
 
 
@@ -40,12 +54,15 @@ class Events:
     rows: pl.DataFrame
 
 
-def has_event_header(head: bytes, settings: LogSettings) -> bool:
+def named_columns(head: bytes, settings: LogSettings) -> int:
+    """How many of the two that a table needs, pages and who viewed them, a file's start names."""
     text, columns = head.decode(errors="replace").replace("\r", "\n"), _columns(settings)
     if re.match(r'\s*\[?\s*\{\s*"', text):
-        return bool(find_columns(re.findall(r'"([^"]*)"\s*:', text[:10_000]), columns))
-    names = find_header(text, columns).names
-    return bool(find_columns(names, columns).keys() - {"time", "date"})
+        found = find_columns(re.findall(r'"([^"]*)"\s*:', text[:10_000]), columns)
+    else:
+        found = find_columns(find_header(text, columns).names, columns)
+    who = {settings.session_column or "session", settings.visitor_column or "visitor"}
+    return ((settings.page_column or "page") in found) + bool(who & found.keys())
 
 
 def read_events(source: Any, name: str, settings: LogSettings) -> pl.DataFrame:
@@ -65,26 +82,28 @@ def read_events(source: Any, name: str, settings: LogSettings) -> pl.DataFrame:
 
 def sift_events(job: Job, events: Events, order: int) -> tuple[Traffic, Report]:
     """`order` is the place of the table's first row among all."""
-    report, settings = Report(Tally(job.samples)), job.settings
-    rows = _timed(events.rows, settings).with_row_index("row")
+    report, settings = Report(events.name, Tally(job.samples), is_table=True), job.settings
+    rows = _timed(_completed(events.rows, job), settings).with_row_index("row")
     unreadable = pl.col("spelled").is_not_null() & pl.col("time").is_null()
     reasons = {
         "incomplete": pl.col("page").is_null() | pl.coalesce("session", "visitor").is_null(),
         UNPARSED: unreadable | (pl.col("page").str.len_bytes() > MAX_URL_BYTES),
         "outside period": ~within(settings.since, settings.until, settings.date_order),
     }
-    if len(bad := rows.filter(~reasons["incomplete"], unreadable).head(1)):
-        report.first_unparsed = f"row {bad['row'][0] + 1}, whose time is {bad['spelled'][0]!r}"
+    if len(bad := rows.filter(~reasons["incomplete"], reasons[UNPARSED])):
+        row, time, page = bad.select("row", "spelled", "page").row(0)
+        report.first_unparsed = f"row {row + 1}, with the time {time!r} and the page {page!r}"
     if (settings.since or settings.until) and rows["spelled"].is_null().all() and len(rows):
         raise SemwumError(f"{events.name} has no times. Leave out --since and --until.")
     rows = _identified(report.tally.keep(rows, first_of(reasons, REASON)), order)
     rows = per_distinct(rows, ["page"], _located)
+    size = pl.lit(numbers(rows["bytes"], whole=True))
     views = rows.select(
         *("visitor", "session", "host", "target", "time", *job.carried),
         address="visitor",
         from_table=True,
         order=pl.col("row").cast(pl.Int64) + order,
-        bytes=numbers(rows["bytes"], whole=True).cast(pl.Float32),
+        bytes=pl.when(size > 0).then(size).cast(pl.Float32),
     )
     report.views = len(views)
     report.responses = Responses(rows.select("target", url="page")).compacted()
@@ -99,13 +118,21 @@ def _columns(settings: LogSettings) -> Columns:
     return {spelled: [] for spelled in named.values() if spelled} | usual
 
 
-def _timed(rows: pl.DataFrame, settings: LogSettings) -> pl.DataFrame:
-    """Every column, with `time` read from what was `spelled` in it and in `date`."""
-    line = pl.concat_str(pl.all().cast(pl.String).fill_null(""), separator=",")
-    absent = (
-        pl.lit(None, pl.String).alias(name) for name in [*_ALIASES, "referrer"] if name not in rows
+def _completed(rows: pl.DataFrame, job: Job) -> pl.DataFrame:
+    """Every column, with null for what is absent or stands for nobody."""
+    if job.samples:
+        cells = pl.all().cast(pl.String).fill_null("")
+        rows = rows.with_columns(line=pl.concat_str(cells, separator=","))
+    absent = [name for name in [*_ALIASES, "referrer"] if name not in rows]
+    rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
+    who = pl.col("session", "visitor").cast(pl.String)
+    return rows.with_columns(
+        pl.when(~who.is_in(_NOBODY)).then(who).name.keep(), pl.col("page").cast(pl.String)
     )
-    rows = rows.with_columns(*absent, line=line)
+
+
+def _timed(rows: pl.DataFrame, settings: LogSettings) -> pl.DataFrame:
+    """Read `time` from what was `spelled` in it and in `date`."""
     spelled = rows["date"] if rows["time"].is_null().all() else rows["time"]
     if spelled.name == "time" and not rows["date"].is_null().all():
         clock, date = pl.col("time").cast(pl.String), pl.col("date").cast(pl.String)
@@ -118,18 +145,22 @@ def _timed(rows: pl.DataFrame, settings: LogSettings) -> pl.DataFrame:
 
 
 def _identified(rows: pl.DataFrame, table: int) -> pl.DataFrame:
-    """Digests for `visitor` and `session`. A session's name holds within one table and visitor."""
-    session, visitor = pl.col("session").cast(pl.String), pl.col("visitor").cast(pl.String)
-    if rows["visitor"].has_nulls():
-        start = pl.col("time").min().cast(pl.String).fill_null("")
-        rows = rows.with_columns(
-            visitor=visitor.fill_null(visitor.drop_nulls().first().over("session")),
-            start=start.over("session"),
-        ).with_columns(visitor=pl.coalesce("visitor", session + "@" + pl.col("start")))
+    """Digests for `visitor` and `session`. A session's name holds within one table."""
+    session, visitor = pl.col("session"), pl.col("visitor")
+    pairs = rows.select(session, visitor).drop_nulls().unique()
+    names = pairs["session"]
+    # Sessions may be numbered for each visitor, or named by their start as Google Analytics does.
+    # Otherwise a second visitor in one session is the first under another name, as after a login.
+    per_visitor = len(pairs) > 1.5 * names.n_unique() or names.str.contains(r"^1[0-9]{9}$").all()
+    if rows["visitor"].has_nulls() or len(pairs) > names.n_unique():
+        first = pl.when(session.is_not_null()).then(visitor.drop_nulls().first().over(session))
+        start = pl.col("time").min().over(session).cast(pl.String).fill_null("")
+        known = [visitor, first] if per_visitor else [first, visitor]
+        rows = rows.with_columns(visitor=pl.coalesce(*known, session + "@" + start))
 
     def digested(names: pl.DataFrame) -> pl.DataFrame:
         own = visitor.str.extract(_OWN_VISITOR).str.to_integer(base=16, dtype=pl.UInt64)
-        return names.select(digest=own.fill_null(digests(names["visitor"].cast(pl.String))))
+        return names.select(digest=own.fill_null(digests(names["visitor"])))
 
     rows = per_distinct(rows, ["visitor"], digested)
     given = pl.when(session.is_not_null()).then(session.hash(seed=table))

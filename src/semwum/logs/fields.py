@@ -14,7 +14,7 @@ _NAMES = {
         startutc msec starttime requesttimestamp""",
     "date": "date datelocal",
     "method": "method verb",
-    "target": "requesturi uri uristem url path urlpath documenturi",
+    "target": "requesturi requesturl uri uristem url path urlpath documenturi",
     "request": "request requestline firstline",
     "query": "uriquery querystring args query",
     "status": """scstatus status downstreamstatus edgeresponsestatus statuscode responsestatus

@@ -144,8 +144,8 @@ def _fits(fields: list[str]) -> pl.Expr:
         fits &= pl.col("status").cast(pl.Int16, strict=False).is_between(-1, 999) | (
             pl.col("status") == "-"
         )
-    if "who" in fields:  # or else all the rest of a line would pass for its size
-        fits &= ~pl.col("bytes").str.contains(" ", literal=True)
+    if "bytes" in fields:  # or else all the rest of a line would pass for its size
+        fits &= ~pl.col("bytes").str.strip_chars_end().str.contains(" ", literal=True)
     if "rest" in fields:  # an open quote means that the line is cut short
         fits &= pl.col("rest").str.count_matches('"', literal=True) % 2 == 0
     return fits.fill_null(False)

@@ -15,45 +15,47 @@ _ASSET_TYPES = """
     mp[34g] mpeg m4[avs] mov avi wmv webm mkv og[gav] wav au aiff? flac aac ra?m m3u8? ts vtt srt
     zip t?gz bz2 xz zst 7z rar tar exe msi dmg pkg deb rpm gem apk iso bin dll patch torrent
 """
-_END = r"(?:[?;\#]|$)"
 _IN_ANY = r"(?:/[^?]*)?/"  # any folder
+_END = r"/?(?:[?;\#]|$)"
+_PARAMETER = r"/[^?]*\?(?:.*[&;])?"
 
 _KINDS = {
     "site file": rf"""
         /(?:robots|humans|ads|app-ads|security|llms)\.txt{_END} | /\.well-known/
-      | /[^?]*sitemap[^/?]*\.(?:xml|txt|xsl)(?:\.gz)?{_END}
-      | {_IN_ANY}(?:(?:crossdomain|browserconfig|wlwmanifest|opensearch|osd)\.xml|manifest\.json)/?{_END}
+      | /[^?]*sitemap[^/?]*\.(?:xml|txt|xsl)(?:\.gz)?{_END} | {_IN_ANY}manifest\.json{_END}
+      | {_IN_ANY}(?:crossdomain|browserconfig|wlwmanifest|opensearch|osd)\.xml{_END}
     """,
     "asset": rf"""
-        /[^?]*\.(?i:{"|".join(_ASSET_TYPES.split())}){_END}
-      | {_IN_ANY}(?:wp-content|wp-includes|_next|_nuxt|_astro|cdn-cgi|node_modules)/[^?.]*(?:\.php)?{_END}
-      | /(?:static|assets|css|js|fonts?|img|images?|icons?|avatars?|thumbs?|thumbnails?|bundles)/[^?.]*[^/?.]{_END}
-      | {_IN_ANY}(?:(?:load|css|js|timthumb|thumb|captcha|piwik|matomo)\.php|favicon|_image)/?{_END}
-      | /(?:css|js)/?\? | /[^?]*\?(?:.*&)?(?:custom-css|sccss)=
+        /[^?]*\.(?i-u:{"|".join(_ASSET_TYPES.split())})(?:[?;\#]|$)
+      | {_IN_ANY}(?:wp-content/(?:plugins|themes|cache)|wp-includes|_next|_nuxt|_astro|cdn-cgi)/
+      | /(?:static|assets|css|js|fonts?|img|icons?|avatars?|thumbs?|thumbnails?|bundles|images?)
+        /[^?.]*[^/?.](?:\?|$)
+      | {_IN_ANY}(?:(?:load|css|js|timthumb|thumb|captcha|piwik|matomo)\.php|favicon|_image){_END}
+      | /(?:css|js)/?\? | {_PARAMETER}(?:custom-css|sccss)=
     """,
     "feed": rf"""
-        {_IN_ANY}(?:feeds?|rss2?|atom|feed/(?:rss2?|atom|rdf)|(?:rss|feed|atom)\.(?:php|aspx))/?{_END}
+        {_IN_ANY}(?:feeds?|rss2?|atom|feed/(?:rss2?|atom|rdf)|(?:rss|feed)\.(?:php|aspx)){_END}
       | /feeds/ | /[^?]*\.(?:rss|atom|rdf|xml|ics){_END}
-      | /[^?]*\?(?:.*[&;])?(?:feed=|(?:flav|format|type|action|output)=(?:rss|atom|feed))
+      | {_PARAMETER}(?:feed=|(?:flav|format|type|action|output)=(?:rss|atom|feed(?:&|$)))
     """,
     "API or cron": rf"""
         /(?:api|_api|ajax|rest|rpc|webhooks?|socket\.io|sockjs|signalr|actuator)(?:/[^?.]*)?{_END}
       | {_IN_ANY}(?:wp-json|api/v[0-9]+|wc-api)(?:/[^?.]*(?:\.[0-9][^?.]*)*)?{_END}
       | /[^?]*\.(?:json|asmx|ashx|svc){_END}
-      | {_IN_ANY}(?:(?:xmlrpc|wp-cron|cron|api|[a-z_-]*ajax[a-z_]*|wp-comments-post|wp-trackback)\.php)/?{_END}
-      | {_IN_ANY}(?:graphql|trackback|oembed|healthz|health-?check|readyz|livez|heartbeat)/?{_END}
-      | /(?:ping|metrics|cron|server-status|nginx_status){_END}
-      | /[^?]*\?(?:.*&)?(?:rest_route|wc-ajax|ajax|_rsc|relatedposts|doing_wp_cron|wordfence_[a-z]+)=
+      | {_IN_ANY}(?:xmlrpc|(?:wp-)?cron|api|[a-z_-]*ajax[a-z_]*|wp-comments-post)\.php{_END}
+      | {_IN_ANY}(?:trackback|oembed|healthz|health-?check|readyz|livez){_END}
+      | /(?:graphql|ping|heartbeat|metrics|cron|server-status|nginx_status){_END}
+      | {_PARAMETER}(?:rest_route|wc-ajax|ajax|_rsc|relatedposts|wordfence_[a-z]+)=
     """,
     "login or admin": rf"""
-        {_IN_ANY}(?:wp-admin|(?i:phpmyadmin))(?:[/?]|$) | /administrator/index\.php
-      | {_IN_ANY}(?:(?:wp-)?(?:log|sign)[_-]?(?:in|out|on|off)(?:\.(?:php|aspx|jsp))?)/?{_END}
-      | /[^?]*\?(?:.*&)?(?:preview|customize_changeset_uuid)=
+        {_IN_ANY}(?:wp-admin|phpmyadmin|phpMyAdmin)(?:[/?]|$) | /administrator/index\.php
+      | {_IN_ANY}(?:wp-)?(?:log|sign)[_-]?(?:in|out|on|off)(?:\.(?:php|aspx|jsp))?{_END}
+      | {_IN_ANY}wp-(?:signup|activate)\.php | {_PARAMETER}(?:preview|customize_changeset_uuid)=
     """,
 }
 _PROBE = r"""(?ix)
     /\.(?:env|git|svn|aws|ssh|ht|ds_store) | wp-(?:login|config|admin) | xmlrpc\.php | phpmyadmin
-  | /etc/passwd | \.\./ | /vendor/phpunit | /administrator/ | (?:shell|eval-stdin|phpinfo)\.php
+  | /etc/passwd | \.\./\.\./ | /vendor/phpunit | /administrator/ | (?:shell|eval-stdin|phpinfo)\.php
   | \.(?:sql|bak|old)$ | union(?:%20|\+)+(?:all|select)
 """
 _PAGE_TYPES = r"(?i)^(?:-?$|text/(?:html|plain)|application/(?:xhtml|pdf|msword|vnd\.))"

@@ -59,13 +59,14 @@ def _request_parts(requests: pl.Series) -> pl.DataFrame:
 
 def _with_target(fields: pl.DataFrame) -> pl.DataFrame:
     """Add `method`, and a `target` that has its query and no origin."""
-    if "request" in fields and "target" not in fields:
+    if "request" in fields and fields["request"].head(100).str.starts_with("/").all():
+        fields = fields.with_columns(target="request")  # JSON logs may call a bare path so
+    elif "request" in fields:
         fields = fields.with_columns(_request_parts(fields["request"]))
     elif "url" in fields:
         fields = fields.with_columns(target="http://" + pl.col("url"))
     if "method" not in fields:
-        line = pl.col("request") if "request" in fields else pl.lit("GET")
-        fields = fields.with_columns(method=line.str.splitn(" ", 2).struct[0])
+        fields = fields.with_columns(method=pl.lit("GET"))
     target = pl.col("target")
     if "query" in fields:
         query = pl.col("query").str.strip_prefix("?")

@@ -16,15 +16,16 @@ from semwum.logs.requests import parse_requests, split_lines, unread
 from semwum.logs.settings import LogSettings
 from semwum.logs.tally import REASON, Tally
 from semwum.logs.times import within
-from semwum.logs.traffic import Job, Report, Responses, Traffic
+from semwum.logs.traffic import VIEWS, Job, Report, Responses, Traffic
 from semwum.logs.urls import MAX_URL_BYTES
 
+_FOR_PROGRAMS = ["/robots.txt", "/xmlrpc.php"]
 _FAILURES = [301, 302, 303, 307, 308, 404, 410]
 
 
 def sift_log(job: Job, block: Block, order: int) -> tuple[Traffic, Report]:
     """`order` is the place of the block's first line among all."""
-    report = Report(Tally(job.samples))
+    report = Report(block.name, Tally(job.samples))
     requests = _described(_requests(job, block, report), job.settings)
     reasons = requests.select(_reason(job.settings)).to_series()
     report.tally.count(requests, reasons)
@@ -38,7 +39,7 @@ def sift_log(job: Job, block: Block, order: int) -> tuple[Traffic, Report]:
         )
 
     assets = rows(reasons.eq_missing("asset"), "address", "visitor", "host", "referrer")
-    kept = [name for name in Traffic().views.columns if name in requests] + job.carried
+    kept = [name for name in VIEWS if name in requests] + job.carried
     views = rows(reasons.is_null(), *kept, "row", "status", "referrer", "url").with_columns(
         order=pl.col("row").cast(pl.Int64) + order,
         bytes=pl.when(pl.col("status") == 200, pl.col("bytes") > 0).then("bytes"),
@@ -46,7 +47,7 @@ def sift_log(job: Job, block: Block, order: int) -> tuple[Traffic, Report]:
     )
     views = with_arrivals(with_sites(views, assets), assets)
     telling = ~pl.col("robot") & (
-        pl.col("status").is_between(400, 498) | (pl.col("url") == "/robots.txt")
+        pl.col("status").is_between(400, 498) | pl.col("url").is_in(_FOR_PROGRAMS)
     )
     conduct = _conduct(assets, rows(telling, "address", "visitor", "url", "kind"))
     # Robots count here: they are often the first to find that a page has gone.
@@ -57,7 +58,7 @@ def sift_log(job: Job, block: Block, order: int) -> tuple[Traffic, Report]:
         rows(asked & pl.col("status").is_in([200, 304]), "target", "host", "time"),
         rows(asked & pl.col("status").is_in(_FAILURES), "target", "host", "time"),
     ).compacted()
-    kept = [name for name in Traffic().views.columns if name in views] + job.carried
+    kept = [name for name in VIEWS if name in views] + job.carried
     return Traffic(views.select(kept), conduct), report
 
 

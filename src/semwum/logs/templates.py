@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from itertools import groupby
+from operator import itemgetter
 
 import polars as pl
 
@@ -25,36 +26,40 @@ def dissect(lines: pl.Series, template: str) -> pl.DataFrame:
     patterns = template.split('"')
     pieces = lines.str.splitn('"', len(patterns)).struct.unnest().get_columns()
     fields: dict[str, list[pl.Series]] = defaultdict(list)
-    fits = pieces[-1].is_not_null()
-    for piece, pattern in zip(pieces, patterns, strict=True):
+    fits = [pl.lit(pieces[-1]).is_not_null()]
+    for at, (piece, pattern) in enumerate(zip(pieces, patterns, strict=True), 1):
         lead, *rest = _FIELD.split(pattern)
         if lead:
-            fits &= piece.str.starts_with(lead)
-            piece = piece.str.strip_prefix(lead)
-        for end, run in groupby(zip(rest[::2], rest[1::2], strict=True), key=lambda pair: pair[1]):
+            fits.append(pl.lit(piece).str.starts_with(lead))
+            piece = piece.str.slice(len(lead))
+        for end, run in groupby(zip(rest[::2], rest[1::2], strict=True), key=itemgetter(1)):
             names, values = [name for name, _ in run], [piece]
             if end:
                 *values, piece = piece.str.splitn(end, len(names) + 1).struct.unnest()
-                fits &= piece.is_not_null()
             for name, value in zip(names, values, strict=False):
                 fields[name].append(value)
+        is_used_up = at < len(patterns) and not pattern.endswith("}")  # a line may go on
+        fits.append(pl.lit(piece) == "" if is_used_up else pl.lit(piece).is_not_null())
     fields.pop("_", None)
     joined = {
         name: parts[0] if len(parts) == 1 else pl.concat_str(parts, separator=" ")
         for name, parts in fields.items()
     }
-    return pl.select(**joined, fits=fits)
+    return pl.select(pl.all_horizontal(fits).alias("fits")).with_columns(**joined)
 
 
 def translate(log_format: str) -> str:
-    """The template of an Apache `LogFormat` or nginx `log_format`, with or without its directive."""
+    """The template of an Apache `LogFormat` or nginx `log_format`, bare or with its directive."""
     text = _unwrapped(log_format)
     is_nginx = len(_VARIABLE.findall(text)) > len(_DIRECTIVE.findall(text))
     text = _VARIABLE.sub(r"${\1}", text) if is_nginx else _DIRECTIVE.sub(_from_apache, text)
-    parts = _FIELD.split(text)
+    parts = _FIELD.split(text.replace("${time_local}", "${time} ${time}"))
     names = parts[1::2]
     found = find_fields(names)
-    fields = ["time" if name == "time" else found.get(at, "_") for at, name in enumerate(names)]
+    if "time" in names:  # in as many words as it has
+        found = {at: field for at, field in found.items() if field != "time"}
+        found |= {at: "time" for at, name in enumerate(names) if name == "time"}
+    fields = [found.get(at, "_") for at in range(len(names))]
     if not is_enough(fields):
         raise SemwumError(
             f"The log format {log_format[:200]!r} must hold the client's address, the time and the "
@@ -62,6 +67,7 @@ def translate(log_format: str) -> str:
         )
     parts[1::2] = [f"${{{field}}}" for field in fields]
     template = "".join(parts).replace("${host}${target}", "${url}")
+    template = template.replace("${request} ", "${request} " * 3)  # unquoted, it is three words
     template = re.sub(r"\$\{target\}(?:\$\{_\})?\$\{query\}", "${target}", template)
     template = re.sub(r"(?:\$\{_\})+(?=\$\{)", "", template)  # nothing marks where these end
     return re.sub(r"(?<=\})(?:\$\{\w+\})+", "", template)
@@ -91,4 +97,4 @@ def _from_apache(directive: re.Match[str]) -> str:
     if letter in "io" and argument:
         header = re.sub(r"\W", "_", argument)
         return f"${{{'http' if letter == 'i' else 'sent_http'}_{header}}}"
-    return f"${{{'_' if argument == 'c' else _APACHE.get(letter, '_')}}}"
+    return f"${{{'remote' if (argument, letter) == ('c', 'a') else _APACHE.get(letter, '_')}}}"

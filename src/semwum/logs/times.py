@@ -35,7 +35,7 @@ _EMPTY = pl.DataFrame(schema={"time": pl.Float64, "offset": pl.Float64})
 
 
 def parse_times(column: pl.Series, date_order: str | None = None) -> pl.DataFrame:
-    """`time` in Unix seconds, null if unreadable; and the `offset` of its zone, null if unstated."""
+    """`time` in Unix seconds, null if unreadable, and its zone's `offset`, null if unstated."""
     if isinstance(column.dtype, pl.Datetime | pl.Date):
         time = column.dt.epoch("us") / 1e6
         return pl.select(time=time, offset=pl.lit(None, pl.Float64))

@@ -15,7 +15,7 @@ _ORDINARY = re.compile(r"(?=/)(?:/(?!(?i:index|default)\.)[\w-][\w.,:+-]*+)*+/?"
 _INDEX = re.compile(r"(?:index|default)\.(?:s?html?|php\d?|aspx?|jsp|cfm)", re.IGNORECASE)
 _PATH_SESSION = re.compile(r"(?i:;(?:\w*sess\w*|sid)=[^/;]*)|/\((?:[A-Z]\([\w-]+\))+\)(?=/|$)")
 _PARAMETER = re.compile(r"(&(?:amp;)*|;(?=[\w.-]+=))")
-# What keeps its escape: a character with a meaning there, an invisible one, a byte that is no UTF-8.
+# What keeps its escape: a character with a meaning there, an invisible one, an invalid byte.
 _IN_SEGMENT = re.compile(r"[%/?#;\s\x00-\x1f\x7f\udc80-\udcff]|^\((?=[A-Z]\()")
 _IN_QUERY = re.compile(r"[%&=#;+\s\x00-\x1f\x7f\udc80-\udcff]")
 
@@ -59,7 +59,8 @@ def shown_url(url: str, keep: Collection[str] = (), drop: Collection[str] = ()) 
             part = _escaped(part[0]) + part[1:]
         if name not in drop and _plain_parameter(part):
             shown += (separator[0] if shown else "?") + part
-    return f"{origin}/{path.lstrip('/')}{shown}{route}"  # a link to //a would lead to the host a
+    url = f"{origin}/{path.lstrip('/')}{shown}{route}"  # a link to //a would lead to the host a
+    return url[:-1] + _escaped(url[-1]) if url[-1].isspace() else url
 
 
 class Glob:

@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 
 from semwum.arrays import Floats, Mask
+from semwum.sessions.pages import Pages
+from semwum.sessions.weighted import Sessions
 
 
 def session_starts(new_visitor: Mask, times: Floats, gap: float, length: float) -> Mask:
@@ -35,3 +37,24 @@ def cut(views: pl.DataFrame, gap: float, length: float) -> pl.DataFrame:
     new = views.select(pl.any_horizontal(changes)).to_series().to_numpy()
     given = views["session"].is_not_null().to_numpy()
     return views.with_columns(first=session_starts(new, np.where(given, 0, times), gap, length))
+
+
+def gathered(views: pl.DataFrame, pages: Pages) -> Sessions:
+    """The sessions of views that are cut, oldest first. A table's row order breaks ties."""
+    heads = np.flatnonzero(views["first"].to_numpy())
+    offsets, times = np.append(heads, len(views)), views["time"].to_numpy()
+    starts, ends = np.fmin.reduceat(times, heads), np.fmax.reduceat(times, heads)
+    seconds = np.diff(times, append=np.nan)
+    seconds[offsets[1:] - 1] = np.nan
+    seconds[(starts == ends).repeat(np.diff(offsets))] = np.nan  # one time for all tells no dwell
+    firsts = views.select("tie", "visitor")[heads].with_columns(start=starts)
+    sessions = Sessions(
+        pages=pages,
+        offsets=offsets,
+        views=views["page"].to_numpy(),
+        seconds=seconds,
+        starts=starts,
+        visitors=firsts["visitor"].to_numpy(),
+        sizes=views["bytes"].to_numpy() if views["bytes"].count() else None,
+    )
+    return sessions.take(firsts.select(pl.arg_sort_by("start", "tie", "visitor"))[:, 0].to_numpy())

@@ -16,13 +16,13 @@ def event_table(sessions: Sessions) -> pl.DataFrame:
     visitors = pl.Series(
         [f"v{digest:016x}" for digest in sessions.visitors.tolist()], dtype=pl.String
     )
-    sizes = pl.Series(sessions.pages.sizes).fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    sizes = pl.Series(sessions.pages.sizes[views] if sessions.sizes is None else sessions.sizes)
     return pl.DataFrame(
         {
             "session": rows + 1,
             "visitor": visitors[rows],
             "time": time.cast(pl.Datetime("us")).dt.strftime("%Y-%m-%dT%H:%M:%S%.fZ"),
             "page": pl.Series(sessions.pages.urls, dtype=pl.String)[views],
-            "bytes": sizes[views],
+            "bytes": sizes.fill_nan(None).round().cast(pl.Int64),
         }
     )

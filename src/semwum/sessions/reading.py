@@ -8,19 +8,21 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from semwum.arrays import Mask, offsets_of
-from semwum.logs import Audit, Fingerprint, LogSettings, sources
-from semwum.logs.addresses import refuse_proxies
+from semwum.arrays import Mask
+from semwum.logs import Audit, Fingerprint, LogSettings
 from semwum.logs.audit import UNPARSED
-from semwum.logs.hosts import choose_host
+from semwum.logs.sources import Sources, is_log
 from semwum.logs.times import within
 from semwum.logs.traffic import Job, Responses
 from semwum.progress import stage
 from semwum.sessions import stages
+from semwum.sessions.cutting import gathered
 from semwum.sessions.pages import Pages
-from semwum.sessions.vocabulary import gone_pages, index_pages
+from semwum.sessions.vocabulary import Vocabulary, gone_pages, page_sizes
 from semwum.sessions.weighted import Sessions
 from semwum.workers import workers
+
+__all__ = ["Reading", "is_log", "read", "read_sessions", "read_views"]
 
 _DEFAULTS = LogSettings()
 
@@ -31,43 +33,20 @@ class Reading:
 
     audit: Audit
     samples: dict[str, list[str]]  # of the dropped lines, by reason; they hold addresses
-    views: pl.DataFrame  # each session's are together, the `first` marked; `page` indexes `urls`
-    urls: list[str]
-    targets: pl.DataFrame
+    views: pl.DataFrame  # each session's are together, with the `first` marked
+    vocabulary: Vocabulary
     responses: Responses
 
     @cached_property
     def sessions(self) -> Sessions:
-        views = self.views.with_columns(session=pl.col("first").cum_sum())
-        start, end = pl.min("time"), pl.max("time")
-        heads = views.group_by("session", maintain_order=True).agg(
-            pl.first("visitor"), pl.min("tie"), length=pl.len(), start=start, timed=end > start
-        )
-        times, offsets = views["time"].to_numpy(), offsets_of(heads["length"].to_numpy())
-        seconds = np.diff(times, append=np.nan)
-        seconds[offsets[1:] - 1] = np.nan
-        seconds[~heads["timed"].fill_null(False).to_numpy().repeat(np.diff(offsets))] = np.nan
-        oldest_first = heads.select(pl.arg_sort_by("start", "tie", "visitor")).to_series()
-        sessions = Sessions(
-            pages=self._pages(),
-            offsets=offsets,
-            views=views["page"].to_numpy(),
-            seconds=seconds,
-            starts=heads["start"].to_numpy(),
-            visitors=heads["visitor"].to_numpy(),
-        )
-        return sessions.take(oldest_first.to_numpy()).recounted()
+        urls, targets = self.vocabulary.urls, self.vocabulary.targets
+        sizes, gone = page_sizes(self.views, len(urls)), self._gone(targets, len(urls))
+        return gathered(self.views, replace(Pages.of(urls), sizes=sizes, gone=gone)).recounted()
 
     def gone(self, pages: Pages) -> Mask:
         """Which pages of an earlier reading these logs show to be missing or redirecting."""
         targets = pl.DataFrame({"target": pl.Series(pages.urls, dtype=pl.String).hash()})
         return self._gone(targets.with_row_index("page"), len(pages))
-
-    def _pages(self) -> Pages:
-        sizes = np.full(len(self.urls), np.nan)
-        medians = self.views.filter(pl.col("bytes") > 0).group_by("page").agg(pl.median("bytes"))
-        sizes[medians["page"].to_numpy()] = medians["bytes"].to_numpy()
-        return replace(Pages.of(self.urls), sizes=sizes, gone=self._gone(self.targets, len(sizes)))
 
     def _gone(self, targets: pl.DataFrame, count: int) -> Mask:
         return np.isin(np.arange(count), gone_pages(targets, self.responses, self.audit.host))
@@ -88,16 +67,9 @@ def read_sessions(
 def read_views(inputs: Any, settings: LogSettings = _DEFAULTS) -> tuple[pl.DataFrame, Audit]:
     """People's page views as `visitor`, `time`, `page` and `referrer`, which is left as logged."""
     reading = read(inputs, settings, referrers=True)
-    views, urls = reading.views, pl.Series(reading.urls, dtype=pl.String)
+    pages = pl.Series(reading.vocabulary.urls, dtype=pl.String)[reading.views["page"]]
     referrer = pl.col("referrer").replace(["-", ""], None)
-    return views.select(
-        "visitor", "time", page=urls[views["page"]], referrer=referrer
-    ), reading.audit
-
-
-def is_log(source: Any, settings: LogSettings = _DEFAULTS) -> bool:
-    """Whether a file or folder holds an access log. Standard input is not looked at."""
-    return sources.is_log(source, settings)
+    return reading.views.select("visitor", "time", page=pages, referrer=referrer), reading.audit
 
 
 def read(
@@ -110,37 +82,15 @@ def read(
 ) -> Reading:
     """As `read_sessions`, with up to `samples` of the lines that each reason dropped."""
     within(settings.since, settings.until, settings.date_order)  # a bad date fails before the work
-    job, files = Job(settings, samples, referrers), sources.Sources(inputs, settings, skip)
+    job, sources = Job(settings, samples, referrers), Sources(inputs, settings, skip)
     with workers() as pool:
-        sifted, report = stages.sift(pool, job, files)
-        tally, spellings = report.tally, report.responses.spellings
+        parts, report = stages.sift(pool, job, sources)
         with stage("Finding sessions"):
-            judged = stages.judge(pool, job, sifted, report.views)
-            del sifted
-            tallies, counted, crowds = zip(
-                *(stages.summary(pool, part) for part in judged), strict=True
-            )
-            if not settings.allow_proxy:
-                refuse_proxies(pl.concat(crowds))
-            counts = pl.concat(counted)
-            home = spellings.filter(pl.col("url").str.contains(r"^/(?:\?|$)"))["target"]
-            choice = choose_host(counts, settings.host, home)
-            viewed = (
-                counts.filter(~choice.is_other().fill_null(False))
-                .group_by("target")
-                .agg(pl.sum("views"))
-            )
-            targets, urls = index_pages(viewed.join(spellings, "target"), settings)
-            cutting = [
-                pool.submit(stages.sessionise, job, choice, targets, part) for part in judged
-            ]
-            del judged
-            parts, later = zip(*(future.result() for future in cutting), strict=True)
-    for other in tallies + later:
-        tally.add(other)
-    views = pl.concat(parts)
-    dropped = dict(sorted(tally.dropped.items(), key=lambda item: (-item[1], item[0])))
+            parts = stages.judge(pool, job, parts, report.views)
+            vocabulary = stages.settle_pages(pool, job, parts, report)
+            views = stages.sessionise(pool, job, parts, vocabulary, report.tally)
+    dropped = dict(sorted(report.tally.dropped.items(), key=lambda item: (-item[1], item[0])))
     dropped.setdefault(UNPARSED, 0)
     lines = len(views) + sum(dropped.values())
-    audit = Audit(lines, len(views), dropped, choice.host, tuple(files.seen.added))
-    return Reading(audit, tally.samples, views, urls, targets, report.responses)
+    audit = Audit(lines, len(views), dropped, vocabulary.choice.host, tuple(sources.seen.added))
+    return Reading(audit, report.tally.samples, views, vocabulary, report.responses)

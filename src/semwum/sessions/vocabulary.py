@@ -1,8 +1,12 @@
 """From the URLs that people viewed to the site's pages."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
+from semwum.arrays import Floats, Ints
+from semwum.logs.hosts import Choice, choose_host
 from semwum.logs.settings import LogSettings
 from semwum.logs.traffic import Responses
 from semwum.logs.urls import covered, page_key
@@ -10,24 +14,46 @@ from semwum.logs.urls import covered, page_key
 _FAILURES_IN_A_ROW = 4
 
 
-def index_pages(viewed: pl.DataFrame, settings: LogSettings) -> tuple[pl.DataFrame, list[str]]:
-    """From the `views` of each `target` and `url`: the `page` of each that is wanted, and each
-    page's commonest spelling."""
-    shown = [settings.spelling(url) for url in viewed["url"].to_list()]
-    keys = pl.Series([page_key(url) for url in shown], dtype=pl.String)
-    viewed = viewed.with_columns(url=pl.Series(shown, dtype=pl.String), key=keys)
-    if settings.include:
-        viewed = viewed.filter(pl.col("key").is_in(covered(keys, settings.include)))
-    if settings.exclude:
-        viewed = viewed.filter(~pl.col("key").is_in(covered(keys, settings.exclude)))
-    viewed = viewed.with_columns(page=pl.col("key").rank("dense").cast(pl.Int32) - 1)
-    spellings = viewed.group_by("page", "url").agg(pl.sum("views"))
-    commonest = spellings.sort("page", "views", "url", descending=[False, True, False])
-    urls = commonest.filter(pl.col("page").is_first_distinct())["url"].to_list()
-    return viewed.select("target", "page"), urls
+@dataclass(frozen=True)
+class Vocabulary:
+    choice: Choice
+    targets: pl.DataFrame  # the `page` of each `target` that is kept
+    urls: list[str]  # each page's commonest spelling
+
+    @classmethod
+    def of(
+        cls, counts: pl.DataFrame, spellings: pl.DataFrame, settings: LogSettings
+    ) -> "Vocabulary":
+        """From people's `views` by `host`, `site` and `target`, and the `url` of each target."""
+        home = spellings.filter(pl.col("url").str.contains(r"^/(?:\?|$)"))["target"]
+        choice = choose_host(counts, settings.host, home)
+        counts = counts.filter(~choice.is_other().fill_null(False))
+        viewed = counts.group_by("target").agg(pl.sum("views")).join(spellings, "target")
+        shown = [settings.spelling(url) for url in viewed["url"].to_list()]
+        keys = [page_key(url) for url in shown]
+        viewed = viewed.with_columns(
+            url=pl.Series(shown, dtype=pl.String), key=pl.Series(keys, dtype=pl.String)
+        )
+        if settings.include:
+            viewed = viewed.filter(pl.col("key").is_in(covered(keys, settings.include)))
+        if settings.exclude:
+            viewed = viewed.filter(~pl.col("key").is_in(covered(keys, settings.exclude)))
+        viewed = viewed.with_columns(page=pl.col("key").rank("dense").cast(pl.Int32) - 1)
+        spelled = viewed.group_by("page", "url").agg(pl.sum("views"))
+        commonest = spelled.sort("page", "views", "url", descending=[False, True, False])
+        urls = commonest.filter(pl.col("page").is_first_distinct())["url"].to_list()
+        return cls(choice, viewed.select("target", "page"), urls)
 
 
-def gone_pages(targets: pl.DataFrame, responses: Responses, host: str | None) -> np.ndarray:
+def page_sizes(views: pl.DataFrame, pages: int) -> Floats:
+    """The median of each page's full responses, or NaN."""
+    medians = views.group_by("page").agg(pl.median("bytes"))
+    sizes = np.full(pages, np.nan)
+    sizes[medians["page"].to_numpy()] = medians["bytes"].to_numpy()
+    return sizes
+
+
+def gone_pages(targets: pl.DataFrame, responses: Responses, host: str | None) -> Ints:
     """The pages that were missing or redirecting after they were last served.
 
     A URL that also failed in between, as one does that is redirected from HTTP to HTTPS, must

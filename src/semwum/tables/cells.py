@@ -19,10 +19,7 @@ def tidy(column: pl.Series) -> pl.Series:
         raise SemwumError(
             f"The column `{column.name}` holds {column.dtype}. Give one plain value in each cell."
         ) from error
-    text = text.str.strip_chars()
-    if text.str.starts_with("'").any():
-        text = text.str.replace(f"^'{FORMULA}", "$1")
-    return text.replace("", None)
+    return text.str.strip_chars().replace("", None)
 
 
 def numbers(column: pl.Series, *, whole: bool = False) -> pl.Series:

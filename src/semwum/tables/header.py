@@ -64,4 +64,6 @@ def find_header(text: str, columns: Columns) -> Header:
 
 def _cells(line: str, separator: str) -> list[str]:
     line = line[:_LONGEST_HEADER].replace("\r", "")
+    if line.count('"') % 2:
+        return line.split(separator)
     return next(csv.reader([line], delimiter=separator, skipinitialspace=separator != " "), [])

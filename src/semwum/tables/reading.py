@@ -12,7 +12,8 @@ import polars as pl
 from semwum.errors import SemwumError
 from semwum.inputs import BLOCK_BYTES, decoded, joined, read_bytes
 from semwum.tables.cells import tidy
-from semwum.tables.header import Columns, Header, find_columns, find_header
+from semwum.tables.header import Columns, find_columns, find_header
+from semwum.tables.separated import parse_separated
 
 PARQUET, ZIP = b"PAR1", b"PK\x03\x04"
 
@@ -69,81 +70,30 @@ def _parse(data: bytes, name: str, columns: Columns, headerless: bool) -> pl.Dat
     if data.startswith(ZIP):
         return _parse(_best_member(data, name, columns), name, columns, headerless)
     text = decoded(data)
-    if not text or text.isspace() or "\0" in text[:1000]:
+    if not text or text.isspace() or text.count("\0", 0, 1000) > 3:
         state = "not a text table" if data.strip(b"\xef\xbb\xbf\xff\xfe\r\n\t ") else "empty"
         raise SemwumError(f"{name} is {state}. Give CSV, TSV, Parquet or JSON Lines.")
-    if re.match(r'\s*\{\s*"', text):
-        return pl.read_ndjson(text.encode(), infer_schema_length=None)
-    if re.match(r'\s*\[\s*\{\s*"', text):
-        return pl.read_json(text.encode(), infer_schema_length=None)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return _parse_separated(text, name, columns, headerless)
+    if re.match(r'\s*\[\s*\{\s*"', text):
+        return pl.read_json(text.encode(), infer_schema_length=None)
+    if re.match(r'\s*\{\s*"', text):
+        return _parse_json_lines(text, name)
+    return parse_separated(text, name, columns, headerless)
 
 
-def _parse_separated(text: str, name: str, columns: Columns, headerless: bool) -> pl.DataFrame:
-    header = find_header(text, columns)
-    found = find_columns(header.names, columns)
-    if not found and not headerless:
-        return pl.DataFrame(schema=list(dict.fromkeys(header.names)))
-    if found:
-        body = "".join(text.split("\n", header.line + 1)[header.line + 1 :])
-    else:
-        body = text.lstrip("\n")
-        found = {column: at for at, column in enumerate(list(columns)[: len(header.names)])}
-    rows = _rows(body, header, name)
-    repeated_header = pl.all_horizontal(
-        pl.nth(at).eq_missing(n) for at, n in enumerate(header.names)
-    )
-    if find_columns(header.names, columns):
-        rows = rows.filter(~repeated_header)
-    others = {n: None for at, n in enumerate(header.names) if at not in found.values()}
-    # The other names stay, with no cells, for a message that says what the table has.
-    unused = [pl.lit(None).alias(n) for n in others if n not in columns]
-    return rows.select(*(pl.nth(at).alias(column) for column, at in found.items()), *unused)
-
-
-def _rows(body: str, header: Header, name: str) -> pl.DataFrame:
-    """All cells as text. Quotes that do not enclose whole cells are read as ordinary letters."""
-    width, separator = len(header.names), header.separator
-    schema = dict.fromkeys(map(str, range(width + 1)), pl.String)
-    quoting = '"' in body
-    if quoting:
-        body = _quoted_strictly(body, separator)
-    rows = pl.read_csv(
-        (separator * width + "\n" + body).encode(),  # the first row sets the width
-        separator=separator,
-        has_header=False,
-        schema=schema,
-        quote_char='"' if quoting else None,
-        truncate_ragged_lines=True,
-    )[1:]
-    surplus = rows.to_series(width).str.strip_chars().fill_null("") != ""
-    if not surplus.any():
-        return rows
-    if width == 1 and not quoting:  # a plain list, in which a comma parts nothing
-        return pl.DataFrame({"0": body.split("\n")})
-    row = surplus.arg_true()[0]
-    raise SemwumError(
-        f"Line {header.line + row + 2} of {name} has more cells than its header: "
-        f"{separator.join(cell or '' for cell in rows.row(row))[:200]!r}. "
-        f"Put quotes around cells that hold {separator!r}."
-    )
-
-
-def _quoted_strictly(body: str, separator: str) -> str:
-    """The same rows, with padding taken off quoted cells and stray quotes escaped."""
-    between = re.escape(separator)
-    padding = "" if separator == " " else " *+"
-    inside = '[^"\n\t]' if separator == "\t" else '[^"]'  # a lone quote in TSV swallows no rows
-    quoted = f'"(?:{inside}++|"")*+"'
-    cell = f'(?:{quoted}|[^"{between}\n]*+)'
-    if re.fullmatch(f"(?:{cell}[{between}\n])*+{cell}", body):
-        return body
-    if separator == "\t":
-        quoted = f'"(?:{inside}++|"")*+"|"(?:[^"\t]++|"")*+"'
-    cells = f'(?<![^{between}\n])(?:{padding}({quoted}){padding}(?![^{between}\n])|[^"{between}\n]*+"[^{between}\n]*+)'
-    return re.sub(cells, lambda found: found[1] or '"' + found[0].replace('"', '""') + '"', body)
+def _parse_json_lines(text: str, name: str) -> pl.DataFrame:
+    try:
+        return pl.read_ndjson(text.encode(), infer_schema_length=None)
+    except pl.exceptions.PolarsError:
+        lines = pl.Series(text.split("\n")).str.strip_chars()
+        bad = ((lines != "") & lines.str.json_path_match("$").is_null()).arg_true()
+        if bad.is_empty():
+            raise
+        raise SemwumError(
+            f"Line {bad[0] + 1} of {name} is not JSON: {lines[bad[0]][:200]!r}. "
+            "Give one JSON object on each line."
+        ) from None
 
 
 def _best_member(data: bytes, name: str, columns: Columns) -> bytes:

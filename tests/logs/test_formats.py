@@ -1,0 +1,249 @@
+"""One visit of two pages, written in every format."""
+
+import json
+
+import apachelogs
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from log_lines import FIREFOX, NOON, clock, dropped, line, paths
+
+from semwum.errors import SemwumError
+from semwum.logs.formats import TEXT_FORMATS
+from semwum.logs.requests import parse_requests
+from semwum.sessions.reading import read_sessions
+
+IP, SITE = "198.51.100.1", "example.org"
+DIGEST = 0xF645F0921E471975
+TAIL = '[{clf}] "GET {url} HTTP/1.1" 200 {size} "-" "{agent}"'
+IIS = "#Fields: date time cs-method cs-uri-stem cs-uri-query c-ip cs(User-Agent) sc-status sc-bytes"
+TEXT = {
+    "combined": "{ip} - - " + TAIL,
+    "user name": "{ip} - Ann Lee " + TAIL,
+    "virtual host": "www.{site}:443 {ip} - - " + TAIL,
+    "lighttpd": "{ip} {site} - " + TAIL,
+    "trailing fields": "{ip} - - " + TAIL + ' 0.012 "10.0.0.5:8080" "{site}"',
+    "trailing forwarded-for": "10.0.0.1 - - " + TAIL + ' "192.168.0.9, {ip}, 10.0.0.2"',
+    "leading forwarded-for": "{ip}, 10.0.0.2 - - " + TAIL,
+    "quoted forwarded-for": '"{ip}, 10.0.0.2" 10.0.0.1 - - ' + TAIL,
+    "address with port": "{ip}:{size} - - " + TAIL,
+    "mapped address": "::ffff:{ip} - - " + TAIL,
+    "syslog": "Mar 14 12:00:00 web nginx[7]: {ip} - - " + TAIL,
+    "docker compose": "web-1  | {ip} - - " + TAIL,
+    "docker times": "{iso} {ip} - - " + TAIL,
+    "traefik": '{ip} - - [{clf}] "GET {url} HTTP/2.0" 200 {size} - "{agent}" 7 "web@docker" 3ms',
+    "alb": "h2 {iso} app/lb/1 {ip}:{size} 10.0.0.7:80 0.001 0.002 0.000 200 200 34 {size} "
+    '"GET https://{site}:443{url} HTTP/2.0" "{agent}" ECDHE TLSv1.2 arn:a "Root=1" "{site}"',
+    "elb": "{iso} lb {ip}:{size} 10.0.0.7:80 0.1 0.1 0.1 200 200 0 {size} "
+    '"GET http://{site}:80{url} HTTP/1.1" "{agent}" - -',
+    "s3": 'ab12 {site} [{clf}] {ip} - R1 WEBSITE.GET.OBJECT key "GET /{site}{url} HTTP/1.1" '
+    '200 - {size} {size} 7 6 "-" "{agent}" - id SigV4',
+    "haproxy": "Mar 14 12:00:00 lb haproxy[9]: {ip}:{size} [{bare}.000] in~ web/a 0/0/1/2/3 200 "
+    '{size} - - ---- 1/1/0/0/0 0/0 {{{site}|{agent}}} {{}} "GET {url} HTTP/1.1"',
+    "iis": IIS + "\n{date} {time} GET {path} {query} {ip} {plussed} 200 {size}",
+    "iis quoted": IIS + '\n{date} {time} GET {path} {query} "{ip}" "{agent}" 200 {size}',
+    "cloudfront": "#Fields: date time x-edge-location sc-bytes c-ip cs-method cs(Host) "
+    "cs-uri-stem sc-status cs(User-Agent) cs-uri-query x-host-header\n"
+    "{date}\t{time}\tAMS1\t{size}\t{ip}\tGET\td1.cdn.example\t{path}\t200\t{escaped}\t{query}\t{site}",
+}
+JSON = {
+    "nginx": '{"time_local": "<clf>", "remote_addr": "10.0.0.1", "request": "GET <url> HTTP/1.1",'
+    '"uri": "/index.php", "request_time": 0.1, "status": "200", "body_bytes_sent": "<size>",'
+    '"http_user_agent": "<agent>", "http_x_forwarded_for": "<ip>"}',
+    "caddy": 'caddy | {"level": "info", "ts": <unix>, "request": {"remote_ip": "<ip>", "method":'
+    '"GET", "host": "<site>", "uri": "<url>", "headers": {"User-Agent": ["<agent>"]}},'
+    '"size": <size>, "status": 200, "resp_headers": {"Content-Type": ["text/html"]}}',
+    "traefik": '{"ClientAddr": "<ip>:<size>", "DownstreamContentSize": <size>, "DownstreamStatus":'
+    '200, "RequestMethod": "GET", "RequestPath": "<url>", "StartUTC": "<iso>",'
+    '"request_User-Agent": "<agent>"}',
+    "cloudflare": '{"ClientIP": "<ip>", "ClientRequestMethod": "GET", "ClientRequestURI": "<url>",'
+    '"ClientRequestUserAgent": "<agent>", "EdgeResponseBytes": <size>, "EdgeResponseStatus": 200,'
+    '"EdgeStartTimestamp": <unix>000000000}',
+}
+CUSTOM = {
+    r"%t %h \"%r\" %>s %b \"%{User-Agent}i\"": '[{clf}] {ip} "GET {url} HTTP/1.1" 200 {size} "{agent}"',
+    r'LogFormat "%v|%a|%{%Y-%m-%d %T}t|%m|%U%q|%s|%O|%{User-agent}i" mine': (
+        "{site}|{ip}|{date} {time}|GET|{url}|200|{size}|{agent}"
+    ),
+    '%{X-Forwarded-For}i %l %u %t "%r" %>s %b "%{Referer}i" "%{User-Agent}i" %D': (
+        "{ip}, 10.0.0.2 - - " + TAIL + " 17"
+    ),
+    "log_format timed '$time_iso8601 $remote_addr $request_time '\n"
+    "    '$scheme://$host$request_uri $status $body_bytes_sent \"$http_user_agent\"';": (
+        '{iso} {ip} 0.2 https://{site}{url} 200 {size} "{agent}"'
+    ),
+    "$time_local $msec $remote_addr $request $status $bytes_sent $http_user_agent": (
+        "{clf} {unix}.000 {ip} GET {url} HTTP/1.1 200 {size} {agent}"
+    ),
+}
+
+
+def visit():
+    for at, url, size in [(0, "/a/", 1000), (40, "/b?p=2", 2000)]:
+        path, _, query = url.partition("?")
+        yield {
+            **{"ip": IP, "site": SITE, "url": url, "path": path, "query": query or "-"},
+            **{"size": size, "agent": FIREFOX, "unix": int(NOON + at), "clf": clock(at)},
+            "plussed": FIREFOX.replace(" ", "+"),
+            "escaped": FIREFOX.replace(" ", "%2520"),
+            "iso": clock(at, "%Y-%m-%dT%H:%M:%S.000000Z"),
+            "bare": clock(at, "%d/%b/%Y:%H:%M:%S"),
+            "date": clock(at, "%Y-%m-%d"),
+            "time": clock(at, "%H:%M:%S"),
+        }
+
+
+def as_json(template, values):
+    for name, value in values.items():
+        template = template.replace(f"<{name}>", str(value))
+    return template
+
+
+def check(sessions, audit):
+    assert paths(sessions) == [["/a/", "/b?p=2"]]
+    assert (sessions.starts[0], sessions.seconds[0]) == (NOON, 40)
+    assert sessions.pages.sizes.tolist() == [1000, 2000]
+    assert sessions.visitors.tolist() == [DIGEST]  # models keep it, so it must never change
+    assert audit.dropped["unparsed"] == 0
+
+
+@pytest.mark.parametrize("name", TEXT)
+def test_text_formats(read, name):
+    sessions, audit = read([TEXT[name].format(**values) for values in visit()])
+    check(sessions, audit)
+    assert audit.host == (SITE if "{site}" in TEXT[name] else None)
+
+
+@pytest.mark.parametrize("name", JSON)
+def test_json_formats(read, name):
+    check(*read([as_json(JSON[name], values) for values in visit()]))
+
+
+@pytest.mark.parametrize("log_format", CUSTOM)
+def test_a_servers_own_format_string(read, log_format):
+    lines = [CUSTOM[log_format].format(**values) for values in visit()]
+    check(*read(lines, log_format=log_format))
+
+
+def test_json_with_messages_and_a_broken_line(read):
+    first, second = (as_json(JSON["caddy"], values) for values in visit())
+    sessions, audit = read([json.dumps({"level": "info", "msg": "up"}), first, first[:70], second])
+    assert paths(sessions) == [["/a/", "/b?p=2"]]
+    assert dropped(audit) == {"comment": 1, "unparsed": 1}
+
+
+def test_every_fields_line_is_followed(read):
+    first, second = visit()
+    reordered = "#Fields: sc-bytes sc-status cs(User-Agent) c-ip cs-uri cs-method date time\n"
+    reordered += "{size} 200 {plussed} {ip} {url} GET {date} {time}"
+    check(*read([TEXT["iis"].format(**first), reordered.format(**second)]))
+
+
+@pytest.mark.parametrize(
+    ("request_line", "url"),
+    [
+        (r"GET /say\"hi\" HTTP/1.1", "/say%22hi%22"),
+        ('GET /raw"quote HTTP/1.0', "/raw%22quote"),
+        ("GET /two words HTTP/1.1", "/two words"),
+        ("GET /no-protocol", "/no-protocol"),
+        (r"GET /caf\xc3\xa9 HTTP/1.1", "/caf%c3%a9"),
+        ("GET /caf\udce9 HTTP/1.1", "/caf%e9"),
+        ("GET http://example.org/absolute HTTP/1.1", "/absolute"),
+    ],
+)
+def test_odd_requests(read, request_line, url):
+    common = f'host.example.net - - [{clock(0)}] "{request_line}" 200 -'
+    assert paths(read([common])[0]) == [[url]]
+
+
+def test_junk_is_accounted_for(read):
+    junk = [
+        f'::1 - - [{clock(0)}] "{text}" 400 0 "-" "-"' for text in ("-", "", r"\x16\x03", "a b")
+    ]
+    bad = [line("/cut")[:-9], line("/a").replace("14/Mar", "99/Mar"), "\0\udcff"]
+    sessions, audit = read([line("/a"), *junk, *bad, "", line("/" + "a" * 9000)])
+    assert paths(sessions) == [["/a"]]
+    assert dropped(audit) == {"bad request": 5, "unparsed": 3, "comment": 1}
+
+
+def test_offsets_daylight_saving_and_order(read):
+    stamps = {
+        "/c": "10/Mar/2024:12:32:00 +0530",
+        "/b": "10/Mar/2024:03:01:00 -0400",
+        "/a": "10/Mar/2024:01:59:00 -0500",
+        "/d": "10/mär/2024:08:03:00 +0100",
+    }
+    lines = [line(url, who="2001:db8::1").replace(clock(0), at) for url, at in stamps.items()]
+    sessions, _ = read(lines)
+    assert paths(sessions) == [["/a", "/b", "/c", "/d"]]
+    np.testing.assert_array_equal(sessions.seconds, [120, 60, 60, np.nan])
+
+
+def test_a_servers_own_address_at_the_end_is_no_visitors(read):
+    lines = [line("/a", who=f"198.51.100.{n}", rest=' "192.0.2.80"') for n in range(9)]
+    assert len(read(lines)[0]) == 9
+
+
+@pytest.mark.parametrize(
+    ("lines", "settings", "message"),
+    [
+        (["2024/03/14 12:00:00 [error] 7#7: open() failed"], {}, "is an error log(.|\n)*open"),
+        (["[Thu Mar 14 12:00:00 2024] [core:warn] [pid 7] oh"], {}, "is an error log"),
+        ([line("/a"), "first bad", "more", "more"], {}, "first bad(.|\n)*--log-format"),
+        ([line("/a")], {"log_format": "%h|%t|%r"}, "not in the given log format"),
+        ([line("/a")], {"log_format": "%h %b"}, "must hold the client's address, the time"),
+        ([line("/a")] * 9000 + ["x" * 20] * 9999, {}, "x" * 20),
+        ([], {}, "is empty"),
+    ],
+)
+def test_refusals(read, lines, settings, message):
+    with pytest.raises(SemwumError, match=message):
+        read(lines, **settings)
+
+
+WORDS = st.text("abcXYZ019-._~/?=&%+;:[]() ", min_size=1, max_size=20).map(str.strip).filter(bool)
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.ip_addresses().map(str),
+            st.integers(-(10**8), 10**8),
+            st.sampled_from(["+0000", "-0330", "+0545", "+1400"]),
+            st.sampled_from(["GET", "POST"]),
+            WORDS,
+            st.integers(100, 599),
+            st.integers(0, 10**7),
+            WORDS,
+            WORDS,
+        ),
+        min_size=1,
+        max_size=5,
+    )
+)
+def test_combined_lines_agree_with_apachelogs(rows):
+    lines = [
+        line(
+            f"/{url}", at, ip, method=verb, status=code, size=size, referrer=ref, agent=agent
+        ).replace("+0000]", f"{zone}]")
+        for ip, at, zone, verb, url, code, size, ref, agent in rows
+    ]
+    ours = parse_requests(pl.Series(lines), TEXT_FORMATS["Common or Combined"], None)
+    theirs = apachelogs.parse_lines(apachelogs.COMBINED, lines)
+    for row, entry in zip(ours.iter_rows(named=True), theirs, strict=True):
+        assert row["who"] == f"{entry.remote_host} - -"
+        assert row["time"] == entry.request_time.timestamp()
+        assert f"{row['method']} {row['url']} HTTP/1.1" == entry.request_line
+        assert (row["status"], row["bytes"]) == (entry.final_status, entry.bytes_sent)
+        assert row["agent"] == (entry.headers_in["User-Agent"] or "-")
+        assert row["referrer"] == (entry.headers_in["Referer"] or "-")
+
+
+def test_every_real_sample_reads_with_no_options(real_data):
+    logs = [*real_data.glob("log-formats/*"), *real_data.glob("*/*.log.gz")]
+    assert len(logs) > 20
+    for log in logs:
+        _, audit = read_sessions(log)
+        assert audit.dropped["unparsed"] < audit.lines / 1000, log
