@@ -1,6 +1,7 @@
 """A first look: `demo`."""
 
 import shlex
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -82,12 +83,14 @@ def _keep(made: Path, folder: Path) -> None:
 def _show_reading(model: "Model") -> None:
     audit, hierarchy = model.audit, model.hierarchy
     assert audit is not None
-    dropped = sorted(audit.dropped.items(), key=lambda pair: -pair[1])
+    dropped: Counter[str] = Counter()
+    for reason, lines in audit.dropped.items():
+        dropped[reason.partition(":")[0]] += lines
     print_text("\n1. What went in\n")
     print_text(
         f"access.log  {audit.lines:,} lines, of which {audit.kept:,} are people's page views, "
         f"in {len(model.sessions):,} sessions\n"
-        f"            dropped: {', '.join(f'{n:,} {reason}' for reason, n in dropped if n)}\n"
+        f"            dropped: {', '.join(f'{n:,} {reason}' for reason, n in dropped.most_common() if n)}\n"
         f"site.ttl    {hierarchy.pages.listed.sum()} pages under {(~hierarchy.from_urls).sum()} "
         "concepts, which cut across the site's folders"
     )

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from semwum.arrays import Floats, Ints
+from semwum.arrays import Ints
 from semwum.errors import SemwumError
 from semwum.sessions.pages import Pages
+from semwum.sessions.vocabulary import page_sizes
 from semwum.sessions.weighted import Sessions
 
 
@@ -36,14 +37,8 @@ def _split(sessions: Sessions, order: Ints, share: float) -> tuple[Sessions, Ses
             "on. Give a longer log, or another share."
         )
     train, test = (sessions.take(np.sort(part)) for part in np.split(order, [cut]))
-    pages = replace(unobserved(sessions.pages), sizes=_median_sizes(train))
+    pages = unobserved(sessions.pages)
+    if train.sizes is not None:
+        views = pl.DataFrame({"page": train.views, "bytes": train.sizes}, nan_to_null=True)
+        pages = replace(pages, sizes=page_sizes(views, len(pages)))
     return train.over(pages).recounted(), test.over(pages)
-
-
-def _median_sizes(sessions: Sessions) -> Floats:
-    medians = np.full(len(sessions.pages), np.nan)
-    if getattr(sessions, "sizes", None) is not None:
-        views = pl.DataFrame({"page": sessions.views, "size": sessions.sizes}).drop_nans()
-        found = views.group_by("page").median()
-        medians[found["page"].to_numpy()] = found["size"].to_numpy()
-    return medians
