@@ -1,11 +1,10 @@
 """`build-hierarchy` and `similarity`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from semwum.errors import SemwumError
+from semwum.files import refuse_to_replace
 from semwum.logs import LogSettings
 from semwum.progress import notes
 from semwum_cli.options import AsJson, with_options
@@ -135,12 +134,6 @@ def similarity(
             ["measure", "similarity", "common ancestor", "level", "SPI"],
             [(name, value, ancestor.label, ancestor.level, ancestor.spi)],
         )
-
-
-def refuse_to_replace(output: str, inputs: list[str]) -> None:
-    """An output holds less than the input that it was made from, so it never takes its place."""
-    if Path(output).resolve() in [Path(name).resolve() for name in inputs]:
-        raise SemwumError(f"{output} is also an input, and would be lost. Write to another name.")
 
 
 def _print_tree(hierarchy: "Hierarchy", top: int) -> None:

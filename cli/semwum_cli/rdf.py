@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from semwum.errors import SemwumError
+from semwum.files import refuse_to_replace
 from semwum.progress import notes
-from semwum_cli.hierarchy import refuse_to_replace
 from semwum_cli.options import AsJson, ModelFile
 from semwum_cli.output import print_json, print_table, print_text, printable
 

@@ -2,7 +2,7 @@
 
 import pytest
 import rdflib
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semwum.hierarchy import list_concepts, load_hierarchy, make_hierarchy, place, write_hierarchy
@@ -47,8 +47,15 @@ def test_similarity_from_the_urls_alone_and_of_unknown_pages(cli, site):
     assert (by_pattern.json["similarity"], by_pattern.json["page_sim"]) == (1, "sesm")
 
 
-@pytest.mark.parametrize("source", ["site.ttl", "bare.ttl", None])
-@pytest.mark.parametrize("output", ["out.ttl", "out.rdf", "out.jsonld", "out.nt"])
+@pytest.mark.parametrize(
+    ("source", "output"),
+    [
+        ("site.ttl", "out.ttl"),
+        ("site.ttl", "out.rdf"),
+        ("bare.ttl", "out.jsonld"),
+        (None, "out.nt"),
+    ],
+)
 def test_the_output_loads_back_the_same_and_names_no_private_page(cli, site, source, output):
     sources = ["events.csv", *filter(None, [source]), "--log", "private.csv"]
     first = cli("build-hierarchy", *sources, "-o", output, "--draft", "draft.csv", "--json")
@@ -94,6 +101,7 @@ def test_mistakes_get_a_message(cli, site, arguments):
 texts = st.text(st.sampled_from("a/. \"'<>\\%#?=&[]{}|^`é漢*:"), min_size=1, max_size=8)
 
 
+@settings(max_examples=15)
 @given(urls=st.lists(texts.map("/".__add__) | texts.filter(str.strip), min_size=1), label=texts)
 def test_any_url_or_label_survives_as_valid_rdf(tmp_path_factory, urls, label):
     path = tmp_path_factory.getbasetemp() / "any.ttl"

@@ -94,10 +94,12 @@ def test_files_as_windows_saves_them(load, text, encoding):
 
 def test_skos_in_its_several_spellings(load):
     thesaurus = """
-    :scheme a skos:ConceptScheme ; dcterms:title "Topics" ; skos:hasTopConcept :A ; dcterms:subject :A .
+    :scheme a skos:ConceptScheme ; dcterms:title "Topics" ; skos:hasTopConcept :A .
+    :scheme dcterms:subject :A .
     :B skos:topConceptOf :scheme ; skos:narrower :C . :D skos:broader :C ; skos:related :A .
     :Topic rdfs:subClassOf skos:Concept . :E a :Topic . skos:Concept a owl:Class .
-    :C <http://www.w3.org/2008/05/skos-xl#prefLabel> [ <http://www.w3.org/2008/05/skos-xl#literalForm> "Sea" ] .
+    :C <http://www.w3.org/2008/05/skos-xl#prefLabel>
+        [ <http://www.w3.org/2008/05/skos-xl#literalForm> "Sea" ] .
     </1> dcterms:subject :A, "a keyword" ; dcterms:title "One" .
     </2> <http://schema.org/about> :C . </3> <https://schema.org/about> :D .
     </4> <http://xmlns.com/foaf/0.1/topic> :D .
@@ -178,10 +180,12 @@ DEFINED = (
     HEADER
     + """
 :by a owl:ObjectProperty . :Course a owl:Class . :Staff a owl:Class .
-:Taught a owl:Class ; rdfs:subClassOf :Course ; owl:equivalentClass [ a owl:Class ; owl:intersectionOf
+:Taught a owl:Class ; rdfs:subClassOf :Course ;
+    owl:equivalentClass [ a owl:Class ; owl:intersectionOf
     ( :Course [ a owl:Restriction ; owl:onProperty :by ; owl:someValuesFrom :Staff ] ) ] .
 :Logic a owl:Class ;
-    rdfs:subClassOf :Course, [ a owl:Restriction ; owl:onProperty :by ; owl:someValuesFrom :Staff ] .
+    rdfs:subClassOf :Course,
+    [ a owl:Restriction ; owl:onProperty :by ; owl:someValuesFrom :Staff ] .
 <http://u.example/logic> a :Logic .
 """
 )

@@ -1,9 +1,9 @@
 """Making users' XML plain before any other parser sees it: well formed, and with no entities."""
 
 import re
+from html import escape
 from typing import NoReturn
 from xml.parsers import expat
-from xml.sax.saxutils import escape, quoteattr
 
 from semwum.errors import SemwumError
 
@@ -38,7 +38,8 @@ def plain_xml(text: str, name: str) -> str:
         nonlocal line, depth
         if (depth := depth + 1) > MAX_DEPTH:
             refuse(f"elements nest over {MAX_DEPTH:,} deep. Save the file flat, or as Turtle.")
-        given = "".join([f" {key}={quoteattr(value)}" for key, value in attributes.items()])
+        given = "".join([f' {key}="{escape(value)}"' for key, value in attributes.items()])
+        given = given.replace("\n", "&#10;")
         breaks = max(parser.CurrentLineNumber - line, 0)
         line += breaks
         write("\n" * breaks + f"<{tag}{given}>")
@@ -51,7 +52,7 @@ def plain_xml(text: str, name: str) -> str:
     def characters(content: str) -> None:
         nonlocal line
         line += content.count("\n")
-        write(escape(content))
+        write(escape(content, quote=False))
 
     parser.buffer_text = True
     parser.StartElementHandler, parser.EndElementHandler = start, end

@@ -59,7 +59,7 @@ def valid_iri(text: str) -> str:
 
 def page_iri(url: str, origin: str = "") -> str:
     """A page's IRI. `page_url` gives back a spelling of the same page."""
-    if own := origin_of(url):
+    if own := origin_of(url := url.strip()):
         url, origin = url.removeprefix(own), own
     elif not url.startswith("/"):
         return NAMED_PAGE + _escaped(url)
