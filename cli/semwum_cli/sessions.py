@@ -1,11 +1,10 @@
 """`semwum sessions`: clean and sessionise."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from semwum.errors import SemwumError
+from semwum.files import refuse_to_replace
 from semwum.logs import LogSettings
 from semwum.progress import notes
 from semwum_cli.options import AsJson, Inputs, Scheduler, with_options
@@ -40,12 +39,8 @@ def sessions(
     from semwum.sessions.reading import read
     from semwum.tables import write_table
 
-    if (
-        output
-        and Path(output).is_file()
-        and Path(output).resolve() in {Path(name).resolve() for name in inputs}
-    ):
-        raise SemwumError(f"{output} is also an input. Give -o another name.")
+    if output:
+        refuse_to_replace(output, inputs)
     with workers.scheduler(scheduler):
         result = read(inputs, reading, samples=_SAMPLES * samples)
     audit, found = result.audit, result.sessions

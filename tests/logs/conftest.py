@@ -1,6 +1,6 @@
 import pytest
-from log_lines import save
 
+from log_lines import save
 from semwum.logs import LogSettings
 from semwum.sessions.reading import read_sessions
 

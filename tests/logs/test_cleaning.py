@@ -2,8 +2,8 @@
 
 import polars as pl
 import pytest
-from log_lines import FIREFOX, dropped, line, paths
 
+from log_lines import FIREFOX, dropped, line, paths
 from semwum.errors import SemwumError
 from semwum.logs import LogSettings
 from semwum.logs.agents import describe_agents
@@ -13,7 +13,7 @@ from semwum.sessions.reading import read_sessions
 KINDS = {
     None: "/ /a.html /docs/api/ /api/index.html /wiki/Atom /people/ann.lee /v1.2/ /notes.pdf "
     "/images/ /feeding /?p=1 /search?q=a.css /health/ /blog/login-tips /cgi-bin/wiki.pl?Topic",
-    "asset": "/a.css?ver=3 /A.PNG /app.js;jsessionid=1 /static/3f2a /_next/image?url=a /w/load.php?a",
+    "asset": "/a.css?ver=3 /A.PNG /app.js;jsessionid=1 /static/3f2a /_next/a /w/load.php?a",
     "site file": "/robots.txt /sitemap_index.xml /.well-known/acme-challenge/x",
     "feed": "/feed/ /tag/a/feed/atom/ /?feed=rss2 /index.xml /blog?flav=rss20",
     "API or cron": "/api/users/1 /shop/api/v2/cart /wp-json/wp/v2 /wp-cron.php?a=1 /xmlrpc.php "
@@ -57,6 +57,7 @@ def test_only_successful_gets_are_views(read):
         ("robot: read robots.txt", [other("/robots.txt", status=404), other("/c", 5)]),
         ("robot: probing", [other("/.env", status=404), other("/c", 5)]),
         ("robot: probing", [other("/c"), *(other(f"/{n}", n, status=404) for n in range(12))]),
+        ("robot: probing", [other("/nonexistent-1f3a", status=404), other("/c", 5)]),
         ("robot: rate", [other(f"/{n}", n) for n in range(45)]),
         ("robot: rate", [other(f"/{n}", 20 * n) for n in range(600)]),
         ("robot: polling", [other("/", 300 * n) for n in range(30)]),

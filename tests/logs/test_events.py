@@ -5,17 +5,18 @@ from datetime import UTC, datetime
 import numpy as np
 import polars as pl
 import pytest
-from log_lines import NOON, dropped, paths, save
 
+from log_lines import NOON, dropped, paths, save
 from semwum.errors import SemwumError
 from semwum.logs.times import parse_times
 from semwum.sessions.reading import read_sessions
 
 
 def test_times_in_any_spelling():
-    spellings = """1710417600|1710417600000|1710417600000000|1710417600.0|1,710,417,600|1.7104176E+09
-        |2024-03-14T12:00:00Z|2024-03-14 12:00:00.000 UTC|2024-03-14T17:30:00+05:30|2024/3/14 12:00
-        |2024-03-14 07:00:00-05|14/03/2024 12:00|3/14/24 12:00:00 PM|14.03.2024, 12:00|14-Mar-24 12:00
+    spellings = """1710417600|1710417600000|1710417600000000|1710417600.0|1,710,417,600
+        |1.7104176E+09|2024-03-14T12:00:00Z|2024-03-14 12:00:00.000 UTC|2024-03-14T17:30:00+05:30
+        |2024-03-14 07:00:00-05|14/03/2024 12:00|3/14/24 12:00:00 PM|14.03.2024, 12:00
+        |14-Mar-24 12:00|2024/3/14 12:00
         |March 14th, 2024 at 12:00 p.m.|Thu, 14 Mar 2024 12:00:00 GMT|Thu Mar 14 08:00:00 EDT 2024
         |mardi 14 mars 2024 12:00|202403141200|20240314T120000Z|45365.50000|2024年3月14日 12:00"""
     for spelled in map(str.strip, spellings.split("|")):

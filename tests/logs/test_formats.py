@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from log_lines import FIREFOX, NOON, clock, dropped, line, paths
 
+from log_lines import FIREFOX, NOON, clock, dropped, line, paths
 from semwum.errors import SemwumError
 from semwum.logs.formats import TEXT_FORMATS
 from semwum.logs.requests import parse_requests
@@ -63,7 +63,9 @@ JSON = {
     '"EdgeStartTimestamp": <unix>000000000}',
 }
 CUSTOM = {
-    r"%t %h \"%r\" %>s %b \"%{User-Agent}i\"": '[{clf}] {ip} "GET {url} HTTP/1.1" 200 {size} "{agent}"',
+    r"%t %h \"%r\" %>s %b \"%{User-Agent}i\"": (
+        '[{clf}] {ip} "GET {url} HTTP/1.1" 200 {size} "{agent}"'
+    ),
     r'LogFormat "%v|%a|%{%Y-%m-%d %T}t|%m|%U%q|%s|%O|%{User-agent}i" mine': (
         "{site}|{ip}|{date} {time}|GET|{url}|200|{size}|{agent}"
     ),
@@ -84,8 +86,15 @@ def visit():
     for at, url, size in [(0, "/a/", 1000), (40, "/b?p=2", 2000)]:
         path, _, query = url.partition("?")
         yield {
-            **{"ip": IP, "site": SITE, "url": url, "path": path, "query": query or "-"},
-            **{"size": size, "agent": FIREFOX, "unix": int(NOON + at), "clf": clock(at)},
+            "ip": IP,
+            "site": SITE,
+            "url": url,
+            "path": path,
+            "query": query or "-",
+            "size": size,
+            "agent": FIREFOX,
+            "unix": int(NOON + at),
+            "clf": clock(at),
             "plussed": FIREFOX.replace(" ", "+"),
             "escaped": FIREFOX.replace(" ", "%2520"),
             "iso": clock(at, "%Y-%m-%dT%H:%M:%S.000000Z"),

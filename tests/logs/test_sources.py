@@ -11,9 +11,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import fsspec
 import pytest
-from log_lines import content, line, paths, save
 from xopen import xopen
 
+from log_lines import content, line, paths, save
 from semwum import inputs
 from semwum.errors import SemwumError
 from semwum.logs import blocks

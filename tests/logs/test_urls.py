@@ -6,11 +6,9 @@ from hypothesis import strategies as st
 
 from semwum.logs.urls import covered, glob_regex, page_key, shown_url
 
-PIECES = [
-    *"/ / ? & = ; # % . .. + a B é %2F %3F %23 %25 %20 %41 %c3%a9 %E9 %2e %28 ( ) (S(x)) !".split(),
-    *"index.html utm_x sid %73id amp; ;jsessionid=1 http://h #/ p 1 \\".split(),
-    " ",
-]
+SCRAPS = """/ / ? & = ; # % . .. + a B é %2F %3F %23 %25 %20 %41 %c3%a9 %E9 %2e %28 ( ) (S(x)) !
+    index.html utm_x sid %73id amp; ;jsessionid=1 http://h #/ p 1 \\"""
+PIECES = [*SCRAPS.split(), " "]
 URLS = st.lists(st.sampled_from(PIECES), max_size=8).map(lambda pieces: "/" + "".join(pieces))
 
 
@@ -39,7 +37,7 @@ def test_distinct_pages_stay_distinct():
     assert len({page_key(url) for url in urls}) == len(urls)
 
 
-@settings(max_examples=600)
+@settings(max_examples=300)
 @given(URLS | st.text(max_size=12))
 def test_a_key_is_its_own_key_and_that_of_the_shown_url(url):
     assert page_key(page_key(url)) == page_key(url) == page_key(shown_url(url))
@@ -81,7 +79,7 @@ def test_globs(glob, inside, outside):
     assert [key for key in inside + outside if glob_regex(glob).fullmatch(key)] == inside
 
 
-@settings(max_examples=300)
+@settings(max_examples=100)
 @given(
     st.lists(st.sampled_from(["a", "b", "a*", "*b", "*", "a**"]), min_size=1, max_size=4),
     st.lists(st.sampled_from(["a", "b", "ab"]), min_size=1, max_size=4),

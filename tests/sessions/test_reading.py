@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from log_lines import NOON, line, paths, save
 
+from log_lines import NOON, line, paths, save
 from semwum import workers
 from semwum.sessions import stages
 from semwum.sessions.cutting import session_starts

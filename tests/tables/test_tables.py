@@ -32,7 +32,7 @@ def zipped(**members):
         *(CLEAN.replace("\n", ending).encode() for ending in ("\r\n", "\r", "\n\n", ",\n,,\n")),
         f"Clicks by page and query\nsep=,\n\n{CLEAN}query,page,clicks\n".encode(),
         'Clicks (all),,URL,Top Queries\n3,x, "/a" ,café crème\n,,/b,"007"'.encode(),
-        '{"query": "café crème", "page": "/a", "clicks": 3}\n{"query": "007", "page": "/b"}'.encode(),
+        '{"query":"café crème","page":"/a","clicks":3}\n{"query":"007","page":"/b"}'.encode(),
         gzip.compress(CLEAN.encode()),
         zipped(dates_csv="date,clicks\n", queries_csv=CLEAN),
     ],

@@ -17,6 +17,7 @@ from semwum.logs.traffic import Job, Report, Responses, Traffic
 from semwum.logs.urls import MAX_URL_BYTES
 from semwum.tables import Columns, find_columns, numbers, read_table
 from semwum.tables.header import find_header
+from semwum.tables.reading import JSON_LINES
 
 _ALIASES = {
     "page": """url page_url page_location page_path_and_query_string page_path path uri location
@@ -57,7 +58,7 @@ class Events:
 def named_columns(head: bytes, settings: LogSettings) -> int:
     """How many of the two that a table needs, pages and who viewed them, a file's start names."""
     text, columns = head.decode(errors="replace").replace("\r", "\n"), _columns(settings)
-    if re.match(r'\s*\[?\s*\{\s*"', text):
+    if JSON_LINES.match(text):
         found = find_columns(re.findall(r'"([^"]*)"\s*:', text[:10_000]), columns)
     else:
         found = find_columns(find_header(text, columns).names, columns)

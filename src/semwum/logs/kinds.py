@@ -53,10 +53,12 @@ _KINDS = {
       | {_IN_ANY}wp-(?:signup|activate)\.php | {_PARAMETER}(?:preview|customize_changeset_uuid)=
     """,
 }
+# What scanners try, and the made-up names with which monitors test a site's 404 page.
 _PROBE = r"""(?ix)
     /\.(?:env|git|svn|aws|ssh|ht|ds_store) | wp-(?:login|config|admin) | xmlrpc\.php | phpmyadmin
   | /etc/passwd | \.\./\.\./ | /vendor/phpunit | /administrator/ | (?:shell|eval-stdin|phpinfo)\.php
   | \.(?:sql|bak|old)$ | union(?:%20|\+)+(?:all|select)
+  | 4o4 | 404[_-]?(?:test|check) | (?:test|check)[_-]?404 | no[nt][_-]?exist
 """
 _PAGE_TYPES = r"(?i)^(?:-?$|text/(?:html|plain)|application/(?:xhtml|pdf|msword|vnd\.))"
 

@@ -9,31 +9,30 @@ import polars as pl
 from semwum.logs.settings import LogSettings
 from semwum.logs.tally import Tally
 
-
 # A `target` is the hash of a URL, and holds only within one run.
 VIEWS = pl.Schema(
     {
-        "address": pl.UInt64,
-        "visitor": pl.UInt64,
-        "session": pl.UInt64,  # null unless a table gives it
-        "from_table": pl.Boolean,
-        "private": pl.Boolean,
-        "cdn": pl.Boolean,
-        "browser": pl.Boolean,  # null where agents are not logged
-        "searched": pl.Boolean,  # null where referrers are not logged
-        "came_from": pl.UInt64,
+        "address": pl.UInt64(),
+        "visitor": pl.UInt64(),
+        "session": pl.UInt64(),  # null unless a table gives it
+        "from_table": pl.Boolean(),
+        "private": pl.Boolean(),
+        "cdn": pl.Boolean(),
+        "browser": pl.Boolean(),  # null where agents are not logged
+        "searched": pl.Boolean(),  # null where referrers are not logged
+        "came_from": pl.UInt64(),
         "host": pl.Categorical(),  # as logged
         "site": pl.Categorical(),  # as referrers tell it
-        "target": pl.UInt64,
-        "time": pl.Float64,
-        "order": pl.Int64,
-        "bytes": pl.Float32,
+        "target": pl.UInt64(),
+        "time": pl.Float64(),
+        "order": pl.Int64(),
+        "bytes": pl.Float32(),
     }
 )
 _SIGNS = dict.fromkeys(["loads", "robots_txt", "probes", "errors"], pl.UInt32)
-_CONDUCT = pl.Schema({"address": pl.UInt64, "visitor": pl.UInt64} | _SIGNS)
-_SPELLINGS = pl.Schema({"target": pl.UInt64, "url": pl.String})
-_ANSWERS = pl.Schema({"target": pl.UInt64, "host": pl.Categorical(), "time": pl.Float64})
+_CONDUCT = pl.Schema({"address": pl.UInt64(), "visitor": pl.UInt64()} | _SIGNS)
+_SPELLINGS = pl.Schema({"target": pl.UInt64(), "url": pl.String()})
+_ANSWERS = pl.Schema({"target": pl.UInt64(), "host": pl.Categorical(), "time": pl.Float64()})
 _PIECES_BEFORE_COMPACTING = 32
 
 
@@ -106,7 +105,7 @@ class Report:
     responses: Responses = field(default_factory=Responses)
 
     def add(self, other: "Report") -> None:
-        """Take another report in. Its responses are moved, so that a future holds them no longer."""
+        """Take another report in. Its responses move here, so that its future lets them go."""
         self.tally.add(other.tally)
         self.views += other.views
         self.first_unparsed = self.first_unparsed or other.first_unparsed

@@ -13,7 +13,7 @@ MAX_URL_BYTES = 8192
 _ORIGIN = re.compile(r"(https?://)(?:[^/?#]*@)?([^/?#]*)", re.IGNORECASE)
 _ORDINARY = re.compile(r"(?=/)(?:/(?!(?i:index|default)\.)[\w-][\w.,:+-]*+)*+/?", re.ASCII)
 _INDEX = re.compile(r"(?:index|default)\.(?:s?html?|php\d?|aspx?|jsp|cfm)", re.IGNORECASE)
-_PATH_SESSION = re.compile(r"(?i:;(?:\w*sess\w*|sid)=[^/;]*)|/\((?:[A-Z]\([\w-]+\))+\)(?=/|$)")
+_PATH_SESSION = re.compile(r"(?i:;(?:\w*sess\w*|sid)=[^/;]*)|/\((?:[A-Z]\([\w-]+\))+\)(?=[/;]|$)")
 _PARAMETER = re.compile(r"(&(?:amp;)*|;(?=[\w.-]+=))")
 # What keeps its escape: a character with a meaning there, an invisible one, an invalid byte.
 _IN_SEGMENT = re.compile(r"[%/?#;\s\x00-\x1f\x7f\udc80-\udcff]|^\((?=[A-Z]\()")
@@ -119,7 +119,7 @@ def _split(url: str) -> tuple[str, str, str, str]:
         url, origin = url[found.end() :], found[1] + found[2]
     url, _, fragment = url.partition("#")
     path, _, query = url.partition("?")
-    route = fragment.partition("?")[0].rstrip().rstrip("/") if fragment else ""
+    route = _plain_path(fragment.partition("?")[0].rstrip("/")) if fragment else ""
     is_route = route.startswith(("/", "!/")) and "=" not in route
     return origin, path, query, f"#{route}" if is_route else ""
 

@@ -15,6 +15,8 @@ from semwum.tables.cells import tidy
 from semwum.tables.header import Columns, find_columns, find_header
 from semwum.tables.separated import parse_separated
 
+JSON_LINES = re.compile(r'\s*(?:(?:#|//|```).*\n\s*)*+\[?\s*\{\s*"')
+_WRAPPING = re.compile(r"\A(?:\s*(?:#|//|```).*)+|\n```\s*\Z")
 PARQUET, ZIP = b"PAR1", b"PK\x03\x04"
 
 
@@ -77,12 +79,13 @@ def _parse(data: bytes, name: str, columns: Columns, headerless: bool) -> pl.Dat
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if re.match(r'\s*\[\s*\{\s*"', text):
         return pl.read_json(text.encode(), infer_schema_length=None)
-    if re.match(r'\s*\{\s*"', text):
+    if JSON_LINES.match(text):
         return _parse_json_lines(text, name)
     return parse_separated(text, name, columns, headerless)
 
 
 def _parse_json_lines(text: str, name: str) -> pl.DataFrame:
+    text = _WRAPPING.sub(lambda cut: "\n" * cut[0].count("\n"), text)  # lines keep their numbers
     try:
         return pl.read_ndjson(text.encode(), infer_schema_length=None)
     except pl.exceptions.PolarsError:
