@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import semwum
+from semwum.files import replacing
 from semwum_cli.options import AsJson
 from semwum_cli.output import print_json, print_table, print_text
 
@@ -63,8 +64,6 @@ def demo(
 
 def _keep(made: Path, folder: Path) -> None:
     """Copy the files into a folder, unless one would replace something else."""
-    from semwum.files import replacing
-
     contents = {folder / file.name: file.read_bytes() for file in sorted(made.iterdir())}
     try:
         for path, content in contents.items():
@@ -86,11 +85,12 @@ def _show_reading(model: "Model") -> None:
     dropped: Counter[str] = Counter()
     for reason, lines in audit.dropped.items():
         dropped[reason.partition(":")[0]] += lines
+    reasons = ", ".join(f"{lines:,} {reason}" for reason, lines in dropped.most_common() if lines)
     print_text("\n1. What went in\n")
     print_text(
         f"access.log  {audit.lines:,} lines, of which {audit.kept:,} are people's page views, "
         f"in {len(model.sessions):,} sessions\n"
-        f"            dropped: {', '.join(f'{n:,} {reason}' for reason, n in dropped.most_common() if n)}\n"
+        f"            dropped: {reasons}\n"
         f"site.ttl    {hierarchy.pages.listed.sum()} pages under {(~hierarchy.from_urls).sum()} "
         "concepts, which cut across the site's folders"
     )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import semwum
+from semwum.files import refuse_to_replace
 from semwum_cli.mining import mining_options
 from semwum_cli.options import AsJson, Inputs, Scheduler, with_options
 from semwum_cli.output import print_json, print_table, print_text
@@ -137,7 +138,6 @@ def evaluate(
     from semwum import evaluate as evaluation
     from semwum.evaluate.plotting import plot_format
     from semwum.model import Settings
-    from semwum.sessions.reading import read_sessions
     from semwum.tables import write_table
 
     settings = [
@@ -156,15 +156,21 @@ def evaluate(
             "--thesis fixes the protocols, splits, methods and measures. Leave those out."
         )
     options |= {"top": _values(top, "--top", int), "cases": cases or None, "seed": seed}
+    for path in filter(None, (output, plot)):
+        refuse_to_replace(path, [*inputs, *(mining["hierarchy"] or ())])
     if plot:
         plot_format(plot)
 
+    site = inputs, mining["hierarchy"]
     with semwum.scheduler(scheduler):
-        site = read_sessions(inputs, reading)[0], mining["hierarchy"]
         if thesis:
-            results = evaluation.compare_as_published(*site, settings[0], **options)
+            results = evaluation.compare_as_published(
+                *site, settings[0], reading=reading, **options
+            )
         else:
-            results = evaluation.compare(*site, settings, subsets=subsets, **options)
+            results = evaluation.compare(
+                *site, settings, subsets=subsets, reading=reading, **options
+            )
     if as_json:
         print_json(results)
     else:

@@ -176,6 +176,10 @@ def test_the_command_saves_a_table_and_a_plot(cli, events, tmp_path):
     assert "model overlap=False" in picture.read_text()
 
 
+def test_the_command_does_not_write_over_its_input(cli, events):
+    assert "is also an input" in cli("evaluate", events, "-o", events).err
+
+
 def test_the_thesis_option_runs_its_whole_protocol(cli, events):
     rows = pl.DataFrame(cli("evaluate", events, "--thesis", "--cases", 2, "--json").json)
     cells = rows.filter(subset="all", method="hybrid")

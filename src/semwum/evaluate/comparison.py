@@ -12,8 +12,10 @@ from semwum.errors import SemwumError
 from semwum.evaluate.cases import PROTOCOLS, Cases, Question, make_cases
 from semwum.evaluate.contenders import NAMES, WITHOUT_MEASURES, Contender
 from semwum.evaluate.metrics import Answers, Result, summarise
-from semwum.hierarchy import Hierarchy, load_hierarchy
+from semwum.hierarchy import Hierarchy
+from semwum.logs import LogSettings
 from semwum.model import Model, Settings, fit
+from semwum.model.mining import as_hierarchy
 from semwum.progress import notes
 from semwum.recommend import Goal
 from semwum.recommend.methods import Method
@@ -41,6 +43,7 @@ def compare(
     subsets: bool = False,
     cases: int | None = CASES,
     seed: int = 0,
+    reading: LogSettings | None = None,
 ) -> list[Result]:
     """Every method's results, for every combination of settings, protocol and training share.
 
@@ -54,7 +57,7 @@ def compare(
         [m if isinstance(m, Contender) else Contender(m) for m in _several(methods)]
     )
     _check(all_settings, protocols, shares, tops, cases, seed)
-    sessions, hierarchy = read_site(sessions, hierarchy)
+    hierarchy, sessions = as_hierarchy(hierarchy), as_sessions(sessions, reading)
     if hierarchy is not None:
         hierarchy = replace(hierarchy, pages=unobserved(hierarchy.pages))
     if "next" in protocols and np.isnan(sessions.starts).all():
@@ -80,10 +83,10 @@ def compare(
     return results
 
 
-def read_site(sessions: Any, hierarchy: Any) -> tuple[Sessions, Hierarchy | None]:
-    if hierarchy is not None and not isinstance(hierarchy, Hierarchy):
-        hierarchy = load_hierarchy(hierarchy)
-    return sessions if isinstance(sessions, Sessions) else read_sessions(sessions)[0], hierarchy
+def as_sessions(source: Any, reading: LogSettings | None) -> Sessions:
+    if isinstance(source, Sessions):
+        return source
+    return read_sessions(source, reading or LogSettings())[0]
 
 
 @dataclass(frozen=True, eq=False)

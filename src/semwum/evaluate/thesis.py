@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from semwum.evaluate.comparison import CASES, TOPS, compare, read_site
+from semwum.evaluate.comparison import CASES, TOPS, as_sessions, compare
 from semwum.evaluate.contenders import WITHOUT_MEASURES, Contender
 from semwum.evaluate.metrics import Result
+from semwum.logs import LogSettings
 from semwum.model import Settings
+from semwum.model.mining import as_hierarchy
 
 HIDDEN_SETS = ("most-significant", "random")
 SESSION_MEASURES = ("wss", "bss", "cosine", "jaccard", "pearson")
@@ -37,12 +39,13 @@ def compare_as_published(
     top: int | Sequence[int] = TOPS,
     cases: int | None = CASES,
     seed: int = 0,
+    reading: LogSettings | None = None,
 ) -> list[Result]:
     """Both recommenders under each measure, on both hidden sets and three splits, with baselines.
 
     As in the thesis, the options are varied on one split only: here, the one of 80%.
     """
-    site = read_site(sessions, hierarchy)
+    site = as_sessions(sessions, reading), as_hierarchy(hierarchy)
     measures = published_measures(settings or Settings())
     common: dict[str, Any] = {"top": top, "subsets": True, "cases": cases, "seed": seed}
     methods = [*RECOMMENDERS, *WITHOUT_MEASURES]
