@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import semwum
+from semwum.files import refuse_to_replace
 from semwum_cli.options import AsJson, ModelFile
 from semwum_cli.output import print_json, print_text
 
@@ -43,6 +44,7 @@ def matrix(
     """Export a similarity or membership matrix."""
     from semwum.profiles import matrices
 
+    refuse_to_replace(output, [model])
     usage = semwum.load(model).usage
     sessions, similarity, audiences = usage.sessions, usage.session_similarity, usage.audiences
     match kind:

@@ -12,7 +12,7 @@ from semwum.workers import each
 
 Reduction = Callable[[Floats, Ints], Floats]  # a block of distances, the counts -> one a row
 
-BLOCK = 32  # sessions whose dissimilarities to all others are held at once
+BLOCK = 64  # sessions whose dissimilarities to all others are held at once
 TASK = 256
 
 

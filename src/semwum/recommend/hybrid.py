@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints
+from semwum.arrays import Floats, Ints, largest
 from semwum.profiles.rfsc import clustered
 from semwum.recommend.base import Goal, Scores, Usage
 from semwum.recommend.nearest import NOTHING, NearestProfiles
@@ -43,7 +43,7 @@ class Hybrid:
             return NOTHING
         candidates = self._candidates(*self.nearest.of(active))
         similarity = self.similarity.between(self.pool, active)[candidates, 0].round(DIGITS)
-        best = _largest(similarity, self.neighbours)
+        best = largest(similarity, self.neighbours)
         best = best[similarity[best] > 0]
         neighbours = self.pool.take(candidates[best])
         pages, page_at, sessions = np.unique(
@@ -67,10 +67,3 @@ class Hybrid:
         while np.count_nonzero(inside := away <= width) < min(self.neighbours, len(away)):
             width = away[~inside].min()
         return np.flatnonzero(inside)
-
-
-def _largest(values: Floats, count: int) -> Ints:
-    """The positions of the largest values; the first of any that are equal."""
-    cut = max(len(values) - count, 0)
-    contenders = np.flatnonzero(values >= np.partition(values, cut)[cut])
-    return contenders[np.argsort(-values[contenders], kind="stable")[:count]]

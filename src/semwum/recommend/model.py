@@ -14,7 +14,9 @@ class ModelBased:
     def __init__(self, usage: Usage, *, nearest_profiles: int = 1, overlap: bool = True) -> None:
         self.nearest = NearestProfiles(usage, nearest_profiles, overlap)
         self.audiences = audiences = usage.audiences
-        self.profile_of = audiences.assignment[audiences.clustering.prototypes]
+        lengths = np.sqrt((audiences.weights**2).sum(axis=1))
+        likeness = (audiences.weights @ audiences.clustering.popularity.T) / lengths[:, None]
+        self.profile_of = likeness.argmax(axis=0)  # names each cluster in reasons
 
     def score(self, visit: Visit, goal: Goal) -> Scores:
         if (active := self.nearest.active(visit)) is None:

@@ -10,8 +10,8 @@ from semwum.similarity.rows import equal_rows, scrambled
 
 Formula = Callable[[Floats, Floats, Floats], Floats]  # of the common value, and each page's own
 
-ENTRIES_AT_ONCE = 512
-CELLS_AT_ONCE = 1 << 17  # stays in a core's cache
+ENTRIES_AT_ONCE = 768
+CELLS_AT_ONCE = 1 << 18  # stays in a core's cache
 
 
 class AncestorSimilarity:
