@@ -68,9 +68,9 @@ def _run(site: Site, job: Any) -> Any:
 
 
 def _goal_examples(site: Site, held: Ints, most: int) -> dict[str, list[Examples]]:
-    """A run of sessions is held out whole, so that recent evidence is not flattered."""
-    rng, everyone = np.random.default_rng(0), np.arange(len(site.sessions))
-    evidence = site.evidence(everyone[(everyone < held.min()) | (everyone > held.max())])
+    """A run of sessions is held out, and those just before it count as the most recent."""
+    rng = np.random.default_rng(0)
+    evidence = site.evidence(np.r_[held.max() + 1 : len(site.sessions), : held.min()])
     sessions, pages = site.sessions.take(held), site.sessions.pages
 
     def answered(features: Any, questions: Any) -> list[Examples]:

@@ -1,0 +1,67 @@
+"""Imports point one way, and starting up loads nothing that is not needed."""
+
+import ast
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import pytest
+
+SOURCE = Path(__file__).parents[2] / "src"
+LAYERS = (
+    "logs sessions rdf hierarchy similarity profiles recommend clicks model evaluate web".split()
+)  # noqa: SIM905
+LOADED = """
+import sys
+from semwum_cli.main import run
+try:
+    run(sys.argv[1:])
+except SystemExit as stop:
+    assert not stop.code
+print(*sys.modules, file=sys.stderr)
+"""
+
+
+def imports(nodes_of):
+    """For each module, the modules of the package that these of its nodes import."""
+    return {
+        ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): {
+            node.module
+            for node in nodes_of(ast.parse(path.read_text()))
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("semwum.")
+        }
+        for path in SOURCE.glob("semwum/**/*.py")
+    }
+
+
+def layer(module):
+    name = module.split(".")[1]
+    return LAYERS.index(name) if name in LAYERS else -1
+
+
+def test_no_layer_imports_a_later_one():
+    graph = imports(ast.walk)
+    del graph["semwum"]
+    assert [(a, b) for a, used in graph.items() for b in used if layer(b) > layer(a)] == []
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    assert len(list(TopologicalSorter(imports(lambda tree: tree.body)).static_order())) > 50
+
+
+@pytest.mark.parametrize(
+    ("command", "unwanted"),
+    [
+        ("--help", {"numpy", "polars", "scipy"}),
+        (
+            "recommend 1.semwum /tea/",
+            {"sklearn", "rdflib", "matplotlib", "fastapi", "scipy.linalg"},
+        ),
+    ],
+)
+def test_quick_commands_import_nothing_heavy(command, unwanted):
+    folder, arguments = SOURCE.parent / "tests/model/formats", [sys.executable, "-c", LOADED]
+    done = subprocess.run(arguments + command.split(), cwd=folder, capture_output=True, text=True)
+    assert "semwum_cli" in done.stderr.split()
+    assert not unwanted & set(done.stderr.split())

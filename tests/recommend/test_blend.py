@@ -1,0 +1,187 @@
+"""blend's counts, gradients and reasons against plain versions, and what it learns."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import astuple, replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from semwum import Sessions
+from semwum.hierarchy import make_hierarchy
+from semwum.model import fit
+from semwum.recommend.blend.cases import Case
+from semwum.recommend.blend.features import for_new_page, for_next, for_related
+from semwum.recommend.blend.history import History
+from semwum.recommend.blend.links import Link, page_links
+from semwum.recommend.blend.neighbours import Neighbours
+from semwum.recommend.blend.ranker import Examples, Ranker
+
+logs = st.lists(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=8), min_size=1, max_size=9)
+
+
+def numbered(log):
+    sessions = Sessions.of([[f"/{page}" for page in path] for path in log] * 3)
+    return sessions, [sessions.path(at).tolist() for at in range(len(sessions))]
+
+
+def steps(paths):
+    """(the pages so far, the next), wherever the next is new to the session."""
+    return [(p[:at], p[at]) for p in paths for at in range(1, len(p)) if p[at] not in p[:at]]
+
+
+def top(model, visit, count=1, **options):
+    return [r.page for r in model.recommend(visit, top=count, **options)]
+
+
+@given(logs)
+def test_links_equal_plain_counts(log):
+    sessions, paths = numbered(log)
+    table, moves = page_links(History(sessions)), steps(paths)
+    for page in range(len(sessions.pages)):
+        row = slice(*table.offsets[page : page + 2])
+        links = dict(zip(table.targets[row].tolist(), table.values[row], strict=True))
+        with_page = [path for path in paths if page in path]
+        leaving = [(seen, target) for seen, target in moves if seen[-1] == page]
+        assert links.keys() >= {other for path in with_page for other in path} - {page}
+        for other, values in links.items():
+            went = sum(target == other for _, target in leaving)
+            could = sum(other not in seen for seen, _ in leaving)
+            came = sum(seen[-1] == other and target == page for seen, target in moves)
+            both = sum(other in path for path in with_page)
+            assert values[[Link.ONWARD, Link.UNSEEN, Link.BACK, Link.TOGETHER]] == pytest.approx(
+                [
+                    went / (len(leaving) + 1),
+                    went / (could + 1),
+                    came / (len(with_page) + 1),
+                    both / (len(with_page) + 1),
+                ]
+            )
+
+
+@given(logs.filter(lambda log: len(log) <= 4))
+def test_neighbours_equal_a_plain_search(log):
+    sessions, paths = numbered(log)
+    visit = set(paths[0])
+    pages = np.array([[page] for page in visit])
+    hits, cosines = Neighbours.of(History(sessions)).votes(pages, np.ones(pages.shape))
+    expected = Counter()
+    for other in map(set, paths):
+        if len(other) > 2 and len(other & visit) > 1:
+            for page in other:
+                expected[page] += len(other & visit) / math.sqrt(len(other) * len(visit))
+    width = len(sessions.pages)
+    assert np.bincount(hits.targets, cosines, width) == pytest.approx(
+        [expected[p] for p in range(width)]
+    )
+
+
+def test_gradients_equal_finite_differences():
+    rng = np.random.default_rng(0)
+    examples = Examples(rng.random((3, 5, 4)), rng.normal(size=(6, 5, 4)), 1 + rng.random((5, 4)))
+    ranker = Ranker(*(rng.normal(size=shape) / 2 for shape in [(7, 6), (7, 1), (3, 7), (3, 1)]))
+
+    def loss(moved):
+        terms = moved.terms(examples.parts.reshape(3, -1), examples.features.reshape(6, -1))
+        scores = terms.sum(axis=0).reshape(5, 4)
+        return -np.log(scores[:, 0] / (scores * examples.counts).sum(axis=1)).sum()
+
+    names = ["inner", "inner_bias", "outer", "outer_bias"]
+    for name, value, gradient in zip(
+        names, astuple(ranker), ranker.gradients(examples), strict=True
+    ):
+        nudge = 1e-6 * rng.normal(size=value.shape)
+        change = loss(replace(ranker, **{name: value + nudge})) - loss(ranker)
+        assert change == pytest.approx((gradient * nudge).sum(), rel=1e-3)
+
+
+@pytest.mark.parametrize("features", [for_next, for_related, for_new_page])
+def test_training_in_blocks_sees_what_one_answer_sees(example_model, features):
+    blend, sessions = example_model.blend, example_model.sessions
+    evidence = blend.evidence.background if features is for_new_page else blend.evidence
+    paths = [sessions.path(at).tolist() for at in range(0, len(sessions), len(sessions) // 25)]
+    cases = [Case(path, [7.0 * p for p in path], sessions.pages.urls[path[-1]]) for path in paths]
+    block = features(evidence, blend.traits, cases)
+    together = block.arrays()[1]
+    for at, case in enumerate(cases):
+        alone = features(evidence, blend.traits, [case]).arrays()[1]
+        assert together[:, block.slots.cases == at] == pytest.approx(alone, abs=1e-3)
+
+
+def test_the_counts_in_reasons_are_true(example_model):
+    sessions = example_model.sessions
+    paths = [[sessions.pages.urls[p] for p in sessions.path(at)] for at in range(len(sessions))]
+    moves = steps(paths)
+    one_step = Counter((seen[-1], target) for seen, target in moves)
+    routes = Counter((*seen[-2:], target) for seen, target in moves)
+
+    def nearby(a, b):
+        orders = (list(dict.fromkeys(path)) for path in paths if a in path and b in path)
+        return sum(abs(order.index(a) - order.index(b)) <= 10 for order in orders)
+
+    claims = {
+        r"Viewed straight after (/\S*) in ([\d,]+) visit": lambda a, page: one_step[a, page],
+        r"Led to (/\S*) in ([\d,]+) visit": lambda a, page: one_step[page, a],
+        r"Viewed within a few pages of (/\S*) in ([\d,]+) visit": nearby,
+        r"Viewed next after (/\S*) then (/\S*) in ([\d,]+) visit": lambda *route: routes[route],
+        r"Viewed in ([\d,]+) visits? across": lambda page: sum(page in path for path in paths),
+    }
+    checked = Counter()
+    for visit in [path for path in paths if all(path)][:: len(paths) // 30]:
+        for goal in ("next", "related"):
+            for found in example_model.recommend(visit, top=25, goal=goal):
+                for pattern, count in claims.items():
+                    if claim := re.match(pattern, found.reason):
+                        *cited, number = claim.groups()
+                        assert set(cited) <= set(visit)
+                        assert int(number.replace(",", "")) == count(*cited, found.page), found
+                        checked[pattern] += 1
+    assert len(checked) >= 4
+
+
+def test_learns_from_two_page_sessions():
+    model = fit(Sessions.of([[f"/from{n}", f"/to{n * 7 % 10}"] for n in range(10)] * 5))
+    assert [top(model, [f"/from{n}"]) for n in range(10)] == [
+        [f"/to{n * 7 % 10}"] for n in range(10)
+    ]
+
+
+def test_remembers_the_page_before_the_last():
+    model = fit(Sessions.of([["/a", "/hub", "/x"], ["/b", "/hub", "/y"]] * 25))
+    assert top(model, ["/a", "/hub"]) == ["/x"]
+    assert top(model, ["/b", "/hub"]) == ["/y"]
+
+
+def test_follows_a_change_in_habit():
+    model = fit(Sessions.of([["/home", "/old"]] * 260 + [["/home", "/new"]] * 240))
+    assert top(model, ["/home"]) == ["/new"]
+
+
+def test_related_finds_the_missing_link_in_any_order():
+    chain = [f"/step{n}" for n in range(12)]
+    model = fit(Sessions.of([chain[n : n + 3] for n in range(10)] * 20))
+    for a, b in pairwise(chain[::2]):
+        between = [chain[chain.index(a) + 1]]
+        assert top(model, [a, b], goal="related") == top(model, [b, a], goal="related") == between
+
+
+def test_a_new_page_behaves_like_its_directory():
+    paths = [[f"/{shop}/item{n}x", f"/help/{shop}"] for shop in ("toys", "food") for n in range(30)]
+    model = fit(Sessions.of(paths * 4))
+    assert top(model, ["/toys/kite"]) == ["/help/toys"]
+    assert top(model, ["/food/figs"]) == ["/help/food"]
+
+
+def test_a_new_page_behaves_like_its_concept():
+    paths = [[f"/p{n}", "/vet" if n % 2 else "/garden"] for n in range(60)]
+    plants, animals = concepts = ["urn:plants", "urn:animals"]
+    claims = [("/fern", plants), ("/newt", animals), *((f"/p{n}", concepts[n % 2]) for n in range(60))]
+    hierarchy = make_hierarchy({plants: "Plants", animals: "Animals"}, claims=claims)
+    model = fit(Sessions.of(paths * 4), hierarchy)
+    assert top(model, ["/fern"]) == ["/garden"]
+    assert top(model, ["/newt"]) == ["/vet"]
+    assert "Animals" in model.recommend(["/newt"], top=1)[0].reason
