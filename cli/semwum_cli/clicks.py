@@ -58,6 +58,7 @@ def cluster(
     seeds: Annotated[int, typer.Option(help="How many seeds --labels scores.")] = 10,
     plot: Annotated[str | None, file_option("Draw the 2-D projection: .png, .svg or .pdf.")] = None,
     plot_sweep: Annotated[str | None, file_option("Draw the sweep of the click weight.")] = None,
+    report: Annotated[str | None, file_option("Write an HTML report.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Cluster pages or queries by clicks and text, and name the clusters."""
@@ -84,6 +85,10 @@ def cluster(
         plots.plot_sweep(result, plot_sweep)
     if plot:
         plots.plot_projection(result, plot)
+    if report:
+        from semwum.web.report import write_cluster_report
+
+        write_cluster_report(result, report)
     if output:
         result.save(output)
     if as_json:

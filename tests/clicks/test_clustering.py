@@ -33,6 +33,20 @@ def test_the_weight_leans_away_from_noise(shop, click_purity, text_purity):
     assert result.sweep[-1 if text_purity else 0].scores.nmi < 0.2
 
 
+def test_sources_that_know_different_things_are_both_heard():
+    random, pages = np.random.default_rng(0), [f"/p{at}" for at in range(180)]
+
+    def tokens(group, count):
+        groups = np.where(random.random(count) < 0.7, group, random.integers(3, size=count))
+        return [f"g{group}x{random.integers(30)}" for group in groups]
+
+    rows = [(query, page) for at, page in enumerate(pages) for query in tokens(at % 3, 25)]
+    text = {page: " ".join(tokens(at // 60, 150)) for at, page in enumerate(pages)}
+    labels = {page: f"{at % 3} {at // 60}" for at, page in enumerate(pages)}
+    clicks = pl.DataFrame(rows, ["query", "page"], orient="row")
+    assert cluster(clicks, text, clusters=9, labels=labels, seeds=1).evaluation.mean.nmi > 0.95
+
+
 def test_labels_change_nothing(shop):
     clicks, text, labels = shop(0.5, 0.5)
     plain, scored = cluster(clicks, text), cluster(clicks, text, labels=labels, seeds=1)

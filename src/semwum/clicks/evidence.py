@@ -12,6 +12,7 @@ from semwum.clicks.words import rarity, tf_idf
 
 DIMENSIONS = 64
 WALKS = 2  # round trips over the click graph
+_SLIGHT = 1e-4  # a variance that is rounding, and is not magnified
 OWN_WORDS = 0.5  # what a query's own words count for, beside the text of its pages
 
 
@@ -58,7 +59,7 @@ class Evidence:
         return unit(unit(self.click_profiles @ vectors) + OWN_WORDS * own)
 
     def vectors(self, weight: float) -> Floats:
-        """Both sources side by side, with `weight` of each cosine coming from the clicks."""
+        """Both sources side by side. An item that lacks one has it inferred from the other."""
         return mixed(*self._completed, weight)
 
     def halves(self) -> tuple["Evidence", "Evidence"]:
@@ -70,8 +71,9 @@ class Evidence:
         return self._part(partners, terms), self._part(~partners, ~terms)
 
     def _part(self, partners: Mask, terms: Mask) -> "Evidence":
-        clicked = None if self.clicked_words is None else self.clicked_words[partners][:, terms]
-        return Evidence(self.clicks[:, partners], self.words[:, terms], clicked, self.dimensions)
+        clicked = None if self.clicked_words is None else self.clicked_words[partners]
+        words = scaled(self.words, columns=terms)
+        return Evidence(self.clicks[:, partners], words, clicked, self.dimensions)
 
     @cached_property
     def _completed(self) -> tuple[Floats, Floats]:
@@ -80,8 +82,15 @@ class Evidence:
 
 
 def mixed(clicks: Floats, text: Floats, weight: float) -> Floats:
-    parts = [part * share**0.5 for part, share in ((clicks, weight), (text, 1 - weight)) if share]
-    return np.hstack(parts)
+    """Unit rows, in which `weight` of the variance comes from the clicks.
+
+    Walking draws click vectors towards their mean, so first they get the spread of the text.
+    """
+    if weight in (0, 1):
+        return clicks if weight else text
+    spread = (clicks - clicks.mean(axis=0)) * clicks.any(axis=1)[:, None]
+    scale = float(text.var(axis=0).sum() / max(spread.var(axis=0).sum(), _SLIGHT))
+    return unit(np.hstack([spread * (weight * scale) ** 0.5, text * (1 - weight) ** 0.5]))
 
 
 def lsa_axes(matrix: csr_array | Floats, dimensions: int) -> Floats:

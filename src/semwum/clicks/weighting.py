@@ -6,9 +6,11 @@ from semwum.arrays import Floats
 from semwum.clicks.evidence import Evidence, mixed
 from semwum.clicks.matrices import TINY
 from semwum.errors import SemwumError
+from semwum.progress import notes
 
 WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 NEARLY_BEST = 0.85
+_UNRELATED = 0.01
 _SAMPLE = 20_000
 
 
@@ -32,6 +34,8 @@ def choose_weight(
     blends = WEIGHTS[1:-1]
     enough = NEARLY_BEST * max(agreements[weight] for weight in blends)
     chosen = next(weight for weight in blends if agreements[weight] >= enough)
+    if given is None and alignment(evidence.click_vectors, evidence.text_vectors) < _UNRELATED:
+        notes.info("The clicks and the words have little in common. --weight says which to trust.")
     return chosen if given is None else given, agreements
 
 
