@@ -18,7 +18,7 @@ from semwum.hierarchy import load_hierarchy, make_hierarchy
 from semwum.sessions.reading import read_sessions
 
 THESIS_SESSIONS = 13_580
-PUBLISHED_CASES, BLEND_CASES = 1_500, 6_000
+PUBLISHED_CASES, BLEND_CASES = 1_000, 5_000
 
 
 def sites():

@@ -40,11 +40,14 @@ def _method(name: str) -> Any:
     if ":" not in name:
         return name
     try:
-        return resolve_name(name)
+        method = resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
         raise semwum.SemwumError(
             f"Cannot load the method {name}: {error}. Install its module or set PYTHONPATH."
         ) from error
+    if not hasattr(method, "score"):
+        raise semwum.SemwumError(f"{name} is no recommender. Name a class with a `score` method.")
+    return method
 
 
 def method_options(

@@ -191,6 +191,7 @@ def test_the_thesis_option_runs_its_whole_protocol(cli, events):
     [
         ("--method psychic", "no method 'psychic'"),
         ("--method no_such_module:Mine", "Cannot load"),
+        ("--method json:loads", "is no recommender"),
         ("--protocol last", "no protocol 'last'"),
         ("--train 80", "between 0 and 1"),
         ("--top five", "--top cannot take 'five'"),

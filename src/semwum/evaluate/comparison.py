@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,9 @@ from semwum.workers import each
 
 TOPS = (5, 10, 15, 20)
 CASES = 2_000
+
+# Answering is mostly Python, so threads of one process would only slow and mistime each other.
+_answering = Lock()
 
 
 def compare(
@@ -146,7 +150,8 @@ def _sit(exam: _Exam, contender: Contender) -> dict[str, Answers]:
 
     answers = {}
     for name, (goal, questions) in exam.papers.items():
-        positions, seconds = np.array([answer(goal, question) for question in questions]).T
+        with _answering:
+            positions, seconds = np.array([answer(goal, question) for question in questions]).T
         answers[name] = Answers(positions, seconds, about)
     return answers
 

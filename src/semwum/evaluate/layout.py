@@ -32,19 +32,20 @@ def tabulate(results: Sequence[Result]) -> list[Table]:
 
 def caption(result: Result) -> str:
     subset = "" if result.subset == "all" else f" {result.subset}"
-    return f"{TASKS[result.protocol]}: {result.cases:,}{subset} cases, {result.train:.0%} training"
+    cases = f"{result.cases:,}{subset} case{'s' * (result.cases != 1)}"
+    return f"{TASKS[result.protocol]}: {cases}, {result.train:.0%} training"
 
 
 def verdict(table: Table) -> str:
     """The best method by MRHR, and those that the cases cannot tell from it."""
     (name, best), *others = ((name, row[-1]) for name, row in table.items())
-    said = f"{name} has the page in its top {best.top} in {best.recall:.0%} of cases"
+    said = f"{name} has the page in its top {best.top} in {best.recall:.1%} of cases"
     if name != "popular" and "popular" in table:
-        said += f", and a list of popular pages in {table['popular'][-1].recall:.0%}"
+        said += f", and a list of popular pages in {table['popular'][-1].recall:.1%}"
     if not others:
         return f"{said}."
     if close := [other for other, result in others if result.behind[0] <= 0]:
-        named = ", ".join(close) if len(close) <= 4 else f"{len(close)} others"
+        named = ", ".join(close) if len(close) <= 2 else f"{len(close)} others"
         return f"{said}. It has the best MRHR, but is not clearly ahead of {named}."
     return f"{said}. Its MRHR is clearly the best."
 
