@@ -1,3 +1,120 @@
+"""For people and for sites: `report`, `serve` and `widget`."""
+
+import zipfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+import semwum
+from semwum.files import refuse_to_replace
+from semwum.logs import LogSettings
+from semwum.progress import notes
+from semwum_cli.click_options import file_option
+from semwum_cli.mining import mining_options
+from semwum_cli.options import ModelFile, with_options
+from semwum_cli.reading import reading_options
+
+if TYPE_CHECKING:
+    from semwum import Model
+
 app = typer.Typer()
+
+Quality = Annotated[bool, typer.Option(help="Test the recommendations for the report.")]
+Method = Annotated[str, typer.Option(metavar="NAME", help="The method to recommend by.")]
+Never = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these pages out.")]
+Titles = Annotated[str | None, file_option("Page text for titles: a table, or a folder of HTML.")]
+
+
+@app.command()
+@with_options(mining=mining_options, reading=reading_options)
+def report(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(metavar="MODEL-OR-INPUT...", help="A model, or whatever `mine` reads."),
+    ],
+    mining: dict[str, Any],
+    reading: LogSettings,
+    output: Annotated[str, file_option("Where to save.", "--output", "-o")] = "report.html",
+    title: Annotated[str | None, typer.Option(help="The report's heading.")] = None,
+    quality: Quality = True,
+) -> None:
+    """Write one HTML page about a site's audiences, which works offline."""
+    from semwum.web.report import write_report
+
+    refuse_to_replace(output, [*inputs, *(mining["hierarchy"] or [])])
+    write_report(_model(inputs, mining, reading), output, title=title, quality=quality)
+    notes.info("Wrote %s.", output)
+
+
+@app.command()
+def serve(
+    model: ModelFile,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(help="0 takes any free one.")] = 8000,
+    explorer: Annotated[
+        bool | None,
+        typer.Option(help="Offer the report, profiles and SPARQL. [default: to this machine]"),
+    ] = None,
+    metrics: Annotated[
+        bool, typer.Option("--metrics", help="Offer /metrics even without the explorer.")
+    ] = False,
+    allow_origins: Annotated[
+        list[str] | None,
+        typer.Option("--allow-origin", metavar="URL", help="A site whose pages may ask."),
+    ] = None,
+    allow_hosts: Annotated[
+        list[str] | None,
+        typer.Option("--allow-host", metavar="NAME", help="A name that the server is reached by."),
+    ] = None,
+    method: Method = "blend",
+    never: Never = None,
+    text: Titles = None,
+    query_seconds: Annotated[float, typer.Option(help="Stop a SPARQL query after this.")] = 10,
+    quality: Quality = True,
+) -> None:
+    """Serve recommendations, the widget and the explorer. A replaced MODEL is taken up."""
+    given = {name: value for name, value in locals().items() if value is not None}
+    from semwum.web import server
+
+    server.serve(**given)
+
+
+@app.command()
+def widget(
+    model: ModelFile,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FOLDER", help="A folder of the site.")
+    ],
+    top: Annotated[int, typer.Option(help="How many links to keep for each page.")] = 10,
+    goal: Annotated[str, typer.Option(help="next, or related in any order.")] = "next",
+    method: Method = "blend",
+    never: Never = None,
+    text: Titles = None,
+    max_pages: Annotated[
+        int | None, typer.Option(help="Only the most viewed pages get lists of their own.")
+    ] = None,
+) -> None:
+    """Write the widget and each page's recommendations as files, for a static site."""
+    from semwum.web.widget import DATA, SCRIPT, write_widget
+
+    options = {"top": top, "goal": goal, "method": method, "max_pages": max_pages}
+    write_widget(semwum.load(model), output, never=never or (), text=text, **options)
+    kilobytes = (Path(output) / DATA).stat().st_size / 1000
+    notes.info(f"Wrote {SCRIPT} and {DATA} ({kilobytes:,.0f} kB) in %s. On each page, add:", output)
+    notes.info('<script src="/PATH/TO/%s" data-json="%s" defer></script>', SCRIPT, DATA)
+
+
+def _model(inputs: list[str], mining: dict[str, Any], reading: LogSettings) -> "Model":
+    if not any(map(_is_model, inputs)):
+        return semwum.mine(inputs, reading=reading, **mining)
+    if len(inputs) > 1 or mining != mining_options() or reading != reading_options():
+        raise semwum.SemwumError(
+            "A model is already mined, so it takes no other input and no option for mining or "
+            "reading. Give the model alone, or give the logs."
+        )
+    return semwum.load(inputs[0])
+
+
+def _is_model(name: str) -> bool:
+    return name.endswith(".semwum") or (Path(name).is_file() and zipfile.is_zipfile(name))

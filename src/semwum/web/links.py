@@ -1,0 +1,52 @@
+"""Pages as links that are safe to follow, with titles that a visitor can read."""
+
+import re
+from typing import Any
+from urllib.parse import quote
+
+from semwum.hierarchy import Hierarchy
+from semwum.logs.urls import page_key
+from semwum.profiles.naming import Names
+
+LONGEST_TITLE = 120
+_ON_SITE = re.compile(r"(?:https?://[^/?#]*)?(/(?!/).*)", re.IGNORECASE | re.DOTALL)
+
+
+def href_of(url: str) -> str | None:
+    """A path that cannot lead off the site. None for `//host/path`, `javascript:` and the like."""
+    found = _ON_SITE.fullmatch(url)
+    return quote(found[1], safe="/%?#&=:@!$()*+,;~") if found else None
+
+
+def read_titles(text: Any) -> dict[str, str]:
+    """By page key, the first line of each page's text, where that is short enough for a title."""
+    if text is None:
+        return {}
+    from semwum.clicks import read_texts
+
+    lines = {url: words.strip().partition("\n")[0] for url, words in read_texts(text).items()}
+    return {
+        page_key(url): line.lstrip("# ").rstrip()
+        for url, line in lines.items()
+        if len(line) <= LONGEST_TITLE
+    }
+
+
+class Links:
+    """The links to a model's public pages. Each is made on first use."""
+
+    def __init__(self, hierarchy: Hierarchy, titles: dict[str, str] | None = None) -> None:
+        self._hierarchy, self._titles = hierarchy, titles or {}
+        self._names = Names(hierarchy, LONGEST_TITLE)
+        self._made: dict[str, dict[str, str | None]] = {}
+
+    def title(self, url: str) -> str:
+        """From the hierarchy, or else the page's text, or else the URL."""
+        page = self._hierarchy.pages.find([url])[0]
+        given = self._hierarchy.titles[page] or self._titles.get(page_key(url))
+        return given or self._names.of_url(url) or url
+
+    def __getitem__(self, url: str) -> dict[str, str | None]:
+        if url not in self._made:
+            self._made[url] = {"title": self.title(url), "href": href_of(url)}
+        return self._made[url]

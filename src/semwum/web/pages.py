@@ -1,0 +1,50 @@
+"""HTML pages that hold all that they need, and may run only their own scripts."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+
+def asset(name: str) -> str:
+    return (files("semwum.web") / "static" / name).read_text("utf-8")
+
+
+def percent(share: float) -> str:
+    if 0 < share < 0.001:
+        return "<0.1%"
+    return f"{share:.1%}" if 0 < share < 0.0995 or 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:,.0f}×" if ratio >= 9.95 else f"{ratio:.1f}×"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def render(template: str, scripts: Sequence[str] = (), **values: Any) -> str:
+    hashes = [f"'sha256-{b64encode(sha256(s.encode()).digest()).decode()}'" for s in scripts]
+    return _templates.get_template(template).render(
+        scripts=scripts,
+        script_hashes=" ".join(hashes),
+        style=asset("style.css"),
+        version=version("semwum"),
+        **{"served": False, **values},
+    )
+
+
+_templates = Environment(
+    loader=PackageLoader("semwum.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.filters |= {"percent": percent, "times": times, "number": "{:,}".format}
+_templates.filters["counted"] = counted

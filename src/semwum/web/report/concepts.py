@@ -1,0 +1,65 @@
+"""The hierarchy as a map of views, and profiles against concepts."""
+
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+import numpy as np
+
+from semwum.hierarchy import Hierarchy
+from semwum.hierarchy.dag import ROOT
+from semwum.hierarchy.links import rows_of
+from semwum.model import Model
+from semwum.web.pages import counted
+from semwum.web.report.parts import Tree
+
+MAPPED_CONCEPTS = 1_000
+COMPARED_CONCEPTS = 20
+
+
+@dataclass(frozen=True)
+class Interest:
+    """The share of pages viewed that lie under a concept."""
+
+    concept: str
+    site: float
+    profiles: list[float]
+
+
+def concept_map(hierarchy: Hierarchy) -> Tree:
+    """The largest concepts, each under its deepest parent and shaded by SPI.
+
+    Areas must add up, so a page's views are divided among the concepts that hold it.
+    """
+    areas = ((hierarchy.views / hierarchy.claims.sum(axis=1)) @ hierarchy.claims).tolist()
+    parents = [above[-1] if above else ROOT for above in rows_of(hierarchy.parents)]
+    for concept in range(len(areas) - 1, ROOT, -1):
+        areas[parents[concept]] += areas[concept]
+    shown = np.flatnonzero(hierarchy.named & (hierarchy.counts > 0)).tolist()
+    largest = sorted(shown, key=lambda concept: -areas[concept])[:MAPPED_CONCEPTS]
+
+    tree, places = Tree(), dict[int, int]()
+    for concept in sorted(c for c in largest if areas[c]):
+        label, spi = hierarchy.labels[concept], float(hierarchy.spi[concept])
+        if concept == ROOT and hierarchy.from_urls[ROOT]:
+            label = "Whole site"
+        elif hierarchy.from_urls[concept]:
+            label = label[label.rstrip("/").rfind("/") + 1 :]
+        note = f"{counted(int(hierarchy.counts[concept]), 'view')}, SPI {spi:.3f}"
+        parent = places.get(parents[concept], -1)
+        places[concept] = tree.add(label, parent, areas[concept], note, round(spi, 4))
+    return tree
+
+
+def interests(model: Model, profiles: int) -> list[Interest]:
+    """For the largest profiles, the concepts that tell most about them, each one's first first."""
+    hierarchy = model.hierarchy
+    ranks = zip_longest(*(profile.concepts for profile in model.profiles[:profiles]))
+    telling = dict.fromkeys(hierarchy.index[c.iri] for c in chain.from_iterable(ranks) if c)
+    concepts = list(telling)[:COMPARED_CONCEPTS]
+    under, visits = hierarchy.ancestry[:, concepts], model.sessions.session_counts
+    shares = np.minimum((model.audiences.weights[:profiles] @ under).toarray().T, 1)
+    site = visits @ under / visits.sum()
+    return [
+        Interest(hierarchy.labels[concepts[at]], float(site[at]), shares[at].tolist())
+        for at in np.argsort(shares.argmax(axis=1), kind="stable").tolist()
+    ]

@@ -1,0 +1,118 @@
+"""What a request may ask for, and the limits on it."""
+
+import math
+from typing import Annotated, Any
+from urllib.parse import parse_qs
+
+from fastapi import HTTPException, Request
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from semwum.errors import SemwumError
+from semwum.logs.urls import MAX_URL_BYTES
+from semwum.recommend import Goal
+
+MAX_PAGES, MAX_TOP, MAX_BATCH = 200, 100, 100
+MAX_BODY_BYTES, MAX_QUERY_BYTES = 1_000_000, 60_000
+_MAX_FIELDS = 1000
+
+Page = Annotated[str, Field(min_length=1, max_length=MAX_URL_BYTES)]
+Dwell = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Ask(BaseModel):
+    """One visit, and what to recommend for it."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    pages: list[Page] = Field(max_length=MAX_PAGES, description="The URLs viewed, in order.")
+    seconds: list[Dwell | None] = Field(
+        default_factory=list, max_length=MAX_PAGES, description="How long each was viewed."
+    )
+    top: int = Field(10, ge=1, le=MAX_TOP, description="How many pages to recommend.")
+    goal: Goal = Field("next", description="The next page, or related pages in any order.")
+    method: str | None = Field(None, max_length=50, description="By default, the server's.")
+
+    @property
+    def dwells(self) -> list[float]:
+        return [math.nan if dwell is None else dwell for dwell in self.seconds]
+
+
+class Link(BaseModel):
+    """A recommended page."""
+
+    page: str = Field(description="As the log spells it. Show it as text only.")
+    score: float
+    reason: str
+    title: str
+    href: str | None = Field(description="A path on the site, or null if the page has none.")
+
+
+_BATCH: TypeAdapter[list[Ask]] = TypeAdapter(Annotated[list[Ask], Field(max_length=MAX_BATCH)])
+_QUERY_NAMES = {("page" if name == "pages" else name): name for name in Ask.model_fields}
+
+
+def fields_of(encoded: bytes) -> dict[str, list[str]]:
+    """The values of each name in a query string or a form."""
+    text = encoded.decode(errors="replace")
+    try:
+        return parse_qs(text, keep_blank_values=True, max_num_fields=_MAX_FIELDS)
+    except ValueError:
+        raise SemwumError(f"The request has over {_MAX_FIELDS:,} parameters. Send fewer.") from None
+
+
+def ask_of_query(request: Request) -> Ask:
+    fields = fields_of(request.scope["query_string"])
+    if unknown := fields.keys() - _QUERY_NAMES.keys():
+        raise SemwumError(
+            f"There is no parameter {min(unknown)[:50]!r}. Use {', '.join(_QUERY_NAMES)}."
+        )
+    pages, seconds = fields.pop("page", []), ",".join(fields.pop("seconds", []))
+    dwells = [part.strip() or None for part in seconds.split(",")] if seconds else []
+    single = {name: values[-1] for name, values in fields.items()}
+    try:
+        return Ask.model_validate({"pages": pages, "seconds": dwells, **single})
+    except ValidationError as error:
+        raise _explained(error) from None
+
+
+def asks_of_body(body: bytes) -> Ask | list[Ask]:
+    try:
+        if body.lstrip().startswith(b"["):
+            return _BATCH.validate_json(body)
+        return Ask.model_validate_json(body)
+    except ValidationError as error:
+        raise _explained(error) from None
+
+
+async def body_of(request: Request) -> bytes:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_BODY_BYTES:
+            raise HTTPException(413, f"The body is over {MAX_BODY_BYTES:,} bytes. Send less.")
+    return bytes(body)
+
+
+def query_parameters(*names: str) -> dict[str, Any]:
+    """OpenAPI for what `ask_of_query` reads.."""
+    schemas = Ask.model_json_schema()["properties"]
+    return {
+        "parameters": [
+            {"name": name, "in": "query", "schema": schemas[field]}
+            for name, field in _QUERY_NAMES.items()
+            if name in names or not names
+        ]
+    }
+
+
+def request_body() -> dict[str, Any]:
+    """OpenAPI for what `asks_of_body` reads."""
+    one = Ask.model_json_schema()
+    either = {"oneOf": [one, {"type": "array", "items": one, "maxItems": MAX_BATCH}]}
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": either}}}}
+
+
+def _explained(error: ValidationError) -> SemwumError:
+    first = error.errors(include_input=False)[0]
+    place = ".".join(str(step)[:50] for step in first["loc"]) or "the body"
+    return SemwumError(f"In {place}: {first['msg']}.")

@@ -1,0 +1,56 @@
+"""What every request passes first."""
+
+from functools import lru_cache
+
+from fastapi import HTTPException, Request
+from fastapi.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from semwum.web.server.asks import MAX_QUERY_BYTES
+from semwum.web.server.settings import ServerSettings, host_name, is_loopback
+
+_FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via")
+_HEADERS = [(b"x-content-type-options", b"nosniff"), (b"x-frame-options", b"SAMEORIGIN")]
+
+
+class Gate:
+    """Refuses an overlong URL, and a Host that is not the server's own.
+
+    Another site can point its name at 127.0.0.1, and a browser then lets that site read a loopback
+    server. Only the Host header gives it away.
+    """
+
+    def __init__(self, app: ASGIApp, settings: ServerSettings) -> None:
+        self.app = app
+        any_host = not settings.on_loopback and not settings.allow_hosts
+
+        @lru_cache(64)
+        def is_own(host: bytes) -> bool:
+            name = host_name(host.decode("latin-1"))
+            return any_host or is_loopback(name) or name in (*settings.allow_hosts, settings.host)
+
+        self.is_own = is_own
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_marked(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        refusal = self._refusal(scope) if scope["type"] == "http" else None
+        await (refusal or self.app)(scope, receive, send_marked)
+
+    def _refusal(self, scope: Scope) -> JSONResponse | None:
+        if not all(self.is_own(value) for name, value in scope["headers"] if name == b"host"):
+            cause = "The server does not answer to this host name. Add it with --allow-host."
+            return JSONResponse({"detail": cause}, 421)
+        if len(scope["query_string"]) > MAX_QUERY_BYTES:
+            cause = f"The query string is over {MAX_QUERY_BYTES:,} bytes. Use POST."
+            return JSONResponse({"detail": cause}, 414)
+        return None
+
+
+async def refuse_forwarded(request: Request) -> None:
+    """A request that a proxy passed on is not from this machine, though it comes by loopback."""
+    if any(header in request.headers for header in _FORWARDING):
+        raise HTTPException(403, "This is not offered through a proxy. Allow it with --explorer.")

@@ -1,0 +1,83 @@
+"""The model in service, and the watch on its file."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event, Thread
+
+from semwum.errors import SemwumError
+from semwum.files import PathLike
+from semwum.model import Model, load
+from semwum.model.model import GOALS
+from semwum.progress import notes
+from semwum.web.links import Links, read_titles
+from semwum.web.server.settings import ServerSettings
+
+WATCH_SECONDS = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Edition:
+    """One model, ready to answer. A request keeps to the edition that it began with."""
+
+    model: Model
+    links: Links
+    number: int
+    loaded: float  # Unix time
+
+
+class LiveModel:
+    def __init__(self, source: Model | PathLike, settings: ServerSettings) -> None:
+        self._settings, self._titles = settings, read_titles(settings.text)
+        self._path = None if isinstance(source, Model) else Path(source)
+        self._stamp = self._file_stamp()
+        self.edition = self._warmed(source if isinstance(source, Model) else load(source), 1)
+        self.refusals = 0
+        self.stale = False  # whether the file is now something other than the model in service
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        done = Event()
+
+        def watch() -> None:
+            while not done.wait(WATCH_SECONDS):
+                self.refresh()
+
+        Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+    def refresh(self) -> None:
+        """Take up the file if it has changed, and if it loads and answers."""
+        if self._path is None or (stamp := self._file_stamp()) == self._stamp:
+            return
+        self._stamp = stamp  # from before the reading, so a copy under way is read again
+        try:
+            self.edition = self._warmed(load(self._path), self.edition.number + 1)
+        except Exception as error:  # whatever is wrong with the new model, the old one serves on
+            self.refusals, self.stale = self.refusals + 1, True
+            cause = error if isinstance(error, SemwumError) else f"The new one fails: {error!r}."
+            notes.warning("Still serving the earlier model. %s", cause)
+        else:
+            self.stale = False
+            notes.info("Took up the new %s.", self._path)
+
+    def _warmed(self, model: Model, number: int) -> Edition:
+        """Ask each kind of question once, so that no visitor waits for an index to be built."""
+        method, never = self._settings.method, self._settings.never
+        known = [found.page for found in model.recommend([], 2, method=method, never=never)]
+        for goal in GOALS:
+            for visit in (known, ["/a/new/page"]):
+                model.recommend(visit, goal=goal, method=method, never=never)
+        return Edition(model, Links(model.hierarchy, self._titles), number, time.time())
+
+    def _file_stamp(self) -> tuple[int, ...] | None:
+        try:
+            stat = self._path.stat() if self._path else None
+        except OSError:
+            return None
+        return stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)

@@ -1,0 +1,104 @@
+// semwum's "you may also want" links. It sets no cookie: the session stays in this tab's storage.
+(() => {
+  "use strict";
+  const KEY = "semwum", LONGEST_SESSION = 50, IDLE_MS = 30 * 60 * 1000;
+  const script = document.currentScript;
+  const { json, target, method, goal, top = 5, heading = "You may also want" } = script.dataset;
+  const box = document.createElement("nav");
+  let views = []; // [page, seconds in sight]
+  let inSightSince = null, latest = 0;
+
+  // Storage may be blocked or full. The session is then this page alone.
+  function restore() {
+    try {
+      const stored = JSON.parse(sessionStorage.getItem(KEY));
+      return Date.now() - stored.at < IDLE_MS ? stored.views.slice(1 - LONGEST_SESSION) : [];
+    } catch {
+      return [];
+    }
+  }
+
+  function clock(inSight) {
+    if (!views.length) return;
+    if (inSightSince !== null) views.at(-1)[1] += (performance.now() - inSightSince) / 1000;
+    inSightSince = inSight ? performance.now() : null;
+    try {
+      sessionStorage.setItem(KEY, JSON.stringify({ at: Date.now(), views }));
+    } catch {}
+  }
+
+  async function get(url, options) {
+    const response = await fetch(url, { credentials: "omit", referrerPolicy: "no-referrer", ...options });
+    if (!response.ok) throw new Error(await response.text());
+    return response.json();
+  }
+
+  // A plain-text POST needs no preflight, and keeps the session out of proxies' logs.
+  const fromServer = () => get(new URL("recommend", script.src), {
+    method: "POST",
+    body: JSON.stringify({
+      pages: views.map(([page]) => page.slice(0, 2000)),
+      seconds: views.slice(0, -1).map(([, seconds]) => Math.round(seconds * 10) / 10),
+      top: Math.min(Number(top) + 3, 100), // some pages may have no link
+      method,
+      goal,
+    }),
+  });
+
+  // What the spellings of a page share, with its query or without.
+  function keys(page) {
+    const { pathname, search, hash } = new URL(location.origin + page);
+    const path = pathname.replace(/(%[\da-f]{2})+/gi, unescape).replace(/\/((index|default)\.\w+)?$/i, "");
+    return [path + search + hash, path];
+  }
+
+  async function fromFile() {
+    const { pages, popular } = await get(new URL(json, script.src), { credentials: "same-origin" });
+    const known = new Map(pages.map((page) => [keys(page.href)[0], page]));
+    const seen = views.map(([page]) => keys(page).map((key) => known.get(key)).find(Boolean));
+    const offered = new Set([...(seen.at(-1)?.links ?? []), ...popular]);
+    return [...offered].map((at) => pages[at]).filter((page) => !seen.includes(page));
+  }
+
+  function show(links) {
+    const list = document.createElement("ul");
+    for (const { href, title } of links) {
+      const url = href && new URL(href, location.href);
+      if (url?.origin !== location.origin || list.children.length >= top) continue;
+      const link = Object.assign(document.createElement("a"), { href: url, textContent: title });
+      list.appendChild(document.createElement("li")).append(link);
+    }
+    if (!list.children.length) return box.remove();
+    const title = Object.assign(document.createElement("h2"), { textContent: heading });
+    box.replaceChildren(...(heading ? [title] : []), list);
+    box.className = "semwum";
+    box.setAttribute("aria-label", heading || "Recommended pages");
+    if (target) document.querySelector(target).append(box);
+    else if (document.body.contains(script)) script.after(box);
+    else document.body.append(box);
+  }
+
+  async function view() {
+    const route = /^#!?\//.test(location.hash) ? location.hash : "";
+    const page = location.pathname + location.search + route;
+    if (inSightSince !== null) clock(false);
+    views = restore();
+    if (views.at(-1)?.[0] !== page) views.push([page, 0]);
+    clock(!document.hidden);
+    const turn = ++latest;
+    try {
+      const links = await (json ? fromFile() : fromServer());
+      if (turn === latest) show(links);
+    } catch (error) {
+      console.warn("semwum:", error.message);
+    }
+  }
+
+  window.semwum = { view };
+  document.addEventListener("visibilitychange", () => clock(!document.hidden));
+  addEventListener("pagehide", () => clock(false));
+  addEventListener("pageshow", (event) => event.persisted && view());
+  addEventListener("popstate", view);
+  if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", view);
+  else view();
+})();

@@ -1,0 +1,67 @@
+"""The widget for a static site: its script, and each page's recommendations as JSON."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from semwum.errors import SemwumError
+from semwum.files import PathLike, replacing
+from semwum.model import Model
+from semwum.progress import stage
+from semwum.recommend import Goal
+from semwum.web.links import Links, href_of, read_titles
+from semwum.web.pages import asset
+
+SCRIPT, DATA = "widget.js", "recommendations.json"
+
+
+def page_recommendations(
+    model: Model,
+    *,
+    top: int = 10,
+    goal: Goal = "next",
+    method: str = "blend",
+    never: Sequence[str] = (),
+    text: Any = None,
+    max_pages: int | None = None,
+) -> dict[str, Any]:
+    """What to offer on each public page, or on the `max_pages` most viewed; and on any other.
+
+    `pages` holds each page's `href`, `title` and `links`. `links` and `popular` are places in it.
+    """
+    if max_pages is not None and max_pages < 1:
+        raise SemwumError(f"Cannot export {max_pages} pages. Ask for 1 or more.")
+    links, site = Links(model.hierarchy, read_titles(text)), model.sessions.pages
+    by_views = np.argsort(-model.sessions.view_counts, kind="stable")
+    public = [site.urls[page] for page in by_views[site.recommendable[by_views]].tolist()]
+    sources = [url for url in public if href_of(url)][:max_pages]
+    places = {url: place for place, url in enumerate(sources)}
+
+    def offered(*viewed: str) -> list[int]:
+        found = model.recommend(viewed, top, goal, method, never=never)
+        return [places.setdefault(r.page, len(places)) for r in found if links[r.page]["href"]]
+
+    popular, lists = offered(), {}
+    with stage("Recommending for each page", len(sources)) as advance:
+        for url in sources:
+            lists[url] = offered(url)
+            advance(1)
+    pages = [{**links[url], "links": lists.get(url, [])} for url in places]
+    return {"pages": pages, "popular": popular}
+
+
+def write_widget(model: Model, folder: PathLike, **options: Any) -> None:
+    """Write the script and the JSON into a folder. The options are `page_recommendations`'s."""
+    data = json.dumps(page_recommendations(model, **options), separators=(",", ":"))
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SemwumError(
+            f"Cannot make the folder {folder}: {error.strerror}. Choose another."
+        ) from error
+    for name, content in ((DATA, data), (SCRIPT, asset(SCRIPT))):
+        with replacing(Path(folder) / name) as file:
+            file.write(content.encode())
