@@ -43,21 +43,17 @@ def sessions(
         refuse_to_replace(output, inputs)
     with workers.scheduler(scheduler):
         result = read(inputs, reading, samples=_SAMPLES * samples)
-    audit, found = result.audit, result.sessions
     if output:
-        write_table(event_table(found), output)
+        write_table(event_table(result.sessions), output)
         notes.info("Wrote %s.", output)
-    counts = {"lines": audit.lines, "kept": audit.kept, "dropped": audit.dropped}
+    audit, counts = result.audit, result.counts()
     if as_json:
-        shown = {"samples": result.samples} if samples else {}
-        print_json(
-            counts | {"sessions": len(found), "pages": len(found.pages), "host": audit.host} | shown
-        )
+        print_json(counts | ({"samples": result.samples} if samples else {}))
         return
     site = f" of {audit.host}" if audit.host else ""
     print_text(
         f"{audit.lines:,} lines: {audit.kept:,} page views kept, "
-        f"in {len(found):,} sessions over {len(found.pages):,} pages{site}.\n"
+        f"in {counts['sessions']:,} sessions over {counts['pages']:,} pages{site}.\n"
     )
     dropped = [(reason, count, REASONS[reason]) for reason, count in audit.dropped.items()]
     print_table(["dropped as", "lines", "meaning"], dropped)

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from semwum.errors import SemwumError
 from semwum.files import PathLike
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 24 << 20
 MAX_WHOLE_BYTES = 2 << 30  # of a file that is held in memory at once
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 

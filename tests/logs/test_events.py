@@ -25,9 +25,9 @@ def test_times_in_any_spelling():
 
 def test_midnight_and_what_is_no_time():
     times = parse_times(
-        pl.Series(["3/14/2024 12:30 AM", "soon", "2024-13-45", "1/1/24 9:99", None])
+        pl.Series(["3/14/2024 12:30 AM", "soon", "2024-13-45", "1/1/24 9:99", "", "١٢:٣٤"])
     )
-    assert times["time"].to_list() == [NOON - 11.5 * 3600, None, None, None, None]
+    assert times["time"].to_list() == [NOON - 11.5 * 3600, *[None] * 5]
 
 
 def test_one_date_settles_the_order_of_day_and_month_for_all():

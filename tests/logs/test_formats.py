@@ -43,6 +43,9 @@ TEXT = {
     "haproxy": "Mar 14 12:00:00 lb haproxy[9]: {ip}:{size} [{bare}.000] in~ web/a 0/0/1/2/3 200 "
     '{size} - - ---- 1/1/0/0/0 0/0 {{{site}|{agent}}} {{}} "GET {url} HTTP/1.1"',
     "iis": IIS + "\n{date} {time} GET {path} {query} {ip} {plussed} 200 {size}",
+    "iis with no dates": "#Date: {date} {time}\n"
+    + IIS.replace("date ", "")
+    + "\n{time} GET {path} {query} {ip} {plussed} 200 {size}",
     "iis quoted": IIS + '\n{date} {time} GET {path} {query} "{ip}" "{agent}" 200 {size}',
     "cloudfront": "#Fields: date time x-edge-location sc-bytes c-ip cs-method cs(Host) "
     "cs-uri-stem sc-status cs(User-Agent) cs-uri-query x-host-header\n"
@@ -75,6 +78,12 @@ CUSTOM = {
     "log_format timed '$time_iso8601 $remote_addr $request_time '\n"
     "    '$scheme://$host$request_uri $status $body_bytes_sent \"$http_user_agent\"';": (
         '{iso} {ip} 0.2 https://{site}{url} 200 {size} "{agent}"'
+    ),
+    '%h [%{%d/%m/%Y %T}t] "%r" %s %b "%{User-Agent}i"': (
+        '{ip} [14/03/2024 {time}] "GET {url} HTTP/1.1" 200 {size} "{agent}"'
+    ),
+    '{"t":"$msec","a":"$remote_addr","u":"$request_uri","b":"$http_user_agent","n":$bytes_sent}': (
+        '{{"t":"{unix}","a":"{ip}","u":"{url}","b":"{agent}","n":{size}}}'
     ),
     "$time_local $msec $remote_addr $request $status $bytes_sent $http_user_agent": (
         "{clf} {unix}.000 {ip} GET {url} HTTP/1.1 200 {size} {agent}"
@@ -147,7 +156,7 @@ def test_every_fields_line_is_followed(read):
     first, second = visit()
     reordered = "#Fields: sc-bytes sc-status cs(User-Agent) c-ip cs-uri cs-method date time\n"
     reordered += "{size} 200 {plussed} {ip} {url} GET {date} {time}"
-    check(*read([TEXT["iis"].format(**first), reordered.format(**second)]))
+    check(*read([TEXT["iis"].format(**first), reordered.format(**second), "#Fields: useless"]))
 
 
 @pytest.mark.parametrize(

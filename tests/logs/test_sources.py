@@ -169,5 +169,5 @@ def test_unreadable_files(tmp_path, data, message):
 
 def test_an_endless_line_is_refused(tmp_path):
     (tmp_path / "log").write_bytes(gzip.compress(DATA) + gzip.compress(b"a" * 2**20) * 9999)
-    with pytest.raises(SemwumError):
+    with pytest.raises(SemwumError, match="a line of over 16 MB"):
         read_sessions(tmp_path / "log")

@@ -18,7 +18,7 @@ _VISITOR = pl.col("visitor")
 
 def with_verdicts(traffic: Traffic) -> pl.DataFrame:
     """The views, sorted by visitor and time, each with the `verdict` on its visitor, if a robot."""
-    views = traffic.views  # in the order read, which the two stable sorts keep among ties
+    views = traffic.views.rechunk()  # in the order read, which the two stable sorts keep among ties
     places = np.argsort(views["time"].to_numpy(), kind="stable")
     by_time = pl.DataFrame({"visitor": views["visitor"][places], "place": places})
     views = views[by_time.sort("visitor", maintain_order=True)["place"]]

@@ -10,10 +10,11 @@ from typing import Any
 
 from semwum.errors import SemwumError
 from semwum.inputs import BLOCK_BYTES, CutOff
+from semwum.logs.fields import find_fields
 from semwum.logs.formats import Format, W3cFormat
 from semwum.progress import notes
 
-MAX_LINE_BYTES = BLOCK_BYTES
+MAX_LINE_BYTES = 16 << 20
 _SMALL_BYTES = 1 << 18
 FIELDS_LINE = re.compile(rb"#Fields:([^\n]*)")
 
@@ -98,7 +99,10 @@ def _joined(blocks: list[Block]) -> Block:
 
 
 def w3c_format(fields_line: re.Match[bytes]) -> W3cFormat:
-    return W3cFormat(tuple(fields_line[1].decode(errors="replace").split()))
+    names = tuple(fields_line[1].decode(errors="replace").split())
+    above = fields_line.string[max(fields_line.start() - 1000, 0) : fields_line.start()]
+    dates = [] if "date" in find_fields(names).values() else re.findall(rb"Date: *([\w-]+)", above)
+    return W3cFormat(names, dates[-1].decode() if dates else None)
 
 
 def _in_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -48,10 +48,13 @@ class W3cFormat:
     """The W3C extended format of IIS and CloudFront, under one `#Fields` line."""
 
     names: tuple[str, ...]
+    date: str | None = None  # from the `#Date` line, if the records have none
     messages = None
 
     def fields(self, lines: pl.Series) -> pl.DataFrame:
         found = find_fields(self.names)
+        if not is_enough(list(found.values())):
+            return pl.DataFrame(schema={"row": pl.UInt32, "time": pl.String, "target": pl.String})
         template = [f"${{{found.get(at, '_')}}}" for at in range(len(self.names))]
         separator = "\t" if lines.str.contains("\t", literal=True).any() else " "
         if separator == " " and lines.str.contains(' "', literal=True).any():
@@ -61,7 +64,9 @@ class W3cFormat:
                 "\t",
             )
         fields = TextFormat((separator.join(template),)).fields(lines.str.strip_chars_end())
-        if "x-edge-location" in self.names and "target" in fields:  # CloudFront escapes twice
+        if self.date:
+            fields = fields.with_columns(date=pl.lit(self.date))
+        if "x-edge-location" in self.names:  # CloudFront escapes twice
             twice = pl.col("^(target|query|referrer)$")
             fields = fields.with_columns(twice.str.replace_all("%25", "%", literal=True))
         return fields

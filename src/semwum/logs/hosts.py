@@ -36,6 +36,8 @@ def choose_host(counts: pl.DataFrame, wanted: str | None, home: pl.Series) -> Ch
     counts = counts.with_columns(name=pl.coalesce("host", "site").cast(pl.String))
     totals = counts.drop_nulls("name").group_by("name").agg(pl.sum("views"))
     names = totals.sort("views", "name", descending=[True, False])["name"].to_list()
+    if wanted not in (None, ALL_HOSTS) and len(counts) and not names:
+        notes.warning("The input names no host, so --host leaves nothing out.")
     if wanted == ALL_HOSTS or not names:
         return Choice(None, [], [], home.clear())
     host = pl.select(site_of(pl.lit(wanted))).item() if wanted else names[0]

@@ -66,15 +66,13 @@ _PAGE_TYPES = r"(?i)^(?:-?$|text/(?:html|plain)|application/(?:xhtml|pdf|msword|
 def classify(urls: pl.DataFrame, pages: Sequence[str]) -> pl.DataFrame:
     """Each `url`'s hash as `target`, and its `kind`: null for a page, or if `pages` cover it."""
     url = pl.col("url")
-    urls = urls.select(
-        pl.when(url.str.contains(_either(_KINDS.values()))).then(url), target=url.hash()
-    )
+    others = urls.with_row_index().filter(url.str.contains(_either(_KINDS.values())))
     if pages:
-        urls = urls.with_columns(
-            pl.when(~url.is_in(covered(urls["url"].drop_nulls(), pages))).then(url)
-        )
+        others = others.filter(~url.is_in(covered(others["url"], pages)))
     cases = {kind: url.str.contains(_either([pattern])) for kind, pattern in _KINDS.items()}
-    return urls.select("target", kind=first_of(cases, REASON))
+    kinds = pl.Series(dtype=REASON).clear(len(urls))
+    found = others.select(first_of(cases, REASON)).to_series()
+    return urls.select(target=url.hash(), kind=kinds.scatter(others["index"], found))
 
 
 def is_probe(url: pl.Expr) -> pl.Expr:

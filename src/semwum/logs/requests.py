@@ -46,15 +46,13 @@ def unread(lines: pl.Series, requests: pl.DataFrame) -> pl.Series:
 
 def _request_parts(requests: pl.Series) -> pl.DataFrame:
     """Most are `GET target HTTP/x.y`, which needs no search. A target may hold spaces."""
-    request = pl.first()
-    usual = request.str.starts_with("GET /") & request.str.tail(9).str.starts_with(" HTTP/")
-    others = requests.to_frame().select(pl.when(~usual).then(request)).to_series()
-    method, rest = others.str.splitn(" ", 2).struct.unnest()
+    usual = requests.str.starts_with("GET /") & requests.str.tail(9).str.starts_with(" HTTP/")
+    parts = pl.select(method=pl.lit("GET"), target=requests.str.head(-9).str.slice(4))
+    if (odd := (~usual).arg_true()).is_empty():
+        return parts
+    method, rest = requests[odd].str.splitn(" ", 2).struct.unnest()
     target = rest.str.splitn(" HTTP/", 2).struct[0].str.strip_chars_end(" ")
-    return pl.select(
-        method=method.fill_null("GET"),
-        target=target.zip_with(others.is_not_null(), requests.str.head(-9).str.slice(4)),
-    )
+    return parts.select(parts["method"].scatter(odd, method), parts["target"].scatter(odd, target))
 
 
 def _with_target(fields: pl.DataFrame) -> pl.DataFrame:

@@ -46,6 +46,8 @@ class LogSettings:
             raise SemwumError("A session's gap and length are minutes, more than zero.")
         if self.date_order not in (None, *DATE_ORDERS):
             raise SemwumError(f"The date order {self.date_order!r} is unknown. Give dmy or mdy.")
+        if stated := re.search(r"(%d\W%m)|%m\W%d\W%[yY]", self.log_format or ""):
+            object.__setattr__(self, "date_order", "dmy" if stated[1] else "mdy")
         self.excluded_networks()
 
     def excluded_networks(self) -> list[IPv4Network | IPv6Network]:

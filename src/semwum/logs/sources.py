@@ -45,8 +45,9 @@ class Sources:
         yield from merged(self._blocks(files, tables))
         yield from tables
         if not self._found_any:
+            named = [str(one) for one in self.inputs if isinstance(one, str | os.PathLike)]
             raise SemwumError(
-                f"{', '.join(files or map(str, self.inputs))[:300] or 'The input'} is empty, or "
+                f"{', '.join(named)[:300] or 'The input'} is empty, or "
                 "holds nothing to read. Give an access log or an event table."
             )
 

@@ -12,7 +12,7 @@ from semwum.logs.fields import find_fields, is_enough
 
 _FIELD = re.compile(r"\$\{(\w+)\}")
 _DIRECTIVE = re.compile(r"%[<>]?!?[\d,]*(?:\{([^{}]*)\})?[<>]?(\^[a-z]{2}|[a-zA-Z%])")
-_VARIABLE = re.compile(r"\$\{?(\w+)\}?")
+_VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
 _APACHE = {"a": "client_ip", "h": "remote_addr", "r": "request", "m": "method", "U": "uri"}
 _APACHE |= {"q": "query", "s": "status", "b": "size", "B": "size", "O": "bytes"}
 _APACHE |= {"v": "server_name", "V": "host"}
@@ -38,7 +38,7 @@ def dissect(lines: pl.Series, template: str) -> pl.DataFrame:
                 *values, piece = piece.str.splitn(end, len(names) + 1).struct.unnest()
             for name, value in zip(names, values, strict=False):
                 fields[name].append(value)
-        is_used_up = at < len(patterns) and not pattern.endswith("}")  # a line may go on
+        is_used_up = at < len(patterns) and rest[-1:] != [""]  # a line may go on
         fits.append(pl.lit(piece) == "" if is_used_up else pl.lit(piece).is_not_null())
     fields.pop("_", None)
     joined = {
@@ -52,7 +52,7 @@ def translate(log_format: str) -> str:
     """The template of an Apache `LogFormat` or nginx `log_format`, bare or with its directive."""
     text = _unwrapped(log_format)
     is_nginx = len(_VARIABLE.findall(text)) > len(_DIRECTIVE.findall(text))
-    text = _VARIABLE.sub(r"${\1}", text) if is_nginx else _DIRECTIVE.sub(_from_apache, text)
+    text = _VARIABLE.sub(r"${\1\2}", text) if is_nginx else _DIRECTIVE.sub(_from_apache, text)
     parts = _FIELD.split(text.replace("${time_local}", "${time} ${time}"))
     names = parts[1::2]
     found = find_fields(names)

@@ -11,9 +11,9 @@ from semwum.tables import numbers
 
 DAY = 86_400
 _CLOCK = (
-    r"(?i)^(?<before>.*?)(?:^|[T\s:,_-]\s*)(?<hour>\d{1,2}):(?<minute>\d\d)"
-    r"(?::(?<second>\d\d(?:[.,]\d+)?))?\s*(?<half>[ap]\.?m\.?)?\s*(?:Z|UTC|GMT)?\s*"
-    r"(?<zone>[+-]\d{1,2}(?::?\d\d)?)?(?<after>(?:[\s\[].*)?)$"
+    r"(?i)^(?<before>.*?)(?:^|[T\s:,_-]\s*)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})"
+    r"(?::(?<second>[0-9]{2}(?:[.,][0-9]+)?))?\s*(?<half>[ap]\.?m\.?)?\s*(?:Z|UTC|GMT)?\s*"
+    r"(?<zone>[+-][0-9]{1,2}(?::?[0-9]{2})?)?(?<after>(?:[\s\[].*)?)$"
 )
 _COMMON = {  # read without the general pattern: the form, its length, and how to parse it
     r"^[0-9]{2}/[A-Za-z]{3}/[0-9]{4}:": (20, "%d/%b/%Y:%H:%M:%S"),
@@ -108,7 +108,8 @@ def _numeric(text: pl.Series) -> pl.DataFrame:
     packed = packed.str.replace("T", "").str.pad_end(14, "0")
     scale = 1000 ** ((value.abs().clip(1e9).log10() - 8) // 3)
     time = pl.coalesce(
-        packed.str.to_datetime("%Y%m%d%H%M%S", strict=False).dt.epoch("s"), value / scale
+        packed.str.to_datetime("%Y%m%d%H%M%S", strict=False).dt.epoch("s"),
+        pl.when(value.abs() < 1e19).then(value / scale),
     )
     return pl.select(time=time, offset=pl.lit(None, pl.Float64))
 
@@ -117,7 +118,7 @@ def _spelled(text: pl.Series, date_order: str | None) -> pl.DataFrame:
     """Any date with a clock or without. Only the distinct dates are read one by one."""
     parts = text.str.extract_groups(_CLOCK).struct.unnest()
     around = pl.col("before") + " " + pl.col("after")
-    parts = parts.with_columns(date=pl.coalesce(around, text).str.to_lowercase())
+    parts = parts.with_columns(date=pl.coalesce(around, text.str.strip_chars()).str.to_lowercase())
     dates = parts["date"].drop_nulls().unique(maintain_order=True).to_list()
     zones = {date: _named_zone(date) for date in dates}
     hour, half = pl.col("hour").cast(pl.Int32), pl.col("half").str.to_lowercase().str.head(1)
@@ -153,7 +154,7 @@ def _days(dates: list[str], date_order: str | None) -> dict[str, float | None]:
 
 
 def _day(date: str, order: str) -> float | None:
-    if not date.strip():  # a clock alone
+    if date == " ":  # a clock alone
         return 0
     fields = re.findall(r"\d+", date[:60])
     words = re.findall(r"[^\W\d]{3,}", date[:60])

@@ -75,8 +75,8 @@ class Responses(_Frames):
         latest = self.served.group_by(by).agg(pl.max("time"))
         return Responses(
             self.spellings[self.spellings["target"].arg_unique()].rechunk(),
-            pl.concat([self.served.clear(), latest], how="diagonal"),
-            self.failed,
+            pl.concat([self.served.clear(), latest], how="diagonal").rechunk(),
+            self.failed.rechunk(),
         )
 
 
@@ -114,5 +114,5 @@ class Report:
             Responses.concat([self.responses, other.responses]),
             Responses(),
         )
-        if self.responses.spellings.n_chunks() > _PIECES_BEFORE_COMPACTING:
+        if max(frame.n_chunks() for frame in self.responses.frames()) > _PIECES_BEFORE_COMPACTING:
             self.responses = self.responses.compacted()

@@ -43,6 +43,16 @@ class Reading:
         sizes, gone = page_sizes(self.views, len(urls)), self._gone(targets, len(urls))
         return gathered(self.views, replace(Pages.of(urls), sizes=sizes, gone=gone)).recounted()
 
+    def counts(self) -> dict[str, Any]:
+        """The audit's figures, and the number of sessions and pages, without building them."""
+        audit, sessions = self.audit, self.views["first"].sum()
+        lines = {"lines": audit.lines, "kept": audit.kept, "dropped": audit.dropped}
+        return lines | {
+            "sessions": sessions,
+            "pages": len(self.vocabulary.urls),
+            "host": audit.host,
+        }
+
     def gone(self, pages: Pages) -> Mask:
         """Which pages of an earlier reading these logs show to be missing or redirecting."""
         targets = pl.DataFrame({"target": pl.Series(pages.urls, dtype=pl.String).hash()})

@@ -27,7 +27,7 @@ from semwum.sessions.vocabulary import Vocabulary
 from semwum.workers import CORES, Workers
 
 VIEWS_A_PART = 500_000
-_BLOCKS_AHEAD = 2 * CORES
+_BLOCKS_AHEAD = min(CORES + 1, 16)
 _BLOCKS_A_BATCH = 16
 
 

@@ -9,6 +9,8 @@ FORMULA = r"('*[=+\-@\t\r])"  # what a spreadsheet would run, behind any apostro
 
 def tidy(column: pl.Series) -> pl.Series:
     """Trimmed text, or null where empty. Dates and times that have a type keep it."""
+    if column.dtype == pl.Duration:
+        column = column.dt.total_microseconds() / 1e6
     if column.dtype.is_temporal():
         return column
     if column.dtype.is_float():  # as pandas holds whole numbers with gaps
