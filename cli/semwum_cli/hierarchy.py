@@ -163,7 +163,8 @@ def _print_tree(hierarchy: "Hierarchy", top: int) -> None:
 
 
 def _print_coverage(coverage: "Coverage") -> None:
-    print_text(f"Concepts claim {coverage.views:.1%} of views and {coverage.pages:.1%} of pages.")
+    views, pages = (s if s == 1 else min(s, 0.999) for s in (coverage.views, coverage.pages))
+    print_text(f"Concepts claim {views:.1%} of views and {pages:.1%} of pages.")  # 100% is all
     if coverage.unused_patterns:
         print_text(f"Patterns that cover no page: {', '.join(coverage.unused_patterns[:10])}")
     if coverage.unclaimed:

@@ -115,3 +115,8 @@ def test_any_url_or_label_survives_as_valid_rdf(tmp_path_factory, urls, label):
         assert sorted(back.pages.digests) == sorted(site.pages.digests)
         assert (back.iris, back.counts.tolist()) == (site.iris, site.counts.tolist())
         assert hierarchy is None or list_concepts(back)[0].label == label
+
+
+def test_a_table_with_unknown_columns_says_what_a_source_may_be(cli, site):
+    (site / "topics.csv").write_text("page,Thema\n/a,People\n")
+    assert "the columns `page` and `concept`" in cli("build-hierarchy", "topics.csv").err

@@ -100,7 +100,12 @@ def build_hierarchy(
     hierarchy = load_hierarchy(files, language=language, reason=reason) if files else None
     if hierarchy is not None and not logs:
         return hierarchy
-    sessions, audit = read_sessions(logs, reading or LogSettings())
+    try:
+        sessions, audit = read_sessions(logs, reading or LogSettings())
+    except SemwumError as error:
+        if len(logs) == len(_each(log)):
+            raise
+        raise SemwumError(f"{error} A source is read as a log unless it is {_KINDS}.") from error
     if not len(sessions):
         raise SemwumError(
             f"None of the {audit.lines:,} lines read as a log is a person's page view. "
