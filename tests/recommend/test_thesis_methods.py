@@ -122,11 +122,9 @@ def test_reasons_are_true(model):
 
     assert "(Topic2)" in reasons("model", "/topic2/page3")["/topic2/page0"]
     assert 'audience "Topic2"' in reasons("profiles", "/topic2/page3")["/topic2/page0"]
-    assert set(reasons("item", "/topic2/page3/").values()) == {
-        "Viewed together with /topic2/page3/"
-    }
+    assert set(reasons("item", "/topic2/page3/").values()) == {"Viewed together with /topic2/page3"}
     new = reasons("item", "/topic2/new")
-    assert new["/topic2/page0"].startswith("Shares a concept with /topic2/new")
+    assert new["/topic2/page0"].startswith("Shares a concept with a new page")
     assert new["/topic2/page1"].startswith("Viewed together with /topic2/page0, which shares")
     paths = [["/a", "/b", "/c"]] * 3 + [["/a", "/b", "/d"]] * 4
     found = fit(Sessions.of(paths), blend=False).recommend(["/a", "/b"], method="hybrid")

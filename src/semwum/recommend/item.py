@@ -33,8 +33,7 @@ class ItemBased:
         self.norms = np.sqrt(squares + SHRINKAGE)
 
     def score(self, visit: Visit, goal: Goal) -> Scores:
-        completed = self.stand_ins.completed(visit)
-        weights = completed.weights
+        weights = self.stand_ins.completed(visit).weights
         if not weights.nnz:
             return NOTHING
         voters = np.argsort(-weights.data, kind="stable")[:PAGES_A_VISIT]
@@ -49,7 +48,7 @@ class ItemBased:
             chosen = pages[positions]
             strongest = (together[:, chosen].toarray() * votes[:, None]).argmax(axis=0)
             return [
-                _reason(page, source, visit, completed) if by_use[page] > 0 else NEARBY
+                _reason(page, source, visit) if by_use[page] > 0 else NEARBY
                 for page, source in zip(chosen, sources[strongest], strict=True)
             ]
 
@@ -74,11 +73,12 @@ class ItemBased:
         return csr_array((values, pages, offsets), (len(sources), len(self.norms)))
 
 
-def _reason(page: int, source: int, visit: Visit, completed: Visit) -> str:
-    """Names the source as the visitor gave it, or as the stand-in that it is."""
+def _reason(page: int, source: int, visit: Visit) -> str:
+    """The source is a page of the visit, or the stand-in for a new one."""
+    pages = visit.pages
+    name = pages.urls[source] if pages.public[source] else "a page of this visit"
     if source in visit.views:
-        return f"Viewed together with {visit.urls[visit.views.tolist().index(source)]}"
-    given = visit.urls[completed.views.tolist().index(source)]
+        return f"Viewed together with {name}"
     if page == source:
-        return f"Shares a concept with {given}"
-    return f"Viewed together with {visit.pages.urls[source]}, which shares a concept with {given}"
+        return "Shares a concept with a new page of this visit"
+    return f"Viewed together with {name}, which shares a concept with a new page of this visit"
