@@ -2,7 +2,7 @@
 
 import pytest
 import rdflib
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from semwum.hierarchy import list_concepts, load_hierarchy, make_hierarchy, place, write_hierarchy
@@ -101,7 +101,6 @@ def test_mistakes_get_a_message(cli, site, arguments):
 texts = st.text(st.sampled_from("a/. \"'<>\\%#?=&[]{}|^`é漢*:"), min_size=1, max_size=8)
 
 
-@settings(max_examples=15)
 @given(urls=st.lists(texts.map("/".__add__) | texts.filter(str.strip), min_size=1), label=texts)
 def test_any_url_or_label_survives_as_valid_rdf(tmp_path_factory, urls, label):
     path = tmp_path_factory.getbasetemp() / "any.ttl"

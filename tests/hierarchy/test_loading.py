@@ -8,7 +8,8 @@ import pytest
 import rdflib
 
 from semwum.errors import SemwumError
-from semwum.hierarchy import list_concepts, load_hierarchy
+from semwum.hierarchy import list_concepts, load_hierarchy, url_tree, write_hierarchy
+from semwum.sessions import Pages
 
 HEADER = """
 @prefix : <http://u.example/o#> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
@@ -231,3 +232,9 @@ def test_real_ontologies_have_the_concepts_that_rdflib_finds(real_data, name):
     concepts = list_concepts(load_hierarchy(path))
     assert len(concepts) == len(parents) + 1  # with the root above their several roots
     assert sum(len(c.parents) > 1 for c in concepts) == sum(len(p) > 1 for p in parents.values())
+
+
+def test_a_little_non_ascii_text_is_still_read_as_utf_8(tmp_path):
+    urls = ["/:漢", "/漢"]
+    write_hierarchy(url_tree(Pages.of(urls, listed=True)), tmp_path / "site.ttl")
+    assert load_hierarchy(tmp_path / "site.ttl").pages.urls == urls
