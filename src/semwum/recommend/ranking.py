@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class Catalogue:
     def rank(self, scores: Scores, visit: Visit, top: int) -> list[Recommendation]:
         """The best unseen pages. Popular ones, with score 0, fill a list that would be short."""
         viewed = set(visit.views.tolist())
-        usable = np.flatnonzero(self.allowed[scores.pages] & (scores.values > 0))
+        usable = (self.allowed[scores.pages] & (scores.values > 0)).nonzero()[0]
         order = usable[largest(scores.values[usable], top + len(viewed))]
         best = order[[page not in viewed for page in scores.pages[order].tolist()]][:top]
         pages, values = scores.pages[best].tolist(), scores.values[best].tolist()
@@ -46,11 +47,9 @@ class Catalogue:
                 pages.append(page)
                 values.append(0.0)
                 reasons.append(popularity_reason(self.sessions_with[page]))
-        caveat = _caveat(viewed)
-        return [
-            Recommendation(self.urls[page], value, reason + caveat)
-            for page, value, reason in zip(pages, values, reasons, strict=True)
-        ]
+        if caveat := _caveat(viewed):
+            reasons = [reason + caveat for reason in reasons]
+        return list(map(Recommendation, [self.urls[page] for page in pages], values, reasons))
 
 
 def popularity_reason(sessions: int) -> str:
@@ -59,9 +58,9 @@ def popularity_reason(sessions: int) -> str:
     return f"Viewed in {visits(sessions)} across the site"
 
 
-def visits(count: float) -> str:
-    whole = round(count)
-    return "1 visit" if whole == 1 else f"{whole:,} visits"
+@lru_cache(4096)
+def visits(count: int) -> str:
+    return "1 visit" if count == 1 else f"{count:,} visits"
 
 
 def _caveat(viewed: set[int]) -> str:

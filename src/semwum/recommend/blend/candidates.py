@@ -9,7 +9,7 @@ import numpy as np
 
 from semwum.arrays import Floats, Ints
 from semwum.recommend.blend.evidence import Background
-from semwum.recommend.blend.table import NONE, Hits
+from semwum.recommend.blend.table import Hits
 
 
 class Slots:
@@ -17,26 +17,28 @@ class Slots:
 
     def __init__(self, background: Background, viewed: Ints, hits: Sequence[Hits]) -> None:
         count, width = viewed.shape[1], background.facts.shape[1]
-        cases = np.arange(count)
-        named = np.zeros((count, width), bool)
-        named[:, background.popular] = named[:, NONE] = named[cases, viewed] = True
+        seen = np.arange(0, count * width, width) + viewed % width
+        named = background.always[None].repeat(count, 0).ravel()
+        named[seen] = True
         for found in hits:
-            named[found.cases, found.targets] = True
-        keys = named.ravel().nonzero()[0]
-        self.numbers = np.empty((count, width), np.int32)
-        self.numbers.ravel()[keys] = np.arange(len(keys))
+            named[found.cases * width + found.targets] = True
+        keys = named.nonzero()[0]
+        self.width, self.numbers = width, np.empty(count * width, np.intp)
+        self.numbers[keys] = np.arange(len(keys))
         self.cases, self.pages = np.divmod(keys, width)
-        self.viewed = self.numbers[cases, viewed]
+        self.viewed = self.numbers[seen]
         self.open = self.pages < width - 1
         self.open[self.viewed] = False
 
     def of(self, hits: Hits) -> Ints:
-        return self.numbers[hits.cases, hits.targets]
+        return self.numbers[hits.cases * self.width + hits.targets]
 
     def spread(self, hits: Hits, places: int) -> Floats:
         """The values of some hits, as places by slots by columns."""
-        table = np.zeros((places, len(self.pages), hits.values.shape[1]), np.float32)
-        table[hits.places, self.of(hits)] = hits.values
+        count, columns = len(self.pages), hits.values.shape[1]
+        table = np.zeros((places, count, columns), np.float32)
+        row = f"V{4 * columns}"  # whole rows are copied several times faster than their cells
+        table.view(row).put(hits.places * count + self.of(hits), hits.values.view(row))
         return table
 
     def each(self, *of_cases: Floats) -> Floats:

@@ -7,16 +7,16 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints
+from semwum.arrays import Floats, Ints, Mask
 from semwum.recommend.blend.history import History
 from semwum.recommend.blend.kin import trait_links
 from semwum.recommend.blend.links import page_links
 from semwum.recommend.blend.neighbours import Neighbours
 from semwum.recommend.blend.routes import Routes
-from semwum.recommend.blend.table import Table, tally
+from semwum.recommend.blend.table import NONE, Table, tally
 from semwum.recommend.blend.traits import Traits
 
-POPULAR = 20  # pages that are candidates in every case
+POPULAR = 20
 LATEST = 8  # views of a visit that decide whether it is on known ground
 
 
@@ -38,7 +38,7 @@ class Background:
     """What is known whichever pages a visit has. It is all that a brand-new page can use."""
 
     facts: Floats  # Fact by page; the last column stands for NONE
-    popular: Ints
+    always: Mask  # the most popular pages, and NONE: they have a slot in every case
     kin: Table
 
     @classmethod
@@ -58,8 +58,9 @@ class Background:
         }
         table = np.array([np.append(facts[fact], 1) for fact in Fact], np.float32)
         order = np.argsort(-support, kind="stable")
-        popular = order[history.sessions.pages.recommendable[order]][:POPULAR]
-        return cls(table, popular, trait_links(history, traits, members))
+        always = np.zeros(history.width + 1, bool)
+        always[[*order[history.sessions.pages.recommendable[order]][:POPULAR], NONE]] = True
+        return cls(table, always, trait_links(history, traits, members))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,9 +96,13 @@ class Evidence:
         """Pages by profiles: the page's share of the profile's views."""
         return self.audiences.toarray() / self.audience_sizes
 
+    @cached_property
+    def _leanings(self) -> Floats:
+        """Pages by profiles: how far viewing the page speaks for the profile, tempered."""
+        return np.sqrt(self.tastes / (self.tastes.sum(axis=1, keepdims=True) + 1e-9) + 1e-3)
+
     def membership(self, pages: Ints) -> Floats:
         """Cases by profiles, from the pages of each case (places by cases)."""
-        tastes = self.tastes[pages]
-        odds = np.sqrt(tastes / (tastes.sum(axis=2, keepdims=True) + 1e-9) + 1e-3).prod(axis=0)
+        odds = self._leanings.take(pages, 0).prod(axis=0)
         odds *= self.audience_sizes
         return odds / odds.sum(axis=1, keepdims=True)

@@ -40,22 +40,17 @@ class _Gathering:
         self.links = slots.spread(links, len(pages))
         kin_links = slots.spread(kin, len(cues))
         kin_total, facts = kin_links.sum(axis=0).T, background.facts.take(slots.pages, axis=1)
-        voted, vote = slots.of(voters), cosines**4
-        significant, ending, keen = (
-            np.bincount(voted, weight, len(slots.pages))
-            for weight in (
-                vote * voters.values[:, 0],
-                vote * voters.values[:, 1],
-                vote * vote * vote,
-            )
-        )
+        voted, vote, count = slots.of(voters), cosines**4, len(slots.pages)
+        significant = np.bincount(voted, vote * voters.values[:, 0], count)
+        ending = np.bincount(voted, vote * voters.values[:, 1], count)
+        keen = np.bincount(voted, vote * vote * vote, count)
         tastes = evidence.tastes.take(slots.pages, axis=0)
         tastes *= evidence.membership(pages).take(slots.cases, axis=0)
         parts = [
             Part(Source.NEIGHBOURS, 0.03, significant),
             Part(Source.NEIGHBOURS, 0.03, ending),
             Part(Source.NEIGHBOURS, 0.1, keen),
-            Part(Source.AUDIENCE, 0.03, np.einsum("sp->s", tastes)),
+            Part(Source.AUDIENCE, 0.03, tastes @ np.ones(tastes.shape[1], np.float32)),
             Part(Source.KIN_NEXT, 0.05, kin_total[Kin.NEXT]),
             Part(Source.KIN_MEMBER, 0.01, kin_total[Kin.MEMBER]),
             Part(Source.POPULARITY, 0.005, facts[Fact.POPULARITY]),
@@ -64,9 +59,12 @@ class _Gathering:
         grounds |= {"voted": voted, "tastes": tastes}
         self.candidates = Candidates(slots, parts, [facts, kin_total[Kin.BACK :]], grounds)
 
-    def pooled(self, link: Link, weights: Floats) -> Floats:
-        """One column of the links, summed over a visit's pages with these weights."""
-        return np.einsum("ps,ps->s", self.links[:, :, link], weights.take(self.slots.cases, axis=1))
+    def pooled(self, *sums: tuple[float, Link, Floats]) -> list[Part]:
+        """For each (part's weight, column, weights of a visit's pages): the column's sum."""
+        trusts, columns, weights = zip(*sums, strict=True)
+        values = np.array(weights).take(self.slots.cases, 2)
+        values *= self.links.transpose(2, 0, 1)[list(columns)]
+        return [Part(Source.LINKS, *part) for part in zip(trusts, values.sum(1), strict=True)]
 
 
 def for_next(evidence: Evidence, traits: Traits, cases: Sequence[Case]) -> Candidates:
@@ -89,9 +87,11 @@ def for_next(evidence: Evidence, traits: Traits, cases: Sequence[Case]) -> Candi
         Part(Source.LINKS, 0.05, last[Link.BRIEF]),
         Part(Source.LINKS, 0.03, last[Link.HOP]),
         Part(Source.LINKS, 0.15, previous[Link.UNSEEN]),
-        Part(Source.LINKS, 0.1, found.pooled(Link.UNSEEN, weights * window.dwell)),
-        Part(Source.LINKS, 0.03, found.pooled(Link.UNSEEN, window.views)),
-        Part(Source.LINKS, 0.03, found.pooled(Link.EASE, weights)),
+        *found.pooled(
+            (0.1, Link.UNSEEN, weights * window.dwell),
+            (0.03, Link.UNSEEN, window.views),
+            (0.03, Link.EASE, weights),
+        ),
         Part(Source.ROUTE, 0.4, route[0]),
         Part(Source.ROUTE, 0.3, route[1]),
     ]
@@ -124,7 +124,7 @@ def for_related(evidence: Evidence, traits: Traits, cases: Sequence[Case]) -> Ca
 
     # A viewed page that no other viewed page leads to, or follows, points to the missing one.
     slots, links = found.slots, found.links
-    among = links[:, slots.viewed]  # from, to, case, column
+    among = links.take(slots.viewed, 1)  # from, to, case, column
     inward, outward = among.sum(axis=0), among.sum(axis=1)
     entry, stay = facts[Fact.ENTRY, pages], facts[Fact.STAY, pages]
     led_to = outward[..., Link.BACK] + 0.1 * entry + 0.01
@@ -137,15 +137,13 @@ def for_related(evidence: Evidence, traits: Traits, cases: Sequence[Case]) -> Ca
         Part(Source.LINKS, 0.8, total[Link.EASE]),
         Part(Source.LINKS, 0.4, total[Link.BRIEF]),
         Part(Source.LINKS, 0.02, total[Link.HOP]),
-        Part(Source.LINKS, 0.2, found.pooled(Link.BRIEF, window.dwell)),
-        Part(Source.LINKS, 1, found.pooled(Link.BACK, 0.1 / led_to)),
-        Part(Source.LINKS, 1, found.pooled(Link.ONWARD, 0.1 / followed)),
-        Part(Source.LINKS, 0.1, found.pooled(Link.INTO, 0.01 / (inward[..., Link.ONWARD] + 0.005))),
-        Part(Source.LINKS, 0.1, found.pooled(Link.ONWARD, 0.1 / (inward[..., Link.BACK] + 0.02))),
-        Part(
-            Source.LINKS,
-            0.1,
-            found.pooled(Link.TOGETHER, 0.1 / (inward[..., Link.TOGETHER] + 0.02)),
+        *found.pooled(
+            (0.2, Link.BRIEF, window.dwell),
+            (1, Link.BACK, 0.1 / led_to),
+            (1, Link.ONWARD, 0.1 / followed),
+            (0.1, Link.INTO, 0.01 / (inward[..., Link.ONWARD] + 0.005)),
+            (0.1, Link.ONWARD, 0.1 / (inward[..., Link.BACK] + 0.02)),
+            (0.1, Link.TOGETHER, 0.1 / (inward[..., Link.TOGETHER] + 0.02)),
         ),
     ]
     about_cases = slots.each(
@@ -156,7 +154,7 @@ def for_related(evidence: Evidence, traits: Traits, cases: Sequence[Case]) -> Ca
         (present / followed).max(axis=0),
         np.log(sessions).sum(axis=0) / count + 1,
     )
-    both_ways = np.einsum("ps,ps->s", links[:, :, Link.ONWARD], links[:, :, Link.BACK]) ** 0.5
+    both_ways = (links[:, :, Link.ONWARD] * links[:, :, Link.BACK]).sum(0) ** 0.5
     result.context += [total, most, both_ways[None], about_cases]
     result.grounds["fading"] = present
     return result

@@ -45,12 +45,11 @@ class Neighbours:
         codes = (((found.cases << 32) + found.targets) << PLACE_BITS) + found.places
         codes.sort()
         keys = codes >> PLACE_BITS
-        again = keys[1:] == keys[:-1]
-        codes = codes[np.append(again, False) | np.append(False, again)] if len(keys) else codes
-        keys, places = np.divmod(codes, 1 << PLACE_BITS)
-        first = np.ones(len(keys), bool)
-        first[1:] = keys[1:] != keys[:-1]
-        overlap = np.bincount(first.cumsum() - 1, weights[places, keys >> 32])
+        again = np.zeros(len(keys) + 1, bool)  # the same case and session as the code before
+        again[1:-1] = keys[1:] == keys[:-1]
+        shared = (again[1:] | again[:-1]).nonzero()[0]
+        keys, places, first = keys[shared], codes[shared] % (1 << PLACE_BITS), ~again[shared]
+        overlap = np.bincount(first.cumsum(), weights[places, keys >> 32])[1:]
         cases, sessions = np.divmod(keys[first], 1 << 32)
         norms = self.pages_of.lengths[sessions] * (weights * weights).sum(axis=0)[cases]
         cosines = overlap / np.sqrt(norms)
@@ -58,4 +57,4 @@ class Neighbours:
         best = best[np.arange(len(best)) - cases.searchsorted(cases) < NEAREST]
         viewed = self.pages_of.hits(sessions[best, None])
         voters = best[viewed.places]
-        return viewed._replace(cases=cases[voters]), cosines[voters]
+        return Hits(viewed.places, cases[voters], *viewed[2:]), cosines[voters]

@@ -13,8 +13,8 @@ from semwum.arrays import Floats
 
 HIDDEN = 32
 BATCH = 64
-EPOCHS = 5
-RATE, DECAY, WARM_UP = 0.01, 0.2, 20  # of AdamW
+EPOCHS = 6
+RATE, DECAY, WARM_UP = 0.01, 0.05, 20  # of AdamW
 MAX_LOG_TRUST = 20
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -54,13 +54,14 @@ class Table:
         lengths = self.lengths[cues]
         lengths = (lengths if limits is None else np.minimum(lengths, limits)).ravel()
         at = spans(self.offsets[cues].ravel(), lengths)
-        places, cases = np.divmod(np.arange(cues.size), cues.shape[1])
-        return Hits(
-            places.repeat(lengths),
-            cases.repeat(lengths),
-            self.targets.take(at),
-            self.values.take(at, axis=0),
-        )
+        places, cases = _grid(*cues.shape)
+        targets, values = self.targets.take(at), self.values.take(at, 0)
+        return Hits(places.repeat(lengths), cases.repeat(lengths), targets, values)
+
+
+@lru_cache(64)
+def _grid(places: int, cases: int) -> tuple[Ints, Ints]:
+    return np.divmod(np.arange(places * cases), cases)
 
 
 def strongest_first(groups: Ints, strengths: Floats) -> Ints:
