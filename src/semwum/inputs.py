@@ -87,8 +87,11 @@ def decoded(data: bytes) -> str:
     """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252. Any other file has none."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, threshold=9, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    return str(match.best() or "").lstrip("\ufeff")
+    matches = from_bytes(data, threshold=9, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    # Matches are ranked by their looks, but text is hardly ever valid UTF-8 by chance.
+    utf8 = (match for match in matches if "utf_8" in match.could_be_from_charset)
+    best = matches.best() if data.count(0, 0, 1000) > 3 else next(utf8, matches.best())
+    return str(best or "").lstrip("\ufeff")
 
 
 def _to_line_end(file: BinaryIO) -> int:

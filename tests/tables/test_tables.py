@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from semwum import inputs
 from semwum.errors import SemwumError
-from semwum.tables import csv_bytes, numbers, read_table, whole_numbers, write_table
+from semwum.tables import csv_bytes, decoded, numbers, read_table, whole_numbers, write_table
 
 COLUMNS = {"query": ["top queries"], "page": ["url"], "clicks": []}
 CLEAN = "query,page,clicks\ncafé crème,/a,3\n007,/b,\n"
@@ -47,6 +47,11 @@ def test_no_header_short_rows_and_stray_quotes():
     data = b'"open\t/a\t1\n5" disk\n"a" b\t/c\n'
     table = read_table(data, COLUMNS, headerless=True)
     assert table.rows() == [('"open', "/a", "1"), ('5" disk', None, None), ('"a" b', "/c", None)]
+
+
+@given(st.text(st.characters(categories=["L", "S"]), min_size=1, max_size=3))
+def test_utf8_is_never_taken_for_another_encoding(word):
+    assert decoded(f"</{word}> </:{word}>".encode()) == f"</{word}> </:{word}>"
 
 
 def test_a_plain_list_may_hold_commas():
