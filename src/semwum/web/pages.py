@@ -1,5 +1,6 @@
 """HTML pages that hold all that they need, and may run only their own scripts."""
 
+import re
 from base64 import b64encode
 from collections.abc import Sequence
 from hashlib import sha256
@@ -8,6 +9,7 @@ from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 
 def asset(name: str) -> str:
@@ -26,6 +28,11 @@ def times(ratio: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def breakable(url: str) -> Markup:
+    """Escaped text that may wrap after a slash."""
+    return Markup("<wbr>").join(re.split(r"(?<=[^/]/)", url))
 
 
 def render(template: str, scripts: Sequence[str] = (), **values: Any) -> str:
@@ -47,4 +54,4 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= {"percent": percent, "times": times, "number": "{:,}".format}
-_templates.filters["counted"] = counted
+_templates.filters |= {"counted": counted, "breakable": breakable}

@@ -59,7 +59,7 @@ def _work() -> None:
     sys.stdout = sys.stderr
     if hasattr(os, "nice"):
         os.nice(5)
-    while tasks.peek(1):
+    while True:  # until the server closes the pipe
         task, args, seconds = pickle.load(tasks)
         if seconds:  # this watchdog needs neither the interpreter lock nor a living server
             faulthandler.dump_traceback_later(seconds, exit=True)

@@ -14,6 +14,7 @@ from semwum.web.report.parts import Tree
 
 MAPPED_CONCEPTS = 1_000
 COMPARED_CONCEPTS = 20
+LEAST_WEIGHT = 0.05  # of a concept in a profile, for it to be shown
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,22 @@ def concept_map(hierarchy: Hierarchy) -> Tree:
     return tree
 
 
-def interests(model: Model, profiles: int) -> list[Interest]:
-    """For the largest profiles, the concepts that tell most about them, each one's first first."""
+def telling_concepts(model: Model) -> list[list[int]]:
+    """Each profile's concepts, less the URLs that are only a page."""
     hierarchy = model.hierarchy
-    ranks = zip_longest(*(profile.concepts for profile in model.profiles[:profiles]))
-    telling = dict.fromkeys(hierarchy.index[c.iri] for c in chain.from_iterable(ranks) if c)
+    is_section = ~hierarchy.from_urls | (hierarchy.ancestry.sum(axis=0) > 1)
+    concepts = (
+        [hierarchy.index[c.iri] for c in profile.concepts if c.weight >= LEAST_WEIGHT]
+        for profile in model.profiles
+    )
+    return [[concept for concept in own if is_section[concept]] for own in concepts]
+
+
+def interests(model: Model, profiles: int) -> list[Interest]:
+    """For the largest profiles, the concepts that tell most about each."""
+    hierarchy = model.hierarchy
+    ranks = zip_longest(*telling_concepts(model)[:profiles])
+    telling = dict.fromkeys(c for c in chain.from_iterable(ranks) if c is not None)
     concepts = list(telling)[:COMPARED_CONCEPTS]
     under, visits = hierarchy.ancestry[:, concepts], model.sessions.session_counts
     shares = np.minimum((model.audiences.weights[:profiles] @ under).toarray().T, 1)

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+import numpy as np
+
 from semwum.logs import Audit
 from semwum.model import Model
 from semwum.web.links import Links
@@ -46,9 +48,10 @@ def _audiences(model: Model) -> Finding:
 def _depth(model: Model) -> Finding:
     distinct = model.sessions.distinct
     single, deep = float((distinct == 1).mean()), float((distinct >= 5).mean())
+    stop = f"{percent(single)} stop at one page, and " if single else ""
     return Finding(
-        f"{percent(single)} of sessions stop at one page,",
-        f"and {percent(deep)} reach five or more.",
+        f"A typical session views {counted(round(np.median(distinct)), 'page')}.",
+        f"{stop}{percent(deep)} reach five or more.",
         "data",
     )
 

@@ -26,12 +26,13 @@ class Pair:
     lift: float  # that, over what independent pages would have
 
 
-def distant_pairs(sessions: Sessions, hierarchy: Hierarchy, top: int = 12) -> list[Pair]:
+def distant_pairs(sessions: Sessions, hierarchy: Hierarchy, top: int = 10) -> list[Pair]:
     """Pairs that share only broad concepts, by `sessions * ln(lift)`."""
     narrow = np.flatnonzero((hierarchy.pac < BROAD) & hierarchy.named)
     narrow = narrow[np.argsort(-hierarchy.counts[narrow], kind="stable")]
     sections = hierarchy.ancestry[:, narrow]
     eligible = np.flatnonzero(sessions.pages.recommendable & (sections.sum(axis=1) > 0))
+    eligible = np.setdiff1d(eligible, sessions.pages.find(["/"]))  # home is near to everything
     pages = eligible[np.argsort(-sessions.session_counts[eligible], kind="stable")][:MOST_PAGES]
     sections = sections[pages]
     usable = np.flatnonzero((sessions.distinct >= 2) & (sessions.distinct <= LONGEST_SESSION))

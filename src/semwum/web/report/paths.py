@@ -10,7 +10,8 @@ from semwum.sessions import Sessions
 from semwum.sessions.pages import MIN_VISITORS
 
 LONGEST = 4
-STAYING = 0.2  # a path grows by a page only if this share of its sessions go that way
+STAYING = 0.2  # a path grows by a page only if this share of its sessions go that way,
+LEAST_SHARE = 0.015  # and this share of the profile's
 _BREAK = -1  # a page that may not be shown, or the end of a session
 
 
@@ -43,9 +44,9 @@ def typical_paths(sessions: Sessions, assignment: Ints) -> dict[int, TypicalPath
         .select("profile", "here", "next")
     )
     groups = steps.join(firsts, firsts.columns).partition_by(firsts.columns, as_dict=True)
-    paths = {}
+    paths, least = {}, LEAST_SHARE * np.bincount(assignment)
     for (profile, *step), takers in groups.items():
-        pages, taken = _extended(step, takers, trail)
+        pages, taken = _extended(step, takers, trail, least[profile])
         paths[profile] = TypicalPath([sessions.pages.urls[page] for page in pages], taken)
     return paths
 
@@ -60,7 +61,9 @@ def _trail(sessions: Sessions) -> tuple[Ints, Ints]:
     return trail[moved], rows[moved]
 
 
-def _extended(path: list[int], takers: pl.DataFrame, trail: Ints) -> tuple[list[int], int]:
+def _extended(
+    path: list[int], takers: pl.DataFrame, trail: Ints, least: float
+) -> tuple[list[int], int]:
     """`takers` has a row for each place `at` which the path starts in the trail."""
     while len(path) < LONGEST:
         at = takers["at"].to_numpy()
@@ -71,7 +74,7 @@ def _extended(path: list[int], takers: pl.DataFrame, trail: Ints) -> tuple[list[
             ]
         ).filter(~pl.col("page").is_in([_BREAK, *path]))
         followed = _support(ways, "page", "forward").filter(
-            "shared", pl.col("sessions") >= STAYING * takers["session"].n_unique()
+            "shared", pl.col("sessions") >= max(STAYING * takers["session"].n_unique(), least)
         )
         if followed.is_empty():
             break

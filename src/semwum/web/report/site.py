@@ -8,11 +8,10 @@ from semwum.files import PathLike
 from semwum.hierarchy.view import largest_concepts
 from semwum.logs.tally import REASONS
 from semwum.model import Model
-from semwum.profiles import Profile
 from semwum.progress import stage
 from semwum.web.links import Links
 from semwum.web.pages import counted, times
-from semwum.web.report.concepts import concept_map, interests
+from semwum.web.report.concepts import concept_map, interests, telling_concepts
 from semwum.web.report.findings import findings
 from semwum.web.report.pairs import distant_pairs
 from semwum.web.report.parts import Card, Row, charted, save
@@ -20,7 +19,7 @@ from semwum.web.report.paths import typical_paths
 from semwum.web.report.quality import METHODS, measure_quality
 from semwum.web.report.trends import timeline
 
-PAGES_SHOWN, CONCEPTS_SHOWN = 4, 4
+ROWS, TAGS = 4, 4  # the pages and the concepts on a card
 COMPARED_PROFILES = 16
 LISTED_CONCEPTS = 40
 
@@ -40,7 +39,7 @@ def report_html(
     sessions, hierarchy, assignment = model.sessions, model.hierarchy, model.audiences.assignment
     with stage("Writing the report"):
         links = Links(hierarchy)
-        times = timeline(sessions.starts, assignment, len(model.profiles))
+        over_time = timeline(sessions.starts, assignment, len(model.profiles))
         pairs = distant_pairs(sessions, hierarchy)
         return charted(
             "site.html",
@@ -50,10 +49,11 @@ def report_html(
             model=model,
             links=links,
             viewed_pages=int((sessions.view_counts > 0).sum()),
-            findings=findings(model, links, times, pairs, measured),
+            findings=findings(model, links, over_time, pairs, measured),
             reasons=REASONS,
-            timeline=times,
-            cards=[_card(profile, len(sessions), links) for profile in model.profiles],
+            timeline=over_time,
+            cards=_cards(model, links),
+            one_page=_one_page_shares(model),
             paths=typical_paths(sessions, assignment),
             tree=concept_map(hierarchy),
             concepts=largest_concepts(hierarchy, LISTED_CONCEPTS),
@@ -64,15 +64,25 @@ def report_html(
         )
 
 
-def _card(profile: Profile, sessions: int, links: Links) -> Card:
-    return Card(
-        number=profile.id,
-        name=profile.label,
-        share=profile.share,
-        size=counted(round(profile.share * sessions), "session"),
-        rows=[Row(links.title(p.page), p.page, times(p.lift)) for p in profile.pages[:PAGES_SHOWN]],
-        tags=[concept.label for concept in profile.concepts[:CONCEPTS_SHOWN]],
-    )
+def _cards(model: Model, links: Links) -> list[Card]:
+    return [
+        Card(
+            number=profile.id,
+            name=profile.label,
+            share=profile.share,
+            size=counted(round(profile.share * len(model.sessions)), "session"),
+            rows=[Row(links.title(p.page), p.page, times(p.lift)) for p in profile.pages[:ROWS]],
+            tags=[model.hierarchy.labels[concept] for concept in concepts[:TAGS]],
+        )
+        for profile, concepts in zip(model.profiles, telling_concepts(model), strict=True)
+    ]
+
+
+def _one_page_shares(model: Model) -> list[float]:
+    """Of each profile's sessions, the share that view one page."""
+    assignment, profiles = model.audiences.assignment, len(model.profiles)
+    single = np.bincount(assignment, model.sessions.distinct == 1, profiles)
+    return (single / np.maximum(np.bincount(assignment, minlength=profiles), 1)).tolist()
 
 
 def _title(model: Model) -> str:

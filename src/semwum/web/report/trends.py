@@ -7,7 +7,17 @@ import polars as pl
 
 from semwum.arrays import Floats, Ints
 
-PERIODS = {"1h": "hour", "6h": "six hours", "1d": "day", "1w": "week", "1mo": "month", "1y": "year"}
+DAY = 86_400
+PERIODS = [  # the name, Polars' name, and the length in days
+    ("hour", "1h", 1 / 24),
+    ("3 hours", "3h", 1 / 8),
+    ("6 hours", "6h", 1 / 4),
+    ("day", "1d", 1),
+    ("week", "1w", 7),
+    ("month", "1mo", 30),
+    ("quarter", "1q", 91),
+    ("year", "1y", 365),
+]
 MOST_PERIODS = 45
 FEW_SESSIONS = 20  # the shares of a period with fewer are not drawn
 CLEAR_Z, CLEAR_RATIO = 3.5, 1.15  # a change is named if it is beyond chance, and this large
@@ -38,10 +48,10 @@ class Timeline:
 
 def timeline(starts: Floats, assignment: Ints, profiles: int) -> Timeline | None:
     """None if the sessions have no times, or all fall within one hour."""
-    timed = np.flatnonzero(np.isfinite(starts))
-    timed = timed[np.argsort(starts[timed], kind="stable")]
+    if not len(timed := _timed(starts)):
+        return None
+    name, every = _period(starts[timed])
     times = pl.Series((starts[timed] * 1000).astype(np.int64)).cast(pl.Datetime("ms"))
-    every = next((e for e in PERIODS if times.dt.truncate(e).n_unique() <= MOST_PERIODS), "1y")
     periods, at = np.unique(times.dt.truncate(every).to_numpy(), return_inverse=True)
     if len(periods) < 2:
         return None
@@ -62,4 +72,20 @@ def timeline(starts: Floats, assignment: Ints, profiles: int) -> Timeline | None
     ]
     labels = np.datetime_as_string(periods, "m" if every.endswith("h") else "D")
     spelled = [label.replace("T", " ") for label in labels.tolist()]
-    return Timeline(PERIODS[every], spelled, totals.astype(int).tolist(), trends)
+    return Timeline(name, spelled, totals.astype(int).tolist(), trends)
+
+
+def _timed(starts: Floats) -> Ints:
+    """The sessions with times, oldest first, less the few that lie far from all the others."""
+    timed = np.argsort(starts, kind="stable")[: np.isfinite(starts).sum()]
+    if not len(timed):
+        return timed
+    first, last = np.quantile(starts[timed], [0.01, 0.99])
+    reach = max(last - first, DAY)
+    return timed[(starts[timed] >= first - reach) & (starts[timed] <= last + reach)]
+
+
+def _period(starts: Floats) -> tuple[str, str]:
+    """The shortest that gives few enough. Dates without times of day get a day at least."""
+    shortest = max(np.ptp(starts) / DAY / MOST_PERIODS, not (starts % DAY).any())
+    return next((period for period in PERIODS if period[2] >= shortest), PERIODS[-1])[:2]

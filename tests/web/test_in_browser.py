@@ -1,0 +1,165 @@
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import pytest
+from playwright.sync_api import expect
+
+from semwum.web.report import write_report
+from semwum.web.widget import write_widget
+
+expect.set_options(timeout=30_000)
+
+
+class SitePage(BaseHTTPRequestHandler):
+    """Any path is a page that holds the site's script tag; `/files/` is a folder."""
+
+    def do_GET(self):
+        html = f"<!doctype html><link rel=icon href=data:,><h1>A page</h1>{self.server.tag}"
+        body, kind = html.encode(), "text/html"
+        if self.path.startswith("/files/"):
+            body = (self.server.folder / self.path.removeprefix("/files/")).read_bytes()
+            kind = "text/javascript"
+        self.send_response(200)
+        self.send_header("content-type", kind)
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def site():
+    with ThreadingHTTPServer(("127.0.0.1", 0), SitePage) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def server(start_server, model_file, site):
+    return start_server(model_file, "--allow-origin", site.url, "--no-quality")
+
+
+def open_offline(page, path):
+    page.context.set_offline(True)
+    page.goto(path.as_uri())
+    expect(page.locator(".chart:visible:not(:has(.main-svg))")).to_have_count(0)
+    assert [request.url for request in page.requests] == [path.as_uri()]
+
+
+def test_the_report_works_offline_by_keyboard_on_a_phone_in_the_dark(page, example_model, tmp_path):
+    write_report(example_model, path := tmp_path / "report.html")
+    page.set_viewport_size({"width": 360, "height": 740})
+    open_offline(page, path)
+    assert page.locator(".chart .plot").count() == 3 + len(example_model.profiles)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    zoom = page.get_by_label("Zoom to")
+    zoom.press("ArrowDown")
+    expect(page.locator(".pathbar")).to_contain_text("Department of Computing")
+    page.locator(".pathbar").click()
+    expect(zoom).to_have_value("0")
+
+    label = page.locator(".volume .ytick text").first
+    light = label.evaluate("label => label.style.fill")
+    page.emulate_media(color_scheme="dark")
+    expect(label).not_to_have_css("fill", light)
+
+
+def test_markup_in_urls_stays_text_in_the_report(page, odd_model, tmp_path):
+    write_report(odd_model, path := tmp_path / "report.html", quality=False)
+    open_offline(page, path)
+    expect(page.locator("#profiles")).to_contain_text("<img src=x onerror=alert(1)>")
+    page.get_by_label("Zoom to").select_option(label="\xa0\xa0shop/")
+    expect(page.locator(".map .plot")).to_contain_text("<img")
+    assert page.locator("img, a:not([href^='#'])").count() == 0
+
+
+def test_the_report_on_clusters(page, cli, example_site, tmp_path):
+    path, given = tmp_path / "clusters.html", ("--clusters", 6, "--seeds", 2)
+    inputs = ("--text", example_site / "pages.jsonl", "--labels", example_site / "labels.csv")
+    found = cli(
+        "clicks",
+        "cluster",
+        example_site / "clicks.csv",
+        *inputs,
+        *given,
+        "--report",
+        path,
+        "--json",
+    )
+    open_offline(page, path)
+    expect(page.locator(".card h3")).to_contain_text([c["name"] for c in found.json["clusters"]])
+    expect(page.locator(".chart.points .point")).to_have_count(76)
+    expect(page.locator("#scores")).to_contain_text(
+        f"{found.json['evaluation']['mean']['nmi']:.3f}"
+    )
+
+
+def test_the_explorer(page, server, example_model):
+    page.goto(server)
+    page.get_by_label("Page", exact=True).fill("/courses/cs340/")
+    page.keyboard.press("Enter")
+    expect(page.locator("#membership li").first).to_contain_text("Databases")
+    for method in ("blend", "item"):
+        page.get_by_label("Method").select_option(method)
+        reasons = [r.reason for r in example_model.recommend("/courses/cs340/", method=method)]
+        expect(page.locator("#recommendations li")).to_contain_text(reasons)
+    page.locator("#recommendations button").first.click()
+    expect(page.locator("#session li")).to_have_count(2)
+
+    page.get_by_label("Bundled query").select_option("profiles-for-concept")
+    page.get_by_label("$concept", exact=True).fill("Databases")
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator("#answer td:nth-child(2)")).to_have_text(["Databases"])
+    page.locator("textarea").fill("SELECT ('<b>bold</b>' AS ?text) {}")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#answer td")).to_have_text(["<b>bold</b>"])
+
+    page.get_by_role("link", name="Report", exact=True).click()
+    expect(page.locator(".map .main-svg").first).to_be_visible()
+
+
+def test_the_widget_follows_a_visit(page, site, server, example_model):
+    site.tag = f'<script src="{server}/widget.js" defer></script>'
+    visit, links = ["/courses/cs480/"], page.locator("nav.semwum a")
+    page.goto(site.url + visit[0])
+    for _ in range(3):
+        expect(links).to_have_count(5)
+        asked = [r.post_data_json for r in page.requests if r.method == "POST"][-1]
+        assert asked["pages"] == visit
+        assert len(asked["seconds"]) == len(visit) - 1
+        assert all(seconds >= 0.1 for seconds in asked["seconds"])
+        best = example_model.recommend(visit, seconds=asked["seconds"])[0].page
+        title = example_model.hierarchy.titles[example_model.sessions.pages.find([best])[0]]
+        expect(links.first).to_have_text(title)
+        page.wait_for_timeout(150)
+        links.first.click()
+        page.wait_for_url(site.url + best)
+        visit.append(best)
+    page.reload()
+    expect(links).to_have_count(5)
+    assert len(page.evaluate("JSON.parse(sessionStorage.semwum).views")) == len(visit)
+    assert page.context.cookies() == []
+    assert page.evaluate("localStorage.length") == 0
+
+
+def test_the_widget_reads_the_static_export(page, site, odd_model, tmp_path):
+    write_widget(odd_model, tmp_path)
+    site.folder = tmp_path
+    site.tag = (
+        '<script src="/files/widget.js" data-json="recommendations.json" data-top=9></script>'
+    )
+    links = page.locator("nav.semwum a")
+
+    page.goto(f"{site.url}/a/%31/index.html?utm_source=mail")
+    expect(links.first).to_have_attribute("href", f"{site.url}/a/2")
+    links.first.click()
+    expect(links.first).to_have_attribute("href", f"{site.url}/a/3")
+    assert page.locator("a[href$='/a/1']").count() == 0
+
+    expect(page.locator("nav.semwum")).to_contain_text("<img")
+    assert page.locator("img").count() == 0
+    assert set(links.evaluate_all("links => links.map(link => link.origin)")) == {site.url}
