@@ -18,13 +18,14 @@ from semwum_cli.click_options import (
     Weight,
     click_options,
     file_option,
+    protect_inputs,
 )
 from semwum_cli.options import AsJson, with_options
 from semwum_cli.output import print_json, print_table, print_text
 from semwum_cli.reading import reading_options
 
 if TYPE_CHECKING:
-    from semwum.clicks import Clustering, Match
+    from semwum.clicks import ClickIndex, Clustering, Match
 
 app = typer.Typer()
 group = typer.Typer(help="Cluster and search pages and queries by clicks.", no_args_is_help=True)
@@ -64,6 +65,7 @@ def cluster(
     """Cluster pages or queries by clicks and text, and name the clusters."""
     import semwum.clicks
 
+    protect_inputs([output, plot, plot_sweep, report], [*clicks, text, labels])
     if pictures := [path for path in (plot, plot_sweep) if path]:
         from semwum.clicks import plots
 
@@ -115,10 +117,9 @@ def similar(
     as_json: AsJson = False,
 ) -> None:
     """List the pages most like a page, or queries to try besides a query."""
-    from semwum.clicks import ClickIndex, read_clicks
     from semwum.clicks.graph import SINGULAR, side_named
 
-    index = ClickIndex(read_clicks(clicks, reading=reading, **choice), text, language=language)
+    index = _index(clicks, text, language, choice, reading)
     side = index.side_of(item) if of is None else side_named(of)
     _print_matches(SINGULAR[side], index.similar(item, of=side, top=top, weight=weight), as_json)
 
@@ -137,9 +138,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find pages by what people clicked after similar queries, and by their text."""
-    from semwum.clicks import ClickIndex, read_clicks
-
-    index = ClickIndex(read_clicks(clicks, reading=reading, **choice), text, language=language)
+    index = _index(clicks, text, language, choice, reading)
     _print_matches("page", index.search(" ".join(words), top=top, weight=weight), as_json)
 
 
@@ -159,6 +158,15 @@ def crawl(
     texts = crawling.crawl(url, max_pages=max_pages, delay=delay)
     write_texts(texts, output)
     notes.info("Wrote the text of %d pages to %s.", len(texts), output)
+
+
+def _index(
+    clicks: str, text: str | None, language: str, choice: dict[str, Any], reading: LogSettings
+) -> "ClickIndex":
+    from semwum.clicks import ClickIndex, read_clicks, read_texts
+
+    graph = read_clicks(clicks, reading=reading, **choice)
+    return ClickIndex(graph, read_texts(text, reading), language=language)
 
 
 def _print_clusters(result: "Clustering") -> None:

@@ -5,7 +5,15 @@ from typing import Annotated, Any
 import typer
 
 from semwum.logs import LogSettings
-from semwum_cli.click_options import CLICKS_HELP, Language, Text, Weight, click_options, file_option
+from semwum_cli.click_options import (
+    CLICKS_HELP,
+    Language,
+    Text,
+    Weight,
+    click_options,
+    file_option,
+    protect_inputs,
+)
 from semwum_cli.options import AsJson, with_options
 from semwum_cli.output import print_json, print_table, print_text
 from semwum_cli.reading import reading_options
@@ -41,6 +49,7 @@ def induce(
     import semwum.clicks
     from semwum.hierarchy.view import largest_concepts, list_concepts
 
+    protect_inputs([output], [text, *(clicks or []), *(log or [])])
     draft = semwum.clicks.induce(
         text,
         semwum.clicks.read_clicks(clicks, reading=reading, **choice) if clicks else None,

@@ -154,3 +154,19 @@ def test_one_visitor_s_words_and_pages_stay_out_unless_asked_for(log, cli):
 def test_a_log_without_searches_says_so(search_log):
     with pytest.raises(SemwumError, match="--search-parameter"):
         read_clicks(search_log([(visitor, "/a", "-") for visitor in range(4)]))
+
+
+def test_globs_and_a_named_page_column_apply_to_tables(cli, tmp_path):
+    clicks, text = tmp_path / "clicks.csv", tmp_path / "text.csv"
+    clicks.write_text("query,target\ntea,/shop/tea\ntea,/shop/old/tea\ntea,/blog/tea\n")
+    text.write_text("page,text\n/shop/tea,tea\n/shop/old/tea,tea\n")
+    options = ("--page-column", "target", "--include", "/shop/**", "--exclude", "/shop/old/**")
+    found = cli("clicks", "search", clicks, "tea", "--text", text, *options, "--json").json
+    assert [row["page"] for row in found] == ["/shop/tea"]
+
+
+def test_an_output_never_replaces_an_input(cli, tmp_path):
+    (clicks := tmp_path / "clicks.csv").write_text(table := "query,page\nx,/a\ny,/b\n")
+    assert "also an input" in cli("clicks", "cluster", clicks, "-o", clicks).err
+    assert "also an input" in cli("induce", "--clicks", clicks, "-o", clicks).err
+    assert clicks.read_text() == table

@@ -47,7 +47,7 @@ def test_html_gives_its_title_and_content():
             "cp1252"
         )
     )
-    assert (page.text, page.links) == ("Café One two three", ["/x"])
+    assert (page.text, page.links) == ("Café\nOne two three", ["/x"])
 
 
 def test_tables_of_text(tmp_path):

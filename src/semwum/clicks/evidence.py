@@ -88,7 +88,7 @@ def mixed(clicks: Floats, text: Floats, weight: float) -> Floats:
     """
     if weight in (0, 1):
         return clicks if weight else text
-    spread = (clicks - clicks.mean(axis=0)) * clicks.any(axis=1)[:, None]
+    spread = (clicks - clicks.mean(axis=0)) * clicks.any(axis=1, keepdims=True)
     scale = float(text.var(axis=0).sum() / max(spread.var(axis=0).sum(), _SLIGHT))
     return unit(np.hstack([spread * (weight * scale) ** 0.5, text * (1 - weight) ** 0.5]))
 

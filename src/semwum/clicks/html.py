@@ -16,7 +16,7 @@ class Document:
 
     @classmethod
     def of(cls, markup: bytes | str) -> "Document":
-        """The title and the main content, without scripts, menus and footers."""
+        """The title, then a line of the main content, without scripts, menus and footers."""
         from selectolax.lexbor import LexborHTMLParser
 
         tree = LexborHTMLParser(markup, encoding=True)
@@ -33,6 +33,9 @@ class Document:
         for node in tree.css(_BLOCKS):
             node.insert_before(" ")
             node.insert_after(" ")
-        parts = (tree.css_first("title"), tree.css_first("main") or tree.body)
-        words = " ".join(part.text() for part in parts if part is not None).split()
-        return cls("" if "noindex" in rules else " ".join(words), links, base)
+        parts = (
+            tree.css_first("title") or tree.css_first("h1"),
+            tree.css_first("main") or tree.body,
+        )
+        text = "\n".join(" ".join(part.text().split()) for part in parts if part is not None)
+        return cls("" if "noindex" in rules else text.strip(), links, base)

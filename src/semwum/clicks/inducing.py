@@ -68,7 +68,8 @@ def induce(
     if min(levels, concepts_per_page, 1 if leaf_size is None else leaf_size) < 1:
         raise SemwumError("--levels, --leaf-size and --concepts-per-page must be at least 1.")
     check_weight(weight)
-    texts, reading = read_texts(text), reading or LogSettings()
+    reading = reading or LogSettings()
+    texts = read_texts(text, reading)
     graph = ClickGraph.empty() if clicks is None else read_clicks(clicks, reading=reading)
     check_matches(graph, texts)
     sessions = log if log is None or isinstance(log, Sessions) else read_sessions(log, reading)[0]

@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from semwum.logs.urls import page_key, shown_url
+from semwum.logs import LogSettings
+from semwum.logs.urls import covered, page_key, shown_url
 
 _HOST = re.compile(r"\s*https?://(?:[^/?#@]*@)?(?:www\.)?([^/?#:]*)", re.IGNORECASE)
 
@@ -18,6 +19,14 @@ def query_key(query: str) -> str:
 def without_secrets(url: str) -> str:
     """A URL as it was given, less any fragment and the parameters that track or identify."""
     return shown_url(url) if re.search("[?#;@]", url) else url
+
+
+def unwanted(urls: Collection[str], settings: LogSettings) -> set[str]:
+    """The URLs that `include` and `exclude` leave out."""
+    left_out = set(covered(urls, settings.exclude)) if settings.exclude else set()
+    if settings.include:
+        left_out |= set(urls).difference(covered(urls, settings.include))
+    return left_out
 
 
 def host_of(url: str) -> str:

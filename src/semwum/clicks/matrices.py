@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.arrays import Floats, Ints, Mask, largest
 
 TINY = 1e-20
 
@@ -46,5 +46,5 @@ def indicator(groups: Ints, count: int | None = None) -> csr_array:
 
 def best(scores: Floats, top: int) -> Ints:
     """The places of the highest scores above zero, highest first. Ties go by place."""
-    positive = np.flatnonzero(scores > 0)
-    return positive[np.argsort(-scores[positive], kind="stable")[:top]]
+    places = largest(scores, top)
+    return places[scores[places] > 0]

@@ -7,7 +7,7 @@ import polars as pl
 
 from semwum.arrays import Ints
 from semwum.clicks.graph import SINGULAR, ClickGraph, Side
-from semwum.clicks.keys import query_key
+from semwum.clicks.keys import query_key, unwanted
 from semwum.clicks.site_search import SEARCH_PARAMETERS, search_clicks
 from semwum.errors import SemwumError
 from semwum.logs import LogSettings
@@ -17,7 +17,7 @@ from semwum.sessions.reading import is_log
 from semwum.tables import read_table, whole_numbers
 
 # The headers of Search Console in several languages, its connectors, analytics tools and AOL.
-COLUMNS = {
+COLUMNS: dict[str, tuple[str, ...]] = {
     "query": (
         *("queries", "top queries", "search query", "search term", "keyword", "keywords", "q"),
         *("suchanfrage", "häufigste suchanfragen", "requête", "requêtes les plus fréquentes"),
@@ -63,7 +63,7 @@ def read_clicks(
         reading = reading or LogSettings()
         sources = list(source) if isinstance(source, list | tuple) else [source]
         logged = [is_log(one, reading) for one in sources]
-        frames = [_table(one) for one, log in zip(sources, logged, strict=True) if not log]
+        frames = [_table(one, reading) for one, log in zip(sources, logged, strict=True) if not log]
         if logs := [one for one, log in zip(sources, logged, strict=True) if log]:
             frames.append(
                 search_clicks(logs, reading, search_parameters, search_engines, min_visitors)
@@ -98,9 +98,11 @@ def read_labels(source: Any, graph: ClickGraph, side: Side) -> Ints:
     return labels
 
 
-def _table(source: Any) -> pl.DataFrame:
+def _table(source: Any, settings: LogSettings) -> pl.DataFrame:
     name = "The data frame" if hasattr(source, "columns") else str(source)
-    table = read_table(source, COLUMNS, optional=list(COLUMNS))
+    named = {"page": settings.page_column, "visitor": settings.visitor_column}
+    columns = {column: (header,) for column, header in named.items() if header}
+    table = read_table(source, COLUMNS | columns, optional=COLUMNS.keys() - columns)
     if missing := [column for column in ("query", "page") if column not in table.columns]:
         raise SemwumError(
             f"{name} has no `{missing[0]}` column, and every row needs both `query` and `page`. "
@@ -116,4 +118,9 @@ def _table(source: Any) -> pl.DataFrame:
     table = table.filter(asked, pl.col("page").is_not_null(), pl.col("clicks") > 0)
     if table.is_empty():
         raise SemwumError(f"{name} has no row with a query, a page and a click. Give one that has.")
+    table = table.filter(
+        ~pl.col("page").is_in(unwanted(table["page"].unique().to_list(), settings))
+    )
+    if table.is_empty():
+        raise SemwumError(f"--include and --exclude leave no page of {name}. Widen them.")
     return table

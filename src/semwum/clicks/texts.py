@@ -9,26 +9,33 @@ from urllib.parse import quote
 import polars as pl
 
 from semwum.clicks.html import MAX_BYTES, Document
+from semwum.clicks.keys import unwanted
 from semwum.clicks.reading import COLUMNS
 from semwum.errors import SemwumError
 from semwum.files import PathLike
+from semwum.logs import LogSettings
 from semwum.tables import decoded, read_table, write_table
 
 _COLUMNS = {"page": COLUMNS["page"], "text": ("content", "body", "description"), "title": ()}
 _HTML, _PLAIN = (".html", ".htm", ".xhtml"), (".txt", ".md")
 
 
-def read_texts(source: Any) -> dict[str, str]:
-    """Each page's text, from a table, a data frame, a folder or a mapping. None gives none."""
+def read_texts(source: Any, reading: LogSettings | None = None) -> dict[str, str]:
+    """Each page's text, from a table, a data frame, a folder or a mapping. None gives none.
+
+    A page's title, where it has one, is its first line. Of `reading`, the globs apply.
+    """
     if source is None or isinstance(source, Mapping):
-        return dict(source or {})
-    is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
-    if not (texts := _folder(Path(source)) if is_folder else _table(source)):
-        raise SemwumError(
-            "No page text was found. Give a table with `page` and `text`, "
-            f"or a folder with {', '.join(_HTML + _PLAIN)} files."
-        )
-    return texts
+        texts = dict(source or {})
+    else:
+        is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
+        if not (texts := _folder(Path(source)) if is_folder else _table(source)):
+            raise SemwumError(
+                "No page text was found. Give a table with `page` and `text`, "
+                f"or a folder with {', '.join(_HTML + _PLAIN)} files."
+            )
+    left_out = unwanted(texts, reading or LogSettings())
+    return {page: text for page, text in texts.items() if page not in left_out}
 
 
 def write_texts(texts: Mapping[str, str], path: PathLike) -> None:
