@@ -1,4 +1,4 @@
-"""`semwum sessions` beside GoAccess, as whole processes on one synthetic Combined log.
+"""`semwum sessions` beside GoAccess, as whole processes on the same Combined logs.
 
 GoAccess does a different job: it writes a traffic report. `--large` adds 10 million lines.
 """
@@ -11,9 +11,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import SEMWUM, process_cost
+from common import DATA, SEMWUM, process_cost
 
 LINES = 2_000_000
+BLOG = DATA / "blogs" / "wordpress-2016.log.gz"
 
 
 def synthetic(path, lines):
@@ -40,20 +41,38 @@ def measure(name, lines, *command, repeats=1):
     return seconds, busy
 
 
-def main(folder):
-    log = synthetic(folder / "access.log", LINES)
-    ours = measure("semwum sessions", LINES, SEMWUM, "sessions", log, repeats=3)
-    if shutil.which("goaccess"):
-        options = ["--log-format=COMBINED", "--no-progress", "-o", folder / "report.json"]
-        theirs = measure("goaccess", LINES, "goaccess", log, *options)
-        print(f"ratio: {theirs[0] / ours[0]:.1f} in time, {theirs[1] / ours[1]:.1f} in CPU time")
-    else:
+def compare(name, log, lines):
+    ours = measure(f"semwum, {name}", lines, SEMWUM, "sessions", log, repeats=3)
+    if not shutil.which("goaccess"):
         print("skipped: goaccess is not installed")
+        return
+    options = ["--log-format=COMBINED", "--no-progress", "-o", log.with_name("report.json")]
+    theirs = measure(f"goaccess, {name}", lines, "goaccess", log, *options)
+    print(f"ratio: {theirs[0] / ours[0]:.1f} in time, {theirs[1] / ours[1]:.1f} in CPU time")
+
+
+def ten_years_of_blog(path):
+    """The real blog's log ten times over, each copy in a leap year of its own."""
+    with path.open("wb") as file:
+        for year in range(2016, 2056, 4):
+            with gzip.open(BLOG) as lines:
+                file.writelines(line.replace(b"/2016:", b"/%d:" % year) for line in lines)
+    with path.open("rb") as file:
+        return path, sum(1 for _ in file)
+
+
+def main(folder):
+    if BLOG.exists():
+        compare("real blog", *ten_years_of_blog(folder / "access.log"))
+    else:
+        print("skipped: the real blog is not beside this checkout")
+    log = synthetic(folder / "access.log", LINES)
+    compare("synthetic", log, LINES)
     with log.open("rb") as plain, gzip.open(folder / "access.log.gz", "wb", 1) as packed:
         shutil.copyfileobj(plain, packed)
-    measure("semwum sessions, gzip", LINES, SEMWUM, "sessions", folder / "access.log.gz")
+    measure("semwum, synthetic, gzip", LINES, SEMWUM, "sessions", folder / "access.log.gz")
     if "--large" in sys.argv:
-        measure("semwum sessions", 5 * LINES, SEMWUM, "sessions", synthetic(log, 5 * LINES))
+        measure("semwum, synthetic", 5 * LINES, SEMWUM, "sessions", synthetic(log, 5 * LINES))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """`semwum sessions`: clean and sessionise."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -13,6 +14,11 @@ from semwum_cli.reading import reading_options
 
 app = typer.Typer()
 _SAMPLES = 5
+# Reading needs no linear algebra, and each block can reuse the memory of the one before.
+_TUNING = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "_RJEM_MALLOC_CONF": "dirty_decay_ms:5000,oversize_threshold:0",
+}
 
 
 @app.command()
@@ -33,6 +39,8 @@ def sessions(
     as_json: AsJson = False,
 ) -> None:
     """Clean logs, cut them into sessions, and account for every line."""
+    for name, value in _TUNING.items():  # read as NumPy and Polars load
+        os.environ.setdefault(name, value)
     from semwum import workers
     from semwum.logs.tally import REASONS
     from semwum.sessions.events import event_table

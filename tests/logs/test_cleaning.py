@@ -2,6 +2,7 @@
 
 import polars as pl
 import pytest
+from crawleruseragents import CRAWLER_USER_AGENTS_DATA
 
 from log_lines import FIREFOX, dropped, line, paths
 from semwum.errors import SemwumError
@@ -40,6 +41,13 @@ def test_agents():
     people = [FIREFOX, "Mozilla/5.0", "Mozilla/5.0 (Linux; Android 9; CUBOT X19) Chrome/99", None]
     found = describe_agents(pl.DataFrame({"agent": robots + people}))["robot"]
     assert found.to_list() == [True] * len(robots) + [False] * len(people)
+
+
+def test_every_example_on_the_robot_list_is_known():
+    examples = [agent for robot in CRAWLER_USER_AGENTS_DATA for agent in robot["instances"]]
+    found = describe_agents(pl.DataFrame({"agent": examples}))["robot"]
+    assert len(examples) > 1000
+    assert pl.Series(examples).filter(~found).to_list() == []
 
 
 def test_only_successful_gets_are_views(read):

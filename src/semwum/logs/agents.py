@@ -1,5 +1,6 @@
 """What a user agent says of itself."""
 
+import re
 from functools import cache
 
 import polars as pl
@@ -21,16 +22,22 @@ def describe_agents(agents: pl.DataFrame) -> pl.DataFrame:
     text = pl.col("agent")
     spaced = text.str.replace_all(r"%2520|%20|\+", " ")  # as IIS and CloudFront write spaces
     agent = agents.select(pl.when(text.str.contains(" ")).then(text).otherwise(spaced)).to_series()
+    words, pattern = _listed()
+    listed = agent.str.contains_any(words) | agent.str.contains(pattern)
     telltale = agent.str.contains(_TELLTALE) & ~agent.str.contains("(?i)cubot")  # a make of phone
     return pl.select(
         agent_digest=digests(agent.replace("-", "")),
-        robot=(agent.str.contains(_listed()) | telltale).fill_null(False),
+        robot=(listed | telltale).fill_null(False),
         browser=agent.str.contains(_BROWSER),
     )
 
 
 @cache
-def _listed() -> str:
+def _listed() -> tuple[list[str], str]:
+    """The list's plain words, which are found far faster as such, and its other patterns as one."""
     from crawleruseragents import CRAWLER_USER_AGENTS_DATA
 
-    return "|".join(f"(?:{robot['pattern']})" for robot in CRAWLER_USER_AGENTS_DATA)
+    patterns = [robot["pattern"] for robot in CRAWLER_USER_AGENTS_DATA]
+    plain = {one for one in patterns if re.fullmatch(r"(?:[^\\.^$*+?()\[\]{}|]|\\\W)+", one)}
+    words = [re.sub(r"\\(.)", r"\1", one) for one in plain]
+    return words, "|".join(f"(?:{one})" for one in patterns if one not in plain)

@@ -25,8 +25,9 @@ class TextFormat:
 
     def fields(self, lines: pl.Series) -> pl.DataFrame:
         """The fields of the lines that fit, in order, with the `row` of each."""
-        if lines.str.contains("\\", literal=True).any():
-            lines = lines.str.replace_many(_ESCAPES | {'\\"': "%22"})
+        if len(escaped := lines.str.contains("\\", literal=True).arg_true()):
+            plain = lines[escaped].str.replace_many(_ESCAPES | {'\\"': "%22"})
+            lines = lines.clone().scatter(escaped, plain)
         if "${forwarded} " in self.templates[0]:  # a list of addresses is one field
             lines = lines.str.replace_all(r"([0-9a-f]), ([0-9a-f]+[.:])", "$1,$2")
         left, parsed = lines.to_frame("line").with_row_index("row"), []

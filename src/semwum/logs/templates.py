@@ -32,14 +32,19 @@ def dissect(lines: pl.Series, template: str) -> pl.DataFrame:
         if lead:
             fits.append(pl.lit(piece).str.starts_with(lead))
             piece = piece.str.slice(len(lead))
+        if at < len(patterns):  # only the last piece may go on past its pattern
+            if not rest:
+                fits.append(pl.lit(piece) == "")
+            elif trail := rest[-1]:
+                fits.append(pl.lit(piece).str.ends_with(trail))
+                piece, rest[-1] = piece.str.head(-len(trail)), ""
         for end, run in groupby(zip(rest[::2], rest[1::2], strict=True), key=itemgetter(1)):
             names, values = [name for name, _ in run], [piece]
             if end:
                 *values, piece = piece.str.splitn(end, len(names) + 1).struct.unnest()
             for name, value in zip(names, values, strict=False):
                 fields[name].append(value)
-        is_used_up = at < len(patterns) and rest[-1:] != [""]  # a line may go on
-        fits.append(pl.lit(piece) == "" if is_used_up else pl.lit(piece).is_not_null())
+        fits.append(pl.lit(piece).is_not_null())
     fields.pop("_", None)
     joined = {
         name: parts[0] if len(parts) == 1 else pl.concat_str(parts, separator=" ")

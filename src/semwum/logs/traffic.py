@@ -73,8 +73,9 @@ class Responses(_Frames):
         """With each spelling once, and only the last time that each was served."""
         by = ["target", "host"] if self.served["host"].count() else ["target"]
         latest = self.served.group_by(by).agg(pl.max("time"))
+        spellings = self.spellings[self.spellings["target"].arg_unique()]
         return Responses(
-            self.spellings[self.spellings["target"].arg_unique()].rechunk(),
+            spellings.with_columns(pl.concat_str("url", pl.lit(""))).rechunk(),  # lets its block go
             pl.concat([self.served.clear(), latest], how="diagonal").rechunk(),
             self.failed.rechunk(),
         )
