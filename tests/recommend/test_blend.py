@@ -41,7 +41,7 @@ def top(model, visit, count=1, **options):
 @given(logs)
 def test_links_equal_plain_counts(log):
     sessions, paths = numbered(log)
-    table, moves = page_links(History(sessions)), steps(paths)
+    table, moves = page_links(History(sessions), np.zeros(0, int)), steps(paths)
     for page in range(len(sessions.pages)):
         row = slice(*table.offsets[page : page + 2])
         links = dict(zip(table.targets[row].tolist(), table.values[row], strict=True))
@@ -179,7 +179,11 @@ def test_a_new_page_behaves_like_its_directory():
 def test_a_new_page_behaves_like_its_concept():
     paths = [[f"/p{n}", "/vet" if n % 2 else "/garden"] for n in range(60)]
     plants, animals = concepts = ["urn:plants", "urn:animals"]
-    claims = [("/fern", plants), ("/newt", animals), *((f"/p{n}", concepts[n % 2]) for n in range(60))]
+    claims = [
+        ("/fern", plants),
+        ("/newt", animals),
+        *((f"/p{n}", concepts[n % 2]) for n in range(60)),
+    ]
     hierarchy = make_hierarchy({plants: "Plants", animals: "Animals"}, claims=claims)
     model = fit(Sessions.of(paths * 4), hierarchy)
     assert top(model, ["/fern"]) == ["/garden"]

@@ -8,6 +8,7 @@ import json
 import zipfile
 from dataclasses import fields, is_dataclass
 from functools import cache
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
@@ -26,6 +27,16 @@ def write_file(value: Any, path: PathLike) -> None:
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         manifest = {"format": FORMAT, "model": _Writer(archive).write(value, "model")}
         archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest))
+
+
+def is_model(path: PathLike) -> bool:
+    """Whether a file is meant as a model, even a damaged one."""
+    if Path(path).suffix == ".semwum":
+        return True
+    if not (Path(path).is_file() and zipfile.is_zipfile(path)):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return MANIFEST in archive.namelist()
 
 
 def read_file(kind: type[Stored], path: PathLike) -> Stored:

@@ -29,10 +29,12 @@ def mine(
     reading: LogSettings | None = None,
     rfsc: RfscSettings | None = None,
     never: str | Sequence[str] = (),
+    blend: bool = True,
 ) -> Model:
     """Mine access logs, event tables, folders or data frames: one, or a list of them.
 
     `hierarchy` is a `Hierarchy` or the files of one. Without it the URL tree serves.
+    With `blend` off, that method is learned on first use and is not saved.
     """
     check_names(page_sim or "url", session_sim)
     settings = Settings(page_sim, session_sim, rfsc or RfscSettings(), listed(never))
@@ -40,7 +42,7 @@ def mine(
     sessions, audit = read_sessions(inputs, reading)
     if not len(sessions):
         raise SemwumError(_nothing_kept(audit))
-    model = fit(sessions, hierarchy, settings)
+    model = fit(sessions, hierarchy, settings, blend=blend)
     if not model.sessions.pages.public.any():
         notes.warning(
             "No page was viewed by %d visitors, so none can be shown or recommended. "

@@ -77,7 +77,7 @@ class Evidence:
         shape = (history.width + 1, int(profile.max(initial=0)) + 1)
         return cls(
             Background.of(history, traits, members),
-            page_links(history),
+            page_links(history, traits.series),
             Routes.of(history),
             Neighbours.of(history),
             tally(history.pages, profile[history.rows], shape),

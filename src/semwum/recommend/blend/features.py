@@ -10,7 +10,7 @@ from semwum.recommend.blend.cases import Case, Window
 from semwum.recommend.blend.evidence import Background, Evidence, Fact
 from semwum.recommend.blend.kin import Kin
 from semwum.recommend.blend.links import Link
-from semwum.recommend.blend.table import Hits
+from semwum.recommend.blend.table import NONE, Hits
 from semwum.recommend.blend.traits import CONCEPTS, SERIES, WORDS, Traits
 
 NEXT_LINKS = np.array([[100], [50], [30], [20], [15], [15], [15], [15]])  # read at each place
@@ -70,7 +70,8 @@ class _Gathering:
 def for_next(evidence: Evidence, traits: Traits, cases: Sequence[Case]) -> Candidates:
     window = Window.of(cases, len(NEXT_LINKS))
     pages, places = window.pages, len(window.pages)
-    routes = evidence.routes.find(pages[1], pages[0])
+    before = np.array([case.views[-2] if len(case.views) > 1 else NONE for case in cases])
+    routes = evidence.routes.find(before, pages[0])
     routed = evidence.routes.table.hits(routes[None])
     weights = FADING[:places] * (window.views > 0)
     last_traits = [traits.of_page(case.views[-1], case.url) for case in cases]
@@ -86,10 +87,13 @@ def for_next(evidence: Evidence, traits: Traits, cases: Sequence[Case]) -> Candi
         Part(Source.LINKS, 0.3, last[Link.LATELY]),
         Part(Source.LINKS, 0.05, last[Link.BRIEF]),
         Part(Source.LINKS, 0.03, last[Link.HOP]),
+        Part(Source.LINKS, 0.02, last[Link.AFTER]),
+        Part(Source.LINKS, 0.01, last[Link.BEFORE]),
         Part(Source.LINKS, 0.15, previous[Link.UNSEEN]),
         *found.pooled(
             (0.1, Link.UNSEEN, weights * window.dwell),
             (0.03, Link.UNSEEN, window.views),
+            (0.1, Link.UNSEEN, links[:, slots.viewed[0], Link.ONWARD] ** 0.5),  # the way back
             (0.03, Link.EASE, weights),
         ),
         Part(Source.ROUTE, 0.4, route[0]),
@@ -108,6 +112,7 @@ def for_next(evidence: Evidence, traits: Traits, cases: Sequence[Case]) -> Candi
     result.context += [last, previous, earlier, about_cases]
     result.grounds |= {
         "route": route[0] * (evidence.routes.steps[routes[0]] + 1),
+        "before": before,
         "fading": weights,
     }
     return result

@@ -21,8 +21,8 @@ from semwum.workers import each
 FOLDS = 5
 PRACTICE = 8_000  # sessions of several pages that are held out, in all
 QUESTIONS = 30_000  # for each goal, in all
-NEW_SHARE = 6  # one page in this many is treated as new at a time
-NEW_ROUNDS = 12  # at most
+NEW_SHARE = 10  # one page in this many is treated as new at a time
+NEW_ROUNDS = 20  # at most
 NEW_PAGES = 3_000  # treated as new, in all
 NEW_SESSIONS = 60_000  # the latest ones serve for that
 

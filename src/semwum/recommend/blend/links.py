@@ -5,6 +5,7 @@ from enum import IntEnum
 import numpy as np
 from scipy.sparse import csr_array
 
+from semwum.arrays import Ints
 from semwum.recommend.blend.history import History
 from semwum.recommend.blend.table import Table, entries, scaled, shares, tally
 
@@ -28,9 +29,12 @@ class Link(IntEnum):
     COSINE = 8
     EASE = 9
     HOP = 10  # two links lead to the target
+    AFTER = 11  # the target's URL sorts just after the page's
+    BEFORE = 12
 
 
-def page_links(history: History) -> Table:
+def page_links(history: History, series: Ints) -> Table:
+    """`series` is the pages in the natural order of their URLs."""
     pages, onward = history.pages, history.onward
     brevity = history.recency**0.3 * 4 / history.lengths**2 * (history.lengths > 1)
     mattered = brevity * (0.5 + history.significance)
@@ -47,6 +51,7 @@ def page_links(history: History) -> Table:
     per_session = 1 / (history.support + 1)
     forward, back = shares(onward), scaled(onward.T, per_session)
     together = scaled(before + before.T, per_session)
+    after = history.pairs(series[:-1], series[1:]) + history.pairs(series[:-2], series[2:], 0.35)
     columns = {
         Link.ONWARD: forward,
         Link.BACK: back,
@@ -59,8 +64,11 @@ def page_links(history: History) -> Table:
         Link.COSINE: scaled(together, per_session**-0.5, per_session**0.5),
         Link.EASE: _ease(history).multiply(together > 0),
         Link.HOP: _two_hops(forward + back),
+        Link.AFTER: after,
+        Link.BEFORE: after.T.tocsr(),
     }
     strength = 3 * forward + 2 * back + 0.3 * (together + columns[Link.HOP]) + columns[Link.EASE]
+    strength += scaled(after + after.T, 0.3 * per_session * (strength.sum(axis=1) > 0))
     wanted = scaled(strength, None, history.sessions.pages.recommendable)
     return Table.of(wanted, KEEP, [columns[link] for link in Link])
 

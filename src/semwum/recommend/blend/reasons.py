@@ -14,7 +14,8 @@ from semwum.recommend.blend.traits import Traits
 from semwum.recommend.ranking import popularity_reason, visits
 
 TELLING = np.zeros(len(Link), np.float32)  # which viewed page's link is the one to cite
-TELLING[[Link.ONWARD, Link.BACK, Link.TOGETHER, Link.HOP]] = 4, 2, 0.5, 0.001
+TELLING[[Link.ONWARD, Link.BACK, Link.TOGETHER, Link.HOP]] = 4, 2, 0.5, 1e-3
+TELLING[[Link.AFTER, Link.BEFORE]] = 1e-6
 TOTALS = np.array([Fact.DEPARTURES, Fact.SESSIONS, Fact.SESSIONS])  # of the first three columns
 
 
@@ -37,17 +38,20 @@ class Explainer:
         links, pages = found.grounds["links"].take(chosen, 1), found.grounds["pages"][:, 0]
         places = (links @ TELLING * found.grounds["fading"]).argmax(0)
         totals = self.evidence.background.facts[TOTALS, pages[places, None]]
-        counts = links[places, np.arange(len(chosen)), : len(TOTALS)] * totals + 0.5
+        cited = links[places, np.arange(len(chosen))]
+        counts = (cited[:, : len(TOTALS)] * totals + 0.5).astype(int).tolist()
         names = [self._name(page) for page in pages.tolist()]
         return [
-            _link_reason(names[place], *three)
-            for place, three in zip(places.tolist(), counts.astype(int).tolist(), strict=True)
+            _link_reason(names[place], *three, hop)
+            for place, three, hop in zip(
+                places.tolist(), counts, cited[:, Link.HOP].tolist(), strict=True
+            )
         ]
 
     def _other(self, source: Source, found: Candidates, slot: int) -> str:
         grounds = found.grounds
         if source is Source.ROUTE:
-            last, previous = grounds["pages"][:2, 0].tolist()
+            last, previous = grounds["pages"].item(0), grounds["before"].item()
             count = visits(round(grounds["route"].item(slot)))
             if previous == NONE:
                 return f"Viewed next after {self._name(last)} in {count} that began there"
@@ -72,11 +76,13 @@ class Explainer:
         return self.traits.hierarchy.pages.urls[page] or "a page just viewed"
 
 
-def _link_reason(viewed: str, onward: int, back: int, together: int) -> str:
+def _link_reason(viewed: str, onward: int, back: int, together: int, hop: float) -> str:
     if onward and 2 * onward >= back:
         return f"Viewed straight after {viewed} in {visits(onward)}"
     if back:
         return f"Led to {viewed} in {visits(back)}"
     if together:
         return f"Viewed within a few pages of {viewed} in {visits(together)}"
-    return f"Two steps from {viewed} along visitors' paths"
+    if hop:
+        return f"Two steps from {viewed} along visitors' paths"
+    return f"Its URL sorts close to {viewed}"
