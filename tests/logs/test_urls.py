@@ -19,7 +19,7 @@ URLS = st.lists(st.sampled_from(PIECES), max_size=8).map(lambda pieces: "/" + ""
         ("/a", ["/a/", "/a/index.php", "http://h:80/a#top", "/%61", "//a", "/b/../a", " /a "]),
         ("/a", ["/a;jsessionid=F00", "/(S(x1y2))/a", "/a?fbclid=1&PHPSESSID=2", "/a?C=M;O=D"]),
         ("/a", ["/a?token=x", "/a?to=ann@example.org", "/a?1700000000", "/a?x=" + "a1" * 16]),
-        ("/café", ["/caf%C3%A9", "/caf%c3%a9/"]),
+        ("/café", ["/caf%C3%A9", "/caf%c3%a9/", "/cafe%CC%81"]),
         ("/a%20b", ["/a b"]),
         ("/?p=12", ["/index.php?p=12&replytocom=3", "/?gclid=9&p=12"]),
         ("/s?a=1&b=x%20y", ["/s?b=x+y&a=1", "/s?a=1&amp;b=x%20y&c="]),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from posixpath import normpath
+from unicodedata import normalize
 from urllib.parse import quote, unquote
 
 from semwum.logs.parameters import names_page
@@ -142,7 +143,7 @@ def _plain_parameter(part: str) -> str:
 
 
 def _plain(text: str, reserved: re.Pattern[str]) -> str:
-    decoded = unquote(text, errors="surrogateescape")
+    decoded = normalize("NFC", unquote(text, errors="surrogateescape"))
     return reserved.sub(lambda found: _escaped(found[0]), decoded)
 
 
