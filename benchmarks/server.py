@@ -5,6 +5,7 @@ Run with a number to load it for that many seconds instead. It needs Linux and w
 
 import json
 import multiprocessing
+import os
 import shutil
 import socket
 import subprocess
@@ -32,7 +33,7 @@ end
 function request() at = at %% #requests + 1 return requests[at] end
 function done(summary, latency)
   local e = summary.errors
-  print(summary.requests / summary.duration * 1e6,
+  print(summary.requests, summary.requests / summary.duration * 1e6,
     e.connect + e.read + e.write + e.status + e.timeout,
     latency:percentile(50), latency:percentile(90), latency:percentile(99), latency.max)
 end
@@ -68,11 +69,12 @@ def start_wrk(address, paths, seconds, folder):
     return subprocess.Popen([*command, address], stdout=subprocess.PIPE, text=True)
 
 
-def show(name, wrk):
-    rate, errors, *latencies = map(float, wrk.communicate()[0].splitlines()[-1].split())
+def show(name, wrk, server, busy_before):
+    count, rate, errors, *latencies = map(float, wrk.communicate()[0].splitlines()[-1].split())
     times = zip(("p50", "p90", "p99", "max"), latencies, strict=True)
     shown = ", ".join(f"{which} {microseconds / 1000:.1f} ms" for which, microseconds in times)
     print(f"{name:<11} {rate:7,.0f} requests/s, {shown}, {errors:.0f} errors")
+    print(f"{'':<11} {(busy(server) - busy_before) / count * 1000:.2f} ms of processor a request")
 
 
 def health(address):
@@ -82,6 +84,12 @@ def health(address):
         except OSError:
             time.sleep(0.1)
     sys.exit("The server did not start.")
+
+
+def busy(process):
+    """Its processor time so far, in seconds."""
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def megabytes(process):
@@ -100,18 +108,19 @@ def measure(model, folder, seconds):
     try:
         health(address)
         print(f"{model}; {len(set(paths)):,} different requests on {CONNECTIONS} connections")
-        show("/empty", start_wrk(address, ["/empty"], EMPTY_SECONDS, folder))
-        wrk, memory = start_wrk(address, paths, seconds, folder), []
+        show("/empty", start_wrk(address, ["/empty"], EMPTY_SECONDS, folder), server, busy(server))
+        before, wrk, memory = busy(server), start_wrk(address, paths, seconds, folder), []
         for part in range(SWAPS + 1):
             if part:
                 shutil.copy(original, folder / "next").replace(path)
             time.sleep(seconds / (SWAPS + 1))
             memory.append(megabytes(server))
-        show("/recommend", wrk)
+        show("/recommend", wrk, server, before)
         print(f"swaps taken up: {health(address)['edition'] - 1}")
         print(f"resident MB before each swap, and at the end: {memory}")
     finally:
         server.terminate()
+        server.join()
 
 
 if __name__ == "__main__":

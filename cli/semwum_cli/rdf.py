@@ -2,9 +2,7 @@
 
 import os
 import sys
-import zipfile
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -107,9 +105,10 @@ def _query_text(query: str) -> str:
 
 def _open(source: str) -> "QueryGraph":
     from semwum.model import graph, load
+    from semwum.model.file import is_model
     from semwum.rdf import QueryGraph
 
-    if source.endswith(".semwum") or (Path(source).is_file() and zipfile.is_zipfile(source)):
+    if is_model(source):
         return graph.query_graph(load(source))
     return QueryGraph.of_file(source)
 

@@ -1,6 +1,5 @@
 """For people and for sites: `report`, `serve` and `widget`."""
 
-import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -106,15 +105,13 @@ def widget(
 
 
 def _model(inputs: list[str], mining: dict[str, Any], reading: LogSettings) -> "Model":
-    if not any(map(_is_model, inputs)):
-        return semwum.mine(inputs, reading=reading, **mining)
+    from semwum.model.file import is_model
+
+    if not any(map(is_model, inputs)):
+        return semwum.mine(inputs, reading=reading, blend=False, **mining)
     if len(inputs) > 1 or mining != mining_options() or reading != reading_options():
         raise semwum.SemwumError(
             "A model is already mined, so it takes no other input and no option for mining or "
             "reading. Give the model alone, or give the logs."
         )
     return semwum.load(inputs[0])
-
-
-def _is_model(name: str) -> bool:
-    return name.endswith(".semwum") or (Path(name).is_file() and zipfile.is_zipfile(name))

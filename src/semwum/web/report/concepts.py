@@ -31,7 +31,8 @@ def concept_map(hierarchy: Hierarchy) -> Tree:
 
     Areas must add up, so a page's views are divided among the concepts that hold it.
     """
-    areas = ((hierarchy.views / hierarchy.claims.sum(axis=1)) @ hierarchy.claims).tolist()
+    own_areas = (hierarchy.views / hierarchy.claims.sum(axis=1)) @ hierarchy.claims
+    areas = own_areas.tolist()
     parents = [above[-1] if above else ROOT for above in rows_of(hierarchy.parents)]
     for concept in range(len(areas) - 1, ROOT, -1):
         areas[parents[concept]] += areas[concept]
@@ -48,6 +49,13 @@ def concept_map(hierarchy: Hierarchy) -> Tree:
         note = f"{counted(int(hierarchy.counts[concept]), 'view')}, SPI {spi:.3f}"
         parent = places.get(parents[concept], -1)
         places[concept] = tree.add(label, parent, areas[concept], note, round(spi, 4))
+
+    own_views, branches = hierarchy.views @ hierarchy.claims, set(tree.parents)
+    for concept, place in places.items():
+        if place in branches and own_views[concept]:
+            label = "(index page)" if hierarchy.from_urls[concept] else "(its own pages)"
+            note = counted(int(own_views[concept]), "view")
+            tree.add(label, place, float(own_areas[concept]), note, tree.shades[place])
     return tree
 
 

@@ -18,7 +18,7 @@ PERIODS = [  # the name, Polars' name, and the length in days
     ("quarter", "1q", 91),
     ("year", "1y", 365),
 ]
-MOST_PERIODS = 45
+MOST_PERIODS, FULL_PERIOD = 45, 100  # a small log gets fewer, of about so many sessions each
 FEW_SESSIONS = 20  # the shares of a period with fewer are not drawn
 CLEAR_Z, CLEAR_RATIO = 3.5, 1.15  # a change is named if it is beyond chance, and this large
 
@@ -87,5 +87,6 @@ def _timed(starts: Floats) -> Ints:
 
 def _period(starts: Floats) -> tuple[str, str]:
     """The shortest that gives few enough. Dates without times of day get a day at least."""
-    shortest = max(np.ptp(starts) / DAY / MOST_PERIODS, not (starts % DAY).any())
+    most = np.clip(len(starts) / FULL_PERIOD, 12, MOST_PERIODS)
+    shortest = max(np.ptp(starts) / DAY / most, not (starts % DAY).any())
     return next((period for period in PERIODS if period[2] >= shortest), PERIODS[-1])[:2]

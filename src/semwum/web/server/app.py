@@ -22,6 +22,7 @@ from semwum.web.server.metrics import Timing, add_metrics
 from semwum.web.server.recommending import add_recommending
 from semwum.web.server.settings import ServerSettings
 from semwum.web.server.sparql import add_sparql
+from semwum.web.sidecar import Stopped
 
 
 def create_app(model: Model | PathLike, settings: ServerSettings | None = None) -> FastAPI:
@@ -41,7 +42,7 @@ def create_app(model: Model | PathLike, settings: ServerSettings | None = None) 
         openapi_url=None,  # it is among the owner's routes; FastAPI's viewers need the internet
         lifespan=lifespan,
         redirect_slashes=False,
-        exception_handlers={SemwumError: _bad_request, ClientDisconnect: _bad_request},
+        exception_handlers={SemwumError: _refused, ClientDisconnect: _refused, Stopped: _failed},
     )
     add_recommending(app.router, live, settings)
     owners = APIRouter(dependencies=[] if settings.explorer else [Depends(refuse_forwarded)])
@@ -64,5 +65,9 @@ def create_app(model: Model | PathLike, settings: ServerSettings | None = None) 
     return app
 
 
-async def _bad_request(request: Request, error: Exception) -> JSONResponse:
+async def _refused(request: Request, error: Exception) -> JSONResponse:
     return JSONResponse({"detail": str(error)}, 400)
+
+
+async def _failed(request: Request, error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": "The process that reads the model ended. Check memory."}, 503)

@@ -1,5 +1,6 @@
 """What a request may ask for, and the limits on it."""
 
+import json
 import math
 from typing import Annotated, Any
 from urllib.parse import parse_qs
@@ -76,10 +77,11 @@ def ask_of_query(request: Request) -> Ask:
 
 
 def asks_of_body(body: bytes) -> Ask | list[Ask]:
+    text = body.decode(json.detect_encoding(body), "replace")
     try:
-        if body.lstrip().startswith(b"["):
-            return _BATCH.validate_json(body)
-        return Ask.model_validate_json(body)
+        if text.lstrip().startswith("["):
+            return _BATCH.validate_json(text)
+        return Ask.model_validate_json(text)
     except ValidationError as error:
         raise _explained(error) from None
 

@@ -1,7 +1,6 @@
 """What the site's owner may see: the explorer, the report and the profiles."""
 
-import asyncio
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -74,10 +73,9 @@ def add_exploring(
         return HTMLResponse(page)
 
     @routes.get("/report", include_in_schema=False)
-    async def report() -> Response:
+    def report() -> Response:
         made = reports.of(live.edition)
-        await asyncio.wait([asyncio.wrap_future(made)], timeout=REPORT_PATIENCE)
-        if made.done():
+        if wait([made], REPORT_PATIENCE).done:
             return HTMLResponse(made.result())
         return HTMLResponse(render("waiting.html", served=True), 202, {"refresh": "1"})
 

@@ -35,16 +35,10 @@ def add_recommending(routes: APIRouter, live: LiveModel, settings: ServerSetting
             return links_for(ask, edition)
         return await asyncio.wrap_future(aside.submit(links_for, ask, edition))
 
-    @routes.get("/recommend", response_model=list[Link], openapi_extra=asks.query_parameters())
     async def recommend(request: Request) -> Response:
         """Pages for a visitor who viewed these."""
         return _json(await answer(asks.ask_of_query(request), live.edition))
 
-    @routes.post(
-        "/recommend",
-        response_model=list[Link] | list[list[Link]],
-        openapi_extra=asks.request_body(),
-    )
     async def recommend_batch(request: Request) -> Response:
         """The same for one visit, or for each of a list of visits."""
         asked, edition = asks.asks_of_body(await asks.body_of(request)), live.edition
@@ -55,6 +49,16 @@ def add_recommending(routes: APIRouter, live: LiveModel, settings: ServerSetting
             answers.append(await answer(ask, edition))
             await asyncio.sleep(0)  # other requests take their turns
         return _json(answers)
+
+    for verb, endpoint, shape, described in (
+        ("GET", recommend, list[Link], asks.query_parameters()),
+        ("POST", recommend_batch, list[Link] | list[list[Link]], asks.request_body()),
+    ):
+        # The plain route answers, as FastAPI's would parse each request again. That one documents.
+        routes.add_route("/recommend", endpoint, [verb])
+        routes.add_api_route(
+            "/recommend", endpoint, methods=[verb], response_model=shape, openapi_extra=described
+        )
 
     @routes.head("/health", include_in_schema=False)
     @routes.get("/health")

@@ -61,7 +61,7 @@ const figures = {
     annotations: [...new Set(clusters)].filter((c) => c < 20).map((c) => ({
       x: median(x.filter((_, at) => clusters[at] === c)), y: median(y.filter((_, at) => clusters[at] === c)),
       text: `<b>${c}</b>`, hovertext: plain(names[c]), showarrow: false, borderpad: 2,
-      bgcolor: colour(`c${c % 10}`), font: { color: colour("panel") },
+      bgcolor: colour("panel"), bordercolor: colour(`c${c % 10}`), borderwidth: 2, font: { color: colour("text") },
     })),
   }),
 

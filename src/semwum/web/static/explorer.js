@@ -49,7 +49,7 @@ const recommend = latestOnly("recommend-error", async () => {
     byId("recommendations").replaceChildren(...links.map(({ page, title, reason, score }) => row(
       title, [page, reason], figure(score.toFixed(3)), button("View", `View ${title}`, () => view(page, "")),
     )));
-    byId("membership").replaceChildren(...profiles.slice(0, 3).map(
+    byId("membership").replaceChildren(...profiles.filter((p) => p.probability >= 0.005).slice(0, 3).map(
       ({ label, probability }) => row(label, [], figure(`${Math.round(100 * probability)}%`)),
     ));
   };

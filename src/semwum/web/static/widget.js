@@ -6,7 +6,7 @@
   const { json, target, method, goal, top = 5, heading = "You may also want" } = script.dataset;
   const box = document.createElement("nav");
   let views = []; // [page, seconds in sight]
-  let inSightSince = null, latest = 0;
+  let openedAt, inSightSince = null, latest = 0;
 
   // Storage may be blocked or full. The session is then this page alone.
   function restore() {
@@ -23,7 +23,7 @@
     if (inSightSince !== null) views.at(-1)[1] += (performance.now() - inSightSince) / 1000;
     inSightSince = inSight ? performance.now() : null;
     try {
-      sessionStorage.setItem(KEY, JSON.stringify({ at: Date.now(), views }));
+      sessionStorage.setItem(KEY, JSON.stringify({ at: openedAt, views }));
     } catch {}
   }
 
@@ -83,6 +83,7 @@
     const page = location.pathname + location.search + route;
     if (inSightSince !== null) clock(false);
     views = restore();
+    openedAt = Date.now();
     if (views.at(-1)?.[0] !== page) views.push([page, 0]);
     clock(!document.hidden);
     const turn = ++latest;
