@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import httpx
 import pytest
@@ -6,6 +7,7 @@ from rdflib import Graph
 from rdflib.plugins.stores.sparqlstore import SPARQLStore
 from SPARQLWrapper import JSON, POST, POSTDIRECTLY, SPARQLWrapper
 
+from semwum.web.querying import Queries
 from semwum.web.server.sparql import preferred
 
 LABELS = "SELECT ?label { ?p a semwum:Profile ; rdfs:label ?label ; semwum:id ?id } ORDER BY ?id"
@@ -85,3 +87,11 @@ def test_a_slow_query_is_stopped_while_recommendations_go_on(server):
     assert len(meanwhile) > 5
     assert set(meanwhile) == {200}
     assert server.get("sparql", params={"query": "ASK {}"}).json()["boolean"]
+
+
+def test_queries_follow_the_model_in_service(example_model, odd_model):
+    with closing(Queries(seconds=60)) as queries:
+        for model in (example_model, odd_model):
+            table, _ = queries.ask(model, LABELS, {}, "text/csv", "text/turtle")
+            assert len(table.splitlines()) == 1 + len(model.profiles)
+    assert len(example_model.profiles) != len(odd_model.profiles)
