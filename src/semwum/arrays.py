@@ -1,7 +1,8 @@
-"""Array types, and steps on ragged rows that NumPy lacks."""
+"""Array types, and small steps on arrays that NumPy and SciPy lack."""
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
@@ -29,3 +30,16 @@ def largest(values: Floats, count: int) -> Ints:
         return (-values).argsort(kind="stable")[:count]
     contenders = np.flatnonzero(values >= np.partition(values, cut)[cut])
     return contenders[(-values[contenders]).argsort(kind="stable")[:count]]
+
+
+def scaled(
+    matrix: csr_array, rows: Floats | Mask | None = None, columns: Floats | Mask | None = None
+) -> csr_array:
+    """A single-precision copy with each row and each column multiplied by its factor."""
+    matrix = matrix.tocsr().astype(np.float32)
+    if rows is not None:
+        matrix.data *= rows.repeat(np.diff(matrix.indptr))
+    if columns is not None:
+        matrix.data *= columns[matrix.indices]
+    matrix.eliminate_zeros()
+    return matrix

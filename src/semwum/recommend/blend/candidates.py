@@ -64,7 +64,7 @@ class Part(NamedTuple):
 
     source: Source
     weight: float
-    values: Floats
+    values: np.ndarray
 
 
 @dataclass(eq=False)

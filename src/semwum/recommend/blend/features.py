@@ -171,7 +171,7 @@ def for_new_page(background: Background, traits: Traits, cases: Sequence[Case]) 
     series = np.array([around[case.url].series for case in cases]).T
     depths = np.array([around[case.url].depth for case in cases])
     places, owners = np.indices(series.shape).reshape(2, -1)
-    nearby = Hits(0 * places, owners, series.ravel(), NEARNESS[places])
+    nearby = Hits(0 * places, owners, series.ravel() % len(background.always), NEARNESS[places])
     kin = background.kin.hits(cues)
     slots = Slots(background, np.array([[case.views[-1] for case in cases]]), [kin, nearby])
 

@@ -1,8 +1,10 @@
 """Sessions seen as the steps by which they reach new pages."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import starmap
+from operator import add
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -93,3 +95,6 @@ class History:
 
     def pairs(self, first: Ints, second: Ints, weights: Floats | float = 1) -> csr_array:
         return tally(first, second, (self.width, self.width), weights)
+
+    def total(self, batches: Iterable[tuple[Ints, Ints, Floats | float]]) -> csr_array:
+        return reduce(add, starmap(self.pairs, batches))

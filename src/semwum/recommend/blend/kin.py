@@ -5,9 +5,9 @@ from enum import IntEnum
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats
+from semwum.arrays import Floats, scaled
 from semwum.recommend.blend.history import History
-from semwum.recommend.blend.table import Table, scaled
+from semwum.recommend.blend.table import Table
 from semwum.recommend.blend.traits import Traits
 
 KEEP = 60  # targets of a trait
@@ -48,7 +48,7 @@ def trait_links(history: History, traits: Traits, members: csr_array) -> Table:
 
 
 def _closeness(traits: Traits, members: csr_array) -> csr_array:
-    levels = np.append(traits.hierarchy.levels, np.zeros(len(traits.words)))
+    levels = np.append(traits.hierarchy.levels, np.zeros(len(traits.words))).astype(float)
     deepest = scaled(members, levels).max(axis=0).toarray()
     above = levels.repeat(np.diff(members.indptr))
     close = members.copy()

@@ -1,7 +1,10 @@
 """Learning blend from a site's own sessions."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -41,30 +44,29 @@ class Site:
 
 def learn(site: Site) -> tuple[Evidence, dict[str, Ranker]]:
     """The evidence of all sessions, and a ranker for each question that has any example."""
-    several = np.flatnonzero(site.sessions.distinct > 1)
-    size = min(-(-len(several) // FOLDS), PRACTICE) or 1
-    folds = [
-        several[::-1][start : start + size] for start in range(0, min(len(several), PRACTICE), size)
-    ]
-    viewed = int(site.sessions.pages.shared.sum())
-    rounds = min(-(-NEW_PAGES * NEW_SHARE // max(viewed, 1)), NEW_ROUNDS)
-    jobs = [
-        partial(Site.evidence, chosen=np.arange(len(site.sessions))),
+    newest_first = np.flatnonzero(site.sessions.distinct > 1)[::-1]
+    size = min(ceil(len(newest_first) / FOLDS), PRACTICE) or 1
+    folds = [newest_first[at : at + size] for at in range(0, len(newest_first[:PRACTICE]), size)]
+    shared = max(int(site.sessions.pages.shared.sum()), 1)
+    rounds = min(ceil(NEW_PAGES * NEW_SHARE / shared), NEW_ROUNDS)
+    exercises = [
         *(partial(_goal_examples, held=held, most=QUESTIONS // len(folds)) for held in folds),
         *(partial(_new_page_examples, turn=turn) for turn in range(rounds)),
     ]
-    with threadpool_limits(1):
-        evidence, *found = each(_run, site, jobs, "Practising recommendations")
-        blocks = {
-            goal: [b for some in found for b in some.get(goal, [])]
-            for goal in ("next", "related", "new")
-        }
-        rankers = each(_train, None, list(blocks.values()), "Learning recommendations")
-    return evidence, {goal: r for goal, r in zip(blocks, rankers, strict=True) if r}
+    with threadpool_limits(1):  # the tasks already fill the cores
+        blocks: dict[str, list[Examples]] = defaultdict(list)
+        for found in each(_call, site, exercises, "Practising recommendations"):
+            for question, examples in found.items():
+                blocks[question] += examples
+        questions = [name for name, found in blocks.items() if any(len(b.counts) for b in found)]
+        lessons = [partial(_train, blocks=blocks.pop(name)) for name in questions]
+        everything = partial(Site.evidence, chosen=np.arange(len(site.sessions)))
+        evidence, *rankers = each(_call, site, [everything, *lessons], "Learning recommendations")
+    return evidence, dict(zip(questions, rankers, strict=True))
 
 
-def _run(site: Site, job: Any) -> Any:
-    return job(site)
+def _call(site: Site, task: Callable[[Site], Any]) -> Any:
+    return task(site)
 
 
 def _goal_examples(site: Site, held: Ints, most: int) -> dict[str, list[Examples]]:
@@ -102,9 +104,6 @@ def _new_page_examples(site: Site, turn: int) -> dict[str, list[Examples]]:
     }
 
 
-def _train(_: None, blocks: list[Examples]) -> Ranker | None:
-    if not any(len(block.counts) for block in blocks):
-        return None
-    return Ranker.train(
-        Examples(*(np.concatenate(arrays, axis=-2) for arrays in zip(*blocks, strict=True)))
-    )
+def _train(site: Site, blocks: list[Examples]) -> Ranker:
+    joined = (np.concatenate(arrays, axis=-2) for arrays in zip(*blocks, strict=True))
+    return Ranker.train(Examples(*joined))

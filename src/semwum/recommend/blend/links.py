@@ -5,11 +5,12 @@ from enum import IntEnum
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Ints
+from semwum.arrays import Ints, scaled
 from semwum.recommend.blend.history import History
-from semwum.recommend.blend.table import Table, entries, scaled, shares, tally
+from semwum.recommend.blend.table import Table, entries, shares, tally
 
-KEEP = 100  # links from each page
+FEWEST, MOST = 12, 100  # links kept from a page; more from one that is viewed more
+BUDGET = 2_000_000  # links in all, which only a site of over 20,000 pages runs into
 HOPS = 12  # a page's strongest links, through which pages two steps away are found
 EASE_PAGES = 2_000  # the linear model is dense, so it covers only the most viewed pages
 EASE_PENALTY = 3
@@ -35,42 +36,62 @@ class Link(IntEnum):
 
 def page_links(history: History, series: Ints) -> Table:
     """`series` is the pages in the natural order of their URLs."""
-    pages, onward = history.pages, history.onward
-    brevity = history.recency**0.3 * 4 / history.lengths**2 * (history.lengths > 1)
-    mattered = brevity * (0.5 + history.significance)
-    before = later = brief = passed = csr_array(onward.shape, dtype=np.float32)
-    for gap, first, second in history.apart():
-        pairs = history.pairs(pages[first], pages[second])
-        before, later = before + pairs, later + pairs / gap
-        brief = brief + history.pairs(pages[first], pages[second], mattered[second])
-        brief = brief + history.pairs(pages[second], pages[first], mattered[first])
-        passed = passed + history.pairs(history.sources[second], pages[first])
-
-    sources, targets = onward.nonzero()
-    chances = history.departures[sources] - entries(passed, sources, targets)
-    per_session = 1 / (history.support + 1)
-    forward, back = shares(onward), scaled(onward.T, per_session)
-    together = scaled(before + before.T, per_session)
+    pages, per_session = history.pages, 1 / (history.support + 1)
+    forward, back = shares(history.onward), scaled(history.onward.T, per_session)
+    together = history.total((pages[first], pages[then], 1) for _, first, then in history.apart())
+    together = scaled(together + together.T, per_session)
+    hops, ease = _two_hops(forward + back), _ease(history).multiply(together > 0)
     after = history.pairs(series[:-1], series[1:]) + history.pairs(series[:-2], series[2:], 0.35)
-    columns = {
-        Link.ONWARD: forward,
-        Link.BACK: back,
-        Link.TOGETHER: together,
-        Link.UNSEEN: history.pairs(sources, targets, onward.data / (chances + 1)),
-        Link.LATELY: shares(history.moves(history.recency)),
-        Link.INTO: forward.T.tocsr(),
-        Link.LATER: scaled(later, per_session),
-        Link.BRIEF: scaled(brief, 1 / (history.count(pages, brevity) + 1)),
-        Link.COSINE: scaled(together, per_session**-0.5, per_session**0.5),
-        Link.EASE: _ease(history).multiply(together > 0),
-        Link.HOP: _two_hops(forward + back),
-        Link.AFTER: after,
-        Link.BEFORE: after.T.tocsr(),
+    sorting = scaled(after + after.T, per_session * (together.sum(axis=1) > 0))
+    strength = 10 * forward + 7 * back + 3 * ease + sorting + hops + together
+    strength.data *= history.sessions.pages.recommendable[strength.indices]
+
+    claims = np.sqrt(history.support)
+    keep = (BUDGET * claims / (claims.sum() + 1)).clip(FEWEST, MOST).astype(int)
+    columns = {  # made one at a time, since several are large
+        Link.ONWARD: lambda: forward,
+        Link.BACK: lambda: back,
+        Link.TOGETHER: lambda: together,
+        Link.UNSEEN: lambda: _onward_if_unseen(history),
+        Link.LATELY: lambda: shares(history.moves(history.recency)),
+        Link.INTO: lambda: forward.T.tocsr(),
+        Link.LATER: lambda: scaled(_later(history), per_session),
+        Link.BRIEF: lambda: _briefly_together(history),
+        Link.COSINE: lambda: scaled(together, per_session**-0.5, per_session**0.5),
+        Link.EASE: lambda: ease,
+        Link.HOP: lambda: hops,
+        Link.AFTER: lambda: after,
+        Link.BEFORE: lambda: after.T.tocsr(),
     }
-    strength = 3 * forward + 2 * back + 0.3 * (together + columns[Link.HOP]) + columns[Link.EASE]
-    strength += scaled(after + after.T, 0.3 * per_session * (strength.sum(axis=1) > 0))
-    wanted = scaled(strength, None, history.sessions.pages.recommendable)
-    return Table.of(wanted, KEEP, [columns[link] for link in Link])
+    return Table.of(strength, keep, (columns[link]() for link in Link))
+
+
+def _onward_if_unseen(history: History) -> csr_array:
+    passed = history.total(
+        (history.sources[then], history.pages[first], 1) for _, first, then in history.apart()
+    )
+    sources, targets = history.onward.nonzero()
+    chances = history.departures[sources] - entries(passed, sources, targets)
+    return history.pairs(sources, targets, history.onward.data / (chances + 1))
+
+
+def _later(history: History) -> csr_array:
+    pages = history.pages
+    return history.total(
+        (pages[first], pages[then], 1 / gap) for gap, first, then in history.apart()
+    )
+
+
+def _briefly_together(history: History) -> csr_array:
+    pages, lengths = history.pages, history.lengths
+    brevity = history.recency**0.3 * 4 / lengths**2 * (lengths > 1)
+    mattered = brevity * (0.5 + history.significance)
+    counts = history.total(
+        (pages[one], pages[other], mattered[other])
+        for _, first, then in history.apart()
+        for one, other in ((first, then), (then, first))
+    )
+    return scaled(counts, 1 / (history.count(pages, brevity) + 1))
 
 
 def _two_hops(links: csr_array) -> csr_array:

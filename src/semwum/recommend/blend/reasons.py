@@ -42,8 +42,8 @@ class Explainer:
         counts = (cited[:, : len(TOTALS)] * totals + 0.5).astype(int).tolist()
         names = [self._name(page) for page in pages.tolist()]
         return [
-            _link_reason(names[place], *three, hop)
-            for place, three, hop in zip(
+            _link_reason(names[place], onward, back, near, hop)
+            for place, (onward, back, near), hop in zip(
                 places.tolist(), counts, cited[:, Link.HOP].tolist(), strict=True
             )
         ]

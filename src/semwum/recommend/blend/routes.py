@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints
+from semwum.arrays import Floats, Ints, scaled
 from semwum.recommend.blend.history import History
-from semwum.recommend.blend.table import NONE, Table, scaled, shares, tally
+from semwum.recommend.blend.table import NONE, Table, shares, tally
 
 KEEP = 20
 ROUTES = 200_000  # the most travelled ones are kept

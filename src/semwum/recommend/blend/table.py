@@ -1,6 +1,6 @@
 """The shape that all of blend's evidence has: for each cue, some pages and figures about each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, offsets_of, spans
+from semwum.arrays import Floats, Ints, offsets_of, scaled, spans
 
 NONE = -1  # the cue that calls up nothing
+SORTED_ROWS = 10_000  # at a time
 
 
 class Hits(NamedTuple):
@@ -31,17 +32,20 @@ class Table:
     values: Floats  # entries by columns
 
     @classmethod
-    def of(cls, strength: csr_array, keep: int | Ints, columns: Sequence[csr_array]) -> "Table":
+    def of(cls, strength: csr_array, keep: int | Ints, columns: Iterable[csr_array]) -> "Table":
         """The `keep` strongest entries of each row, with their value in each column's matrix."""
         strength.eliminate_zeros()
-        lengths = np.diff(strength.indptr)
-        rows = np.arange(len(lengths)).repeat(lengths)
-        kept = np.minimum(lengths, keep)
-        chosen = strongest_first(rows, strength.data)[spans(strength.indptr[:-1], kept)]
-        rows, targets = rows[chosen], strength.indices[chosen].astype(np.int32)
-        values = np.zeros((len(chosen), len(columns)), np.float32)
-        for at, column in enumerate(columns):
-            values[:, at] = entries(column, rows, targets)
+        kept = np.minimum(np.diff(strength.indptr), keep)
+        targets = np.concatenate(
+            [
+                _strongest(strength[start : start + SORTED_ROWS], kept[start : start + SORTED_ROWS])
+                for start in range(0, len(kept) + 1, SORTED_ROWS)
+            ],
+            dtype=np.int32,
+        )
+        rows = np.arange(len(kept), dtype=np.int32).repeat(kept)
+        found = [entries(column, rows, targets) for column in columns]
+        values = np.array(found, np.float32).reshape(len(found), len(rows)).T.copy()
         return cls(offsets_of(kept), targets, values)
 
     @cached_property
@@ -64,6 +68,11 @@ def _grid(places: int, cases: int) -> tuple[Ints, Ints]:
     return np.divmod(np.arange(places * cases), cases)
 
 
+def _strongest(strength: csr_array, kept: Ints) -> Ints:
+    rows = np.arange(len(kept)).repeat(np.diff(strength.indptr))
+    return strength.indices[strongest_first(rows, strength.data)[spans(strength.indptr[:-1], kept)]]
+
+
 def strongest_first(groups: Ints, strengths: Floats) -> Ints:
     """The order by group, then by falling strength. Positive floats sort as their bits do."""
     bits = strengths.astype(np.float32).view(np.int32)
@@ -81,18 +90,6 @@ def tally(
 def entries(matrix: csr_array, rows: Ints, columns: Ints) -> Floats:
     matrix.sum_duplicates()  # sorted rows are searched, not scanned
     return matrix[rows, columns] if len(rows) else np.zeros(0)
-
-
-def scaled(
-    matrix: csr_array, rows: np.ndarray | None = None, columns: np.ndarray | None = None
-) -> csr_array:
-    """The matrix with its rows and columns multiplied by these factors."""
-    result = matrix.tocsr(copy=True).astype(np.float32, copy=False)
-    if rows is not None:
-        result.data *= rows.repeat(np.diff(result.indptr))
-    if columns is not None:
-        result.data *= columns[result.indices]
-    return result
 
 
 def shares(counts: csr_array) -> csr_array:
