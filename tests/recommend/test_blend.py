@@ -189,3 +189,8 @@ def test_a_new_page_behaves_like_its_concept():
     assert top(model, ["/fern"]) == ["/garden"]
     assert top(model, ["/newt"]) == ["/vet"]
     assert "Animals" in model.recommend(["/newt"], top=1)[0].reason
+
+
+def test_a_page_that_the_hierarchy_lacks_falls_back_on_its_directory(example_model):
+    found = top(example_model, ["/courses/cs480/boosting.html"], 3)
+    assert all(page.startswith("/courses/cs480/") for page in found)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.arrays import Floats, Ints, Mask, descending
 from semwum.recommend.blend.history import History
 from semwum.recommend.blend.kin import trait_links
 from semwum.recommend.blend.links import page_links
@@ -57,7 +57,7 @@ class Background:
             Fact.SOURCES: (history.count(history.onward.indices) + 1) / (support + 1),
         }
         table = np.array([np.append(facts[fact], 1) for fact in Fact], np.float32)
-        order = np.argsort(-support, kind="stable")
+        order = descending(support)
         always = np.zeros(history.width + 1, bool)
         always[[*order[history.sessions.pages.recommendable[order]][:POPULAR], NONE]] = True
         return cls(table, always, trait_links(history, traits, members))

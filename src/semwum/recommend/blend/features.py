@@ -193,7 +193,7 @@ def for_new_page(background: Background, traits: Traits, cases: Sequence[Case]) 
         Part(Source.POPULARITY, 0.1, facts[Fact.POPULARITY]),
     ]
     deeper = traits.depths[slots.pages] - depths[slots.cases]
-    below = (depths + 1 - traits.hierarchy.levels[cues[0]]).clip(0, 3)[slots.cases]
+    below = (depths + 1 - traits.levels[cues[0]]).clip(0, 3)[slots.cases]
     shape = np.array([np.exp(deeper.clip(-2, 2)), deeper == 0, np.exp(below)])
     context = [nearest, second, concepts, word, words, facts[[Fact.ENTRY, Fact.SOURCES]], shape]
     return Candidates(slots, parts, context, {"traits": cues, "kin": kin_links, "after": after})

@@ -9,7 +9,7 @@ from operator import add
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.arrays import Floats, Ints, Mask, first_places
 from semwum.recommend.blend.table import entries, tally
 from semwum.sessions import Sessions
 
@@ -30,8 +30,7 @@ class History:
     @cached_property
     def views(self) -> Ints:
         """Where each step is among the sessions' views."""
-        keys = self.sessions.rows * self.width + self.sessions.views
-        return np.sort(np.unique(keys, return_index=True)[1])
+        return np.sort(first_places(self.sessions.rows, self.sessions.views, self.width))
 
     @cached_property
     def pages(self) -> Ints:

@@ -48,7 +48,7 @@ def trait_links(history: History, traits: Traits, members: csr_array) -> Table:
 
 
 def _closeness(traits: Traits, members: csr_array) -> csr_array:
-    levels = np.append(traits.hierarchy.levels, np.zeros(len(traits.words))).astype(float)
+    levels = traits.levels[:-1].astype(float)
     deepest = scaled(members, levels).max(axis=0).toarray()
     above = levels.repeat(np.diff(members.indptr))
     close = members.copy()

@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Ints, scaled
+from semwum.arrays import Ints, largest, scaled
 from semwum.recommend.blend.history import History
 from semwum.recommend.blend.table import Table, entries, shares, tally
 
@@ -104,7 +104,7 @@ def _two_hops(links: csr_array) -> csr_array:
 
 def _ease(history: History) -> csr_array:
     """The positive weights of EASE (Steck 2019), with long sessions counting less."""
-    top = np.argsort(-history.support, kind="stable")[:EASE_PAGES]
+    top = largest(history.support, EASE_PAGES)
     top = top[history.support[top] > 2]
     weights = (2 / history.lengths) ** 0.75 * (history.lengths > 1)
     shape = (len(history.sessions), history.width)

@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
 from semwum.hierarchy import Hierarchy
 from semwum.profiles import Audiences
-from semwum.recommend.base import Goal, Scores
+from semwum.recommend.base import NOTHING, Goal, Scores
 from semwum.recommend.blend.cases import Case
 from semwum.recommend.blend.evidence import Evidence
 from semwum.recommend.blend.features import for_new_page, for_next, for_related
@@ -39,7 +37,7 @@ class Blender:
     def score(self, visit: Visit, goal: Goal) -> Scores:
         """Each candidate's estimated chance of being the page wanted."""
         if not visit.urls:
-            return Scores(np.zeros(0, int), np.zeros(0), lambda chosen: [])
+            return NOTHING
         traits, evidence = self.blend.traits, self.blend.evidence
         case = Case(visit.views.tolist(), visit.seconds.tolist(), visit.urls[-1])
         if evidence.knows(case.views):

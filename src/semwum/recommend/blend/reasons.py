@@ -69,8 +69,8 @@ class Explainer:
         column = Kin.NEXT if source is Source.KIN_NEXT else Kin.MEMBER
         trait = self.traits.name(grounds["traits"].item(grounds["kin"][:, slot, column].argmax()))
         if source is Source.KIN_NEXT:
-            return f"Visitors come here from similar pages, {trait}"
-        return f"A similar page, also {trait}"
+            return f"Visitors come here from other pages {trait}"
+        return f"Another page {trait}"
 
     def _name(self, page: int) -> str:
         return self.traits.hierarchy.pages.urls[page] or "a page just viewed"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints, scaled
+from semwum.arrays import Floats, Ints, largest, scaled
 from semwum.recommend.blend.history import History
 from semwum.recommend.blend.table import NONE, Table, shares, tally
 
@@ -25,7 +25,7 @@ class Routes:
         began = views - 1 == sessions.offsets[history.rows[moved]]
         keys = _keys(np.where(began, NONE, sessions.views[views - 2]), history.sources[moved])
         keys, routes, steps = np.unique(keys, return_inverse=True, return_counts=True)
-        kept = np.sort(np.argsort(-steps, kind="stable")[:ROUTES])
+        kept = np.sort(largest(steps, ROUTES))
         columns = [
             shares(tally(routes, targets, (len(keys), history.width), weights)[kept])
             for weights in (1, history.recency[moved] ** 0.7)

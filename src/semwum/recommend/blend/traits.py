@@ -1,4 +1,4 @@
-"""What can be said of a page without its usage: its concepts, its words and its neighbours."""
+"""What can be said of a page without its usage: its concepts, and the parts of its URL."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -17,6 +17,7 @@ from semwum.sessions.pages import UNKNOWN
 
 CONCEPTS, WORDS, SERIES = 4, 4, 4  # how many of each are used
 _WORD, _NUMBER = re.compile(r"[^\W_]+"), re.compile(r"\d+")
+_EXTENSION = re.compile(r"\.(s?html?|php|aspx?|jsp)\b")
 
 
 class Surroundings(NamedTuple):
@@ -26,10 +27,10 @@ class Surroundings(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Traits:
-    """A trait is a concept, or a word in the last part of a public page's URL."""
+    """A trait is a concept, or a directory or a word of a public page's URL."""
 
     hierarchy: Hierarchy
-    words: list[str]  # numbered after the concepts
+    words: list[str]  # numbered after the concepts; a directory is a word that begins with /
     sizes: Ints  # the pages with each trait; and last, none for NONE
     series: Ints  # the recommendable pages by depth, then as `sts-9` precedes `sts-10`
     depths: Ints  # of each page's URL; and last, of NONE
@@ -42,7 +43,7 @@ class Traits:
         found = [
             (words.setdefault(word, len(words)), page)
             for page, key in enumerate(keys)
-            for word in _words(key)
+            for word in _words(key) + (_directories(key) if hierarchy.claimed[page] else [])
         ]
         of_word, pages = np.array(found, int).reshape(-1, 2).T
         has = [hierarchy.ancestry, tally(pages, of_word, (len(keys), len(words)))]
@@ -55,7 +56,7 @@ class Traits:
         ), members
 
     def of_page(self, page: int, url: str) -> list[int]:
-        """The rarest concepts, then the rarest words, that a page shares with any other."""
+        """The rarest concepts or directories, then words, that a page shares with any other."""
         if page == UNKNOWN:
             return self._shared(self.hierarchy.concepts_of(url), url, more_than=0)
         if page not in self._known:
@@ -80,10 +81,16 @@ class Traits:
 
     def name(self, trait: int) -> str:
         """A trait as a phrase that follows "pages"."""
-        if trait >= len(self.hierarchy):
-            return f'with "{self.words[trait - len(self.hierarchy)]}" in their URL'
-        label = self.hierarchy.labels[trait]
-        return f"under {label}" if label else "in the same section"
+        if trait < len(self.hierarchy):
+            label = self.hierarchy.labels[trait]
+            return f"under {label}" if label else "in the same section"
+        word = self.words[trait - len(self.hierarchy)]
+        return f"under {word}" if word.startswith("/") else f'with "{word}" in the URL'
+
+    @cached_property
+    def levels(self) -> Ints:
+        """Of each trait, in the hierarchy or the URL tree; 0 for a word, and last for NONE."""
+        return np.append(self.hierarchy.levels, [*(word.count("/") for word in self.words), 0])
 
     def _shared(self, concepts: Ints, url: str, more_than: int) -> list[int]:
         index, sizes = self._word_index, self._sizes
@@ -92,8 +99,12 @@ class Traits:
             shared = [trait for trait in traits if sizes[trait] > more_than]
             return _padded(sorted(shared, key=sizes.__getitem__), count)
 
-        words = [index[word] for word in _words(page_key(url)) if word in index] if url else []
-        return rarest(concepts[::-1].tolist(), CONCEPTS) + rarest(words, WORDS)
+        key = page_key(url) if url else ""
+        words, directories = (
+            [index[part] for part in parts if part in index]
+            for parts in (_words(key), _directories(key))
+        )
+        return rarest(concepts[::-1].tolist() + directories, CONCEPTS) + rarest(words, WORDS)
 
     @cached_property
     def _known(self) -> dict[int, list[int]]:
@@ -109,7 +120,15 @@ class Traits:
 
 
 def _words(key: str) -> list[str]:
-    return list(dict.fromkeys(_WORD.findall(key.rpartition("/")[2].casefold())))
+    name = _EXTENSION.sub("", key.rpartition("/")[2].casefold())
+    return list(dict.fromkeys(_WORD.findall(name)))
+
+
+def _directories(key: str) -> list[str]:
+    """Below the root, deepest first. They stand in where the hierarchy is not the URL tree."""
+    path = key.partition("?")[0] + "/"
+    ends = [slash.end() for slash in re.finditer("/", path)][1 : CONCEPTS + 2]
+    return [path[:end] for end in reversed(ends)] if key.startswith("/") and key != "/" else []
 
 
 def _depth(key: str) -> int:
