@@ -5,13 +5,15 @@ Name some of the parts (table, defaults, shapes, simrank, pruning, large), or ru
 
 import sys
 import tempfile
+import time
 from dataclasses import astuple
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from common import SEMWUM, process_cost, real_data, timed
+from common import SEMWUM, process_cost, real_data
 from synthetic_clicks import planted
+from threadpoolctl import threadpool_limits
 
 from semwum.clicks import cluster, published, read_clicks, read_texts
 from semwum.clicks.matrices import shares, unit
@@ -81,7 +83,7 @@ def shapes():
 
 
 def against_networkx(name="clicks-1000.csv"):
-    """Method I beside NetworkX, both to a tolerance of 0.0001."""
+    """Method I beside NetworkX, both to a tolerance of 0.0001: processor time on one core."""
     import networkx
     from scipy.sparse import block_array
 
@@ -89,8 +91,12 @@ def against_networkx(name="clicks-1000.csv"):
     graph = networkx.from_scipy_sparse_array(
         block_array([[None, counts > 0], [counts.T > 0, None]])
     )
-    (queries, pages), ours = timed(lambda: simrank(counts, tolerance=1e-4), repeats=3)
-    answer, theirs = timed(lambda: networkx.simrank_similarity(graph, None, None, 0.7, 1000, 1e-4))
+    with threadpool_limits(1):
+        start = time.process_time()
+        queries, pages = simrank(counts, tolerance=1e-4)
+        middle = time.process_time()
+        answer = networkx.simrank_similarity(graph, importance_factor=0.7, tolerance=1e-4)
+        ours, theirs = middle - start, time.process_time() - middle
     full, split = np.array([list(row.values()) for row in answer.values()]), len(queries)
     gap = max(abs(full[:split, :split] - queries).max(), abs(full[split:, split:] - pages).max())
     print(

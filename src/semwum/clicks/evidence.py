@@ -88,9 +88,8 @@ def mixed(clicks: Floats, text: Floats, weight: float) -> Floats:
     """
     if weight in (0, 1):
         return clicks if weight else text
-    spread = (clicks - clicks.mean(axis=0)) * clicks.any(axis=1, keepdims=True)
-    scale = float(text.var(axis=0).sum() / max(spread.var(axis=0).sum(), _SLIGHT))
-    return unit(np.hstack([spread * (weight * scale) ** 0.5, text * (1 - weight) ** 0.5]))
+    scale = float(text.var(axis=0).sum() / max(clicks.var(axis=0).sum(), _SLIGHT))
+    return unit(np.hstack([clicks * (weight * scale) ** 0.5, text * (1 - weight) ** 0.5]))
 
 
 def lsa_axes(matrix: csr_array | Floats, dimensions: int) -> Floats:

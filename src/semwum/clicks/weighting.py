@@ -9,7 +9,8 @@ from semwum.errors import SemwumError
 from semwum.progress import notes
 
 WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
-NEARLY_BEST = 0.85
+NEARLY_BEST = 0.7
+NOISE = 0.02  # of the best agreement
 _UNRELATED = 0.01
 _SAMPLE = 20_000
 
@@ -26,13 +27,15 @@ def choose_weight(
 
     Real structure shows in both halves and noise does not. Of the blends that agree nearly as well
     as the best, the one with the most text wins, since clicks also follow rank and navigation.
+    Text that is noise gets no such favour.
     """
     check_weight(given)
     if not (evidence.has_text and evidence.clicks.nnz):
         return float(not evidence.has_text), {}
     agreements = _agreements(evidence)
     blends = WEIGHTS[1:-1]
-    enough = NEARLY_BEST * max(agreements[weight] for weight in blends)
+    most = max(agreements[weight] for weight in blends)
+    enough = most if agreements[0] < NOISE * most else NEARLY_BEST * most
     chosen = next(weight for weight in blends if agreements[weight] >= enough)
     if given is None and alignment(evidence.click_vectors, evidence.text_vectors) < _UNRELATED:
         notes.info("The clicks and the words have little in common. --weight says which to trust.")
