@@ -1,5 +1,7 @@
 """Array types, and small steps on arrays that NumPy and SciPy lack."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
@@ -7,6 +9,8 @@ from scipy.sparse import csr_array
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 Mask = NDArray[np.bool_]
+
+TINY = 1e-20  # stands in for a divisor of zero
 
 
 def offsets_of(lengths: Ints) -> Ints:
@@ -23,13 +27,39 @@ def spans(starts: Ints, lengths: Ints) -> Ints:
     return shifts + np.arange(len(shifts))
 
 
-def largest(values: Floats, count: int) -> Ints:
-    """The positions of the largest values, largest first; the earlier of any that are equal."""
+def batches(items: Ints, size: int) -> Iterator[Ints]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def descending(values: Floats | Ints) -> Ints:
+    """The positions of all the values, largest first; the earlier of any that are equal."""
+    return (-values).argsort(kind="stable")
+
+
+def largest(values: Floats | Ints, count: int) -> Ints:
+    """The first `count` of `descending`, without sorting the others."""
     cut = len(values) - count
     if cut < 500:  # sorting so few is quicker than selecting first
-        return (-values).argsort(kind="stable")[:count]
+        return descending(values)[:count]
     contenders = np.flatnonzero(values >= np.partition(values, cut)[cut])
-    return contenders[(-values[contenders]).argsort(kind="stable")[:count]]
+    return contenders[descending(values[contenders])[:count]]
+
+
+def first_places(rows: Ints, columns: Ints, width: int) -> Ints:
+    """Where each distinct (row, column) first occurs, in order of row and then column."""
+    return np.unique(rows * np.int64(width) + columns, return_index=True)[1]
+
+
+def scrambled(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Numbers that look random, by the finaliser of SplitMix64. Models store what it gives."""
+    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return words ^ (words >> np.uint64(31))
+
+
+def columns_of(matrix: csr_array, row: int) -> Ints:
+    """The columns in which a row has entries."""
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
 
 
 def scaled(
@@ -43,3 +73,8 @@ def scaled(
         matrix.data *= columns[matrix.indices]
     matrix.eliminate_zeros()
     return matrix
+
+
+def unit_rows(matrix: csr_array) -> csr_array:
+    """Each row scaled to length 1."""
+    return scaled(matrix, rows=np.maximum(matrix.power(2).sum(axis=1), TINY) ** -0.5)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.arrays import Floats, Ints, Mask, columns_of
 from semwum.hierarchy.links import closure_of, levels_of
 from semwum.hierarchy.paths import (
     HOME,
@@ -107,12 +107,12 @@ class Hierarchy:
 
     def above(self, concept: int) -> Ints:
         """A concept and all above it, sorted."""
-        return _row(self.closure, concept)
+        return columns_of(self.closure, concept)
 
     def concepts_of(self, url: str) -> Ints:
         """The sorted ancestors of any URL: by its claims, else by patterns, else by directory."""
         if (page := self.pages.find([url])[0]) != UNKNOWN:
-            return _row(self.ancestry, page)
+            return columns_of(self.ancestry, page)
         key = page_key(url)
         if matched := self.pattern_index.concepts(key):
             return np.unique(np.concatenate([self.above(concept) for concept in matched]))
@@ -132,10 +132,6 @@ class Hierarchy:
             pages=self.pages.redacted(),
             titles=_blanked(self.titles, public),
         )
-
-
-def _row(links: csr_array, row: int) -> Ints:
-    return links.indices[links.indptr[row] : links.indptr[row + 1]]
 
 
 def _blanked(texts: list[str], shown: list[bool]) -> list[str]:

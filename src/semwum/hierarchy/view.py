@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from semwum.arrays import largest
 from semwum.hierarchy.dag import ROOT, Hierarchy
 from semwum.hierarchy.links import rows_of
 
@@ -42,8 +43,8 @@ def list_concepts(hierarchy: Hierarchy) -> list[Concept]:
 def largest_concepts(hierarchy: Hierarchy, top: int) -> list[Concept]:
     """The named concepts with the `top` counts, in the order of an indented tree."""
     named = np.flatnonzero(hierarchy.named)
-    largest = set(named[np.argsort(-hierarchy.counts[named], kind="stable")][:top].tolist())
-    return _described(hierarchy, [c for c, _ in tree_order(hierarchy) if c in largest])
+    chosen = set(named[largest(hierarchy.counts[named], top)].tolist())
+    return _described(hierarchy, [c for c, _ in tree_order(hierarchy) if c in chosen])
 
 
 def tree_order(hierarchy: Hierarchy) -> Iterator[tuple[int, int]]:
@@ -65,7 +66,7 @@ def coverage(hierarchy: Hierarchy, top: int = 10) -> Coverage:
     """How much of the site the concepts claim, and the `top` pages to claim next."""
     views, claimed, pages = hierarchy.views, hierarchy.claimed, hierarchy.pages
     left = np.flatnonzero(~claimed & pages.public & (views > 0))
-    left = left[np.argsort(-views[left], kind="stable")][:top]
+    left = left[largest(views[left], top)]
     return Coverage(
         views=float(views[claimed].sum() / max(views.sum(), 1)),
         pages=float((views[claimed] > 0).sum() / max((views > 0).sum(), 1)),

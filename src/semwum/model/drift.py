@@ -6,6 +6,7 @@ from itertools import count
 import numpy as np
 from scipy.sparse import csr_array
 
+from semwum.arrays import unit_rows
 from semwum.model.model import Model
 from semwum.profiles import Profile
 
@@ -41,10 +42,8 @@ def carry_names(old: Model, new: Model) -> Model:
     likeness = (_character(new, digests) @ _character(old, digests).T).toarray()
     pairs = zip(*linear_sum_assignment(likeness * (likeness >= SAME_AUDIENCE), True), strict=True)
     same = {at: old.profiles[was] for at, was in pairs if likeness[at, was] >= SAME_AUDIENCE}
-    if (
-        len(old.profiles) == len(new.profiles) == 1
-    ):  # everyone, who differs in nothing from the site
-        same = {0: old.profiles[0]}
+    if len(old.profiles) == len(new.profiles) == 1:
+        same = {0: old.profiles[0]}  # everyone, who differs in nothing from the site
 
     ids = count(max(old.last_profile_id, *(profile.id for profile in old.profiles)) + 1)
     taken, profiles = {profile.label for profile in same.values()}, []
@@ -91,4 +90,4 @@ def _character(model: Model, digests: np.ndarray) -> csr_array:
     excess = np.sqrt(weights.data) - np.sqrt(counts / counts.sum())[weights.indices]
     columns = digests.searchsorted(model.sessions.pages.digests)[weights.indices]
     rows = csr_array((excess.clip(0), columns, weights.indptr), (weights.shape[0], len(digests)))
-    return csr_array(rows / (np.sqrt(rows.power(2).sum(axis=1)) + 1e-12)[:, None])
+    return unit_rows(rows)

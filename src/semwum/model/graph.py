@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.arrays import Floats, Ints, Mask, largest
 from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.hierarchy import Hierarchy
@@ -155,7 +155,7 @@ def _weights(
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """Weight, lift and any rank of the telling things, the wanted ones and the heaviest."""
     viewed: Ints = np.flatnonzero(shown & (weights > 0))
-    heaviest = viewed[np.argsort(-weights[viewed], kind="stable")][:HEAVIEST].tolist()
+    heaviest = viewed[largest(weights[viewed], HEAVIEST)].tolist()
     for at, thing in enumerate(dict.fromkeys([*telling, *wanted, *heaviest])):
         rank = {"rank": at + 1} if at < len(telling) else {}
         yield thing, {"weight": weights[thing], "lift": weights[thing] / site[thing], **rank}

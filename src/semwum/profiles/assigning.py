@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.arrays import Floats, Ints, Mask, descending
 from semwum.profiles.contrast import Contrast
 from semwum.profiles.landings import SCATTERED, Landings
 from semwum.profiles.mixture import Grouping, Mixture
@@ -38,7 +38,7 @@ def assign(
         mixture = landings.after(grouping.mixture())
         likeliest = np.concatenate([mixture.log_odds(part).argmax(axis=1) for part in parts])
         sizes = np.bincount(likeliest)
-        order = np.argsort(-sizes, kind="stable")
+        order = descending(sizes)
         groups, kept = order.argsort().astype(np.int32)[likeliest], order[sizes[order] > 0]
         pages = Contrast.of(_page_counts(groups, weights), shown)
         if not pages.twins:

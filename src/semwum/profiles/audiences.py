@@ -64,7 +64,7 @@ def find_audiences(
 
         held = session_traits(sessions.weights, traits)
         is_short = np.isin(np.arange(len(sessions)), long, invert=True)
-        shown = hierarchy.pages.public & ~hierarchy.pages.gone
+        shown = hierarchy.pages.recommendable
         most = settings.max_profiles
         found = assign(settle(seeds, most), held, sessions.weights, is_short, shown, most)
 

@@ -8,7 +8,7 @@ from itertools import chain, count
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints
+from semwum.arrays import Floats, Ints, columns_of
 from semwum.hierarchy import Hierarchy
 from semwum.profiles.assigning import Assignment
 from semwum.profiles.contrast import Contrast
@@ -55,13 +55,13 @@ def labels_of(found: Assignment, concepts: Contrast, hierarchy: Hierarchy) -> li
 def _subjects(group: int, pages: Contrast, concepts: Contrast, names: Names) -> list[Subject]:
     """Best first. Dates and numbers come after everything that has words."""
     leading, ideas = pages.ranked(group)[:CANDIDATES], concepts.ranked(group)[:CANDIDATES]
-    above = {page: _row(names.hierarchy.ancestry, page) for page in leading.tolist()}
+    above = {page: _linked(names.hierarchy.ancestry, page) for page in leading.tolist()}
     subjects = [
         Subject(
             names.of_concept(concept),
             score,
             concept,
-            _row(names.hierarchy.closure, concept),
+            _linked(names.hierarchy.closure, concept),
             frozenset(page for page in above if concept in above[page]),
         )
         for concept, score in zip(ideas.tolist(), _scores(concepts, group, ideas), strict=True)
@@ -106,5 +106,5 @@ def _joined(main: Subject, other: Subject) -> str:
     return other.name if main.words <= other.words else f"{main.name}: {other.name}"
 
 
-def _row(links: csr_array, row: int) -> frozenset[int]:
-    return frozenset(links.indices[links.indptr[row] : links.indptr[row + 1]].tolist())
+def _linked(links: csr_array, row: int) -> frozenset[int]:
+    return frozenset(columns_of(links, row).tolist())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.arrays import Floats, Ints, Mask, largest
 from semwum.profiles.mixture import Mixture
 
 MIN_SESSIONS, MIN_SHARE = 10, 0.03  # of the smallest group
@@ -37,7 +37,7 @@ class Landings:
         enough = max(MIN_SESSIONS, MIN_SHARE * len(is_short))
         leading = np.where(np.bincount(leading)[leading] >= enough, leading, SCATTERED)
         traits, sizes = np.unique(leading, return_counts=True)
-        order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes >= enough)]
+        order = largest(sizes, np.count_nonzero(sizes >= enough))
         site = brief + rest + 0.01
         counts = (traits[order, None] == leading) @ short + SMOOTHING * site / site.sum()
         log_chances = np.log(counts.T / counts.sum(axis=1), dtype=np.float32)

@@ -9,12 +9,12 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from semwum.arrays import Floats, Ints
+from semwum.arrays import Floats, Ints, batches, descending
 from semwum.errors import SemwumError
 from semwum.files import PathLike, replacing
 from semwum.hierarchy import Hierarchy
 from semwum.profiles.audiences import Audiences
-from semwum.profiles.potentials import batches, membership
+from semwum.profiles.potentials import membership
 from semwum.progress import stage
 from semwum.sessions import Sessions
 from semwum.similarity import (
@@ -98,7 +98,7 @@ def page_matrix(
     hierarchy: Hierarchy, similarity: PageSimilarity, limit: int | None = None
 ) -> Matrix:
     """The similarity of the public pages, most viewed first; or of the first `limit` of them."""
-    pages = np.argsort(-hierarchy.views, kind="stable")
+    pages = descending(hierarchy.views)
     pages = pages[hierarchy.pages.public[pages]][: _checked(limit)]
     urls = [hierarchy.pages.urls[page] for page in pages.tolist()]
 

@@ -1,12 +1,12 @@
 """The quadratic part of RFSC: gamma and the potentials, a block of sessions at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints
+from semwum.arrays import Floats, Ints, batches
 from semwum.similarity import SessionSimilarity, Trails, dissimilarity
 from semwum.workers import each
 
@@ -61,10 +61,6 @@ class Crowd:
     def _sweep(self, reduce: Reduction, chosen: Ints, description: str) -> Floats:
         tasks = list(batches(chosen, TASK))
         return np.concatenate(each(_reduced, (self, reduce), tasks, description))
-
-
-def batches(items: Ints, size: int) -> Iterator[Ints]:
-    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def _reduced(shared: tuple[Crowd, Reduction], chosen: Ints) -> Floats:

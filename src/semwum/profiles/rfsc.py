@@ -5,8 +5,8 @@ from functools import reduce
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints
-from semwum.profiles.potentials import Crowd, batches, membership
+from semwum.arrays import Floats, Ints, batches
+from semwum.profiles.potentials import Crowd, membership
 from semwum.profiles.settings import RfscSettings
 from semwum.progress import notes
 from semwum.sessions import Sessions

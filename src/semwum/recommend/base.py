@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+import numpy as np
+
 from semwum.arrays import Floats, Ints
 from semwum.hierarchy import Hierarchy
 from semwum.profiles import Audiences
@@ -31,6 +33,9 @@ class Scores:
     pages: Ints
     values: Floats
     explain: Callable[[Ints], list[str]]  # positions in `pages` -> the reason for each
+
+
+NOTHING = Scores(np.zeros(0, np.int64), np.zeros(0), lambda positions: [])
 
 
 class Recommender(Protocol):

@@ -4,8 +4,8 @@ import numpy as np
 
 from semwum.arrays import Floats, Ints, largest
 from semwum.profiles.rfsc import clustered
-from semwum.recommend.base import Goal, Scores, Usage
-from semwum.recommend.nearest import NOTHING, NearestProfiles
+from semwum.recommend.base import NOTHING, Goal, Scores, Usage
+from semwum.recommend.nearest import NearestProfiles
 from semwum.recommend.tuning import counting_number, fraction
 from semwum.sessions import Visit
 from semwum.similarity import Trails, dissimilarity

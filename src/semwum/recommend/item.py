@@ -3,9 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, offsets_of, spans
-from semwum.recommend.base import Goal, Scores, Usage
-from semwum.recommend.nearest import NOTHING
+from semwum.arrays import Floats, Ints, largest, offsets_of, spans
+from semwum.recommend.base import NOTHING, Goal, Scores, Usage
 from semwum.recommend.standins import StandIns
 from semwum.recommend.tuning import fraction
 from semwum.sessions import Visit
@@ -36,7 +35,7 @@ class ItemBased:
         weights = self.stand_ins.completed(visit).weights
         if not weights.nnz:
             return NOTHING
-        voters = np.argsort(-weights.data, kind="stable")[:PAGES_A_VISIT]
+        voters = largest(weights.data, PAGES_A_VISIT)
         sources, votes = weights.indices[voters], weights.data[voters] / weights.data[voters].sum()
         together = self._cosines(sources)
         column = csr_array((votes, (sources, np.zeros_like(sources))), (len(self.norms), 1))

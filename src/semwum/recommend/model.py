@@ -3,8 +3,8 @@
 import numpy as np
 
 from semwum.arrays import Ints
-from semwum.recommend.base import Goal, Scores, Usage
-from semwum.recommend.nearest import NOTHING, NearestProfiles
+from semwum.recommend.base import NOTHING, Goal, Scores, Usage
+from semwum.recommend.nearest import NearestProfiles
 from semwum.sessions import Visit
 
 

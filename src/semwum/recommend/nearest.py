@@ -1,16 +1,12 @@
 """The step that both published recommenders begin with: choosing the nearest profiles."""
 
-import numpy as np
-
-from semwum.arrays import Floats, Ints
-from semwum.recommend.base import Scores, Usage
+from semwum.arrays import Floats, Ints, largest
+from semwum.recommend.base import Usage
 from semwum.recommend.standins import StandIns
 from semwum.recommend.tuning import counting_number
 from semwum.sessions import Visit
 from semwum.similarity import Trails
 from semwum.similarity.sessions import DIGITS
-
-NOTHING = Scores(np.zeros(0, np.int64), np.zeros(0), lambda positions: [])
 
 
 class NearestProfiles:
@@ -34,5 +30,5 @@ class NearestProfiles:
         closeness = similarity.astype(float)
         if self.overlap:
             closeness += self.prototypes.viewed.dot(active.viewed)[:, 0] / active.lengths[0]
-        nearest = np.argsort(-closeness.round(DIGITS), kind="stable")[: self.count]
+        nearest = largest(closeness.round(DIGITS), self.count)
         return nearest, similarity[nearest]

@@ -1,7 +1,6 @@
 """The baseline: whatever most sessions view."""
 
-import numpy as np
-
+from semwum.arrays import largest
 from semwum.recommend.base import Goal, Scores, Usage
 from semwum.recommend.ranking import popularity_reason
 from semwum.sessions import Visit
@@ -12,7 +11,7 @@ KEPT = 2_000
 class Popular:
     def __init__(self, usage: Usage) -> None:
         counts = usage.sessions.session_counts
-        pages = np.argsort(-counts, kind="stable")[:KEPT]
+        pages = largest(counts, KEPT)
         self.scores = Scores(
             pages,
             counts[pages] / len(usage.sessions),

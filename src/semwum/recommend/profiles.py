@@ -4,8 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import Floats
-from semwum.recommend.base import Goal, Scores, Usage
-from semwum.recommend.nearest import NOTHING
+from semwum.recommend.base import NOTHING, Goal, Scores, Usage
 from semwum.recommend.standins import StandIns
 from semwum.sessions import Visit
 

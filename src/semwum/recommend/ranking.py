@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-import numpy as np
-
-from semwum.arrays import largest
+from semwum.arrays import descending, largest
 from semwum.logs.urls import covered
 from semwum.recommend.base import Scores
 from semwum.sessions import Sessions, Visit
@@ -29,7 +27,7 @@ class Catalogue:
         if never:
             self.allowed[sessions.pages.find(covered(filter(None, self.urls), never))] = False
         self.sessions_with = sessions.session_counts
-        by_popularity = np.argsort(-self.sessions_with, kind="stable")
+        by_popularity = descending(self.sessions_with)
         self.popular = by_popularity[self.allowed[by_popularity]]
 
     def rank(self, scores: Scores, visit: Visit, top: int) -> list[Recommendation]:

@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
+from semwum.arrays import descending
 from semwum.hierarchy import Hierarchy
 from semwum.sessions import Visit
 from semwum.sessions.pages import UNKNOWN
@@ -19,10 +20,8 @@ class StandIns:
     def _leaders(self) -> list[int]:
         """The most viewed public page under each concept but the root, or UNKNOWN."""
         hierarchy = self.hierarchy
-        order = np.argsort(-hierarchy.views, kind="stable")
-        order = order[
-            (hierarchy.pages.public & ~hierarchy.pages.gone & (hierarchy.views > 0))[order]
-        ]
+        order = descending(hierarchy.views)
+        order = order[(hierarchy.pages.recommendable & (hierarchy.views > 0))[order]]
         under = hierarchy.ancestry[order].tocoo()
         places = np.full(len(hierarchy), len(order))
         np.minimum.at(places, under.col, under.row.astype(places.dtype))

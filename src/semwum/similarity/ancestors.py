@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints
-from semwum.similarity.rows import equal_rows, scrambled
+from semwum.arrays import Floats, Ints, descending, scrambled
+from semwum.similarity.rows import equal_rows
 
 Formula = Callable[[Floats, Floats, Floats], Floats]  # of the common value, and each page's own
 
@@ -83,7 +83,7 @@ class AncestorSimilarity:
         distinct, branch = np.unique(hashes, return_inverse=True)
         examples = np.empty(len(distinct), np.intp)
         examples[branch] = np.arange(len(branch))
-        deepest_first = np.argsort(-depths[examples], kind="stable")
+        deepest_first = descending(depths[examples])
         starts, depths = meetings.indptr[examples[deepest_first]], depths[examples[deepest_first]]
         common = worth.take(meetings.indices[starts], axis=0)
         for depth in range(1, depths[0]):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from semwum.arrays import Ints, offsets_of
+from semwum.arrays import Ints, offsets_of, scrambled
 
 
 def equal_rows(offsets: Ints, *fields: NDArray[np.generic]) -> tuple[Ints, Ints]:
@@ -18,11 +18,3 @@ def equal_rows(offsets: Ints, *fields: NDArray[np.generic]) -> tuple[Ints, Ints]
     hashes = np.diff(offsets_of(mixed.view(np.int64))[offsets])
     _, firsts, sets = np.unique(hashes, return_index=True, return_inverse=True)
     return np.unique(firsts[sets], return_inverse=True)
-
-
-def scrambled(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """Numbers that look random, so that their sums tell sets apart."""
-    for multiplier in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-        numbers = numbers * np.uint64(multiplier)
-        numbers ^= numbers >> np.uint64(30)
-    return numbers

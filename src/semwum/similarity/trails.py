@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from semwum.arrays import Floats, Ints, offsets_of, spans
+from semwum.arrays import Floats, Ints, first_places, offsets_of, spans
 from semwum.sessions import Sessions, Visit
 from semwum.sessions.pages import UNKNOWN
 from semwum.similarity.rows import equal_rows
@@ -44,7 +44,7 @@ class Trails:
 
     @classmethod
     def _from_views(cls, weights: csr_array, rows: Ints, views: Ints) -> "Trails":
-        firsts = np.unique(rows * np.int64(weights.shape[1]) + views, return_index=True)[1]
+        firsts = first_places(rows, views, weights.shape[1])
         is_first = np.zeros(len(views), bool)
         is_first[firsts] = True
         turns = is_first.cumsum()[firsts] - 1 - weights.indptr[rows[firsts]]
