@@ -10,8 +10,9 @@ import pytest
 
 SOURCE = Path(__file__).parents[2] / "src"
 LAYERS = (
-    "logs sessions rdf hierarchy similarity profiles recommend clicks model evaluate web".split()
-)  # noqa: SIM905
+    *("logs", "sessions", "rdf", "hierarchy", "similarity", "profiles", "recommend"),
+    *("clicks", "model", "evaluate", "web"),
+)
 LOADED = """
 import sys
 from semwum_cli.main import run
@@ -23,15 +24,22 @@ print(*sys.modules, file=sys.stderr)
 """
 
 
-def imports(nodes_of):
-    """For each module, the modules of the package that these of its nodes import."""
-    return {
-        ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): {
-            node.module
-            for node in nodes_of(ast.parse(path.read_text()))
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("semwum.")
-        }
+def imports():
+    """For each module, the package's modules that it imports: on top, on demand or for types."""
+    trees = {
+        ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): (
+            ast.parse(path.read_text())
+        )
         for path in SOURCE.glob("semwum/**/*.py")
+    }
+    return {
+        module: {
+            inner if (inner := f"{node.module}.{alias.name}") in trees else node.module
+            for node in ast.walk(tree)
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("semwum.")
+            for alias in node.names
+        }
+        for module, tree in trees.items()
     }
 
 
@@ -41,13 +49,13 @@ def layer(module):
 
 
 def test_no_layer_imports_a_later_one():
-    graph = imports(ast.walk)
+    graph = imports()
     del graph["semwum"]
     assert [(a, b) for a, used in graph.items() for b in used if layer(b) > layer(a)] == []
 
 
 def test_no_modules_import_each_other_in_a_cycle():
-    assert len(list(TopologicalSorter(imports(lambda tree: tree.body)).static_order())) > 50
+    assert len(list(TopologicalSorter(imports()).static_order())) > 50
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from importlib.metadata import version
 from importlib.resources import files
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,14 +14,10 @@ from semwum.files import PathLike
 from semwum.hierarchy import Hierarchy
 from semwum.hierarchy.dag import ROOT
 from semwum.hierarchy.writing import concept_statements, names_of, page_statements
+from semwum.model.contents import Contents
 from semwum.rdf import QueryGraph
 from semwum.rdf.terms import literal, origin_of, valid_iri
 from semwum.rdf.writing import Names, objects, save_turtle, statement
-
-if TYPE_CHECKING:
-    import rdflib
-
-    from semwum.model.model import Model
 
 CARED_TELLING = 0.05  # a profile cares about a concept if weight * ln(lift) reaches this,
 CARED_WEIGHT = 0.5  # or if the weight alone reaches this, at no less than the site's
@@ -31,7 +27,7 @@ _SCHEME, _RUN = "<urn:semwum:hierarchy>", "<urn:semwum:run>"
 _LINE = "\n    "
 
 
-def export(model: "Model", path: PathLike, *, origin: str | None = None) -> None:
+def export(model: Contents, path: PathLike, *, origin: str | None = None) -> None:
     """Save as Turtle, or as the N-Triples, RDF/XML or JSON-LD that the name asks for.
 
     `origin`, such as `https://example.org`, stands before paths. By default it is the hierarchy's,
@@ -40,18 +36,12 @@ def export(model: "Model", path: PathLike, *, origin: str | None = None) -> None
     save_turtle(model_turtle(model, origin), path)
 
 
-def query_graph(model: "Model") -> QueryGraph:
+def query_graph(model: Contents) -> QueryGraph:
     """The model, ready for SPARQL."""
     return QueryGraph.of_turtle(model_turtle(model))
 
 
-def model_graph(model: "Model") -> "rdflib.Graph":
-    from rdflib import Graph
-
-    return Graph().parse(data=model_turtle(model), format="turtle")
-
-
-def model_turtle(model: "Model", origin: str | None = None) -> str:
+def model_turtle(model: Contents, origin: str | None = None) -> str:
     """The run, the profiles, the concepts and the pages; then the vocabulary that they use."""
     hierarchy = model.hierarchy
     names = names_of(hierarchy, _origin(model, origin))
@@ -69,7 +59,7 @@ def model_turtle(model: "Model", origin: str | None = None) -> str:
     )
 
 
-def _origin(model: "Model", given: str | None) -> str:
+def _origin(model: Contents, given: str | None) -> str:
     if given is None:
         host = model.audit and model.audit.host
         return model.hierarchy.origin or (f"https://{host}" if host else "")
@@ -78,7 +68,7 @@ def _origin(model: "Model", given: str | None) -> str:
     return origin_of(given)
 
 
-def _run(model: "Model") -> str:
+def _run(model: Contents) -> str:
     chosen = asdict(model.settings)
     rfsc = chosen.pop("rfsc")
     clustering = model.audiences.clustering
@@ -105,7 +95,7 @@ def _run(model: "Model") -> str:
     )
 
 
-def _profiles(model: "Model", names: Names) -> Iterator[str]:
+def _profiles(model: Contents, names: Names) -> Iterator[str]:
     hierarchy, pages = model.hierarchy, model.hierarchy.pages
     viewed = model.sessions.weights.indices
     site_pages = np.bincount(viewed, minlength=len(pages)) / len(viewed)

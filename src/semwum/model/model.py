@@ -7,16 +7,13 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from semwum.errors import SemwumError
 from semwum.files import PathLike
-from semwum.hierarchy import Hierarchy
-from semwum.logs import Audit, LogSettings
+from semwum.model.contents import Contents
 from semwum.model.file import read_file, write_file
-from semwum.model.settings import Settings
-from semwum.profiles import Audiences, Profile
 from semwum.recommend import Goal, Recommendation, Recommender, Usage
 from semwum.recommend.blend import Blend, Blender
 from semwum.recommend.methods import Method, build
 from semwum.recommend.ranking import Catalogue
-from semwum.sessions import Sessions, Visit
+from semwum.sessions import Visit
 
 if TYPE_CHECKING:
     import rdflib
@@ -25,29 +22,14 @@ GOALS = get_args(Goal)
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    """It holds no address, user name or user agent, and no private page's URL."""
-
-    settings: Settings
-    sessions: Sessions
-    hierarchy: Hierarchy
-    url_tree: Hierarchy | None  # beside the user's hierarchy, if a measure reads URLs
-    audiences: Audiences
-    blend: Blend | None = None
-    reading: LogSettings | None = None
-    excluded_addresses: bool = False  # whether `reading` had any
-    audit: Audit | None = None
-    last_profile_id: int = 0  # that an update has given out
+class Model(Contents):
+    """The contents of a model file, and what can be asked of them."""
 
     def __repr__(self) -> str:
         return (
             f"<Model of {len(self.sessions):,} sessions, {len(self.sessions.pages):,} pages "
             f"and {len(self.profiles)} profiles>"
         )
-
-    @property
-    def profiles(self) -> list[Profile]:
-        return self.audiences.profiles
 
     @cached_property
     def usage(self) -> Usage:
@@ -91,9 +73,11 @@ class Model:
 
     def graph(self) -> "rdflib.Graph":
         """The hierarchy, the profiles and the settings as RDF."""
-        from semwum.model.graph import model_graph
+        from rdflib import Graph
 
-        return model_graph(self)
+        from semwum.model.graph import model_turtle
+
+        return Graph().parse(data=model_turtle(self), format="turtle")
 
     def save(self, path: PathLike) -> None:
         write_file(self, path)

@@ -1,0 +1,30 @@
+"""What a model file stores."""
+
+from dataclasses import dataclass
+
+from semwum.hierarchy import Hierarchy
+from semwum.logs import Audit, LogSettings
+from semwum.model.settings import Settings
+from semwum.profiles import Audiences, Profile
+from semwum.recommend.blend import Blend
+from semwum.sessions import Sessions
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """It holds no address, user name or user agent, and no private page's URL."""
+
+    settings: Settings
+    sessions: Sessions
+    hierarchy: Hierarchy
+    url_tree: Hierarchy | None  # beside the user's hierarchy, if a measure reads URLs
+    audiences: Audiences
+    blend: Blend | None = None
+    reading: LogSettings | None = None
+    excluded_addresses: bool = False  # whether `reading` had any
+    audit: Audit | None = None
+    last_profile_id: int = 0  # that an update has given out
+
+    @property
+    def profiles(self) -> list[Profile]:
+        return self.audiences.profiles
