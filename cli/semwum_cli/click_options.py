@@ -4,12 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from semwum.files import refuse_to_replace
-
-
-def file_option(help: str, *names: str) -> Any:
-    return typer.Option(*names, metavar="FILE", help=help)
-
+from semwum_cli.options import file_option
 
 CLICKS_HELP = "A table of query, page and optionally clicks; or an access log with site searches."
 Clicks = Annotated[str, typer.Argument(metavar="CLICKS", help=CLICKS_HELP)]
@@ -23,11 +18,6 @@ Weight = Annotated[
     typer.Option(help="From 0 for text alone to 1 for clicks alone. [default: from the data]"),
 ]
 Top = Annotated[int, typer.Option(help="How many to list.")]
-
-
-def protect_inputs(outputs: list[str | None], inputs: list[str | None]) -> None:
-    for output in filter(None, outputs):
-        refuse_to_replace(output, filter(None, inputs))
 
 
 def click_options(

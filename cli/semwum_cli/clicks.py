@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from semwum.files import refuse_to_replace
 from semwum.logs import LogSettings
 from semwum.progress import notes
-from semwum_cli import induce
 from semwum_cli.click_options import (
     CLICKS_HELP,
     Balance,
@@ -17,10 +17,8 @@ from semwum_cli.click_options import (
     Top,
     Weight,
     click_options,
-    file_option,
-    protect_inputs,
 )
-from semwum_cli.options import AsJson, with_options
+from semwum_cli.options import AsJson, file_option, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text
 from semwum_cli.reading import reading_options
 
@@ -30,7 +28,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 group = typer.Typer(help="Cluster and search pages and queries by clicks.", no_args_is_help=True)
 app.add_typer(group, name="clicks")
-app.add_typer(induce.app)
 
 
 @group.command()
@@ -47,9 +44,7 @@ def cluster(
     labels: Annotated[
         str | None, file_option("A table of page or query, and label, to score by.")
     ] = None,
-    output: Annotated[
-        str | None, file_option("Write each item's cluster.", "--output", "-o")
-    ] = None,
+    output: Annotated[str | None, output_option("Write each item's cluster.")] = None,
     features: Annotated[
         str, typer.Option(help="default, or the paper's R0, R1, R2, L, C0, C1 or C2.")
     ] = "default",
@@ -65,7 +60,7 @@ def cluster(
     """Cluster pages or queries by clicks and text, and name the clusters."""
     import semwum.clicks
 
-    protect_inputs([output, plot, plot_sweep, report], [*clicks, text, labels])
+    refuse_to_replace([output, plot, plot_sweep, report], [*clicks, text, labels])
     if pictures := [path for path in (plot, plot_sweep) if path]:
         from semwum.clicks import plots
 
@@ -145,9 +140,7 @@ def search(
 @group.command()
 def crawl(
     url: Annotated[str, typer.Argument(metavar="URL", help="Where to start.")],
-    output: Annotated[
-        str, file_option("The table of page and text, for --text.", "--output", "-o")
-    ],
+    output: Annotated[str, output_option("The table of page and text, for --text.")],
     max_pages: Annotated[int, typer.Option(help="The most pages to request.")] = 500,
     delay: Annotated[float, typer.Option(help="Seconds between requests, at least.")] = 0.5,
 ) -> None:

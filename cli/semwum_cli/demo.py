@@ -10,7 +10,7 @@ import typer
 
 import semwum
 from semwum.files import replacing
-from semwum_cli.options import AsJson
+from semwum_cli.options import AsJson, output_option
 from semwum_cli.output import print_json, print_table, print_text
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ semwum mine /var/log/nginx/access.log -o mine.semwum"""
 def demo(
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FOLDER", help="Keep the site's files and model."),
+        output_option("Keep the site's files and model.", "FOLDER"),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -9,7 +9,7 @@ import typer
 import semwum
 from semwum.files import refuse_to_replace
 from semwum_cli.mining import mining_options
-from semwum_cli.options import AsJson, Inputs, Scheduler, with_options
+from semwum_cli.options import AsJson, Inputs, Scheduler, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text
 from semwum_cli.reading import reading_options
 
@@ -125,9 +125,7 @@ def evaluate(
         int, typer.Option(min=0, help="Test on a seeded sample of this many cases; 0 for all.")
     ] = 2_000,
     seed: Annotated[int, typer.Option(help="Seeds the random split and the sample.")] = 0,
-    output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="F.csv", help="Save every figure.")
-    ] = None,
+    output: Annotated[str | None, output_option("Save every figure.", "F.csv")] = None,
     plot: Annotated[
         str | None, typer.Option(metavar="F.png", help="Draw the results: PNG, SVG or PDF.")
     ] = None,
@@ -159,8 +157,7 @@ def evaluate(
             "--thesis fixes the protocols, splits, methods and measures. Leave those out."
         )
     options |= {"top": _values(top, "--top", int), "cases": cases or None, "seed": seed}
-    for path in filter(None, (output, plot)):
-        refuse_to_replace(path, [*inputs, *(mining["hierarchy"] or ())])
+    refuse_to_replace([output, plot], [*inputs, *(mining["hierarchy"] or ())])
     if plot:
         plot_format(plot)
 

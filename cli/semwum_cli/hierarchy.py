@@ -7,7 +7,7 @@ import typer
 from semwum.files import refuse_to_replace
 from semwum.logs import LogSettings
 from semwum.progress import notes
-from semwum_cli.options import AsJson, with_options
+from semwum_cli.options import AsJson, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text
 from semwum_cli.reading import reading_options
 
@@ -39,9 +39,7 @@ def build_hierarchy(
         ),
     ] = None,
     log: Logs = None,
-    output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="FILE", help="Save it as RDF.")
-    ] = None,
+    output: Annotated[str | None, output_option("Save it as RDF.")] = None,
     draft: Annotated[
         str | None,
         typer.Option(
@@ -61,8 +59,7 @@ def build_hierarchy(
     from semwum.hierarchy.drafting import draft_frame
     from semwum.tables import write_table
 
-    for path in filter(None, (output, draft)):
-        refuse_to_replace(path, [*(sources or []), *(log or [])])
+    refuse_to_replace([output, draft], [*(sources or []), *(log or [])])
     hierarchy = library.build_hierarchy(
         sources or [], log or [], reading=reading, language=language, reason=reason
     )
@@ -114,9 +111,9 @@ def similarity(
     """How alike two pages are, and the ancestor behind it."""
     from semwum import hierarchy as library
     from semwum.sessions import Sessions
-    from semwum.similarity import compare_pages
+    from semwum.similarity import compare_pages, default_page_similarity
 
-    name = page_sim or ("sesm" if hierarchy else "url")
+    name = page_sim or default_page_similarity(bool(hierarchy))
     if hierarchy or log:
         site = library.build_hierarchy(
             hierarchy or [], log or [], reading=reading, language=language, reason=reason

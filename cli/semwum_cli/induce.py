@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from semwum.files import refuse_to_replace
 from semwum.logs import LogSettings
 from semwum_cli.click_options import (
     CLICKS_HELP,
@@ -11,10 +12,8 @@ from semwum_cli.click_options import (
     Text,
     Weight,
     click_options,
-    file_option,
-    protect_inputs,
 )
-from semwum_cli.options import AsJson, with_options
+from semwum_cli.options import AsJson, file_option, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text
 from semwum_cli.reading import reading_options
 
@@ -28,9 +27,7 @@ _SHOWN = 60
 def induce(
     choice: dict[str, Any],
     reading: LogSettings,
-    output: Annotated[
-        str | None, file_option("Write the hierarchy as SKOS.", "--output", "-o")
-    ] = None,
+    output: Annotated[str | None, output_option("Write the hierarchy as SKOS.")] = None,
     text: Text = None,
     clicks: Annotated[list[str] | None, file_option(CLICKS_HELP)] = None,
     log: Annotated[
@@ -49,7 +46,7 @@ def induce(
     import semwum.clicks
     from semwum.hierarchy.view import largest_concepts, list_concepts
 
-    protect_inputs([output], [text, *(clicks or []), *(log or [])])
+    refuse_to_replace(output, [text, *(clicks or []), *(log or [])])
     draft = semwum.clicks.induce(
         text,
         semwum.clicks.read_clicks(clicks, reading=reading, **choice) if clicks else None,

@@ -13,6 +13,7 @@ from semwum_cli import (
     demo,
     evaluate,
     hierarchy,
+    induce,
     matrix,
     mine,
     rdf,
@@ -29,7 +30,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (demo, sessions, hierarchy, mine, recommend, evaluate, matrix, rdf, web, clicks):
+for module in (
+    *(demo, sessions, hierarchy, mine, recommend, evaluate),
+    *(matrix, rdf, web, clicks, induce),
+):
     app.add_typer(module.app)
 
 

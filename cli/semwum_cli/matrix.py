@@ -7,7 +7,7 @@ import typer
 
 import semwum
 from semwum.files import refuse_to_replace
-from semwum_cli.options import AsJson, ModelFile
+from semwum_cli.options import AsJson, ModelFile, output_option
 from semwum_cli.output import print_json, print_text
 
 app = typer.Typer()
@@ -32,9 +32,7 @@ def matrix(
             "clusters; or profiles, for each session's probability of each profile.",
         ),
     ],
-    output: Annotated[
-        str, typer.Option("--output", "-o", metavar="FILE", help="A .csv, .tsv or .npz file.")
-    ],
+    output: Annotated[str, output_option("A .csv, .tsv or .npz file.")],
     limit: Annotated[
         int | None,
         typer.Option(metavar="N", help="Only the N newest sessions or most viewed pages."),

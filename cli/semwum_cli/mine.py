@@ -8,7 +8,7 @@ import typer
 import semwum
 from semwum.files import refuse_to_replace
 from semwum_cli.mining import mining_options
-from semwum_cli.options import AsJson, Inputs, ModelFile, Scheduler, with_options
+from semwum_cli.options import AsJson, Inputs, ModelFile, Scheduler, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text
 from semwum_cli.reading import reading_options
 
@@ -22,7 +22,7 @@ app = typer.Typer()
 @with_options(mining=mining_options, reading=reading_options)
 def mine(
     inputs: Inputs,
-    output: Annotated[str, typer.Option("--output", "-o", metavar="MODEL", help="Where to save.")],
+    output: Annotated[str, output_option("Where to save.", "MODEL")],
     mining: dict[str, Any],
     reading: "LogSettings",
     scheduler: Scheduler = None,

@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Annotated, Any
 
 import typer
+from typer.models import OptionInfo
 
 Command = Callable[..., None]
 
@@ -18,6 +19,16 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a ta
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
+Never = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these pages out.")]
+Goal = Annotated[str, typer.Option(help="next, or related in any order.")]
+
+
+def file_option(help: str, *names: str) -> OptionInfo:
+    return typer.Option(*names, metavar="FILE", help=help)
+
+
+def output_option(help: str, metavar: str = "FILE") -> OptionInfo:
+    return typer.Option("--output", "-o", metavar=metavar, help=help)
 
 
 def with_options(**groups: Callable[..., Any]) -> Callable[[Command], Command]:

@@ -10,7 +10,7 @@ import typer
 from semwum.errors import SemwumError
 from semwum.files import refuse_to_replace
 from semwum.progress import notes
-from semwum_cli.options import AsJson, ModelFile
+from semwum_cli.options import AsJson, ModelFile, output_option
 from semwum_cli.output import print_json, print_table, print_text, printable
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def export(
     model: ModelFile,
     output: Annotated[
         str,
-        typer.Option("--output", "-o", metavar="FILE", help="Ends in .ttl, .nt, .rdf or .jsonld."),
+        output_option("Ends in .ttl, .nt, .rdf or .jsonld."),
     ],
     origin: Annotated[
         str | None,

@@ -1,13 +1,14 @@
 """The options of every command that reads logs or event tables."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
+from typer.models import OptionInfo
 
 from semwum.logs import LogSettings
 
 
-def _option(metavar: str, help: str, *names: str) -> Any:
+def _option(metavar: str, help: str, *names: str) -> OptionInfo:
     return typer.Option(*names, metavar=metavar, help=help)
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 import semwum
-from semwum_cli.options import AsJson, ModelFile
+from semwum_cli.options import AsJson, Goal, ModelFile, Never
 from semwum_cli.output import print_json, print_table, print_text
 
 app = typer.Typer()
@@ -41,13 +41,11 @@ def recommend(
         str | None, typer.Option(metavar="12,40", help="How long each page was viewed.")
     ] = None,
     top: Annotated[int, typer.Option(help="How many pages to recommend.")] = 10,
-    goal: Annotated[str, typer.Option(help="next, or related in any order.")] = "next",
+    goal: Goal = "next",
     method: Annotated[
         str, typer.Option(metavar="NAME", help="blend, profiles, item, model, hybrid or popular.")
     ] = "blend",
-    never: Annotated[
-        list[str] | None, typer.Option(metavar="GLOB", help="Leave these pages out.")
-    ] = None,
+    never: Never = None,
     nearest_profiles: Annotated[
         int | None, typer.Option("--np", help="model, hybrid: the nearest profiles to use.")
     ] = None,

@@ -8,7 +8,7 @@ import typer
 from semwum.files import refuse_to_replace
 from semwum.logs import LogSettings
 from semwum.progress import notes
-from semwum_cli.options import AsJson, Inputs, Scheduler, with_options
+from semwum_cli.options import AsJson, Inputs, Scheduler, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text
 from semwum_cli.reading import reading_options
 
@@ -28,9 +28,7 @@ def sessions(
     reading: LogSettings,
     output: Annotated[
         str | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="Write the sessions as an event table."
-        ),
+        output_option("Write the sessions as an event table."),
     ] = None,
     samples: Annotated[
         bool, typer.Option("--samples", help="Show a few of the lines that each reason dropped.")
@@ -47,8 +45,7 @@ def sessions(
     from semwum.sessions.reading import read
     from semwum.tables import write_table
 
-    if output:
-        refuse_to_replace(output, inputs)
+    refuse_to_replace(output, inputs)
     with workers.scheduler(scheduler):
         result = read(inputs, reading, samples=_SAMPLES * samples)
     if output:

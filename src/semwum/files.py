@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
+from semwum.arguments import several
 from semwum.errors import SemwumError
 
 PathLike = str | os.PathLike[str]
@@ -40,7 +41,13 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         ) from error
 
 
-def refuse_to_replace(output: PathLike, inputs: Iterable[PathLike]) -> None:
+def refuse_to_replace(
+    outputs: PathLike | Iterable[PathLike | None] | None, inputs: Iterable[PathLike | None]
+) -> None:
     """An output holds less than the input that it was made from, so it never takes its place."""
-    if Path(output).resolve() in [Path(name).resolve() for name in inputs]:
-        raise SemwumError(f"{output} is also an input, and would be lost. Write to another name.")
+    read = [Path(name).resolve() for name in inputs if name]
+    for output in filter(None, several(outputs)):
+        if Path(output).resolve() in read:
+            raise SemwumError(
+                f"{output} is also an input, and would be lost. Write to another name."
+            )

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from semwum.arguments import several
 from semwum.errors import SemwumError
 from semwum.hierarchy.dag import Hierarchy
 from semwum.hierarchy.lists import COLUMNS, add_table, listed_urls, sitemap_urls
@@ -46,9 +47,9 @@ def load_hierarchy(sources: Any, *, language: str = "en", reason: bool = False) 
 
     Labels are taken in `language` where there is a choice. `reason` classifies with HermiT first.
     """
-    quads, urls, tables = [], [], []
+    sources, quads, urls, tables = several(sources), [], [], []
     with stage("Reading the hierarchy"):
-        for source in _each(sources):
+        for source in sources:
             if hasattr(source, "columns"):
                 tables.append((read_table(source, COLUMNS), "the data frame"))
                 continue
@@ -73,7 +74,7 @@ def load_hierarchy(sources: Any, *, language: str = "en", reason: bool = False) 
         add_table(outline, table, name)
     if not (outline.pages or outline.concepts or outline.all_concepts()):
         raise SemwumError(
-            f"There are no concepts or pages in {', '.join(map(str, _each(sources)))}. In RDF, "
+            f"There are no concepts or pages in {', '.join(map(str, sources))}. In RDF, "
             "concepts are skos:Concept or owl:Class, joined by skos:broader or rdfs:subClassOf."
         )
     return outline.hierarchy()
@@ -92,8 +93,9 @@ def build_hierarchy(
     With only logs, this is their URL tree. It knows the logs' private pages until `redacted`.
     """
     files: list[Any] = []
-    logs = _each(log)
-    for source in _each(sources):
+    logs = several(log)
+    given_as_logs = len(logs)
+    for source in several(sources):
         (logs if _is_log(source) else files).append(source)
     if not files and not logs:
         raise SemwumError(f"There is nothing to build from. Give a log, {_KINDS}.")
@@ -103,7 +105,7 @@ def build_hierarchy(
     try:
         sessions, audit = read_sessions(logs, reading or LogSettings())
     except SemwumError as error:
-        if len(logs) == len(_each(log)):
+        if len(logs) == given_as_logs:
             raise
         raise SemwumError(f"{error} A source is read as a log unless it is {_KINDS}.") from error
     if not len(sessions):
@@ -112,10 +114,6 @@ def build_hierarchy(
             f"See why with `semwum sessions`, or give {_KINDS}."
         )
     return place(hierarchy, sessions)
-
-
-def _each(sources: Any) -> list[Any]:
-    return list(sources) if isinstance(sources, list | tuple) else [sources]
 
 
 def _is_log(source: Any) -> bool:

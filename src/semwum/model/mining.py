@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from semwum.arguments import strings
+from semwum.arrays import Ints
 from semwum.errors import SemwumError
 from semwum.hierarchy import Hierarchy, coverage, load_hierarchy, place, url_tree
 from semwum.logs import Audit, LogSettings
-from semwum.model.model import Model, listed
+from semwum.model.model import Model
 from semwum.model.settings import Settings
 from semwum.profiles import RfscSettings, find_audiences
 from semwum.progress import notes
@@ -17,7 +19,7 @@ from semwum.recommend.blend import Blend
 from semwum.sessions import Sessions
 from semwum.sessions.pages import MIN_VISITORS
 from semwum.sessions.reading import read_sessions
-from semwum.similarity import check_names, reads_urls
+from semwum.similarity import check_names, default_page_similarity, reads_urls
 
 
 def mine(
@@ -36,8 +38,8 @@ def mine(
     `hierarchy` is a `Hierarchy` or the files of one. Without it the URL tree serves.
     With `blend` off, that method is learned on first use and is not saved.
     """
-    check_names(page_sim or "url", session_sim)
-    settings = Settings(page_sim, session_sim, rfsc or RfscSettings(), listed(never))
+    settings = Settings(page_sim, session_sim, rfsc or RfscSettings(), strings(never))
+    check_names(page_sim, session_sim)
     hierarchy, reading = as_hierarchy(hierarchy), reading or LogSettings()
     sessions, audit = read_sessions(inputs, reading)
     if not len(sessions):
@@ -67,7 +69,7 @@ def fit(
 ) -> Model:
     """A model of these sessions alone. With `blend` off, that method is learned on first use."""
     settings = settings or Settings()
-    page_sim = settings.page_sim or ("url" if hierarchy is None else "sesm")
+    page_sim = settings.page_sim or default_page_similarity(hierarchy is not None)
     settings = replace(settings, page_sim=page_sim)
     sessions = sessions.recounted()
     placed = place(hierarchy, sessions)
@@ -97,7 +99,7 @@ def with_account(model: Model, reading: LogSettings, audit: Audit) -> Model:
     )
 
 
-def marks(visitors: np.ndarray) -> np.ndarray:
+def marks(visitors: Ints) -> Ints:
     """A byte of each visitor's digest. It names nobody, yet two marks are surely two people."""
     return visitors.astype(np.uint8)
 

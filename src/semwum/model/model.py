@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, get_args
 
+from semwum.arguments import strings
 from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.model.contents import Contents
@@ -54,12 +55,12 @@ class Model(Contents):
             raise SemwumError(f"There is no goal {goal!r}. Choose {' or '.join(GOALS)}.")
         if top < 1:
             raise SemwumError(f"Cannot recommend the top {top} pages. Ask for 1 or more.")
-        urls = listed(pages)
+        urls = strings(pages)
         if self.reading and (self.reading.keep_params or self.reading.drop_params):
             urls = tuple(map(self.reading.spelling, urls))
         visit = Visit.of(self.sessions.pages, urls, () if seconds is None else seconds)
         scores = self.recommender(method, **options).score(visit, goal)
-        return self._catalogue(listed(never)).rank(scores, visit, top)
+        return self._catalogue(strings(never)).rank(scores, visit, top)
 
     def recommender(self, method: str | Method = "blend", **options: Any) -> Recommender:
         """A method, built on first use."""
@@ -109,5 +110,4 @@ def load(path: PathLike) -> Model:
     return read_file(Model, path)
 
 
-def listed(texts: str | Sequence[str]) -> tuple[str, ...]:
-    return (texts,) if isinstance(texts, str) else tuple(texts)
+listed = strings

@@ -37,7 +37,7 @@ class Landings:
         enough = max(MIN_SESSIONS, MIN_SHARE * len(is_short))
         leading = np.where(np.bincount(leading)[leading] >= enough, leading, SCATTERED)
         traits, sizes = np.unique(leading, return_counts=True)
-        order = largest(sizes, np.count_nonzero(sizes >= enough))
+        order = largest(sizes, int((sizes >= enough).sum()))
         site = brief + rest + 0.01
         counts = (traits[order, None] == leading) @ short + SMOOTHING * site / site.sum()
         log_chances = np.log(counts.T / counts.sum(axis=1), dtype=np.float32)

@@ -3,6 +3,7 @@
 from semwum.similarity.explain import Ancestor, compare_pages
 from semwum.similarity.names import (
     check_names,
+    default_page_similarity,
     page_similarities,
     page_similarity,
     reads_urls,
@@ -20,6 +21,7 @@ __all__ = [
     "Trails",
     "check_names",
     "compare_pages",
+    "default_page_similarity",
     "dissimilarity",
     "page_similarities",
     "page_similarity",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from semwum.arrays import Ints
 from semwum.hierarchy import Hierarchy, url_tree, with_pages
 from semwum.sessions import Pages, Sessions
 from semwum.similarity.names import page_similarity, reads_urls
@@ -40,7 +41,7 @@ def compare_pages(
     )
 
 
-def _placed(hierarchy: Hierarchy, name: str, pages: Pages, views: np.ndarray) -> Hierarchy:
+def _placed(hierarchy: Hierarchy, name: str, pages: Pages, views: Ints) -> Hierarchy:
     if reads_urls(name) and not hierarchy.from_urls.all():
         return url_tree(pages, views)
     return hierarchy if len(pages) == len(hierarchy.pages) else with_pages(hierarchy, pages, views)

@@ -52,9 +52,14 @@ def reads_urls(*names: str) -> bool:
     return not BY_URL.isdisjoint(names)
 
 
-def check_names(page_name: str, session_name: str) -> None:
-    """Refuse an unknown measure before any work is done."""
-    page_similarities[page_name]
+def default_page_similarity(with_hierarchy: bool) -> str:
+    return "sesm" if with_hierarchy else "url"
+
+
+def check_names(page_name: str | None, session_name: str) -> None:
+    """Refuse an unknown measure before any work is done. None stands for the default."""
+    if page_name:
+        page_similarities[page_name]
     session_similarities[session_name]
 
 
