@@ -8,10 +8,11 @@ from urllib.parse import unquote
 import numpy as np
 from scipy.sparse import csr_array
 
+from semwum.arrays import scaled
 from semwum.clicks.evidence import DIMENSIONS, Evidence
 from semwum.clicks.graph import ClickGraph, Side
 from semwum.clicks.keys import site_key
-from semwum.clicks.matrices import scaled, shares
+from semwum.clicks.matrices import shares
 from semwum.clicks.naming import Namer
 from semwum.clicks.words import Language, Vocabulary, count_words
 from semwum.errors import SemwumError

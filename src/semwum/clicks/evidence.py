@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Mask
-from semwum.clicks.matrices import TINY, scaled, unit, unit_sparse
+from semwum.arrays import Floats, Mask, scaled
+from semwum.clicks.matrices import TINY, unit, unit_sparse
 from semwum.clicks.words import rarity, tf_idf
 
 DIMENSIONS = 64

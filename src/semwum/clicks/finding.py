@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Mask
+from semwum.arrays import Floats, Mask, scaled
 from semwum.clicks.corpus import Corpus, check_matches
 from semwum.clicks.evidence import Evidence
 from semwum.clicks.graph import Side, side_named
-from semwum.clicks.matrices import TINY, best, scaled, shares, unit
+from semwum.clicks.matrices import TINY, best, shares, unit
 from semwum.clicks.published import THRESHOLD
 from semwum.clicks.reading import read_clicks
 from semwum.clicks.simrank import simrank

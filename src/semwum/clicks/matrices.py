@@ -3,22 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, Mask, largest
+from semwum.arrays import Floats, Ints, largest, scaled
 
 TINY = 1e-20
-
-
-def scaled(
-    matrix: csr_array, rows: Floats | Mask | None = None, columns: Floats | Mask | None = None
-) -> csr_array:
-    """A single-precision copy with each row and each column multiplied by its factor."""
-    matrix = matrix.tocsr().astype(np.float32)
-    if rows is not None:
-        matrix.data *= rows.repeat(np.diff(matrix.indptr))
-    if columns is not None:
-        matrix.data *= columns[matrix.indices]
-    matrix.eliminate_zeros()
-    return matrix
 
 
 def shares(matrix: csr_array) -> csr_array:

@@ -5,7 +5,8 @@ from itertools import chain, count, pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.clicks.matrices import best, scaled, shares
+from semwum.arrays import scaled
+from semwum.clicks.matrices import best, shares
 from semwum.clicks.words import Vocabulary
 
 TERMS = 10

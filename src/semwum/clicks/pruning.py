@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, csr_matrix, eye_array, hstack
 
-from semwum.arrays import Floats
-from semwum.clicks.matrices import scaled, shares
+from semwum.arrays import Floats, scaled
+from semwum.clicks.matrices import shares
 from semwum.errors import SemwumError
 from semwum.progress import stage
 from semwum.workers import CORES

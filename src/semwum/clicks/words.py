@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, vstack
 
-from semwum.arrays import Floats, Mask, offsets_of
-from semwum.clicks.matrices import scaled, unit_sparse
+from semwum.arrays import Floats, Mask, offsets_of, scaled
+from semwum.clicks.matrices import unit_sparse
 from semwum.errors import SemwumError
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"  # scripts without spaces: a character is a word
