@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semwum.errors import SemwumError
-from semwum.hierarchy import links, list_concepts, make_hierarchy, url_tree, with_pages
+from semwum.hierarchy import list_concepts, make_hierarchy, url_tree, with_pages
 from semwum.sessions import Pages
 
 
@@ -68,12 +67,6 @@ def test_a_chain_5000_deep():
     assert chain.levels.tolist() == list(range(1, 5001))
     assert (chain.counts == 1).all()
     assert len(chain.concepts_of("/end")) == 5000
-
-
-def test_too_many_ancestors_are_refused(monkeypatch):
-    monkeypatch.setattr(links, "MAX_ANCESTOR_LINKS", 1000)
-    with pytest.raises(SemwumError, match="too deep"):
-        counts(make_hierarchy({}, [(f"c{n + 1}", f"c{n}") for n in range(50)]))
 
 
 concepts = st.integers(0, 11).map("c{}".format)

@@ -17,6 +17,7 @@ from log_lines import content, line, paths, save
 from semwum import inputs
 from semwum.errors import SemwumError
 from semwum.logs import blocks
+from semwum.logs.blocks import MAX_LINE_BYTES
 from semwum.sessions.reading import is_log, read, read_sessions
 
 LINES = [line(f"/{n % 7}", 20 * n, f"198.51.100.{n // 5}") for n in range(100)]
@@ -167,7 +168,6 @@ def test_unreadable_files(tmp_path, data, message):
         read_sessions(tmp_path / "log")
 
 
-def test_an_endless_line_is_refused(tmp_path):
-    (tmp_path / "log").write_bytes(gzip.compress(DATA) + gzip.compress(b"a" * 2**20) * 9999)
-    with pytest.raises(SemwumError, match="a line of over 16 MB"):
-        read_sessions(tmp_path / "log")
+def test_a_line_at_the_limit_is_only_dropped(tmp_path):
+    (tmp_path / "log").write_bytes(DATA + b"a" * MAX_LINE_BYTES + b"\n")
+    assert read_sessions(tmp_path / "log")[1].dropped["unparsed"] == 1

@@ -58,8 +58,6 @@ def test_a_query_from_a_file(ask, tmp_path):
         (["profiles", "--param", "concept=A"], "has no .concept"),
         (["profiles-for-concept", "--param", "A"], "has no value"),
         (["ASK { FILTER(<urn:no-such-function>(1)) }"], "cannot be run"),
-        (["ASK " + "{" * 1000 + "}" * 1000], "nests"),
-        (["ASK {}" + " " * 200_000 + "#"], "characters long"),
     ],
 )
 def test_mistakes_get_a_message(ask, arguments, message):

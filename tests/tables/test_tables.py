@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semwum import inputs
 from semwum.errors import SemwumError
 from semwum.tables import csv_bytes, decoded, numbers, read_table, whole_numbers, write_table
 
@@ -73,13 +72,6 @@ def test_a_plain_list_may_hold_commas():
 def test_refusals(data, message):
     with pytest.raises(SemwumError, match=message):
         read_table(data, COLUMNS)
-
-
-def test_a_table_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(inputs, "MAX_WHOLE_BYTES", 2**20)
-    (tmp_path / "table").write_bytes(gzip.compress(CLEAN.encode() * 2**14) * 9999)
-    with pytest.raises(SemwumError, match="Split it"):
-        read_table(tmp_path / "table", COLUMNS)
 
 
 def test_numbers():

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from semwum.arrays import Ints, offsets_of, spans
 from semwum.errors import SemwumError
 
-MAX_ANCESTOR_LINKS = 100_000_000  # a chain 14,000 deep, or a million concepts 100 deep
+MAX_ANCESTOR_LINKS = 100_000_000  # a chain 14,200 deep, or a million concepts 100 deep
 
 
 def link_matrix(

@@ -42,12 +42,10 @@ def whole_lines(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
         for chunk in _in_utf8(chunks):
             size += len(chunk)
             if size >= BLOCK_BYTES and (end := chunk.rfind(b"\n") + 1):
-                yield b"".join(filter(None, [*held, chunk[:end]]))
+                yield _checked(b"".join(filter(None, [*held, chunk[:end]])), name)
                 held, size = [chunk[end:]], len(chunk) - end
             elif size > BLOCK_BYTES + MAX_LINE_BYTES:
-                raise SemwumError(
-                    f"{name} has a line of over {MAX_LINE_BYTES >> 20} MB. Give an access log."
-                )
+                raise _overlong(name)
             else:
                 held.append(chunk)
     except CutOff:
@@ -55,7 +53,20 @@ def whole_lines(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
         held = [rest[: rest.rfind(b"\n") + 1]]
         notes.warning("%s is cut off before its end; the whole lines that it has are read.", name)
     if last := b"".join(held):
-        yield last
+        yield _checked(last, name)
+
+
+def _checked(lines: bytes, name: str) -> bytes:
+    """The lines, if none is too long. Each step leaps to the last line end within the limit."""
+    start = 0
+    while len(lines) - start > MAX_LINE_BYTES:
+        if not (start := lines.rfind(b"\n", start, start + MAX_LINE_BYTES + 1) + 1):
+            raise _overlong(name)
+    return lines
+
+
+def _overlong(name: str) -> SemwumError:
+    return SemwumError(f"{name} has a line of over {MAX_LINE_BYTES >> 20} MB. Give an access log.")
 
 
 def as_text(head: bytes) -> bytes:
