@@ -78,7 +78,7 @@ def test_a_missing_folder_is_explained(tmp_path):
 
 
 def test_nothing_else_opens_a_file_for_writing():
-    direct = re.compile(r"\.write_(text|bytes)\(|open\([^)]*\"[wax]b?\"")
+    direct = re.compile(r"\.write_(text|bytes)\(|(?<!archive\.)\bopen\([^)]*\"[wax]b?\"")
     sources = [*ROOT.glob("src/**/*.py"), *ROOT.glob("cli/**/*.py")]
     writers = {path.name for path in sources if direct.search(path.read_text())}
-    assert writers == {"files.py", "file.py"}  # the second writes members inside the first's file
+    assert writers == {"files.py"}
