@@ -1,7 +1,6 @@
 """A first look: `demo`."""
 
 import shlex
-from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -82,10 +81,7 @@ def _keep(made: Path, folder: Path) -> None:
 def _show_reading(model: "Model") -> None:
     audit, hierarchy = model.audit, model.hierarchy
     assert audit is not None
-    dropped: Counter[str] = Counter()
-    for reason, lines in audit.dropped.items():
-        dropped[reason.partition(":")[0]] += lines
-    reasons = ", ".join(f"{lines:,} {reason}" for reason, lines in dropped.most_common() if lines)
+    reasons = ", ".join(f"{lines:,} {reason}" for reason, lines in audit.dropped_kinds() if lines)
     print_text("\n1. What went in\n")
     print_text(
         f"access.log  {audit.lines:,} lines, of which {audit.kept:,} are people's page views, "

@@ -4,10 +4,10 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Protocol, TypeGuard
 
 from semwum.errors import SemwumError
 from semwum.files import PathLike
@@ -17,8 +17,23 @@ MAX_WHOLE_BYTES = 2 << 30  # of a file that is held in memory at once
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
+class Frame(Protocol):
+    """A Polars or pandas data frame."""
+
+    @property
+    def columns(self) -> object: ...
+
+
+Input = PathLike | Frame  # a path may also be a folder, an fsspec URL or "-"
+Inputs = Input | Iterable[Input]
+
+
 class CutOff(SemwumError):
     """A compressed file that ends before it should."""
+
+
+def is_path(source: object) -> TypeGuard[PathLike]:
+    return isinstance(source, str | os.PathLike)
 
 
 def files_in(source: PathLike) -> list[str] | None:

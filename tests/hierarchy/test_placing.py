@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from semwum.hierarchy import coverage, draft_table, list_concepts, make_hierarchy, place
 from semwum.hierarchy.patterns import PatternIndex
-from semwum.logs.urls import glob_regex, page_key
+from semwum.logs.urls import Glob, page_key
 from semwum.sessions import Sessions
 
 SITE = make_hierarchy(
@@ -108,5 +108,5 @@ def paths(*segments):
 def test_the_pattern_index_finds_what_trying_every_glob_finds(globs, urls):
     index = PatternIndex(globs, range(len(globs)))
     for key in map(page_key, urls):
-        expected = [at for at, glob in enumerate(globs) if glob_regex(glob).fullmatch(key)]
+        expected = [at for at, glob in enumerate(globs) if Glob(glob).fullmatch(key)]
         assert sorted(index.concepts(key)) == expected

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from semwum.logs.urls import covered, glob_regex, page_key, shown_url
+from semwum.logs.urls import Glob, covered, page_key, shown_url
 
 SCRAPS = """/ / ? & = ; # % . .. + a B é %2F %3F %23 %25 %20 %41 %c3%a9 %E9 %2e %28 ( ) (S(x)) !
     index.html utm_x sid %73id amp; ;jsessionid=1 http://h #/ p 1 \\"""
@@ -76,7 +76,7 @@ def test_parameters_can_be_kept_or_dropped():
     ],
 )
 def test_globs(glob, inside, outside):
-    assert [key for key in inside + outside if glob_regex(glob).fullmatch(key)] == inside
+    assert [key for key in inside + outside if Glob(glob).fullmatch(key)] == inside
 
 
 @settings(max_examples=100)
@@ -87,11 +87,11 @@ def test_globs(glob, inside, outside):
 def test_globs_agree_with_a_regular_expression(steps, segments):
     glob, key = "/" + "/".join(steps), "/" + "/".join(segments)
     pattern = re.sub(r"\*\*?", lambda stars: ".*" if stars[0] == "**" else "[^/]*", glob)
-    assert glob_regex(glob).fullmatch(key) == bool(re.fullmatch(pattern, key))
+    assert Glob(glob).fullmatch(key) == bool(re.fullmatch(pattern, key))
 
 
 def test_a_glob_with_many_stars_does_not_backtrack():
-    assert not glob_regex("/" + "**a" * 40 + "b").fullmatch("/" + "a" * 2000)
+    assert not Glob("/" + "**a" * 40 + "b").fullmatch("/" + "a" * 2000)
 
 
 def test_a_glob_covers_a_page_with_any_query():

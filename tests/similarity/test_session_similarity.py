@@ -21,7 +21,6 @@ def test_the_worked_example_of_significance():
     seconds = np.array([100, 100, 50, 30, 70, 150.0])
     sessions = replace(sessions, pages=replace(sessions.pages, sizes=sizes), seconds=seconds)
     assert sessions.weights.toarray()[0] == pytest.approx([0.75, 0.3333, 1, 0.375], abs=5e-5)
-    assert sessions.ranks.toarray()[0].tolist() == [2, 4, 1, 3]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from semwum.arguments import several
 from semwum.errors import SemwumError
@@ -13,7 +12,7 @@ from semwum.hierarchy.lists import COLUMNS, add_table, listed_urls, sitemap_urls
 from semwum.hierarchy.ontology import outline_of
 from semwum.hierarchy.placing import place
 from semwum.hierarchy.sources import Kind, kind_of
-from semwum.inputs import decoded, files_in, read_bytes
+from semwum.inputs import Input, Inputs, decoded, files_in, is_path, read_bytes
 from semwum.logs import LogSettings
 from semwum.progress import stage
 from semwum.rdf.reading import parse_rdf
@@ -42,7 +41,7 @@ def _without_collection() -> Iterator[None]:
 
 
 @_without_collection()
-def load_hierarchy(sources: Any, *, language: str = "en", reason: bool = False) -> Hierarchy:
+def load_hierarchy(sources: Inputs, *, language: str = "en", reason: bool = False) -> Hierarchy:
     """Merge ontologies, sitemaps, URL lists and tables of page and concept: one, or a list.
 
     Labels are taken in `language` where there is a choice. `reason` classifies with HermiT first.
@@ -50,7 +49,7 @@ def load_hierarchy(sources: Any, *, language: str = "en", reason: bool = False) 
     sources, quads, urls, tables = several(sources), [], [], []
     with stage("Reading the hierarchy"):
         for source in sources:
-            if hasattr(source, "columns"):
+            if not is_path(source):
                 tables.append((read_table(source, COLUMNS), "the data frame"))
                 continue
             name, data = str(source), read_bytes(source)
@@ -81,8 +80,8 @@ def load_hierarchy(sources: Any, *, language: str = "en", reason: bool = False) 
 
 
 def build_hierarchy(
-    sources: Any = (),
-    log: Any = (),
+    sources: Inputs = (),
+    log: Inputs = (),
     *,
     reading: LogSettings | None = None,
     language: str = "en",
@@ -92,7 +91,7 @@ def build_hierarchy(
 
     With only logs, this is their URL tree. It knows the logs' private pages until `redacted`.
     """
-    files: list[Any] = []
+    files: list[Input] = []
     logs = several(log)
     given_as_logs = len(logs)
     for source in several(sources):
@@ -116,8 +115,8 @@ def build_hierarchy(
     return place(hierarchy, sessions)
 
 
-def _is_log(source: Any) -> bool:
-    if hasattr(source, "columns"):
+def _is_log(source: Input) -> bool:
+    if not is_path(source):
         return False
     if source == "-" or files_in(source) is not None:
         return True

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from semwum.logs.urls import glob_regex, page_key
+from semwum.logs.urls import Glob, page_key
 
 _ANY_PAGE = "*"
 
@@ -13,7 +13,7 @@ class PatternIndex:
 
     def __init__(self, globs: Sequence[str], concepts: Sequence[int]) -> None:
         self._globs, self._concepts = globs, concepts
-        self._matchers = [glob_regex(glob) for glob in globs]
+        self._matchers = [Glob(glob) for glob in globs]
         self._filed: dict[str, list[int]] = defaultdict(list)
         for at, matcher in enumerate(self._matchers):
             spelled = [part for part in matcher.pattern.split("/") if not {"*", "?"} & set(part)]

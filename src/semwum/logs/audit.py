@@ -1,5 +1,6 @@
 """The account of a reading: what became of every line. It holds no address and no line."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 UNPARSED = "unparsed"
@@ -21,3 +22,10 @@ class Audit:
     dropped: dict[str, int] = field(default_factory=dict)
     host: str | None = None  # the site that was kept, where that is known
     fingerprints: tuple[Fingerprint, ...] = ()  # of the files that had something new
+
+    def dropped_kinds(self) -> list[tuple[str, int]]:
+        """The dropped lines, commonest first, with all the signs of a robot as one reason."""
+        kinds: Counter[str] = Counter()
+        for reason, lines in self.dropped.items():
+            kinds[reason.partition(":")[0]] += lines
+        return kinds.most_common()

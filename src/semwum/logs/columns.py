@@ -6,7 +6,8 @@ from operator import xor
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+
+from semwum.arrays import scrambled
 
 _DIGESTED_BYTES = 512
 
@@ -30,6 +31,12 @@ def first_of(cases: Mapping[str, pl.Expr], dtype: pl.DataType) -> pl.Expr:
     return pl.coalesce(pl.when(holds).then(pl.lit(name, dtype)) for name, holds in cases.items())
 
 
+def commonest(counts: pl.DataFrame, group: str, spelling: str, count: str) -> pl.DataFrame:
+    """The row of each group's commonest spelling, by group. Ties go by the alphabet."""
+    ranked = counts.sort(group, count, spelling, descending=[False, True, False])
+    return ranked.filter(pl.col(group).is_first_distinct())
+
+
 def digests(texts: pl.Series) -> pl.Series:
     """A 64-bit name for each text that, unlike Polars' own hash, no release will change."""
     encoded = texts.fill_null("").cast(pl.Binary)
@@ -38,10 +45,3 @@ def digests(texts: pl.Series) -> pl.Series:
     words = np.array(encoded.to_list(), f"S{8 * width}").view("<u8").reshape(-1, width)
     places = scrambled(np.arange(1, width + 1, dtype=np.uint64))
     return pl.Series(scrambled((scrambled(words ^ places) - scrambled(places)).sum(axis=1)))
-
-
-def scrambled(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The finaliser of SplitMix64."""
-    words = (words ^ (words >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    words = (words ^ (words >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return words ^ (words >> np.uint64(31))

@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
 from semwum.errors import SemwumError
+from semwum.inputs import Input
 from semwum.logs.audit import UNPARSED
 from semwum.logs.columns import digests, first_of, per_distinct
 from semwum.logs.hosts import site_of
@@ -33,18 +33,8 @@ _ALIASES = {
     "bytes": "size page_size bytes_sent response_size content_length",
 }
 _NOBODY = [
-    "(not set)",
-    "null",
-    "NULL",
-    "None",
-    "NaN",
-    "nan",
-    "NA",
-    "N/A",
-    "n/a",
-    "#N/A",
-    "-",
-    "\\N",
+    *("(not set)", "null", "NULL", "None", "NaN", "nan"),
+    *("NA", "N/A", "n/a", "#N/A", "-", "\\N"),
 ]
 _OWN_VISITOR = "^v([0-9a-f]{16})$"  # as `semwum sessions` writes one
 
@@ -66,9 +56,9 @@ def named_columns(head: bytes, settings: LogSettings) -> int:
     return ((settings.page_column or "page") in found) + bool(who & found.keys())
 
 
-def read_events(source: Any, name: str, settings: LogSettings) -> pl.DataFrame:
+def read_events(source: Input | bytes, name: str, settings: LogSettings) -> pl.DataFrame:
     columns = _columns(settings)
-    given = {column: getattr(settings, f"{column}_column", None) for column in _ALIASES}
+    given = _named(settings)
     required = [given[column] or column for column in given if given[column] or column == "page"]
     optional = [column for column in columns if column not in required]
     rows = read_table(source, columns, optional=optional, name=name)
@@ -111,9 +101,14 @@ def sift_events(job: Job, events: Events, order: int) -> tuple[Traffic, Report]:
     return Traffic(views), report
 
 
+def _named(settings: LogSettings) -> dict[str, str | None]:
+    """What the user calls each column, or None."""
+    return {column: getattr(settings, f"{column}_column", None) for column in _ALIASES}
+
+
 def _columns(settings: LogSettings) -> Columns:
     """The columns to look for. One that the user names has no other spelling."""
-    named = {column: getattr(settings, f"{column}_column", None) for column in _ALIASES}
+    named = _named(settings)
     taken = find_columns(list(filter(None, named.values())), {column: [] for column in _ALIASES})
     usual = {c: _ALIASES[c].split() for c in _ALIASES if not named[c] and c not in taken}
     return {spelled: [] for spelled in named.values() if spelled} | usual

@@ -1,11 +1,13 @@
 """Every choice in reading logs and event tables."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from ipaddress import IPv4Network, IPv6Network, ip_network
 
+from semwum.arguments import strings
 from semwum.errors import SemwumError
-from semwum.logs.urls import shown_url
+from semwum.logs.urls import covered, shown_url
 
 ALL_HOSTS = "all"
 DATE_ORDERS = ("dmy", "mdy")
@@ -37,8 +39,7 @@ class LogSettings:
 
     def __post_init__(self) -> None:
         for name in _LISTS:
-            given = getattr(self, name) or ()
-            object.__setattr__(self, name, (given,) if isinstance(given, str) else tuple(given))
+            object.__setattr__(self, name, strings(getattr(self, name) or ()))
         for name in ("since", "until"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, str(getattr(self, name)))
@@ -56,6 +57,13 @@ class LogSettings:
             return [ip_network(text, strict=False) for text in ranges]
         except ValueError as error:
             raise SemwumError(f"{error}. Give an address, or a range like 10.1.0.0/16.") from error
+
+    def unwanted(self, urls: Collection[str]) -> set[str]:
+        """The URLs that `include` and `exclude` leave out."""
+        left_out = set(covered(urls, self.exclude)) if self.exclude else set()
+        if self.include:
+            left_out |= set(urls).difference(covered(urls, self.include))
+        return left_out
 
     def spelling(self, url: str) -> str:
         """A URL as a reading with these settings shows it."""

@@ -4,11 +4,12 @@ from functools import partial
 
 import polars as pl
 
+from semwum.arrays import scrambled
 from semwum.logs.addresses import identify
 from semwum.logs.agents import describe_agents
 from semwum.logs.audit import UNPARSED
 from semwum.logs.blocks import Block
-from semwum.logs.columns import first_of, per_distinct, scrambled
+from semwum.logs.columns import first_of, per_distinct
 from semwum.logs.formats import is_comment
 from semwum.logs.kinds import classify, is_other_content, is_probe
 from semwum.logs.referrers import with_arrivals, with_sites

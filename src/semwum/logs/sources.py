@@ -1,13 +1,12 @@
 """From what the user names to blocks of log lines and event tables, none of them twice."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
 
+from semwum.arguments import several
 from semwum.errors import SemwumError
-from semwum.inputs import CutOff, chunks, files_in, is_stream, joined
+from semwum.inputs import CutOff, Input, Inputs, chunks, files_in, is_path, is_stream, joined
 from semwum.logs.audit import Fingerprint
 from semwum.logs.blocks import Block, as_text, merged, sections, whole_lines
 from semwum.logs.events import Events, named_columns, read_events
@@ -25,9 +24,8 @@ _ROTATED = re.compile(r"(?:\.(\d{1,3})|([.-]\d[\d-]+))?(?:\.(?:gz|bz2|xz|zst))?$
 class Sources:
     """Iterating opens each input once, in turn. Afterwards `seen.added` tells what was read."""
 
-    def __init__(self, inputs: Any, settings: LogSettings, skip: Iterable[Fingerprint]) -> None:
-        is_many = isinstance(inputs, list | tuple | set | Iterator)
-        self.inputs = list(inputs) if is_many else [inputs]
+    def __init__(self, inputs: Inputs, settings: LogSettings, skip: Iterable[Fingerprint]) -> None:
+        self.inputs = several(inputs)
         self.settings, self.seen = settings, Seen(skip)
         self._likely: Format | None = None  # files that come together are mostly alike
         self._found_any = False
@@ -35,7 +33,7 @@ class Sources:
     def __iter__(self) -> Iterator[Block | Events]:
         files: dict[str, bool] = {}  # each name, and whether the user gave it
         for source in self.inputs:
-            if not isinstance(source, str | os.PathLike):
+            if not is_path(source):
                 yield self._events(source, "The data frame")
             elif (inside := files_in(source)) is None:
                 files[str(source)] = True
@@ -45,7 +43,7 @@ class Sources:
         yield from merged(self._blocks(files, tables))
         yield from tables
         if not self._found_any:
-            named = [str(one) for one in self.inputs if isinstance(one, str | os.PathLike)]
+            named = [str(one) for one in self.inputs if is_path(one)]
             raise SemwumError(
                 f"{', '.join(named)[:300] or 'The input'} is empty, or "
                 "holds nothing to read. Give an access log or an event table."
@@ -100,7 +98,7 @@ class Sources:
                     yield Block(name, format, data)
         self._note(name, old, new)
 
-    def _events(self, source: Any, name: str) -> Events:
+    def _events(self, source: Input | bytes, name: str) -> Events:
         table = read_events(source, name, self.settings)
         rows = self.seen.new_rows(table)
         self._note(name, len(table) - len(rows), len(rows))
@@ -113,9 +111,9 @@ class Sources:
             notes.info("%s was read before: %s.", name, outcome)
 
 
-def is_log(source: Any, settings: LogSettings | None = None) -> bool:
+def is_log(source: Input, settings: LogSettings | None = None) -> bool:
     """Whether a file or folder holds an access log. A pipe is not looked at."""
-    if not isinstance(source, str | os.PathLike) or is_stream(source):
+    if not is_path(source) or is_stream(source):
         return False
     heads = (_peek(chunks(name))[0] for name in files_in(source) or [str(source)])
     return any(recognise(as_text(head), settings or LogSettings()) for head in heads)

@@ -65,7 +65,11 @@ def shown_url(url: str, keep: Collection[str] = (), drop: Collection[str] = ()) 
 
 
 class Glob:
-    """Which page keys a glob covers. Matching takes time in proportion to glob times key."""
+    """Which page keys a glob covers. Matching takes time in proportion to glob times key.
+
+    `*` stays within a segment and `**` crosses them; `/a/**` covers `/a` too. A glob that does not
+    start at the root, such as `*.pdf`, may match at any depth.
+    """
 
     def __init__(self, glob: str) -> None:
         glob = page_key(glob if glob.startswith(("/", "http:", "https:")) else f"/**/{glob}")
@@ -91,15 +95,6 @@ class Glob:
             if not ends:
                 return False
         return ends[-1] == len(key)
-
-
-def glob_regex(glob: str) -> Glob:
-    """A pattern whose `fullmatch` tells the page keys that a glob covers.
-
-    `*` stays within a segment and `**` crosses them; `/a/**` covers `/a` too. A glob that does not
-    start at the root, such as `*.pdf`, may match at any depth.
-    """
-    return Glob(glob)
 
 
 def covered(urls: Iterable[str], globs: Iterable[str]) -> list[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from semwum.arguments import strings
 from semwum.arrays import Ints
 from semwum.errors import SemwumError
 from semwum.hierarchy import Hierarchy, coverage, load_hierarchy, place, url_tree
+from semwum.inputs import Inputs
 from semwum.logs import Audit, LogSettings
 from semwum.model.model import Model
 from semwum.model.settings import Settings
@@ -23,8 +23,8 @@ from semwum.similarity import check_names, default_page_similarity, reads_urls
 
 
 def mine(
-    inputs: Any,
-    hierarchy: Any = None,
+    inputs: Inputs,
+    hierarchy: Hierarchy | Inputs | None = None,
     page_sim: str | None = None,
     session_sim: str = "wss",
     *,
@@ -85,7 +85,7 @@ def fit(
     return Model(settings, sessions, placed, tree, audiences, learned)
 
 
-def as_hierarchy(given: Any) -> Hierarchy | None:
+def as_hierarchy(given: Hierarchy | Inputs | None) -> Hierarchy | None:
     return given if given is None or isinstance(given, Hierarchy) else load_hierarchy(given)
 
 

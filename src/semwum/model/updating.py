@@ -2,13 +2,15 @@
 
 from collections import Counter
 from dataclasses import asdict, replace
-from typing import Any
 
 import numpy as np
 
 from semwum.arrays import Mask, offsets_of
 from semwum.errors import SemwumError
+from semwum.hierarchy import Hierarchy
+from semwum.inputs import Inputs
 from semwum.logs import Audit, LogSettings
+from semwum.logs.times import DAY
 from semwum.model.drift import Drift, carry_names, drift_between
 from semwum.model.mining import as_hierarchy, fit, marks, with_account
 from semwum.model.model import Model
@@ -16,15 +18,13 @@ from semwum.progress import notes
 from semwum.sessions import Pages, Sessions
 from semwum.sessions.reading import read
 
-DAY = 86_400
-
 
 def update(
     model: Model,
-    inputs: Any,
+    inputs: Inputs,
     *,
     keep_days: float | None = None,
-    hierarchy: Any = None,
+    hierarchy: Hierarchy | Inputs | None = None,
     reading: LogSettings | None = None,
 ) -> tuple[Model, Drift]:
     """The model with whatever `inputs` hold that it has not read yet, and what that changed.

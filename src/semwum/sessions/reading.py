@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from semwum.arrays import Mask
+from semwum.inputs import Inputs
 from semwum.logs import Audit, Fingerprint, LogSettings
 from semwum.logs.audit import UNPARSED
 from semwum.logs.sources import Sources, is_log
@@ -63,7 +64,7 @@ class Reading:
 
 
 def read_sessions(
-    inputs: Any, settings: LogSettings = _DEFAULTS, *, skip: Iterable[Fingerprint] = ()
+    inputs: Inputs, settings: LogSettings = _DEFAULTS, *, skip: Iterable[Fingerprint] = ()
 ) -> tuple[Sessions, Audit]:
     """The sessions of some logs or event tables, and the account of their lines.
 
@@ -74,7 +75,7 @@ def read_sessions(
     return reading.sessions, reading.audit
 
 
-def read_views(inputs: Any, settings: LogSettings = _DEFAULTS) -> tuple[pl.DataFrame, Audit]:
+def read_views(inputs: Inputs, settings: LogSettings = _DEFAULTS) -> tuple[pl.DataFrame, Audit]:
     """People's page views as `visitor`, `time`, `page` and `referrer`, which is left as logged."""
     reading = read(inputs, settings, referrers=True)
     pages = pl.Series(reading.vocabulary.urls, dtype=pl.String)[reading.views["page"]]
@@ -83,7 +84,7 @@ def read_views(inputs: Any, settings: LogSettings = _DEFAULTS) -> tuple[pl.DataF
 
 
 def read(
-    inputs: Any,
+    inputs: Inputs,
     settings: LogSettings = _DEFAULTS,
     *,
     skip: Iterable[Fingerprint] = (),

@@ -6,10 +6,11 @@ import numpy as np
 import polars as pl
 
 from semwum.arrays import Floats, Ints
+from semwum.logs.columns import commonest
 from semwum.logs.hosts import Choice, choose_host
 from semwum.logs.settings import LogSettings
 from semwum.logs.traffic import Responses
-from semwum.logs.urls import covered, page_key
+from semwum.logs.urls import page_key
 
 _FAILURES_IN_A_ROW = 4
 
@@ -34,14 +35,11 @@ class Vocabulary:
         viewed = viewed.with_columns(
             url=pl.Series(shown, dtype=pl.String), key=pl.Series(keys, dtype=pl.String)
         )
-        if settings.include:
-            viewed = viewed.filter(pl.col("key").is_in(covered(keys, settings.include)))
-        if settings.exclude:
-            viewed = viewed.filter(~pl.col("key").is_in(covered(keys, settings.exclude)))
+        if unwanted := settings.unwanted(keys):
+            viewed = viewed.filter(~pl.col("key").is_in(unwanted))
         viewed = viewed.with_columns(page=pl.col("key").rank("dense").cast(pl.Int32) - 1)
         spelled = viewed.group_by("page", "url").agg(pl.sum("views"))
-        commonest = spelled.sort("page", "views", "url", descending=[False, True, False])
-        urls = commonest.filter(pl.col("page").is_first_distinct())["url"].to_list()
+        urls = commonest(spelled, "page", "url", "views")["url"].to_list()
         return cls(choice, viewed.select("target", "page"), urls)
 
 

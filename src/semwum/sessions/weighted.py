@@ -78,15 +78,6 @@ class Sessions:
         """How many different pages each session has."""
         return np.diff(self.weights.indptr)
 
-    @cached_property
-    def ranks(self) -> csr_array:
-        """Laid out as `weights`: 1 for a session's most significant page. Ties go by page index."""
-        weights = self.weights
-        rows = np.arange(len(self)).repeat(self.distinct)
-        ranks = np.empty(weights.nnz, np.int64)
-        ranks[np.lexsort((-weights.data, rows))] = np.arange(weights.nnz) - weights.indptr[rows] + 1
-        return csr_array((ranks, weights.indices, weights.indptr), shape=weights.shape)
-
     def path(self, session: int) -> Ints:
         """One session's pages, in viewing order."""
         return self.views[self.offsets[session] : self.offsets[session + 1]]

@@ -1,16 +1,14 @@
 """Reading the wanted columns of a table, however it was saved."""
 
 import io
-import os
 import re
 from collections.abc import Collection
-from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
 from semwum.errors import SemwumError
-from semwum.inputs import BLOCK_BYTES, decoded, joined, read_bytes
+from semwum.inputs import BLOCK_BYTES, Input, decoded, is_path, joined, read_bytes
 from semwum.tables.cells import tidy
 from semwum.tables.header import Columns, find_columns, find_header
 from semwum.tables.separated import parse_separated
@@ -21,7 +19,7 @@ PARQUET, ZIP = b"PAR1", b"PK\x03\x04"
 
 
 def read_table(
-    source: Any,
+    source: Input | bytes,
     columns: Columns,
     *,
     optional: Collection[str] = (),
@@ -35,7 +33,7 @@ def read_table(
     header is taken to hold the columns in the order given. Cells come as trimmed text, or null
     where empty; only dates and times that the source itself types stay so. Empty rows are skipped.
     """
-    if isinstance(source, str | os.PathLike):
+    if is_path(source):
         name, source = name or str(source), read_bytes(source)
     name = name or "The table"
     try:
@@ -57,10 +55,10 @@ def read_table(
     return frame.filter(pl.any_horizontal(pl.all().is_not_null())) if found else frame
 
 
-def _from_frame(source: Any, columns: Columns) -> pl.DataFrame:
+def _from_frame(source: object, columns: Columns) -> pl.DataFrame:
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return source.lazy().collect()
-    if not hasattr(source, "iloc"):
+    if not hasattr(source, "to_csv"):
         raise SemwumError(f"Cannot read a {type(source).__name__}. Give a path or a data frame.")
     # Through text, since Polars takes pandas' own types only with Arrow installed.
     return _parse(source.to_csv(index=False).encode(), "The data frame", columns, False)
