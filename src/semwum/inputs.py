@@ -14,7 +14,7 @@ from semwum.files import PathLike
 
 BLOCK_BYTES = 24 << 20
 MAX_WHOLE_BYTES = 2 << 30  # of a file that is held in memory at once
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 class Frame(Protocol):
@@ -99,14 +99,11 @@ def joined(pieces: Iterator[bytes], name: str, limit: int = -1) -> bytes:
 
 
 def decoded(data: bytes) -> str:
-    """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252. Any other file has none."""
-    from charset_normalizer import from_bytes
+    """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    from chardet import detect
 
-    matches = from_bytes(data, threshold=9, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    # Matches are ranked by their looks, but text is hardly ever valid UTF-8 by chance.
-    utf8 = (match for match in matches if "utf_8" in match.could_be_from_charset)
-    best = matches.best() if data.count(0, 0, 1000) > 3 else next(utf8, matches.best())
-    return str(best or "").lstrip("\ufeff")
+    found = detect(data, max_bytes=MAX_WHOLE_BYTES, include_encodings=_ENCODINGS)
+    return data.decode(found["encoding"] or "utf-8", "replace").lstrip("\ufeff")
 
 
 def _to_line_end(file: BinaryIO) -> int:

@@ -1,9 +1,12 @@
 """Imports point one way, and starting up loads nothing that is not needed."""
 
 import ast
+import re
 import subprocess
 import sys
+import tomllib
 from graphlib import TopologicalSorter
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -13,6 +16,7 @@ LAYERS = (
     *("logs", "sessions", "rdf", "hierarchy", "similarity", "profiles", "recommend"),
     *("clicks", "model", "evaluate", "web"),
 )
+IMPORT = re.compile(r"^ *(?:import |from (?=\S+ import ))(\w+)", re.MULTILINE)
 LOADED = """
 import sys
 from semwum_cli.main import run
@@ -56,6 +60,25 @@ def test_no_layer_imports_a_later_one():
 
 def test_no_modules_import_each_other_in_a_cycle():
     assert len(list(TopologicalSorter(imports()).static_order())) > 50
+
+
+def test_the_listed_dependencies_are_those_imported():
+    root, provided_by = SOURCE.parent, packages_distributions()
+    project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
+    listed = project["dependencies"] + project["optional-dependencies"]["dask"]
+    modules = {
+        module
+        for folder in ("src", "cli", "examples")
+        for path in (root / folder).rglob("*.py")
+        for module in IMPORT.findall(path.read_text())
+        if module not in sys.stdlib_module_names and not module.startswith("semwum")
+    }
+    imported = {provided_by.get(module, [module])[0] for module in modules}
+    assert set(map(package_name, imported)) == set(map(package_name, listed))
+
+
+def package_name(requirement):
+    return re.match(r"[\w-]+", requirement)[0].lower().replace("_", "-")
 
 
 @pytest.mark.parametrize(
