@@ -13,7 +13,7 @@ from semwum.clicks.consensus import SAMPLE, choose_count, consensus
 from semwum.clicks.corpus import Corpus, check_matches
 from semwum.clicks.evidence import DIMENSIONS, Evidence, lsa_axes
 from semwum.clicks.graph import Side, side_named
-from semwum.clicks.matrices import indicator
+from semwum.clicks.matrices import indicator, one_blas_thread
 from semwum.clicks.naming import unique_name
 from semwum.clicks.reading import read_clicks, read_labels
 from semwum.clicks.results import Cluster, Clustering, SweepPoint
@@ -59,7 +59,7 @@ def cluster(
     _check_count(clusters, graph.names(side), side)
     truth = None if labels is None else read_labels(labels, graph, side)
 
-    with stage("Clustering"):
+    with stage("Clustering"), one_blas_thread():
         corpus = Corpus.of(graph, texts, language)
         evidence = corpus.evidence(side, max(DIMENSIONS, min(2 * (clusters or 0), 256)))
         weight, agreements = _weight(evidence, features, weight)

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, hstack
 from semwum.clicks.corpus import Corpus, check_matches
 from semwum.clicks.graph import ClickGraph
 from semwum.clicks.keys import host_of
+from semwum.clicks.matrices import one_blas_thread
 from semwum.clicks.naming import unique_name
 from semwum.clicks.reading import read_clicks
 from semwum.clicks.texts import read_texts
@@ -82,7 +83,7 @@ def induce(
             "Give more: a log counts only the pages that three or more visitors viewed."
         )
 
-    with stage("Finding concepts"):
+    with stage("Finding concepts"), one_blas_thread():
         corpus = Corpus.of(graph, texts, language)
         evidence = corpus.evidence("pages", DIMENSIONS)
         if sessions is not None:

@@ -1,11 +1,21 @@
 """Small steps on matrices that several parts of the package take."""
 
+from contextlib import AbstractContextManager
+
 import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import Floats, Ints, largest, scaled
 
 TINY = 1e-20
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """On these thin matrices more threads gain little, and on a busy machine they stall."""
+    import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which must be loaded first)
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas")
 
 
 def shares(matrix: csr_array) -> csr_array:
