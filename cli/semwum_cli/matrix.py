@@ -7,6 +7,7 @@ import typer
 
 import semwum
 from semwum.files import refuse_to_replace
+from semwum.wording import counted
 from semwum_cli.options import AsJson, ModelFile, output_option
 from semwum_cli.output import print_json, print_text
 
@@ -58,4 +59,5 @@ def matrix(
     if as_json:
         print_json({"rows": len(result.rows), "columns": len(result.columns)})
     else:
-        print_text(f"Saved {output}: {len(result.rows):,} rows, {len(result.columns):,} columns.")
+        rows, columns = counted(len(result.rows), "row"), counted(len(result.columns), "column")
+        print_text(f"Saved {output}: {rows}, {columns}.")

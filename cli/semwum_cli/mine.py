@@ -7,6 +7,7 @@ import typer
 
 import semwum
 from semwum.files import refuse_to_replace
+from semwum.wording import counted
 from semwum_cli.mining import mining_options
 from semwum_cli.options import AsJson, Inputs, ModelFile, Scheduler, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text
@@ -93,5 +94,7 @@ def _counts(model: "Model") -> dict[str, int]:
 
 
 def _summary(model: "Model", path: str) -> str:
-    counts = ", ".join(f"{count:,} {name}" for name, count in _counts(model).items())
+    counts = ", ".join(
+        counted(count, name.removesuffix("s")) for name, count in _counts(model).items()
+    )
     return f"Saved {path}: {counts}."

@@ -10,6 +10,7 @@ import typer
 from semwum.errors import SemwumError
 from semwum.files import refuse_to_replace
 from semwum.progress import notes
+from semwum.wording import counted
 from semwum_cli.options import AsJson, ModelFile, output_option
 from semwum_cli.output import print_json, print_table, print_text, printable
 
@@ -51,7 +52,9 @@ def export(
     }
     if as_json:
         print_json(written)
-    counts = ", ".join(f"{count:,} {things}" for things, count in written.items())
+    counts = ", ".join(
+        counted(count, things.removesuffix("s")) for things, count in written.items()
+    )
     notes.info("Wrote %s: %s.", output, counts)
 
 

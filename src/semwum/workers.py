@@ -5,16 +5,26 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from semwum.errors import SemwumError
 from semwum.progress import stage
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Pending(Protocol):
+    """A task's future, here or on a cluster."""
+
+    def result(self) -> Any: ...
+
 
 class Workers(Protocol):
-    def submit(self, task: Callable[..., Any], /, *args: Any) -> Any:
+    def submit(self, task: Callable[..., Any], /, *args: Any) -> Pending:
         """Start `task(*args)` and give a future. A future among `args` stands for its result.
 
         On a cluster that result stays with the workers until `.result()` asks for it.
@@ -27,7 +37,7 @@ class Threads:
     def __init__(self, pool: ThreadPoolExecutor) -> None:
         self.pool = pool
 
-    def submit(self, task: Callable[..., Any], /, *args: Any) -> Future[Any]:
+    def submit(self, task: Callable[..., Any], /, *args: Any) -> Pending:
         return self.pool.submit(
             lambda: task(*(arg.result() if isinstance(arg, Future) else arg for arg in args))
         )
@@ -39,7 +49,7 @@ class Cluster:
     def __init__(self, client: Any) -> None:
         self.client = client
 
-    def submit(self, task: Callable[..., Any], /, *args: Any) -> Any:
+    def submit(self, task: Callable[..., Any], /, *args: Any) -> Pending:
         return self.client.submit(task, *args, pure=False)
 
 
@@ -84,8 +94,8 @@ def workers() -> Iterator[Workers]:
 
 
 def each(
-    task: Callable[[Any, Any], Any], shared: Any, items: Sequence[Any], description: str
-) -> list[Any]:
+    task: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], description: str
+) -> list[Result]:
     """`task(shared, item)` for each item, in order, under a progress bar."""
     results = []
     with workers() as pool, stage(description, len(items)) as advance:
@@ -96,5 +106,5 @@ def each(
     return results
 
 
-def _same(value: Any) -> Any:
+def _same(value: Shared) -> Shared:
     return value

@@ -21,6 +21,7 @@ _COMMON = 100  # a word of more labels than this does not bring them all up for 
 _WORD = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[^\W\d_][^\W\dA-Z_]*|\d+")
 _FILLER = {"a", "an", "and", "for", "in", "of", "on", "or", "the", "to", "with"}
 _EXTENSION = re.compile(r"\.(?:s?html?|php\d?|aspx?|jsp|cfm|txt|pdf)(?=$|\?)", re.IGNORECASE)
+_SCHEMA = {"page": pl.String, "concept": pl.String}
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,6 @@ def draft_table(hierarchy: Hierarchy) -> list[DraftRow]:
 def draft_frame(rows: list[DraftRow]) -> pl.DataFrame:
     """The two columns that `load_hierarchy` reads."""
     return pl.DataFrame([(row.page, row.concept or None) for row in rows], _SCHEMA, orient="row")
-
-
-_SCHEMA = {"page": pl.String, "concept": pl.String}
 
 
 class _Matcher:

@@ -5,7 +5,6 @@ import io
 import re
 from collections import defaultdict
 from itertools import islice
-from unicodedata import normalize
 from urllib.parse import quote
 from xml.etree import ElementTree
 
@@ -17,6 +16,7 @@ from semwum.progress import notes
 from semwum.rdf.markup import plain_xml
 from semwum.rdf.terms import origin_of, valid_iri
 from semwum.tables.header import SEPARATORS, TITLE_LINES
+from semwum.wording import folded
 
 TABLE_CONCEPT = "urn:semwum:concept:"
 COLUMNS = {
@@ -109,8 +109,8 @@ class _ConceptNames:
         self._by_label: dict[str, list[str]] = defaultdict(list)
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for iri in sorted(self._iris):
-            self._by_label[_folded(outline.labels.get(iri, ""))].append(iri)
-            self._by_name[_folded(local_name(iri))].append(iri)
+            self._by_label[_concept_key(outline.labels.get(iri, ""))].append(iri)
+            self._by_name[_concept_key(local_name(iri))].append(iri)
         self.had_any = any(not iri.startswith(TABLE_CONCEPT) for iri in self._iris)
         self.made: list[str] = []
 
@@ -119,7 +119,9 @@ class _ConceptNames:
             return iri
         is_iri = bool(origin_of(iri)) or iri.startswith("urn:")
         unprefixed = re.sub(r"^[\w-]*:(?=\S)", "", name)
-        found = self._by_label.get(_folded(name)) or self._by_name.get(_folded(unprefixed))
+        found = self._by_label.get(_concept_key(name)) or self._by_name.get(
+            _concept_key(unprefixed)
+        )
         if found and len(found) > 1:
             raise SemwumError(
                 f"In {self._source}, {name!r} could mean {' or '.join(found[:_SHOWN])}. "
@@ -131,14 +133,14 @@ class _ConceptNames:
         if is_iri:
             self._iris.add(iri := valid_iri(iri))
         else:
-            iri = TABLE_CONCEPT + quote(_folded(name).replace(" ", "_"), safe="")
+            iri = TABLE_CONCEPT + quote(_concept_key(name).replace(" ", "_"), safe="")
             self._outline.labels[iri] = " ".join(name.split())
-            self._by_label[_folded(name)].append(iri)
+            self._by_label[_concept_key(name)].append(iri)
         return iri
 
 
-def _folded(name: str) -> str:
-    return " ".join(normalize("NFKC", name).casefold().replace("_", " ").split()).rstrip(".")
+def _concept_key(name: str) -> str:
+    return folded(name.replace("_", " ")).rstrip(".")
 
 
 def _is_url(line: str) -> bool:

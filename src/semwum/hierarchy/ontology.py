@@ -31,18 +31,8 @@ def _schema(*names: str) -> list[str]:
     return [space + name for name in names for space in (SCHEMA, "http://schema.org/")]
 
 
-_NEVER_CONCEPTS = (
-    "_:",
-    "<",
-    RDF,
-    RDFS,
-    OWL,
-    XSD,
-    SKOS,
-    SKOSXL,
-    PROV,
-    SEMWUM,
-)  # "<" quotes a triple
+# Blank nodes, quoted triples, and the terms of the vocabularies themselves.
+_NEVER_CONCEPTS = ("_:", "<", RDF, RDFS, OWL, XSD, SKOS, SKOSXL, PROV, SEMWUM)
 _CLASS_KINDS = [OWL + "Class", RDFS + "Class"]
 _PAGE_KINDS = [*_schema("WebPage"), FOAF + "Document"]
 _DESCRIBING_KINDS = [SKOS + "ConceptScheme", SKOS + "Collection", OWL + "Ontology"]

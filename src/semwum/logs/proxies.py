@@ -3,6 +3,7 @@
 import polars as pl
 
 from semwum.errors import SemwumError
+from semwum.wording import counted
 
 FEW = 16  # as many addresses as a load balancer may have
 _ENOUGH_VIEWS = 30
@@ -47,7 +48,7 @@ def refuse_proxies(crowds: pl.DataFrame) -> None:
     ):
         raise SemwumError(
             f"{hidden['views'] / total['views']:.0%} of the page views come from "
-            f"{hidden['addresses']:,} proxy or CDN address{'es' * (hidden['addresses'] > 1)}, and "
+            f"{counted(hidden['addresses'], 'proxy or CDN address')}, and "
             "the log has no forwarded-for field, so visitors cannot be told apart. Log the "
             'X-Forwarded-For header: add "$http_x_forwarded_for" to nginx\'s log_format, '
             '"%{X-Forwarded-For}i" to Apache\'s LogFormat, or a custom field in IIS. '

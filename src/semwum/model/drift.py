@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import unit_rows
+from semwum.arrays import Ints, unit_rows
 from semwum.model.model import Model
 from semwum.profiles import Profile
 
@@ -84,7 +84,7 @@ def _change(profile: Profile, before: Profile | None, after: Profile | None) -> 
     )
 
 
-def _character(model: Model, digests: np.ndarray) -> csr_array:
+def _character(model: Model, digests: Ints) -> csr_array:
     """Profiles by the pages of `digests`: unit rows of what each views more than the site does."""
     weights, counts = model.audiences.weights, model.sessions.session_counts
     excess = np.sqrt(weights.data) - np.sqrt(counts / counts.sum())[weights.indices]

@@ -1,6 +1,7 @@
 """The answer to a query, and its standard formats."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,9 @@ from semwum.rdf.terms import XSD
 from semwum.tables import csv_bytes
 
 Value = str | int | float | bool | None
-_READERS: dict[str, Any] = {XSD + kind: float for kind in ("double", "float", "decimal")}
+_READERS: dict[str, Callable[[str], Value]] = {
+    XSD + kind: float for kind in ("double", "float", "decimal")
+}
 _READERS |= {XSD + "integer": int, XSD + "boolean": "true".__eq__}
 
 

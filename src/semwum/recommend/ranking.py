@@ -9,6 +9,7 @@ from semwum.logs.urls import covered
 from semwum.recommend.base import Scores
 from semwum.sessions import Sessions, Visit
 from semwum.sessions.pages import UNKNOWN
+from semwum.wording import counted
 
 
 @dataclass(slots=True)
@@ -58,7 +59,7 @@ def popularity_reason(sessions: int) -> str:
 
 @lru_cache(4096)
 def visits(count: int) -> str:
-    return "1 visit" if count == 1 else f"{count:,} visits"
+    return counted(count, "visit")
 
 
 def _caveat(viewed: set[int]) -> str:

@@ -24,16 +24,18 @@ from semwum.logs.traffic import Job, Report, Traffic
 from semwum.progress import stage
 from semwum.sessions.cutting import cut
 from semwum.sessions.vocabulary import Vocabulary
-from semwum.workers import CORES, Workers
+from semwum.workers import CORES, Pending, Workers
 
 VIEWS_A_PART = 500_000
 _BLOCKS_AHEAD = min(CORES + 1, 16)
 _BLOCKS_A_BATCH = 16
 
 
-def sift(pool: Workers, job: Job, sources: Iterable[Block | Events]) -> tuple[list[Any], Report]:
+def sift(
+    pool: Workers, job: Job, sources: Iterable[Block | Events]
+) -> tuple[list[Pending], Report]:
     """A future for each sifted block, and their reports as one."""
-    futures: list[Any] = []
+    futures: list[Pending] = []
     total = Report("", Tally(job.samples))
     for name, reports in groupby(_reports(pool, job, sources, futures), attrgetter("name")):
         file = Report(name, Tally(job.samples))
@@ -44,7 +46,7 @@ def sift(pool: Workers, job: Job, sources: Iterable[Block | Events]) -> tuple[li
     return futures, total
 
 
-def judge(pool: Workers, job: Job, sifted: list[Any], views: int) -> list[Any]:
+def judge(pool: Workers, job: Job, sifted: list[Pending], views: int) -> list[Pending]:
     """A future for each part of the addresses, with the views that people there made."""
     parts = views // VIEWS_A_PART + 1
     batches = [sifted[at : at + _BLOCKS_A_BATCH] for at in range(0, len(sifted), _BLOCKS_A_BATCH)]
@@ -54,7 +56,7 @@ def judge(pool: Workers, job: Job, sifted: list[Any], views: int) -> list[Any]:
     return [pool.submit(_judged, job, *share) for share in shares]
 
 
-def settle_pages(pool: Workers, job: Job, judged: list[Any], report: Report) -> Vocabulary:
+def settle_pages(pool: Workers, job: Job, judged: list[Pending], report: Report) -> Vocabulary:
     """Choose the site and its pages, by what people viewed in all the parts."""
     tallies, counts, addresses = zip(*(_small(pool, part) for part in judged), strict=True)
     for tally in tallies:
@@ -65,7 +67,7 @@ def settle_pages(pool: Workers, job: Job, judged: list[Any], report: Report) -> 
 
 
 def sessionise(
-    pool: Workers, job: Job, judged: list[Any], vocabulary: Vocabulary, tally: Tally
+    pool: Workers, job: Job, judged: list[Pending], vocabulary: Vocabulary, tally: Tally
 ) -> pl.DataFrame:
     """The views that are kept, cut into sessions."""
     futures = [pool.submit(_cut, job, vocabulary, part) for part in judged]
@@ -76,10 +78,10 @@ def sessionise(
 
 
 def _reports(
-    pool: Workers, job: Job, sources: Iterable[Block | Events], futures: list[Any]
+    pool: Workers, job: Job, sources: Iterable[Block | Events], futures: list[Pending]
 ) -> Iterator[Report]:
     """Only a few blocks are read ahead of the workers, so that memory does not follow the file."""
-    ahead: deque[Any] = deque()
+    ahead: deque[Pending] = deque()
     with stage("Reading"):
         for number, source in enumerate(sources):
             task = sift_events if isinstance(source, Events) else sift_log
@@ -90,7 +92,7 @@ def _reports(
         yield from (_small(pool, future) for future in ahead)
 
 
-def _small(pool: Workers, future: Any) -> Any:
+def _small(pool: Workers, future: Pending) -> Any:
     if isinstance(future, Future):  # here already, and a task to fetch it would wait its turn
         return future.result()[1]
     return pool.submit(itemgetter(1), future).result()

@@ -1,7 +1,7 @@
 """Learning blend from a site's own sessions."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from math import ceil
@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from semwum.arrays import Ints
 from semwum.recommend.blend import practice
+from semwum.recommend.blend.candidates import Candidates
 from semwum.recommend.blend.evidence import Background, Evidence
 from semwum.recommend.blend.features import for_new_page, for_next, for_related
 from semwum.recommend.blend.history import History
@@ -61,7 +62,8 @@ def learn(site: Site) -> tuple[Evidence, dict[str, Ranker]]:
         questions = [name for name, found in blocks.items() if any(len(b.counts) for b in found)]
         lessons = [partial(_train, blocks=blocks.pop(name)) for name in questions]
         everything = partial(Site.evidence, chosen=np.arange(len(site.sessions)))
-        evidence, *rankers = each(_call, site, [everything, *lessons], "Learning recommendations")
+        tasks: list[Callable[[Site], Any]] = [everything, *lessons]
+        evidence, *rankers = each(_call, site, tasks, "Learning recommendations")
     return evidence, dict(zip(questions, rankers, strict=True))
 
 
@@ -75,7 +77,9 @@ def _goal_examples(site: Site, held: Ints, most: int) -> dict[str, list[Examples
     evidence = site.evidence(np.r_[held.max() + 1 : len(site.sessions), : held.min()])
     sessions, pages = site.sessions.take(held), site.sessions.pages
 
-    def answered(features: Any, questions: Any) -> list[Examples]:
+    def answered(
+        features: Callable[..., Candidates], questions: Iterable[practice.Question]
+    ) -> list[Examples]:
         fair = [q for q in questions if pages.recommendable[q[1]] and evidence.knows(q[0].views)]
         return practice.examples(
             partial(features, evidence, site.traits), fair[:most], len(pages), rng

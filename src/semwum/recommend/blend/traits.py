@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from semwum.arrays import Ints
+from semwum.arrays import Ints, columns_of
 from semwum.hierarchy import Hierarchy
 from semwum.logs.urls import page_key
 from semwum.recommend.blend.table import NONE, tally
@@ -60,8 +60,7 @@ class Traits:
         if page == UNKNOWN:
             return self._shared(self.hierarchy.concepts_of(url), url, more_than=0)
         if page not in self._known:
-            ancestry = self.hierarchy.ancestry
-            concepts = ancestry.indices[ancestry.indptr[page] : ancestry.indptr[page + 1]]
+            concepts = columns_of(self.hierarchy.ancestry, page)
             self._known[page] = self._shared(concepts, self.hierarchy.pages.urls[page], more_than=1)
         return self._known[page]
 
