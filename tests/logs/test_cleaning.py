@@ -13,13 +13,17 @@ from semwum.sessions.reading import read_sessions
 
 KINDS = {
     None: "/ /a.html /docs/api/ /api/index.html /wiki/Atom /people/ann.lee /v1.2/ /notes.pdf "
-    "/images/ /feeding /?p=1 /search?q=a.css /health/ /blog/login-tips /cgi-bin/wiki.pl?Topic",
-    "asset": "/a.css?ver=3 /A.PNG /app.js;jsessionid=1 /static/3f2a /_next/a /w/load.php?a",
+    "/images/ /feeding /?p=1 /search?q=a.css /health/ /blog/login-tips /cgi-bin/wiki.pl?Topic "
+    "/wiki/Node.js /wiki/File:Cat.png /tags/vue.js /tag/rss /dotfiles/.gitconfig /?view=logins",
+    "probe": "/.env /.git/config /wp-config.php.bak /phpinfo.php",
+    "asset": "/a.css?ver=3 /A.PNG /app.js;jsessionid=1 /static/3f2a /_next/a /w/load.php?a "
+    "/resume.xsl /wiki/logo.png /js/tags/a.js /file.php?avatar=1 /w/index.php?title=A&action=raw",
     "site file": "/robots.txt /sitemap_index.xml /.well-known/acme-challenge/x",
     "feed": "/feed/ /tag/a/feed/atom/ /?feed=rss2 /index.xml /blog?flav=rss20",
     "API or cron": "/api/users/1 /shop/api/v2/cart /wp-json/wp/v2 /wp-cron.php?a=1 /xmlrpc.php "
     "/wp-admin/admin-ajax.php /data.json /healthz",
-    "login or admin": "/wp-login.php?action=x /blog/wp-admin/ /account/logout /sign-in/",
+    "login or admin": "/wp-login.php?action=x /blog/wp-admin/ /account/logout /sign-in/ "
+    "/ucp.php?mode=login /wiki/Special:UserLogin /index.php?title=Special%3AUserLogout",
 }
 READER = [line("/a", 0), line("/b", 30)]
 
@@ -66,7 +70,9 @@ def test_only_successful_gets_are_views(read):
         ("robot: probing", [other("/.env", status=404), other("/c", 5)]),
         ("robot: probing", [other("/c"), *(other(f"/{n}", n, status=404) for n in range(12))]),
         ("robot: probing", [other("/nonexistent-1f3a", status=404), other("/c", 5)]),
-        ("robot: rate", [other(f"/{n}", n) for n in range(45)]),
+        ("robot: probing", [other("/.git/config"), other("/c", 5)]),
+        ("robot: rate", [other(f"/{n}", 2 * n) for n in range(45)]),
+        ("robot: rate", [other(f"/{n}", 5 * n) for n in range(100)]),
         ("robot: rate", [other(f"/{n}", 20 * n) for n in range(600)]),
         ("robot: polling", [other("/", 300 * n) for n in range(30)]),
     ],
@@ -83,19 +89,24 @@ def test_a_quick_reader_is_a_person(read):
     assert read([*tabs, line("/typo", 9, status=404)])[1].kept == 80
 
 
+@pytest.mark.parametrize("missing", ["/does-not-exist", "/nonexistent", "/jobs/administrator/"])
+def test_one_dead_link_makes_nobody_a_scanner(read, missing):
+    assert read([*READER, line(missing, 40, status=404)])[1].kept == 2
+
+
 def test_agents_that_are_all_missing_tell_nothing(read):
     assert read([line("/a", agent="-"), other("/a", agent="-")])[1].kept == 2
 
 
-@pytest.mark.parametrize(("assets_logged", "kept"), [(True, 62), (False, 63)])
+@pytest.mark.parametrize(("assets_logged", "kept"), [(True, 62), (False, 64)])
 def test_loading_no_assets_counts_only_where_people_load_them(read, assets_logged, kept):
     site, lines = "https://example.org", []
     for n in range(60):
         lines.append(line("/a", who=f"192.0.2.{n}", referrer="https://www.google.com/"))
         lines += [line("/s.css", who=f"192.0.2.{n}", referrer=f"{site}/a")] * assets_logged
     with_cache = [line("/a"), line("/b", 30, referrer=f"{site}/a")]
-    spam = other("/a", referrer="https://spam.example/")
-    assert read([*lines, *with_cache, spam])[1].kept == kept
+    spam = [other(url, at, referrer="https://spam.example/") for at, url in enumerate(["/", "/a"])]
+    assert read([*lines, *with_cache, *spam])[1].kept == kept
 
 
 @pytest.mark.parametrize(
@@ -103,7 +114,7 @@ def test_loading_no_assets_counts_only_where_people_load_them(read, assets_logge
     [
         ({"include": "/docs/**"}, ["/docs/", "/docs/a?v=1"]),
         ({"exclude": ["/docs/a", "/b"]}, ["/docs/"]),
-        ({"as_pages": ["/wiki/*"], "exclude": "/docs/**"}, ["/b", "/wiki/Node.js"]),
+        ({"as_pages": ["/wiki/*"], "exclude": "/docs/**"}, ["/b", "/wiki/npm.js"]),
         ({"since": "2024-03-14 12:01", "drop_params": ["V"]}, ["/docs/a", "/b"]),
         ({"until": "2024-03-14T13:00:30+01:00"}, ["/docs/"]),
         ({"since": "2024-03-14", "until": "2024-03-14"}, ["/docs/", "/docs/a?v=1", "/b"]),
@@ -111,7 +122,7 @@ def test_loading_no_assets_counts_only_where_people_load_them(read, assets_logge
     ],
 )
 def test_filters(read, settings, kept):
-    lines = [line("/docs/"), line("/docs/a?v=1", 60), other("/b", 90), other("/wiki/Node.js", 99)]
+    lines = [line("/docs/"), line("/docs/a?v=1", 60), other("/b", 90), other("/wiki/npm.js", 99)]
     sessions, audit = read(lines, **settings)
     assert [url for path in paths(sessions) for url in path] == kept
     assert sum(dropped(audit).values()) == 4 - len(kept)

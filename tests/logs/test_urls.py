@@ -24,6 +24,7 @@ URLS = st.lists(st.sampled_from(PIECES), max_size=8).map(lambda pieces: "/" + ""
         ("/?p=12", ["/index.php?p=12&replytocom=3", "/?gclid=9&p=12"]),
         ("/s?a=1&b=x%20y", ["/s?b=x+y&a=1", "/s?a=1&amp;b=x%20y&c="]),
         ("/wiki.pl?Topic", ["/wiki.pl?Topic&sid=4"]),
+        ("/shop", ["/shop?add-to-cart=3", "/shop/?invite=ab12", "/shop?reset=ab12"]),
         ("/#/about", ["/index.html#/about?utm_source=x"]),
     ],
 )

@@ -8,7 +8,7 @@ from semwum.logs.tally import REASON
 from semwum.logs.times import DAY
 from semwum.logs.traffic import Traffic
 
-BURSTS = {20: 15, 40: 60, 150: 1800}  # this many views within so many seconds
+BURSTS = {20: 15, 40: 90, 100: 600, 150: 1800}  # this many views within so many seconds
 VIEWS_A_DAY = 500
 POLLS_A_DAY = 24  # views for each distinct page
 ERRORS = 10  # missing pages, and more of them than views

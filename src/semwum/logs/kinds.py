@@ -9,7 +9,7 @@ from semwum.logs.tally import REASON
 from semwum.logs.urls import covered
 
 _ASSET_TYPES = """
-    css less scss js mjs map wasm webmanifest htc axd
+    css less scss js mjs map wasm webmanifest htc axd xslt? dtd
     png jpe?g jpe gif svgz? ico bmp webp avif heic tiff? xbm xpm cur psd eps ai
     woff2? ttf otf eot swf flv class jar
     mp[34g] mpeg m4[avs] mov avi wmv webm mkv og[gav] wav au aiff? flac aac ra?m m3u8? ts vtt srt
@@ -20,6 +20,11 @@ _END = r"/?(?:[?;\#]|$)"
 _PARAMETER = r"/[^?]*\?(?:.*[&;])?"
 
 _KINDS = {
+    # Never a page, even on a server that answers every path with 200.
+    "probe": r"""
+        /(?:\.(?:env|git|svn|aws|ssh|ht|DS_Store)|wp-config\.|phpinfo\.php|etc/passwd)
+      | /vendor/phpunit/
+    """,
     "site file": rf"""
         /(?:robots|humans|ads|app-ads|security|llms)\.txt{_END} | /\.well-known/
       | /[^?]*sitemap[^/?]*\.(?:xml|txt|xsl)(?:\.gz)?{_END} | {_IN_ANY}manifest\.json{_END}
@@ -30,8 +35,9 @@ _KINDS = {
       | {_IN_ANY}(?:wp-content/(?:plugins|themes|cache)|wp-includes|_next|_nuxt|_astro|cdn-cgi)/
       | /(?:static|assets|css|js|fonts?|img|icons?|avatars?|thumbs?|thumbnails?|bundles|images?)
         /[^?.]*[^/?.](?:\?|$)
-      | {_IN_ANY}(?:(?:load|css|js|timthumb|thumb|captcha|piwik|matomo)\.php|favicon|_image){_END}
-      | /(?:css|js)/?\? | {_PARAMETER}(?:custom-css|sccss)=
+      | {_IN_ANY}(?:load|css|style|js|timthumb|thumb|captcha|piwik|matomo)\.php{_END}
+      | {_IN_ANY}(?:favicon|_image){_END}
+      | /(?:css|js)/?\? | {_PARAMETER}(?:(?:custom-css|sccss|avatar)=|action=raw(?:&|$))
     """,
     "feed": rf"""
         {_IN_ANY}(?:feeds?|rss2?|atom|feed/(?:rss2?|atom|rdf)|(?:rss|feed)\.(?:php|aspx)){_END}
@@ -51,14 +57,20 @@ _KINDS = {
         {_IN_ANY}(?:wp-admin|phpmyadmin|phpMyAdmin)(?:[/?]|$) | /administrator/index\.php
       | {_IN_ANY}(?:wp-)?(?:log|sign)[_-]?(?:in|out|on|off)(?:\.(?:php|aspx|jsp))?{_END}
       | {_IN_ANY}wp-(?:signup|activate)\.php | {_PARAMETER}(?:preview|customize_changeset_uuid)=
+      | {_PARAMETER}(?:action|do|mode|view)=log(?:in|out)(?:&|$) | /.*Special(?::|%3A)UserLog
     """,
 }
+# An article or a tag whose name only looks like a file's or a feed's.
+_SUBJECT = r"""(?x)^(?:
+    /wiki/[A-Z][^/?]*\.[a-z][a-z0-9]*
+  | /(?:blog/|questions/)?(?:tags?|tagged|topics?)/(?:[^/?.]+\.js|rss|atom)/?
+)$"""
 # What scanners try, and the made-up names with which monitors test a site's 404 page.
 _PROBE = r"""(?ix)
     /\.(?:env|git|svn|aws|ssh|ht|ds_store) | wp-(?:login|config|admin) | xmlrpc\.php | phpmyadmin
-  | /etc/passwd | \.\./\.\./ | /vendor/phpunit | /administrator/ | (?:shell|eval-stdin|phpinfo)\.php
-  | \.(?:sql|bak|old)$ | union(?:%20|\+)+(?:all|select)
-  | 4o4 | 404[_-]?(?:test|check) | (?:test|check)[_-]?404 | no[nt][_-]?exist
+  | /etc/passwd | \.\./\.\./ | /vendor/phpunit | ^/administrator/
+  | (?:shell|eval-stdin|phpinfo)\.php | \.(?:sql|bak|old)$ | union(?:%20|\+)+(?:all|select)
+  | 4o4 | 404[_-]?(?:test|check) | (?:test|check)[_-]?404 | no[nt][_-]?exist[^/?]*[0-9]
 """
 _PAGE_TYPES = r"(?i)^(?:-?$|text/(?:html|plain)|application/(?:xhtml|pdf|msword|vnd\.))"
 
@@ -67,6 +79,7 @@ def classify(urls: pl.DataFrame, pages: Sequence[str]) -> pl.DataFrame:
     """Each `url`'s hash as `target`, and its `kind`: null for a page, or if `pages` cover it."""
     url = pl.col("url")
     others = urls.with_row_index().filter(url.str.contains(_either(_KINDS.values())))
+    others = others.filter(~url.str.contains(_SUBJECT))
     if pages:
         others = others.filter(~url.is_in(covered(others["url"], pages)))
     cases = {kind: url.str.contains(_either([pattern])) for kind, pattern in _KINDS.items()}

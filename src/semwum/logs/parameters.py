@@ -17,12 +17,13 @@ _SECRET = r"""
   | auth | authori[sz]ation | auth[_-].* | oauth.* | jwt | otp | ticket | saml.* | relaystate
   | sig | .*signature | hmac | .*hash | x-amz-.* | x-goog-.* | awsaccesskeyid | key-pair-id
   | expires | credentials? | (?:access|reset|invite|verif\w*|activation|confirm\w*)[_-]?code
-  | .*e-?mail.* | login | user_?login | phone
+  | .*e-?mail.* | login | user_?login | phone | reset | invite | invitation | unsubscribe
 """
 _PRESENTATION = r"""
     ver | cb | cache_?bust\w* | no_?cache | rand | random | rnd | timestamp | ts | amp | noamp
   | replytocom | share | shared | like_comment | nb | msg | print | redirect_to | redirect_ur[il]
   | return_?(?:to|url) | sort | sort_?(?:by|order) | order_?by | doing_wp_cron | relatedposts_.*
+  | add[_-]to[_-](?:cart|wishlist) | remove_item
 """
 _NOISE = re.compile("|".join([_TRACKING, _SESSION, _SECRET, _PRESENTATION]), re.I | re.VERBOSE)
 _NAMING = re.compile(r"p|v|page|title|slug|name|sku|doc|article|product|item|.*id", re.I)

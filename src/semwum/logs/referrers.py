@@ -29,10 +29,14 @@ def with_arrivals(views: pl.DataFrame, assets: pl.DataFrame) -> pl.DataFrame:
     """Add whether a view was `searched` for, and the target that it `came_from`.
 
     The second only speaks for visitors who load no assets, so it is left null for the others.
+    Another site's `/` is not this one's: the link must be on a host whose pages load the assets.
     """
-    referrer = pl.col("referrer")
-    in_doubt = ~pl.col("visitor").is_in(assets["visitor"].unique().implode())
-    link = pl.when(in_doubt, referrer.str.starts_with("http")).then(referrer)
+    referrer, loaders = pl.col("referrer"), assets[assets["visitor"].arg_unique()]
+    host = referrer.str.splitn("/", 4).struct[2].str.strip_prefix("www.")
+    hosts = loaders.select(host.drop_nulls().unique()).to_series()
+    is_own = host.is_in(hosts.implode()) if len(hosts) else referrer.str.starts_with("http")
+    in_doubt = ~pl.col("visitor").is_in(loaders["visitor"].implode())
+    link = pl.when(in_doubt, is_own).then(referrer)
     return views.with_columns(
         link=link, searched=referrer.str.contains(_SEARCH_ENGINE)
     ).with_columns(came_from=pl.when(pl.col("link").is_not_null()).then(_target(pl.col("link"))))

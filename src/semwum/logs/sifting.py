@@ -48,7 +48,9 @@ def sift_log(job: Job, block: Block, order: int) -> tuple[Traffic, Report]:
     )
     views = with_arrivals(with_sites(views, assets), assets)
     telling = ~pl.col("robot") & (
-        pl.col("status").is_between(400, 498) | pl.col("url").is_in(_FOR_PROGRAMS)
+        pl.col("status").is_between(400, 498)
+        | pl.col("url").is_in(_FOR_PROGRAMS)
+        | pl.col("kind").eq_missing("probe")
     )
     conduct = _conduct(assets, rows(telling, "address", "visitor", "url", "kind"))
     # Robots count here: they are often the first to find that a page has gone.

@@ -15,6 +15,7 @@ REASONS = {
     "outside period": "before --since or after --until",
     "excluded address": "from --exclude-address",
     "robot": "the user agent is a known robot's",
+    "probe": "a scanner's try at a secret file, such as /.env",
     "site file": "robots.txt, sitemaps and the like",
     "asset": "images, styles, scripts, media and downloads",
     "feed": "RSS, Atom and other XML",
