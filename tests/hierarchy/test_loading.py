@@ -238,3 +238,8 @@ def test_a_little_non_ascii_text_is_still_read_as_utf_8(tmp_path):
     urls = ["/:漢", "/漢"]
     write_hierarchy(url_tree(Pages.of(urls, listed=True)), tmp_path / "site.ttl")
     assert load_hierarchy(tmp_path / "site.ttl").pages.urls == urls
+
+
+def test_an_rdflib_graph_is_a_source():
+    graph = rdflib.Graph().parse(data=HEADER + ":B skos:broader :A . :C skos:broader :B .")
+    assert load_hierarchy(graph).labels == ["A", "B", "C"]

@@ -56,6 +56,17 @@ def test_the_file_names_no_visitor_and_no_private_page(example_site, tmp_path):
     assert model.sessions.visitors.itemsize == 1
 
 
+def test_pages_may_be_numbers_and_a_dwell_unknown():
+    model = semwum.mine(events([[1, 2, 3], [7, 8, 9]] * 5))
+    assert model.recommend([1, 2], top=1, seconds=[None, 5])[0].page == "3"
+
+
+def test_an_open_file_is_not_taken_for_a_list_of_paths(example_site):
+    refusal = pytest.raises(semwum.SemwumError, match="Give a path or a data frame")
+    with (example_site / "access.log").open() as log, refusal:
+        semwum.mine(log)
+
+
 def test_one_visitor_in_many_sessions_does_not_make_a_page_public():
     paths = [["/home", "/mine"]] * 9 + [["/home", "/ours"]] * 3
     model = semwum.mine(events(paths, visitor=pl.col("session").clip(8)))

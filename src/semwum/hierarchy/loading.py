@@ -49,6 +49,9 @@ def load_hierarchy(sources: Inputs, *, language: str = "en", reason: bool = Fals
     sources, quads, urls, tables = several(sources), [], [], []
     with stage("Reading the hierarchy"):
         for source in sources:
+            if hasattr(source, "triples"):  # an rdflib graph
+                quads += parse_rdf(source.serialize(format="nt"), Syntax.TURTLE, "The graph").quads
+                continue
             if not is_path(source):
                 tables.append((read_table(source, COLUMNS), "the data frame"))
                 continue

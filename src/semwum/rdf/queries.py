@@ -84,12 +84,20 @@ class QueryGraph:
         try:
             return _on_deep_stack(run)
         except SyntaxError as error:
-            cause = re.sub(
-                r"^error at (\d+):(\d+)", r"line \1, column \2", " ".join(str(error).split())
-            )
-            raise SemwumError(f"The query is not valid SPARQL: {cause[:200]}") from error
+            cause = _readable(str(error), self.prefixes)
+            raise SemwumError(f"The query is not valid SPARQL: {cause}") from error
         except (RuntimeError, OSError, ValueError) as error:
             raise SemwumError(f"The query cannot be run: {error}") from error
+
+
+def _readable(error: str, prefixes: dict[str, str]) -> str:
+    """The parser's complaint, without its list of every character that might have come next."""
+    error = re.sub(r"^error at (\d+):(\d+)", r"line \1, column \2", " ".join(error.split()))
+    place, is_list, expected = error.partition(": expected one of ")
+    if "Prefix not found" in expected:
+        known = ", ".join(f"{prefix}:" for prefix in prefixes)
+        return f"{place}. Declare the prefix used there with PREFIX, or use one of {known}"
+    return f"{place}. Check what comes just before that." if is_list else error[:200]
 
 
 def _parameters(query: str) -> list[str]:

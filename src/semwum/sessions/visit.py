@@ -24,7 +24,7 @@ class Visit:
 
     @classmethod
     def of(cls, pages: Pages, urls: Sequence[str], seconds: Sequence[float] = ()) -> "Visit":
-        """`seconds` are the dwell times of the first pages; NaN stands for an unknown one."""
+        """`seconds` are the dwell times of the first pages; NaN or None is an unknown one."""
         if len(urls) > MAX_VIEWS:
             raise SemwumError(f"A visit has at most {MAX_VIEWS:,} pages. Give the latest ones.")
         if len(seconds) > len(urls):
@@ -32,9 +32,9 @@ class Visit:
                 f"There are {len(seconds)} dwell times for {len(urls)} pages. "
                 "Give at most one for each page, in the same order."
             )
-        if any(dwell < 0 or dwell == np.inf for dwell in seconds):
-            raise SemwumError("A dwell time is a number of seconds, zero or more.")
         padded = np.array([*seconds, *[np.nan] * (len(urls) - len(seconds))], float)
+        if any(dwell < 0 or dwell == np.inf for dwell in padded[: len(seconds)]):
+            raise SemwumError("A dwell time is a number of seconds, zero or more.")
         return cls(pages, urls, pages.find(urls), padded)
 
     @cached_property
