@@ -96,3 +96,8 @@ def test_quick_commands_import_nothing_heavy(command, unwanted):
     done = subprocess.run(arguments + command.split(), cwd=folder, capture_output=True, text=True)
     assert "semwum_cli" in done.stderr.split()
     assert not unwanted & set(done.stderr.split())
+
+
+def test_the_command_tells_its_version(cli):
+    project = tomllib.loads((SOURCE.parent / "pyproject.toml").read_text())["project"]
+    assert cli("--version").out == f"semwum {project['version']}\n"
