@@ -7,11 +7,13 @@ from dataclasses import astuple, replace
 from itertools import pairwise
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from semwum import Sessions
+from semwum.evaluate import compare
 from semwum.hierarchy import make_hierarchy
 from semwum.model import fit
 from semwum.recommend.blend.cases import Case
@@ -194,3 +196,11 @@ def test_a_new_page_behaves_like_its_concept():
 def test_a_page_that_the_hierarchy_lacks_falls_back_on_its_directory(example_model):
     found = top(example_model, ["/courses/cs480/boosting.html"], 3)
     assert all(page.startswith("/courses/cs480/") for page in found)
+
+
+def test_a_thin_log_is_not_led_astray_by_pages_with_next_to_no_evidence(real_data):
+    events = pl.read_csv(real_data / "wikispeedia/events.csv").filter(pl.col("session") < 4000)
+    hierarchy = real_data / "wikispeedia/site.ttl"
+    results = compare(events, hierarchy, protocol="random", methods=["blend", "ease"], top=20)
+    mrhr = {result.method: result.mrhr for result in results}
+    assert mrhr["blend"] > 1.1 * mrhr["ease"]

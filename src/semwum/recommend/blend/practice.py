@@ -17,6 +17,7 @@ from semwum.sessions import Sessions
 Question = tuple[Case, int]  # and its right answer
 
 SAMPLED = 24  # candidates of each case
+OUTSIDER = 0.02  # the least appeal, so that unlikely candidates are seen to be wrong too
 LONGEST = 40  # views of a session that questions are made from
 HIDDEN_PAGES = 3  # for `related`, from each session
 LANDINGS = 12  # for each new page
@@ -82,7 +83,7 @@ def _sampled(candidates: Candidates, answers: Ints, rng: np.random.Generator) ->
     """The answer, and a priority sample (Duffield et al. 2007) of the rest that favours rivals."""
     slots, (parts, features) = candidates.slots, candidates.arrays()
     right = (slots.pages == answers[slots.cases]) & slots.open
-    appeal = parts.sum(axis=0) ** 0.7 * slots.open
+    appeal = (np.sqrt(parts.sum(axis=0)) + OUTSIDER) * slots.open
     priority = np.where(right, np.inf, appeal / (1 - rng.random(len(appeal))))
     starts = offsets_of(np.bincount(slots.cases))
     answered = slots.cases[right]

@@ -15,7 +15,7 @@ HIDDEN = 32
 BATCH = 64
 EPOCHS = 6
 RATE, DECAY, WARM_UP = 0.01, 0.05, 20  # of AdamW
-MAX_LOG_TRUST = 20
+REACH = 4  # trust stays within exp(REACH) of 1, so no page wins on next to no evidence
 
 
 class Examples(NamedTuple):
@@ -35,7 +35,7 @@ class Ranker:
 
     def terms(self, parts: Floats, features: Floats) -> Floats:
         """Parts by candidates: what each adds to each score."""
-        return self._weigh(parts, self._hidden(features))
+        return _weighed(parts, self._leaning(self._hidden(features)))
 
     @classmethod
     def train(cls, examples: Examples) -> "Ranker":
@@ -77,11 +77,12 @@ class Ranker:
         counts = examples.counts
         features = examples.features.reshape(-1, counts.size)
         hidden = self._hidden(features)
-        terms = self._weigh(examples.parts.reshape(-1, counts.size), hidden)
+        leaning = self._leaning(hidden)
+        terms = _weighed(examples.parts.reshape(-1, counts.size), leaning)
         scores = terms.sum(axis=0).reshape(counts.shape)
         slope = counts / (scores * counts).sum(axis=1, keepdims=True)
         slope[:, 0] -= 1 / scores[:, 0]
-        terms *= slope.ravel()
+        terms *= slope.ravel() * (1 - leaning**2)
         inward = (self.outer.T @ terms) * (hidden > 0)
         return [
             inward @ features.T,
@@ -95,11 +96,13 @@ class Ranker:
         hidden += self.inner_bias
         return np.maximum(hidden, 0, out=hidden)
 
-    def _weigh(self, parts: Floats, hidden: Floats) -> Floats:
-        trust = self.outer @ hidden
-        trust += self.outer_bias
-        np.minimum(trust, MAX_LOG_TRUST, out=trust)
-        np.maximum(trust, -MAX_LOG_TRUST, out=trust)
-        np.exp(trust, out=trust)
-        trust *= parts
-        return trust
+    def _leaning(self, hidden: Floats) -> Floats:
+        """From -1 for the least trust to 1 for the most."""
+        leaning = self.outer @ hidden
+        leaning += self.outer_bias
+        leaning /= REACH
+        return np.tanh(leaning, out=leaning)
+
+
+def _weighed(parts: Floats, leaning: Floats) -> Floats:
+    return parts * np.exp(REACH * leaning)
