@@ -26,7 +26,7 @@ def above(hierarchy, url):
 
 def test_pages_go_by_claims_and_patterns_and_else_by_url():
     site = place(SITE, SESSIONS)
-    assert site.pages.urls == [*SESSIONS.pages.urls, "https://u.example/unseen"]
+    assert site.pages.urls == [*SESSIONS.pages.urls, "/unseen"]
     assert above(site, "/people/faculty/ann") == {"Site", "People", "Faculty", "Study"}
     assert above(site, "/people/faculty/bob") == {"Site", "People", "Faculty"}
     assert above(site, "/news/2020/a.html") == {
@@ -110,3 +110,10 @@ def test_the_pattern_index_finds_what_trying_every_glob_finds(globs, urls):
     for key in map(page_key, urls):
         expected = [at for at, glob in enumerate(globs) if Glob(glob).fullmatch(key)]
         assert sorted(index.concepts(key)) == expected
+
+
+def test_a_listed_page_that_nobody_viewed_is_spelled_as_the_log_spells_pages():
+    listed = [(f"https://site.example/{name}", "urn:all") for name in ("seen", "unseen")]
+    hierarchy = make_hierarchy({"urn:all": "All"}, claims=listed)
+    assert place(hierarchy, Sessions.of([["/seen"]])).pages.urls == ["/seen", "/unseen"]
+    assert place(hierarchy, Sessions.of([[listed[0][0]]])).pages.urls == [url for url, _ in listed]

@@ -33,6 +33,8 @@ def with_pages(hierarchy: Hierarchy | None, pages: Pages, views: Ints) -> Hierar
     urls, titles = list(joined.urls), [""] * len(joined)
     for page, was in zip(at.tolist(), kept.tolist(), strict=True):
         urls[page], titles[page] = urls[page] or old.pages.urls[was], old.titles[was]
+    if old.origin and any(url.startswith("/") for url in pages.urls):  # spell all pages alike
+        urls[len(pages) :] = [_as_path(url, old.origin) for url in urls[len(pages) :]]
     moved = link_matrix(at, kept, len(joined), len(old.pages))
     return settled(
         replace(
@@ -137,6 +139,10 @@ class _GrowingTree:
         self.labels.append(key)
         self.new_parents.append(parent)
         return len(self.iris) - 1
+
+
+def _as_path(url: str, origin: str) -> str:
+    return "/" + url[len(origin) :].lstrip("/") if url.startswith(f"{origin}/") else url
 
 
 def _bare_url_tree() -> Hierarchy:
