@@ -7,6 +7,7 @@ import typer
 
 from semwum.files import refuse_to_replace
 from semwum.logs import LogSettings
+from semwum.pictures import picture_format
 from semwum.progress import notes
 from semwum_cli.click_options import (
     CLICKS_HELP,
@@ -61,11 +62,8 @@ def cluster(
     import semwum.clicks
 
     refuse_to_replace([output, plot, plot_sweep, report], [*clicks, text, labels])
-    if pictures := [path for path in (plot, plot_sweep) if path]:
-        from semwum.clicks import plots
-
-        for path in pictures:
-            plots.picture_format(path)
+    for path in filter(None, (plot, plot_sweep)):
+        picture_format(path)
     result = semwum.clicks.cluster(
         semwum.clicks.read_clicks(clicks, reading=reading, **choice),
         text,
@@ -78,10 +76,13 @@ def cluster(
         seed=seed,
         seeds=seeds,
     )
-    if plot_sweep:
-        plots.plot_sweep(result, plot_sweep)
-    if plot:
-        plots.plot_projection(result, plot)
+    if plot_sweep or plot:
+        from semwum.clicks import plots
+
+        if plot_sweep:
+            plots.plot_sweep(result, plot_sweep)
+        if plot:
+            plots.plot_projection(result, plot)
     if report:
         from semwum.web.report import write_cluster_report
 

@@ -8,6 +8,7 @@ import typer
 
 import semwum
 from semwum.files import refuse_to_replace
+from semwum.pictures import picture_format
 from semwum_cli.mining import mining_options
 from semwum_cli.options import AsJson, Inputs, Scheduler, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text
@@ -137,7 +138,6 @@ def evaluate(
     --page-sim and --session-sim take several names between commas, and each is tried.
     """
     from semwum import evaluate as evaluation
-    from semwum.evaluate.plotting import plot_format
     from semwum.model import Settings
     from semwum.tables import write_table
 
@@ -159,7 +159,7 @@ def evaluate(
     options |= {"top": _values(top, "--top", int), "cases": cases or None, "seed": seed}
     refuse_to_replace([output, plot], [*inputs, *(mining["hierarchy"] or ())])
     if plot:
-        plot_format(plot)
+        picture_format(plot)
 
     site = inputs, mining["hierarchy"]
     with semwum.scheduler(scheduler):

@@ -18,7 +18,8 @@ from semwum import inputs
 from semwum.errors import SemwumError
 from semwum.logs import blocks
 from semwum.logs.blocks import MAX_LINE_BYTES
-from semwum.sessions.reading import is_log, read, read_sessions
+from semwum.logs.sources import is_log
+from semwum.sessions.reading import read, read_sessions
 
 LINES = [line(f"/{n % 7}", 20 * n, f"198.51.100.{n // 5}") for n in range(100)]
 DATA = content(LINES)

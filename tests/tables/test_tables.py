@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semwum.errors import SemwumError
-from semwum.tables import csv_bytes, decoded, numbers, read_table, whole_numbers, write_table
+from semwum.inputs import decoded
+from semwum.tables import csv_bytes, numbers, read_table, whole_numbers, write_table
 
 COLUMNS = {"query": ["top queries"], "page": ["url"], "clicks": []}
 CLEAN = "query,page,clicks\ncafé crème,/a,3\n007,/b,\n"

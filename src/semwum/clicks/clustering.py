@@ -3,24 +3,24 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints
+from semwum.arrays import Floats, Ints, descending
 from semwum.clicks import published
 from semwum.clicks.consensus import SAMPLE, choose_count, consensus
 from semwum.clicks.corpus import Corpus, check_matches
 from semwum.clicks.evidence import DIMENSIONS, Evidence, lsa_axes
-from semwum.clicks.graph import Side, side_named
+from semwum.clicks.graph import ClickGraph, Side, side_named
 from semwum.clicks.matrices import indicator, one_blas_thread
 from semwum.clicks.naming import unique_name
 from semwum.clicks.reading import read_clicks, read_labels
 from semwum.clicks.results import Cluster, Clustering, SweepPoint
 from semwum.clicks.scores import evaluate, score
-from semwum.clicks.texts import read_texts
+from semwum.clicks.texts import Texts, read_texts
 from semwum.clicks.weighting import choose_weight
 from semwum.errors import SemwumError
+from semwum.inputs import Input, Inputs
 from semwum.progress import notes, stage
 
 MAX_CLUSTERS = SAMPLE // 4
@@ -33,15 +33,15 @@ class _Method:
 
 
 def cluster(
-    clicks: Any,
-    text: Any = None,
+    clicks: ClickGraph | Inputs,
+    text: Texts | None = None,
     *,
     of: str = "pages",
     clusters: int | None = None,
     features: str = "default",
     weight: float | None = None,
     language: str = "english",
-    labels: Any = None,
+    labels: Input | dict[str, str] | None = None,
     seed: int = 0,
     seeds: int = 10,
 ) -> Clustering:
@@ -117,7 +117,7 @@ def _check_count(count: int | None, names: list[str], side: Side) -> None:
 
 def _weight(evidence: Evidence, name: str, given: float | None) -> tuple[float, dict[float, float]]:
     if (name[0] in "LC" or given == 0) and not (evidence.words.nnz or evidence.has_text):
-        raise SemwumError("These features need the pages' text. Give it with --text or --crawl.")
+        raise SemwumError("These features need the pages' text. Give it with --text.")
     if name[0] not in "RL":
         return choose_weight(evidence, given)
     if given is not None:
@@ -142,10 +142,10 @@ def _method(corpus: Corpus, evidence: Evidence, name: str, count: int) -> _Metho
 def _described(corpus: Corpus, side: Side, found: Ints, listed: Ints) -> tuple[Ints, list[Cluster]]:
     """The listed items' clusters, numbered from the largest, and the account of each."""
     sizes = np.bincount(found[listed], minlength=found.max() + 1)
-    ranked = np.argsort(np.argsort(-sizes, kind="stable"))[found]
+    ranked = descending(sizes).argsort()[found]
     terms = corpus.namer(side).terms(indicator(ranked))
     names, totals = corpus.graph.names(side), corpus.graph.counts.sum(axis=int(side == "queries"))
-    by_clicks = listed[np.argsort(-totals[listed], kind="stable")]
+    by_clicks = listed[descending(totals[listed])]
     clusters: list[Cluster] = []
     taken: set[str] = set()
     for number in range(np.count_nonzero(sizes)):

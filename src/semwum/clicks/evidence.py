@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Mask, scaled
-from semwum.clicks.matrices import TINY, unit, unit_sparse
+from semwum.arrays import TINY, Floats, Mask, scaled, unit_rows
+from semwum.clicks.matrices import unit
 from semwum.clicks.words import rarity, tf_idf
 
 DIMENSIONS = 64
@@ -33,7 +33,7 @@ class Evidence:
     def click_profiles(self) -> csr_array:
         """Rows of length 1, in which repeated clicks and popular partners count for less."""
         damped = self.clicks.log1p()
-        return unit_sparse(scaled(damped, columns=np.maximum(damped.sum(axis=0), TINY) ** -0.5))
+        return unit_rows(scaled(damped, columns=np.maximum(damped.sum(axis=0), TINY) ** -0.5))
 
     @cached_property
     def click_vectors(self) -> Floats:

@@ -2,23 +2,23 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Mask, scaled
+from semwum.arrays import TINY, Floats, Mask, scaled
 from semwum.clicks.corpus import Corpus, check_matches
 from semwum.clicks.evidence import Evidence
-from semwum.clicks.graph import Side, side_named
-from semwum.clicks.matrices import TINY, best, shares, unit
+from semwum.clicks.graph import ClickGraph, Side, side_named
+from semwum.clicks.matrices import best, shares, unit
 from semwum.clicks.published import THRESHOLD
 from semwum.clicks.reading import read_clicks
 from semwum.clicks.simrank import simrank
-from semwum.clicks.texts import read_texts
+from semwum.clicks.texts import Texts, read_texts
 from semwum.clicks.weighting import check_weight
 from semwum.clicks.words import rarity, tf_idf
 from semwum.errors import SemwumError
+from semwum.inputs import Inputs
 from semwum.sessions.pages import UNKNOWN
 
 WEIGHT = 0.5
@@ -41,7 +41,9 @@ class ClickIndex:
     Each takes a `weight`, from 0 for text alone to 1 for clicks alone.
     """
 
-    def __init__(self, clicks: Any, text: Any = None, *, language: str = "english") -> None:
+    def __init__(
+        self, clicks: ClickGraph | Inputs, text: Texts | None = None, *, language: str = "english"
+    ) -> None:
         graph, texts = read_clicks(clicks), read_texts(text)
         check_matches(graph, texts)
         self.graph = graph.with_pages(list(texts))

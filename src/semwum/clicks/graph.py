@@ -10,10 +10,12 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from semwum.arrays import Ints, Mask
-from semwum.clicks.keys import main_host, query_key, site_key, without_secrets
+from semwum.arrays import Ints, Mask, descending
+from semwum.clicks.keys import main_host, site_key, without_secrets
 from semwum.errors import SemwumError
+from semwum.logs.columns import commonest
 from semwum.sessions.pages import MIN_VISITORS, UNKNOWN
+from semwum.wording import folded
 
 _FILE = re.compile(r"(/index)?\.(html?|txt|md)$")  # the file /a.html may be served as /a
 
@@ -41,7 +43,7 @@ class ClickGraph:
     def of(cls, clicks: pl.DataFrame, min_visitors: int = MIN_VISITORS) -> "ClickGraph":
         """From the columns `query`, `page`, `clicks` and, where it is known, `visitor`."""
         site = main_host(clicks["page"].unique())
-        queries, rows = _merged(clicks, "query", query_key)
+        queries, rows = _merged(clicks, "query", folded)
         pages, columns = _merged(clicks, "page", lambda url: site_key(url, site))
         amounts = clicks["clicks"].to_numpy().astype(float)
         shared = np.ones(len(queries), bool)
@@ -68,7 +70,7 @@ class ClickGraph:
     def find(self, side: Side, names: Collection[str]) -> Ints:
         """The index of each page or query, however it is spelled, or UNKNOWN."""
         if side == "queries":
-            return np.array([self._queries.get(query_key(name), UNKNOWN) for name in names], int)
+            return np.array([self._queries.get(folded(name), UNKNOWN) for name in names], int)
         site = self.site or main_host(names)
         keys = [site_key(url, site) for url in names]
         index = self._pages
@@ -79,9 +81,7 @@ class ClickGraph:
         if skip < 0 or (keep is not None and keep < 1):
             raise SemwumError("--skip-top cannot be negative, and --keep must be at least 1.")
         ranks = slice(skip, None if keep is None else skip + keep)
-        rows, columns = (
-            np.sort(np.argsort(-self.counts.sum(axis), kind="stable")[ranks]) for axis in (1, 0)
-        )
+        rows, columns = (np.sort(descending(self.counts.sum(axis))[ranks]) for axis in (1, 0))
         counts = self.counts[rows][:, columns]
         if not counts.nnz:
             raise SemwumError(
@@ -112,7 +112,7 @@ class ClickGraph:
 
     @cached_property
     def _queries(self) -> dict[str, int]:
-        return {query_key(query): row for row, query in enumerate(self.queries) if query}
+        return {folded(query): row for row, query in enumerate(self.queries) if query}
 
     @cached_property
     def _pages(self) -> dict[str, int]:
@@ -124,7 +124,6 @@ def _merged(clicks: pl.DataFrame, column: str, key: Callable[[str], str]) -> tup
     spellings = clicks.group_by(column).agg(pl.sum("clicks"))
     keys = pl.Series([key(spelling) for spelling in spellings[column].to_list()])
     spellings = spellings.with_columns(index=keys.rank("dense").cast(pl.Int32) - 1)
-    spellings = spellings.sort("index", "clicks", column, descending=[False, True, False])
-    commonest = spellings.unique("index", keep="first", maintain_order=True)
+    names = commonest(spellings, "index", column, "clicks")[column].to_list()
     indexed = clicks.select(column).join(spellings, on=column, how="left", maintain_order="left")
-    return commonest[column].to_list(), indexed["index"].to_numpy()
+    return names, indexed["index"].to_numpy()

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -13,16 +12,17 @@ from semwum.clicks.keys import host_of
 from semwum.clicks.matrices import one_blas_thread
 from semwum.clicks.naming import unique_name
 from semwum.clicks.reading import read_clicks
-from semwum.clicks.texts import read_texts
+from semwum.clicks.texts import Texts, read_texts
 from semwum.clicks.topics import SMALLEST, find_topics
 from semwum.clicks.weighting import check_weight, choose_weight
 from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.hierarchy import Hierarchy, make_hierarchy, write_hierarchy
+from semwum.inputs import Inputs
 from semwum.logs import LogSettings
 from semwum.progress import notes, stage
 from semwum.sessions import Sessions
-from semwum.sessions.reading import read_sessions
+from semwum.sessions.reading import as_sessions
 
 NAMESPACE = "urn:semwum:topic:"
 DIMENSIONS = 200  # more than in flat clustering, for the finer levels
@@ -47,9 +47,9 @@ class Draft:
 
 
 def induce(
-    text: Any = None,
-    clicks: Any = None,
-    log: Any = None,
+    text: Texts | None = None,
+    clicks: ClickGraph | Inputs | None = None,
+    log: Sessions | Inputs | None = None,
     *,
     weight: float | None = None,
     leaf_size: int | None = None,
@@ -73,7 +73,7 @@ def induce(
     texts = read_texts(text, reading)
     graph = ClickGraph.empty() if clicks is None else read_clicks(clicks, reading=reading)
     check_matches(graph, texts)
-    sessions = log if log is None or isinstance(log, Sessions) else read_sessions(log, reading)[0]
+    sessions = None if log is None else as_sessions(log, reading)
     if sessions is not None:
         graph = graph.with_pages([url for url in sessions.pages.redacted().urls if url])
     graph = _on_one_site(graph.with_pages(list(texts)))

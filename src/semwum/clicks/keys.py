@@ -1,32 +1,17 @@
-"""Which spellings are one query, and which URLs one page when they may lie on several hosts."""
+"""Which URLs are one page when they may lie on several hosts."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
-from semwum.logs import LogSettings
-from semwum.logs.urls import covered, page_key, shown_url
+from semwum.logs.urls import page_key, shown_url
 
 _HOST = re.compile(r"\s*https?://(?:[^/?#@]*@)?(?:www\.)?([^/?#:]*)", re.IGNORECASE)
-
-
-def query_key(query: str) -> str:
-    """A query without regard to case and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", query).casefold().split())
 
 
 def without_secrets(url: str) -> str:
     """A URL as it was given, less any fragment and the parameters that track or identify."""
     return shown_url(url) if re.search("[?#;@]", url) else url
-
-
-def unwanted(urls: Collection[str], settings: LogSettings) -> set[str]:
-    """The URLs that `include` and `exclude` leave out."""
-    left_out = set(covered(urls, settings.exclude)) if settings.exclude else set()
-    if settings.include:
-        left_out |= set(urls).difference(covered(urls, settings.include))
-    return left_out
 
 
 def host_of(url: str) -> str:

@@ -5,9 +5,7 @@ from contextlib import AbstractContextManager
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, largest, scaled
-
-TINY = 1e-20
+from semwum.arrays import TINY, Floats, Ints, largest, scaled
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
@@ -23,21 +21,16 @@ def shares(matrix: csr_array) -> csr_array:
     return scaled(matrix, rows=1 / np.maximum(matrix.sum(axis=1), TINY))
 
 
-def unit_sparse(matrix: csr_array) -> csr_array:
-    """Each row scaled to length 1."""
-    return scaled(matrix, rows=np.maximum(matrix.power(2).sum(axis=1), TINY) ** -0.5)
-
-
 def unit(vectors: Floats) -> Floats:
     """Each row scaled to length 1. A row of zeros stays so."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     return vectors / np.maximum(lengths, TINY)[:, None]
 
 
-def indicator(groups: Ints, count: int | None = None) -> csr_array:
+def indicator(groups: Ints) -> csr_array:
     """Groups by items: 1 where an item is in a group."""
     size = len(groups)
-    shape = (int(groups.max()) + 1 if count is None else count, size)
+    shape = (int(groups.max()) + 1, size)
     return csr_array((np.ones(size, np.float32), (groups, np.arange(size))), shape=shape)
 
 

@@ -1,31 +1,24 @@
 """Pictures of a clustering, as PNG, SVG or PDF."""
 
-from pathlib import Path
-
 import numpy as np
 from matplotlib import colormaps, rc_context
 from matplotlib.figure import Figure
 
 from semwum.clicks.results import Clustering
 from semwum.errors import SemwumError
-from semwum.files import PathLike, replacing
+from semwum.files import PathLike
+from semwum.pictures import save_picture
 
-FORMATS = ("png", "svg", "pdf")
+_DPI = 130
 _NAMED = 20  # the largest clusters get a colour and a name; the rest are grey
 _POINTS = 20_000
 _plain_text = rc_context({"text.parse_math": False, "svg.fonttype": "none"})
 
 
-def picture_format(path: PathLike) -> str:
-    if (suffix := Path(path).suffix.lower().lstrip(".")) not in FORMATS:
-        raise SemwumError(f"Cannot draw {path}. End its name in .png, .svg or .pdf.")
-    return suffix
-
-
 @_plain_text
 def plot_projection(result: Clustering, path: PathLike) -> None:
     """Every item on the first two principal components of the clustered vectors."""
-    figure = Figure(figsize=(11, 6.5), layout="constrained")
+    figure = Figure(figsize=(11, 6.5), dpi=_DPI, layout="constrained")
     axes = figure.subplots()
     drawn = np.random.default_rng(0).permutation(len(result.items))[:_POINTS]
     (x, y), clusters = result.coordinates[drawn].T, result.assignment[drawn]
@@ -38,7 +31,7 @@ def plot_projection(result: Clustering, path: PathLike) -> None:
     title = f"{len(result.items):,} {result.of} in {len(result.clusters)} clusters"
     axes.set(title=title, xlabel="first component", ylabel="second component")
     figure.legend(loc="outside right upper", frameon=False, markerscale=1.8)
-    _save(figure, path)
+    save_picture(figure, path)
 
 
 @_plain_text
@@ -48,7 +41,7 @@ def plot_sweep(result: Clustering, path: PathLike) -> None:
         raise SemwumError(
             "One source leaves no weight to sweep. Give --text, with default or C features."
         )
-    figure = Figure(figsize=(7.5, 4.5), layout="constrained")
+    figure = Figure(figsize=(7.5, 4.5), dpi=_DPI, layout="constrained")
     axes = figure.subplots()
     weights = [point.weight for point in result.sweep]
     agreements = [point.agreement for point in result.sweep]
@@ -59,10 +52,4 @@ def plot_sweep(result: Clustering, path: PathLike) -> None:
     axes.axvline(result.weight, color="0.7", zorder=0, label=f"weight used: {result.weight:g}")
     axes.set(xlabel="click weight (0: text alone, 1: clicks alone)", ylim=(0, 1.02))
     axes.legend(frameon=False)
-    _save(figure, path)
-
-
-def _save(figure: Figure, path: PathLike) -> None:
-    kind = picture_format(path)
-    with replacing(path) as file:
-        figure.savefig(file, format=kind, dpi=130)
+    save_picture(figure, path)

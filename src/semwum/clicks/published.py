@@ -6,9 +6,9 @@ from typing import TypeAlias
 import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.arrays import TINY, Floats, Ints, Mask
 from semwum.clicks.evidence import Evidence, lsa_axes
-from semwum.clicks.matrices import TINY, shares
+from semwum.clicks.matrices import shares
 from semwum.clicks.pruning import strongest
 from semwum.clicks.simrank import simrank
 

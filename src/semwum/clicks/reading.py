@@ -1,20 +1,20 @@
 """Reading clicks from tables and access logs, and the labels that score a clustering."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
+from semwum.arguments import several
 from semwum.arrays import Ints
 from semwum.clicks.graph import SINGULAR, ClickGraph, Side
-from semwum.clicks.keys import query_key, unwanted
 from semwum.clicks.site_search import SEARCH_PARAMETERS, search_clicks
 from semwum.errors import SemwumError
+from semwum.inputs import Input, Inputs, is_path
 from semwum.logs import LogSettings
+from semwum.logs.sources import is_log
 from semwum.progress import notes
 from semwum.sessions.pages import MIN_VISITORS, UNKNOWN
-from semwum.sessions.reading import is_log
 from semwum.tables import read_table, whole_numbers
+from semwum.wording import folded
 
 # The headers of Search Console in several languages, its connectors, analytics tools and AOL.
 COLUMNS: dict[str, tuple[str, ...]] = {
@@ -28,14 +28,8 @@ COLUMNS: dict[str, tuple[str, ...]] = {
         *("document", "seite", "landingpage", "page de destination", "página"),
     ),
     "clicks": (
-        "url clicks",
-        "total clicks",
-        "click",
-        "count",
-        "klicks",
-        "clics",
-        "cliques",
-        "clic",
+        *("url clicks", "total clicks", "click", "count"),
+        *("klicks", "clics", "cliques", "clic"),
     ),
     "visitor": ("anon id", "visitor id", "user", "user id"),
 }
@@ -43,7 +37,7 @@ _WITHHELD = ["-", "(not provided)", "(not set)"]
 
 
 def read_clicks(
-    source: Any,
+    source: ClickGraph | Inputs,
     *,
     skip_top: int = 0,
     keep: int | None = None,
@@ -61,7 +55,7 @@ def read_clicks(
         raise SemwumError("--min-visitors must be at least 1.")
     if not isinstance(source, ClickGraph):
         reading = reading or LogSettings()
-        sources = list(source) if isinstance(source, list | tuple) else [source]
+        sources = several(source)
         logged = [is_log(one, reading) for one in sources]
         frames = [_table(one, reading) for one, log in zip(sources, logged, strict=True) if not log]
         if logs := [one for one, log in zip(sources, logged, strict=True) if log]:
@@ -75,14 +69,14 @@ def read_clicks(
     return source.trimmed(skip_top, keep) if skip_top or keep is not None else source
 
 
-def read_labels(source: Any, graph: ClickGraph, side: Side) -> Ints:
+def read_labels(source: Input | dict[str, str], graph: ClickGraph, side: Side) -> Ints:
     """A number for the label of each page or query, or UNKNOWN. A mapping does as a source too."""
     item = SINGULAR[side]
     if isinstance(source, dict):
         source = pl.DataFrame({item: list(source), "label": list(source.values())})
     columns = {item: COLUMNS[item], "label": ("class", "category", "topic", "subject", "cluster")}
     table = read_table(source, columns, headerless=True).drop_nulls()
-    plain = pl.Series([query_key(str(label)) for label in table["label"]], dtype=pl.String)
+    plain = pl.Series([folded(str(label)) for label in table["label"]], dtype=pl.String)
     table = table.with_columns(label=plain, at=graph.find(side, table[item].to_list()))
     table = table.filter(pl.col("at") != UNKNOWN).unique(["at", "label"])
     if doubtful := table.filter(pl.col("at").is_duplicated())["at"].n_unique():
@@ -98,8 +92,8 @@ def read_labels(source: Any, graph: ClickGraph, side: Side) -> Ints:
     return labels
 
 
-def _table(source: Any, settings: LogSettings) -> pl.DataFrame:
-    name = "The data frame" if hasattr(source, "columns") else str(source)
+def _table(source: Input, settings: LogSettings) -> pl.DataFrame:
+    name = str(source) if is_path(source) else "The data frame"
     named = {"page": settings.page_column, "visitor": settings.visitor_column}
     columns = {column: (header,) for column, header in named.items() if header}
     table = read_table(source, COLUMNS | columns, optional=COLUMNS.keys() - columns)
@@ -118,9 +112,7 @@ def _table(source: Any, settings: LogSettings) -> pl.DataFrame:
     table = table.filter(asked, pl.col("page").is_not_null(), pl.col("clicks") > 0)
     if table.is_empty():
         raise SemwumError(f"{name} has no row with a query, a page and a click. Give one that has.")
-    table = table.filter(
-        ~pl.col("page").is_in(unwanted(table["page"].unique().to_list(), settings))
-    )
+    table = table.filter(~pl.col("page").is_in(settings.unwanted(table["page"].unique().to_list())))
     if table.is_empty():
         raise SemwumError(f"--include and --exclude leave no page of {name}. Widen them.")
     return table

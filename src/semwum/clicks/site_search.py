@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Collection
-from typing import Any
 from urllib.parse import parse_qsl
 
 import polars as pl
 
 from semwum.clicks.keys import host_of, main_host
 from semwum.errors import SemwumError
+from semwum.inputs import Inputs
 from semwum.logs import LogSettings
 from semwum.logs.urls import page_key
 from semwum.sessions.reading import read_views
@@ -21,7 +21,7 @@ _ROUTE = re.compile(r"[\w-]+(/[\w.%-]*)+")  # Drupal's `?q=node/12` names a page
 
 
 def search_clicks(
-    logs: Any,
+    logs: Inputs,
     settings: LogSettings,
     parameters: Collection[str],
     search_engines: bool,

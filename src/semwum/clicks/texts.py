@@ -3,24 +3,25 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import polars as pl
 
 from semwum.clicks.html import MAX_BYTES, Document
-from semwum.clicks.keys import unwanted
 from semwum.clicks.reading import COLUMNS
 from semwum.errors import SemwumError
 from semwum.files import PathLike
+from semwum.inputs import Input, decoded, is_path
 from semwum.logs import LogSettings
-from semwum.tables import decoded, read_table, write_table
+from semwum.tables import read_table, write_table
+
+Texts = Input | Mapping[str, str]
 
 _COLUMNS = {"page": COLUMNS["page"], "text": ("content", "body", "description"), "title": ()}
 _HTML, _PLAIN = (".html", ".htm", ".xhtml"), (".txt", ".md")
 
 
-def read_texts(source: Any, reading: LogSettings | None = None) -> dict[str, str]:
+def read_texts(source: Texts | None, reading: LogSettings | None = None) -> dict[str, str]:
     """Each page's text, from a table, a data frame, a folder or a mapping. None gives none.
 
     A page's title, where it has one, is its first line. Of `reading`, the globs apply.
@@ -28,13 +29,13 @@ def read_texts(source: Any, reading: LogSettings | None = None) -> dict[str, str
     if source is None or isinstance(source, Mapping):
         texts = dict(source or {})
     else:
-        is_folder = isinstance(source, str | os.PathLike) and Path(source).is_dir()
-        if not (texts := _folder(Path(source)) if is_folder else _table(source)):
+        folder = Path(source) if is_path(source) and Path(source).is_dir() else None
+        if not (texts := _folder(folder) if folder else _table(source)):
             raise SemwumError(
                 "No page text was found. Give a table with `page` and `text`, "
                 f"or a folder with {', '.join(_HTML + _PLAIN)} files."
             )
-    left_out = unwanted(texts, reading or LogSettings())
+    left_out = (reading or LogSettings()).unwanted(texts)
     return {page: text for page, text in texts.items() if page not in left_out}
 
 
@@ -42,7 +43,7 @@ def write_texts(texts: Mapping[str, str], path: PathLike) -> None:
     write_table(pl.DataFrame({"page": list(texts), "text": list(texts.values())}), path)
 
 
-def _table(source: Any) -> dict[str, str]:
+def _table(source: Input) -> dict[str, str]:
     table = read_table(source, _COLUMNS, optional=["title"]).drop_nulls("page")
     parts = [column for column in ("title", "text") if column in table.columns]
     table = table.select("page", text=pl.concat_str(parts, separator="\n", ignore_nulls=True))

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from semwum.arrays import Floats
+from semwum.arrays import TINY, Floats
 from semwum.clicks.evidence import Evidence, mixed
-from semwum.clicks.matrices import TINY
 from semwum.errors import SemwumError
 from semwum.progress import notes
 

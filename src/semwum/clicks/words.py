@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, vstack
 
-from semwum.arrays import Floats, Mask, offsets_of, scaled
-from semwum.clicks.matrices import unit_sparse
+from semwum.arrays import Floats, Mask, offsets_of, scaled, unit_rows
 from semwum.errors import SemwumError
+from semwum.logs.columns import commonest
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"  # scripts without spaces: a character is a word
 _WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{M}}\p{{N}}&&[^{_UNSPACED}]]+"
@@ -99,8 +99,7 @@ def count_words(texts: Sequence[str], language: Language) -> tuple[csr_array, Vo
         schema_overrides={"word": pl.String, "term": pl.String},
     )
     term_of = table["term"].rank("dense").to_numpy().astype(np.int32) - 1
-    table = table.sort("term", "count", "word", descending=[False, True, False])
-    table = table.unique("term", keep="first", maintain_order=True)
+    table = commonest(table, "term", "word", "count")
     counts = csr_array(
         (counts.data, term_of[counts.indices], counts.indptr), shape=(len(texts), len(table))
     )
@@ -118,7 +117,7 @@ def tf_idf(counts: csr_array, weights: Floats) -> csr_array:
     """Rows of length 1, in which each repeat of a term adds less."""
     weighted = counts.copy()
     weighted.data = 1 + np.log(weighted.data)
-    return unit_sparse(scaled(weighted, columns=weights))
+    return unit_rows(scaled(weighted, columns=weights))
 
 
 def _split(texts: Sequence[str]) -> pl.Series:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, spans
+from semwum.arrays import Floats, Ints, largest, spans
 from semwum.recommend import Goal, Scores, Usage
 from semwum.sessions import Sessions, Visit
 from semwum.sessions.pages import UNKNOWN
@@ -31,7 +31,7 @@ class Ease:
         from scipy.linalg import inv
 
         counts = usage.sessions.session_counts
-        self.pages = np.argsort(-counts, kind="stable")[: min(max_pages, np.count_nonzero(counts))]
+        self.pages = largest(counts, min(max_pages, int(np.count_nonzero(counts))))
         self.places = np.full(len(counts), UNKNOWN)
         self.places[self.pages] = np.arange(len(self.pages))
         viewed = _viewed(usage.sessions)[:, self.pages]
@@ -61,7 +61,7 @@ class SessionKnn:
     def score(self, visit: Visit, goal: Goal) -> Scores:
         sessions, overlap = _row_sum(self.by_page, *_weighted(visit, goal), self.recent)
         similarity = overlap / self.norms[sessions]
-        nearest = np.argsort(-similarity, kind="stable")[: self.k]
+        nearest = largest(similarity, self.k)
         votes = _row_sum(self.viewed, sessions[nearest], similarity[nearest])
         return _scores(*votes, "viewed in similar sessions")
 

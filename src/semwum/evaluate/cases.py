@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.arrays import Floats, Ints, Mask, descending, first_places
 from semwum.errors import SemwumError
 from semwum.recommend import Goal
 from semwum.sessions import Pages, Sessions, Visit
@@ -66,7 +66,7 @@ def make_cases(test: Sessions, protocol: str, limit: int | None, seed: int) -> C
 
 def _next_pages(test: Sessions, limit: int | None, random: np.random.Generator) -> Cases:
     """Each step to a page that the session has not yet viewed."""
-    firsts = np.unique(test.rows * np.int64(len(test.pages)) + test.views, return_index=True)[1]
+    firsts = first_places(test.rows, test.views, len(test.pages))
     steps = np.setdiff1d(firsts, test.offsets)
     chosen = _sample(steps, limit, random, needed=2)
     sources = test.rows[chosen]
@@ -85,7 +85,7 @@ def _hidden_pages(
     for source in sources.tolist():
         # Shuffled first, or pages of equal significance would be ranked by their URLs.
         entries = random.permutation(np.arange(*weights.indptr[source : source + 2]))
-        ranked = entries[np.argsort(-weights.data[entries], kind="stable")]
+        ranked = entries[descending(weights.data[entries])]
         place = 0 if most_significant else random.integers(len(ranked))
         others = np.flatnonzero(test.path(source) != weights.indices[ranked[place]])
         shown.append(test.offsets[source] + others[-MAX_VIEWS:])

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from semwum.arguments import several
 from semwum.errors import SemwumError
 from semwum.evaluate.cases import PROTOCOLS, Cases, Question, make_cases
 from semwum.evaluate.contenders import NAMES, WITHOUT_MEASURES, Contender
 from semwum.evaluate.metrics import Answers, Result, summarise
 from semwum.hierarchy import Hierarchy
+from semwum.inputs import Inputs
 from semwum.logs import LogSettings
 from semwum.model import Model, Settings, fit
 from semwum.model.mining import as_hierarchy
@@ -23,7 +25,7 @@ from semwum.recommend.methods import Method
 from semwum.recommend.ranking import Catalogue
 from semwum.sessions import Sessions
 from semwum.sessions.pages import UNKNOWN
-from semwum.sessions.reading import read_sessions
+from semwum.sessions.reading import as_sessions
 from semwum.sessions.splits import split_at_random, split_by_time, unobserved
 from semwum.similarity import check_names
 from semwum.workers import each
@@ -36,8 +38,8 @@ _answering = Lock()
 
 
 def compare(
-    sessions: Any,
-    hierarchy: Any = None,
+    sessions: Sessions | Inputs,
+    hierarchy: Hierarchy | Inputs | None = None,
     settings: Settings | Sequence[Settings] | None = None,
     protocol: str | Sequence[str] = "next",
     methods: str | Method | Contender | Sequence[str | Method | Contender] = NAMES,
@@ -55,10 +57,10 @@ def compare(
     the same cases: a seeded sample of at most `cases`, or with None all there are. `subsets` adds
     results for the randomly hidden pages of high significance, and for those of high rank.
     """
-    protocols, shares, tops = _several(protocol), _several(train), sorted(_several(top))
-    all_settings = _several(settings or Settings())
-    contenders = _several(
-        [m if isinstance(m, Contender) else Contender(m) for m in _several(methods)]
+    protocols, shares, tops = _distinct(protocol), _distinct(train), sorted(_distinct(top))
+    all_settings = _distinct(settings or Settings())
+    contenders = _distinct(
+        [m if isinstance(m, Contender) else Contender(m) for m in _distinct(methods)]
     )
     _check(all_settings, protocols, shares, tops, cases, seed)
     hierarchy, sessions = as_hierarchy(hierarchy), as_sessions(sessions, reading)
@@ -85,12 +87,6 @@ def compare(
                     about = {"protocol": name, "train": share, "subset": subset}
                     results += summarise(answers[name], asked.sources, chosen, tops, **about)
     return results
-
-
-def as_sessions(source: Any, reading: LogSettings | None) -> Sessions:
-    if isinstance(source, Sessions):
-        return source
-    return read_sessions(source, reading or LogSettings())[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,9 +167,9 @@ def _describe(protocol: str, cases: Cases, exam: _Exam) -> None:
         )
 
 
-def _several(value: Any) -> list[Any]:
+def _distinct(value: object) -> list[Any]:
     """One value or a sequence of them, as a list without repeats."""
-    values = list(value) if isinstance(value, list | tuple | range) else [value]
+    values = several(value)
     if not values:
         raise SemwumError("A list of methods, protocols, shares or lengths is empty. Give one.")
     return [value for at, value in enumerate(values) if value not in values[:at]]
@@ -188,7 +184,7 @@ def _check(
     seed: int,
 ) -> None:
     for settings in all_settings:
-        check_names(settings.page_sim or "url", settings.session_sim)
+        check_names(settings.page_sim, settings.session_sim)
     if unknown := [name for name in protocols if name not in PROTOCOLS]:
         raise SemwumError(f"There is no protocol {unknown[0]!r}. Choose {', '.join(PROTOCOLS)}.")
     if not all(0 < share < 1 for share in shares):

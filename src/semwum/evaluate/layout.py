@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from semwum.evaluate.metrics import Result
+from semwum.wording import counted
 
 Table = dict[str, list[Result]]  # a name for each contender, best first -> its results by `top`
 
@@ -31,8 +32,7 @@ def tabulate(results: Sequence[Result]) -> list[Table]:
 
 
 def caption(result: Result) -> str:
-    subset = "" if result.subset == "all" else f" {result.subset}"
-    cases = f"{result.cases:,}{subset} case{'s' * (result.cases != 1)}"
+    cases = counted(result.cases, "case" if result.subset == "all" else f"{result.subset} case")
     return f"{TASKS[result.protocol]}: {cases}, {result.train:.0%} training"
 
 

@@ -1,14 +1,11 @@
 """A picture of a comparison."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
-from semwum.errors import SemwumError
 from semwum.evaluate.layout import caption, tabulate
 from semwum.evaluate.metrics import Result
-from semwum.files import PathLike, replacing
-
-FORMATS = ("png", "svg", "pdf")
+from semwum.files import PathLike
+from semwum.pictures import save_picture
 
 
 def plot(results: Sequence[Result], path: PathLike) -> None:
@@ -16,7 +13,7 @@ def plot(results: Sequence[Result], path: PathLike) -> None:
     from matplotlib import colormaps
     from matplotlib.figure import Figure
 
-    kind, tables = plot_format(path), tabulate(results)
+    tables = tabulate(results)
     heights = [1.2 + 0.28 * len(table) for table in tables]
     figure = Figure(figsize=(11, sum(heights)), layout="constrained")
     rows = figure.subplots(len(tables), 2, sharey="row", squeeze=False, height_ratios=heights)
@@ -38,11 +35,4 @@ def plot(results: Sequence[Result], path: PathLike) -> None:
         left.set_title(caption(longest[0]), loc="left", fontsize="medium")
         right.set_xlabel(f"MRHR of the top {longest[0].top}")
     figure.legend(*rows[0, 0].get_legend_handles_labels(), loc="outside right upper", reverse=True)
-    with replacing(path) as file:
-        figure.savefig(file, format=kind)
-
-
-def plot_format(path: PathLike) -> str:
-    if (kind := Path(path).suffix.lower().lstrip(".")) not in FORMATS:
-        raise SemwumError(f"Cannot draw {path}. End its name in .png, .svg or .pdf.")
-    return kind
+    save_picture(figure, path)

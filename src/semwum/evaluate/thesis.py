@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from semwum.evaluate.comparison import CASES, TOPS, as_sessions, compare
+from semwum.evaluate.comparison import CASES, TOPS, compare
 from semwum.evaluate.contenders import WITHOUT_MEASURES, Contender
 from semwum.evaluate.metrics import Result
+from semwum.hierarchy import Hierarchy
+from semwum.inputs import Inputs
 from semwum.logs import LogSettings
 from semwum.model import Settings
 from semwum.model.mining import as_hierarchy
+from semwum.sessions import Sessions
+from semwum.sessions.reading import as_sessions
 
 HIDDEN_SETS = ("most-significant", "random")
 SESSION_MEASURES = ("wss", "bss", "cosine", "jaccard", "pearson")
@@ -32,8 +36,8 @@ def published_measures(settings: Settings) -> list[Settings]:
 
 
 def compare_as_published(
-    sessions: Any,
-    hierarchy: Any = None,
+    sessions: Sessions | Inputs,
+    hierarchy: Hierarchy | Inputs | None = None,
     settings: Settings | None = None,
     *,
     top: int | Sequence[int] = TOPS,

@@ -12,7 +12,7 @@ from semwum.arrays import Mask
 from semwum.inputs import Inputs
 from semwum.logs import Audit, Fingerprint, LogSettings
 from semwum.logs.audit import UNPARSED
-from semwum.logs.sources import Sources, is_log
+from semwum.logs.sources import Sources
 from semwum.logs.times import within
 from semwum.logs.traffic import Job, Responses
 from semwum.progress import stage
@@ -22,8 +22,6 @@ from semwum.sessions.pages import Pages
 from semwum.sessions.vocabulary import Vocabulary, gone_pages, page_sizes
 from semwum.sessions.weighted import Sessions
 from semwum.workers import workers
-
-__all__ = ["Reading", "is_log", "read", "read_sessions", "read_views"]
 
 _DEFAULTS = LogSettings()
 
@@ -73,6 +71,10 @@ def read_sessions(
     """
     reading = read(inputs, settings, skip=skip)
     return reading.sessions, reading.audit
+
+
+def as_sessions(given: Sessions | Inputs, settings: LogSettings | None) -> Sessions:
+    return given if isinstance(given, Sessions) else read(given, settings or _DEFAULTS).sessions
 
 
 def read_views(inputs: Inputs, settings: LogSettings = _DEFAULTS) -> tuple[pl.DataFrame, Audit]:

@@ -1,6 +1,5 @@
 """The one reader of users' tables, and the one writer: CSV, TSV, Parquet and JSON Lines."""
 
-from semwum.inputs import decoded, read_bytes
 from semwum.tables.cells import numbers, whole_numbers
 from semwum.tables.header import Columns, find_columns
 from semwum.tables.reading import read_table
@@ -9,10 +8,8 @@ from semwum.tables.writing import csv_bytes, write_table
 __all__ = [
     "Columns",
     "csv_bytes",
-    "decoded",
     "find_columns",
     "numbers",
-    "read_bytes",
     "read_table",
     "whole_numbers",
     "write_table",
