@@ -2,9 +2,7 @@ from dataclasses import astuple
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from sklearn.metrics import normalized_mutual_info_score, silhouette_score
+from sklearn.metrics import silhouette_score
 
 from semwum.clicks.consensus import silhouette
 from semwum.clicks.matrices import unit
@@ -25,11 +23,9 @@ def test_seeds_are_averaged_beside_the_baseline():
     assert (result.baseline.purity, result.baseline.recall, result.baseline.nmi) == (0.75, 1, 0)
 
 
-@given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 3)), min_size=1, max_size=30))
-def test_nmi_agrees_with_scikit_learn(pairs):
-    clusters, labels = np.array(pairs).T
-    expected = normalized_mutual_info_score(labels, clusters)
-    assert score(clusters, labels).nmi == pytest.approx(expected, abs=1e-9)
+def test_worked_nmi():
+    """Two bits in the clusters and one in the labels, of which they share one."""
+    assert score(np.array([0, 1, 2, 3, 3]), np.array([0, 0, 1, 1, -1])).nmi == pytest.approx(2 / 3)
 
 
 def test_silhouette_agrees_with_scikit_learn():

@@ -4,8 +4,7 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints
-from semwum.clicks.matrices import indicator
+from semwum.arrays import Ints
 
 
 @dataclass(frozen=True)
@@ -31,21 +30,21 @@ class Evaluation:
 
 def score(clusters: Ints, labels: Ints) -> Scores:
     """Both give a number for each item. Items with a negative label are left out."""
-    known = labels >= 0
-    clusters, labels = (np.unique(ids[known], return_inverse=True)[1] for ids in (clusters, labels))
-    table = (indicator(clusters) @ indicator(labels).T).toarray().astype(float)
+    from sklearn.metrics.cluster import contingency_matrix, normalized_mutual_info_score
+
+    clusters, labels = clusters[labels >= 0], labels[labels >= 0]
+    table = contingency_matrix(clusters, labels)
     sizes, classes = table.sum(axis=1), table.sum(axis=0)
     precision, recall = table / sizes[:, None], table / classes
     f_measure = 2 * table / np.add.outer(sizes, classes)
     match = (np.arange(len(table)), f_measure.argmax(axis=1))
-    apart = _entropy(sizes) + _entropy(classes)
     return Scores(
         purity=float(table.max(axis=1).sum() / table.sum()),
         mean_purity=float(precision.max(axis=1).mean()),
         precision=float(precision[match].mean()),
         recall=float(recall[match].mean()),
         f_measure=float(f_measure[match].mean()),
-        nmi=max(2 * (apart - _entropy(table)) / apart, 0.0) if apart else 1.0,
+        nmi=float(normalized_mutual_info_score(labels, clusters)),
     )
 
 
@@ -59,8 +58,3 @@ def evaluate(runs: list[Ints], labels: Ints) -> Evaluation:
         deviation=Scores(*table.std(axis=0).tolist()),
         baseline=score(np.zeros_like(labels), labels),
     )
-
-
-def _entropy(counts: Floats) -> float:
-    shares = counts[counts > 0] / counts.sum()
-    return float(-shares @ np.log(shares))
