@@ -1,4 +1,4 @@
-"""The server under wrk for a minute, with varied sessions and across three model swaps.
+"""The server under wrk for a minute, with varied sessions and across seven model swaps.
 
 Run with a number to load it for that many seconds instead. It needs Linux and wrk.
 """
@@ -24,7 +24,7 @@ import semwum
 from semwum.web.server import ServerSettings, create_app
 from semwum.web.server.running import run
 
-CONNECTIONS, REQUESTS, SWAPS, EMPTY_SECONDS = 8, 20_000, 3, 8
+CONNECTIONS, REQUESTS, SWAPS, EMPTY_SECONDS = 8, 20_000, 7, 8
 SCRIPT = """
 local requests, at = {}, 0
 function init()
