@@ -1,7 +1,5 @@
 """Comparing methods: `evaluate`."""
 
-from collections.abc import Callable
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,6 +7,7 @@ import typer
 import semwum
 from semwum.files import refuse_to_replace
 from semwum.pictures import picture_format
+from semwum_cli.method_options import comma_values, method_options
 from semwum_cli.mining import mining_options
 from semwum_cli.options import AsJson, Inputs, Scheduler, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text
@@ -19,84 +18,6 @@ if TYPE_CHECKING:
     from semwum.evaluate import Contender, Result
 
 app = typer.Typer()
-
-TAKEN_BY = {
-    "model": ("nearest_profiles", "overlap"),
-    "hybrid": ("nearest_profiles", "neighbours", "band", "overlap"),
-}
-SWITCH = {"on": True, "off": False}
-
-
-def _values(text: str | None, option: str, parse: Callable[[str], Any] = str) -> list[Any]:
-    """The values between an option's commas."""
-    try:
-        return [parse(part.strip()) for part in text.split(",")] if text is not None else []
-    except (ValueError, KeyError):
-        raise semwum.SemwumError(
-            f"{option} cannot take {text!r}. `semwum evaluate --help` shows what it takes."
-        ) from None
-
-
-def _method(name: str) -> Any:
-    if ":" not in name:
-        return name
-    try:
-        method = resolve_name(name)
-    except (ImportError, AttributeError, ValueError) as error:
-        raise semwum.SemwumError(
-            f"Cannot load the method {name}: {error}. Install its module or set PYTHONPATH."
-        ) from error
-    if not hasattr(method, "score"):
-        raise semwum.SemwumError(f"{name} is no recommender. Name a class with a `score` method.")
-    return method
-
-
-def method_options(
-    method: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME",
-            help="blend, profiles, item, model, hybrid, popular, markov, ease, knn, or your own "
-            "module:Class. Repeat it for several. [default: all]",
-        ),
-    ] = None,
-    nearest_profiles: Annotated[
-        str | None, typer.Option("--np", metavar="1,2", help="model, hybrid: nearest profiles.")
-    ] = None,
-    neighbours: Annotated[
-        str | None, typer.Option("--k", metavar="100,200", help="hybrid: neighbour sessions.")
-    ] = None,
-    band: Annotated[
-        str | None, typer.Option("--dsr", metavar="0.1,0.2", help="hybrid: the width of a band.")
-    ] = None,
-    overlap: Annotated[
-        str | None, typer.Option(metavar="on,off", help="model, hybrid: count overlap.")
-    ] = None,
-) -> "list[Contender] | None":
-    """Each method with each combination of the options that it takes; None if nothing is given."""
-    from semwum.evaluate.contenders import NAMES, variants
-
-    options = {
-        "nearest_profiles": _values(nearest_profiles, "--np", int),
-        "neighbours": _values(neighbours, "--k", int),
-        "band": _values(band, "--dsr", float),
-        "overlap": _values(overlap, "--overlap", SWITCH.__getitem__),
-    }
-    given = {key: values for key, values in options.items() if values}
-    if not method and not given:
-        return None
-    names = [name for text in method or NAMES for name in _values(text, "--method")]
-    if set(given) - {key for name in names for key in TAKEN_BY.get(name, ())}:
-        raise semwum.SemwumError(
-            "--np and --overlap need --method model or hybrid, and --k and --dsr need hybrid."
-        )
-    return [
-        contender
-        for name in names
-        for contender in variants(
-            _method(name), **{key: given[key] for key in TAKEN_BY.get(name, ()) if key in given}
-        )
-    ]
 
 
 @app.command()
@@ -143,20 +64,20 @@ def evaluate(
 
     settings = [
         Settings(page_sim, session_sim, mining["rfsc"], tuple(mining["never"]))
-        for page_sim in _values(mining["page_sim"], "--page-sim") or [None]
-        for session_sim in _values(mining["session_sim"], "--session-sim")
+        for page_sim in comma_values(mining["page_sim"], "--page-sim") or [None]
+        for session_sim in comma_values(mining["session_sim"], "--session-sim")
     ]
     chosen = {
-        "protocol": [name for text in protocol or () for name in _values(text, "--protocol")],
+        "protocol": [name for text in protocol or () for name in comma_values(text, "--protocol")],
         "methods": methods,
-        "train": _values(train, "--train", float),
+        "train": comma_values(train, "--train", float),
     }
     options: dict[str, Any] = {name: value for name, value in chosen.items() if value}
     if thesis and (options or mining["page_sim"] or mining["session_sim"] != "wss"):
         raise semwum.SemwumError(
             "--thesis fixes the protocols, splits, methods and measures. Leave those out."
         )
-    options |= {"top": _values(top, "--top", int), "cases": cases or None, "seed": seed}
+    options |= {"top": comma_values(top, "--top", int), "cases": cases or None, "seed": seed}
     refuse_to_replace([output, plot], [*inputs, *(mining["hierarchy"] or ())])
     if plot:
         picture_format(plot)
