@@ -63,14 +63,14 @@ class Explainer:
         if source is Source.SERIES:
             side = "after" if grounds["after"][slot] else "before"
             return f"Its URL sorts just {side} the one viewed"
-        if source is Source.POPULARITY:
+        column = Kin.NEXT if source is Source.KIN_NEXT else Kin.MEMBER
+        trait = grounds["traits"].item(grounds["kin"][:, slot, column].argmax())
+        if source is Source.POPULARITY or self.traits.is_sitewide(trait):
             facts = self.evidence.background.facts
             return popularity_reason(int(facts[Fact.SESSIONS, found.slots.pages[slot]]) - 1)
-        column = Kin.NEXT if source is Source.KIN_NEXT else Kin.MEMBER
-        trait = self.traits.name(grounds["traits"].item(grounds["kin"][:, slot, column].argmax()))
         if source is Source.KIN_NEXT:
-            return f"Visitors come here from other pages {trait}"
-        return f"Another page {trait}"
+            return f"Visitors come here from other pages {self.traits.name(trait)}"
+        return f"Another page {self.traits.name(trait)}"
 
     def _name(self, page: int) -> str:
         return self.traits.hierarchy.pages.urls[page] or "a page just viewed"

@@ -78,6 +78,10 @@ class Traits:
         series = _padded(after.tolist(), SERIES) + _padded(before[:SERIES].tolist(), SERIES)
         return Surroundings(series, _depth(key))
 
+    def is_sitewide(self, trait: int) -> bool:
+        """Whether nearly every page has a trait, as with the root, so that it tells nothing."""
+        return self._sizes[trait] > 0.9 * len(self.hierarchy.pages)
+
     def name(self, trait: int) -> str:
         """A trait as a phrase that follows "pages"."""
         if trait < len(self.hierarchy):
