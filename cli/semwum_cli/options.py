@@ -23,8 +23,8 @@ Never = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave the
 Goal = Annotated[str, typer.Option(help="next, or related in any order.")]
 
 
-def file_option(help: str, *names: str) -> OptionInfo:
-    return typer.Option(*names, metavar="FILE", help=help)
+def file_option(help: str) -> OptionInfo:
+    return typer.Option(metavar="FILE", help=help)
 
 
 def output_option(help: str, metavar: str = "FILE") -> OptionInfo:

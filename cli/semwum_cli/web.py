@@ -9,9 +9,8 @@ import semwum
 from semwum.files import refuse_to_replace
 from semwum.logs import LogSettings
 from semwum.progress import notes
-from semwum_cli.click_options import file_option
 from semwum_cli.mining import mining_options
-from semwum_cli.options import ModelFile, with_options
+from semwum_cli.options import Goal, ModelFile, Never, file_option, output_option, with_options
 from semwum_cli.reading import reading_options
 
 if TYPE_CHECKING:
@@ -21,7 +20,6 @@ app = typer.Typer()
 
 Quality = Annotated[bool, typer.Option(help="Test the recommendations for the report.")]
 Method = Annotated[str, typer.Option(metavar="NAME", help="The method to recommend by.")]
-Never = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these pages out.")]
 Titles = Annotated[str | None, file_option("Page text for titles: a table, or a folder of HTML.")]
 
 
@@ -34,7 +32,7 @@ def report(
     ],
     mining: dict[str, Any],
     reading: LogSettings,
-    output: Annotated[str, file_option("Where to save.", "--output", "-o")] = "report.html",
+    output: Annotated[str, output_option("Where to save.")] = "report.html",
     title: Annotated[str | None, typer.Option(help="The report's heading.")] = None,
     quality: Quality = True,
 ) -> None:
@@ -82,11 +80,9 @@ def serve(
 @app.command()
 def widget(
     model: ModelFile,
-    output: Annotated[
-        str, typer.Option("--output", "-o", metavar="FOLDER", help="A folder of the site.")
-    ],
+    output: Annotated[str, output_option("A folder of the site.", "FOLDER")],
     top: Annotated[int, typer.Option(help="How many links to keep for each page.")] = 10,
-    goal: Annotated[str, typer.Option(help="next, or related in any order.")] = "next",
+    goal: Goal = "next",
     method: Method = "blend",
     never: Never = None,
     text: Titles = None,

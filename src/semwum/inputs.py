@@ -4,7 +4,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, TypeGuard
@@ -26,6 +26,7 @@ class Frame(Protocol):
 
 Input = PathLike | Frame  # a path may also be a folder, an fsspec URL or "-"
 Inputs = Input | Iterable[Input]
+Texts = Input | Mapping[str, str]  # each page's text
 
 
 class CutOff(SemwumError):

@@ -17,10 +17,10 @@ from semwum.clicks.naming import unique_name
 from semwum.clicks.reading import read_clicks, read_labels
 from semwum.clicks.results import Cluster, Clustering, SweepPoint
 from semwum.clicks.scores import evaluate, score
-from semwum.clicks.texts import Texts, read_texts
+from semwum.clicks.texts import read_texts
 from semwum.clicks.weighting import choose_weight
 from semwum.errors import SemwumError
-from semwum.inputs import Input, Inputs
+from semwum.inputs import Input, Inputs, Texts
 from semwum.progress import notes, stage
 
 MAX_CLUSTERS = SAMPLE // 4

@@ -14,11 +14,11 @@ from semwum.clicks.matrices import best, shares, unit
 from semwum.clicks.published import THRESHOLD
 from semwum.clicks.reading import read_clicks
 from semwum.clicks.simrank import simrank
-from semwum.clicks.texts import Texts, read_texts
+from semwum.clicks.texts import read_texts
 from semwum.clicks.weighting import check_weight
 from semwum.clicks.words import rarity, tf_idf
 from semwum.errors import SemwumError
-from semwum.inputs import Inputs
+from semwum.inputs import Inputs, Texts
 from semwum.sessions.pages import UNKNOWN
 
 WEIGHT = 0.5

@@ -12,13 +12,13 @@ from semwum.clicks.keys import host_of
 from semwum.clicks.matrices import one_blas_thread
 from semwum.clicks.naming import unique_name
 from semwum.clicks.reading import read_clicks
-from semwum.clicks.texts import Texts, read_texts
+from semwum.clicks.texts import read_texts
 from semwum.clicks.topics import SMALLEST, find_topics
 from semwum.clicks.weighting import check_weight, choose_weight
 from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.hierarchy import Hierarchy, make_hierarchy, write_hierarchy
-from semwum.inputs import Inputs
+from semwum.inputs import Inputs, Texts
 from semwum.logs import LogSettings
 from semwum.progress import notes, stage
 from semwum.sessions import Sessions

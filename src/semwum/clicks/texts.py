@@ -11,11 +11,9 @@ from semwum.clicks.html import MAX_BYTES, Document
 from semwum.clicks.reading import COLUMNS
 from semwum.errors import SemwumError
 from semwum.files import PathLike
-from semwum.inputs import Input, decoded, is_path
+from semwum.inputs import Input, Texts, decoded, is_path
 from semwum.logs import LogSettings
 from semwum.tables import read_table, write_table
-
-Texts = Input | Mapping[str, str]
 
 _COLUMNS = {"page": COLUMNS["page"], "text": ("content", "body", "description"), "title": ()}
 _HTML, _PLAIN = (".html", ".htm", ".xhtml"), (".txt", ".md")

@@ -108,6 +108,3 @@ class Model(Contents):
 def load(path: PathLike) -> Model:
     """Open a model that `Model.save` or `semwum mine` wrote."""
     return read_file(Model, path)
-
-
-listed = strings

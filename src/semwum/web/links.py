@@ -1,12 +1,14 @@
 """Pages as links that are safe to follow, with titles that a visitor can read."""
 
 import re
-from typing import Any
 from urllib.parse import quote
 
+from semwum.arrays import descending
 from semwum.hierarchy import Hierarchy
+from semwum.inputs import Texts
 from semwum.logs.urls import page_key
 from semwum.profiles.naming import Names
+from semwum.sessions import Sessions
 
 LONGEST_TITLE = 120
 _ON_SITE = re.compile(r"(?:https?://[^/?#]*)?(/(?!/).*)", re.IGNORECASE | re.DOTALL)
@@ -18,7 +20,13 @@ def href_of(url: str) -> str | None:
     return quote(found[1], safe="/%?#&=:@!$()*+,;~") if found else None
 
 
-def read_titles(text: Any) -> dict[str, str]:
+def most_viewed(sessions: Sessions) -> list[str]:
+    """The URLs of the pages that may be recommended, most viewed first."""
+    pages, order = sessions.pages, descending(sessions.view_counts)
+    return [pages.urls[page] for page in order[pages.recommendable[order]].tolist()]
+
+
+def read_titles(text: Texts | None) -> dict[str, str]:
     """By page key, the first line of each page's text, where that is short enough for a title."""
     if text is None:
         return {}

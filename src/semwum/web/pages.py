@@ -11,6 +11,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from semwum.wording import counted
+
 
 def asset(name: str) -> str:
     return (files("semwum.web") / "static" / name).read_text("utf-8")
@@ -24,10 +26,6 @@ def percent(share: float) -> str:
 
 def times(ratio: float) -> str:
     return f"{ratio:,.0f}×" if ratio >= 9.95 else f"{ratio:.1f}×"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def breakable(url: str) -> Markup:

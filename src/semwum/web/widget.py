@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from semwum.errors import SemwumError
 from semwum.files import PathLike, replacing
+from semwum.inputs import Texts
 from semwum.model import Model
 from semwum.progress import stage
 from semwum.recommend import Goal
-from semwum.web.links import Links, href_of, read_titles
+from semwum.web.links import Links, href_of, most_viewed, read_titles
 from semwum.web.pages import asset
 
 SCRIPT, DATA = "widget.js", "recommendations.json"
@@ -25,7 +24,7 @@ def page_recommendations(
     goal: Goal = "next",
     method: str = "blend",
     never: Sequence[str] = (),
-    text: Any = None,
+    text: Texts | None = None,
     max_pages: int | None = None,
 ) -> dict[str, Any]:
     """What to offer on each public page, or on the `max_pages` most viewed; and on any other.
@@ -34,10 +33,8 @@ def page_recommendations(
     """
     if max_pages is not None and max_pages < 1:
         raise SemwumError(f"Cannot export {max_pages} pages. Ask for 1 or more.")
-    links, site = Links(model.hierarchy, read_titles(text)), model.sessions.pages
-    by_views = np.argsort(-model.sessions.view_counts, kind="stable")
-    public = [site.urls[page] for page in by_views[site.recommendable[by_views]].tolist()]
-    sources = [url for url in public if href_of(url)][:max_pages]
+    links = Links(model.hierarchy, read_titles(text))
+    sources = [url for url in most_viewed(model.sessions) if href_of(url)][:max_pages]
     places = {url: place for place, url in enumerate(sources)}
 
     def offered(*viewed: str) -> list[int]:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-import numpy as np
-
+from semwum.arrays import largest
 from semwum.files import PathLike
-from semwum.web.pages import counted, percent
+from semwum.web.pages import percent
 from semwum.web.report.parts import Card, Finding, Row, Tree, charted, save
+from semwum.wording import counted
 
 if TYPE_CHECKING:
     from semwum.clicks import Cluster, Clustering
@@ -84,7 +84,7 @@ def _tree(result: "Clustering", clicks: dict[str, int]) -> Tree:
 
 
 def _points(result: "Clustering") -> dict[str, Any]:
-    drawn = np.argsort(-result.clicks, kind="stable")[:PLOTTED_ITEMS]
+    drawn = largest(result.clicks, PLOTTED_ITEMS)
     x, y = result.coordinates[drawn].astype(float).round(4).T.tolist()
     return {
         "x": x,

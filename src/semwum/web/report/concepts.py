@@ -9,8 +9,8 @@ from semwum.hierarchy import Hierarchy
 from semwum.hierarchy.dag import ROOT
 from semwum.hierarchy.links import rows_of
 from semwum.model import Model
-from semwum.web.pages import counted
 from semwum.web.report.parts import Tree
+from semwum.wording import counted
 
 MAPPED_CONCEPTS = 1_000
 COMPARED_CONCEPTS = 20

@@ -1,6 +1,5 @@
 """What a model shows, in plain words."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,11 +7,12 @@ import numpy as np
 from semwum.logs import Audit
 from semwum.model import Model
 from semwum.web.links import Links
-from semwum.web.pages import counted, percent, times
+from semwum.web.pages import percent, times
 from semwum.web.report.pairs import Pair
 from semwum.web.report.parts import Finding
 from semwum.web.report.quality import TOP, Quality
 from semwum.web.report.trends import Timeline
+from semwum.wording import counted
 
 
 def findings(
@@ -90,10 +90,8 @@ def _quality(quality: Quality) -> Finding:
 def _noise(audit: Audit | None) -> Iterator[Finding]:
     if audit is None or audit.kept == audit.lines:
         return
-    kinds: Counter[str] = Counter()
-    for reason, lines in audit.dropped.items():
-        kinds[reason.partition(":")[0]] += lines
-    dropped = ", ".join(f"{kind} ({percent(n / audit.lines)})" for kind, n in kinds.most_common(3))
+    kinds = audit.dropped_kinds()[:3]
+    dropped = ", ".join(f"{kind} ({percent(n / audit.lines)})" for kind, n in kinds)
     yield Finding(
         f"{percent(audit.kept / audit.lines)} of the log is people viewing pages.",
         f"The commonest reasons to leave a line out: {dropped}.",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import triu
 
+from semwum.arrays import descending, largest
 from semwum.hierarchy import Hierarchy
 from semwum.hierarchy.links import rows_of
 from semwum.sessions import Sessions
@@ -29,11 +30,11 @@ class Pair:
 def distant_pairs(sessions: Sessions, hierarchy: Hierarchy, top: int = 10) -> list[Pair]:
     """Pairs that share only broad concepts, by `sessions * ln(lift)`."""
     narrow = np.flatnonzero((hierarchy.pac < BROAD) & hierarchy.named)
-    narrow = narrow[np.argsort(-hierarchy.counts[narrow], kind="stable")]
+    narrow = narrow[descending(hierarchy.counts[narrow])]
     sections = hierarchy.ancestry[:, narrow]
     eligible = np.flatnonzero(sessions.pages.recommendable & (sections.sum(axis=1) > 0))
     eligible = np.setdiff1d(eligible, sessions.pages.find(["/"]))  # home is near to everything
-    pages = eligible[np.argsort(-sessions.session_counts[eligible], kind="stable")][:MOST_PAGES]
+    pages = eligible[largest(sessions.session_counts[eligible], MOST_PAGES)]
     sections = sections[pages]
     usable = np.flatnonzero((sessions.distinct >= 2) & (sessions.distinct <= LONGEST_SESSION))
     viewed = sessions.weights[usable][:, pages]
@@ -50,7 +51,7 @@ def distant_pairs(sessions: Sessions, hierarchy: Hierarchy, top: int = 10) -> li
     columns, concepts = viewed.tocsc(), rows_of(sections)
     pairs: list[Pair] = []
     uses: Counter[int] = Counter()
-    for at in strong[np.argsort(-strength, kind="stable")].tolist():
+    for at in strong[descending(strength)].tolist():
         a, b = int(together.row[at]), int(together.col[at])
         if max(uses[a], uses[b]) >= APPEARANCES:
             continue

@@ -10,7 +10,7 @@ from semwum.logs.tally import REASONS
 from semwum.model import Model
 from semwum.progress import stage
 from semwum.web.links import Links
-from semwum.web.pages import counted, times
+from semwum.web.pages import times
 from semwum.web.report.concepts import concept_map, interests, telling_concepts
 from semwum.web.report.findings import findings
 from semwum.web.report.pairs import distant_pairs
@@ -18,6 +18,7 @@ from semwum.web.report.parts import Card, Row, charted, save
 from semwum.web.report.paths import typical_paths
 from semwum.web.report.quality import METHODS, measure_quality
 from semwum.web.report.trends import timeline
+from semwum.wording import counted
 
 ROWS, TAGS = 4, 4  # the pages and the concepts on a card
 COMPARED_PROFILES = 16

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from semwum.arrays import Floats, Ints
+from semwum.logs.times import DAY
 
-DAY = 86_400
 PERIODS = [  # the name, Polars' name, and the length in days
     ("hour", "1h", 1 / 24),
     ("3 hours", "3h", 1 / 8),

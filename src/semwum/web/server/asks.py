@@ -96,7 +96,7 @@ async def body_of(request: Request) -> bytes:
 
 
 def query_parameters(*names: str) -> dict[str, Any]:
-    """OpenAPI for what `ask_of_query` reads.."""
+    """OpenAPI for what `ask_of_query` reads."""
     schemas = Ask.model_json_schema()["properties"]
     return {
         "parameters": [

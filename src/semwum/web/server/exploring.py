@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
@@ -13,6 +12,7 @@ from semwum.model import Model
 from semwum.profiles import Profile
 from semwum.rdf import bundled_queries
 from semwum.recommend.methods import METHODS
+from semwum.web.links import most_viewed
 from semwum.web.pages import asset, render
 from semwum.web.server import asks
 from semwum.web.server.live import Edition, LiveModel
@@ -58,14 +58,12 @@ def add_exploring(
     @routes.get("/", include_in_schema=False)
     def explorer() -> HTMLResponse:
         model = live.edition.model
-        pages, by_views = model.sessions.pages, np.argsort(-model.sessions.view_counts)
-        suggested = by_views[pages.recommendable[by_views]][:SUGGESTED_PAGES]
         page = render(
             "explorer.html",
             [asset("explorer.js")],
             served=True,
             model=model,
-            pages=[pages.urls[page] for page in suggested.tolist()],
+            pages=most_viewed(model.sessions)[:SUGGESTED_PAGES],
             methods=list(dict.fromkeys([settings.method, "blend", *METHODS])),
             queries=bundled_queries(),
             query_seconds=settings.query_seconds,

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from ipaddress import ip_address
-from typing import Any
 
+from semwum.arguments import strings
 from semwum.errors import SemwumError
-from semwum.model.model import listed
+from semwum.inputs import Texts
 
 _ORIGIN = re.compile(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d+)?", re.ASCII)
 _USUAL_PORT = re.compile(r"^(http://.*):80$|^(https://.*):443$")
@@ -23,13 +23,13 @@ class ServerSettings:
     allow_hosts: Sequence[str] = ()  # the names by which a proxy or a client reaches the server
     method: str = "blend"  # for requests that name none
     never: Sequence[str] = ()
-    text: Any = None  # page text, for titles
+    text: Texts | None = None  # page text, for titles
     query_seconds: float = 10
     quality: bool = True  # measure recommendations for the explorer's report
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "allow_origins", tuple(map(_origin, listed(self.allow_origins))))
-        object.__setattr__(self, "allow_hosts", tuple(map(_host, listed(self.allow_hosts))))
+        object.__setattr__(self, "allow_origins", tuple(map(_origin, strings(self.allow_origins))))
+        object.__setattr__(self, "allow_hosts", tuple(map(_host, strings(self.allow_hosts))))
         if not 0 <= self.port <= 65535:
             raise SemwumError(f"There is no port {self.port}. Give one from 0 to 65535.")
         if not 0 < self.query_seconds <= 3600:
