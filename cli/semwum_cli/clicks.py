@@ -21,7 +21,7 @@ from semwum_cli.click_options import (
 )
 from semwum_cli.options import AsJson, file_option, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text
-from semwum_cli.reading import reading_options
+from semwum_cli.reading_options import reading_options
 
 if TYPE_CHECKING:
     from semwum.clicks import ClickIndex, Clustering, Match

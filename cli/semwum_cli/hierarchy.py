@@ -9,7 +9,7 @@ from semwum.logs import LogSettings
 from semwum.progress import notes
 from semwum_cli.options import AsJson, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text
-from semwum_cli.reading import reading_options
+from semwum_cli.reading_options import reading_options
 
 if TYPE_CHECKING:
     from semwum.hierarchy import Coverage, Hierarchy

@@ -8,10 +8,10 @@ import typer
 import semwum
 from semwum.files import refuse_to_replace
 from semwum.wording import counted
-from semwum_cli.mining import mining_options
+from semwum_cli.mining_options import mining_options
 from semwum_cli.options import AsJson, Inputs, ModelFile, Scheduler, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text
-from semwum_cli.reading import reading_options
+from semwum_cli.reading_options import reading_options
 
 if TYPE_CHECKING:
     from semwum import LogSettings, Model

@@ -10,7 +10,7 @@ from semwum.logs import LogSettings
 from semwum.progress import notes
 from semwum_cli.options import AsJson, Inputs, Scheduler, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text
-from semwum_cli.reading import reading_options
+from semwum_cli.reading_options import reading_options
 
 app = typer.Typer()
 _SAMPLES = 5

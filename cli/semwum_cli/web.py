@@ -9,9 +9,9 @@ import semwum
 from semwum.files import refuse_to_replace
 from semwum.logs import LogSettings
 from semwum.progress import notes
-from semwum_cli.mining import mining_options
+from semwum_cli.mining_options import mining_options
 from semwum_cli.options import Goal, ModelFile, Never, file_option, output_option, with_options
-from semwum_cli.reading import reading_options
+from semwum_cli.reading_options import reading_options
 
 if TYPE_CHECKING:
     from semwum import Model
