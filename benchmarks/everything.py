@@ -46,8 +46,8 @@ JOBS = [  # a command, and the same in Python
     ("recommend m.semwum {0} {1}", "load('m.semwum').recommend(['{0}', '{1}'])"),
     ("evaluate access.log", "compare('access.log')"),
     (
-        "matrix m.semwum profiles -o p.parquet",
-        "m = load('m.semwum'); profile_matrix(m.sessions, m.audiences).write('p.parquet')",
+        "matrix m.semwum profiles -o p.npz",
+        "m = load('m.semwum'); profile_matrix(m.sessions, m.audiences).write('p.npz')",
     ),
     ("export m.semwum -o m.ttl", "export(load('m.semwum'), 'm.ttl')"),
     ("sparql m.semwum profiles", "query_graph(load('m.semwum')).query('profiles').rows"),

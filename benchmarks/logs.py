@@ -72,7 +72,7 @@ def main(folder):
         shutil.copyfileobj(plain, packed)
     measure("semwum, synthetic, gzip", LINES, SEMWUM, "sessions", folder / "access.log.gz")
     if "--large" in sys.argv:
-        measure("semwum, synthetic", 5 * LINES, SEMWUM, "sessions", synthetic(log, 5 * LINES))
+        compare("synthetic", synthetic(log, 5 * LINES), 5 * LINES)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The `semwum` command. Its modules import the library only once a command runs."""
 
+import gc
 import io
 import logging
 import sys
@@ -61,6 +62,7 @@ class _StandardError(logging.Handler):
 
 
 def run(arguments: list[str] | None = None) -> None:
+    gc.set_threshold(200_000)  # imports make many objects and hardly any garbage
     notes.handlers, notes.propagate = [_StandardError()], False
     notes.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):

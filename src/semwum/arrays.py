@@ -1,10 +1,12 @@
 """Array types, and small steps on arrays that NumPy and SciPy lack."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 
 import numpy as np
+import scipy  # its `sparse` loads on first use, which reading logs never comes to
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
@@ -57,14 +59,16 @@ def scrambled(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
     return words ^ (words >> np.uint64(31))
 
 
-def columns_of(matrix: csr_array, row: int) -> Ints:
+def columns_of(matrix: scipy.sparse.csr_array, row: int) -> Ints:
     """The columns in which a row has entries."""
     return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
 
 
 def scaled(
-    matrix: csr_array, rows: Floats | Mask | None = None, columns: Floats | Mask | None = None
-) -> csr_array:
+    matrix: scipy.sparse.csr_array,
+    rows: Floats | Mask | None = None,
+    columns: Floats | Mask | None = None,
+) -> scipy.sparse.csr_array:
     """A single-precision copy with each row and each column multiplied by its factor."""
     matrix = matrix.tocsr().astype(np.float32)
     if rows is not None:
@@ -75,6 +79,6 @@ def scaled(
     return matrix
 
 
-def unit_rows(matrix: csr_array) -> csr_array:
+def unit_rows(matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     """Each row scaled to length 1."""
     return scaled(matrix, rows=np.maximum(matrix.power(2).sum(axis=1), TINY) ** -0.5)

@@ -51,7 +51,8 @@ def mine(
             "Mine a longer log, or list the site's pages with --hierarchy.",
             MIN_VISITORS,
         )
-    elif not model.hierarchy.from_urls.all() and (left := 1 - coverage(model.hierarchy).views):
+    left = 0 if model.hierarchy.from_urls.all() else 1 - coverage(model.hierarchy).views
+    if round(left, 3):
         notes.info(
             "%.1f%% of the views are of pages that no concept claims, which hang by their URLs. "
             "`semwum build-hierarchy --log` lists them.",

@@ -1,11 +1,13 @@
 """The active session: what someone who wants recommendations has viewed so far."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy  # its `sparse` loads on first use, which reading logs never comes to
 
 from semwum.arrays import Floats, Ints
 from semwum.errors import SemwumError
@@ -23,7 +25,7 @@ class Visit:
     seconds: Floats  # the dwell of each, or NaN
 
     @classmethod
-    def of(cls, pages: Pages, urls: Sequence[str], seconds: Sequence[float] = ()) -> "Visit":
+    def of(cls, pages: Pages, urls: Sequence[str], seconds: Sequence[float] = ()) -> Visit:
         """`seconds` are the dwell times of the first pages; NaN or None is an unknown one."""
         if len(urls) > MAX_VIEWS:
             raise SemwumError(f"A visit has at most {MAX_VIEWS:,} pages. Give the latest ones.")
@@ -38,11 +40,11 @@ class Visit:
         return cls(pages, urls, pages.find(urls), padded)
 
     @cached_property
-    def weights(self) -> csr_array:
+    def weights(self) -> scipy.sparse.csr_array:
         """The significance of its known pages, as one row."""
         known = self.views != UNKNOWN
         views = self.views[known]
         _, pages, values = significance(
             np.zeros_like(views), views, self.seconds[known], self.pages.effective_sizes
         )
-        return csr_array((values, pages, [0, len(pages)]), shape=(1, len(self.pages)))
+        return scipy.sparse.csr_array((values, pages, [0, len(pages)]), shape=(1, len(self.pages)))

@@ -1,11 +1,13 @@
 """Weighted sessions: the type that every later stage works on."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy  # its `sparse` loads on first use, which reading logs never comes to
 
 from semwum.arrays import Floats, Ints, Mask, offsets_of, spans
 from semwum.logs.urls import page_key
@@ -26,7 +28,7 @@ class Sessions:
     sizes: Floats | None = None  # the bytes of each view, or NaN; a model does not keep them
 
     @classmethod
-    def of(cls, paths: Iterable[Sequence[str]]) -> "Sessions":
+    def of(cls, paths: Iterable[Sequence[str]]) -> Sessions:
         """Sessions from lists of URLs, each by a visitor of its own and with no times."""
         paths = list(paths)
         urls = [url for path in paths for url in path]
@@ -61,17 +63,17 @@ class Sessions:
     def session_counts(self) -> Ints:
         """How many sessions view each page."""
         visited = (np.ones(len(self.views), bool), self.views.copy(), self.offsets.copy())
-        matrix = csr_array(visited, shape=(len(self), len(self.pages)))
+        matrix = scipy.sparse.csr_array(visited, shape=(len(self), len(self.pages)))
         matrix.sum_duplicates()
         return np.bincount(matrix.indices, minlength=len(self.pages))
 
     @cached_property
-    def weights(self) -> csr_array:
+    def weights(self) -> scipy.sparse.csr_array:
         """Significance, sessions by pages."""
         sizes = self.pages.effective_sizes
         rows, pages, values = significance(self.rows, self.views, self.seconds, sizes)
         offsets = offsets_of(np.bincount(rows, minlength=len(self)))
-        return csr_array((values, pages, offsets), shape=(len(self), len(self.pages)))
+        return scipy.sparse.csr_array((values, pages, offsets), shape=(len(self), len(self.pages)))
 
     @cached_property
     def distinct(self) -> Ints:
@@ -82,7 +84,7 @@ class Sessions:
         """One session's pages, in viewing order."""
         return self.views[self.offsets[session] : self.offsets[session + 1]]
 
-    def take(self, chosen: Ints | Mask) -> "Sessions":
+    def take(self, chosen: Ints | Mask) -> Sessions:
         """Some of the sessions, over the same pages."""
         lengths = self.lengths[chosen]
         at = spans(self.offsets[:-1][chosen], lengths)
@@ -96,16 +98,16 @@ class Sessions:
             sizes=None if self.sizes is None else self.sizes[at],
         )
 
-    def over(self, pages: Pages) -> "Sessions":
+    def over(self, pages: Pages) -> Sessions:
         """The same sessions, over a vocabulary that begins with their own."""
         return replace(self, pages=pages)
 
-    def recounted(self) -> "Sessions":
+    def recounted(self) -> Sessions:
         """The same sessions over only the pages that they view, with visitors counted afresh."""
         viewed = self.view_counts > 0
         views = (viewed.cumsum() - 1)[self.views].astype(np.int32)
         visitors = np.unique(self.visitors, return_inverse=True)[1][self.rows]
-        seen_by = csr_array(
+        seen_by = scipy.sparse.csr_array(
             (np.ones(len(views), bool), (views, visitors)), (viewed.sum(), len(self))
         )
         pages = self.pages.take(np.flatnonzero(viewed))

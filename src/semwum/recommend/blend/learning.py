@@ -23,8 +23,8 @@ from semwum.sessions import Sessions
 from semwum.workers import each
 
 FOLDS = 5
-PRACTICE = 8_000  # sessions of several pages that are held out, in all
-QUESTIONS = 30_000  # for each goal, in all
+PRACTICE = 10_000  # sessions of several pages that are held out, in all
+QUESTIONS = 24_000, 48_000  # for each goal: 20 for each page, within these bounds
 NEW_SHARE = 10  # one page in this many is treated as new at a time
 NEW_ROUNDS = 20  # at most
 NEW_PAGES = 3_000  # treated as new, in all
@@ -50,8 +50,9 @@ def learn(site: Site) -> tuple[Evidence, dict[str, Ranker]]:
     folds = [newest_first[at : at + size] for at in range(0, len(newest_first[:PRACTICE]), size)]
     shared = max(int(site.sessions.pages.shared.sum()), 1)
     rounds = min(ceil(NEW_PAGES * NEW_SHARE / shared), NEW_ROUNDS)
+    most = int(np.clip(20 * shared, *QUESTIONS))
     exercises = [
-        *(partial(_goal_examples, held=held, most=QUESTIONS // len(folds)) for held in folds),
+        *(partial(_goal_examples, held=held, most=most // len(folds)) for held in folds),
         *(partial(_new_page_examples, turn=turn) for turn in range(rounds)),
     ]
     with threadpool_limits(1):  # the tasks already fill the cores
@@ -102,7 +103,7 @@ def _new_page_examples(site: Site, turn: int) -> dict[str, list[Examples]]:
     history = History(practice.without(sessions.take(latest[~held]), new))
     background = Background.of(history, site.traits, site.members)
     questions = list(practice.new_page_questions(sessions.take(latest[held]), new))
-    fair = [q for q in questions if sessions.pages.recommendable[q[1]]][:QUESTIONS]
+    fair = [q for q in questions if sessions.pages.recommendable[q[1]]][: QUESTIONS[0]]
     return {
         "new": practice.examples(partial(for_new_page, background, site.traits), fair, width, rng)
     }
