@@ -1,6 +1,7 @@
 """Running tasks on this machine's cores, or on a Dask cluster, through one interface."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -97,13 +98,26 @@ def each(
     task: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item], description: str
 ) -> list[Result]:
     """`task(shared, item)` for each item, in order, under a progress bar."""
-    results = []
-    with workers() as pool, stage(description, len(items)) as advance:
-        sent_once = pool.submit(_same, shared)
-        for future in [pool.submit(task, sent_once, item) for item in items]:
-            results.append(future.result())
+    with workers() as pool:
+        there = share(pool, shared)
+        return results([pool.submit(task, there, item) for item in items], description)
+
+
+def share(pool: Workers, value: Any) -> Pending:
+    """A future for a value that many tasks need, so that it is sent once."""
+    with warnings.catch_warnings():  # unlike scattered data, it outlives the death of a worker
+        warnings.filterwarnings("ignore", "Sending large graph")
+        return pool.submit(_same, value)
+
+
+def results(futures: Sequence[Pending], description: str) -> list[Any]:
+    """Wait for each in turn, under a progress bar."""
+    found = []
+    with stage(description, len(futures)) as advance:
+        for future in futures:
+            found.append(future.result())
             advance(1)
-    return results
+    return found
 
 
 def _same(value: Shared) -> Shared:

@@ -13,7 +13,7 @@ from semwum.recommend.blend.links import Link
 from semwum.recommend.blend.table import NONE, Hits
 from semwum.recommend.blend.traits import CONCEPTS, SERIES, WORDS, Traits
 
-NEXT_LINKS = np.array([[100], [50], [30], [20], [15], [15], [15], [15]])  # read at each place
+NEXT_LINKS = np.array([[100], [70], [50], [40], [30], [30], [30], [30]])  # read at each place
 FADING = 0.7 ** np.arange(len(NEXT_LINKS), dtype=np.float32)[:, None]
 RELATED_PLACES, RELATED_LINKS = 16, 400  # the links are shared among a visit's pages
 KIN_PLACES, KIN_LINKS = [0, 1, CONCEPTS], np.array([[30], [15], [8]])

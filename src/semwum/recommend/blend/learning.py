@@ -1,11 +1,9 @@
 """Learning blend from a site's own sessions."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from math import ceil
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,8 +18,9 @@ from semwum.recommend.blend.history import History
 from semwum.recommend.blend.ranker import Examples, Ranker
 from semwum.recommend.blend.traits import Traits
 from semwum.sessions import Sessions
-from semwum.workers import each
+from semwum.workers import results, share, workers
 
+KINDS = ("next", "related", "new")  # of question, each with a ranker
 FOLDS = 5
 PRACTICE = 10_000  # sessions of several pages that are held out, in all
 QUESTIONS = 24_000, 48_000  # for each goal: 20 for each page, within these bounds
@@ -51,25 +50,15 @@ def learn(site: Site) -> tuple[Evidence, dict[str, Ranker]]:
     shared = max(int(site.sessions.pages.shared.sum()), 1)
     rounds = min(ceil(NEW_PAGES * NEW_SHARE / shared), NEW_ROUNDS)
     most = int(np.clip(20 * shared, *QUESTIONS))
-    exercises = [
-        *(partial(_goal_examples, held=held, most=most // len(folds)) for held in folds),
-        *(partial(_new_page_examples, turn=turn) for turn in range(rounds)),
-    ]
-    with threadpool_limits(1):  # the tasks already fill the cores
-        blocks: dict[str, list[Examples]] = defaultdict(list)
-        for found in each(_call, site, exercises, "Practising recommendations"):
-            for question, examples in found.items():
-                blocks[question] += examples
-        questions = [name for name, found in blocks.items() if any(len(b.counts) for b in found)]
-        lessons = [partial(_train, blocks=blocks.pop(name)) for name in questions]
-        everything = partial(Site.evidence, chosen=np.arange(len(site.sessions)))
-        tasks: list[Callable[[Site], Any]] = [everything, *lessons]
-        evidence, *rankers = each(_call, site, tasks, "Learning recommendations")
-    return evidence, dict(zip(questions, rankers, strict=True))
-
-
-def _call(site: Site, task: Callable[[Site], Any]) -> Any:
-    return task(site)
+    with threadpool_limits(1), workers() as pool:  # the tasks already fill the cores
+        there = share(pool, site)
+        known = [pool.submit(_goal_examples, there, held, most // len(folds)) for held in folds]
+        new = [pool.submit(_new_page_examples, there, turn) for turn in range(rounds)]
+        lessons = [pool.submit(_train, kind, *(new if kind == "new" else known)) for kind in KINDS]
+        everything = pool.submit(Site.evidence, there, np.arange(len(site.sessions)))
+        known, new = [], []  # so that the examples are freed once they are learned
+        *rankers, evidence = results([*lessons, everything], "Learning to recommend")
+    return evidence, {name: one for name, one in zip(KINDS, rankers, strict=True) if one}
 
 
 def _goal_examples(site: Site, held: Ints, most: int) -> dict[str, list[Examples]]:
@@ -109,6 +98,7 @@ def _new_page_examples(site: Site, turn: int) -> dict[str, list[Examples]]:
     }
 
 
-def _train(site: Site, blocks: list[Examples]) -> Ranker:
-    joined = (np.concatenate(arrays, axis=-2) for arrays in zip(*blocks, strict=True))
-    return Ranker.train(Examples(*joined))
+def _train(kind: str, *found: dict[str, list[Examples]]) -> Ranker | None:
+    blocks = [block for some in found for block in some[kind] if len(block.counts)]
+    joined = [np.concatenate(arrays, axis=-2) for arrays in zip(*blocks, strict=True)]
+    return Ranker.train(Examples(*joined)) if blocks else None
