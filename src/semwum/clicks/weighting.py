@@ -32,7 +32,8 @@ def choose_weight(
     if not (evidence.has_text and evidence.clicks.nnz):
         return float(not evidence.has_text), {}
     agreements = _agreements(evidence)
-    blends = WEIGHTS[1:-1]
+    has_clicks_already = evidence.clicked_words is not None  # a query's text is its clicks' pages'
+    blends = WEIGHTS[:-1] if has_clicks_already else WEIGHTS[1:-1]
     most = max(agreements[weight] for weight in blends)
     enough = most if agreements[0] < NOISE * most else NEARLY_BEST * most
     chosen = next(weight for weight in blends if agreements[weight] >= enough)
