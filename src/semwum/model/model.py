@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import rdflib
 
 GOALS = get_args(Goal)
+_NEVER_LISTS = 16  # kept ready, since a caller may give each visitor another
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,9 +93,13 @@ class Model(Contents):
         return Blender(blend, self.audiences)
 
     def _catalogue(self, never: tuple[str, ...]) -> Catalogue:
-        if never not in self._catalogues:
-            self._catalogues[never] = Catalogue(self.sessions, self.settings.never + never)
-        return self._catalogues[never]
+        if (catalogue := self._catalogues.get(never)) is None:
+            if len(self._catalogues) >= _NEVER_LISTS:
+                self._catalogues.clear()
+            catalogue = self._catalogues[never] = Catalogue(
+                self.sessions, self.settings.never + never
+            )
+        return catalogue
 
     @cached_property
     def _recommenders(self) -> dict[tuple[Any, ...], Recommender]:
