@@ -68,8 +68,8 @@ def coverage(hierarchy: Hierarchy, top: int = 10) -> Coverage:
     left = np.flatnonzero(~claimed & pages.public & (views > 0))
     left = left[largest(views[left], top)]
     return Coverage(
-        views=float(views[claimed].sum() / max(views.sum(), 1)),
-        pages=float((views[claimed] > 0).sum() / max((views > 0).sum(), 1)),
+        views=float(views[claimed].sum() / max(int(views.sum()), 1)),
+        pages=float((views[claimed] > 0).sum() / max(int((views > 0).sum()), 1)),
         unclaimed=[PageViews(pages.urls[page], int(views[page])) for page in left],
         unused_patterns=hierarchy.pattern_index.unused(pages.urls) if len(pages) else [],
     )

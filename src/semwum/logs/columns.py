@@ -44,4 +44,4 @@ def digests(texts: pl.Series) -> pl.Series:
     width = -(-int(longest) // 8)
     words = np.array(encoded.to_list(), f"S{8 * width}").view("<u8").reshape(-1, width)
     places = scrambled(np.arange(1, width + 1, dtype=np.uint64))
-    return pl.Series(scrambled((scrambled(words ^ places) - scrambled(places)).sum(axis=1)))
+    return pl.Series(scrambled((scrambled(words ^ places) - scrambled(places)).sum(1, np.uint64)))

@@ -29,7 +29,7 @@ def settle(seeds: Grouping, most: int) -> Grouping:
             break
         if gained > 0 and _overlaps(grouping).max() <= APART:
             return grouping
-        most_gained = max(most_gained, gained)
+        most_gained = max(most_gained, float(gained))
         if gained >= NEARLY * most_gained:
             best = grouping
     return best
@@ -59,7 +59,7 @@ def _overlaps(grouping: Grouping) -> Floats:
 def _unsupported(grouping: Grouping, overlaps: Floats) -> tuple[int, int] | None:
     """A group that is too small, or no more than chance away from its closest; and that one."""
     sizes, closest = grouping.sizes, overlaps.argmax(axis=1)
-    if sizes.min() < max(MIN_SESSIONS, MIN_SHARE * sizes.sum()):
+    if sizes.min() < max(MIN_SESSIONS, MIN_SHARE * float(sizes.sum())):
         return int(sizes.argmin()), int(closest[sizes.argmin()])
     gains = grouping.merging_gains(closest)
     return (int(gains.argmax()), int(closest[gains.argmax()])) if gains.max() >= 0 else None

@@ -39,7 +39,7 @@ class Clustering:
 
 def clustered(sessions: Sessions) -> Ints:
     """The sessions of three or more pages. A log with none has to do with its longest."""
-    return np.flatnonzero(sessions.distinct >= min(MIN_PAGES, sessions.distinct.max(initial=1)))
+    return np.flatnonzero(sessions.distinct >= sessions.distinct.max(initial=1).clip(max=MIN_PAGES))
 
 
 def sample_of(chosen: Ints, size: int) -> Ints:
@@ -100,7 +100,7 @@ def _subtract(
         ratios = potentials / first
         far_enough = nearest >= gamma * (1 - ratios)
         eligible = (ratios > TIE) & ((ratios > accept) | ((ratios >= reject) & far_enough))
-    return np.array(list(found)), np.array(list(found.values())), max(potentials.max(), 0)
+    return np.array(list(found)), np.array(list(found.values())), float(potentials.max(initial=0))
 
 
 def _page_totals(shared: tuple[SessionSimilarity, Trails, float], sessions: Sessions) -> Floats:

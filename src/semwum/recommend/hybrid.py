@@ -65,5 +65,5 @@ class Hybrid:
         away = np.abs(self.bands[nearest] - self._band_of(1 - similarity)[:, None]).min(axis=0)
         width = 0
         while np.count_nonzero(inside := away <= width) < min(self.neighbours, len(away)):
-            width = away[~inside].min()
+            width = int(away[~inside].min())
         return np.flatnonzero(inside)

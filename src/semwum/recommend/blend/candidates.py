@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -46,10 +46,10 @@ class Slots:
         return np.array(of_cases).take(self.cases, axis=1)
 
 
-class Source(Enum):
+class Source(IntEnum):
     """Where a part of a score comes from, and so what reason can be given for it."""
 
-    LINKS = auto()
+    LINKS = 0
     ROUTE = auto()
     NEIGHBOURS = auto()
     AUDIENCE = auto()

@@ -1,4 +1,4 @@
-"""A sentence for each recommendation, about the part that adds most to its score."""
+"""A sentence for each recommendation, about the source that adds most to its score."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,7 @@ from semwum.recommend.blend.table import NONE
 from semwum.recommend.blend.traits import Traits
 from semwum.recommend.ranking import popularity_reason, visits
 
+SOURCES, OF_SOURCE = list(Source), np.eye(len(Source), dtype=np.float32)
 TELLING = np.zeros(len(Link), np.float32)  # which viewed page's link is the one to cite
 TELLING[[Link.ONWARD, Link.BACK, Link.TOGETHER, Link.HOP]] = 4, 2, 0.5, 1e-3
 TELLING[[Link.AFTER, Link.BEFORE]] = 1e-6
@@ -27,7 +28,8 @@ class Explainer:
 
     def reasons(self, found: Candidates, terms: Floats, chosen: Ints) -> list[str]:
         """For the chosen slots of a single case."""
-        sources = [found.parts[part].source for part in terms.take(chosen, 1).argmax(0).tolist()]
+        totals = OF_SOURCE.take([part.source for part in found.parts], 1) @ terms.take(chosen, 1)
+        sources = [SOURCES[source] for source in totals.argmax(0).tolist()]
         reasons = self._linked(found, chosen) if Source.LINKS in sources else [""] * len(chosen)
         for at, (source, slot) in enumerate(zip(sources, chosen.tolist(), strict=True)):
             if source is not Source.LINKS:

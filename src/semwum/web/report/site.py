@@ -94,5 +94,5 @@ def _title(model: Model) -> str:
 def _period(model: Model) -> str:
     if not len(starts := model.sessions.starts[np.isfinite(model.sessions.starts)]):
         return ""
-    ends = (datetime.fromtimestamp(time, UTC) for time in (starts.min(), starts.max()))
+    ends = (datetime.fromtimestamp(float(time), UTC) for time in (starts.min(), starts.max()))
     return " to ".join(dict.fromkeys(f"{end.day} {end:%B %Y}" for end in ends))
