@@ -128,10 +128,12 @@ def _on_deep_stack(job: Callable[[], Answer]) -> Answer:
         except BaseException as error:
             future.set_exception(error)
 
+    thread = threading.Thread(target=work, daemon=True)
     with _stack_setting:
         usual = threading.stack_size(_STACK_BYTES)
         try:
-            threading.Thread(target=work, daemon=True).start()
+            thread.start()
         finally:
             threading.stack_size(usual)
+    thread.join()  # frees its stack, which counts against a limit on memory
     return future.result()

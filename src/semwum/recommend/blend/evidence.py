@@ -56,7 +56,7 @@ class Background:
             Fact.SIGNIFICANCE: (history.count(pages, history.significance) + 0.5) / (support + 1),
             Fact.SOURCES: (history.count(history.onward.indices) + 1) / (support + 1),
         }
-        table = np.array([np.append(facts[fact], 1) for fact in Fact], np.float32)
+        table = np.array([np.append(facts[fact], [1]) for fact in Fact], np.float32)
         order = descending(support)
         always = np.zeros(history.width + 1, bool)
         always[[*order[history.sessions.pages.recommendable[order]][:POPULAR], NONE]] = True

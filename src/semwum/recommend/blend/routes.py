@@ -32,7 +32,9 @@ class Routes:
         ]
         table = Table.of(scaled(columns[0], None, sessions.pages.recommendable), KEEP, columns)
         last = np.iinfo(np.int64).max
-        return cls(np.append(keys[kept], last), np.append(steps[kept], 0).astype(np.float32), table)
+        return cls(
+            np.append(keys[kept], [last]), np.append(steps[kept], [0]).astype(np.float32), table
+        )
 
     def find(self, previous: Ints, last: Ints) -> Ints:
         """The row of each route, or NONE. Where a visit began at `last`, `previous` is NONE."""

@@ -51,7 +51,7 @@ class Table:
     @cached_property
     def lengths(self) -> Ints:
         """Of each row, and last of NONE's."""
-        return np.append(np.diff(self.offsets), 0)
+        return np.append(np.diff(self.offsets), [0])
 
     def hits(self, cues: Ints, limits: Ints | None = None) -> Hits:
         """The rows of `cues` (places by cases), each cut to its limit."""

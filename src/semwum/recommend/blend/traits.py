@@ -50,7 +50,7 @@ class Traits:
         members = hstack(has, dtype=np.float32).T.tocsr()
         shown = np.flatnonzero(hierarchy.pages.recommendable).tolist()
         series = np.array(sorted(shown, key=lambda page: _natural(keys[page])), int)
-        sizes = np.append(np.diff(members.indptr), 0)
+        sizes = np.append(np.diff(members.indptr), [0])
         return cls(
             hierarchy, list(words), sizes, series, np.array([*map(_depth, keys), 0])
         ), members
