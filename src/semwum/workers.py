@@ -104,8 +104,11 @@ def each(
 
 
 def share(pool: Workers, value: Any) -> Pending:
-    """A future for a value that many tasks need, so that it is sent once."""
-    with warnings.catch_warnings():  # unlike scattered data, it outlives the death of a worker
+    """A future for a value that many tasks need, so that it is sent once.
+
+    It goes as a task, which unlike scattered data outlives the death of a worker.
+    """
+    with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         return pool.submit(_same, value)
 

@@ -106,8 +106,7 @@ def marks(visitors: Ints) -> Ints:
 
 
 def _nothing_kept(audit: Audit) -> str:
-    reasons = sorted(audit.dropped.items(), key=lambda pair: -pair[1])
-    dropped = ", ".join(f"{count:,} {reason}" for reason, count in reasons if count)
+    dropped = ", ".join(f"{count:,} {reason}" for reason, count in audit.dropped.items() if count)
     return (
         f"There is no session to mine: of {audit.lines:,} lines, none is a person's page view"
         f"{f' ({dropped})' if dropped else ''}. `semwum sessions --samples` shows dropped lines."

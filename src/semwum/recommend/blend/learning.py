@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
-from semwum.arrays import Ints
+from semwum.arrays import Ints, batches
 from semwum.recommend.blend import practice
 from semwum.recommend.blend.candidates import Candidates
 from semwum.recommend.blend.evidence import Background, Evidence
@@ -46,7 +46,7 @@ def learn(site: Site) -> tuple[Evidence, dict[str, Ranker]]:
     """The evidence of all sessions, and a ranker for each question that has any example."""
     newest_first = np.flatnonzero(site.sessions.distinct > 1)[::-1]
     size = min(ceil(len(newest_first) / FOLDS), PRACTICE) or 1
-    folds = [newest_first[at : at + size] for at in range(0, len(newest_first[:PRACTICE]), size)]
+    folds = list(batches(newest_first, size))[: ceil(PRACTICE / size)]
     shared = max(int(site.sessions.pages.shared.sum()), 1)
     rounds = min(ceil(NEW_PAGES * NEW_SHARE / shared), NEW_ROUNDS)
     most = int(np.clip(20 * shared, *QUESTIONS))
@@ -84,11 +84,11 @@ def _goal_examples(site: Site, held: Ints, most: int) -> dict[str, list[Examples
 def _new_page_examples(site: Site, turn: int) -> dict[str, list[Examples]]:
     """Some pages are struck from two thirds of the sessions; the rest ask what follows them."""
     sessions, width = site.sessions, len(site.sessions.pages)
-    series, share = divmod(turn, NEW_SHARE)
+    series, part = divmod(turn, NEW_SHARE)
     rng = np.random.default_rng(series)
-    new = rng.permutation(width) % NEW_SHARE == share
+    new = rng.permutation(width) % NEW_SHARE == part
     latest = np.arange(len(sessions))[-NEW_SESSIONS:]
-    held = (latest + series + share) % 3 == 0
+    held = (latest + series + part) % 3 == 0
     history = History(practice.without(sessions.take(latest[~held]), new))
     background = Background.of(history, site.traits, site.members)
     questions = list(practice.new_page_questions(sessions.take(latest[held]), new))

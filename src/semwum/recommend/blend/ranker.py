@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semwum.arrays import Floats
+from semwum.arrays import Floats, batches
 
 HIDDEN = 32
 BATCH = 64
@@ -55,13 +55,10 @@ class Ranker:
         shapes = [(HIDDEN, 1), (len(parts), HIDDEN), (len(parts), 1)]
         values = [inner, *(np.zeros(shape, np.float32) for shape in shapes)]
         ranker, means, squares = cls(*values), [0 * v for v in values], [0 * v for v in values]
-        batches = [
-            order[start : start + BATCH]
-            for order in (rng.permutation(len(counts)) for _ in range(EPOCHS))
-            for start in range(0, len(counts), BATCH)
-        ]
-        for step, batch in enumerate(batches, 1):
-            rate = RATE * min(step / WARM_UP, 1.02 - step / len(batches))
+        orders = (rng.permutation(len(counts)) for _ in range(EPOCHS))
+        schedule = [batch for order in orders for batch in batches(order, BATCH)]
+        for step, batch in enumerate(schedule, 1):
+            rate = RATE * min(step / WARM_UP, 1.02 - step / len(schedule))
             gradients = ranker.gradients(Examples(*(a.take(batch, axis=-2) for a in examples)))
             for value, gradient, mean, square in zip(
                 values, gradients, means, squares, strict=True
