@@ -3,11 +3,12 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
+import polars as pl
 import pytest
 from fastapi.testclient import TestClient
 from prometheus_client.parser import text_string_to_metric_families
 
-from semwum import SemwumError
+from semwum import LogSettings, SemwumError, mine
 from semwum.web.server import ServerSettings, create_app
 
 VISIT = ["/courses/cs480/", "/courses/cs480/neural-networks.html"]
@@ -186,3 +187,16 @@ def test_mistakes_at_the_start_get_a_message(cli, model_file):
     assert "no port" in cli("serve", model_file, "--port", 70_000).err
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Cannot listen" in cli("serve", model_file, "--port", taken.getsockname()[1]).err
+
+
+def test_a_profile_reads_urls_as_the_log_was_read():
+    paths = [[f"/{shop}/{n}?shelf=1" for n in range(3)] for shop in ("tea", "bikes")] * 20
+    rows = [(at, page) for at, path in enumerate(paths) for page in path]
+    events = pl.DataFrame(rows, ["session", "page"], orient="row")
+    client = client_of(mine(events, reading=LogSettings(drop_params="shelf")))
+    plain, spelled = (
+        client.get("/profile", params={"page": page}).json()
+        for page in ("/tea/0", "/tea/0?shelf=2")
+    )
+    assert plain[0]["probability"] > 0.9
+    assert spelled == plain

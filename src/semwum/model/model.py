@@ -56,12 +56,16 @@ class Model(Contents):
             raise SemwumError(f"There is no goal {goal!r}. Choose {' or '.join(GOALS)}.")
         if top < 1:
             raise SemwumError(f"Cannot recommend the top {top} pages. Ask for 1 or more.")
+        visit = self.visit(pages, seconds)
+        scores = self.recommender(method, **options).score(visit, goal)
+        return self._catalogue(strings(never)).rank(scores, visit, top)
+
+    def visit(self, pages: str | Sequence[str], seconds: Sequence[float] | None = None) -> Visit:
+        """Someone's pages, with their URLs read as the model's logs were."""
         urls = strings(pages)
         if self.reading and (self.reading.keep_params or self.reading.drop_params):
             urls = tuple(map(self.reading.spelling, urls))
-        visit = Visit.of(self.sessions.pages, urls, () if seconds is None else seconds)
-        scores = self.recommender(method, **options).score(visit, goal)
-        return self._catalogue(strings(never)).rank(scores, visit, top)
+        return Visit.of(self.sessions.pages, urls, () if seconds is None else seconds)
 
     def recommender(self, method: str | Method = "blend", **options: Any) -> Recommender:
         """A method, built on first use."""

@@ -86,8 +86,6 @@ def add_exploring(
     async def profile(request: Request) -> list[dict[str, Any]]:
         """Each profile's `id`, `label` and `probability` for this visit, likeliest first."""
         model = live.edition.model
-        chances = model.audiences.membership(
-            model.sessions.pages.find(asks.ask_of_query(request).pages)
-        )
+        chances = model.audiences.membership(model.visit(asks.ask_of_query(request).pages).views)
         ranked = sorted(zip(chances.tolist(), model.profiles, strict=True), key=lambda p: -p[0])
         return [{"id": p.id, "label": p.label, "probability": chance} for chance, p in ranked]
