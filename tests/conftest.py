@@ -7,6 +7,8 @@ import pytest
 from hypothesis import settings
 
 import semwum
+from log_lines import save
+from semwum.sessions.reading import read_sessions
 from semwum_cli.main import run
 from semwum_examples import write_site
 
@@ -61,3 +63,11 @@ def example_site(tmp_path_factory):
 def example_model(example_site):
     """The example site, mined with its hierarchy at default settings."""
     return semwum.mine(example_site / "access.log", hierarchy=example_site / "site.ttl")
+
+
+@pytest.fixture
+def read(tmp_path):
+    """The sessions and audit of a file that holds these lines."""
+    return lambda lines, **settings: read_sessions(
+        save(tmp_path / "input", lines), semwum.LogSettings(**settings)
+    )

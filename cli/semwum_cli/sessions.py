@@ -40,10 +40,10 @@ def sessions(
     for name, value in _TUNING.items():  # read as NumPy and Polars load
         os.environ.setdefault(name, value)
     from semwum import workers
-    from semwum.logs.tally import REASONS
     from semwum.sessions.events import event_table
     from semwum.sessions.reading import read
     from semwum.tables import write_table
+    from semwum.traffic.tally import REASONS
 
     refuse_to_replace(output, inputs)
     with workers.scheduler(scheduler):

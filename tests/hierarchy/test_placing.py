@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from semwum.hierarchy import coverage, draft_table, list_concepts, make_hierarchy, place
 from semwum.hierarchy.patterns import PatternIndex
-from semwum.logs.urls import Glob, page_key
 from semwum.sessions import Sessions
+from semwum.urls import Glob, page_key
 
 SITE = make_hierarchy(
     {},

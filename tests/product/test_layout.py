@@ -13,8 +13,8 @@ import pytest
 
 SOURCE = Path(__file__).parents[2] / "src"
 LAYERS = (
-    *("logs", "sessions", "rdf", "hierarchy", "similarity", "profiles", "recommend"),
-    *("clicks", "model", "evaluate", "web"),
+    *("urls", "logs", "traffic", "sessions", "content", "rdf", "hierarchy", "similarity"),
+    *("profiles", "recommend", "clicks", "model", "analysis", "evaluate", "web"),
 )
 IMPORT = re.compile(r"^ *(?:import |from (?=\S+ import ))(\w+)", re.MULTILINE)
 LOADED = """

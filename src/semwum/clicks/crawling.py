@@ -16,8 +16,8 @@ from protego import Protego
 
 from semwum.clicks.html import MAX_BYTES, Document
 from semwum.errors import SemwumError
-from semwum.logs.urls import page_key, shown_url
 from semwum.progress import notes, stage
+from semwum.urls import page_key, shown_url
 
 AGENT = "semwum"
 TIMEOUT = 20  # seconds for one response

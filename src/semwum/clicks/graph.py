@@ -12,8 +12,8 @@ from scipy.sparse import csr_array
 
 from semwum.arrays import Ints, Mask, descending
 from semwum.clicks.keys import main_host, site_key, without_secrets
+from semwum.columns import commonest
 from semwum.errors import SemwumError
-from semwum.logs.columns import commonest
 from semwum.sessions.pages import MIN_VISITORS, UNKNOWN
 from semwum.wording import folded
 

@@ -10,8 +10,8 @@ from semwum.clicks.keys import host_of, main_host
 from semwum.errors import SemwumError
 from semwum.inputs import Inputs
 from semwum.logs import LogSettings
-from semwum.logs.urls import page_key
 from semwum.sessions.reading import read_views
+from semwum.urls import page_key
 
 SEARCH_PARAMETERS = (
     *("q", "s", "query", "search", "keyword", "keywords", "keys", "k", "term"),

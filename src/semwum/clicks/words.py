@@ -10,8 +10,8 @@ import polars as pl
 from scipy.sparse import csr_array, vstack
 
 from semwum.arrays import Floats, Mask, offsets_of, scaled, unit_rows
+from semwum.columns import commonest
 from semwum.errors import SemwumError
-from semwum.logs.columns import commonest
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"  # scripts without spaces: a character is a word
 _WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{M}}\p{{N}}&&[^{_UNSPACED}]]+"

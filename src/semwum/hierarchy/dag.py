@@ -17,8 +17,8 @@ from semwum.hierarchy.paths import (
     url_iri,
 )
 from semwum.hierarchy.patterns import PatternIndex
-from semwum.logs.urls import page_key
 from semwum.sessions.pages import UNKNOWN, Pages
+from semwum.urls import page_key
 
 ROOT = 0
 

@@ -8,7 +8,6 @@ from itertools import chain
 from pyoxigraph import Literal, NamedNode, Quad
 
 from semwum.hierarchy.outline import Outline
-from semwum.logs.urls import page_key
 from semwum.progress import notes
 from semwum.rdf.terms import (
     DC,
@@ -25,6 +24,7 @@ from semwum.rdf.terms import (
     XSD,
     page_url,
 )
+from semwum.urls import page_key
 
 
 def _schema(*names: str) -> list[str]:

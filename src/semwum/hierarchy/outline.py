@@ -14,10 +14,10 @@ from semwum.hierarchy.dag import Hierarchy
 from semwum.hierarchy.links import levels_of, link_matrix
 from semwum.hierarchy.paths import HOME, URL_CONCEPT, url_iri
 from semwum.hierarchy.placing import in_order, settled
-from semwum.logs.urls import page_key
 from semwum.progress import notes
 from semwum.rdf.terms import origin_of
 from semwum.sessions import Pages
+from semwum.urls import page_key
 
 ADDED_ROOT = "urn:semwum:root"
 UNNAMED_PAGE = "_:"  # starts the name of a page that has views and concepts but no URL

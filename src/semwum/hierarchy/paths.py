@@ -2,8 +2,8 @@
 
 from urllib.parse import quote, unquote
 
-from semwum.logs.urls import page_key
 from semwum.sessions.pages import page_digest
+from semwum.urls import page_key
 
 URL_CONCEPT = "urn:semwum:url:"
 PRIVATE_CONCEPT = "urn:semwum:private:"

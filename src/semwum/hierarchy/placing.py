@@ -8,8 +8,8 @@ from semwum.arrays import Ints, Mask
 from semwum.hierarchy.dag import ROOT, Hierarchy
 from semwum.hierarchy.links import link_matrix
 from semwum.hierarchy.paths import HOME, PRIVATE_CONCEPT, parent_key, private_iri, url_iri
-from semwum.logs.urls import page_key
 from semwum.sessions import Pages, Sessions
+from semwum.urls import page_key
 
 
 def place(hierarchy: Hierarchy | None, sessions: Sessions) -> Hierarchy:

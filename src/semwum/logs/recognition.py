@@ -6,15 +6,12 @@ from dataclasses import replace
 import polars as pl
 
 from semwum.errors import SemwumError
-from semwum.logs.audit import UNPARSED
 from semwum.logs.blocks import FIELDS_LINE, w3c_format
 from semwum.logs.fields import find_fields, is_enough
 from semwum.logs.formats import TEXT_FORMATS, Format, JsonFormat, TextFormat, is_comment
 from semwum.logs.requests import parse_requests, split_lines, unread
 from semwum.logs.settings import LogSettings
 from semwum.logs.templates import translate
-from semwum.logs.traffic import Report
-from semwum.progress import notes
 
 _SAMPLE_STRETCHES, _STRETCH_BYTES = 8, 1 << 15
 _ERROR_LOG = r"\[(?:\w*:)?(?:emerg|alert|crit|error|warn|notice|info|debug)\]"
@@ -45,23 +42,6 @@ def recognise(data: bytes, settings: LogSettings, likely: Format | None = None) 
         if len(requests) >= max(len(bad), 1):
             return _checked(format, requests)
     return None
-
-
-def check_readable(file: Report, settings: LogSettings) -> None:
-    """Refuse a file that mostly could not be read, and warn of one where much could not."""
-    dropped, first = file.tally.dropped, file.first_unparsed or ""
-    bad, lines = dropped[UNPARSED], file.views + dropped.total() - dropped["comment"]
-    if 2 * bad > lines and file.is_table:
-        raise SemwumError(
-            f"Most of {file.name} cannot be read, first {first[:300]}. "
-            "Write times like 2024-01-31 14:30:00, or name another column with --time-column."
-        )
-    if 2 * bad > lines:
-        raise refusal(file.name, first, settings)
-    if 100 * bad > (0 if file.is_table else lines):
-        notes.warning(
-            "%s: %d of its lines cannot be read. The first: %s", file.name, bad, first[:300]
-        )
 
 
 def refusal(name: str, bad_line: str, settings: LogSettings) -> NotALog:

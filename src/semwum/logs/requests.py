@@ -2,9 +2,8 @@
 
 import polars as pl
 
-from semwum.logs.addresses import IP
 from semwum.logs.formats import Format, TextFormat
-from semwum.logs.hosts import DOMAIN
+from semwum.logs.hosts import DOMAIN, IP
 from semwum.logs.times import parse_times
 
 _TEXTS = ["who", "client", "forwarded", "agent", "referrer", "host", "type", "operation"]

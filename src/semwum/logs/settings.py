@@ -7,7 +7,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 
 from semwum.arguments import strings
 from semwum.errors import SemwumError
-from semwum.logs.urls import covered, shown_url
+from semwum.urls import covered, shown_url
 
 ALL_HOSTS = "all"
 DATE_ORDERS = ("dmy", "mdy")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from semwum.arrays import descending, largest
-from semwum.logs.urls import covered
 from semwum.recommend.base import Scores
 from semwum.sessions import Sessions, Visit
 from semwum.sessions.pages import UNKNOWN
+from semwum.urls import covered
 from semwum.wording import counted
 
 

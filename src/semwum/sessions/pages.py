@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semwum.arrays import Floats, Ints, Mask
-from semwum.logs.urls import page_key
+from semwum.urls import page_key
 
 MIN_VISITORS = 3
 UNKNOWN = -1

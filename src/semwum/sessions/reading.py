@@ -14,13 +14,13 @@ from semwum.logs import Audit, Fingerprint, LogSettings
 from semwum.logs.audit import UNPARSED
 from semwum.logs.sources import Sources
 from semwum.logs.times import within
-from semwum.logs.traffic import Job, Responses
 from semwum.progress import stage
 from semwum.sessions import stages
 from semwum.sessions.cutting import gathered
 from semwum.sessions.pages import Pages
 from semwum.sessions.vocabulary import Vocabulary, gone_pages, page_sizes
 from semwum.sessions.weighted import Sessions
+from semwum.traffic.traffic import Job, Responses
 from semwum.workers import workers
 
 _DEFAULTS = LogSettings()

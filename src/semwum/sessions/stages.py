@@ -12,18 +12,22 @@ from typing import Any
 
 import polars as pl
 
-from semwum.logs.behaviour import with_verdicts
+from semwum.columns import first_of
+from semwum.errors import SemwumError
+from semwum.logs import LogSettings
+from semwum.logs.audit import UNPARSED
 from semwum.logs.blocks import Block
-from semwum.logs.columns import first_of
-from semwum.logs.events import Events, sift_events
-from semwum.logs.proxies import crowds, refuse_proxies
-from semwum.logs.recognition import check_readable
-from semwum.logs.sifting import sift_log
-from semwum.logs.tally import REASON, Tally
-from semwum.logs.traffic import Job, Report, Traffic
-from semwum.progress import stage
+from semwum.logs.events import Events
+from semwum.logs.recognition import refusal
+from semwum.progress import notes, stage
 from semwum.sessions.cutting import cut
 from semwum.sessions.vocabulary import Vocabulary
+from semwum.traffic.behaviour import with_verdicts
+from semwum.traffic.events import sift_events
+from semwum.traffic.proxies import crowds, refuse_proxies
+from semwum.traffic.sifting import sift_log
+from semwum.traffic.tally import REASON, Tally
+from semwum.traffic.traffic import Job, Report, Traffic
 from semwum.workers import CORES, Pending, Workers
 
 VIEWS_A_PART = 500_000
@@ -125,3 +129,20 @@ def _cut(
     views = cut(views, 60 * settings.gap_minutes, 60 * settings.session_minutes)
     kept = ["first", "visitor", "page", "time", "bytes", *["referrer"] * job.referrers]
     return views.select(*kept, tie=pl.when("from_table").then("order")), tally
+
+
+def check_readable(file: Report, settings: LogSettings) -> None:
+    """Refuse a file that mostly could not be read, and warn of one where much could not."""
+    dropped, first = file.tally.dropped, file.first_unparsed or ""
+    bad, lines = dropped[UNPARSED], file.views + dropped.total() - dropped["comment"]
+    if 2 * bad > lines and file.is_table:
+        raise SemwumError(
+            f"Most of {file.name} cannot be read, first {first[:300]}. "
+            "Write times like 2024-01-31 14:30:00, or name another column with --time-column."
+        )
+    if 2 * bad > lines:
+        raise refusal(file.name, first, settings)
+    if 100 * bad > (0 if file.is_table else lines):
+        notes.warning(
+            "%s: %d of its lines cannot be read. The first: %s", file.name, bad, first[:300]
+        )

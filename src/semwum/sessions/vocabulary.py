@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 
 from semwum.arrays import Floats, Ints
-from semwum.logs.columns import commonest
-from semwum.logs.hosts import Choice, choose_host
+from semwum.columns import commonest
 from semwum.logs.settings import LogSettings
-from semwum.logs.traffic import Responses
-from semwum.logs.urls import page_key
+from semwum.traffic.hosts import Choice, choose_host
+from semwum.traffic.traffic import Responses
+from semwum.urls import page_key
 
 _FAILURES_IN_A_ROW = 4
 

@@ -10,9 +10,9 @@ import numpy as np
 import scipy  # its `sparse` loads on first use, which reading logs never comes to
 
 from semwum.arrays import Floats, Ints, Mask, offsets_of, spans
-from semwum.logs.urls import page_key
 from semwum.sessions.pages import MIN_VISITORS, Pages
 from semwum.sessions.significance import significance
+from semwum.urls import page_key
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,9 @@ from urllib.parse import quote
 from semwum.arrays import descending
 from semwum.hierarchy import Hierarchy
 from semwum.inputs import Texts
-from semwum.logs.urls import page_key
 from semwum.profiles.naming import Names
 from semwum.sessions import Sessions
+from semwum.urls import page_key
 
 LONGEST_TITLE = 120
 _ON_SITE = re.compile(r"(?:https?://[^/?#]*)?(/(?!/).*)", re.IGNORECASE | re.DOTALL)

@@ -11,9 +11,9 @@ from scipy.sparse import csr_array, hstack
 
 from semwum.arrays import Ints, columns_of
 from semwum.hierarchy import Hierarchy
-from semwum.logs.urls import page_key
 from semwum.recommend.blend.table import NONE, tally
 from semwum.sessions.pages import UNKNOWN
+from semwum.urls import page_key
 
 CONCEPTS, WORDS, SERIES = 4, 4, 4  # how many of each are used
 _WORD, _NUMBER = re.compile(r"[^\W_]+"), re.compile(r"\d+")

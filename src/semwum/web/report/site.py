@@ -6,9 +6,9 @@ import numpy as np
 
 from semwum.files import PathLike
 from semwum.hierarchy.view import largest_concepts
-from semwum.logs.tally import REASONS
 from semwum.model import Model
 from semwum.progress import stage
+from semwum.traffic.tally import REASONS
 from semwum.web.links import Links
 from semwum.web.pages import times
 from semwum.web.report.concepts import concept_map, interests, telling_concepts

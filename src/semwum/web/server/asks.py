@@ -9,8 +9,8 @@ from fastapi import HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from semwum.errors import SemwumError
-from semwum.logs.urls import MAX_URL_BYTES
 from semwum.recommend import Goal
+from semwum.urls import MAX_URL_BYTES
 
 MAX_PAGES, MAX_TOP, MAX_BATCH = 200, 100, 100
 MAX_BODY_BYTES, MAX_QUERY_BYTES = 1_000_000, 60_000

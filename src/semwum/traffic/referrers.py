@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from semwum.logs.columns import per_distinct
+from semwum.columns import per_distinct
 from semwum.logs.hosts import site_of
 
 _SEARCH_ENGINE = r"^https?://(?:[a-z]+\.)*(?:google|bing|duckduckgo|yahoo|ecosia|baidu|yandex)\."

@@ -7,7 +7,7 @@ from typing import Self
 import polars as pl
 
 from semwum.logs.settings import LogSettings
-from semwum.logs.tally import Tally
+from semwum.traffic.tally import Tally
 
 # A `target` is the hash of a URL, and holds only within one run.
 VIEWS = pl.Schema(

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from semwum.logs.urls import Glob, covered, page_key, shown_url
+from semwum.urls import Glob, covered, page_key, shown_url
 
 SCRAPS = """/ / ? & = ; # % . .. + a B é %2F %3F %23 %25 %20 %41 %c3%a9 %E9 %2e %28 ( ) (S(x)) !
     index.html utm_x sid %73id amp; ;jsessionid=1 http://h #/ p 1 \\"""

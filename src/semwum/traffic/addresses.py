@@ -5,13 +5,9 @@ from ipaddress import IPv4Network, IPv6Network, ip_address
 
 import polars as pl
 
-from semwum.logs.columns import digests
-from semwum.logs.hosts import site_of
+from semwum.columns import digests
+from semwum.logs.hosts import IP, site_of
 
-_GROUP = "[0-9a-fA-F]{1,4}"
-_GROUPS = f"(?:{_GROUP}(?::{_GROUP})*)?"
-_IPV4 = r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}"
-IP = f"(?:(?:::ffff:)?{_IPV4}|(?:{_GROUP}:){{7}}{_GROUP}|{_GROUPS}::{_GROUPS})"
 _PRIVATE = r"^(?:(?:10|127|192\.168|169\.254|172\.(?:1[6-9]|2[0-9]|3[01]))\.|::1$|f[cde]..:|-$)"
 _CLOUDFLARE = (
     r"^(?:(?:172\.(?:6[4-9]|7[01])|162\.15[89]|104\.(?:1[6-9]|2[0-7])|108\.162|141\.101|173\.245"

@@ -3,10 +3,10 @@
 import numpy as np
 import polars as pl
 
-from semwum.logs.columns import first_of
-from semwum.logs.tally import REASON
+from semwum.columns import first_of
 from semwum.logs.times import DAY
-from semwum.logs.traffic import Traffic
+from semwum.traffic.tally import REASON
+from semwum.traffic.traffic import Traffic
 
 BURSTS = {20: 15, 40: 90, 100: 600, 150: 1800}  # this many views within so many seconds
 VIEWS_A_DAY = 500

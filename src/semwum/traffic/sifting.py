@@ -5,20 +5,20 @@ from functools import partial
 import polars as pl
 
 from semwum.arrays import scrambled
-from semwum.logs.addresses import identify
-from semwum.logs.agents import describe_agents
+from semwum.columns import first_of, per_distinct
 from semwum.logs.audit import UNPARSED
 from semwum.logs.blocks import Block
-from semwum.logs.columns import first_of, per_distinct
 from semwum.logs.formats import is_comment
-from semwum.logs.kinds import classify, is_other_content, is_probe
-from semwum.logs.referrers import with_arrivals, with_sites
 from semwum.logs.requests import parse_requests, split_lines, unread
 from semwum.logs.settings import LogSettings
-from semwum.logs.tally import REASON, Tally
 from semwum.logs.times import within
-from semwum.logs.traffic import VIEWS, Job, Report, Responses, Traffic
-from semwum.logs.urls import MAX_URL_BYTES
+from semwum.traffic.addresses import identify
+from semwum.traffic.agents import describe_agents
+from semwum.traffic.kinds import classify, is_other_content, is_probe
+from semwum.traffic.referrers import with_arrivals, with_sites
+from semwum.traffic.tally import REASON, Tally
+from semwum.traffic.traffic import VIEWS, Job, Report, Responses, Traffic
+from semwum.urls import MAX_URL_BYTES
 
 _FOR_PROGRAMS = ["/robots.txt", "/xmlrpc.php"]
 _FAILURES = [301, 302, 303, 307, 308, 404, 410]

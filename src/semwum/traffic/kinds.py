@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 import polars as pl
 
-from semwum.logs.columns import first_of
-from semwum.logs.tally import REASON
-from semwum.logs.urls import covered
+from semwum.columns import first_of
+from semwum.traffic.tally import REASON
+from semwum.urls import covered
 
 _ASSET_TYPES = """
     css less scss js mjs map wasm webmanifest htc axd xslt? dtd

@@ -5,7 +5,7 @@ from functools import cache
 
 import polars as pl
 
-from semwum.logs.columns import digests
+from semwum.columns import digests
 
 # What the maintained list misses: new robots name themselves in the same few ways.
 _TELLTALE = r"""(?ix)
