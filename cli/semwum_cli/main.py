@@ -3,8 +3,9 @@
 import gc
 import io
 import logging
+import re
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -24,6 +25,8 @@ from semwum_cli import (
     web,
 )
 from semwum_cli.output import printable
+
+_ARGUMENT = re.compile(r"`(\w+)=([^`]*)`")
 
 app = typer.Typer(
     help="Audience profiles and page recommendations from a site's access logs.",
@@ -56,9 +59,32 @@ def _options(
     pass
 
 
+def _with_flags(message: str) -> str:
+    """The library's message, with a Python argument such as `keep_days=` as its flag."""
+    if not _ARGUMENT.search(message):
+        return message
+    flags = _flags(typer.main.get_command(app))
+
+    def as_flag(argument: re.Match[str]) -> str:
+        name, value = argument.groups()
+        if name not in flags:
+            return argument[0]
+        return flags[name] if value in ("", "True") else f"{flags[name]} {value}"
+
+    return _ARGUMENT.sub(as_flag, message)
+
+
+def _flags(command: Any) -> dict[str, str]:
+    """The flag of each option of a command and its subcommands, by its Python name."""
+    flags = {p.name: p.opts[0] for p in command.params if p.opts[0].startswith("-")}
+    for subcommand in getattr(command, "commands", {}).values():
+        flags |= _flags(subcommand)
+    return flags
+
+
 class _StandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(printable(record.getMessage()), file=sys.stderr)
+        print(printable(_with_flags(record.getMessage())), file=sys.stderr)
 
 
 def run(arguments: list[str] | None = None) -> None:

@@ -1,7 +1,5 @@
 """Page views in, weighted sessions out."""
 
-from semwum.sessions.pages import Pages
-from semwum.sessions.visit import Visit
-from semwum.sessions.weighted import Sessions
+import lazy_loader
 
-__all__ = ["Pages", "Sessions", "Visit"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

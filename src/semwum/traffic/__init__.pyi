@@ -1,0 +1,1 @@
+from .tally import REASONS as REASONS
