@@ -11,7 +11,9 @@ from hypothesis import strategies as st
 
 from log_lines import FIREFOX, NOON, clock, dropped, line, paths
 from semwum.errors import SemwumError
+from semwum.logs import LogSettings
 from semwum.logs.formats import TEXT_FORMATS
+from semwum.logs.recognition import recognise
 from semwum.logs.requests import parse_requests
 from semwum.sessions.reading import read_sessions
 
@@ -143,6 +145,34 @@ def test_json_formats(read, name):
 def test_a_servers_own_format_string(read, log_format):
     lines = [CUSTOM[log_format].format(**values) for values in visit()]
     check(*read(lines, log_format=log_format))
+
+
+def requests_of(lines, **settings):
+    format = recognise("\n".join(lines).encode(), LogSettings(**settings))
+    return parse_requests(pl.Series(lines), format, None)
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_fetch_headers_after_a_combined_line(named):
+    ends = ['"-" "-" "document" https', '"-" "prefetch" "empty" http', '"prefetch" "-" "-" https']
+    log_format = (
+        '$remote_addr - - [$time_local] "$request" $status $bytes_sent "$http_referer" '
+        '"$http_user_agent" "$http_sec_purpose" "$http_x_moz" "$http_sec_fetch_dest" $scheme'
+    )
+    lines = [line("/a", rest=f" {end}") for end in ends]
+    requests = requests_of(lines, log_format=log_format if named else None)
+    assert requests.select("purpose", "destination", "scheme").rows() == [
+        (None, "document", "https"),
+        ("prefetch", "empty", "http"),
+        ("prefetch", None, "https"),
+    ]
+
+
+def test_prefetch_headers_in_json():
+    known = {"time": NOON, "remote_addr": IP, "uri": "/a", "status": 200}
+    marks = [{}, {"http_next_router_prefetch": "1"}, {"http_sec_purpose": "prefetch;prerender"}]
+    requests = requests_of([json.dumps(known | mark) for mark in marks])
+    assert requests["purpose"].to_list() == [None, "prefetch", "prefetch;prerender"]
 
 
 def test_json_with_messages_and_a_broken_line(read):

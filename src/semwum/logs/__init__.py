@@ -1,6 +1,5 @@
-"""Access logs in, page views out."""
+"""Files in any known format in; requests and event rows out."""
 
-from semwum.logs.audit import Audit, Fingerprint
-from semwum.logs.settings import LogSettings
+import lazy_loader
 
-__all__ = ["Audit", "Fingerprint", "LogSettings"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

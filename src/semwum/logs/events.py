@@ -25,10 +25,13 @@ ALIASES = {
     "date": "day event_date",
     "bytes": "size page_size bytes_sent response_size content_length",
 }
+EVENT_COLUMNS = tuple(ALIASES)
 
 
 @dataclass(frozen=True)
 class Events:
+    """A table's `rows`: those of `EVENT_COLUMNS` that it has, and whether each row `is_view`."""
+
     name: str
     rows: pl.DataFrame
 

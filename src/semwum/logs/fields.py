@@ -25,7 +25,12 @@ _NAMES = {
     "referrer": "referer referrer",
     "host": "xhostheader host servername vhost hostname",
     "type": "senthttpcontenttype sccontenttype respheaderscontenttype edgeresponsecontenttype",
+    "purpose": "secpurpose purpose xmoz xpurpose nextrouterprefetch xmiddlewareprefetch",
+    "destination": "secfetchdest",
+    "scheme": "xforwardedproto scheme",
 }
+# Several headers may hold each of these. The later ones become `purpose_1`, `purpose_2` and so on.
+REPEATED = ("forwarded", "purpose", "scheme")
 _PREFIX = re.compile(r"^(?:cs|(?:client|http)?request(?:headers)?|http|req|headers)")
 
 
@@ -41,8 +46,9 @@ def find_fields(names: Sequence[str]) -> dict[int, str]:
             # `request_time` and `cs-bytes` measure the request; they are not what their stems say.
             if wanted == whole or (wanted == stem and field not in ("time", "bytes"))
         )
-        if (at := next((at for at in places if at not in found), None)) is not None:
-            found[at] = field
+        free = [at for at in dict.fromkeys(places) if at not in found]
+        for rank, at in enumerate(free if field in REPEATED else free[:1]):
+            found[at] = f"{field}_{rank}" if rank else field
     return found
 
 

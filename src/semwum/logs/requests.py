@@ -2,11 +2,18 @@
 
 import polars as pl
 
+from semwum.logs.fields import REPEATED
 from semwum.logs.formats import Format, TextFormat
 from semwum.logs.hosts import DOMAIN, IP
 from semwum.logs.times import parse_times
 
 _TEXTS = ["who", "client", "forwarded", "agent", "referrer", "host", "type", "operation"]
+_TEXTS += ["purpose", "destination", "scheme"]
+_PURPOSE = "(?:prefetch|prerender|preview)"
+_DESTINATION = (  # the values of Sec-Fetch-Dest in the Fetch standard
+    "(?:document|empty|i?frame|fencedframe|image|script|style|font|audio|video|track|embed|object"
+    "|manifest|json|report|xslt|webidentity|speculationrules|(?:service|shared)?worker|[a-z]+worklet)"
+)
 
 
 def split_lines(data: bytes) -> pl.Series:
@@ -17,8 +24,12 @@ def split_lines(data: bytes) -> pl.Series:
 
 
 def parse_requests(lines: pl.Series, format: Format, date_order: str | None) -> pl.DataFrame:
-    """The requests that can be read, each with its `row`. What is not logged is null."""
-    fields = format.fields(lines)
+    """The requests that can be read, each with its `row`. What is not logged is null.
+
+    `purpose` has a value only where a header marks the request as a prefetch or a prerender.
+    `destination` is Sec-Fetch-Dest, and `scheme` is `http` or `https`.
+    """
+    fields = _with_headers(format.fields(lines))
     if "date" in fields:
         dated = pl.col("time").str.contains(r"^[0-9]{1,2}:")
         fields = fields.with_columns(
@@ -41,6 +52,20 @@ def unread(lines: pl.Series, requests: pl.DataFrame) -> pl.Series:
     return lines.filter(
         ~pl.int_range(len(lines), dtype=pl.UInt32, eager=True).is_in(requests["row"].implode())
     )
+
+
+def _with_headers(fields: pl.DataFrame) -> pl.DataFrame:
+    """Null for a header that was not sent, and one column for a field that several may hold."""
+    for name in (*REPEATED, "destination"):
+        if name in fields:
+            value = pl.col(f"^{name}(_[0-9]+)?$").str.to_lowercase()
+            if name == "purpose":  # the headers of Next.js hold a number
+                value = value.str.replace("^[1-9]$", "prefetch")
+            valid = {"purpose": _PURPOSE, "scheme": "^https?$"}.get(name, "[0-9a-z]")
+            values = fields.select(pl.when(value.str.contains(valid)).then(value))
+            ranked = [values[column] for column in sorted(values.columns)]
+            fields = fields.with_columns(pl.coalesce(ranked).alias(name))
+    return fields
 
 
 def _request_parts(requests: pl.Series) -> pl.DataFrame:
@@ -79,6 +104,9 @@ def _with_target(fields: pl.DataFrame) -> pl.DataFrame:
         return fields
     if "host" not in fields and 2 * absolute.sum() > len(fields):  # else they are stray proxy tests
         fields = fields.with_columns(host=target.str.splitn("/", 4).struct[2])
+    if "url" not in fields:
+        scheme = pl.coalesce(pl.col("^scheme$"), target.str.extract("^(https?)://"))
+        fields = fields.with_columns(scheme=scheme)
     return fields.with_columns(target.str.replace(r"^https?://[^/?]*/?", "/"))
 
 
@@ -91,12 +119,16 @@ def _with_unlabelled(fields: pl.DataFrame, format: Format) -> pl.DataFrame:
         headers = pl.col("captured").str.splitn("}", 2).struct[0] + "}"
         agent = headers.str.extract(r"[{|]([A-Za-z][A-Za-z0-9 ._-]*/[0-9][^|}]*)")
         fields = fields.with_columns(rest=headers, agent=agent)
-    if "rest" not in fields or not fields["rest"].str.contains(r"[.:]").any():
+    if "rest" not in fields or not fields["rest"].str.contains(r"[.:a-z]").any():
         return fields
 
     def extra(pattern: str) -> pl.Expr:
         return pl.col("rest").str.extract(pattern)
 
+    words = {"purpose": _PURPOSE + "[a-z;-]*", "destination": _DESTINATION, "scheme": "https?"}
+    for name, word in words.items():
+        found = extra(rf'[ "{{|=]({word})(?:[ "|}}]|$)')
+        fields = fields.with_columns(pl.coalesce(pl.col(f"^{name}$"), found).alias(name))
     fields = fields.with_columns(host=extra(rf'[ "{{|=]({DOMAIN})(?::[0-9]+)?(?:[ "|}}]|$)'))
     if isinstance(format, TextFormat) and format.trailing_addresses:
         addresses = rf"(?:unknown, ?)*{IP}(?:, ?(?:{IP}|unknown))*"

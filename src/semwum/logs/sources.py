@@ -102,7 +102,7 @@ class Sources:
         table = read_events(source, name, self.settings)
         rows = self.seen.new_rows(table)
         self._note(name, len(table) - len(rows), len(rows))
-        return Events(name, rows)
+        return Events(name, rows.with_columns(is_view=True))
 
     def _note(self, name: str, old: int, new: int) -> None:
         self._found_any |= bool(old or new)

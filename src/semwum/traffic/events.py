@@ -54,7 +54,7 @@ def sift_events(job: Job, events: Events, order: int) -> tuple[Traffic, Report]:
 def _completed(rows: pl.DataFrame, job: Job) -> pl.DataFrame:
     """Every column, with null for what is absent or stands for nobody."""
     if job.samples:
-        cells = pl.all().cast(pl.String).fill_null("")
+        cells = pl.exclude("is_view").cast(pl.String).fill_null("")
         rows = rows.with_columns(line=pl.concat_str(cells, separator=","))
     absent = [name for name in [*ALIASES, "referrer"] if name not in rows]
     rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)

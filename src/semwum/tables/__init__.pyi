@@ -1,0 +1,14 @@
+from .cells import numbers as numbers
+from .cells import whole_numbers as whole_numbers
+from .header import SEPARATORS as SEPARATORS
+from .header import TITLE_LINES as TITLE_LINES
+from .header import Columns as Columns
+from .header import find_columns as find_columns
+from .header import find_header as find_header
+from .header import plain as plain
+from .reading import JSON_LINES as JSON_LINES
+from .reading import PARQUET as PARQUET
+from .reading import ZIP as ZIP
+from .reading import read_table as read_table
+from .writing import csv_bytes as csv_bytes
+from .writing import write_table as write_table
