@@ -22,7 +22,7 @@ from semwum.recommend.model import ModelBased
 from semwum.recommend.profiles import ProfileMixture
 from semwum.recommend.ranking import Catalogue
 from semwum.sessions import Pages, Sessions, Visit
-from semwum.similarity import Trails, page_similarity, session_similarity
+from semwum.similarity import SessionVectors, page_similarity, session_similarity
 
 CASES = [
     (10_864, 12_685, "url"),
@@ -80,7 +80,7 @@ def run(count, page_count, name):
     print(f"{count:,} sessions, {len(sessions.pages):,} pages, {name}")
     if count <= RfscSettings().sample:
         clustering, seconds = timed(lambda: rfsc(sessions, measures()[1], PUBLISHED))
-        distinct = len(Trails.of(sessions).distinct()[0])
+        distinct = len(SessionVectors.of(sessions).distinct()[0])
         print(
             f"  exact WSS and RFSC   {seconds:6.2f} s   {clustering.sessions:,} clustered, "
             f"{distinct:,} distinct, {len(clustering.prototypes)} prototypes"

@@ -56,7 +56,7 @@ def build_hierarchy(
 ) -> None:
     """Load an ontology or a URL tree, and show it with counts and SPI."""
     from semwum import hierarchy as library
-    from semwum.hierarchy.drafting import draft_frame
+    from semwum.hierarchy import draft_frame
     from semwum.tables import write_table
 
     refuse_to_replace([output, draft], [*(sources or []), *(log or [])])
@@ -134,7 +134,7 @@ def similarity(
 
 
 def _print_tree(hierarchy: "Hierarchy", top: int) -> None:
-    from semwum.hierarchy.view import largest_concepts
+    from semwum.hierarchy import largest_concepts
 
     rows = [
         (

@@ -44,7 +44,7 @@ def induce(
 ) -> None:
     """Draft a concept hierarchy from whichever of text, clicks and sessions you have."""
     import semwum.clicks
-    from semwum.hierarchy.view import largest_concepts, list_concepts
+    from semwum.hierarchy import largest_concepts, list_concepts
 
     refuse_to_replace(output, [text, *(clicks or []), *(log or [])])
     draft = semwum.clicks.induce(

@@ -14,7 +14,7 @@ from semwum_cli.output import print_json, print_text
 app = typer.Typer()
 
 
-class Kind(StrEnum):
+class MatrixKind(StrEnum):
     pages = "pages"
     sessions = "sessions"
     membership = "membership"
@@ -25,7 +25,7 @@ class Kind(StrEnum):
 def matrix(
     model: ModelFile,
     kind: Annotated[
-        Kind,
+        MatrixKind,
         typer.Argument(
             metavar="KIND",
             case_sensitive=False,
@@ -47,13 +47,13 @@ def matrix(
     usage = semwum.load(model).usage
     sessions, similarity, audiences = usage.sessions, usage.session_similarity, usage.audiences
     match kind:
-        case Kind.pages:
+        case MatrixKind.pages:
             result = matrices.page_matrix(usage.hierarchy, usage.page_similarity, limit)
-        case Kind.sessions:
+        case MatrixKind.sessions:
             result = matrices.session_matrix(sessions, similarity, limit)
-        case Kind.membership:
+        case MatrixKind.membership:
             result = matrices.membership_matrix(sessions, similarity, audiences, limit)
-        case Kind.profiles:
+        case MatrixKind.profiles:
             result = matrices.profile_matrix(sessions, audiences, limit)
     result.write(output)
     if as_json:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-class Format(StrEnum):
+class ResultFormat(StrEnum):
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
@@ -75,8 +75,8 @@ def sparql(
         typer.Option(metavar="NAME=TEXT", help="Fill in the query's $NAME. May be repeated."),
     ] = None,
     form: Annotated[
-        Format, typer.Option("--format", help="Under `table`, a graph is printed as Turtle.")
-    ] = Format.TABLE,
+        ResultFormat, typer.Option("--format", help="Under `table`, a graph is printed as Turtle.")
+    ] = ResultFormat.TABLE,
     as_json: AsJson = False,
 ) -> None:
     """Ask a model or an RDF file a SELECT, ASK, CONSTRUCT or DESCRIBE query."""
@@ -96,7 +96,7 @@ def sparql(
     parameters = dict(pair.split("=", 1) for pair in param or [])
     text = query if query in bundled_queries() else _query_text(query)
     answer = _open(source).query(text, **parameters)
-    _print_answer(answer, Format.JSON if as_json else form)
+    _print_answer(answer, ResultFormat.JSON if as_json else form)
 
 
 def _query_text(query: str) -> str:
@@ -116,10 +116,10 @@ def _open(source: str) -> "QueryGraph":
     return QueryGraph.of_file(source)
 
 
-def _print_answer(answer: "Answer", form: Format) -> None:
-    if form is Format.JSON:
+def _print_answer(answer: "Answer", form: ResultFormat) -> None:
+    if form is ResultFormat.JSON:
         print(answer.json().decode())
-    elif form is Format.CSV:
+    elif form is ResultFormat.CSV:
         text = answer.csv().decode()
         print(printable(text) if sys.stdout.isatty() else text, end="")
     elif answer.is_graph:

@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 from profiles.planted import mined, planted
 from semwum.errors import SemwumError
 from semwum.hierarchy import make_hierarchy, place
-from semwum.profiles.naming import Names
+from semwum.profiles.naming import DisplayNames
 from semwum.sessions import Sessions
 from semwum.sessions.reading import read_sessions
 from semwum_examples import AUDIENCES
@@ -129,7 +129,7 @@ def test_labels_stay_distinct_when_concepts_share_a_name():
 )
 def test_urls_in_words(url, name):
     tree = place(None, Sessions.of([["/missions/sts-71/news/", "/missions/sts-70/news/"]]))
-    assert Names(tree).of_url(url) == name
+    assert DisplayNames(tree).of_url(url) == name
 
 
 @given(

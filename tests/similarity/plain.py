@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from semwum.arrays import offsets_of
 from semwum.hierarchy import Hierarchy, make_hierarchy, place
 from semwum.sessions import Sessions
-from semwum.similarity import Trails, page_similarity, session_similarity
+from semwum.similarity import SessionVectors, page_similarity, session_similarity
 
 PAGE_MEASURES = ("url", "nasraoui", "sesm", "lin")
 SESSION_MEASURES = ("wss", "bss", "cosine", "jaccard", "pearson", "ordered")
@@ -124,4 +124,6 @@ def trails_of(pages, *sessions):
         row[pages.find(session)] = list(session.values())
     weights = csr_array(dense)
     lengths = np.diff(weights.indptr)
-    return Trails(weights, np.arange(weights.nnz) - offsets_of(lengths)[:-1].repeat(lengths))
+    return SessionVectors(
+        weights, np.arange(weights.nnz) - offsets_of(lengths)[:-1].repeat(lengths)
+    )

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from semwum.hierarchy import place
 from semwum.sessions import Sessions, Visit
-from semwum.similarity import Trails, page_similarity, session_similarity
+from semwum.similarity import SessionVectors, page_similarity, session_similarity
 from semwum.similarity.sessions import Cosine, Structural, Weighted
 from similarity.plain import PAGE_MEASURES, SESSION_MEASURES, random_site, trails_of
 from similarity.thesis import DEPARTMENT, nodes, ontology, tree
@@ -54,7 +54,7 @@ def test_the_worked_example_of_semantic_wss():
 @given(st.integers(), st.integers(1, 2), st.sampled_from(PAGE_MEASURES))
 def test_blocks_equal_the_plain_formula(name, seed, most_parents, page_name):
     site = random_site(seed, most_parents, session_count=10)
-    trails, few = Trails.of(site.sessions), np.array([7, 2, 3])
+    trails, few = SessionVectors.of(site.sessions), np.array([7, 2, 3])
     found = site.measures(page_name, name)[1].between(trails, trails.take(few))
     assert found == pytest.approx(site.session_matrix(page_name, name)[:, few], abs=1e-4)
 
@@ -62,22 +62,22 @@ def test_blocks_equal_the_plain_formula(name, seed, most_parents, page_name):
 def test_only_ordered_tells_a_path_from_its_reverse():
     sessions = Sessions.of([["/a", "/b", "/c"], ["/c", "/b", "/a"]])
     site = place(None, sessions)
-    visit = Trails.of_visit(Visit.of(site.pages, ["/a", "/unknown", "/b", "/c"]))
+    visit = SessionVectors.of_visit(Visit.of(site.pages, ["/a", "/unknown", "/b", "/c"]))
     for name in ("wss", "bss", "cosine", "jaccard", "ordered"):
         measure = session_similarity(name, site, page_similarity("url", site))
         expected = [1, 0.5 if name == "ordered" else 1]
-        assert measure.between(Trails.of(sessions), visit)[:, 0] == pytest.approx(expected)
+        assert measure.between(SessionVectors.of(sessions), visit)[:, 0] == pytest.approx(expected)
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", SESSION_MEASURES)
 def test_an_empty_session_is_like_no_other(name):
     site = random_site(3)
-    empty = Trails.of_visit(Visit.of(site.sessions.pages, []))
-    assert not site.measures(name=name)[1].between(Trails.of(site.sessions), empty).any()
+    empty = SessionVectors.of_visit(Visit.of(site.sessions.pages, []))
+    assert not site.measures(name=name)[1].between(SessionVectors.of(site.sessions), empty).any()
 
 
 def test_identical_sessions_are_counted_together():
     paths = [["/a", "/b"], ["/c"], ["/a", "/b"], ["/a", "/b", "/b"], ["/c"], ["/a", "/b"]]
-    firsts, counts = Trails.of(Sessions.of(paths)).distinct()
+    firsts, counts = SessionVectors.of(Sessions.of(paths)).distinct()
     assert (firsts.tolist(), counts.tolist()) == ([0, 1, 3], [3, 2, 1])

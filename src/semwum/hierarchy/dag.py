@@ -7,8 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import Floats, Ints, Mask, columns_of
-from semwum.hierarchy.links import closure_of, levels_of
-from semwum.hierarchy.paths import (
+from semwum.hierarchy.adjacency import closure_of, levels_of
+from semwum.hierarchy.patterns import PatternIndex
+from semwum.hierarchy.url_concepts import (
     HOME,
     PRIVATE_CONCEPT,
     URL_CONCEPT,
@@ -16,8 +17,7 @@ from semwum.hierarchy.paths import (
     private_iri,
     url_iri,
 )
-from semwum.hierarchy.patterns import PatternIndex
-from semwum.sessions.pages import UNKNOWN, Pages
+from semwum.sessions import UNKNOWN, Pages
 from semwum.urls import page_key
 
 ROOT = 0

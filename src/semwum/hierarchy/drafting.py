@@ -10,10 +10,10 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 
+from semwum.hierarchy.builder import local_name
 from semwum.hierarchy.dag import ROOT, Hierarchy
-from semwum.hierarchy.outline import local_name
 from semwum.hierarchy.placing import url_tree
-from semwum.hierarchy.view import tree_order
+from semwum.hierarchy.summary import tree_order
 
 MIN_MATCH = 0.5  # how much of a label a URL must spell, with rare words counting for more
 BLANK_ROWS = 50  # the most viewed pages left without a match, for the user to fill in

@@ -8,17 +8,15 @@ from pathlib import Path
 from semwum.arguments import several
 from semwum.errors import SemwumError
 from semwum.hierarchy.dag import Hierarchy
-from semwum.hierarchy.lists import COLUMNS, add_table, listed_urls, sitemap_urls
 from semwum.hierarchy.ontology import outline_of
+from semwum.hierarchy.page_lists import COLUMNS, add_table, listed_urls, sitemap_urls
 from semwum.hierarchy.placing import place
-from semwum.hierarchy.sources import Kind, kind_of
+from semwum.hierarchy.sources import SourceKind, kind_of
 from semwum.inputs import Input, Inputs, decoded, files_in, is_path, read_bytes
 from semwum.logs import LogSettings
 from semwum.progress import stage
-from semwum.rdf.reading import parse_rdf
-from semwum.rdf.reasoning import classified
-from semwum.rdf.syntax import HEAD, Syntax, head_of
-from semwum.sessions.reading import read_sessions
+from semwum.rdf import HEAD, Syntax, classified, head_of, parse_rdf
+from semwum.sessions import read_sessions
 from semwum.tables import read_table
 from semwum.tables.reading import PARQUET
 
@@ -61,11 +59,11 @@ def load_hierarchy(sources: Inputs, *, language: str = "en", reason: bool = Fals
             kind = kind_of(data, name)
             if isinstance(kind, Syntax):
                 quads += parse_rdf(decoded(data), kind, name).quads
-            elif kind is Kind.SITEMAP:
+            elif kind is SourceKind.SITEMAP:
                 urls += sitemap_urls(decoded(data), name)
-            elif kind is Kind.URL_LIST:
+            elif kind is SourceKind.URL_LIST:
                 urls += listed_urls(decoded(data), name)
-            elif kind is Kind.TABLE:
+            elif kind is SourceKind.TABLE:
                 tables.append((read_table(data, COLUMNS, headerless=True, name=name), name))
             else:
                 raise SemwumError(f"{name} does not hold a hierarchy. Give {_KINDS}.")

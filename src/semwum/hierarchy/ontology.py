@@ -7,9 +7,9 @@ from itertools import chain
 
 from pyoxigraph import Literal, NamedNode, Quad
 
-from semwum.hierarchy.outline import Outline
+from semwum.hierarchy.builder import HierarchyBuilder
 from semwum.progress import notes
-from semwum.rdf.terms import (
+from semwum.rdf import (
     DC,
     DCTERMS,
     FOAF,
@@ -74,9 +74,9 @@ class _Graph:
         return set().union(*(self.members.get(kind, ()) for kind in kinds))
 
 
-def outline_of(quads: Iterable[Quad], language: str = "en") -> Outline:
+def outline_of(quads: Iterable[Quad], language: str = "en") -> HierarchyBuilder:
     graph = _Graph(quads)
-    outline = Outline(labels=_labels(graph, language))
+    outline = HierarchyBuilder(labels=_labels(graph, language))
     _add_concepts(outline, graph)
     _add_pages(outline, graph)
     schemes = graph.of_kind(SKOS + "ConceptScheme") or graph.of_kind(OWL + "Ontology")
@@ -92,7 +92,7 @@ def outline_of(quads: Iterable[Quad], language: str = "en") -> Outline:
     return outline
 
 
-def _add_concepts(outline: Outline, graph: _Graph) -> None:
+def _add_concepts(outline: HierarchyBuilder, graph: _Graph) -> None:
     subclasses = graph.links(RDFS + "subClassOf")
     concept_kinds = {SKOS + "Concept", *(sub for sub, of in subclasses if of == SKOS + "Concept")}
     excluded = concept_kinds | graph.of_kind(SKOS + "ConceptScheme") - graph.of_kind(*concept_kinds)
@@ -114,7 +114,7 @@ def _add_concepts(outline: Outline, graph: _Graph) -> None:
     outline.concepts = stated - excluded - reused.union(_PAGE_KINDS)  # those count only if linked
 
 
-def _add_pages(outline: Outline, graph: _Graph) -> None:
+def _add_pages(outline: HierarchyBuilder, graph: _Graph) -> None:
     concepts = outline.all_concepts()
     others = concepts | graph.of_kind(*_DESCRIBING_KINDS)
     written = [(node, text.value) for node, text in graph.values(*_schema("url"))]

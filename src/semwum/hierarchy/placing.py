@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from semwum.arrays import Ints, Mask
+from semwum.hierarchy.adjacency import link_matrix
 from semwum.hierarchy.dag import ROOT, Hierarchy
-from semwum.hierarchy.links import link_matrix
-from semwum.hierarchy.paths import HOME, PRIVATE_CONCEPT, parent_key, private_iri, url_iri
+from semwum.hierarchy.url_concepts import HOME, PRIVATE_CONCEPT, parent_key, private_iri, url_iri
 from semwum.sessions import Pages, Sessions
 from semwum.urls import page_key
 

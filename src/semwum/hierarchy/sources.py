@@ -7,8 +7,8 @@ from enum import Enum, auto
 
 import polars as pl
 
-from semwum.hierarchy.lists import COLUMNS, is_url_list, starts_with_pairs
-from semwum.rdf.syntax import Syntax, head_of, rdf_syntax, xml_root
+from semwum.hierarchy.page_lists import COLUMNS, is_url_list, starts_with_pairs
+from semwum.rdf import Syntax, head_of, rdf_syntax, xml_root
 from semwum.tables import find_columns
 from semwum.tables.header import find_header, plain
 from semwum.tables.reading import PARQUET
@@ -20,13 +20,13 @@ _OF_VISITS = re.compile(
 )
 
 
-class Kind(Enum):
+class SourceKind(Enum):
     SITEMAP = auto()
     URL_LIST = auto()
     TABLE = auto()
 
 
-def kind_of(data: bytes, name: str) -> Syntax | Kind | None:
+def kind_of(data: bytes, name: str) -> Syntax | SourceKind | None:
     """None for anything that holds no hierarchy, such as a log or an event table."""
     if data.startswith(PARQUET):
         with suppress(pl.exceptions.PolarsError):
@@ -34,7 +34,7 @@ def kind_of(data: bytes, name: str) -> Syntax | Kind | None:
         return None
     head = head_of(data)
     if xml_root(head) in ("urlset", "sitemapindex"):
-        return Kind.SITEMAP
+        return SourceKind.SITEMAP
     if syntax := rdf_syntax(head, name):
         return syntax
     if head.startswith("{"):
@@ -44,10 +44,10 @@ def kind_of(data: bytes, name: str) -> Syntax | Kind | None:
     if sum(map(bool, header.names)) > 1 and "page" in find_columns(header.names, COLUMNS):
         return _table_kind(header.names)
     if starts_with_pairs(head):
-        return Kind.TABLE
-    return Kind.URL_LIST if is_url_list(head) else None
+        return SourceKind.TABLE
+    return SourceKind.URL_LIST if is_url_list(head) else None
 
 
-def _table_kind(header: list[str]) -> Kind | None:
+def _table_kind(header: list[str]) -> SourceKind | None:
     of_visits = any(_OF_VISITS.search(plain(name)) for name in header)
-    return Kind.TABLE if len(find_columns(header, COLUMNS)) == 2 and not of_visits else None
+    return SourceKind.TABLE if len(find_columns(header, COLUMNS)) == 2 and not of_visits else None

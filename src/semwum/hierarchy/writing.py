@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import numpy as np
 
 from semwum.files import PathLike
+from semwum.hierarchy.adjacency import rows_of
+from semwum.hierarchy.builder import ADDED_ROOT
 from semwum.hierarchy.dag import Hierarchy
-from semwum.hierarchy.links import rows_of
-from semwum.hierarchy.outline import ADDED_ROOT
-from semwum.hierarchy.view import tree_order
-from semwum.rdf.terms import literal
-from semwum.rdf.writing import Names, objects, save_turtle, statement
+from semwum.hierarchy.summary import tree_order
+from semwum.rdf import TurtleNames, literal, objects, save_turtle, statement
 
 Details = Callable[[int], Sequence[str]]  # further predicates of a concept or a page
 
@@ -50,12 +49,12 @@ def write_hierarchy(
     save_turtle("".join(parts), path)
 
 
-def names_of(hierarchy: Hierarchy, origin: str = "") -> Names:
+def names_of(hierarchy: Hierarchy, origin: str = "") -> TurtleNames:
     own = [hierarchy.iris[concept] for concept in np.flatnonzero(~hierarchy.from_urls).tolist()]
-    return Names([iri for iri in own if iri != ADDED_ROOT], origin or hierarchy.origin)
+    return TurtleNames([iri for iri in own if iri != ADDED_ROOT], origin or hierarchy.origin)
 
 
-def concept_statements(hierarchy: Hierarchy, names: Names, details: Details) -> Iterator[str]:
+def concept_statements(hierarchy: Hierarchy, names: TurtleNames, details: Details) -> Iterator[str]:
     """The named concepts, each followed by those under it."""
     terms = [names.concept(iri) for iri in hierarchy.iris]
     parents = rows_of(hierarchy.parents)
@@ -74,7 +73,7 @@ def concept_statements(hierarchy: Hierarchy, names: Names, details: Details) -> 
 
 
 def page_statements(
-    hierarchy: Hierarchy, names: Names, *, counted: bool, details: Details = lambda page: ()
+    hierarchy: Hierarchy, names: TurtleNames, *, counted: bool, details: Details = lambda page: ()
 ) -> Iterator[str]:
     """The public pages by concept; then the views of all others, summed and with no URLs."""
     terms = [names.concept(iri) for iri in hierarchy.iris]

@@ -11,13 +11,18 @@ import numpy as np
 from semwum.arrays import Floats, Ints, Mask, largest
 from semwum.errors import SemwumError
 from semwum.files import PathLike
-from semwum.hierarchy import Hierarchy
-from semwum.hierarchy.dag import ROOT
-from semwum.hierarchy.writing import concept_statements, names_of, page_statements
+from semwum.hierarchy import ROOT, Hierarchy, concept_statements, names_of, page_statements
 from semwum.model.contents import Contents
-from semwum.rdf import QueryGraph
-from semwum.rdf.terms import literal, origin_of, valid_iri
-from semwum.rdf.writing import Names, objects, save_turtle, statement
+from semwum.rdf import (
+    QueryGraph,
+    TurtleNames,
+    literal,
+    objects,
+    origin_of,
+    save_turtle,
+    statement,
+    valid_iri,
+)
 
 CARED_TELLING = 0.05  # a profile cares about a concept if weight * ln(lift) reaches this,
 CARED_WEIGHT = 0.5  # or if the weight alone reaches this, at no less than the site's
@@ -95,7 +100,7 @@ def _run(model: Contents) -> str:
     )
 
 
-def _profiles(model: Contents, names: Names) -> Iterator[str]:
+def _profiles(model: Contents, names: TurtleNames) -> Iterator[str]:
     hierarchy, pages = model.hierarchy, model.hierarchy.pages
     viewed = model.sessions.weights.indices
     site_pages = np.bincount(viewed, minlength=len(pages)) / len(viewed)
@@ -151,7 +156,7 @@ def _weights(
         yield thing, {"weight": weights[thing], "lift": weights[thing] / site[thing], **rank}
 
 
-def _concepts(hierarchy: Hierarchy, names: Names) -> Iterator[str]:
+def _concepts(hierarchy: Hierarchy, names: TurtleNames) -> Iterator[str]:
     root = names.concept(hierarchy.iris[ROOT])
     yield statement(_SCHEME, "a skos:ConceptScheme", f"skos:hasTopConcept {root}")
     held = np.bincount(hierarchy.ancestry.indices, minlength=len(hierarchy))
@@ -167,7 +172,7 @@ def _concepts(hierarchy: Hierarchy, names: Names) -> Iterator[str]:
     yield from concept_statements(hierarchy, names, details)
 
 
-def _pages(hierarchy: Hierarchy, names: Names) -> Iterator[str]:
+def _pages(hierarchy: Hierarchy, names: TurtleNames) -> Iterator[str]:
     urls, claimed = hierarchy.pages.urls, hierarchy.claimed.tolist()
 
     def details(page: int) -> list[str]:

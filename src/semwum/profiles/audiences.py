@@ -16,9 +16,8 @@ from semwum.profiles.rfsc import Clustering, clustered, rfsc, sample_of
 from semwum.profiles.settings import RfscSettings
 from semwum.profiles.traits import page_traits, session_traits, vote
 from semwum.progress import stage
-from semwum.sessions import Sessions
-from semwum.sessions.pages import UNKNOWN
-from semwum.similarity import SessionSimilarity, Trails, dissimilarity
+from semwum.sessions import UNKNOWN, Sessions
+from semwum.similarity import SessionSimilarity, SessionVectors, dissimilarity
 
 SHARPENED = 50_000  # the most sessions that the mixture is fitted to
 CLEARLY = 0.9  # a profile's prototype is the first that belongs to it with this probability
@@ -55,9 +54,9 @@ def find_audiences(
     clustering = rfsc(sessions, similarity, settings)
     with stage("Describing profiles"):
         long = clustered(sessions)
-        sample = Trails.of(sessions.take(sample_of(long, SHARPENED)))
+        sample = SessionVectors.of(sessions.take(sample_of(long, SHARPENED)))
         traits = page_traits(sample.weights, sessions, hierarchy)
-        prototypes = Trails.of(sessions.take(clustering.prototypes))
+        prototypes = SessionVectors.of(sessions.take(clustering.prototypes))
         nearest = dissimilarity(similarity, sample, prototypes).argmin(axis=0)
         belonging = (nearest[:, None] == np.unique(nearest)).astype(np.float32)
         seeds = Grouping(session_traits(sample.weights, traits), belonging)

@@ -12,7 +12,7 @@ from semwum.arrays import Floats, Ints, columns_of
 from semwum.hierarchy import Hierarchy
 from semwum.profiles.assigning import Assignment
 from semwum.profiles.contrast import Contrast
-from semwum.profiles.naming import WIDTH, Names, has_words
+from semwum.profiles.naming import WIDTH, DisplayNames, has_words
 
 EVERYONE, OTHER = "All visitors", "Other visitors"
 BRIEF, OTHER_BRIEF = "Quick visits", "Other quick visits"
@@ -40,7 +40,7 @@ def labels_of(found: Assignment, concepts: Contrast, hierarchy: Hierarchy) -> li
     """Earlier profiles choose first."""
     if len(found.brief) == 1:
         return [EVERYONE]
-    names = Names(hierarchy)
+    names = DisplayNames(hierarchy)
     labels: dict[str, str] = {}
     for group, (brief, scattered) in enumerate(zip(found.brief, found.scattered, strict=True)):
         subjects = [] if scattered else _subjects(group, found.pages, concepts, names)
@@ -52,7 +52,9 @@ def labels_of(found: Assignment, concepts: Contrast, hierarchy: Hierarchy) -> li
     return list(labels.values())
 
 
-def _subjects(group: int, pages: Contrast, concepts: Contrast, names: Names) -> list[Subject]:
+def _subjects(
+    group: int, pages: Contrast, concepts: Contrast, names: DisplayNames
+) -> list[Subject]:
     """Best first. Dates and numbers come after everything that has words."""
     leading, ideas = pages.ranked(group)[:CANDIDATES], concepts.ranked(group)[:CANDIDATES]
     above = {page: _linked(names.hierarchy.ancestry, page) for page in leading.tolist()}

@@ -20,7 +20,7 @@ from semwum.sessions import Sessions
 from semwum.similarity import (
     PageSimilarity,
     SessionSimilarity,
-    Trails,
+    SessionVectors,
     dissimilarity,
     similarity_to,
 )
@@ -113,7 +113,7 @@ def session_matrix(
 ) -> Matrix:
     """The similarity of all sessions, or of the newest `limit`."""
     chosen, names = _newest(sessions, limit)
-    trails = Trails.of(sessions.take(chosen))
+    trails = SessionVectors.of(sessions.take(chosen))
 
     def compute(rows: Ints) -> Floats:
         return 1 - dissimilarity(similarity, trails, trails.take(rows))
@@ -130,10 +130,10 @@ def membership_matrix(
     """Sessions by RFSC's clusters (equation 2). A cluster is named by its prototype's session."""
     chosen, names = _newest(sessions, limit)
     clustering = audiences.clustering
-    prototypes = Trails.of(sessions.take(clustering.prototypes))
+    prototypes = SessionVectors.of(sessions.take(clustering.prototypes))
 
     def compute(rows: Ints) -> Floats:
-        trails = Trails.of(sessions.take(chosen[rows]))
+        trails = SessionVectors.of(sessions.take(chosen[rows]))
         return membership(dissimilarity(similarity, trails, prototypes), clustering.gamma).T
 
     return Matrix("session", names, list(map(str, clustering.prototypes)), compute, NARROW_BLOCK)

@@ -14,7 +14,7 @@ _CODE = r"[b-df-hj-np-tv-xz]{2,5}(?:-?\d+)?|\d+-[a-z]"  # ksc, cs101, sts-71, 51
 _WORD = re.compile(rf"({_CODE})(?![^\s_+-])|([^\s_+-]+)")
 
 
-class Names:
+class DisplayNames:
     def __init__(self, hierarchy: Hierarchy, width: int = WIDTH) -> None:
         self.hierarchy, self.width = hierarchy, width
         paths = zip(hierarchy.labels, hierarchy.from_urls.tolist(), strict=True)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from semwum.arrays import Floats, Ints, batches
-from semwum.similarity import SessionSimilarity, Trails, dissimilarity
+from semwum.similarity import SessionSimilarity, SessionVectors, dissimilarity
 from semwum.workers import each
 
 Reduction = Callable[[Floats, Ints], Floats]  # a block of distances, the counts -> one a row
@@ -30,7 +30,7 @@ class Crowd:
     """Distinct sessions, each standing for a number of identical ones."""
 
     similarity: SessionSimilarity
-    trails: Trails
+    trails: SessionVectors
     counts: Ints
 
     def distances(self, chosen: Ints) -> Floats:

@@ -10,7 +10,7 @@ from semwum.profiles.potentials import Crowd, membership
 from semwum.profiles.settings import RfscSettings
 from semwum.progress import notes
 from semwum.sessions import Sessions
-from semwum.similarity import SessionSimilarity, Trails, dissimilarity
+from semwum.similarity import SessionSimilarity, SessionVectors, dissimilarity
 from semwum.workers import each
 
 MIN_PAGES = 3  # distinct pages in a session that is clustered
@@ -50,7 +50,7 @@ def sample_of(chosen: Ints, size: int) -> Ints:
 def rfsc(sessions: Sessions, similarity: SessionSimilarity, settings: RfscSettings) -> Clustering:
     everyone = clustered(sessions)
     chosen = everyone if settings.exact else sample_of(everyone, settings.sample)
-    trails = Trails.of(sessions.take(chosen))
+    trails = SessionVectors.of(sessions.take(chosen))
     firsts, counts = trails.distinct()
     crowd = Crowd(similarity, trails.take(firsts), counts)
     gamma = crowd.gamma(1 if len(chosen) == len(everyone) else max(1, len(chosen) // GAMMA_SAMPLE))
@@ -103,10 +103,14 @@ def _subtract(
     return np.array(list(found)), np.array(list(found.values())), float(potentials.max(initial=0))
 
 
-def _page_totals(shared: tuple[SessionSimilarity, Trails, float], sessions: Sessions) -> Floats:
+def _page_totals(
+    shared: tuple[SessionSimilarity, SessionVectors, float], sessions: Sessions
+) -> Floats:
     """Prototypes by pages: the sum of significance times membership."""
     similarity, prototypes, gamma = shared
-    memberships = membership(dissimilarity(similarity, Trails.of(sessions), prototypes), gamma)
+    memberships = membership(
+        dissimilarity(similarity, SessionVectors.of(sessions), prototypes), gamma
+    )
     return np.ascontiguousarray(memberships @ sessions.weights, np.float32)
 
 

@@ -1,6 +1,5 @@
 """Safe reading, writing and querying of RDF, and the terms of the semwum vocabulary."""
 
-from semwum.rdf.answers import Answer
-from semwum.rdf.queries import BundledQuery, QueryGraph, bundled_queries
+import lazy_loader
 
-__all__ = ["Answer", "BundledQuery", "QueryGraph", "bundled_queries"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

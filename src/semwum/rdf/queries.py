@@ -12,9 +12,9 @@ from pyoxigraph import RdfFormat, Store, parse
 from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.inputs import decoded, read_bytes
-from semwum.rdf.answers import Answer
 from semwum.rdf.guard import INERT, checked
 from semwum.rdf.reading import parse_rdf
+from semwum.rdf.results import Answer
 from semwum.rdf.syntax import head_of, rdf_syntax
 from semwum.rdf.terms import PREFIXES, literal, valid_iri
 

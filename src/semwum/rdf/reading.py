@@ -10,8 +10,8 @@ from typing import Any
 from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, parse
 
 from semwum.errors import SemwumError
-from semwum.rdf.markup import plain_xml
 from semwum.rdf.owlxml import owl_xml_quads
+from semwum.rdf.safe_xml import plain_xml
 from semwum.rdf.syntax import Syntax, nesting
 from semwum.rdf.terms import NO_ORIGIN, valid_iri
 

@@ -24,7 +24,7 @@ _SPLIT = re.compile(r"(.*[#/:])([A-Za-z0-9_](?:[\w.-]*[\w-])?)", re.ASCII)
 _PLAIN_PATH = re.compile(r"(?:/[^/.][^/]*)*/?")  # nothing in it is lost by resolving it
 
 
-class Names:
+class TurtleNames:
     """Short Turtle for a site's IRIs: `:Faculty` for a concept and `</people/>` for a page."""
 
     def __init__(self, concepts: Iterable[str], origin: str) -> None:

@@ -3,13 +3,12 @@
 import numpy as np
 
 from semwum.arrays import Floats, Ints, largest
-from semwum.profiles.rfsc import clustered
+from semwum.profiles import clustered
 from semwum.recommend.base import NOTHING, Goal, Scores, Usage
 from semwum.recommend.nearest import NearestProfiles
 from semwum.recommend.tuning import counting_number, fraction
 from semwum.sessions import Visit
-from semwum.similarity import Trails, dissimilarity
-from semwum.similarity.sessions import DIGITS, ROUNDING
+from semwum.similarity import DIGITS, ROUNDING, SessionVectors, dissimilarity
 
 POOL = 50_000  # the newest sessions that are searched, if RFSC was sampled
 NARROWEST_BAND = 0.001
@@ -33,7 +32,7 @@ class Hybrid:
         self.similarity = usage.session_similarity
         pool = clustered(usage.sessions)
         pool = pool[-POOL:] if usage.audiences.clustering.sampled else pool
-        self.pool = Trails.of(usage.sessions.take(pool[::-1]))  # so that ties go to the newest
+        self.pool = SessionVectors.of(usage.sessions.take(pool[::-1]))  # ties go to the newest
         self.bands = self._band_of(
             dissimilarity(self.similarity, self.pool, self.nearest.prototypes)
         )

@@ -5,8 +5,7 @@ from semwum.recommend.base import Usage
 from semwum.recommend.standins import StandIns
 from semwum.recommend.tuning import counting_number
 from semwum.sessions import Visit
-from semwum.similarity import Trails
-from semwum.similarity.sessions import DIGITS
+from semwum.similarity import DIGITS, SessionVectors
 
 
 class NearestProfiles:
@@ -15,16 +14,18 @@ class NearestProfiles:
     def __init__(self, usage: Usage, count: int, overlap: bool) -> None:
         self.count, self.overlap = counting_number("nearest_profiles", count), overlap
         self.similarity = usage.session_similarity
-        self.prototypes = Trails.of(usage.sessions.take(usage.audiences.clustering.prototypes))
+        self.prototypes = SessionVectors.of(
+            usage.sessions.take(usage.audiences.clustering.prototypes)
+        )
         self.stand_ins = StandIns(usage.hierarchy)
 
-    def active(self, visit: Visit) -> Trails | None:
+    def active(self, visit: Visit) -> SessionVectors | None:
         """The weighted session. Stand-ins are used only if none of its pages is known."""
         if not visit.weights.nnz:
             visit = self.stand_ins.completed(visit)
-        return Trails.of_visit(visit) if visit.weights.nnz else None
+        return SessionVectors.of_visit(visit) if visit.weights.nnz else None
 
-    def of(self, active: Trails) -> tuple[Ints, Floats]:
+    def of(self, active: SessionVectors) -> tuple[Ints, Floats]:
         """The nearest prototypes, nearest first, and the session's similarity to each."""
         similarity = self.similarity.between(self.prototypes, active)[:, 0]
         closeness = similarity.astype(float)

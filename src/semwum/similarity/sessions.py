@@ -7,18 +7,20 @@ import numpy as np
 
 from semwum.arrays import Floats
 from semwum.similarity.pages import PageSimilarity
-from semwum.similarity.trails import Trails
+from semwum.similarity.vectors import SessionVectors
 
 DIGITS = 5  # that can be trusted: the measures work in single precision
 ROUNDING = 10.0**-DIGITS
 
 
 class SessionSimilarity(Protocol):
-    def between(self, many: Trails, few: Trails) -> Floats:
+    def between(self, many: SessionVectors, few: SessionVectors) -> Floats:
         """A dense array of `many` by `few`, from 0 to 1. Swapping the two only transposes it."""
 
 
-def dissimilarity(similarity: SessionSimilarity, many: Trails, few: Trails) -> Floats:
+def dissimilarity(
+    similarity: SessionSimilarity, many: SessionVectors, few: SessionVectors
+) -> Floats:
     """Equation 14, as `few` by `many`. What is zero but for rounding is zero."""
     values = np.subtract(1, similarity.between(many, few), dtype=np.float32)
     values[values < ROUNDING] = 0
@@ -28,7 +30,7 @@ def dissimilarity(similarity: SessionSimilarity, many: Trails, few: Trails) -> F
 class Cosine:
     """WSS1: the cosine of the significance vectors."""
 
-    def between(self, many: Trails, few: Trails) -> Floats:
+    def between(self, many: SessionVectors, few: SessionVectors) -> Floats:
         return many.directions.dot(few.directions)
 
 
@@ -38,7 +40,7 @@ class Structural:
 
     pages: PageSimilarity
 
-    def between(self, many: Trails, few: Trails) -> Floats:
+    def between(self, many: SessionVectors, few: SessionVectors) -> Floats:
         return many.proportions @ self.pages.multiply(few.proportions.T.tocsr())
 
 
@@ -48,7 +50,7 @@ class Weighted:
 
     pages: PageSimilarity
 
-    def between(self, many: Trails, few: Trails) -> Floats:
+    def between(self, many: SessionVectors, few: SessionVectors) -> Floats:
         cosine = Cosine().between(many, few)
         return np.maximum(cosine, Structural(self.pages).between(many, few), out=cosine)
 
@@ -59,14 +61,14 @@ class Binary:
 
     pages: PageSimilarity
 
-    def between(self, many: Trails, few: Trails) -> Floats:
+    def between(self, many: SessionVectors, few: SessionVectors) -> Floats:
         return Weighted(self.pages).between(many.unweighted, few.unweighted)
 
 
 class Jaccard:
     """The pages that both sessions have, over those that either has."""
 
-    def between(self, many: Trails, few: Trails) -> Floats:
+    def between(self, many: SessionVectors, few: SessionVectors) -> Floats:
         both = many.viewed.dot(few.viewed)
         sizes = np.add.outer(many.lengths, few.lengths, dtype=np.float32)
         return both / np.maximum(sizes - both, 1)
@@ -75,12 +77,12 @@ class Jaccard:
 class Pearson:
     """The correlation of the significance vectors over all pages; a negative one counts as 0."""
 
-    def between(self, many: Trails, few: Trails) -> Floats:
+    def between(self, many: SessionVectors, few: SessionVectors) -> Floats:
         (level_a, scale_a), (level_b, scale_b) = self._centring(many), self._centring(few)
         covariance = Cosine().between(many, few) - np.outer(level_a, level_b)
         return (covariance * np.outer(scale_a, scale_b)).clip(0, 1)
 
-    def _centring(self, trails: Trails) -> tuple[Floats, Floats]:
+    def _centring(self, trails: SessionVectors) -> tuple[Floats, Floats]:
         """Each session's cosine with a constant vector, and 1 over its sine (0 if it has none)."""
         level = trails.sums / np.maximum(trails.norms * trails.weights.shape[1] ** 0.5, 1e-300)
         rest = 1 - level**2
@@ -97,7 +99,7 @@ class Ordered:
 
     pages: PageSimilarity
 
-    def between(self, many: Trails, few: Trails) -> Floats:
+    def between(self, many: SessionVectors, few: SessionVectors) -> Floats:
         content = Weighted(self.pages).between(many, few)
         have_order = np.outer(many.lengths > 1, few.lengths > 1)
         return np.where(have_order, (content + many.steps.dot(few.steps)) / 2, content)

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from semwum.arrays import descending
 from semwum.hierarchy import Hierarchy
 from semwum.inputs import Texts
-from semwum.profiles.naming import Names
+from semwum.profiles import DisplayNames
 from semwum.sessions import Sessions
 from semwum.urls import page_key
 
@@ -45,7 +45,7 @@ class Links:
 
     def __init__(self, hierarchy: Hierarchy, titles: dict[str, str] | None = None) -> None:
         self._hierarchy, self._titles = hierarchy, titles or {}
-        self._names = Names(hierarchy, LONGEST_TITLE)
+        self._names = DisplayNames(hierarchy, LONGEST_TITLE)
         self._made: dict[str, dict[str, str | None]] = {}
 
     def title(self, url: str) -> str:

@@ -5,9 +5,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from semwum.hierarchy import Hierarchy
-from semwum.hierarchy.dag import ROOT
-from semwum.hierarchy.links import rows_of
+from semwum.hierarchy import ROOT, Hierarchy, rows_of
 from semwum.model import Model
 from semwum.web.report.parts import Tree
 from semwum.wording import counted

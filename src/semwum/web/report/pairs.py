@@ -7,8 +7,7 @@ import numpy as np
 from scipy.sparse import triu
 
 from semwum.arrays import descending, largest
-from semwum.hierarchy import Hierarchy
-from semwum.hierarchy.links import rows_of
+from semwum.hierarchy import Hierarchy, rows_of
 from semwum.sessions import Sessions
 from semwum.sessions.pages import MIN_VISITORS
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from semwum.files import PathLike
-from semwum.hierarchy.view import largest_concepts
+from semwum.hierarchy import largest_concepts
 from semwum.model import Model
 from semwum.progress import stage
 from semwum.traffic.tally import REASONS

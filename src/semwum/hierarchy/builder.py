@@ -10,12 +10,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import Ints
+from semwum.hierarchy.adjacency import levels_of, link_matrix
 from semwum.hierarchy.dag import Hierarchy
-from semwum.hierarchy.links import levels_of, link_matrix
-from semwum.hierarchy.paths import HOME, URL_CONCEPT, url_iri
 from semwum.hierarchy.placing import in_order, settled
+from semwum.hierarchy.url_concepts import HOME, URL_CONCEPT, url_iri
 from semwum.progress import notes
-from semwum.rdf.terms import origin_of
+from semwum.rdf import origin_of
 from semwum.sessions import Pages
 from semwum.urls import page_key
 
@@ -25,7 +25,7 @@ _CYCLES_SHOWN = 10
 
 
 @dataclass
-class Outline:
+class HierarchyBuilder:
     """Statements in any order, with repeats. Concepts are IRIs, and pages are URLs."""
 
     concepts: set[str] = field(default_factory=set)  # those in links and claims need not be here
@@ -141,7 +141,7 @@ def make_hierarchy(
 
     Its pages count as listed, so anything made from it may name them.
     """
-    return Outline(
+    return HierarchyBuilder(
         concepts=set(labels),
         labels={**(titles or {}), **labels},
         parents=list(parents),

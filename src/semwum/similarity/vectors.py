@@ -7,12 +7,11 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from semwum.arrays import Floats, Ints, first_places, offsets_of, spans
-from semwum.sessions import Sessions, Visit
-from semwum.sessions.pages import UNKNOWN
-from semwum.similarity.rows import equal_rows
+from semwum.sessions import UNKNOWN, Sessions, Visit
+from semwum.similarity.unique_rows import equal_rows
 
 
-class Index:
+class InvertedIndex:
     """Sessions by whatever keys they hold, arranged for finding the keys that two sets share."""
 
     def __init__(self, sessions: Ints, keys: Ints, values: Floats, count: int) -> None:
@@ -20,7 +19,7 @@ class Index:
         at = (sessions.astype(np.int32), key_at.astype(np.int32))
         self.matrix = csc_array((values.astype(np.float32), at), (count, len(self.keys)))
 
-    def dot(self, few: "Index") -> Floats:
+    def dot(self, few: "InvertedIndex") -> Floats:
         """The inner product of each of these sessions with each of a few others."""
         at = self.keys.searchsorted(few.keys)
         found = at < len(self.keys)
@@ -29,21 +28,21 @@ class Index:
 
 
 @dataclass(frozen=True, eq=False)
-class Trails:
+class SessionVectors:
     weights: csr_array  # significance, sessions by pages
     turns: Ints  # laid out as `weights.data`: how many other pages the session had viewed before
 
     @classmethod
-    def of(cls, sessions: Sessions) -> "Trails":
+    def of(cls, sessions: Sessions) -> "SessionVectors":
         return cls._from_views(sessions.weights, sessions.rows, sessions.views)
 
     @classmethod
-    def of_visit(cls, visit: Visit) -> "Trails":
+    def of_visit(cls, visit: Visit) -> "SessionVectors":
         views = visit.views[visit.views != UNKNOWN]
         return cls._from_views(visit.weights, np.zeros_like(views), views)
 
     @classmethod
-    def _from_views(cls, weights: csr_array, rows: Ints, views: Ints) -> "Trails":
+    def _from_views(cls, weights: csr_array, rows: Ints, views: Ints) -> "SessionVectors":
         firsts = first_places(rows, views, weights.shape[1])
         is_first = np.zeros(len(views), bool)
         is_first[firsts] = True
@@ -53,11 +52,11 @@ class Trails:
     def __len__(self) -> int:
         return self.weights.shape[0]
 
-    def take(self, chosen: Ints) -> "Trails":
+    def take(self, chosen: Ints) -> "SessionVectors":
         lengths = self.lengths[chosen]
         at = spans(self.weights.indptr[chosen], lengths)
         rows = (self.weights.data[at], self.weights.indices[at], offsets_of(lengths))
-        return Trails(csr_array(rows, (len(chosen), self.weights.shape[1])), self.turns[at])
+        return SessionVectors(csr_array(rows, (len(chosen), self.weights.shape[1])), self.turns[at])
 
     def distinct(self) -> tuple[Ints, Ints]:
         """The first of each set of identical sessions, and the size of that set."""
@@ -92,28 +91,28 @@ class Trails:
         return self._holding((self.weights.data / self.sums[self.rows]).astype(np.float32))
 
     @cached_property
-    def directions(self) -> Index:
+    def directions(self) -> InvertedIndex:
         """Each session's weights, scaled to length 1."""
         values = self.weights.data / self.norms[self.rows]
-        return Index(self.rows, self.weights.indices, values, len(self))
+        return InvertedIndex(self.rows, self.weights.indices, values, len(self))
 
     @cached_property
-    def viewed(self) -> Index:
+    def viewed(self) -> InvertedIndex:
         """1 for each page of a session."""
-        return Index(self.rows, self.weights.indices, np.ones(self.weights.nnz), len(self))
+        return InvertedIndex(self.rows, self.weights.indices, np.ones(self.weights.nnz), len(self))
 
     @cached_property
-    def unweighted(self) -> "Trails":
-        return Trails(self._holding(np.ones(self.weights.nnz)), self.turns)
+    def unweighted(self) -> "SessionVectors":
+        return SessionVectors(self._holding(np.ones(self.weights.nnz)), self.turns)
 
     @cached_property
-    def steps(self) -> Index:
+    def steps(self) -> InvertedIndex:
         """Each session's steps from one new page to the next, scaled to length 1."""
         path = np.empty(self.weights.nnz, np.int64)
         path[self.weights.indptr[self.rows] + self.turns] = self.weights.indices
         within = np.flatnonzero(self.rows[1:] == self.rows[:-1])
         rows, keys = self.rows[within], path[within] * self.weights.shape[1] + path[within + 1]
-        return Index(rows, keys, (self.lengths[rows] - 1) ** -0.5, len(self))
+        return InvertedIndex(rows, keys, (self.lengths[rows] - 1) ** -0.5, len(self))
 
     def _holding(self, values: Floats) -> csr_array:
         return csr_array((values, self.weights.indices, self.weights.indptr), self.weights.shape)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from semwum.arrays import largest
+from semwum.hierarchy.adjacency import rows_of
 from semwum.hierarchy.dag import ROOT, Hierarchy
-from semwum.hierarchy.links import rows_of
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,9 @@ from xml.etree import ElementTree
 import polars as pl
 
 from semwum.errors import SemwumError
-from semwum.hierarchy.outline import Outline, local_name
+from semwum.hierarchy.builder import HierarchyBuilder, local_name
 from semwum.progress import notes
-from semwum.rdf.markup import plain_xml
-from semwum.rdf.terms import origin_of, valid_iri
+from semwum.rdf import origin_of, plain_xml, valid_iri
 from semwum.tables.header import SEPARATORS, TITLE_LINES
 from semwum.wording import folded
 
@@ -79,7 +78,7 @@ def starts_with_pairs(text: str) -> bool:
     return any(rows and all(map(_is_pair, rows)) for rows in map(list, tables))
 
 
-def add_table(outline: Outline, table: pl.DataFrame, name: str) -> None:
+def add_table(outline: HierarchyBuilder, table: pl.DataFrame, name: str) -> None:
     """Add pages and globs. A concept is a label, a name or an IRI; an unknown one is made."""
     concepts = _ConceptNames(outline, name)
     for page, concept in table.select("page", "concept").iter_rows():
@@ -103,7 +102,7 @@ def add_table(outline: Outline, table: pl.DataFrame, name: str) -> None:
 class _ConceptNames:
     """Finds concepts by what people call them."""
 
-    def __init__(self, outline: Outline, source: str) -> None:
+    def __init__(self, outline: HierarchyBuilder, source: str) -> None:
         self._outline, self._source = outline, source
         self._iris = outline.all_concepts()
         self._by_label: dict[str, list[str]] = defaultdict(list)

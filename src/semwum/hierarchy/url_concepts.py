@@ -2,7 +2,7 @@
 
 from urllib.parse import quote, unquote
 
-from semwum.sessions.pages import page_digest
+from semwum.sessions import page_digest
 from semwum.urls import page_key
 
 URL_CONCEPT = "urn:semwum:url:"

@@ -1,0 +1,14 @@
+from .audiences import Audiences as Audiences
+from .audiences import find_audiences as find_audiences
+from .describe import Profile as Profile
+from .describe import ProfileConcept as ProfileConcept
+from .describe import ProfilePage as ProfilePage
+from .matrices import Matrix as Matrix
+from .matrices import membership_matrix as membership_matrix
+from .matrices import page_matrix as page_matrix
+from .matrices import profile_matrix as profile_matrix
+from .matrices import session_matrix as session_matrix
+from .naming import DisplayNames as DisplayNames
+from .rfsc import Clustering as Clustering
+from .rfsc import clustered as clustered
+from .settings import RfscSettings as RfscSettings

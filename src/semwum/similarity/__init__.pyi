@@ -1,0 +1,16 @@
+from .explain import Ancestor as Ancestor
+from .explain import compare_pages as compare_pages
+from .names import check_names as check_names
+from .names import default_page_similarity as default_page_similarity
+from .names import page_similarities as page_similarities
+from .names import page_similarity as page_similarity
+from .names import reads_urls as reads_urls
+from .names import session_similarities as session_similarities
+from .names import session_similarity as session_similarity
+from .pages import PageSimilarity as PageSimilarity
+from .pages import similarity_to as similarity_to
+from .sessions import DIGITS as DIGITS
+from .sessions import ROUNDING as ROUNDING
+from .sessions import SessionSimilarity as SessionSimilarity
+from .sessions import dissimilarity as dissimilarity
+from .vectors import SessionVectors as SessionVectors
