@@ -1,58 +1,98 @@
+import io
 import json
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_array
 
 import semwum
-from semwum.arrays import Floats
-from semwum.model.file import FORMAT, MANIFEST, read_file, write_file
+from semwum.model.contents import Contents
+from semwum.model.file import MANIFEST, read_file, write_file
+from semwum.model.schema import FACTS, FORMAT, NOT_FACTS
 from semwum.recommend.methods import METHODS
 
 FORMATS = Path(__file__).with_name("formats")
 
 
-@dataclass(frozen=True)
-class Leaf:
-    values: Floats
-
-
-@dataclass(frozen=True)
-class Tree:
-    first: Leaf
-    named: dict[str, Leaf]
-    missing: Leaf | None
-    pairs: list[tuple[str, int]]
-    words: tuple[str, ...]
-    matrix: csr_array
+@pytest.fixture(scope="module")
+def model():
+    return semwum.mine(FORMATS / "events.csv")
 
 
 @pytest.fixture
-def saved(tmp_path):
-    path = tmp_path / "m.semwum"
-    path.write_bytes((FORMATS / f"{FORMAT}.semwum").read_bytes())
-    return path
+def saved(model, tmp_path):
+    model.save(tmp_path / "m.semwum")
+    return tmp_path / "m.semwum"
 
 
-def test_fields_come_back_and_shared_parts_stay_shared(tmp_path):
-    leaf, matrix = Leaf(np.array([1.5, np.nan])), csr_array(np.eye(2, 3))
-    write_file(Tree(leaf, {"x": leaf}, None, [("é", 2)], ("a",), matrix), tmp_path / "f")
-    tree = read_file(Tree, tmp_path / "f")
-    np.testing.assert_array_equal(tree.first.values, leaf.values)
-    assert tree.named["x"] is tree.first
-    assert (tree.missing, tree.pairs, tree.words) == (None, [("é", 2)], ("a",))
-    assert (tree.matrix != matrix).nnz == 0
+def rewrite(path, change):
+    """Apply `change` to the members of a model file, with the manifest parsed."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members[MANIFEST] = json.loads(members[MANIFEST])
+    change(members)
+    members[MANIFEST] = json.dumps(members[MANIFEST])
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT + 1))
-def test_every_format_so_far_opens_whole(version):
+def test_a_model_comes_back_and_shared_parts_stay_shared(model, saved, tmp_path):
+    loaded = semwum.load(saved)
+    assert loaded.hierarchy.pages is loaded.sessions.pages
+    assert loaded.blend is not None
+    assert (loaded.profiles, loaded.settings) == (model.profiles, model.settings)
+    assert loaded.recommend("/tea/") == model.recommend("/tea/")
+    loaded.save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == saved.read_bytes()
+
+
+def test_fields_can_be_renamed_and_added_without_a_new_format(model, saved, monkeypatch):
+    @dataclass(frozen=True, eq=False)
+    class Later(Contents):
+        newest_id: int = 0
+        tables: dict[str, bytes] | None = None
+
+    with pytest.raises(TypeError, match="newest_id"):
+        write_file(Later(**{f.name: getattr(model, f.name) for f in fields(model)}), saved)
+    names = FACTS[Contents] | {"last_profile_id": "newest_id", "tables": "tables"}
+    monkeypatch.setitem(FACTS, Later, names)
+    monkeypatch.setitem(NOT_FACTS, Later, {*NOT_FACTS[Contents], "last_profile_id"})
+    replace(model, last_profile_id=7).save(saved)
+    later = read_file(Later, saved)
+    assert (later.newest_id, later.tables) == (7, None)
+    write_file(replace(later, tables={"a": b"\0\xff"}), saved)
+    assert read_file(Later, saved).tables == {"a": b"\0\xff"}
+
+
+def swap_features(members):
+    signature = members[MANIFEST]["derived"]["blend"]["signature"]
+    next(iter(signature.values())).reverse()
+
+
+def lose_an_array(members):
+    del members[next(name for name in members if name.startswith("blend/"))]
+
+
+@pytest.mark.parametrize("change", [swap_features, lose_an_array])
+def test_a_blend_that_does_not_fit_is_learned_again(model, saved, change, cli):
+    rewrite(saved, change)
+    assert semwum.load(saved).blend is None
+    assert semwum.load(saved).recommend("/tea/") == model.recommend("/tea/")
+    assert "semwum update" in cli("recommend", saved, "/tea/").err
+    assert cli("update", saved, FORMATS / "events.csv").status == 0
+    assert cli("recommend", saved, "/tea/").err == ""
+
+
+@pytest.mark.parametrize("path", sorted(FORMATS.glob("*.semwum")), ids=lambda path: path.stem)
+def test_every_format_so_far_opens_whole(path):
     """`formats/N.semwum` was mined from `formats/events.csv` (synthetic), and is never redone."""
-    model = semwum.load(FORMATS / f"{version}.semwum")
+    model = semwum.load(path)
     assert (len(model.sessions), model.audit.kept) == (40, 120)
     assert [profile.share for profile in model.profiles] == pytest.approx([0.5, 0.5])
+    assert [(p.id, p.label) for p in model.profiles] == [(1, "Tea"), (2, "Bikes")]
     assert model.recommend(["/tea/", "/tea/green"])[0].page == "/tea/pots"
     assert model.recommend(["/tea/", "/tea/pots"], goal="related")[0].page == "/tea/green"
     assert model.recommend(["/tea/white"])[0].page.startswith("/tea/")
@@ -84,13 +124,12 @@ def test_a_damaged_file_is_refused(saved, damage):
         semwum.load(saved)
 
 
-def test_a_pickle_is_never_loaded(tmp_path):
-    with zipfile.ZipFile(tmp_path / "m", "w") as archive:
-        archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "model": {"values": "v.npy"}}))
-        with archive.open("v.npy", "w") as member:
-            np.save(member, np.array([{}]), allow_pickle=True)
+def test_a_pickle_is_never_loaded(saved):
+    pickled = io.BytesIO()
+    np.save(pickled, np.array([{}]), allow_pickle=True)
+    rewrite(saved, lambda all: all.update({"model/sessions/starts.npy": pickled.getvalue()}))
     with pytest.raises(semwum.SemwumError, match="damaged"):
-        read_file(Leaf, tmp_path / "m")
+        semwum.load(saved)
 
 
 def test_a_missing_file_is_named(cli, tmp_path):

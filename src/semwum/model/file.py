@@ -1,12 +1,12 @@
-"""The model file: a ZIP of one JSON manifest and plain `.npy` arrays. It holds no code.
+"""The model file: a ZIP of one JSON manifest, plain `.npy` arrays and raw bytes. It holds no code.
 
-Dataclasses are written field by field, and read back by their type hints, so the file never
-names a class. A change to a stored field therefore needs a new FORMAT and a migration here.
+`schema` says what is stored. Values are read back by type hints, so the file names no class.
 """
 
 import json
 import zipfile
-from dataclasses import fields, is_dataclass
+from contextlib import suppress
+from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from pathlib import Path
 from types import NoneType, UnionType
@@ -17,15 +17,24 @@ from scipy.sparse import csr_array
 
 from semwum.errors import SemwumError
 from semwum.files import PathLike, replacing
+from semwum.model.contents import Contents
+from semwum.model.migrations import migrate
+from semwum.model.schema import DERIVED, FACTS, FORMAT, NOT_FACTS
 
-FORMAT = 1
 MANIFEST = "semwum.json"
-Stored = TypeVar("Stored")
+Stored = TypeVar("Stored", bound=Contents)
 
 
-def write_file(value: Any, path: PathLike) -> None:
+def write_file(contents: Contents, path: PathLike) -> None:
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        manifest = {"format": FORMAT, "model": _Writer(archive).write(value, "model")}
+        writer = _Writer(archive)
+        facts = writer.write(contents, "model")
+        derived = {
+            name: {"signature": kind.signature(), "value": writer.write(part, name, derived=True)}
+            for name, kind in DERIVED.items()
+            if (part := getattr(contents, name)) is not None
+        }
+        manifest = {"format": FORMAT, "model": facts, "derived": derived}
         archive.writestr(zipfile.ZipInfo(MANIFEST), json.dumps(manifest))
 
 
@@ -50,7 +59,7 @@ def read_file(kind: type[Stored], path: PathLike) -> Stored:
                     f"{path} was written by a newer semwum (model format {manifest['format']}; "
                     f"this one reads up to {FORMAT}). Upgrade semwum, or mine the logs again."
                 )
-            return _Reader(archive).read(manifest["model"], kind, "model")
+            return _Reader(archive).contents(manifest, kind)
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise SemwumError(
             f"Cannot read the model {path}: {error.strerror}. Give a file written by `semwum mine`."
@@ -63,16 +72,28 @@ def read_file(kind: type[Stored], path: PathLike) -> Stored:
         ) from error
 
 
+@cache
+def _stored_names(kind: Any, derived: bool) -> dict[str, str]:
+    """For each stored name of a dataclass, its field."""
+    known = next((base for base in kind.__mro__ if base in FACTS), object)
+    own = [field.name for field in fields(kind)]
+    names = FACTS.get(known, dict(zip(own, own, strict=True)) if derived else {})
+    if differing := set(own) ^ {*names.values(), *NOT_FACTS.get(known, ())}:
+        raise TypeError(f"{kind.__name__} and model/schema.py disagree on {sorted(differing)}.")
+    return names
+
+
 class _Writer:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
         self.names: dict[int, str] = {}  # an object that several parts share is written once
 
-    def write(self, value: Any, name: str) -> Any:
+    def write(self, value: Any, name: str, derived: bool = False) -> Any:
         if is_dataclass(value):
             if (first := self.names.setdefault(id(value), name)) != name:
                 return first
-            return self.write({f.name: getattr(value, f.name) for f in fields(value)}, name)
+            names = _stored_names(type(value), derived)
+            value = {stored: getattr(value, field) for stored, field in names.items()}
         if isinstance(value, csr_array):
             parts = [value.data, value.indices, value.indptr]
             return {"parts": self.write(parts, name), "shape": [int(n) for n in value.shape]}
@@ -80,11 +101,14 @@ class _Writer:
             with self.archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.save(member, value, allow_pickle=False)
             return f"{name}.npy"
+        if isinstance(value, bytes):
+            self.archive.writestr(zipfile.ZipInfo(f"{name}.bin"), value)
+            return f"{name}.bin"
         if isinstance(value, dict):
-            return {key: self.write(item, f"{name}/{key}") for key, item in value.items()}
+            return {key: self.write(item, f"{name}/{key}", derived) for key, item in value.items()}
         if isinstance(value, list | tuple):
             return [
-                item if isinstance(item, str) else self.write(item, f"{name}/{at}")
+                item if isinstance(item, str) else self.write(item, f"{name}/{at}", derived)
                 for at, item in enumerate(value)
             ]
         return value.item() if isinstance(value, np.generic) else value
@@ -94,6 +118,15 @@ class _Reader:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
         self.objects: dict[str, Any] = {}
+
+    def contents(self, manifest: dict[str, Any], kind: type[Stored]) -> Stored:
+        manifest = migrate(manifest, self.array)
+        facts, derived = self.read(manifest["model"], kind, "model"), {}
+        for name, part in DERIVED.items():
+            with suppress(Exception):  # one that is absent or unreadable is learned again
+                if (stored := manifest["derived"][name])["signature"] == part.signature():
+                    derived[name] = self.read(stored["value"], part, name)
+        return replace(facts, **derived)
 
     def read(self, value: Any, kind: Any, name: str) -> Any:
         kind = getattr(kind, "__value__", kind)  # through a type alias, as NDArray may be
@@ -110,6 +143,8 @@ class _Reader:
             return matrix
         if origin is np.ndarray:
             return self.array(value)
+        if origin is bytes:
+            return self.archive.read(value)
         if origin is dict:
             return {key: self.read(item, inner[1], f"{name}/{key}") for key, item in value.items()}
         if origin in (list, tuple):
@@ -119,12 +154,18 @@ class _Reader:
         return value
 
     def build(self, value: dict[str, Any], kind: Any, name: str) -> Any:
-        hints = _hints(kind)
-        parts = {key: self.read(item, hints[key], f"{name}/{key}") for key, item in value.items()}
+        hints, names = _hints(kind), _stored_names(kind, derived=True)
+        parts = {
+            names[stored]: self.read(item, hints[names[stored]], f"{name}/{stored}")
+            for stored, item in value.items()
+            if stored in names
+        }
         self.objects[name] = kind(**parts)
         return self.objects[name]
 
-    def array(self, name: str) -> np.ndarray:
+    def array(self, name: str | np.ndarray) -> np.ndarray:
+        if isinstance(name, np.ndarray):  # a migration made it
+            return name
         with self.archive.open(name) as member:
             return np.lib.format.read_array(member, allow_pickle=False)
 

@@ -1,7 +1,7 @@
 """A mined site: its sessions, hierarchy, audiences and recommenders."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -10,6 +10,7 @@ from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.model.contents import Contents
 from semwum.model.file import read_file, write_file
+from semwum.progress import notes
 from semwum.recommend import Goal, Recommendation, Recommender, Usage
 from semwum.recommend.blend import Blend, Blender
 from semwum.recommend.methods import Method, build
@@ -85,6 +86,12 @@ class Model(Contents):
 
         return Graph().parse(data=model_turtle(self), format="turtle")
 
+    def trained(self) -> "Model":
+        """This model with `blend` learned: itself, unless it was opened or mined without."""
+        if self.blend:
+            return self
+        return replace(self, blend=Blend.learn(self.sessions, self.hierarchy, self.audiences))
+
     def save(self, path: PathLike) -> None:
         write_file(self, path)
 
@@ -92,6 +99,11 @@ class Model(Contents):
         if options:
             raise SemwumError(
                 f"`blend` learns its own settings, and takes no {', '.join(options)}."
+            )
+        if not self.blend:
+            notes.info(
+                "The model holds no `blend` that this version of semwum learned, so it is learned "
+                "now. To save that time, run `semwum update` on the model once, even with old logs."
             )
         blend = self.blend or Blend.learn(self.sessions, self.hierarchy, self.audiences)
         return Blender(blend, self.audiences)

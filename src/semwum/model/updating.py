@@ -42,7 +42,7 @@ def update(
     kept = _recent(sessions, keep_days)
     if not found.audit.lines and kept.all() and hierarchy is None:
         notes.info("The model has read all of this already.")
-        return model, drift_between(model, model, added=0)
+        return model.trained(), drift_between(model, model, added=0)
 
     hierarchy = model.hierarchy if hierarchy is None else hierarchy
     fresh = fit(sessions.take(kept), hierarchy, model.settings)

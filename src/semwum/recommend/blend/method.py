@@ -7,9 +7,11 @@ from semwum.hierarchy import Hierarchy
 from semwum.profiles import Audiences
 from semwum.recommend.base import NOTHING, Goal, Scores
 from semwum.recommend.blend.cases import Case
-from semwum.recommend.blend.evidence import Evidence
+from semwum.recommend.blend.evidence import Evidence, Fact
 from semwum.recommend.blend.features import for_new_page, for_next, for_related
+from semwum.recommend.blend.kin import Kin
 from semwum.recommend.blend.learning import Site, learn
+from semwum.recommend.blend.links import Link
 from semwum.recommend.blend.ranker import Ranker
 from semwum.recommend.blend.reasons import Explainer
 from semwum.recommend.blend.traits import Traits
@@ -21,6 +23,11 @@ class Blend:
     traits: Traits
     evidence: Evidence
     rankers: dict[str, Ranker]  # for `next`, `related` and `new`, where the log gave examples
+
+    @staticmethod
+    def signature() -> dict[str, list[str]]:
+        """What shapes a learned blend, as JSON. One that was stored with another is not used."""
+        return {table.__name__: list(table.__members__) for table in (Fact, Link, Kin)}
 
     @classmethod
     def learn(cls, sessions: Sessions, hierarchy: Hierarchy, audiences: Audiences) -> "Blend":

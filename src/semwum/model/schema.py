@@ -1,0 +1,79 @@
+"""What a model file stores, and under which names.
+
+The stored names are part of the file format, and the fields of the classes are not:
+
+- To rename a field, keep its stored name: `"traits"` becomes `traits="new_name"`.
+- To add a field, name it here. Give it a default, which is what older files are read with.
+- To drop a field, remove it here. Older files' values for it are ignored.
+- To change what a stored name means, raise `FORMAT` and add a step to `migrations`.
+
+A field may hold JSON values, arrays, `csr_array`s, `bytes`, the classes below, and lists, tuples
+and dicts of those. It is read back by its type hint.
+"""
+
+from semwum.hierarchy import Hierarchy
+from semwum.logs import Audit, LogSettings
+from semwum.logs.audit import Fingerprint
+from semwum.model.contents import Contents
+from semwum.model.settings import Settings
+from semwum.profiles import (
+    Audiences,
+    Clustering,
+    Profile,
+    ProfileConcept,
+    ProfilePage,
+    RfscSettings,
+)
+from semwum.profiles.mixture import Mixture
+from semwum.recommend.blend import Blend
+from semwum.sessions import Pages, Sessions
+
+FORMAT = 2
+
+
+def _names(same: str, /, **renamed: str) -> dict[str, str]:
+    """Stored names to fields: first those that are the same, then each `stored="field"`."""
+    return {name: name for name in same.split()} | renamed
+
+
+FACTS: dict[type, dict[str, str]] = {
+    Contents: _names(
+        "settings sessions hierarchy url_tree audiences reading excluded_addresses audit "
+        "last_profile_id"
+    ),
+    Settings: _names("page_sim session_sim rfsc never"),
+    # What was read
+    LogSettings: _names(
+        "log_format host include exclude as_pages since until keep_params drop_params keep_robots "
+        "allow_proxy gap_minutes session_minutes page_column session_column visitor_column "
+        "time_column bytes_column date_order"
+    ),
+    Audit: _names("lines kept dropped host fingerprints"),
+    Fingerprint: _names("head size tail"),
+    # Sessions
+    Pages: _names("urls digests sizes listed shared gone"),
+    Sessions: _names("pages offsets views seconds starts visitors"),
+    # The hierarchy
+    Hierarchy: _names(
+        "iris labels parents patterns pattern_concepts pages claims claimed views titles origin"
+    ),
+    # Profiles
+    RfscSettings: _names("accept reject max_profiles exact sample"),
+    Clustering: _names("gamma accept reject prototypes potentials popularity sessions sample"),
+    Audiences: _names("clustering profiles weights shares assignment traits mixture"),
+    Mixture: _names("log_chances log_shares"),
+    Profile: _names("id label share pages concepts prototype"),
+    ProfilePage: _names("page weight lift popularity"),
+    ProfileConcept: _names("iri label weight lift"),
+}
+
+# Fields of `Contents` that can be learned again from the facts. Each is stored field by field,
+# beside its class's `signature()`, and is read as None if that differs or the reading fails.
+DERIVED = {"blend": Blend}
+
+# Any other field that is missing from FACTS is an error, so that none is lost by oversight.
+NOT_FACTS: dict[type, set[str]] = {
+    Contents: set(DERIVED),
+    LogSettings: {"exclude_addresses"},
+    Sessions: {"sizes"},
+}
