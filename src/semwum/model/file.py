@@ -72,7 +72,6 @@ def read_file(kind: type[Stored], path: PathLike) -> Stored:
         ) from error
 
 
-@cache
 def _stored_names(kind: Any, derived: bool) -> dict[str, str]:
     """For each stored name of a dataclass, its field."""
     known = next((base for base in kind.__mro__ if base in FACTS), object)
