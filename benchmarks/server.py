@@ -22,7 +22,7 @@ from fastapi import Response
 
 import semwum
 from semwum.web.server import ServerSettings, create_app
-from semwum.web.server.running import run
+from semwum.web.server.runner import run
 
 CONNECTIONS, REQUESTS, SWAPS, EMPTY_SECONDS = 8, 20_000, 7, 8
 SCRIPT = """

@@ -37,8 +37,9 @@ def start_server():
     """Run `semwum serve` as a process on a free loopback port, and give its address."""
     with ExitStack() as running:
 
-        def start(*arguments):
-            command = [sys.executable, "-c", "from semwum_cli.main import run; run()", "serve"]
+        def start(*arguments, setup="pass"):
+            code = f"{setup}; from semwum_cli.main import run; run()"
+            command = [sys.executable, "-c", code, "serve"]
             command += [*map(str, arguments), "--port", "0"]
             process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
             running.enter_context(process)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semwum.web.links import Links, href_of, read_titles
+from semwum.web.links import PageLinks, href_of, read_titles
 from semwum.web.widget import page_recommendations
 from semwum_examples import RESET_TOKENS
 
@@ -39,8 +39,8 @@ def test_no_link_leaves_the_site_or_its_attribute(tail):
 
 def test_titles_come_from_the_hierarchy_then_the_text_then_the_url(example_model, odd_model):
     titles = read_titles({"/news": "Other", "/a/1/": "# First\nBody", "/start": "word " * 50})
-    assert Links(example_model.hierarchy, titles).title("/news/") == "News"
-    links = Links(odd_model.hierarchy, titles)
+    assert PageLinks(example_model.hierarchy, titles).title("/news/") == "News"
+    links = PageLinks(odd_model.hierarchy, titles)
     assert [links.title("/a/1"), links.title("/start")] == ["First", "Start"]
 
 

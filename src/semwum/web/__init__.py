@@ -1,1 +1,1 @@
-"""A model in people's hands: the offline `report`, the `server`, and the `widget` for a site."""
+"""Showing a model: the offline `report`, the HTTP `server`, and the `widget` for a site."""

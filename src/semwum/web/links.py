@@ -40,7 +40,7 @@ def read_titles(text: Texts | None) -> dict[str, str]:
     }
 
 
-class Links:
+class PageLinks:
     """The links to a model's public pages. Each is made on first use."""
 
     def __init__(self, hierarchy: Hierarchy, titles: dict[str, str] | None = None) -> None:

@@ -11,8 +11,8 @@ from semwum.inputs import Texts
 from semwum.model import Model
 from semwum.progress import stage
 from semwum.recommend import Goal
-from semwum.web.links import Links, href_of, most_viewed, read_titles
-from semwum.web.pages import asset
+from semwum.web.links import PageLinks, href_of, most_viewed, read_titles
+from semwum.web.rendering import asset
 
 SCRIPT, DATA = "widget.js", "recommendations.json"
 
@@ -33,7 +33,7 @@ def page_recommendations(
     """
     if max_pages is not None and max_pages < 1:
         raise SemwumError(f"Cannot export {max_pages} pages. Ask for 1 or more.")
-    links = Links(model.hierarchy, read_titles(text))
+    links = PageLinks(model.hierarchy, read_titles(text))
     sources = [url for url in most_viewed(model.sessions) if href_of(url)][:max_pages]
     places = {url: place for place, url in enumerate(sources)}
 

@@ -1,4 +1,4 @@
-"""Reports on a model or on click clusters, each one HTML file that works offline."""
+"""ReportCache on a model or on click clusters, each one HTML file that works offline."""
 
 from semwum.web.report.clusters import write_cluster_report
 from semwum.web.report.site import report_html, write_report

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from semwum.arrays import largest
 from semwum.files import PathLike
-from semwum.web.pages import percent
+from semwum.web.rendering import percent
 from semwum.web.report.parts import Card, Finding, Row, Tree, charted, save
 from semwum.wording import counted
 

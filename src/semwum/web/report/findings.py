@@ -6,8 +6,8 @@ import numpy as np
 
 from semwum.logs import Audit
 from semwum.model import Model
-from semwum.web.links import Links
-from semwum.web.pages import percent, times
+from semwum.web.links import PageLinks
+from semwum.web.rendering import percent, times
 from semwum.web.report.pairs import Pair
 from semwum.web.report.parts import Finding
 from semwum.web.report.quality import TOP, Quality
@@ -17,7 +17,7 @@ from semwum.wording import counted
 
 def findings(
     model: Model,
-    links: Links,
+    links: PageLinks,
     timeline: Timeline | None,
     pairs: list[Pair],
     quality: Quality | None,
@@ -68,7 +68,7 @@ def _change(model: Model, timeline: Timeline | None) -> Iterator[Finding]:
         )
 
 
-def _pair(pair: Pair, links: Links) -> Finding:
+def _pair(pair: Pair, links: PageLinks) -> Finding:
     a, b = map(links.title, pair.pages)
     return Finding(
         f"“{a}” and “{b}” are used together but filed apart.",

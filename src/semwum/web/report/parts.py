@@ -6,7 +6,7 @@ from typing import Any
 from plotly.offline import get_plotlyjs
 
 from semwum.files import PathLike, replacing
-from semwum.web.pages import asset, render
+from semwum.web.rendering import asset, render
 
 
 @dataclass(frozen=True)

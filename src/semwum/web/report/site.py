@@ -9,8 +9,8 @@ from semwum.hierarchy import largest_concepts
 from semwum.model import Model
 from semwum.progress import stage
 from semwum.traffic.tally import REASONS
-from semwum.web.links import Links
-from semwum.web.pages import times
+from semwum.web.links import PageLinks
+from semwum.web.rendering import times
 from semwum.web.report.concepts import concept_map, interests, telling_concepts
 from semwum.web.report.findings import findings
 from semwum.web.report.pairs import distant_pairs
@@ -39,7 +39,7 @@ def report_html(
     measured = measure_quality(model) if quality else None
     sessions, hierarchy, assignment = model.sessions, model.hierarchy, model.audiences.assignment
     with stage("Writing the report"):
-        links = Links(hierarchy)
+        links = PageLinks(hierarchy)
         over_time = timeline(sessions.starts, assignment, len(model.profiles))
         pairs = distant_pairs(sessions, hierarchy)
         return charted(
@@ -65,7 +65,7 @@ def report_html(
         )
 
 
-def _cards(model: Model, links: Links) -> list[Card]:
+def _cards(model: Model, links: PageLinks) -> list[Card]:
     return [
         Card(
             number=profile.id,

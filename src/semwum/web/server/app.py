@@ -1,4 +1,4 @@
-"""The ASGI application: which routes a server has, and what stands in front of them."""
+"""The ASGI application: its routes, middleware and error handlers."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
@@ -14,22 +14,43 @@ from starlette.requests import ClientDisconnect
 from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.model import Model
-from semwum.web.querying import Queries
-from semwum.web.server.exploring import Reports, add_exploring
-from semwum.web.server.gate import Gate, refuse_forwarded
-from semwum.web.server.live import LiveModel
-from semwum.web.server.metrics import Timing, add_metrics
-from semwum.web.server.recommending import add_recommending
+from semwum.web.query_runner import QueryRunner
+from semwum.web.server.explorer import ReportCache, add_explorer_routes
+from semwum.web.server.metrics import RequestMetrics, add_metrics_route
+from semwum.web.server.middleware import RequestGuard, refuse_forwarded
+from semwum.web.server.recommendations import add_public_routes
+from semwum.web.server.reloading import LiveModel
 from semwum.web.server.settings import ServerSettings
-from semwum.web.server.sparql import add_sparql
-from semwum.web.sidecar import Stopped
+from semwum.web.server.sparql import add_sparql_routes
+from semwum.web.worker import WorkerStopped
 
 
 def create_app(model: Model | PathLike, settings: ServerSettings | None = None) -> FastAPI:
-    """The server for any ASGI host. Given a path, it takes up that file whenever it is replaced."""
+    """Make the application, to run under any ASGI server.
+
+    Parameters
+    ----------
+    model
+        A model, or the path of a model file, which is loaded again whenever it is replaced.
+    settings
+        What to offer to whom. By default, those of `ServerSettings()`.
+
+    Returns
+    -------
+    fastapi.FastAPI
+        The application. Closing idle connections is left to the server that runs it.
+
+    Examples
+    --------
+    >>> from fastapi.testclient import TestClient
+    >>> from semwum.web.server import create_app
+    >>> client = TestClient(create_app("site.semwum"), "http://localhost")
+    >>> len(client.get("/recommend?page=/courses/cs480/&top=3").json())
+    3
+    """
     settings = settings or ServerSettings()
     live, registry = LiveModel(model, settings), CollectorRegistry()
-    queries, reports = Queries(settings.query_seconds), Reports(settings.quality)
+    queries, reports = QueryRunner(settings.query_seconds), ReportCache(settings.quality)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -42,15 +63,19 @@ def create_app(model: Model | PathLike, settings: ServerSettings | None = None) 
         openapi_url=None,  # it is among the owner's routes; FastAPI's viewers need the internet
         lifespan=lifespan,
         redirect_slashes=False,
-        exception_handlers={SemwumError: _refused, ClientDisconnect: _refused, Stopped: _failed},
+        exception_handlers={
+            SemwumError: _refused,
+            ClientDisconnect: _refused,
+            WorkerStopped: _failed,
+        },
     )
-    add_recommending(app.router, live, settings)
+    add_public_routes(app.router, live, settings)
     owners = APIRouter(dependencies=[] if settings.explorer else [Depends(refuse_forwarded)])
-    if settings.metrics or settings.explores:
-        add_metrics(app.router if settings.metrics else owners, live, registry)
-    if settings.explores:
-        add_exploring(owners, live, reports, settings)
-        add_sparql(owners, live, queries)
+    if settings.metrics or settings.offers_explorer:
+        add_metrics_route(app.router if settings.metrics else owners, live, registry)
+    if settings.offers_explorer:
+        add_explorer_routes(owners, live, reports, settings)
+        add_sparql_routes(owners, live, queries)
 
         @owners.get("/openapi.json", include_in_schema=False)
         def openapi() -> dict[str, Any]:
@@ -58,10 +83,10 @@ def create_app(model: Model | PathLike, settings: ServerSettings | None = None) 
 
     paths = {getattr(route, "path", "") for route in (*app.routes, *owners.routes)}
     app.include_router(owners)
-    app.add_middleware(Gate, settings)
+    app.add_middleware(RequestGuard, settings)
     if settings.allow_origins:
         app.add_middleware(CORSMiddleware, settings.allow_origins, allow_methods=["GET", "POST"])
-    app.add_middleware(Timing, registry, paths)
+    app.add_middleware(RequestMetrics, registry, paths)
     return app
 
 

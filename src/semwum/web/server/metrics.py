@@ -9,12 +9,12 @@ from prometheus_client import CollectorRegistry, Gauge, Histogram, ProcessCollec
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from semwum.web.server.live import LiveModel
+from semwum.web.server.reloading import LiveModel
 
 BUCKETS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.1, 0.5, 2, 10)
 
 
-def add_metrics(routes: APIRouter, live: LiveModel, registry: CollectorRegistry) -> None:
+def add_metrics_route(routes: APIRouter, live: LiveModel, registry: CollectorRegistry) -> None:
     ProcessCollector(registry=registry)
     for name, meaning, value in (
         ("edition", "How many models were taken up.", lambda: live.edition.number),
@@ -31,7 +31,7 @@ def add_metrics(routes: APIRouter, live: LiveModel, registry: CollectorRegistry)
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-class Timing:
+class RequestMetrics:
     """Counts and times requests by route and status."""
 
     def __init__(self, app: ASGIApp, registry: CollectorRegistry, paths: Collection[str]) -> None:

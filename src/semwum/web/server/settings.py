@@ -15,17 +15,52 @@ _USUAL_PORT = re.compile(r"^(http://.*):80$|^(https://.*):443$")
 
 @dataclass(frozen=True)
 class ServerSettings:
+    """Where a server listens, and what it offers to whom.
+
+    Parameters
+    ----------
+    host
+        The address to listen on.
+    port
+        The port to listen on. 0 takes any free one.
+    explorer
+        Whether to offer the explorer, the report, profiles, SPARQL and OpenAPI. By default they
+        are offered only to this machine.
+    metrics
+        Offer `/metrics` even without the explorer.
+    allow_origins
+        The sites whose pages may read the answers, such as `https://www.example.org`.
+    allow_hosts
+        The names by which a proxy or a client reaches the server.
+    method
+        The recommender for requests that name none.
+    never
+        Globs of pages to keep out of every answer, besides those that the model withholds.
+    text
+        The pages' text, whose first lines are titles for pages that the hierarchy gives none.
+    query_seconds
+        The time after which a SPARQL query is stopped.
+    quality
+        Whether the explorer's report tests the recommenders.
+
+    Examples
+    --------
+    >>> from semwum.web.server import ServerSettings
+    >>> ServerSettings(allow_hosts=["www.example.org"]).offers_explorer
+    False
+    """
+
     host: str = "127.0.0.1"
-    port: int = 8000  # 0 takes any free one
-    explorer: bool | None = None  # with profiles, SPARQL and OpenAPI; None: only for this machine
-    metrics: bool = False  # offer them even without the explorer
-    allow_origins: Sequence[str] = ()  # the sites whose pages may read the answers
-    allow_hosts: Sequence[str] = ()  # the names by which a proxy or a client reaches the server
-    method: str = "blend"  # for requests that name none
+    port: int = 8000
+    explorer: bool | None = None
+    metrics: bool = False
+    allow_origins: Sequence[str] = ()
+    allow_hosts: Sequence[str] = ()
+    method: str = "blend"
     never: Sequence[str] = ()
-    text: Texts | None = None  # page text, for titles
+    text: Texts | None = None
     query_seconds: float = 10
-    quality: bool = True  # measure recommendations for the explorer's report
+    quality: bool = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "allow_origins", tuple(map(_origin, strings(self.allow_origins))))
@@ -33,14 +68,16 @@ class ServerSettings:
         if not 0 <= self.port <= 65535:
             raise SemwumError(f"There is no port {self.port}. Give one from 0 to 65535.")
         if not 0 < self.query_seconds <= 3600:
-            raise SemwumError("The time limit of a query is above 0 and at most 3600 seconds.")
+            raise SemwumError("Give `query_seconds=` a number above 0, and at most 3600.")
 
     @property
     def on_loopback(self) -> bool:
+        """Whether only this machine can connect."""
         return is_loopback(self.host)
 
     @property
-    def explores(self) -> bool:
+    def offers_explorer(self) -> bool:
+        """Whether the server has the owner's routes as well as the public ones."""
         if self.explorer is None:
             return self.on_loopback and not self.allow_hosts
         return self.explorer
@@ -59,7 +96,7 @@ def host_name(authority: str) -> str:
 
 
 def _origin(given: str) -> str:
-    """As a browser spells it."""
+    """An origin as a browser spells it: in lower case, with no default port."""
     origin = _USUAL_PORT.sub(r"\1\2", given.strip().lower().removesuffix("/"))
     if not _ORIGIN.fullmatch(origin):
         raise SemwumError(f"{given!r} is not an origin. Name each, like https://www.example.org.")

@@ -8,9 +8,9 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from semwum.errors import SemwumError
-from semwum.web.querying import GRAPH_TYPES, TABLE_TYPES, Queries
-from semwum.web.server.asks import body_of, fields_of
-from semwum.web.server.live import LiveModel
+from semwum.web.query_runner import GRAPH_TYPES, TABLE_TYPES, QueryRunner
+from semwum.web.server.reloading import LiveModel
+from semwum.web.server.schemas import parse_fields, read_body
 
 MAX_WAITING = 8
 _DIRECT, _FORM = "application/sparql-query", "application/x-www-form-urlencoded"
@@ -19,7 +19,7 @@ _QUALITY = re.compile(r";\s*q=(\d(?:\.\d*)?)")
 _OPENAPI = {"parameters": [{"name": "query", "in": "query", "schema": {"type": "string"}}]}
 
 
-def add_sparql(routes: APIRouter, live: LiveModel, queries: Queries) -> None:
+def add_sparql_routes(routes: APIRouter, live: LiveModel, queries: QueryRunner) -> None:
     places = asyncio.Semaphore(MAX_WAITING)
 
     @routes.get("/sparql", response_class=Response, openapi_extra=_OPENAPI)
@@ -34,7 +34,7 @@ def add_sparql(routes: APIRouter, live: LiveModel, queries: Queries) -> None:
             raise HTTPException(429, f"{MAX_WAITING} queries are waiting. Try again shortly.")
         async with places:
             body, media_type = await run_in_threadpool(
-                queries.ask, live.edition.model, query, parameters, *types
+                queries.run, live.edition.model, query, parameters, *types
             )
         return Response(body, headers={"vary": "accept"}, media_type=media_type)
 
@@ -54,14 +54,14 @@ def preferred(accept: str, offered: Collection[str]) -> str:
 
 
 async def _fields(request: Request) -> dict[str, list[str]]:
-    fields = fields_of(request.scope["query_string"])
+    fields = parse_fields(request.scope["query_string"])
     if request.method == "GET":
         return fields
     kind = request.headers.get("content-type", "").partition(";")[0].strip().lower()
     if kind == _FORM:
-        return fields | fields_of(await body_of(request))
+        return fields | parse_fields(await read_body(request))
     if kind == _DIRECT:
-        return fields | {"query": [(await body_of(request)).decode("utf-8-sig", "replace")]}
+        return fields | {"query": [(await read_body(request)).decode("utf-8-sig", "replace")]}
     if kind == "application/sparql-update":
         raise SemwumError(_READ_ONLY)
     raise HTTPException(415, f"Send the query as {_DIRECT} or {_FORM}.")

@@ -13,11 +13,11 @@ Value = TypeVar("Value")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 
 
-class Stopped(Exception):
+class WorkerStopped(Exception):
     """The process ended before it answered: out of time, out of memory, or closed."""
 
 
-class Sidecar:
+class WorkerProcess:
     """Runs top-level functions, one at a time. Only this server's own objects are pickled."""
 
     def __init__(self) -> None:
@@ -34,6 +34,7 @@ class Sidecar:
         return self._process.poll() is None
 
     def run(self, task: Callable[..., Value], *args: Any, seconds: float | None = None) -> Value:
+        """Return `task(*args)` from the process, which is ended if that takes over `seconds`."""
         tasks, answers = self._process.stdin, self._process.stdout
         assert tasks and answers
         message = pickle.dumps((task, args, seconds))
@@ -43,7 +44,7 @@ class Sidecar:
             answer = pickle.load(answers)
         except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
             self.close()
-            raise Stopped from error
+            raise WorkerStopped from error
         if isinstance(answer, Exception):
             raise answer
         return answer

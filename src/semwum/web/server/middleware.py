@@ -1,4 +1,4 @@
-"""What every request passes first."""
+"""Checks on a request's host, length and origin, before a route sees it."""
 
 from functools import lru_cache
 
@@ -6,14 +6,14 @@ from fastapi import HTTPException, Request
 from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from semwum.web.server.asks import MAX_QUERY_BYTES
+from semwum.web.server.schemas import MAX_QUERY_BYTES
 from semwum.web.server.settings import ServerSettings, host_name, is_loopback
 
 _FORWARDING = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via")
 _HEADERS = [(b"x-content-type-options", b"nosniff"), (b"x-frame-options", b"SAMEORIGIN")]
 
 
-class Gate:
+class RequestGuard:
     """Refuses an overlong URL, and a Host that is not the server's own.
 
     Another site can point its name at 127.0.0.1, and a browser then lets that site read a loopback
@@ -51,6 +51,6 @@ class Gate:
 
 
 async def refuse_forwarded(request: Request) -> None:
-    """A request that a proxy passed on is not from this machine, though it comes by loopback."""
+    """Refuse a request that a proxy passed on: it comes by loopback, but from anywhere."""
     if any(header in request.headers for header in _FORWARDING):
         raise HTTPException(403, "This is not offered through a proxy. Allow it with --explorer.")

@@ -1,8 +1,11 @@
-"""Listening on a port until interrupted."""
+"""Running the application on a port."""
 
 import socket
 import sys
+from collections import OrderedDict
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import uvicorn
@@ -11,23 +14,62 @@ from threadpoolctl import threadpool_limits
 
 from semwum.errors import SemwumError
 from semwum.files import PathLike
+from semwum.inputs import Texts
 from semwum.model import Model
 from semwum.progress import notes
 from semwum.web.server.app import create_app
+from semwum.web.server.connections import TimeoutProtocol, connection_limit
 from semwum.web.server.settings import ServerSettings
 
 _SWITCH_SECONDS = 0.0005  # how long a thread that loads a model may keep a request waiting
 
 
-def serve(model: Model | PathLike, **options: Any) -> None:
-    """Serve a model, or a file that may be replaced. The options are those of `ServerSettings`."""
-    settings = ServerSettings(**options)
+def serve(
+    model: Model | PathLike,
+    *,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    explorer: bool | None = None,
+    metrics: bool = False,
+    allow_origins: Sequence[str] = (),
+    allow_hosts: Sequence[str] = (),
+    method: str = "blend",
+    never: Sequence[str] = (),
+    text: Texts | None = None,
+    query_seconds: float = 10,
+    quality: bool = True,
+) -> None:
+    """Serve recommendations over HTTP until interrupted.
+
+    Parameters
+    ----------
+    model
+        A model, or the path of a model file, which is loaded again whenever it is replaced.
+    host, port, explorer, metrics, allow_origins, allow_hosts
+        Where to listen and what to offer to whom, as in `ServerSettings`.
+    method, never, text, query_seconds, quality
+        How to answer, as in `ServerSettings`.
+
+    Returns
+    -------
+    None
+        Once the process is interrupted.
+
+    Examples
+    --------
+    >>> from semwum.web.server import serve
+    >>> serve("site.semwum", port=8000, never=["/news/**"])  # doctest: +SKIP
+    """
+    settings = ServerSettings(**{k: v for k, v in locals().items() if k != "model"})
     run(create_app(model, settings), settings)
 
 
 def run(app: ASGIApp, settings: ServerSettings) -> None:
+    """Run an application under Uvicorn, at the address in the settings."""
+    protocol: Any = partial(TimeoutProtocol, OrderedDict(), connection_limit())
     config = uvicorn.Config(
         app,
+        http=protocol,
         access_log=False,  # it would hold visitors' addresses and pages
         log_level="error",
         proxy_headers=False,
@@ -39,10 +81,12 @@ def run(app: ASGIApp, settings: ServerSettings) -> None:
     with _listen(settings) as listener, threadpool_limits(1), suppress(KeyboardInterrupt):
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         address = f"http://{host}:{listener.getsockname()[1]}"
-        if settings.explores:
+        if settings.offers_explorer:
             notes.info("Serving the explorer at %s/ and recommendations at /recommend.", address)
         else:
-            notes.info("Serving recommendations at %s/recommend. --explorer adds more.", address)
+            notes.info(
+                "Serving recommendations at %s/recommend. `explorer=True` adds more.", address
+            )
         sys.setswitchinterval(_SWITCH_SECONDS)
         try:
             uvicorn.Server(config).run([listener])
@@ -58,7 +102,7 @@ def _listen(settings: ServerSettings) -> socket.socket:
         cause = str(getattr(error, "strerror", error)).partition(" (")[0]
         raise SemwumError(
             f"Cannot listen on {settings.host}, port {settings.port}: {cause}. "
-            "Choose another --host or --port."
+            "Choose another `host=` or `port=`."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

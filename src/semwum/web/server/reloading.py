@@ -1,4 +1,4 @@
-"""The model in service, and the watch on its file."""
+"""The model in service, which is loaded again when its file is replaced."""
 
 import time
 from collections.abc import Iterator
@@ -12,33 +12,36 @@ from semwum.files import PathLike
 from semwum.model import Model, load
 from semwum.model.model import GOALS
 from semwum.progress import notes
-from semwum.web.links import Links, read_titles
+from semwum.web.links import PageLinks, read_titles
 from semwum.web.server.settings import ServerSettings
 
 WATCH_SECONDS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Edition:
-    """One model, ready to answer. A request keeps to the edition that it began with."""
+class LoadedModel:
+    """A model that is ready to answer. A request uses one from start to end."""
 
     model: Model
-    links: Links
-    number: int
+    links: PageLinks
+    number: int  # 1 for the first that the server loaded
     loaded: float  # Unix time
 
 
 class LiveModel:
+    """Holds the latest usable model as `edition`, and counts the unusable files in `refusals`."""
+
     def __init__(self, source: Model | PathLike, settings: ServerSettings) -> None:
         self._settings, self._titles = settings, read_titles(settings.text)
         self._path = None if isinstance(source, Model) else Path(source)
         self._stamp = self._file_stamp()
-        self.edition = self._warmed(source if isinstance(source, Model) else load(source), 1)
+        self.edition = self._warm_up(source if isinstance(source, Model) else load(source), 1)
         self.refusals = 0
         self.stale = False  # whether the file is now something other than the model in service
 
     @contextmanager
     def watching(self) -> Iterator[None]:
+        """Poll the file on a thread for as long as the context lasts."""
         done = Event()
 
         def watch() -> None:
@@ -52,12 +55,12 @@ class LiveModel:
             done.set()
 
     def refresh(self) -> None:
-        """Take up the file if it has changed, and if it loads and answers."""
+        """Switch to the file's model if it has changed, loads and answers."""
         if self._path is None or (stamp := self._file_stamp()) == self._stamp:
             return
         self._stamp = stamp  # from before the reading, so a copy under way is read again
         try:
-            self.edition = self._warmed(load(self._path), self.edition.number + 1)
+            self.edition = self._warm_up(load(self._path), self.edition.number + 1)
         except Exception as error:  # whatever is wrong with the new model, the old one serves on
             self.refusals, self.stale = self.refusals + 1, True
             cause = error if isinstance(error, SemwumError) else f"The new one fails: {error!r}."
@@ -66,14 +69,14 @@ class LiveModel:
             self.stale = False
             notes.info("Took up the new %s.", self._path)
 
-    def _warmed(self, model: Model, number: int) -> Edition:
+    def _warm_up(self, model: Model, number: int) -> LoadedModel:
         """Ask each kind of question once, so that no visitor waits for an index to be built."""
         method, never = self._settings.method, self._settings.never
         known = [found.page for found in model.recommend([], 2, method=method, never=never)]
         for goal in GOALS:
             for visit in (known, ["/a/new/page"]):
                 model.recommend(visit, goal=goal, method=method, never=never)
-        return Edition(model, Links(model.hierarchy, self._titles), number, time.time())
+        return LoadedModel(model, PageLinks(model.hierarchy, self._titles), number, time.time())
 
     def _file_stamp(self) -> tuple[int, ...] | None:
         try:

@@ -1,4 +1,4 @@
-"""What a request may ask for, and the limits on it."""
+"""The schemas of requests and responses, their limits, and parsing them."""
 
 import json
 import math
@@ -20,7 +20,7 @@ Page = Annotated[str, Field(min_length=1, max_length=MAX_URL_BYTES)]
 Dwell = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
-class Ask(BaseModel):
+class RecommendRequest(BaseModel):
     """One visit, and what to recommend for it."""
 
     model_config = ConfigDict(extra="forbid")
@@ -38,7 +38,7 @@ class Ask(BaseModel):
         return [math.nan if dwell is None else dwell for dwell in self.seconds]
 
 
-class Link(BaseModel):
+class RecommendedLink(BaseModel):
     """A recommended page."""
 
     page: str = Field(description="As the log spells it. Show it as text only.")
@@ -48,11 +48,15 @@ class Link(BaseModel):
     href: str | None = Field(description="A path on the site, or null if the page has none.")
 
 
-_BATCH: TypeAdapter[list[Ask]] = TypeAdapter(Annotated[list[Ask], Field(max_length=MAX_BATCH)])
-_QUERY_NAMES = {("page" if name == "pages" else name): name for name in Ask.model_fields}
+_BATCH: TypeAdapter[list[RecommendRequest]] = TypeAdapter(
+    Annotated[list[RecommendRequest], Field(max_length=MAX_BATCH)]
+)
+_QUERY_NAMES = {
+    ("page" if name == "pages" else name): name for name in RecommendRequest.model_fields
+}
 
 
-def fields_of(encoded: bytes) -> dict[str, list[str]]:
+def parse_fields(encoded: bytes) -> dict[str, list[str]]:
     """The values of each name in a query string or a form."""
     text = encoded.decode(errors="replace")
     try:
@@ -61,8 +65,9 @@ def fields_of(encoded: bytes) -> dict[str, list[str]]:
         raise SemwumError(f"The request has over {_MAX_FIELDS:,} parameters. Send fewer.") from None
 
 
-def ask_of_query(request: Request) -> Ask:
-    fields = fields_of(request.scope["query_string"])
+def parse_query(request: Request) -> RecommendRequest:
+    """The request that a GET's query string makes."""
+    fields = parse_fields(request.scope["query_string"])
     if unknown := fields.keys() - _QUERY_NAMES.keys():
         raise SemwumError(
             f"There is no parameter {min(unknown)[:50]!r}. Use {', '.join(_QUERY_NAMES)}."
@@ -71,22 +76,24 @@ def ask_of_query(request: Request) -> Ask:
     dwells = [part.strip() or None for part in seconds.split(",")] if seconds else []
     single = {name: values[-1] for name, values in fields.items()}
     try:
-        return Ask.model_validate({"pages": pages, "seconds": dwells, **single})
+        return RecommendRequest.model_validate({"pages": pages, "seconds": dwells, **single})
     except ValidationError as error:
-        raise _explained(error) from None
+        raise _readable_error(error) from None
 
 
-def asks_of_body(body: bytes) -> Ask | list[Ask]:
+def parse_body(body: bytes) -> RecommendRequest | list[RecommendRequest]:
+    """The request, or the batch of them, in a POST's JSON body."""
     text = body.decode(json.detect_encoding(body), "replace")
     try:
         if text.lstrip().startswith("["):
             return _BATCH.validate_json(text)
-        return Ask.model_validate_json(text)
+        return RecommendRequest.model_validate_json(text)
     except ValidationError as error:
-        raise _explained(error) from None
+        raise _readable_error(error) from None
 
 
-async def body_of(request: Request) -> bytes:
+async def read_body(request: Request) -> bytes:
+    """A request's body. One over the limit gets status 413."""
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
@@ -96,8 +103,8 @@ async def body_of(request: Request) -> bytes:
 
 
 def query_parameters(*names: str) -> dict[str, Any]:
-    """OpenAPI for what `ask_of_query` reads."""
-    schemas = Ask.model_json_schema()["properties"]
+    """OpenAPI for what `parse_query` reads."""
+    schemas = RecommendRequest.model_json_schema()["properties"]
     return {
         "parameters": [
             {"name": name, "in": "query", "schema": schemas[field]}
@@ -108,13 +115,13 @@ def query_parameters(*names: str) -> dict[str, Any]:
 
 
 def request_body() -> dict[str, Any]:
-    """OpenAPI for what `asks_of_body` reads."""
-    one = Ask.model_json_schema()
+    """OpenAPI for what `parse_body` reads."""
+    one = RecommendRequest.model_json_schema()
     either = {"oneOf": [one, {"type": "array", "items": one, "maxItems": MAX_BATCH}]}
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": either}}}}
 
 
-def _explained(error: ValidationError) -> SemwumError:
+def _readable_error(error: ValidationError) -> SemwumError:
     first = error.errors(include_input=False)[0]
     place = ".".join(str(step)[:50] for step in first["loc"]) or "the body"
     return SemwumError(f"In {place}: {first['msg']}.")

@@ -11,7 +11,7 @@ from semwum.errors import SemwumError
 from semwum.model import Model
 from semwum.model.graph import model_turtle
 from semwum.rdf import Answer, QueryGraph
-from semwum.web.sidecar import Sidecar, Stopped
+from semwum.web.worker import WorkerProcess, WorkerStopped
 
 MAX_ANSWER_BYTES = 50_000_000
 SPARE_MEMORY = 2 << 30  # beyond what the graph itself may take
@@ -32,26 +32,26 @@ GRAPH_TYPES = {
 }
 
 
-class Queries:
-    """The process starts with the first query, and again after one that had to be stopped."""
+class QueryRunner:
+    """Runs queries one at a time in a worker, which is started again if one had to be stopped."""
 
     def __init__(self, seconds: float) -> None:
-        self._seconds, self._turn = seconds, Lock()
-        self._sidecar: Sidecar | None = None
+        self._seconds, self._lock = seconds, Lock()
+        self._worker: WorkerProcess | None = None
         self._model: Model | None = None
         self._turtle = ""
 
-    def ask(
+    def run(
         self, model: Model, query: str, parameters: dict[str, str], table_type: str, graph_type: str
     ) -> tuple[bytes, str]:
-        """The answer, in whichever of the two media types suits it; and that type."""
-        with self._turn:
-            sidecar, start = self._ready(model), time.monotonic()
+        """The answer and its media type: `graph_type` for a graph, and else `table_type`."""
+        with self._lock:
+            worker, start = self._ready(model), time.monotonic()
             try:
-                return sidecar.run(
+                return worker.run(
                     _answer, query, parameters, table_type, graph_type, seconds=self._seconds
                 )
-            except (Stopped, MemoryError) as error:
+            except (WorkerStopped, MemoryError) as error:
                 late = time.monotonic() - start >= self._seconds
                 cause = f"ran for over {self._seconds:g} s" if late else "took too much memory"
                 raise SemwumError(
@@ -59,19 +59,19 @@ class Queries:
                 ) from error
 
     def close(self) -> None:
-        if self._sidecar:
-            self._sidecar.close()
+        if self._worker:
+            self._worker.close()
 
-    def _ready(self, model: Model) -> Sidecar:
-        if self._sidecar and self._sidecar.alive and model is self._model:
-            return self._sidecar
+    def _ready(self, model: Model) -> WorkerProcess:
+        if self._worker and self._worker.alive and model is self._model:
+            return self._worker
         self.close()
-        self._sidecar = Sidecar()
+        self._worker = WorkerProcess()
         if model is not self._model:
-            self._turtle = self._sidecar.run(model_turtle, replace(model, blend=None))
+            self._turtle = self._worker.run(model_turtle, replace(model, blend=None))
             self._model = model
-        self._sidecar.run(_open, self._turtle)
-        return self._sidecar
+        self._worker.run(_open, self._turtle)
+        return self._worker
 
 
 # What follows runs in the other process.

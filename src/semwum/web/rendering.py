@@ -1,4 +1,4 @@
-"""HTML pages that hold all that they need, and may run only their own scripts."""
+"""Rendering templates as self-contained HTML pages, which may run only their own scripts."""
 
 import re
 from base64 import b64encode
@@ -15,16 +15,19 @@ from semwum.wording import counted
 
 
 def asset(name: str) -> str:
+    """The text of a file in `static/`."""
     return (files("semwum.web") / "static" / name).read_text("utf-8")
 
 
 def percent(share: float) -> str:
-    if 0 < share < 0.001:
-        return "<0.1%"
+    """`4.2%` or `42%`. A share is never rounded to none or to all."""
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
     return f"{share:.1%}" if 0 < share < 0.0995 or 0.995 <= share < 1 else f"{share:.0%}"
 
 
 def times(ratio: float) -> str:
+    """A ratio with a multiplication sign, and with one decimal if it is under 10."""
     return f"{ratio:,.0f}×" if ratio >= 9.95 else f"{ratio:.1f}×"
 
 
@@ -34,6 +37,7 @@ def breakable(url: str) -> Markup:
 
 
 def render(template: str, scripts: Sequence[str] = (), **values: Any) -> str:
+    """Fill a template. The style sheet and the `scripts` are written into the page."""
     hashes = [f"'sha256-{b64encode(sha256(s.encode()).digest()).decode()}'" for s in scripts]
     return _templates.get_template(template).render(
         scripts=scripts,

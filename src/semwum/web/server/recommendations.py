@@ -1,0 +1,87 @@
+"""The public routes: recommendations, the widget's script, and health."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic_core import to_json
+
+from semwum.web.rendering import asset
+from semwum.web.server import schemas
+from semwum.web.server.reloading import LiveModel, LoadedModel
+from semwum.web.server.schemas import RecommendedLink, RecommendRequest
+from semwum.web.server.settings import ServerSettings
+from semwum.web.widget import SCRIPT
+
+
+def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettings) -> None:
+    script, slow_methods = asset(SCRIPT), ThreadPoolExecutor(1)
+
+    def links_for(wanted: RecommendRequest, edition: LoadedModel) -> list[dict[str, Any]]:
+        method = wanted.method or settings.method
+        found = edition.model.recommend(
+            wanted.pages, wanted.top, wanted.goal, method, wanted.dwells, settings.never
+        )
+        return [
+            {"page": r.page, "score": r.score, "reason": r.reason, **edition.links[r.page]}
+            for r in found
+        ]
+
+    async def answer(wanted: RecommendRequest, edition: LoadedModel) -> list[dict[str, Any]]:
+        """Answer at once by the default method. Another may need training, so gets a thread."""
+        if wanted.method in (None, settings.method):
+            return links_for(wanted, edition)
+        return await asyncio.wrap_future(slow_methods.submit(links_for, wanted, edition))
+
+    async def recommend(request: Request) -> Response:
+        """Recommend pages for a visitor who viewed the given ones, in that order."""
+        return _json(await answer(schemas.parse_query(request), live.edition))
+
+    async def recommend_batch(request: Request) -> Response:
+        """Recommend pages for one visit, or for each of a list of visits."""
+        parsed, edition = schemas.parse_body(await schemas.read_body(request)), live.edition
+        if isinstance(parsed, RecommendRequest):
+            return _json(await answer(parsed, edition))
+        answers = []
+        for wanted in parsed:
+            answers.append(await answer(wanted, edition))
+            await asyncio.sleep(0)  # other requests take their turns
+        return _json(answers)
+
+    for verb, endpoint, shape, described in (
+        ("GET", recommend, list[RecommendedLink], schemas.query_parameters()),
+        (
+            "POST",
+            recommend_batch,
+            list[RecommendedLink] | list[list[RecommendedLink]],
+            schemas.request_body(),
+        ),
+    ):
+        # The plain route answers, as FastAPI's would parse each request again. That one documents.
+        routes.add_route("/recommend", endpoint, [verb])
+        routes.add_api_route(
+            "/recommend", endpoint, methods=[verb], response_model=shape, openapi_extra=described
+        )
+
+    @routes.head("/health", include_in_schema=False)
+    @routes.get("/health")
+    async def health() -> dict[str, Any]:
+        """`edition` counts the models loaded. `stale` is true while the file is unusable."""
+        loaded = datetime.fromtimestamp(live.edition.loaded, UTC).isoformat(timespec="seconds")
+        return {
+            "status": "ok",
+            "edition": live.edition.number,
+            "loaded": loaded,
+            "stale": live.stale,
+        }
+
+    @routes.get(f"/{SCRIPT}", response_class=Response)
+    async def widget() -> Response:
+        """The script that puts recommendations on a page."""
+        return Response(script, 200, {"cache-control": "max-age=3600"}, "text/javascript")
+
+
+def _json(value: Any) -> Response:
+    return Response(to_json(value), media_type="application/json")
