@@ -1,9 +1,14 @@
+import re
+import socket
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from threading import Thread
 
+import polars as pl
 import pytest
 from playwright.sync_api import expect
 
+import semwum
 from semwum.web.report import write_report
 from semwum.web.widget import write_widget
 
@@ -122,8 +127,47 @@ def test_the_explorer(page, server, example_model):
     expect(page.locator(".map .main-svg").first).to_be_visible()
 
 
+def documented_tags(server):
+    manual = (Path(__file__).parents[2] / "docs/server.md").read_text()
+    return re.search(r"^<script id.*\n.*", manual, re.M)[0].replace('"/semwum/', f'"{server}/')
+
+
+def test_a_server_that_hangs_does_not_delay_the_page(page, site):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        site.tag = documented_tags(f"http://127.0.0.1:{silent.getsockname()[1]}")
+        site.tag += "<script type=module>document.title = 'started'</script>"
+        with page.expect_request("**/widget.js"):
+            page.goto(site.url, wait_until="load")
+        assert page.title() == "started"
+        page.close()
+
+
+def test_the_widget_never_offers_the_current_page(page, site, start_server, tmp_path):
+    urls = ["/a.html", "/b/", "/show?id=1", "/show?id=2"]
+    events = pl.DataFrame(
+        [(n, url) for n in range(9) for url in urls], ["session", "page"], orient="row"
+    )
+    (model := semwum.mine(events)).save(tmp_path / "site.semwum")
+    write_widget(model, tmp_path)
+    site.folder, server = (
+        tmp_path,
+        start_server(tmp_path / "site.semwum", "--allow-origin", site.url),
+    )
+    spellings = {"/a?from=x": urls[0], "/b/index.html?x": urls[1], "/show?x=2&id=1": urls[2]}
+    for site.tag in (
+        f'<script src="{server}/widget.js" defer></script>',
+        '<script src="/files/widget.js" data-json="recommendations.json" defer></script>',
+    ):
+        for spelling, url in spellings.items():
+            page.goto(site.url + spelling)
+            expect(links := page.locator("nav.semwum a")).to_have_count(3)
+            offered = links.evaluate_all("links => links.map(a => a.pathname + a.search)")
+            assert set(offered) == set(urls) - {url}
+            page.evaluate("sessionStorage.clear(); Storage.prototype.setItem = () => {}")
+
+
 def test_the_widget_follows_a_visit(page, site, server, example_model):
-    site.tag = f'<script src="{server}/widget.js" defer></script>'
+    site.tag = documented_tags(server)
     visit, links = ["/courses/cs480/"], page.locator("nav.semwum a")
     page.goto(site.url + visit[0])
     for _ in range(3):

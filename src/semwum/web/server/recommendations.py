@@ -15,6 +15,9 @@ from semwum.web.server.schemas import RecommendedLink, RecommendRequest
 from semwum.web.server.settings import ServerSettings
 from semwum.web.widget import SCRIPT
 
+# A browser that has the script runs it at once, even while the server does not answer.
+_SCRIPT_CACHING = "max-age=3600, stale-while-revalidate=2592000"
+
 
 def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettings) -> None:
     script, slow_methods = asset(SCRIPT), ThreadPoolExecutor(1)
@@ -80,7 +83,7 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
     @routes.get(f"/{SCRIPT}", response_class=Response)
     async def widget() -> Response:
         """The script that puts recommendations on a page."""
-        return Response(script, 200, {"cache-control": "max-age=3600"}, "text/javascript")
+        return Response(script, 200, {"cache-control": _SCRIPT_CACHING}, "text/javascript")
 
 
 def _json(value: Any) -> Response:

@@ -39,32 +39,36 @@
     body: JSON.stringify({
       pages: views.map(([page]) => page.slice(0, 2000)),
       seconds: views.slice(0, -1).map(([, seconds]) => Math.round(seconds * 10) / 10),
-      top: Math.min(Number(top) + 3, 100), // some pages may have no link
+      top: Math.min(Number(top) + 3, 100), // some may have no link, or be this page
       method,
       goal,
     }),
   });
 
-  // What the spellings of a page share, with its query or without.
-  function keys(page) {
-    const { pathname, search, hash } = new URL(location.origin + page);
-    const path = pathname.replace(/(%[\da-f]{2})+/gi, unescape).replace(/\/((index|default)\.\w+)?$/i, "");
-    return [path + search + hash, path];
+  // A page's path without `index`, `.html` or a last slash, its route, and its parameters.
+  function parts(page) {
+    const { pathname, searchParams, hash } = new URL(location.origin + page);
+    const path = pathname.replace(/(%[\da-f]{2})+/gi, unescape).replace(/\/(index|default)\.\w+$|\.html?$|\/$/i, "");
+    return { path: path + hash, parameters: [...searchParams].map(String) };
   }
+
+  // A view is of a page if it has the page's path and parameters, whatever others it has.
+  const isViewOf = (page, view) => page.path === view.path && page.parameters.every((p) => view.parameters.includes(p));
 
   async function fromFile() {
     const { pages, popular } = await get(new URL(json, script.src), { credentials: "same-origin" });
-    const known = new Map(pages.map((page) => [keys(page.href)[0], page]));
-    const seen = views.map(([page]) => keys(page).map((key) => known.get(key)).find(Boolean));
+    const known = pages.map((page) => ({ page, ...parts(page.href) }));
+    known.sort((a, b) => b.parameters.length - a.parameters.length);
+    const seen = views.map(([page]) => parts(page)).map((view) => known.find((one) => isViewOf(one, view))?.page);
     const offered = new Set([...(seen.at(-1)?.links ?? []), ...popular]);
     return [...offered].map((at) => pages[at]).filter((page) => !seen.includes(page));
   }
 
   function show(links) {
-    const list = document.createElement("ul");
+    const list = document.createElement("ul"), here = parts(views.at(-1)[0]);
     for (const { href, title } of links) {
       const url = href && new URL(href, location.href);
-      if (url?.origin !== location.origin || list.children.length >= top) continue;
+      if (url?.origin !== location.origin || list.children.length >= top || isViewOf(parts(href), here)) continue;
       const link = Object.assign(document.createElement("a"), { href: url, textContent: title });
       list.appendChild(document.createElement("li")).append(link);
     }
