@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from semwum.hierarchy import Hierarchy
+from semwum.registry import Registry
 from semwum.similarity.pages import MEASURES, PageSimilarity
-from semwum.similarity.registry import Registry
 from semwum.similarity.sessions import (
     Binary,
     Cosine,

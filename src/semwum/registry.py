@@ -1,5 +1,6 @@
-"""Measures by name: built in, registered in code, or offered by an installed package."""
+"""Measures and methods by name: built in, registered in code, or offered by an installed package."""
 
+from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 from semwum.errors import SemwumError
@@ -14,10 +15,14 @@ class Registry(Generic[Factory]):
         self.factories = dict(built_in)
 
     def register(self, name: str, factory: Factory) -> None:
-        """Make a measure known by `name` in this process."""
+        """Make a factory known by `name` in this process."""
         if name in self.built_in:
             raise SemwumError(f"The {self.kind} {name!r} is built in. Give yours another name.")
         self.factories[name] = factory
+
+    def __iter__(self) -> Iterator[str]:
+        """The names that are built in, registered or already loaded."""
+        return iter(list(self.factories))
 
     def __getitem__(self, name: str) -> Factory:
         if name not in self.factories:
