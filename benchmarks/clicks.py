@@ -15,11 +15,12 @@ from common import SEMWUM, process_cost, real_data
 from synthetic_clicks import planted
 from threadpoolctl import threadpool_limits
 
-from semwum.clicks import cluster, published, read_clicks, read_texts
-from semwum.clicks.matrices import shares, unit
+from semwum.clicks import cluster, paper_features, read_clicks
+from semwum.clicks.matrices import l1_normalised, l2_normalised
+from semwum.clicks.metrics import evaluate, score
 from semwum.clicks.reading import read_labels
-from semwum.clicks.scores import evaluate, score
 from semwum.clicks.simrank import simrank
+from semwum.content import read_texts
 
 SUBJECTS = 14
 
@@ -38,7 +39,7 @@ def table():
     """The paper's table on clicks-1000.csv, as means of ten seeds."""
     text = read_texts(wikispeedia("pages.jsonl.gz"))
     print(f"{'':22}weight  purity    mean precis.  recall       F     NMI")
-    rows = [(name, text, name) for name in published.FEATURES]
+    rows = [(name, text, name) for name in paper_features.FEATURES]
     rows += [("default, clicks alone", None, "default"), ("default", text, "default")]
     for title, words, features in rows:
         result = scored("clicks-1000.csv", "pages", words, features=features)
@@ -110,11 +111,11 @@ def pruning():
     labels = read_labels(wikispeedia("page-labels.csv"), graph, "pages")
 
     def r2(similarity):
-        kept = similarity * (similarity >= published.THRESHOLD)
-        features = shares(graph.counts.T.tocsr()) @ kept
-        vectors = published.lsa(features, SUBJECTS)
-        runs = [published.k_means(vectors, SUBJECTS, seed) for seed in range(10)]
-        return unit(features), evaluate(runs, labels).mean.nmi
+        kept = similarity * (similarity >= paper_features.THRESHOLD)
+        features = l1_normalised(graph.counts.T.tocsr()) @ kept
+        vectors = paper_features.lsa(features, SUBJECTS)
+        runs = [paper_features.k_means(vectors, SUBJECTS, seed) for seed in range(10)]
+        return l2_normalised(features), evaluate(runs, labels).mean.nmi
 
     exact = simrank(graph.counts, weighted=True)[0]
     features, nmi = r2(exact)

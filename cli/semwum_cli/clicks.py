@@ -24,7 +24,7 @@ from semwum_cli.output import print_json, print_table, print_text
 from semwum_cli.reading_options import reading_options
 
 if TYPE_CHECKING:
-    from semwum.clicks import ClickIndex, Clustering, Match
+    from semwum.clicks import ClickClustering, ClickIndex, SearchResult
 
 app = typer.Typer()
 group = typer.Typer(help="Cluster and search pages and queries by clicks.", no_args_is_help=True)
@@ -76,13 +76,10 @@ def cluster(
         seed=seed,
         seeds=seeds,
     )
-    if plot_sweep or plot:
-        from semwum.clicks import plots
-
-        if plot_sweep:
-            plots.plot_sweep(result, plot_sweep)
-        if plot:
-            plots.plot_projection(result, plot)
+    if plot_sweep:
+        semwum.clicks.plot_sweep(result, plot_sweep)
+    if plot:
+        semwum.clicks.plot_projection(result, plot)
     if report:
         from semwum.web.report import write_cluster_report
 
@@ -113,7 +110,7 @@ def similar(
     as_json: AsJson = False,
 ) -> None:
     """List the pages most like a page, or queries to try besides a query."""
-    from semwum.clicks.graph import SINGULAR, side_named
+    from semwum.clicks import SINGULAR, side_named
 
     index = _index(clicks, text, language, choice, reading)
     side = index.side_of(item) if of is None else side_named(of)
@@ -146,24 +143,24 @@ def crawl(
     delay: Annotated[float, typer.Option(help="Seconds between requests, at least.")] = 0.5,
 ) -> None:
     """Fetch the text of a site's pages, obeying its robots.txt and staying on its host."""
-    from semwum.clicks import crawling
-    from semwum.clicks.texts import write_texts
+    from semwum import content
 
-    texts = crawling.crawl(url, max_pages=max_pages, delay=delay)
-    write_texts(texts, output)
+    texts = content.crawl(url, max_pages=max_pages, delay=delay)
+    content.write_texts(texts, output)
     notes.info("Wrote the text of %d pages to %s.", len(texts), output)
 
 
 def _index(
     clicks: str, text: str | None, language: str, choice: dict[str, Any], reading: LogSettings
 ) -> "ClickIndex":
-    from semwum.clicks import ClickIndex, read_clicks, read_texts
+    from semwum.clicks import ClickIndex, read_clicks
+    from semwum.content import read_texts
 
     graph = read_clicks(clicks, reading=reading, **choice)
     return ClickIndex(graph, read_texts(text, reading), language=language)
 
 
-def _print_clusters(result: "Clustering") -> None:
+def _print_clusters(result: "ClickClustering") -> None:
     print_text(
         f"{len(result.items):,} {result.of} in {len(result.clusters)} clusters, "
         f"with {result.features} features and a click weight of {result.weight:g}\n"
@@ -185,7 +182,7 @@ def _print_clusters(result: "Clustering") -> None:
         )
 
 
-def _print_matches(column: str, matches: "list[Match]", as_json: bool) -> None:
+def _print_matches(column: str, matches: "list[SearchResult]", as_json: bool) -> None:
     headers, rows = [column, "score", "clicks", "text"], [astuple(match) for match in matches]
     if as_json:
         print_json([dict(zip(headers, row, strict=True)) for row in rows])

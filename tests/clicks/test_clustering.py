@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from semwum.clicks import ClickIndex, cluster, consensus, induce, published
+from semwum.clicks import ClickIndex, cluster, consensus, induce, paper_features
 from semwum.errors import SemwumError
 
 
@@ -59,7 +59,7 @@ def test_the_order_of_rows_changes_nothing(shop):
     assert cluster(clicks, text).clusters == backwards.clusters
 
 
-@pytest.mark.parametrize("features", ["default", *published.FEATURES])
+@pytest.mark.parametrize("features", ["default", *paper_features.FEATURES])
 @pytest.mark.parametrize("side", ["pages", "queries"])
 def test_every_feature_set_finds_clear_topics(shop, features, side):
     clicks, text, labels = shop(1, 1)

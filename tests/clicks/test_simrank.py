@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.sparse import csr_array
 
-from semwum.clicks import published
+from semwum.clicks import paper_features
 from semwum.clicks import simrank as module
 from semwum.clicks.simrank import simrank
 from semwum.errors import SemwumError
@@ -55,7 +55,9 @@ def test_worked_example(weighted, of_queries, of_pages):
 
 
 def test_worked_features():
-    naive, _, weighted = (published.click_features(WORKED.T.tocsr(), method) for method in range(3))
+    naive, _, weighted = (
+        paper_features.click_features(WORKED.T.tocsr(), method) for method in range(3)
+    )
     assert pytest.approx(np.array([[1, 0.25, 0], [0, 0.5, 0], [0, 0.25, 1]])) == naive.toarray().T
     assert weighted.T[0] == pytest.approx([1, 0.5320, 0.2632], abs=1e-4)
 
@@ -64,7 +66,7 @@ def test_features_drop_similarities_under_a_hundredth():
     chain = csr_array(np.eye(12) + np.eye(12, k=1))
     similarity = simrank(chain)[1]
     assert 0 < similarity[0, 6] < 0.01 < similarity[0, 2]
-    features = published.click_features(chain, 1)
+    features = paper_features.click_features(chain, 1)
     assert features[0, 8] == 0 and features[0, 2] > 0
 
 
@@ -101,9 +103,9 @@ def test_pruning_is_sparse_and_errs_little_and_only_downwards(weighted, seed):
 
 def test_a_large_graph_is_pruned_unasked(monkeypatch):
     counts = skewed(0)
-    exact = published.click_features(counts, 2)
+    exact = paper_features.click_features(counts, 2)
     monkeypatch.setattr(module, "EXACT_NODES", 100)
-    pruned = published.click_features(counts, 2)
+    pruned = paper_features.click_features(counts, 2)
     assert isinstance(pruned, csr_array)
     assert pruned.toarray() == pytest.approx(exact, abs=0.02)
 

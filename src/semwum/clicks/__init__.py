@@ -1,22 +1,5 @@
 """Clustering pages and queries by search clicks and text, and drafting a hierarchy from them."""
 
-from semwum.clicks.clustering import cluster
-from semwum.clicks.finding import ClickIndex, Match
-from semwum.clicks.graph import ClickGraph
-from semwum.clicks.inducing import Draft, induce
-from semwum.clicks.reading import read_clicks
-from semwum.clicks.results import Cluster, Clustering
-from semwum.clicks.texts import read_texts
+import lazy_loader
 
-__all__ = [
-    "ClickGraph",
-    "ClickIndex",
-    "Cluster",
-    "Clustering",
-    "Draft",
-    "Match",
-    "cluster",
-    "induce",
-    "read_clicks",
-    "read_texts",
-]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,18 +7,18 @@ from functools import cache
 import numpy as np
 
 from semwum.arrays import Floats, Ints, descending
-from semwum.clicks import published
-from semwum.clicks.consensus import SAMPLE, choose_count, consensus
-from semwum.clicks.corpus import Corpus, check_matches
-from semwum.clicks.evidence import DIMENSIONS, Evidence, lsa_axes
+from semwum.clicks import paper_features
+from semwum.clicks.consensus import SAMPLE, choose_n_clusters, consensus
+from semwum.clicks.corpus import ClickCorpus, check_matches
+from semwum.clicks.features import DIMENSIONS, ItemFeatures
 from semwum.clicks.graph import ClickGraph, Side, side_named
+from semwum.clicks.labelling import unique_name
 from semwum.clicks.matrices import indicator, one_blas_thread
-from semwum.clicks.naming import unique_name
+from semwum.clicks.metrics import evaluate, score
 from semwum.clicks.reading import read_clicks, read_labels
-from semwum.clicks.results import Cluster, Clustering, SweepPoint
-from semwum.clicks.scores import evaluate, score
-from semwum.clicks.texts import read_texts
+from semwum.clicks.results import ClickCluster, ClickClustering, SweepPoint
 from semwum.clicks.weighting import choose_weight
+from semwum.content import lsa_axes, read_texts
 from semwum.errors import SemwumError
 from semwum.inputs import Input, Inputs, Texts
 from semwum.progress import notes, stage
@@ -44,7 +44,7 @@ def cluster(
     labels: Input | dict[str, str] | None = None,
     seed: int = 0,
     seeds: int = 10,
-) -> Clustering:
+) -> ClickClustering:
     """Cluster the clicked pages, or the queries.
 
     `clicks` and `text` are whatever `read_clicks` and `read_texts` take or give. `features` is
@@ -60,11 +60,11 @@ def cluster(
     truth = None if labels is None else read_labels(labels, graph, side)
 
     with stage("Clustering"), one_blas_thread():
-        corpus = Corpus.of(graph, texts, language)
-        evidence = corpus.evidence(side, max(DIMENSIONS, min(2 * (clusters or 0), 256)))
-        weight, agreements = _weight(evidence, features, weight)
-        count = clusters or choose_count(evidence.vectors(weight))
-        method = _method(corpus, evidence, features, count)
+        corpus = ClickCorpus.of(graph, texts, language)
+        items = corpus.features(side, max(DIMENSIONS, min(2 * (clusters or 0), 256)))
+        weight, agreements = _weight(items, features, weight)
+        count = clusters or choose_n_clusters(items.vectors(weight))
+        method = _method(corpus, items, features, count)
         vectors = method.vectors(weight)
         repeats = 1 if truth is None else seeds
         runs = [method.divide(vectors, count, seed + more) for more in range(repeats)]
@@ -78,25 +78,25 @@ def cluster(
         sweep = [scored(trial) for trial in agreements]
 
     listed = np.flatnonzero([bool(name) for name in graph.names(side)])
-    assignment, described = _described(corpus, side, runs[0], listed)
+    assignment, described = _summarise(corpus, side, runs[0], listed)
     if clusters and len(described) < clusters:
         notes.info("The %s fall into only %d clusters.", side, len(described))
-    return Clustering(
+    return ClickClustering(
         of=side,
         features=features,
         weight=weight,
         clusters=described,
         items=[graph.names(side)[item] for item in listed.tolist()],
         assignment=assignment,
-        clicks=evidence.clicks.sum(axis=1)[listed].astype(np.int64),
-        coordinates=_projected(vectors)[listed],
+        clicks=items.clicks.sum(axis=1)[listed].astype(np.int64),
+        coordinates=_pca(vectors)[listed],
         sweep=sweep,
         evaluation=None if truth is None else evaluate(runs, truth),
     )
 
 
 def _features_named(name: str) -> str:
-    known = {features.lower(): features for features in ("default", *published.FEATURES)}
+    known = {features.lower(): features for features in ("default", *paper_features.FEATURES)}
     if name.lower() not in known:
         raise SemwumError(f"Unknown features `{name}`. Use one of: {', '.join(known.values())}.")
     return known[name.lower()]
@@ -115,43 +115,47 @@ def _check_count(count: int | None, names: list[str], side: Side) -> None:
         raise SemwumError(f"--clusters is {count}. For these {side}, give 1 to {most:,}.")
 
 
-def _weight(evidence: Evidence, name: str, given: float | None) -> tuple[float, dict[float, float]]:
-    if (name[0] in "LC" or given == 0) and not (evidence.words.nnz or evidence.has_text):
+def _weight(
+    items: ItemFeatures, name: str, given: float | None
+) -> tuple[float, dict[float, float]]:
+    if (name[0] in "LC" or given == 0) and not (items.words.nnz or items.has_text):
         raise SemwumError("These features need the pages' text. Give it with --text.")
     if name[0] not in "RL":
-        return choose_weight(evidence, given)
+        return choose_weight(items, given)
     if given is not None:
         raise SemwumError(f"{name} has one source, so --weight does not apply. Use C0, C1 or C2.")
     return float(name != "L"), {}
 
 
-def _method(corpus: Corpus, evidence: Evidence, name: str, count: int) -> _Method:
+def _method(corpus: ClickCorpus, items: ItemFeatures, name: str, count: int) -> _Method:
     if name == "default":
-        return _Method(evidence.vectors, consensus)
-    clicks = cache(lambda: published.click_features(evidence.clicks, int(name[1])))
-    lexical = cache(lambda: published.lexical_features(evidence, corpus.vocabulary.stop))
+        return _Method(items.vectors, consensus)
+    clicks = cache(lambda: paper_features.click_features(items.clicks, int(name[1])))
+    lexical = cache(lambda: paper_features.lexical_features(items, corpus.vocabulary.is_stop_word))
 
     def vectors(weight: float) -> Floats:
         if name[0] == "C":
-            return published.lsa(published.combined(clicks(), lexical(), weight), count)
-        return published.lsa(lexical() if name == "L" else clicks(), count)
+            return paper_features.lsa(paper_features.combined(clicks(), lexical(), weight), count)
+        return paper_features.lsa(lexical() if name == "L" else clicks(), count)
 
-    return _Method(vectors, published.k_means)
+    return _Method(vectors, paper_features.k_means)
 
 
-def _described(corpus: Corpus, side: Side, found: Ints, listed: Ints) -> tuple[Ints, list[Cluster]]:
+def _summarise(
+    corpus: ClickCorpus, side: Side, found: Ints, listed: Ints
+) -> tuple[Ints, list[ClickCluster]]:
     """The listed items' clusters, numbered from the largest, and the account of each."""
     sizes = np.bincount(found[listed], minlength=found.max() + 1)
     ranked = descending(sizes).argsort()[found]
-    terms = corpus.namer(side).terms(indicator(ranked))
+    terms = corpus.labeller(side).terms(indicator(ranked))
     names, totals = corpus.graph.names(side), corpus.graph.counts.sum(axis=int(side == "queries"))
     by_clicks = listed[descending(totals[listed])]
-    clusters: list[Cluster] = []
+    clusters: list[ClickCluster] = []
     taken: set[str] = set()
     for number in range(np.count_nonzero(sizes)):
         members = by_clicks[ranked[by_clicks] == number]
         clusters.append(
-            Cluster(
+            ClickCluster(
                 id=number,
                 name=unique_name(terms[number], taken),
                 size=len(members),
@@ -163,7 +167,7 @@ def _described(corpus: Corpus, side: Side, found: Ints, listed: Ints) -> tuple[I
     return ranked[listed], clusters
 
 
-def _projected(vectors: Floats) -> Floats:
+def _pca(vectors: Floats) -> Floats:
     """The first two principal components."""
     centred = np.pad(vectors - vectors.mean(axis=0), ((0, 0), (0, 1)))  # so that there are two
     return centred @ lsa_axes(centred.T @ centred, 2)

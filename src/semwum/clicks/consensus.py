@@ -7,12 +7,12 @@ linkage (Fred and Jain 2005), so clusters may differ much in size and seeds matt
 import numpy as np
 
 from semwum.arrays import Floats, Ints
-from semwum.clicks.matrices import indicator, unit
+from semwum.clicks.matrices import indicator, l2_normalised
 
 RUNS = 60
-STEPS = 10
+MAX_ITERATIONS = 10
 SAMPLE = 4000  # items past this many join the nearest cluster
-MOST_CLUSTERS = 100  # that are tried when the number is not given
+MAX_CLUSTERS_TRIED = 100  # that are tried when the number is not given
 _TIE_BREAK = 0.01
 
 
@@ -22,16 +22,16 @@ def consensus(vectors: Floats, count: int, seed: int = 0) -> Ints:
     rows = _sample(vectors, random)
     tree = _tree(vectors[rows], random.integers(count, count * 3 // 2 + 1, RUNS), random)
     found = _cut(tree, count)
-    clusters = nearest(vectors, centres(vectors[rows], found))
+    clusters = nearest_centroid(vectors, centroids(vectors[rows], found))
     clusters[rows] = found
     return clusters
 
 
-def choose_count(vectors: Floats) -> int:
+def choose_n_clusters(vectors: Floats) -> int:
     """The number of clusters whose silhouette is best."""
     random = np.random.default_rng(0)
     vectors = vectors[_sample(vectors, random)]
-    most = int(min(MOST_CLUSTERS, 2 * len(vectors) ** 0.5, len(vectors) // 2))
+    most = int(min(MAX_CLUSTERS_TRIED, 2 * len(vectors) ** 0.5, len(vectors) // 2))
     if most < 2:
         return 1
     tree = _tree(vectors, np.geomspace(2, most, RUNS).round().astype(int), random)
@@ -50,11 +50,11 @@ def silhouette(vectors: Floats, clusters: Ints) -> float:
     return float(np.mean(widths * (size > 1)))
 
 
-def centres(vectors: Floats, clusters: Ints) -> Floats:
-    return unit(indicator(clusters) @ vectors)
+def centroids(vectors: Floats, clusters: Ints) -> Floats:
+    return l2_normalised(indicator(clusters) @ vectors)
 
 
-def nearest(vectors: Floats, directions: Floats) -> Ints:
+def nearest_centroid(vectors: Floats, directions: Floats) -> Ints:
     blocks = np.array_split(vectors, 1 + len(vectors) // 20_000)
     return np.concatenate([(block @ directions.T).argmax(axis=1) for block in blocks])
 
@@ -64,9 +64,9 @@ def _sample(vectors: Floats, random: np.random.Generator) -> Ints:
 
 
 def _k_means(vectors: Floats, count: int, random: np.random.Generator) -> Ints:
-    clusters = nearest(vectors, vectors[random.permutation(len(vectors))[:count]])
-    for _ in range(STEPS):
-        earlier, clusters = clusters, nearest(vectors, centres(vectors, clusters))
+    clusters = nearest_centroid(vectors, vectors[random.permutation(len(vectors))[:count]])
+    for _ in range(MAX_ITERATIONS):
+        earlier, clusters = clusters, nearest_centroid(vectors, centroids(vectors, clusters))
         if (earlier == clusters).all():
             break
     return clusters

@@ -9,30 +9,30 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import scaled
-from semwum.clicks.evidence import DIMENSIONS, Evidence
+from semwum.clicks.features import DIMENSIONS, ItemFeatures
 from semwum.clicks.graph import ClickGraph, Side
-from semwum.clicks.keys import site_key
-from semwum.clicks.matrices import shares
-from semwum.clicks.naming import Namer
-from semwum.clicks.words import Language, Vocabulary, count_words
+from semwum.clicks.labelling import ClusterLabeller
+from semwum.clicks.matrices import l1_normalised
+from semwum.clicks.page_keys import site_key
+from semwum.content import Language, TermVocabulary, count_terms
 from semwum.errors import SemwumError
 from semwum.progress import notes
-from semwum.sessions.pages import UNKNOWN
+from semwum.sessions import UNKNOWN
 
 _NUMBERED = re.compile(r"(?<![^\W\d_])([^\W\d_]++)[-_](\d+)")  # apollo-13 gives apollo and apollo13
-_FULL_MENTION = 4  # occurrences at which a word is fully about a page
+_MAX_TERM_COUNT = 4  # occurrences at which a word is fully about a page
 
 
 @dataclass(frozen=True, eq=False)
-class Corpus:
+class ClickCorpus:
     graph: ClickGraph
-    vocabulary: Vocabulary
-    page_words: csr_array  # this and the next two are counts of terms
-    url_words: csr_array
-    query_words: csr_array
+    vocabulary: TermVocabulary
+    page_terms: csr_array  # this and the next two are counts of terms
+    url_terms: csr_array
+    query_terms: csr_array
 
     @classmethod
-    def of(cls, graph: ClickGraph, texts: Mapping[str, str], language: str) -> "Corpus":
+    def of(cls, graph: ClickGraph, texts: Mapping[str, str], language: str) -> "ClickCorpus":
         """Texts of pages that the graph lacks are left out."""
         size = len(graph.pages)
         matched = [""] * size
@@ -42,24 +42,26 @@ class Corpus:
         paths = [
             _NUMBERED.sub(r"\1 \1\2", unquote(site_key(url, graph.site))) for url in graph.pages
         ]
-        counts, vocabulary = count_words(matched + paths + graph.queries, Language.named(language))
+        counts, vocabulary = count_terms(matched + paths + graph.queries, Language.named(language))
         return cls(graph, vocabulary, counts[:size], counts[size : 2 * size], counts[2 * size :])
 
-    def evidence(self, side: Side, dimensions: int = DIMENSIONS) -> Evidence:
-        written = scaled(self.page_words, columns=self.vocabulary.worded)
+    def features(self, side: Side, dimensions: int = DIMENSIONS) -> ItemFeatures:
+        written = scaled(self.page_terms, columns=self.vocabulary.is_word)
         if side == "pages":
-            return Evidence(self.graph.counts.T.tocsr(), written, None, dimensions)
-        typed = scaled(self.query_words, columns=self.vocabulary.worded)
-        return Evidence(self.graph.counts, typed, written if written.nnz else None, dimensions)
+            return ItemFeatures(self.graph.counts.T.tocsr(), written, None, dimensions)
+        typed = scaled(self.query_terms, columns=self.vocabulary.is_word)
+        return ItemFeatures(self.graph.counts, typed, written if written.nnz else None, dimensions)
 
-    def namer(self, side: Side) -> Namer:
+    def labeller(self, side: Side) -> ClusterLabeller:
         """A page is described by its text, its URL and its queries. Private queries say nothing."""
-        typed = scaled(self.query_words > 0, rows=self.graph.shared)
+        typed = scaled(self.query_terms > 0, rows=self.graph.shared)
         if side == "queries":
-            return Namer(typed, self.vocabulary)
-        written = self.page_words.minimum(_FULL_MENTION) / _FULL_MENTION
-        sought = shares(self.graph.counts.T.tocsr()) @ typed
-        return Namer(written.maximum(sought).maximum((self.url_words > 0) / 2), self.vocabulary)
+            return ClusterLabeller(typed, self.vocabulary)
+        written = self.page_terms.minimum(_MAX_TERM_COUNT) / _MAX_TERM_COUNT
+        sought = l1_normalised(self.graph.counts.T.tocsr()) @ typed
+        return ClusterLabeller(
+            written.maximum(sought).maximum((self.url_terms > 0) / 2), self.vocabulary
+        )
 
 
 def check_matches(graph: ClickGraph, texts: Mapping[str, str]) -> None:

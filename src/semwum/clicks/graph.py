@@ -11,10 +11,10 @@ import polars as pl
 from scipy.sparse import csr_array
 
 from semwum.arrays import Ints, Mask, descending
-from semwum.clicks.keys import main_host, site_key, without_secrets
+from semwum.clicks.page_keys import main_host, site_key, without_secrets
 from semwum.columns import commonest
 from semwum.errors import SemwumError
-from semwum.sessions.pages import MIN_VISITORS, UNKNOWN
+from semwum.sessions import MIN_VISITORS, UNKNOWN
 from semwum.wording import folded
 
 _FILE = re.compile(r"(/index)?\.(html?|txt|md)$")  # the file /a.html may be served as /a
@@ -43,8 +43,8 @@ class ClickGraph:
     def of(cls, clicks: pl.DataFrame, min_visitors: int = MIN_VISITORS) -> "ClickGraph":
         """From the columns `query`, `page`, `clicks` and, where it is known, `visitor`."""
         site = main_host(clicks["page"].unique())
-        queries, rows = _merged(clicks, "query", folded)
-        pages, columns = _merged(clicks, "page", lambda url: site_key(url, site))
+        queries, rows = _merge_spellings(clicks, "query", folded)
+        pages, columns = _merge_spellings(clicks, "page", lambda url: site_key(url, site))
         amounts = clicks["clicks"].to_numpy().astype(float)
         shared = np.ones(len(queries), bool)
         if "visitor" in clicks.columns:
@@ -119,7 +119,9 @@ class ClickGraph:
         return {site_key(url, self.site): column for column, url in enumerate(self.pages)}
 
 
-def _merged(clicks: pl.DataFrame, column: str, key: Callable[[str], str]) -> tuple[list[str], Ints]:
+def _merge_spellings(
+    clicks: pl.DataFrame, column: str, key: Callable[[str], str]
+) -> tuple[list[str], Ints]:
     """The commonest spelling of each distinct key, in the keys' order, and each row's index."""
     spellings = clicks.group_by(column).agg(pl.sum("clicks"))
     keys = pl.Series([key(spelling) for spelling in spellings[column].to_list()])

@@ -16,12 +16,12 @@ def one_blas_thread() -> AbstractContextManager[object]:
     return threadpool_limits(1, "blas")
 
 
-def shares(matrix: csr_array) -> csr_array:
+def l1_normalised(matrix: csr_array) -> csr_array:
     """Each row scaled to sum 1."""
     return scaled(matrix, rows=1 / np.maximum(matrix.sum(axis=1), TINY))
 
 
-def unit(vectors: Floats) -> Floats:
+def l2_normalised(vectors: Floats) -> Floats:
     """Each row scaled to length 1. A row of zeros stays so."""
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     return vectors / np.maximum(lengths, TINY)[:, None]
@@ -34,7 +34,7 @@ def indicator(groups: Ints) -> csr_array:
     return csr_array((np.ones(size, np.float32), (groups, np.arange(size))), shape=shape)
 
 
-def best(scores: Floats, top: int) -> Ints:
+def top_positive(scores: Floats, top: int) -> Ints:
     """The places of the highest scores above zero, highest first. Ties go by place."""
     places = largest(scores, top)
     return places[scores[places] > 0]

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib import colormaps, rc_context
 from matplotlib.figure import Figure
 
-from semwum.clicks.results import Clustering
+from semwum.clicks.results import ClickClustering
 from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.pictures import save_picture
@@ -16,7 +16,7 @@ _plain_text = rc_context({"text.parse_math": False, "svg.fonttype": "none"})
 
 
 @_plain_text
-def plot_projection(result: Clustering, path: PathLike) -> None:
+def plot_projection(result: ClickClustering, path: PathLike) -> None:
     """Every item on the first two principal components of the clustered vectors."""
     figure = Figure(figsize=(11, 6.5), dpi=_DPI, layout="constrained")
     axes = figure.subplots()
@@ -35,7 +35,7 @@ def plot_projection(result: Clustering, path: PathLike) -> None:
 
 
 @_plain_text
-def plot_sweep(result: Clustering, path: PathLike) -> None:
+def plot_sweep(result: ClickClustering, path: PathLike) -> None:
     """What chose the click weight and, where there are labels, the scores at each weight."""
     if not result.sweep:
         raise SemwumError(

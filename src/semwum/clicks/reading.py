@@ -9,10 +9,9 @@ from semwum.clicks.graph import SINGULAR, ClickGraph, Side
 from semwum.clicks.site_search import SEARCH_PARAMETERS, search_clicks
 from semwum.errors import SemwumError
 from semwum.inputs import Input, Inputs, is_path
-from semwum.logs import LogSettings
-from semwum.logs.sources import is_log
+from semwum.logs import LogSettings, is_log
 from semwum.progress import notes
-from semwum.sessions.pages import MIN_VISITORS, UNKNOWN
+from semwum.sessions import MIN_VISITORS, UNKNOWN
 from semwum.tables import read_table, whole_numbers
 from semwum.wording import folded
 

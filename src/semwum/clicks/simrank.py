@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import Floats
-from semwum.clicks.pruning import Walk, pruned_simrank
+from semwum.clicks.sparse_simrank import RandomWalk, pruned_simrank
 from semwum.errors import SemwumError
 
 DECAY = 0.7
@@ -31,14 +31,14 @@ def simrank(
     if not (0 < decay < 1 and 0 < tolerance < 1):
         raise SemwumError("SimRank's decay and tolerance must lie between 0 and 1.")
     counts = csr_array(counts if weighted else counts > 0, dtype=np.float32)
-    rows, columns = Walk.of(counts), Walk.of(counts.T.tocsr())
+    rows, columns = RandomWalk.of(counts), RandomWalk.of(counts.T.tocsr())
     if neighbours is not None or max(counts.shape) > EXACT_NODES:
         return pruned_simrank(rows, columns, decay, neighbours)
 
     flipped = counts.shape[0] < counts.shape[1]
     large, small = (columns, rows) if flipped else (rows, columns)
     step = partial(_weighted_step if weighted else _plain_step, decay)
-    advance = partial(_plain_round, decay, large.evenly, small.evenly)
+    advance = partial(_plain_round, decay, large.uniform, small.uniform)
     of_small = _converged(
         (lambda known: step(small, step(large, known))) if weighted else advance,
         size=min(counts.shape),
@@ -61,17 +61,17 @@ def _converged(
     return similarity
 
 
-def _plain_step(decay: float, walk: Walk, other: Floats) -> Floats:
+def _plain_step(decay: float, walk: RandomWalk, other: Floats) -> Floats:
     """One side from the other: the decayed mean similarity of two nodes' neighbours."""
-    similarity = (decay * walk.evenly) @ (walk.evenly @ other).T
+    similarity = (decay * walk.uniform) @ (walk.uniform @ other).T
     np.fill_diagonal(similarity, 1)
     return similarity
 
 
-def _weighted_step(decay: float, walk: Walk, other: Floats) -> Floats:
+def _weighted_step(decay: float, walk: RandomWalk, other: Floats) -> Floats:
     """As `_plain_step`, with the pair of neighbours (i, j) weighing `M[s, i] + M[t, j]`."""
     strength = walk.strength
-    one_way = (decay * walk.by_clicks * strength[:, None]).tocsr() @ (walk.evenly @ other).T
+    one_way = (decay * walk.weighted * strength[:, None]).tocsr() @ (walk.uniform @ other).T
     similarity = one_way + one_way.T
     similarity /= np.add.outer(strength, strength, out=one_way)
     np.fill_diagonal(similarity, 1)

@@ -6,11 +6,11 @@ from urllib.parse import parse_qsl
 
 import polars as pl
 
-from semwum.clicks.keys import host_of, main_host
+from semwum.clicks.page_keys import host_of, main_host
 from semwum.errors import SemwumError
 from semwum.inputs import Inputs
 from semwum.logs import LogSettings
-from semwum.sessions.reading import read_views
+from semwum.sessions import read_views
 from semwum.urls import page_key
 
 SEARCH_PARAMETERS = (
@@ -38,7 +38,7 @@ def search_clicks(
         own = host_of(referrer) in (site, "")
         if not (own or search_engines) or (own and _is_results_page(page, referrer, wanted)):
             return None
-        return _typed(referrer, wanted)
+        return _query_in(referrer, wanted)
 
     pairs = views.filter(pl.col("referrer").str.contains("?", literal=True))
     pairs = pairs.group_by("referrer", "page").agg("visitor")
@@ -55,7 +55,7 @@ def search_clicks(
     return clicks.explode("visitor").select("query", "page", "visitor", clicks=1)
 
 
-def _typed(url: str, parameters: Collection[str]) -> str | None:
+def _query_in(url: str, parameters: Collection[str]) -> str | None:
     for name, value in parse_qsl(url.partition("#")[0].partition("?")[2]):
         if name.lower() in parameters and value.strip() and not _is_address(value):
             return " ".join(value.split())
@@ -71,5 +71,7 @@ def _is_results_page(page: str, referrer: str, parameters: Collection[str]) -> b
     key, results = page_key(page), page_key(referrer)
     same_path = key.partition("?")[0] == results.partition("?")[0]
     return (
-        key == results or (same_path and "search" in key.lower()) or bool(_typed(page, parameters))
+        key == results
+        or (same_path and "search" in key.lower())
+        or bool(_query_in(page, parameters))
     )

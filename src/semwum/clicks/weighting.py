@@ -3,12 +3,12 @@
 import numpy as np
 
 from semwum.arrays import TINY, Floats
-from semwum.clicks.evidence import Evidence, mixed
+from semwum.clicks.features import ItemFeatures, weighted_concat
 from semwum.errors import SemwumError
 from semwum.progress import notes
 
 WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
-NEARLY_BEST = 0.7
+AGREEMENT_RATIO = 0.7
 NOISE = 0.02  # of the best agreement
 _UNRELATED = 0.01
 _SAMPLE = 20_000
@@ -20,35 +20,41 @@ def check_weight(weight: float | None) -> None:
 
 
 def choose_weight(
-    evidence: Evidence, given: float | None = None
+    features: ItemFeatures, given: float | None = None
 ) -> tuple[float, dict[float, float]]:
-    """The click weight, and the agreement of two halves of the evidence at each weight tried.
+    """The click weight, and the agreement of two halves of the features at each weight tried.
 
     Real structure shows in both halves and noise does not. Of the blends that agree nearly as well
     as the best, the one with the most text wins, since clicks also follow rank and navigation.
     Text that is noise gets no such favour.
     """
     check_weight(given)
-    if not (evidence.has_text and evidence.clicks.nnz):
-        return float(not evidence.has_text), {}
-    agreements = _agreements(evidence)
-    has_clicks_already = evidence.clicked_words is not None  # a query's text is its clicks' pages'
+    if not (features.has_text and features.clicks.nnz):
+        return float(not features.has_text), {}
+    agreements = _agreements(features)
+    has_clicks_already = features.page_terms is not None  # a query's text is its clicks' pages'
     blends = WEIGHTS[:-1] if has_clicks_already else WEIGHTS[1:-1]
     most = max(agreements[weight] for weight in blends)
-    enough = most if agreements[0] < NOISE * most else NEARLY_BEST * most
+    enough = most if agreements[0] < NOISE * most else AGREEMENT_RATIO * most
     chosen = next(weight for weight in blends if agreements[weight] >= enough)
-    if given is None and alignment(evidence.click_vectors, evidence.text_vectors) < _UNRELATED:
+    if (
+        given is None
+        and kernel_alignment(features.click_vectors, features.text_vectors) < _UNRELATED
+    ):
         notes.info("The clicks and the words have little in common. --weight says which to trust.")
     return chosen if given is None else given, agreements
 
 
-def _agreements(evidence: Evidence) -> dict[float, float]:
-    rows = np.random.default_rng(0).permutation(evidence.clicks.shape[0])[:_SAMPLE]
-    one, other = ((half.click_vectors[rows], half.text_vectors[rows]) for half in evidence.halves())
-    return {weight: alignment(mixed(*one, weight), mixed(*other, weight)) for weight in WEIGHTS}
+def _agreements(features: ItemFeatures) -> dict[float, float]:
+    rows = np.random.default_rng(0).permutation(features.clicks.shape[0])[:_SAMPLE]
+    one, other = ((half.click_vectors[rows], half.text_vectors[rows]) for half in features.halves())
+    return {
+        weight: kernel_alignment(weighted_concat(*one, weight), weighted_concat(*other, weight))
+        for weight in WEIGHTS
+    }
 
 
-def alignment(one: Floats, other: Floats) -> float:
+def kernel_alignment(one: Floats, other: Floats) -> float:
     """The correlation, from 0 to 1, of two accounts of how alike each two items are."""
 
     def product(a: Floats, b: Floats) -> float:

@@ -30,7 +30,7 @@ def read_titles(text: Texts | None) -> dict[str, str]:
     """By page key, the first line of each page's text, where that is short enough for a title."""
     if text is None:
         return {}
-    from semwum.clicks import read_texts
+    from semwum.content import read_texts
 
     lines = {url: words.strip().partition("\n")[0] for url, words in read_texts(text).items()}
     return {

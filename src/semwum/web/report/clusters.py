@@ -11,13 +11,15 @@ from semwum.web.report.parts import Card, Finding, Row, Tree, charted, save
 from semwum.wording import counted
 
 if TYPE_CHECKING:
-    from semwum.clicks import Cluster, Clustering
+    from semwum.clicks import ClickCluster, ClickClustering
 
 MEMBERS_SHOWN, TERMS_SHOWN = 5, 6
 MAPPED_ITEMS, PLOTTED_ITEMS = 1_500, 3_000
 
 
-def write_cluster_report(result: "Clustering", path: PathLike, *, title: str | None = None) -> None:
+def write_cluster_report(
+    result: "ClickClustering", path: PathLike, *, title: str | None = None
+) -> None:
     clicks = dict(zip(result.items, result.clicks.tolist(), strict=True))
     page = charted(
         "clusters.html",
@@ -32,7 +34,7 @@ def write_cluster_report(result: "Clustering", path: PathLike, *, title: str | N
     save(page, path)
 
 
-def _findings(result: "Clustering") -> Iterator[Finding]:
+def _findings(result: "ClickClustering") -> Iterator[Finding]:
     largest, busiest = result.clusters[0], max(result.clusters, key=lambda c: c.clicks)
     yield Finding(
         f"The {result.of} fall into {counted(len(result.clusters), 'cluster')}.",
@@ -59,7 +61,7 @@ def _findings(result: "Clustering") -> Iterator[Finding]:
         )
 
 
-def _card(cluster: "Cluster", result: "Clustering", clicks: dict[str, int]) -> Card:
+def _card(cluster: "ClickCluster", result: "ClickClustering", clicks: dict[str, int]) -> Card:
     members = cluster.members[:MEMBERS_SHOWN]
     return Card(
         number=cluster.id,
@@ -71,7 +73,7 @@ def _card(cluster: "Cluster", result: "Clustering", clicks: dict[str, int]) -> C
     )
 
 
-def _tree(result: "Clustering", clicks: dict[str, int]) -> Tree:
+def _tree(result: "ClickClustering", clicks: dict[str, int]) -> Tree:
     tree, total = Tree(), sum(cluster.clicks for cluster in result.clusters)
     root = tree.add(f"All {result.of}", -1, total, counted(total, "click"), -1)
     for cluster in result.clusters:
@@ -83,7 +85,7 @@ def _tree(result: "Clustering", clicks: dict[str, int]) -> Tree:
     return tree
 
 
-def _points(result: "Clustering") -> dict[str, Any]:
+def _points(result: "ClickClustering") -> dict[str, Any]:
     drawn = largest(result.clicks, PLOTTED_ITEMS)
     x, y = result.coordinates[drawn].astype(float).round(4).T.tolist()
     return {
@@ -95,5 +97,5 @@ def _points(result: "Clustering") -> dict[str, Any]:
     }
 
 
-def _readable(item: str, result: "Clustering") -> str:
+def _readable(item: str, result: "ClickClustering") -> str:
     return unquote(item) if result.of == "pages" else item

@@ -7,15 +7,20 @@ from urllib.parse import quote
 
 import polars as pl
 
-from semwum.clicks.html import MAX_BYTES, Document
-from semwum.clicks.reading import COLUMNS
+from semwum.content.html import MAX_BYTES, HtmlPage
 from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.inputs import Input, Texts, decoded, is_path
 from semwum.logs import LogSettings
 from semwum.tables import read_table, write_table
 
-_COLUMNS = {"page": COLUMNS["page"], "text": ("content", "body", "description"), "title": ()}
+PAGE_HEADERS = (  # of Search Console in several languages, its connectors, analytics tools and AOL
+    *("pages", "top pages", "landing page", "url", "click url", "page url", "page path"),
+    *("document", "seite", "landingpage", "page de destination", "página", "pagina", "strona"),
+    *("página de destino", "pagina di destinazione", "sida", "sayfa", "страница", "ページ"),
+    *("网页", "網頁", "페이지"),
+)
+_COLUMNS = {"page": PAGE_HEADERS, "text": ("content", "body", "description"), "title": ()}
 _HTML, _PLAIN = (".html", ".htm", ".xhtml"), (".txt", ".md")
 
 
@@ -65,7 +70,7 @@ def _folder(root: Path) -> dict[str, str]:
                 data = opened.read(MAX_BYTES)
         except OSError as error:
             raise SemwumError(f"Cannot read {file}: {error.strerror}. Move or fix it.") from error
-        text = Document.of(data).text if suffix in _HTML else decoded(data)
+        text = HtmlPage.of(data).text if suffix in _HTML else decoded(data)
         if text.strip():
             texts["/" + quote(os.fsencode(place.as_posix()), safe="/%()',:@!+")] = text
     return texts

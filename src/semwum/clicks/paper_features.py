@@ -7,34 +7,35 @@ import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
 from semwum.arrays import TINY, Floats, Ints, Mask
-from semwum.clicks.evidence import Evidence, lsa_axes
-from semwum.clicks.matrices import shares
-from semwum.clicks.pruning import strongest
+from semwum.clicks.features import ItemFeatures
+from semwum.clicks.matrices import l1_normalised
 from semwum.clicks.simrank import simrank
+from semwum.clicks.sparse_simrank import top_n_product
+from semwum.content import lsa_axes
 
 FEATURES = ("R0", "R1", "R2", "L", "C0", "C1", "C2")
 THRESHOLD = 0.01
-_MOST_FEATURES = 500  # for each item, where SimRank was pruned
+_MAX_FEATURES = 500  # for each item, where SimRank was pruned
 
 Matrix: TypeAlias = csr_array | Floats
 
 
 def click_features(clicks: csr_array, method: int) -> Matrix:
     """R0, R1 or R2 for the rows of `clicks`: `W'`, or `W' S` with S from Method I or II."""
-    naive = shares(clicks)
+    naive = l1_normalised(clicks)
     if method == 0:
         return naive
     similarity = simrank(clicks, weighted=method == 2)[1]
     if isinstance(similarity, np.ndarray):
         return naive @ np.where(similarity >= THRESHOLD, similarity, 0)
-    return strongest(naive, similarity * (similarity >= THRESHOLD), _MOST_FEATURES)
+    return top_n_product(naive, similarity * (similarity >= THRESHOLD), _MAX_FEATURES)
 
 
-def lexical_features(evidence: Evidence, stop: Mask) -> csr_array:
+def lexical_features(features: ItemFeatures, stop: Mask) -> csr_array:
     """L: whether an item has each stem. A query also has those of the page it leads to most."""
-    words = evidence.words
-    if evidence.clicked_words is not None:
-        words = words + evidence.clicked_words[evidence.clicks.argmax(axis=1)]
+    words = features.words
+    if features.page_terms is not None:
+        words = words + features.page_terms[features.clicks.argmax(axis=1)]
     return (words[:, ~stop] > 0).astype(np.float32)
 
 

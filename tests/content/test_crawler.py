@@ -3,8 +3,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from semwum.clicks import crawling, read_texts
-from semwum.clicks.crawling import crawl
+from semwum.content import crawler, read_texts
+from semwum.content.crawler import crawl
 from semwum.errors import SemwumError
 
 HTML = {"Content-Type": "text/html"}
@@ -97,8 +97,8 @@ def test_the_crawl_is_bounded_and_paced(serve, monkeypatch):
     pages = {f"/{n}": links(f"/{n + 1}") + "word " * 100_000 for n in range(9)}
     url, visits = serve(pages | {"/robots.txt": "User-agent: semwum\nCrawl-delay: 30"})
     pauses = []
-    monkeypatch.setattr(crawling.time, "sleep", pauses.append)
-    monkeypatch.setattr(crawling, "MAX_BYTES", 1000)
+    monkeypatch.setattr(crawler.time, "sleep", pauses.append)
+    monkeypatch.setattr(crawler, "MAX_BYTES", 1000)
     monkeypatch.setattr("socketserver.BaseServer.handle_error", lambda *_: None)
     texts = crawl(url + "/0", max_pages=3)
     assert visits == ["/robots.txt", "/0", "/1", "/2"]

@@ -1,15 +1,16 @@
 import polars as pl
 import pytest
 
-from semwum.clicks import ClickIndex, read_texts
-from semwum.clicks.html import Document
-from semwum.clicks.words import Language, count_words
+from semwum.clicks import ClickIndex
+from semwum.content import read_texts
+from semwum.content.html import HtmlPage
+from semwum.content.terms import Language, count_terms
 from semwum.errors import SemwumError
 
 
 def counted(text, language):
-    counts, vocabulary = count_words([text], Language.named(language))
-    found = zip(vocabulary.spellings, counts.toarray()[0], vocabulary.stop, strict=True)
+    counts, vocabulary = count_terms([text], Language.named(language))
+    found = zip(vocabulary.spellings, counts.toarray()[0], vocabulary.is_stop_word, strict=True)
     return {word: count for word, count, stop in found if not stop}
 
 
@@ -34,14 +35,14 @@ def test_an_unknown_language_lists_the_known():
 
 
 def test_batches_share_one_vocabulary(monkeypatch):
-    monkeypatch.setattr("semwum.clicks.words._BATCH", 2)
-    counts, vocabulary = count_words(["b", "", "", "", "c b b"], Language.named("none"))
+    monkeypatch.setattr("semwum.content.terms._BATCH", 2)
+    counts, vocabulary = count_terms(["b", "", "", "", "c b b"], Language.named("none"))
     assert vocabulary.terms == ["b", "c"]
     assert counts.toarray().tolist() == [[1, 0], [0, 0], [0, 0], [0, 0], [2, 1]]
 
 
 def test_html_gives_its_title_and_content():
-    page = Document.of(
+    page = HtmlPage.of(
         '<meta charset="windows-1252"><title>Café</title><style>p {}</style><nav><a href="/x">Menu'
         "</a><script>1</script></nav><h1>One</h1><p>t<b>w</b>o<br>three</p><footer>Legal".encode(
             "cp1252"

@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 MAX_BYTES = 5_000_000  # of one page; the rest is not read
 
-_FURNITURE = "script, style, noscript, template, svg, nav, aside, footer, body > header"
+_BOILERPLATE = "script, style, noscript, template, svg, nav, aside, footer, body > header"
 _BLOCKS = "p, div, li, td, th, dt, dd, br, h1, h2, h3, h4, h5, h6, section, pre, a, option, button"
 
 
 @dataclass(frozen=True)
-class Document:
+class HtmlPage:
     text: str  # empty for a page marked `noindex`
     links: list[str]  # as written; none from a page marked `nofollow`
     base: str
 
     @classmethod
-    def of(cls, markup: bytes | str) -> "Document":
+    def of(cls, markup: bytes | str) -> "HtmlPage":
         """The title, then a line of the main content, without scripts, menus and footers."""
         from selectolax.lexbor import LexborHTMLParser
 
@@ -28,7 +28,7 @@ class Document:
         rules = rules.replace("none", "noindex nofollow") if rules.strip() == "none" else rules
         links = [] if "nofollow" in rules else values('a[href]:not([rel~="nofollow"])', "href")
         base = "".join(values("base[href]", "href")[:1])
-        for node in reversed(tree.css(_FURNITURE)):
+        for node in reversed(tree.css(_BOILERPLATE)):
             node.decompose()
         for node in tree.css(_BLOCKS):
             node.insert_before(" ")

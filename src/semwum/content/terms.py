@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, vstack
 
-from semwum.arrays import Floats, Mask, offsets_of, scaled, unit_rows
+from semwum.arrays import Floats, Mask, offsets_of
 from semwum.columns import commonest
 from semwum.errors import SemwumError
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"  # scripts without spaces: a character is a word
 _WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{M}}\p{{N}}&&[^{_UNSPACED}]]+"
-_NO_WORD = re.compile(r"\d+|[a-z]")
+_NUMBER_OR_LETTER = re.compile(r"\d+|[a-z]")
 _BATCH = 5000
 
 
@@ -57,7 +57,7 @@ class Language:
 
 
 @dataclass(frozen=True, eq=False)
-class Vocabulary:
+class TermVocabulary:
     """The terms of some texts, in alphabetical order."""
 
     language: Language
@@ -65,13 +65,13 @@ class Vocabulary:
     spellings: list[str]  # the commonest word behind each term
 
     @cached_property
-    def stop(self) -> Mask:
+    def is_stop_word(self) -> Mask:
         return np.array([term.endswith(" ") for term in self.terms], bool)
 
     @cached_property
-    def worded(self) -> Mask:
+    def is_word(self) -> Mask:
         """The terms that are more than a number or a lone letter."""
-        return np.array([not _NO_WORD.fullmatch(word) for word in self.spellings], bool)
+        return np.array([not _NUMBER_OR_LETTER.fullmatch(word) for word in self.spellings], bool)
 
     @cached_property
     def _index(self) -> dict[str, int]:
@@ -85,10 +85,10 @@ class Vocabulary:
         return np.bincount(known, minlength=len(self.terms)).astype(np.float32)
 
 
-def count_words(texts: Sequence[str], language: Language) -> tuple[csr_array, Vocabulary]:
+def count_terms(texts: Sequence[str], language: Language) -> tuple[csr_array, TermVocabulary]:
     """Texts by terms, and those terms."""
     index: dict[str, int] = {}
-    batches = [_counted(texts[at : at + _BATCH], index) for at in range(0, len(texts), _BATCH)]
+    batches = [_count_batch(texts[at : at + _BATCH], index) for at in range(0, len(texts), _BATCH)]
     for batch in batches:
         batch.resize((batch.shape[0], len(index)))
     counts = vstack(batches, format="csr")
@@ -104,20 +104,7 @@ def count_words(texts: Sequence[str], language: Language) -> tuple[csr_array, Vo
         (counts.data, term_of[counts.indices], counts.indptr), shape=(len(texts), len(table))
     )
     counts.sum_duplicates()
-    return counts, Vocabulary(language, table["term"].to_list(), table["word"].to_list())
-
-
-def rarity(counts: csr_array) -> Floats:
-    """Each term's inverse document frequency."""
-    texts = np.count_nonzero(np.diff(counts.indptr))
-    return 1 + np.log((1 + texts) / (1 + np.bincount(counts.indices, minlength=counts.shape[1])))
-
-
-def tf_idf(counts: csr_array, weights: Floats) -> csr_array:
-    """Rows of length 1, in which each repeat of a term adds less."""
-    weighted = counts.copy()
-    weighted.data = 1 + np.log(weighted.data)
-    return unit_rows(scaled(weighted, columns=weights))
+    return counts, TermVocabulary(language, table["term"].to_list(), table["word"].to_list())
 
 
 def _split(texts: Sequence[str]) -> pl.Series:
@@ -125,7 +112,7 @@ def _split(texts: Sequence[str]) -> pl.Series:
     return plain.str.extract_all(_WORD)
 
 
-def _counted(texts: Sequence[str], index: dict[str, int]) -> csr_array:
+def _count_batch(texts: Sequence[str], index: dict[str, int]) -> csr_array:
     """Texts by words. New words are added to `index`."""
     split = _split(texts)
     words = split.explode().drop_nulls()

@@ -6,31 +6,30 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from semwum.clicks.corpus import Corpus, check_matches
+from semwum.clicks.corpus import ClickCorpus, check_matches
 from semwum.clicks.graph import ClickGraph
-from semwum.clicks.keys import host_of
+from semwum.clicks.labelling import unique_name
 from semwum.clicks.matrices import one_blas_thread
-from semwum.clicks.naming import unique_name
+from semwum.clicks.page_keys import host_of
 from semwum.clicks.reading import read_clicks
-from semwum.clicks.texts import read_texts
-from semwum.clicks.topics import SMALLEST, find_topics
+from semwum.clicks.topic_tree import MIN_TOPIC_SIZE, build_topic_tree
 from semwum.clicks.weighting import check_weight, choose_weight
+from semwum.content import read_texts
 from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.hierarchy import Hierarchy, make_hierarchy, write_hierarchy
 from semwum.inputs import Inputs, Texts
 from semwum.logs import LogSettings
 from semwum.progress import notes, stage
-from semwum.sessions import Sessions
-from semwum.sessions.reading import as_sessions
+from semwum.sessions import Sessions, as_sessions
 
 NAMESPACE = "urn:semwum:topic:"
 DIMENSIONS = 200  # more than in flat clustering, for the finer levels
-MOST_SESSIONS = 200_000
+MAX_SESSIONS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
-class Draft:
+class InducedHierarchy:
     """An induced hierarchy, and what a person needs in order to edit it."""
 
     hierarchy: Hierarchy
@@ -57,7 +56,7 @@ def induce(
     concepts_per_page: int = 3,
     language: str = "english",
     reading: LogSettings | None = None,
-) -> Draft:
+) -> InducedHierarchy:
     """A labelled hierarchy of at most `levels` below its root.
 
     `log` is access logs, event tables or `Sessions`. A hierarchy makes its pages public, so a log
@@ -77,25 +76,25 @@ def induce(
     if sessions is not None:
         graph = graph.with_pages([url for url in sessions.pages.redacted().urls if url])
     graph = _on_one_site(graph.with_pages(list(texts)))
-    if len(graph.pages) < 2 * SMALLEST:
+    if len(graph.pages) < 2 * MIN_TOPIC_SIZE:
         raise SemwumError(
-            f"A hierarchy needs {2 * SMALLEST} pages, and there are {len(graph.pages)}. "
+            f"A hierarchy needs {2 * MIN_TOPIC_SIZE} pages, and there are {len(graph.pages)}. "
             "Give more: a log counts only the pages that three or more visitors viewed."
         )
 
     with stage("Finding concepts"), one_blas_thread():
-        corpus = Corpus.of(graph, texts, language)
-        evidence = corpus.evidence("pages", DIMENSIONS)
+        corpus = ClickCorpus.of(graph, texts, language)
+        features = corpus.features("pages", DIMENSIONS)
         if sessions is not None:
-            usage = hstack([evidence.clicks, _viewed_in(sessions, graph)], format="csr")
-            evidence = replace(evidence, clicks=usage)
-        weight = choose_weight(evidence, weight)[0]
+            usage = hstack([features.clicks, _page_session_matrix(sessions, graph)], format="csr")
+            features = replace(features, clicks=usage)
+        weight = choose_weight(features, weight)[0]
         size = leaf_size or max(round(1.5 * len(graph.pages) ** (1 / 3)), 8)
-        topics = find_topics(evidence.vectors(weight), size, levels, concepts_per_page)
+        topics = build_topic_tree(features.vectors(weight), size, levels, concepts_per_page)
     if len(topics.parents) == 1:
         raise SemwumError("Nothing tells these pages apart. Give more text, clicks or sessions.")
 
-    terms = corpus.namer("pages").terms(topics.members, topics.parents)
+    terms = corpus.labeller("pages").terms(topics.members, topics.parents)
     labels = _labels(terms, topics.parents)
     iris = [NAMESPACE + re.sub("[ ,()]+", "-", label).strip("-") for label in labels]
     hierarchy = make_hierarchy(
@@ -103,7 +102,7 @@ def induce(
         [(iris[topic], iris[parent]) for topic, parent in enumerate(topics.parents) if topic],
         [(graph.pages[page], iris[topic]) for page, topic in topics.claims],
     )
-    return Draft(hierarchy, dict(zip(iris[1:], terms[1:], strict=True)), weight)
+    return InducedHierarchy(hierarchy, dict(zip(iris[1:], terms[1:], strict=True)), weight)
 
 
 def _labels(terms: list[list[str]], parents: list[int]) -> list[str]:
@@ -124,10 +123,10 @@ def _on_one_site(graph: ClickGraph) -> ClickGraph:
     return replace(graph, pages=[graph.pages[at] for at in own], counts=graph.counts[:, own])
 
 
-def _viewed_in(sessions: Sessions, graph: ClickGraph) -> csr_array:
+def _page_session_matrix(sessions: Sessions, graph: ClickGraph) -> csr_array:
     """The graph's pages by the latest sessions that link two or more of them."""
     pages = graph.find("pages", sessions.pages.urls)[sessions.views]
     known = pages >= 0
     views = (np.ones(known.sum(), bool), (pages[known], sessions.rows[known]))
     viewed = csr_array(views, shape=(len(graph.pages), len(sessions))).astype(np.float32)
-    return viewed[:, np.flatnonzero(viewed.sum(axis=0) > 1)[-MOST_SESSIONS:]]
+    return viewed[:, np.flatnonzero(viewed.sum(axis=0) > 1)[-MAX_SESSIONS:]]

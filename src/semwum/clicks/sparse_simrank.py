@@ -6,42 +6,42 @@ import numpy as np
 from scipy.sparse import csr_array, csr_matrix, eye_array, hstack
 
 from semwum.arrays import Floats, scaled
-from semwum.clicks.matrices import shares
+from semwum.clicks.matrices import l1_normalised
 from semwum.errors import SemwumError
 from semwum.progress import stage
 from semwum.workers import CORES
 
 ROUNDS = 4  # later rounds move less than pruning does
-FLOOR = 0.001  # a smaller similarity is dropped
-ENTRIES = 16_000_000  # in both matrices together, which sets the default number of neighbours
+MIN_SIMILARITY = 0.001  # a smaller similarity is dropped
+MAX_ENTRIES = 16_000_000  # in both matrices together, which sets the default number of neighbours
 NEIGHBOURS = (16, 1000)
 
 
 @dataclass(frozen=True, eq=False)
-class Walk:
+class RandomWalk:
     """A step from the nodes on one side of the click graph to those on the other."""
 
-    evenly: csr_array
-    by_clicks: csr_array
+    uniform: csr_array
+    weighted: csr_array
     strength: Floats  # a node's mean clicks for each edge; 1 throughout in Method I
 
     @classmethod
-    def of(cls, counts: csr_array) -> "Walk":
+    def of(cls, counts: csr_array) -> "RandomWalk":
         edges = counts > 0
         degree = edges.sum(axis=1)
         strength = np.divide(counts.sum(axis=1), degree, out=np.ones(len(degree)), where=degree > 0)
-        return cls(shares(edges), shares(counts), strength.astype(np.float32))
+        return cls(l1_normalised(edges), l1_normalised(counts), strength.astype(np.float32))
 
 
 def pruned_simrank(
-    rows: Walk, columns: Walk, decay: float, neighbours: int | None
+    rows: RandomWalk, columns: RandomWalk, decay: float, neighbours: int | None
 ) -> tuple[csr_array, csr_array]:
     """Both sides' similarities. Pruning goes row by row, so they need not be symmetric."""
     if neighbours is None:
-        neighbours = int(np.clip(ENTRIES // sum(rows.evenly.shape), *NEIGHBOURS))
+        neighbours = int(np.clip(MAX_ENTRIES // sum(rows.uniform.shape), *NEIGHBOURS))
     if neighbours < 1:
         raise SemwumError("SimRank needs at least 1 neighbour for each node.")
-    of_rows = eye_array(rows.evenly.shape[0], dtype=np.float32, format="csr")
+    of_rows = eye_array(rows.uniform.shape[0], dtype=np.float32, format="csr")
     with stage("SimRank", ROUNDS) as advance:
         for _ in range(ROUNDS):
             of_columns = _step(columns, of_rows, decay, neighbours)
@@ -50,7 +50,7 @@ def pruned_simrank(
     return of_rows, of_columns
 
 
-def strongest(left: csr_array, right: csr_array, top: int, floor: float = 0) -> csr_array:
+def top_n_product(left: csr_array, right: csr_array, top: int, floor: float = 0) -> csr_array:
     """The `top` largest entries in each row of `left @ right`, without forming the rest."""
     from sparse_dot_topn import sp_matmul_topn
 
@@ -58,21 +58,23 @@ def strongest(left: csr_array, right: csr_array, top: int, floor: float = 0) -> 
     return csr_array(sp_matmul_topn(*factors, top, threshold=floor, n_threads=CORES))
 
 
-def _step(walk: Walk, other: csr_array, decay: float, neighbours: int) -> csr_array:
+def _step(walk: RandomWalk, other: csr_array, decay: float, neighbours: int) -> csr_array:
     """One side from the other.
 
-    With `u` the strengths and `X = by_clicks S evenly'`, an entry is `(u[s] X[s, t] + u[t] X[t, s])
+    With `u` the strengths and `X = weighted S uniform'`, an entry is `(u[s] X[s, t] + u[t] X[t, s])
     / (u[s] + u[t])`. Over `sqrt(u[s] u[t])` that is one product, which is pruned and then rescaled.
     """
     root = np.sqrt(walk.strength)
-    halves = [scaled(walk.evenly, rows=1 / root)]
+    halves = [scaled(walk.uniform, rows=1 / root)]
     if (root != 1).any():  # in Method I the two halves are the same
-        halves.append(scaled(walk.by_clicks, rows=root))
-    spread = hstack([strongest(half, other, neighbours) for half in halves], format="csr")
+        halves.append(scaled(walk.weighted, rows=root))
+    spread = hstack([top_n_product(half, other, neighbours) for half in halves], format="csr")
     arrivals = hstack(halves[::-1]).T.tocsr()
     # A hub leads on only to the nodes that depend on it most, or the work would be quadratic.
     everything = eye_array(arrivals.shape[0], dtype=np.float32, format="csr")
-    similarity = strongest(spread, strongest(everything, arrivals, neighbours), neighbours, FLOOR)
+    similarity = top_n_product(
+        spread, top_n_product(everything, arrivals, neighbours), neighbours, MIN_SIMILARITY
+    )
 
     source = np.arange(len(root), dtype=np.int32).repeat(np.diff(similarity.indptr))
     ratio = root[source] / root[similarity.indices]

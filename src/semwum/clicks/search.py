@@ -7,28 +7,27 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import TINY, Floats, Mask, scaled
-from semwum.clicks.corpus import Corpus, check_matches
-from semwum.clicks.evidence import Evidence
+from semwum.clicks.corpus import ClickCorpus, check_matches
+from semwum.clicks.features import ItemFeatures
 from semwum.clicks.graph import ClickGraph, Side, side_named
-from semwum.clicks.matrices import best, shares, unit
-from semwum.clicks.published import THRESHOLD
+from semwum.clicks.matrices import l1_normalised, l2_normalised, top_positive
+from semwum.clicks.paper_features import THRESHOLD
 from semwum.clicks.reading import read_clicks
 from semwum.clicks.simrank import simrank
-from semwum.clicks.texts import read_texts
 from semwum.clicks.weighting import check_weight
-from semwum.clicks.words import rarity, tf_idf
+from semwum.content import idf, read_texts, tf_idf
 from semwum.errors import SemwumError
 from semwum.inputs import Inputs, Texts
-from semwum.sessions.pages import UNKNOWN
+from semwum.sessions import UNKNOWN
 
 WEIGHT = 0.5
 NEIGHBOURHOOD = 500  # the queries, and the pages, around a search on which SimRank is run
-_SATURATION, _LENGTH = 1.2, 0.75  # BM25's k1 and b
+_K1, _B = 1.2, 0.75  # BM25's k1 and b
 _NEGLIGIBLE = 1e-4
 
 
 @dataclass(frozen=True)
-class Match:
+class SearchResult:
     item: str  # a page's URL, or a query
     score: float  # the weighted mean of the next two, each from 0 to 1
     clicks: float
@@ -47,15 +46,15 @@ class ClickIndex:
         graph, texts = read_clicks(clicks), read_texts(text)
         check_matches(graph, texts)
         self.graph = graph.with_pages(list(texts))
-        self._corpus = Corpus.of(self.graph, texts, language)
-        self._evidence = {side: self._corpus.evidence(side) for side in ("pages", "queries")}
+        self._corpus = ClickCorpus.of(self.graph, texts, language)
+        self._features = {side: self._corpus.features(side) for side in ("pages", "queries")}
 
     def similar(
         self, item: str, *, of: str | None = None, top: int = 10, weight: float = WEIGHT
-    ) -> list[Match]:
+    ) -> list[SearchResult]:
         """The pages most like a page, or the queries most like a query, also a new one."""
         side = self.side_of(item) if of is None else side_named(of)
-        evidence, at = self._evidence[side], self.graph.find(side, [item])[0]
+        features, at = self._features[side], self.graph.find(side, [item])[0]
         shown = (
             np.ones(len(self.graph.pages), bool) if side == "pages" else self.graph.shared.copy()
         )
@@ -66,9 +65,9 @@ class ClickIndex:
             like = self._matching_queries(item)
         else:
             raise SemwumError(f"{item} has no clicks and no text. Check its spelling.")
-        return self._ranked(side, *_resemblances(evidence, like), weight, top, shown)
+        return self._ranked(side, *_similarities(features, like), weight, top, shown)
 
-    def search(self, query: str, *, top: int = 10, weight: float = WEIGHT) -> list[Match]:
+    def search(self, query: str, *, top: int = 10, weight: float = WEIGHT) -> list[SearchResult]:
         """Pages by the clicks of this query and of those like it, and by BM25 on their text."""
         clicks = self._click_relevance(self._matching_queries(query))
         text = self._bm25 @ (self._terms(query) > 0)
@@ -82,7 +81,7 @@ class ClickIndex:
 
     def _ranked(
         self, side: Side, clicks: Floats, text: Floats, weight: float, top: int, shown: Mask
-    ) -> list[Match]:
+    ) -> list[SearchResult]:
         check_weight(weight)
         if top < 1:
             raise SemwumError("--top must be at least 1.")
@@ -90,8 +89,8 @@ class ClickIndex:
             weight = float(clicks.any())
         scores, names = weight * clicks + (1 - weight) * text, self.graph.names(side)
         return [
-            Match(names[at], float(scores[at]), float(clicks[at]), float(text[at]))
-            for at in best(scores * shown * (scores > _NEGLIGIBLE), top).tolist()
+            SearchResult(names[at], float(scores[at]), float(clicks[at]), float(text[at]))
+            for at in top_positive(scores * shown * (scores > _NEGLIGIBLE), top).tolist()
         ]
 
     def _terms(self, query: str) -> Floats:
@@ -101,9 +100,9 @@ class ClickIndex:
 
     def _matching_queries(self, query: str) -> Floats:
         """How well each known query stands for this one: the square of their words' cosine."""
-        words = self._corpus.query_words
-        weights = rarity(words)
-        wanted = unit((self._terms(query) * weights)[None])[0]
+        words = self._corpus.query_terms
+        weights = idf(words)
+        wanted = l2_normalised((self._terms(query) * weights)[None])[0]
         matches = (tf_idf(words, weights) @ wanted) ** 2
         if (at := self.graph.find("queries", [query])[0]) != UNKNOWN:
             matches[at] = 1
@@ -116,41 +115,44 @@ class ClickIndex:
         page's sum is multiplied by the root of its clicks.
         """
         counts = self.graph.counts
-        near_pages = shares(counts).T @ matches
-        near = best(
-            matches + shares(counts) @ near_pages / max(near_pages.sum(), TINY), NEIGHBOURHOOD
+        near_pages = l1_normalised(counts).T @ matches
+        near = top_positive(
+            matches + l1_normalised(counts) @ near_pages / max(near_pages.sum(), TINY),
+            NEIGHBOURHOOD,
         )
         if not len(near):
             return near_pages
         local = counts[near]
-        pages = best(near_pages + _NEGLIGIBLE * local.sum(axis=0) / local.sum(), NEIGHBOURHOOD)
+        pages = top_positive(
+            near_pages + _NEGLIGIBLE * local.sum(axis=0) / local.sum(), NEIGHBOURHOOD
+        )
         similarity = simrank(local[:, pages], weighted=True)[0]
         related = matches[near] @ (similarity * (similarity >= THRESHOLD)) ** 2
         return related @ local / np.sqrt(np.maximum(counts.sum(axis=0), 1))
 
     @cached_property
     def _bm25(self) -> csr_array:
-        counts = self._corpus.page_words
+        counts = self._corpus.page_terms
         lengths = counts.sum(axis=1)
         relative = lengths * np.count_nonzero(lengths) / max(lengths.sum(), 1)
-        damping = _SATURATION * (1 - _LENGTH + _LENGTH * relative)
+        damping = _K1 * (1 - _B + _B * relative)
         saturated = counts.copy()
         saturated.data /= saturated.data + damping.repeat(np.diff(counts.indptr))
         having = np.bincount(counts.indices, minlength=counts.shape[1])
         return scaled(saturated, columns=np.log((np.count_nonzero(lengths) + 1) / (having + 0.5)))
 
 
-def _resemblances(evidence: Evidence, like: Floats) -> tuple[Floats, Floats]:
+def _similarities(features: ItemFeatures, like: Floats) -> tuple[Floats, Floats]:
     """By clicks and by text, how much each item resembles a mixture of items.
 
     Each is the mean of two cosines: the vectors find the topic, and the raw rows order within it.
     """
 
     def cosines(rows: csr_array | Floats) -> Floats:
-        return np.clip(rows @ unit((like @ rows)[None])[0], 0, 1)
+        return np.clip(rows @ l2_normalised((like @ rows)[None])[0], 0, 1)
 
-    words = tf_idf(evidence.words, rarity(evidence.words))
+    words = tf_idf(features.words, idf(features.words))
     return (
-        (cosines(evidence.click_vectors) + cosines(evidence.click_profiles)) / 2,
-        (cosines(evidence.text_vectors) + cosines(words)) / 2,
+        (cosines(features.click_vectors) + cosines(features.click_rows)) / 2,
+        (cosines(features.text_vectors) + cosines(words)) / 2,
     )

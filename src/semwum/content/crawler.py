@@ -14,7 +14,7 @@ from urllib.request import HTTPErrorProcessor, Request, build_opener
 
 from protego import Protego
 
-from semwum.clicks.html import MAX_BYTES, Document
+from semwum.content.html import MAX_BYTES, HtmlPage
 from semwum.errors import SemwumError
 from semwum.progress import notes, stage
 from semwum.urls import page_key, shown_url
@@ -34,7 +34,7 @@ def crawl(start: str, *, max_pages: int = 500, delay: float = 0.5) -> dict[str, 
     """
     if max_pages < 1 or not 0 <= delay <= MAX_DELAY:
         raise SemwumError(f"--max-pages must be at least 1, and --delay from 0 to {MAX_DELAY}.")
-    site = _Site(start, delay)
+    site = _Host(start, delay)
     start = site.address(start, "") or start
     if not site.allows(start):
         raise SemwumError(f"robots.txt does not allow crawling {start}. Give the files instead.")
@@ -74,31 +74,31 @@ class _Response:
     def location(self) -> str:
         return self.headers.get("Location", "") if 300 <= self.status < 400 else ""
 
-    def document(self) -> Document:
+    def document(self) -> HtmlPage:
         """A redirect is a page with one link."""
         unlisted = "noindex" in self.headers.get("X-Robots-Tag", "").lower()
         if self.status != 200 or "html" not in self.headers.get_content_type() or unlisted:
-            return Document("", [self.location] if self.location else [], "")
+            return HtmlPage("", [self.location] if self.location else [], "")
         with suppress(LookupError):
             charset = codecs.lookup(self.headers.get_content_charset(""))
-            return Document.of(self.body.decode(charset.name, "replace"))
-        return Document.of(self.body)
+            return HtmlPage.of(self.body.decode(charset.name, "replace"))
+        return HtmlPage.of(self.body)
 
 
-class _AsItComes(HTTPErrorProcessor):
+class _NoRedirects(HTTPErrorProcessor):
     """Leaves errors and redirects to the caller."""
 
     http_response = https_response = lambda self, request, response: response
 
 
-class _Site:
+class _Host:
     """One host: which addresses are on it, what its robots.txt allows, and paced requests."""
 
     def __init__(self, start: str, delay: float) -> None:
-        if not (place := _place(start)):
+        if not (place := _origin(start)):
             raise SemwumError(f"Cannot crawl `{start}`. Give an address such as https://host/.")
         self.place, self.delay, self.last = place, delay, -math.inf
-        self.opener = build_opener(_AsItComes)
+        self.opener = build_opener(_NoRedirects)
         self.rules = Protego.parse(self._robots(urljoin(start, "/robots.txt")))
         self.delay = max(delay, self.rules.crawl_delay(AGENT) or 0)
         if self.delay > MAX_DELAY:
@@ -114,7 +114,7 @@ class _Site:
             parts = urlsplit(url)
         except ValueError:
             return None
-        if _place(url) != self.place:
+        if _origin(url) != self.place:
             return None
         path = urljoin("/", "/" + parts.path.lstrip("/"))  # without `..`, as robots.txt expects
         path, query = (quote(part, safe="%/:=&?~+!$,;'@()*[]") for part in (path, parts.query))
@@ -159,7 +159,7 @@ class _Site:
         )
 
 
-def _place(url: str) -> tuple[str, int | None] | None:
+def _origin(url: str) -> tuple[str, int | None] | None:
     """The host, and the port unless it is the usual one, of a web address."""
     with suppress(ValueError):
         parts = urlsplit(url)

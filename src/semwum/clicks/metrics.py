@@ -8,7 +8,7 @@ from semwum.arrays import Ints
 
 
 @dataclass(frozen=True)
-class Scores:
+class ClusterScores:
     """Each from 0 to 1. All but `purity` and `nmi` are the paper's plain means over clusters."""
 
     purity: float  # the share of items that have their cluster's commonest label
@@ -20,15 +20,15 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class ClusterEvaluation:
     labelled: int
     seeds: int
-    mean: Scores
-    deviation: Scores  # the standard deviation over seeds
-    baseline: Scores  # one cluster for all
+    mean: ClusterScores
+    deviation: ClusterScores  # the standard deviation over seeds
+    baseline: ClusterScores  # one cluster for all
 
 
-def score(clusters: Ints, labels: Ints) -> Scores:
+def score(clusters: Ints, labels: Ints) -> ClusterScores:
     """Both give a number for each item. Items with a negative label are left out."""
     from sklearn.metrics.cluster import contingency_matrix, normalized_mutual_info_score
 
@@ -38,7 +38,7 @@ def score(clusters: Ints, labels: Ints) -> Scores:
     precision, recall = table / sizes[:, None], table / classes
     f_measure = 2 * table / np.add.outer(sizes, classes)
     match = (np.arange(len(table)), f_measure.argmax(axis=1))
-    return Scores(
+    return ClusterScores(
         purity=float(table.max(axis=1).sum() / table.sum()),
         mean_purity=float(precision.max(axis=1).mean()),
         precision=float(precision[match].mean()),
@@ -48,13 +48,13 @@ def score(clusters: Ints, labels: Ints) -> Scores:
     )
 
 
-def evaluate(runs: list[Ints], labels: Ints) -> Evaluation:
+def evaluate(runs: list[Ints], labels: Ints) -> ClusterEvaluation:
     """The scores of one clustering for each seed."""
     table = np.array([astuple(score(clusters, labels)) for clusters in runs])
-    return Evaluation(
+    return ClusterEvaluation(
         labelled=int((labels >= 0).sum()),
         seeds=len(runs),
-        mean=Scores(*table.mean(axis=0).tolist()),
-        deviation=Scores(*table.std(axis=0).tolist()),
+        mean=ClusterScores(*table.mean(axis=0).tolist()),
+        deviation=ClusterScores(*table.std(axis=0).tolist()),
         baseline=score(np.zeros_like(labels), labels),
     )

@@ -7,17 +7,17 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import Floats, Ints, offsets_of
-from semwum.clicks.consensus import centres, consensus, nearest
-from semwum.clicks.matrices import unit
+from semwum.clicks.consensus import centroids, consensus, nearest_centroid
+from semwum.clicks.matrices import l2_normalised
 
-MOST_CHILDREN = 16
-SMALLEST = 3  # a smaller group joins its nearest sibling
-KINDRED = 0.3  # the cosine above which two groups share a parent
-NEARLY_AS_CLOSE = 0.8  # an item also joins a leaf that is this close, relative to its own
+MAX_CHILDREN = 16
+MIN_TOPIC_SIZE = 3  # a smaller group joins its nearest sibling
+MERGE_COSINE = 0.3  # the cosine above which two groups share a parent
+SECOND_LEAF_RATIO = 0.8  # an item also joins a leaf that is this close, relative to its own
 
 
 @dataclass(frozen=True, eq=False)
-class Topics:
+class TopicTree:
     """Topic 0 is the root, and parents come before their children."""
 
     parents: list[int]  # the root is its own
@@ -25,7 +25,7 @@ class Topics:
     claims: list[tuple[int, int]]  # item, leaf
 
 
-def find_topics(vectors: Floats, leaf_size: int, levels: int, most_claims: int) -> Topics:
+def build_topic_tree(vectors: Floats, leaf_size: int, levels: int, max_leaves: int) -> TopicTree:
     """Divide the items again and again, until a group has `leaf_size` or lies `levels` deep."""
     groups, parents, leaves = [np.arange(len(vectors))], [0], []
     waiting = deque([(0, 0)])
@@ -33,7 +33,7 @@ def find_topics(vectors: Floats, leaf_size: int, levels: int, most_claims: int) 
         topic, level = waiting.popleft()
         items = groups[topic]
         divisible = level < levels and (len(items) > leaf_size or not level)
-        parts = _divided(vectors[items], leaf_size) if divisible else []
+        parts = _split(vectors[items], leaf_size) if divisible else []
         if len(parts) < 2:
             leaves.append(topic)
             continue
@@ -44,37 +44,37 @@ def find_topics(vectors: Floats, leaf_size: int, levels: int, most_claims: int) 
     listed = np.concatenate(groups)
     offsets = offsets_of(np.array([len(group) for group in groups]))
     members = csr_array((np.ones(len(listed), np.float32), listed, offsets))
-    return Topics(parents, members, _claims(vectors, members, leaves, most_claims))
+    return TopicTree(parents, members, _assign_leaves(vectors, members, leaves, max_leaves))
 
 
-def _divided(vectors: Floats, leaf_size: int) -> list[Ints]:
+def _split(vectors: Floats, leaf_size: int) -> list[Ints]:
     """Groups by what differs among these items. Kindred ones stay together, for the next level."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
     differences = vectors - vectors.mean(axis=0)
-    if len(vectors) < 2 * SMALLEST or np.abs(differences).max() < 1e-4:
+    if len(vectors) < 2 * MIN_TOPIC_SIZE or np.abs(differences).max() < 1e-4:
         return []
-    vectors = unit(differences)
-    count = min(MOST_CHILDREN, max(2 * len(vectors) // leaf_size, 2), len(vectors) // SMALLEST)
+    vectors = l2_normalised(differences)
+    count = min(MAX_CHILDREN, max(2 * len(vectors) // leaf_size, 2), len(vectors) // MIN_TOPIC_SIZE)
     clusters = consensus(vectors, count)
-    directions = centres(vectors, clusters)[np.bincount(clusters) >= SMALLEST]
+    directions = centroids(vectors, clusters)[np.bincount(clusters) >= MIN_TOPIC_SIZE]
     if len(directions) < 2:
         return []
-    kin = fcluster(linkage(directions, "average"), (2 - 2 * KINDRED) ** 0.5, "distance")
-    groups = kin[nearest(vectors, directions)]
+    kin = fcluster(linkage(directions, "average"), (2 - 2 * MERGE_COSINE) ** 0.5, "distance")
+    groups = kin[nearest_centroid(vectors, directions)]
     return [np.flatnonzero(groups == group) for group in np.unique(groups)]
 
 
-def _claims(
+def _assign_leaves(
     vectors: Floats, members: csr_array, leaves: list[int], most: int
 ) -> list[tuple[int, int]]:
     """Each item with its own leaf, and with up to `most - 1` others that are nearly as close."""
-    vectors, held = unit(vectors - vectors.mean(axis=0)), members[leaves]
-    own, directions = held.T.tocsr().indices, unit(held @ vectors)
+    vectors, held = l2_normalised(vectors - vectors.mean(axis=0)), members[leaves]
+    own, directions = held.T.tocsr().indices, l2_normalised(held @ vectors)
     claims = [(item, leaves[leaf]) for item, leaf in enumerate(own.tolist())]
     for items in np.array_split(np.arange(len(vectors)), 1 + len(vectors) // 2000):
         closeness, rows = vectors[items] @ directions.T, np.arange(len(items))
-        enough = np.maximum(NEARLY_AS_CLOSE * closeness[rows, own[items]], 0)
+        enough = np.maximum(SECOND_LEAF_RATIO * closeness[rows, own[items]], 0)
         leaf = own[items]
         for _ in range(most - 1):
             closeness[rows, leaf] = 0

@@ -1,0 +1,13 @@
+from .clustering import cluster as cluster
+from .graph import SINGULAR as SINGULAR
+from .graph import ClickGraph as ClickGraph
+from .graph import side_named as side_named
+from .induction import InducedHierarchy as InducedHierarchy
+from .induction import induce as induce
+from .plots import plot_projection as plot_projection
+from .plots import plot_sweep as plot_sweep
+from .reading import read_clicks as read_clicks
+from .results import ClickCluster as ClickCluster
+from .results import ClickClustering as ClickClustering
+from .search import ClickIndex as ClickIndex
+from .search import SearchResult as SearchResult

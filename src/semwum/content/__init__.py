@@ -1,0 +1,5 @@
+"""The site's own pages: crawling them, their text, and its terms and vectors."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
