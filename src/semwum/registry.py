@@ -1,4 +1,4 @@
-"""Measures and methods by name: built in, registered in code, or offered by an installed package."""
+"""Measures and methods by name: built in, registered in code, or offered by a package."""
 
 from collections.abc import Iterator
 from typing import Generic, TypeVar
