@@ -22,10 +22,10 @@ def planted(audiences, sessions, pages=20, folder="/topic{}/"):
     return [[view(audience) for _ in range(rng.integers(4, 9))] for audience in truth], truth
 
 
-def mined(paths, ontology=None, page_sim="url", session_sim="wss", **settings):
+def mined(paths, ontology=None, page_sim="url", session_sim="wss", seed=0, **settings):
     sessions = paths if isinstance(paths, Sessions) else Sessions.of(paths)
     hierarchy = place(ontology, sessions).redacted()
     measure = session_similarity(session_sim, hierarchy, page_similarity(page_sim, hierarchy))
     return find_audiences(
-        sessions.over(hierarchy.pages), hierarchy, measure, RfscSettings(**settings)
+        sessions.over(hierarchy.pages), hierarchy, measure, RfscSettings(**settings), seed
     )

@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import combinations
 
 import numpy as np
@@ -30,6 +30,7 @@ def check_consistency(found, sessions):
         membership = found.membership(sessions.path(session))
         assert membership.sum() == pytest.approx(1)
         assert membership[found.assignment[session]] == pytest.approx(membership.max(), abs=1e-4)
+    assert found.predict(sessions)[0].tolist() == found.assignment.tolist()
     leading = [{page.page for page in profile.pages[:5]} for profile in found.profiles]
     assert all(len(a & b) <= 2 for a, b in combinations(leading, 2))
 
@@ -85,6 +86,29 @@ def test_every_run_gives_the_same_result():
     assert mined(paths, sample=200).profiles == mined(paths, sample=200).profiles
 
 
+def test_the_seed_draws_the_sample():
+    paths = planted(5, 700)[0]
+    first, second = (mined(paths, sample=200, seed=seed).clustering for seed in (0, 1))
+    assert first.prototypes.tolist() != second.prototypes.tolist()
+
+
+def test_new_sessions_get_profiles_by_their_urls():
+    found = mined([["/", "/tea/green", "/tea/black"]] * 30 + [["/", "/jam/fig", "/jam/plum"]] * 10)
+    paths = [["/new", "/jam/fig/", "/jam/fig"], ["/tea/black"], ["/new"], []]
+    positions, probabilities = found.predict(Sessions.of(paths))
+    assert [found.profiles[at].label for at in positions] == ["Jam", "Tea", "Tea", "Tea"]
+    assert probabilities == pytest.approx([found.membership(path).max() for path in paths])
+    assert probabilities[2:] == pytest.approx(0.75, abs=0.01)
+
+
+def test_profiles_show_briefly_and_as_escaped_tables():
+    profiles = mined([["/", "/<b>/x", "/<b>/y"]] * 30 + [["/", "/c/x", "/c/y"]] * 10).profiles
+    assert repr(profiles[0]) == "<Profile 1: '<b>', 75.0% of sessions>"
+    for html, rows in ((profiles._repr_html_(), 2), (profiles[0]._repr_html_(), 3)):
+        assert "<b>" not in html and "/&lt;b&gt;/x" in html
+        assert html.count("<tr>") == rows + 1
+
+
 def test_short_sessions_join_an_audience_or_form_quick_visits():
     paths = planted(2, 300)[0] + [["/topic1/page0"]] * 5 + [["/special-offer"]] * 60
     found = mined(paths + [[f"/post{number}"] for number in range(40)])
@@ -100,7 +124,8 @@ def test_private_and_vanished_pages_are_never_named():
         path += [f"/secret{number // 2}/token", "/gone/page"][: 2 if "topic0" in path[0] else 1]
     sessions = Sessions.of(paths)
     gone = np.array(["gone" in url for url in sessions.pages.urls])
-    text = repr(mined(replace(sessions, pages=replace(sessions.pages, gone=gone))).profiles).lower()
+    found = mined(replace(sessions, pages=replace(sessions.pages, gone=gone)))
+    text = repr([asdict(profile) for profile in found.profiles]).lower()
     assert "topic0" in text
     assert not any(word in text for word in ("secret", "token", "gone", "private", "''"))
 

@@ -78,6 +78,6 @@ def test_refusals_leave_no_file(cli, model_file, tmp_path):
         in cli("matrix", model_file, "pages", "-o", tmp_path / "m.csv", "--limit", 0).err
     )
     huge = matrices.Matrix("session", [""] * 60_000, [""] * 60_000, None, 1)
-    with pytest.raises(SemwumError, match="--limit"):
+    with pytest.raises(SemwumError, match="`limit=`"):
         huge.write(tmp_path / "m.csv")
     assert list(tmp_path.iterdir()) == []

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from semwum.hierarchy import place
 from semwum.sessions import Sessions, Visit
 from semwum.similarity import SessionVectors, page_similarity, session_similarity
-from semwum.similarity.sessions import Cosine, Structural, Weighted
+from semwum.similarity.sessions import Cosine, MeanPageSimilarity, WeightedSimilarity
 from similarity.plain import PAGE_MEASURES, SESSION_MEASURES, random_site, trails_of
 from similarity.thesis import DEPARTMENT, nodes, ontology, tree
 
@@ -38,7 +38,10 @@ def test_the_worked_example_of_significance():
 def test_the_worked_examples_of_wss(a, b, wss1, wss2):
     site = tree(DEPARTMENT)
     pages, pair = page_similarity("url", site), [trails_of(site.pages, nodes(s)) for s in (a, b)]
-    found = [m.between(*pair).item() for m in (Cosine(), Structural(pages), Weighted(pages))]
+    found = [
+        m.between(*pair).item()
+        for m in (Cosine(), MeanPageSimilarity(pages), WeightedSimilarity(pages))
+    ]
     assert found == pytest.approx([wss1, wss2, max(wss1, wss2)], abs=5e-5)
 
 

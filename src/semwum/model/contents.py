@@ -1,6 +1,6 @@
 """What a model file stores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from semwum.hierarchy import Hierarchy
 from semwum.logs import Audit, LogSettings
@@ -24,6 +24,11 @@ class Contents:
     excluded_addresses: bool = False  # whether `reading` had any
     audit: Audit | None = None
     last_profile_id: int = 0  # that an update has given out
+
+    def __post_init__(self) -> None:
+        if self.audiences.pages is not self.sessions.pages:
+            audiences = replace(self.audiences, pages=self.sessions.pages)
+            object.__setattr__(self, "audiences", audiences)
 
     @property
     def profiles(self) -> list[Profile]:

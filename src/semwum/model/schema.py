@@ -18,13 +18,13 @@ from semwum.model.contents import Contents
 from semwum.model.settings import Settings
 from semwum.profiles import (
     Audiences,
-    Clustering,
+    Mixture,
     Profile,
     ProfileConcept,
     ProfilePage,
+    RfscResult,
     RfscSettings,
 )
-from semwum.profiles.mixture import Mixture
 from semwum.recommend.blend import Blend
 from semwum.sessions import Pages, Sessions
 
@@ -59,9 +59,9 @@ FACTS: dict[type, dict[str, str]] = {
     ),
     # Profiles
     RfscSettings: _names("accept reject max_profiles exact sample"),
-    Clustering: _names("gamma accept reject prototypes potentials popularity sessions sample"),
-    Audiences: _names("clustering profiles weights shares assignment traits mixture"),
-    Mixture: _names("log_chances log_shares"),
+    RfscResult: _names("gamma accept reject prototypes potentials popularity sessions sample"),
+    Audiences: _names("clustering profiles weights shares assignment mixture", traits="features"),
+    Mixture: _names("", log_chances="log_likelihoods", log_shares="log_priors"),
     Profile: _names("id label share pages concepts prototype"),
     ProfilePage: _names("page weight lift popularity"),
     ProfileConcept: _names("iri label weight lift"),
@@ -76,4 +76,5 @@ NOT_FACTS: dict[type, set[str]] = {
     Contents: set(DERIVED),
     LogSettings: {"exclude_addresses"},
     Sessions: {"sizes"},
+    Audiences: {"pages"},
 }

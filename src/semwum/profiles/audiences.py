@@ -1,89 +1,205 @@
-"""From sessions to audiences: RFSC's clusters are sharpened, merged and then described."""
+"""From sessions to profiles: RFSC's clusters start a mixture, whose groups are then described."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from semwum.arguments import strings
 from semwum.arrays import Floats, Ints
 from semwum.errors import SemwumError
 from semwum.hierarchy import Hierarchy
-from semwum.profiles.assigning import Assignment, assign
-from semwum.profiles.describe import Profile, describe
-from semwum.profiles.merging import settle
-from semwum.profiles.mixture import Grouping, Mixture, probabilities
-from semwum.profiles.rfsc import Clustering, clustered, rfsc, sample_of
+from semwum.profiles.assignment import Assignment, assign
+from semwum.profiles.description import describe
+from semwum.profiles.features import page_features, page_weight, session_features
+from semwum.profiles.merging import select_groups
+from semwum.profiles.mixture import Mixture, SoftClustering, softmax
+from semwum.profiles.profile import Profile, ProfileList
+from semwum.profiles.rfsc import RfscResult, clustered, rfsc, sample_of
 from semwum.profiles.settings import RfscSettings
-from semwum.profiles.traits import page_traits, session_traits, vote
 from semwum.progress import stage
-from semwum.sessions import UNKNOWN, Sessions
+from semwum.sessions import UNKNOWN, Pages, Sessions
 from semwum.similarity import SessionSimilarity, SessionVectors, dissimilarity
+from semwum.wording import counted
 
-SHARPENED = 50_000  # the most sessions that the mixture is fitted to
-CLEARLY = 0.9  # a profile's prototype is the first that belongs to it with this probability
+MAX_EM_SESSIONS = 50_000  # the mixture is fitted to a sample of this many
+CONFIDENT = 0.9  # a profile's prototype is RFSC's first that belongs to it with this probability
 
 
 @dataclass(frozen=True, eq=False)
 class Audiences:
-    """All arrays follow the order of `profiles`, which is by share."""
+    """A site's profiles, and the mixture model that assigns sessions to them: `Model.audiences`.
 
-    clustering: Clustering  # RFSC's own result
+    Attributes
+    ----------
+    clustering : RfscResult
+        RFSC's own result: `gamma`, the `prototypes` and their `popularity` of pages.
+    profiles : list of Profile
+        Largest first. The arrays below follow this order.
+    weights : scipy.sparse.csr_array
+        Profiles by pages. Each row is P(page | profile).
+    shares : numpy.ndarray
+        Each profile's share of the sessions.
+    assignment : numpy.ndarray
+        For each mined session, the position in `profiles` of its likeliest profile.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> semwum.load("site.semwum").audiences
+    <Audiences: 5 profiles>
+    """
+
+    clustering: RfscResult
     profiles: list[Profile]
-    weights: csr_array  # profiles by pages; each row is P(page | profile)
+    weights: csr_array
     shares: Floats
-    assignment: Ints  # for each session, the position of its likeliest profile
-    traits: Ints  # of each page
+    assignment: Ints
+    features: Ints  # of each page
     mixture: Mixture
+    pages: Pages = field(default_factory=lambda: Pages.of([]))  # a model sets its sessions'
 
-    def membership(self, pages: Ints) -> Floats:
-        """The probability of each profile, for someone who viewed these pages."""
-        traits = self.traits[sorted(set(pages.tolist()) - {UNKNOWN})]
-        log_odds = self.mixture.log_chances[traits].sum(axis=0, dtype=float)
-        return probabilities(log_odds * vote(len(traits)) + self.mixture.log_shares)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "profiles", ProfileList(self.profiles))
 
-    def memberships(self, weights: csr_array) -> Floats:
-        """The same for many at once: sessions by profiles, from sessions by pages."""
-        return probabilities(self.mixture.log_odds(session_traits(weights, self.traits)))
+    def __repr__(self) -> str:
+        return f"<Audiences: {counted(len(self.profiles), 'profile')}>"
+
+    def membership(self, pages: str | Iterable[str] | Ints) -> Floats:
+        """The probability of each profile, for one visitor.
+
+        Parameters
+        ----------
+        pages : str, sequence of str, or array of int
+            The URLs that the visitor viewed, or their indices. Unknown pages are ignored.
+
+        Returns
+        -------
+        numpy.ndarray
+            One probability for each of `profiles`.
+
+        Examples
+        --------
+        >>> import semwum
+        >>> audiences = semwum.load("site.semwum").audiences
+        >>> chances = audiences.membership(["/courses/cs340/", "/research/data-lab/"])
+        >>> audiences.profiles[chances.argmax()].label
+        'Databases'
+        """
+        if not (isinstance(pages, np.ndarray) and pages.dtype.kind in "iu"):
+            pages = self.pages.find(strings(pages))
+        features = self.features[sorted(set(pages.tolist()) - {UNKNOWN})]
+        log_likelihoods = self.mixture.log_likelihoods[features].sum(axis=0, dtype=float)
+        return softmax(log_likelihoods * page_weight(len(features)) + self.mixture.log_priors)
+
+    def predict_proba(self, sessions: Sessions) -> Floats:
+        """The probability of each profile, for many sessions.
+
+        Parameters
+        ----------
+        sessions : Sessions
+            Any sessions. Pages that the model does not know are ignored.
+
+        Returns
+        -------
+        numpy.ndarray
+            Sessions by profiles. Each row sums to 1.
+
+        Examples
+        --------
+        >>> import semwum
+        >>> audiences = semwum.load("site.semwum").audiences
+        >>> audiences.predict_proba(semwum.Sessions.of([["/courses/cs340/"], ["/"]])).shape
+        (2, 5)
+        """
+        return softmax(self._log_joint(sessions))
+
+    def predict(self, sessions: Sessions) -> tuple[Ints, Floats]:
+        """Each session's likeliest profile. For the mined sessions this is `assignment`.
+
+        Parameters
+        ----------
+        sessions : Sessions
+            Any sessions. Pages that the model does not know are ignored.
+
+        Returns
+        -------
+        positions : numpy.ndarray
+            The position of each session's profile in `profiles`.
+        probabilities : numpy.ndarray
+            The probability of that profile.
+
+        Examples
+        --------
+        >>> import semwum
+        >>> audiences = semwum.load("site.semwum").audiences
+        >>> positions, _ = audiences.predict(semwum.Sessions.of([["/courses/cs340/sql.html"]]))
+        >>> audiences.profiles[positions[0]].label
+        'Databases'
+        """
+        log_joint = self._log_joint(sessions)
+        return log_joint.argmax(axis=1), softmax(log_joint).max(axis=1)
+
+    def _log_joint(self, sessions: Sessions) -> Floats:
+        pages = sessions.views
+        if sessions.pages is not self.pages:
+            pages = np.append(self.pages.union(sessions.pages)[1], UNKNOWN)[pages]
+        known = (pages != UNKNOWN) & (pages < len(self.pages))
+        entries = np.ones(known.sum(), bool), (sessions.rows[known], pages[known])
+        viewed = csr_array(entries, (len(sessions), len(self.pages)))
+        return self.mixture.log_joint(session_features(viewed, self.features))
 
 
 def find_audiences(
-    sessions: Sessions, hierarchy: Hierarchy, similarity: SessionSimilarity, settings: RfscSettings
+    sessions: Sessions,
+    hierarchy: Hierarchy,
+    similarity: SessionSimilarity,
+    settings: RfscSettings,
+    seed: int = 0,
 ) -> Audiences:
+    """The profiles of sessions over the hierarchy's pages. `seed` draws large logs' samples."""
     if not len(sessions.views):
         raise SemwumError("There is no page view to find audiences in. Give a longer log.")
-    clustering = rfsc(sessions, similarity, settings)
+    clustering = rfsc(sessions, similarity, settings, seed)
     with stage("Describing profiles"):
         long = clustered(sessions)
-        sample = SessionVectors.of(sessions.take(sample_of(long, SHARPENED)))
-        traits = page_traits(sample.weights, sessions, hierarchy)
+        sample = SessionVectors.of(sessions.take(sample_of(long, MAX_EM_SESSIONS, seed)))
+        features = page_features(sample.weights, sessions, hierarchy)
         prototypes = SessionVectors.of(sessions.take(clustering.prototypes))
         nearest = dissimilarity(similarity, sample, prototypes).argmin(axis=0)
-        belonging = (nearest[:, None] == np.unique(nearest)).astype(np.float32)
-        seeds = Grouping(session_traits(sample.weights, traits), belonging)
+        responsibilities = (nearest[:, None] == np.unique(nearest)).astype(np.float32)
+        initial = SoftClustering(session_features(sample.weights, features), responsibilities)
+        fitted = select_groups(initial, settings.max_profiles)
 
-        held = session_traits(sessions.weights, traits)
+        X = session_features(sessions.weights, features)
         is_short = np.isin(np.arange(len(sessions)), long, invert=True)
-        shown = hierarchy.pages.recommendable
-        most = settings.max_profiles
-        found = assign(settle(seeds, most), held, sessions.weights, is_short, shown, most)
+        nameable = hierarchy.pages.recommendable
+        final = assign(fitted, X, sessions.weights, is_short, nameable, settings.max_profiles)
 
-        fit = probabilities(found.mixture.log_odds(held[clustering.prototypes]))
-        clusters = np.minimum(fit, CLEARLY).argmax(axis=0)
-        typical = [
-            _typical(sessions, found, group, clustering.prototypes[cluster])
+        prototype_memberships = softmax(final.mixture.log_joint(X[clustering.prototypes]))
+        clusters = np.minimum(prototype_memberships, CONFIDENT).argmax(axis=0)
+        paths = [
+            _typical_path(sessions, final, group, clustering.prototypes[cluster])
             for group, cluster in enumerate(clusters)
         ]
-        profiles = describe(found, typical, clustering.popularity[clusters], hierarchy)
-    weights = csr_array(found.pages.weights)
+        profiles = describe(final, paths, clustering.popularity[clusters], hierarchy)
     return Audiences(
-        clustering, profiles, weights, found.shares, found.groups, traits, found.mixture
+        clustering=clustering,
+        profiles=profiles,
+        weights=csr_array(final.pages.weights),
+        shares=final.shares,
+        assignment=final.groups,
+        features=features,
+        mixture=final.mixture,
+        pages=sessions.pages,
     )
 
 
-def _typical(sessions: Sessions, found: Assignment, group: int, prototype: int) -> Ints:
-    """The pages of RFSC's prototype if that is in the group, else of a member that is like it."""
-    if found.groups[prototype] == group:
+def _typical_path(sessions: Sessions, assignment: Assignment, group: int, prototype: int) -> Ints:
+    """The pages of RFSC's prototype if that is in the group, else of a member that fits it well."""
+    if assignment.groups[prototype] == group:
         return sessions.path(prototype)
-    members = sessions.take(np.flatnonzero(found.groups == group)[:1000])
-    likeness = members.weights @ found.pages.weights[group] / np.maximum(members.distinct, 1)
-    return members.path(int(likeness.argmax()))
+    members = sessions.take(np.flatnonzero(assignment.groups == group)[:1000])
+    fit = members.weights @ assignment.pages.weights[group] / np.maximum(members.distinct, 1)
+    return members.path(int(fit.argmax()))

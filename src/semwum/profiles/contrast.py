@@ -1,4 +1,4 @@
-"""What sets each group of sessions apart from the whole site."""
+"""What sets each group of sessions apart from the whole site: lift and KL divergence."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,40 +8,39 @@ import numpy as np
 
 from semwum.arrays import Floats, Ints, Mask
 
-LEADING, MOST_SHARED = 5, 2  # two audiences share at most two of their five leading pages
+TOP, MAX_SHARED = 5, 2  # two groups may share at most two of their top five pages
 
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """Groups by things, which are pages or concepts."""
+    """Each group's distribution over items, which are pages or concepts, beside the site's."""
 
-    weights: Floats  # each thing's share of a group's pages
-    site: Floats  # and of the whole site's
-    shown: Mask  # the things that may be named
+    weights: Floats  # groups by items: P(item | group)
+    site: Floats  # P(item)
+    nameable: Mask  # the items that may be shown
 
     @classmethod
-    def of(cls, counts: Ints, shown: Mask) -> "Contrast":
+    def of(cls, counts: Ints, nameable: Mask) -> "Contrast":
         weights = counts / counts.sum(axis=1, keepdims=True)
-        return cls(weights, counts.sum(axis=0) / counts.sum(), shown)
+        return cls(weights, counts.sum(axis=0) / counts.sum(), nameable)
 
-    def lift(self, group: int, things: Ints) -> Floats:
-        return self.weights[group, things] / self.site[things]
+    def lift(self, group: int, items: Ints) -> Floats:
+        return self.weights[group, items] / self.site[items]
 
-    def telling(self, group: int, things: Ints) -> Floats:
-        """Each thing's part in the group's Kullback-Leibler divergence from the site."""
-        return self.weights[group, things] * np.log(self.lift(group, things)).round(9)
+    def kl_terms(self, group: int, items: Ints) -> Floats:
+        """`weight * log(lift)`: each item's term of the group's KL divergence from the site."""
+        return self.weights[group, items] * np.log(self.lift(group, items)).round(9)
 
     def ranked(self, group: int) -> Ints:
-        """What the group views at least as much as the site does, most telling first."""
+        """The nameable items with a lift of at least 1, largest KL term first."""
         weights = self.weights[group]
-        things = np.flatnonzero(self.shown & (weights > 0) & (weights >= self.site * (1 - 1e-9)))
-        return things[np.lexsort((-weights[things], -self.telling(group, things)))]
+        items = np.flatnonzero(self.nameable & (weights > 0) & (weights >= self.site * (1 - 1e-9)))
+        return items[np.lexsort((-weights[items], -self.kl_terms(group, items)))]
 
     @cached_property
-    def twins(self) -> tuple[int, int] | None:
-        """The two groups that share the most leading things, if that is too many."""
-        leading = [set(self.ranked(group)[:LEADING].tolist()) for group in range(len(self.weights))]
-        pairs = combinations(range(len(leading)), 2)
-        shared = {(a, b): len(leading[a] & leading[b]) for a, b in pairs}
+    def near_duplicates(self) -> tuple[int, int] | None:
+        """The two groups that share the most top items, if that is more than MAX_SHARED."""
+        top = [set(self.ranked(group)[:TOP].tolist()) for group in range(len(self.weights))]
+        shared = {(a, b): len(top[a] & top[b]) for a, b in combinations(range(len(top)), 2)}
         pair = max(shared, key=shared.__getitem__, default=None)
-        return pair if pair and shared[pair] > MOST_SHARED else None
+        return pair if pair and shared[pair] > MAX_SHARED else None

@@ -33,7 +33,24 @@ SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """Sessions are named by their position in the model, oldest first, and pages by their URL."""
+    """A matrix that is computed on demand, a block of rows at a time.
+
+    Attributes
+    ----------
+    rows, columns : list of str
+        Their names: a page's URL, or a session's position in the model, oldest first.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> usage = semwum.load("site.semwum").usage
+    >>> matrix = session_matrix(usage.sessions, usage.session_similarity, limit=200)
+    >>> [block.shape for names, block in matrix.blocks()]
+    [(128, 200), (72, 200)]
+    >>> matrix.to_array().shape
+    (200, 200)
+    >>> matrix.write("sessions.npz")
+    """
 
     row_kind: str
     rows: list[str]
@@ -41,18 +58,28 @@ class Matrix:
     compute: Callable[[Ints], Floats]  # some rows, by position
     block_rows: int
 
+    def __repr__(self) -> str:
+        return f"<Matrix of {len(self.rows):,} by {len(self.columns):,}>"
+
     def blocks(self) -> Iterator[tuple[list[str], Floats]]:
-        """The names and the values of some rows at a time."""
+        """Yield the names and the values of some rows at a time."""
         for chosen in batches(np.arange(len(self.rows)), self.block_rows):
             values = np.ascontiguousarray(self.compute(chosen), np.float32)
             yield self.rows[chosen[0] : chosen[-1] + 1], values.clip(0, 1)
 
     def to_array(self) -> Floats:
+        """Return the whole matrix, in single precision."""
         self._check_size()
         return np.vstack([np.zeros((0, len(self.columns)), "f"), *(b for _, b in self.blocks())])
 
     def write(self, path: PathLike) -> None:
-        """As CSV, TSV, or NumPy's `.npz` with the arrays `values`, `rows` and `columns`."""
+        """Save the matrix, without ever holding all of it.
+
+        Parameters
+        ----------
+        path : path
+            Ends in `.csv`, `.tsv`, or `.npz` for the arrays `values`, `rows` and `columns`.
+        """
         suffix = Path(path).suffix.lower()
         if suffix not in (*SEPARATORS, ".npz"):
             raise SemwumError(
@@ -68,7 +95,7 @@ class Matrix:
         if len(self.rows) * len(self.columns) > MAX_CELLS:
             raise SemwumError(
                 f"A matrix of {len(self.rows):,} by {len(self.columns):,} has more than "
-                f"{MAX_CELLS:,} values. Choose a part of it with --limit."
+                f"{MAX_CELLS:,} values. Choose a part of it with `limit=`."
             )
 
     def _text(self, file: BinaryIO, separator: str) -> Iterator[int]:
@@ -97,9 +124,31 @@ class Matrix:
 def page_matrix(
     hierarchy: Hierarchy, similarity: PageSimilarity, limit: int | None = None
 ) -> Matrix:
-    """The similarity of the public pages, most viewed first; or of the first `limit` of them."""
+    """The similarity of each two public pages.
+
+    Parameters
+    ----------
+    hierarchy : Hierarchy
+        The pages and their views.
+    similarity : PageSimilarity
+        A measure over that hierarchy.
+    limit : int, optional
+        Keep only this many of the most viewed pages.
+
+    Returns
+    -------
+    Matrix
+        Pages by pages, most viewed first.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> usage = semwum.load("site.semwum").usage
+    >>> page_matrix(usage.hierarchy, usage.page_similarity, limit=3)
+    <Matrix of 3 by 3>
+    """
     pages = descending(hierarchy.views)
-    pages = pages[hierarchy.pages.public[pages]][: _checked(limit)]
+    pages = pages[hierarchy.pages.public[pages]][: _valid_limit(limit)]
     urls = [hierarchy.pages.urls[page] for page in pages.tolist()]
 
     def compute(rows: Ints) -> Floats:
@@ -111,12 +160,34 @@ def page_matrix(
 def session_matrix(
     sessions: Sessions, similarity: SessionSimilarity, limit: int | None = None
 ) -> Matrix:
-    """The similarity of all sessions, or of the newest `limit`."""
+    """The similarity of each two sessions.
+
+    Parameters
+    ----------
+    sessions : Sessions
+        The model's sessions.
+    similarity : SessionSimilarity
+        The measure that the model was mined with.
+    limit : int, optional
+        Keep only this many of the newest sessions.
+
+    Returns
+    -------
+    Matrix
+        Sessions by sessions, oldest first.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> usage = semwum.load("site.semwum").usage
+    >>> session_matrix(usage.sessions, usage.session_similarity, limit=300)
+    <Matrix of 300 by 300>
+    """
     chosen, names = _newest(sessions, limit)
-    trails = SessionVectors.of(sessions.take(chosen))
+    vectors = SessionVectors.of(sessions.take(chosen))
 
     def compute(rows: Ints) -> Floats:
-        return 1 - dissimilarity(similarity, trails, trails.take(rows))
+        return 1 - dissimilarity(similarity, vectors, vectors.take(rows))
 
     return Matrix("session", names, names, compute, SQUARE_BLOCK)
 
@@ -127,35 +198,82 @@ def membership_matrix(
     audiences: Audiences,
     limit: int | None = None,
 ) -> Matrix:
-    """Sessions by RFSC's clusters (equation 2). A cluster is named by its prototype's session."""
+    """Each session's fuzzy membership of RFSC's clusters (equation 2).
+
+    Parameters
+    ----------
+    sessions : Sessions
+        The model's sessions.
+    similarity : SessionSimilarity
+        The measure that the model was mined with.
+    audiences : Audiences
+        The model's profiles and clusters.
+    limit : int, optional
+        Keep only this many of the newest sessions.
+
+    Returns
+    -------
+    Matrix
+        Sessions by clusters. A cluster is named by its prototype's session.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> usage = semwum.load("site.semwum").usage
+    >>> matrix = membership_matrix(usage.sessions, usage.session_similarity, usage.audiences)
+    >>> len(matrix.columns)
+    64
+    """
     chosen, names = _newest(sessions, limit)
     clustering = audiences.clustering
     prototypes = SessionVectors.of(sessions.take(clustering.prototypes))
 
     def compute(rows: Ints) -> Floats:
-        trails = SessionVectors.of(sessions.take(chosen[rows]))
-        return membership(dissimilarity(similarity, trails, prototypes), clustering.gamma).T
+        vectors = SessionVectors.of(sessions.take(chosen[rows]))
+        return membership(dissimilarity(similarity, vectors, prototypes), clustering.gamma).T
 
     return Matrix("session", names, list(map(str, clustering.prototypes)), compute, NARROW_BLOCK)
 
 
 def profile_matrix(sessions: Sessions, audiences: Audiences, limit: int | None = None) -> Matrix:
-    """Sessions by profiles: the probability that a session belongs to each."""
+    """Each session's probability of each profile.
+
+    Parameters
+    ----------
+    sessions : Sessions
+        The model's sessions.
+    audiences : Audiences
+        The model's profiles and clusters.
+    limit : int, optional
+        Keep only this many of the newest sessions.
+
+    Returns
+    -------
+    Matrix
+        Sessions by profiles, which are named by their labels. Each row sums to 1.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> usage = semwum.load("site.semwum").usage
+    >>> profile_matrix(usage.sessions, usage.audiences, limit=10)
+    <Matrix of 10 by 5>
+    """
     chosen, names = _newest(sessions, limit)
     labels = [profile.label for profile in audiences.profiles]
 
     def compute(rows: Ints) -> Floats:
-        return audiences.memberships(sessions.take(chosen[rows]).weights)
+        return audiences.predict_proba(sessions.take(chosen[rows]))
 
     return Matrix("session", names, labels, compute, NARROW_BLOCK)
 
 
 def _newest(sessions: Sessions, limit: int | None) -> tuple[Ints, list[str]]:
-    chosen = np.arange(len(sessions))[::-1][: _checked(limit)][::-1]
+    chosen = np.arange(len(sessions))[::-1][: _valid_limit(limit)][::-1]
     return chosen, list(map(str, chosen.tolist()))
 
 
-def _checked(limit: int | None) -> int | None:
+def _valid_limit(limit: int | None) -> int | None:
     if limit is not None and limit < 1:
         raise SemwumError(f"A matrix cannot be limited to {limit} rows. Ask for 1 or more.")
     return limit

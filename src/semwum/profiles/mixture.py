@@ -1,4 +1,7 @@
-"""A mixture of page distributions, which sharpens RFSC's overlapping clusters."""
+"""A mixture of multinomials over page features, fitted by expectation-maximisation (EM).
+
+`X` is always sessions by features, as `features.session_features` makes it.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,92 +11,97 @@ from scipy.sparse import csr_array
 
 from semwum.arrays import Floats, Ints
 
-SMOOTHING = 0.25  # views that a group borrows from the whole site, for each trait that there is
+SMOOTHING = 0.25  # the mean pseudo-count of a feature in the Dirichlet prior
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    log_chances: Floats  # traits by groups
-    log_shares: Floats
+    """The parameters of the mixture. Each component is one group of sessions."""
 
-    def log_odds(self, held: csr_array) -> Floats:
-        """Sessions by groups, from sessions by traits."""
-        return held @ self.log_chances + self.log_shares
+    log_likelihoods: Floats  # features by groups: log P(feature | group)
+    log_priors: Floats  # log P(group)
+
+    def log_joint(self, X: csr_array) -> Floats:
+        """Sessions by groups: log P(session, group), but for a constant of each session."""
+        return X @ self.log_likelihoods + self.log_priors
 
     def take(self, groups: Ints) -> "Mixture":
-        return Mixture(self.log_chances.take(groups, axis=1), self.log_shares[groups])
+        return Mixture(self.log_likelihoods.take(groups, axis=1), self.log_priors[groups])
 
 
-def probabilities(log_odds: Floats) -> Floats:
-    odds = np.exp(np.maximum(log_odds - log_odds.max(axis=-1, keepdims=True), -40))
+def softmax(logits: Floats) -> Floats:
+    """Probabilities along the last axis. None is 0, so that no group ever becomes empty."""
+    odds = np.exp(np.maximum(logits - logits.max(axis=-1, keepdims=True), -40))
     return odds / odds.sum(axis=-1, keepdims=True)
 
 
 @dataclass(frozen=True, eq=False)
-class Grouping:
-    """Sessions, each spread over some groups."""
+class SoftClustering:
+    """The state of EM: sessions, each with its probability of belonging to each group."""
 
-    held: csr_array  # sessions by traits
-    belonging: Floats  # sessions by groups; each row sums to 1
+    X: csr_array
+    responsibilities: Floats  # sessions by groups; each row sums to 1
 
     def __len__(self) -> int:
-        return self.belonging.shape[1]
+        return self.responsibilities.shape[1]
 
     @cached_property
     def sizes(self) -> Floats:
-        return np.einsum("ij->j", self.belonging).astype(float)
+        """The expected number of sessions in each group."""
+        return np.einsum("ij->j", self.responsibilities).astype(float)
 
     @cached_property
     def counts(self) -> Floats:
-        """Traits by groups."""
-        return (self.held.T @ self.belonging).astype(float)
+        """Features by groups: the expected number of views."""
+        return (self.X.T @ self.responsibilities).astype(float)
 
     @cached_property
     def prior(self) -> Floats:
-        """The Dirichlet prior of every group, as a column: the whole site, scaled down."""
+        """The Dirichlet prior of every group, as a column: the whole site's counts, scaled down."""
         counts = self.counts.sum(axis=1, keepdims=True) + 0.01
         return counts * (SMOOTHING * len(counts) / counts.sum())
 
     def mixture(self) -> Mixture:
-        chances = self.counts + self.prior
-        log_chances = np.log(chances / chances.sum(axis=0), dtype=np.float32)
-        return Mixture(log_chances, np.log(self.sizes / self.sizes.sum(), dtype=np.float32))
+        """The M step: the parameters that these responsibilities give."""
+        smoothed = self.counts + self.prior
+        log_likelihoods = np.log(smoothed / smoothed.sum(axis=0), dtype=np.float32)
+        return Mixture(log_likelihoods, np.log(self.sizes / self.sizes.sum(), dtype=np.float32))
 
-    def sharpened(self, steps: int) -> "Grouping":
-        """After some steps of expectation-maximisation."""
+    def after_em(self, steps: int) -> "SoftClustering":
         for _ in range(steps):
-            self = replace(self, belonging=probabilities(self.mixture().log_odds(self.held)))
+            self = replace(self, responsibilities=softmax(self.mixture().log_joint(self.X)))
         return self
 
-    def merged(self, first: int, second: int) -> "Grouping":
-        belonging = np.delete(self.belonging, second, axis=1)
-        belonging[:, first - (first > second)] += self.belonging[:, second]
-        return replace(self, belonging=belonging)
+    def merged(self, first: int, second: int) -> "SoftClustering":
+        """With the second group added to the first."""
+        responsibilities = np.delete(self.responsibilities, second, axis=1)
+        responsibilities[:, first - (first > second)] += self.responsibilities[:, second]
+        return replace(self, responsibilities=responsibilities)
 
-    def pooled(self) -> "Grouping":
-        """All sessions in one group."""
-        return replace(self, belonging=np.ones_like(self.belonging[:, :1]))
+    def pooled(self) -> "SoftClustering":
+        """With all sessions in one group."""
+        return replace(self, responsibilities=np.ones_like(self.responsibilities[:, :1]))
 
     @cached_property
-    def evidence(self) -> Floats:
+    def log_evidence(self) -> Floats:
         """Each group's part of the log marginal likelihood (its collapsed variational bound).
 
         The sum rises with a split only if the split is more than chance.
         """
-        return self._evidence(self.counts, self.sizes, self.belonging)
+        return self._log_evidence(self.counts, self.sizes, self.responsibilities)
 
     def merging_gains(self, partners: Ints) -> Floats:
-        """How the evidence would change if each group were merged with its partner."""
-        parts = (self.counts, self.sizes, self.belonging)
-        together = self._evidence(*(part + part.take(partners, axis=-1) for part in parts))
-        return together - self.evidence - self.evidence[partners]
+        """How the log evidence would change if each group were merged with its partner."""
+        parts = (self.counts, self.sizes, self.responsibilities)
+        together = self._log_evidence(*(part + part.take(partners, axis=-1) for part in parts))
+        return together - self.log_evidence - self.log_evidence[partners]
 
-    def _evidence(self, counts: Floats, sizes: Floats, belonging: Floats) -> Floats:
+    def _log_evidence(self, counts: Floats, sizes: Floats, responsibilities: Floats) -> Floats:
         from scipy.special import gammaln
 
         prior = self.prior
         views = gammaln(counts + prior).sum(axis=0) - gammaln(counts.sum(axis=0) + prior.sum())
         views -= gammaln(prior).sum() - gammaln(prior.sum())
-        members = gammaln(sizes + 1) - np.log(len(belonging))
-        entropy = -np.einsum("ij,ij->j", belonging, np.log(belonging + 1e-30))
+        members = gammaln(sizes + 1) - np.log(len(responsibilities))
+        entropy = -np.einsum("ij,ij->j", responsibilities, np.log(responsibilities + 1e-30))
         return views + members + entropy

@@ -1,4 +1,4 @@
-"""A few readable words for a concept or a page."""
+"""Short display names for concepts and pages, from labels, titles or URLs."""
 
 import re
 from collections import Counter
@@ -15,36 +15,42 @@ _WORD = re.compile(rf"({_CODE})(?![^\s_+-])|([^\s_+-]+)")
 
 
 class DisplayNames:
+    """Names of at most `width` characters for a hierarchy's concepts and pages."""
+
     def __init__(self, hierarchy: Hierarchy, width: int = WIDTH) -> None:
         self.hierarchy, self.width = hierarchy, width
         paths = zip(hierarchy.labels, hierarchy.from_urls.tolist(), strict=True)
-        self.uses = Counter(path.rstrip("/").rpartition("/")[2] for path, is_url in paths if is_url)
+        self.segment_counts = Counter(
+            path.rstrip("/").rpartition("/")[2] for path, is_url in paths if is_url
+        )
 
     def of_concept(self, concept: int) -> str:
         label = self.hierarchy.labels[concept]
-        return self.of_url(label) if self.hierarchy.from_urls[concept] else self._short(label)
+        return self.of_url(label) if self.hierarchy.from_urls[concept] else self._shortened(label)
 
     def of_page(self, page: int) -> str:
-        return self._short(self.hierarchy.titles[page]) or self.of_url(
+        return self._shortened(self.hierarchy.titles[page]) or self.of_url(
             self.hierarchy.pages.urls[page]
         )
 
     def of_url(self, url: str) -> str:
-        """Its last part, after its directory if it is one word that is very short or not unique."""
+        """A URL's last segment in words. A very short or common one gets its directory too."""
         path, _, query = url.partition("?")
         parts = [part for part in [*_ENDING.sub("", path).split("/"), query] if part]
         if not parts:
             return HOME_PAGE
         if not has_words(parts[-1]):
-            return self._short("/" + unquote("/".join(parts[-3:])))
-        last = _spoken(parts[-1])
-        is_vague = query or len(last) <= 3 or self.uses[url.rstrip("/").rpartition("/")[2]] > 1
+            return self._shortened("/" + unquote("/".join(parts[-3:])))
+        last = _slug_in_words(parts[-1])
+        is_vague = (
+            query or len(last) <= 3 or self.segment_counts[url.rstrip("/").rpartition("/")[2]] > 1
+        )
         context = [part for part in parts[:-1] if has_words(part) and part not in parts[-1]]
         if is_vague and context and " " not in last:
-            last = _spoken(f"{context[-1]} {parts[-1]}")
-        return self._short(last)
+            last = _slug_in_words(f"{context[-1]} {parts[-1]}")
+        return self._shortened(last)
 
-    def _short(self, name: str) -> str:
+    def _shortened(self, name: str) -> str:
         cut = shorten(name, self.width, placeholder="...")
         return cut if cut != "..." else name[: self.width - len(cut)] + cut
 
@@ -54,6 +60,6 @@ def has_words(name: str) -> bool:
     return any(character.isalpha() for character in name)
 
 
-def _spoken(slug: str) -> str:
+def _slug_in_words(slug: str) -> str:
     text = " ".join(code.upper() or word for code, word in _WORD.findall(unquote(slug)))
     return text[:1].upper() + text[1:]

@@ -13,7 +13,7 @@ from semwum.workers import each
 Reduction = Callable[[Floats, Ints], Floats]  # a block of distances, the counts -> one a row
 
 BLOCK = 64  # sessions whose dissimilarities to all others are held at once
-TASK = 256
+TASK = 256  # sessions given to a worker at once
 
 
 def membership(distances: Floats, gamma: float) -> Floats:
@@ -26,16 +26,16 @@ def membership(distances: Floats, gamma: float) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Crowd:
+class UniqueSessions:
     """Distinct sessions, each standing for a number of identical ones."""
 
     similarity: SessionSimilarity
-    trails: SessionVectors
+    vectors: SessionVectors
     counts: Ints
 
     def distances(self, chosen: Ints) -> Floats:
-        """The dissimilarity of some sessions to all."""
-        distances = dissimilarity(self.similarity, self.trails, self.trails.take(chosen))
+        """Some sessions by all: their dissimilarity."""
+        distances = dissimilarity(self.similarity, self.vectors, self.vectors.take(chosen))
         distances[np.arange(len(chosen)), chosen] = 0
         return distances
 
@@ -46,36 +46,39 @@ class Crowd:
         """
         if len(self.counts) < 2:
             return 0.0
-        everyone = np.arange(len(self.counts)).repeat(self.counts)
-        chosen, counts = np.unique(everyone[::stride], return_counts=True)
-        if gamma := np.median(self._sweep(_medians, chosen, "Measuring sessions").repeat(counts)):
+        indices = np.arange(len(self.counts)).repeat(self.counts)
+        chosen, counts = np.unique(indices[::stride], return_counts=True)
+        if gamma := np.median(
+            self._reduce_rows(_medians, chosen, "Measuring sessions").repeat(counts)
+        ):
             return float(gamma)
-        medians = self._sweep(_nonzero_medians, chosen, "Measuring sessions").repeat(counts)
+        medians = self._reduce_rows(_nonzero_medians, chosen, "Measuring sessions").repeat(counts)
         return float(np.median(medians[medians > 0])) if medians.any() else 0.0
 
     def potentials(self, gamma: float) -> Floats:
-        """Equation 1."""
-        everyone = np.arange(len(self.counts))
-        return self._sweep(partial(_potentials, gamma), everyone, "Finding prototypes")
+        """The potential of each session: the sum of all memberships around it (equation 1)."""
+        indices = np.arange(len(self.counts))
+        return self._reduce_rows(partial(_potentials, gamma), indices, "Finding prototypes")
 
-    def _sweep(self, reduce: Reduction, chosen: Ints, description: str) -> Floats:
+    def _reduce_rows(self, reduce: Reduction, chosen: Ints, description: str) -> Floats:
+        """One number for each chosen session, reduced from its dissimilarities to all."""
         tasks = list(batches(chosen, TASK))
         return np.concatenate(each(_reduced, (self, reduce), tasks, description))
 
 
-def _reduced(shared: tuple[Crowd, Reduction], chosen: Ints) -> Floats:
-    crowd, reduce = shared
+def _reduced(shared: tuple[UniqueSessions, Reduction], chosen: Ints) -> Floats:
+    unique, reduce = shared
     blocks = batches(chosen, BLOCK)
-    return np.concatenate([reduce(crowd.distances(block), crowd.counts) for block in blocks])
+    return np.concatenate([reduce(unique.distances(block), unique.counts) for block in blocks])
 
 
 def _medians(distances: Floats, counts: Ints) -> Floats:
     """Each row's median without its smallest value, which is the session's own 0."""
-    everyone = np.arange(len(counts)).repeat(counts)
-    size = len(everyone)
+    indices = np.arange(len(counts)).repeat(counts)
+    size = len(indices)
     rows = np.empty((len(distances), size), np.float32)
     for part in batches(np.arange(size), TASK):  # a piece at a time transposes within the cache
-        rows[:, part[0] : part[-1] + 1] = distances.T.take(everyone[part], axis=0).T
+        rows[:, part[0] : part[-1] + 1] = distances.T.take(indices[part], axis=0).T
     rows.partition(size // 2, axis=1)
     lower = rows[:, size // 2].astype(float)
     return (lower + rows[:, size // 2 + 1 :].min(axis=1)) / 2 if size % 2 else lower

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from semwum.arrays import Floats, Ints, batches
-from semwum.profiles.potentials import Crowd, membership
+from semwum.profiles.potentials import UniqueSessions, membership
 from semwum.profiles.settings import RfscSettings
 from semwum.progress import notes
 from semwum.sessions import Sessions
@@ -15,14 +15,15 @@ from semwum.workers import each
 
 MIN_PAGES = 3  # distinct pages in a session that is clustered
 PROTOTYPES = 64  # how many are looked for when the ratios come from the data
-SEED = 0
 GAMMA_SAMPLE = 2000  # sessions of a sample whose medians are taken
 TIE = 1e-5  # potentials this close, over the first, are equal; the oldest session then wins
-SESSIONS_A_TASK = 100_000
+SESSIONS_PER_TASK = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Clustering:
+class RfscResult:
+    """The clusters that RFSC found, each known by its prototype."""
+
     gamma: float  # 0 if the measure could not tell any two sessions apart
     accept: float
     reject: float
@@ -38,40 +39,43 @@ class Clustering:
 
 
 def clustered(sessions: Sessions) -> Ints:
-    """The sessions of three or more pages. A log with none has to do with its longest."""
+    """The sessions that RFSC clusters: those of three or more pages, or else the longest."""
     return np.flatnonzero(sessions.distinct >= sessions.distinct.max(initial=1).clip(max=MIN_PAGES))
 
 
-def sample_of(chosen: Ints, size: int) -> Ints:
-    """At most `size` of some sessions, the same on every run, in their order."""
-    return chosen[np.sort(np.random.default_rng(SEED).permutation(len(chosen))[:size])]
+def sample_of(chosen: Ints, size: int, seed: int) -> Ints:
+    """A random sample of at most `size` of some sessions, in their order."""
+    return chosen[np.sort(np.random.default_rng(seed).permutation(len(chosen))[:size])]
 
 
-def rfsc(sessions: Sessions, similarity: SessionSimilarity, settings: RfscSettings) -> Clustering:
-    everyone = clustered(sessions)
-    chosen = everyone if settings.exact else sample_of(everyone, settings.sample)
-    trails = SessionVectors.of(sessions.take(chosen))
-    firsts, counts = trails.distinct()
-    crowd = Crowd(similarity, trails.take(firsts), counts)
-    gamma = crowd.gamma(1 if len(chosen) == len(everyone) else max(1, len(chosen) // GAMMA_SAMPLE))
+def rfsc(
+    sessions: Sessions, similarity: SessionSimilarity, settings: RfscSettings, seed: int = 0
+) -> RfscResult:
+    """Cluster the sessions of three or more pages. `seed` draws the sample of a large log."""
+    long = clustered(sessions)
+    chosen = long if settings.exact else sample_of(long, settings.sample, seed)
+    vectors = SessionVectors.of(sessions.take(chosen))
+    firsts, counts = vectors.distinct()
+    unique = UniqueSessions(similarity, vectors.take(firsts), counts)
+    gamma = unique.gamma(1 if len(chosen) == len(long) else max(1, len(chosen) // GAMMA_SAMPLE))
 
     accept, reject = settings.ratios or (0.0, 0.0)
     limit = len(firsts) if settings.ratios else max(PROTOTYPES, settings.max_profiles)
-    found, potentials, left = _subtract(crowd, gamma, accept, reject, limit)
+    found, potentials, remaining = _subtract(unique, gamma, accept, reject, limit)
     if not settings.ratios:
-        accept = reject = float((potentials[-1] + left) / 2 / potentials[0])
+        accept = reject = float((potentials[-1] + remaining) / 2 / potentials[0])
 
-    shared = (similarity, crowd.trails.take(found), gamma)
-    parts = [sessions.take(part) for part in batches(everyone, SESSIONS_A_TASK)]
+    shared = (similarity, unique.vectors.take(found), gamma)
+    parts = [sessions.take(part) for part in batches(long, SESSIONS_PER_TASK)]
     totals = each(_page_totals, shared, parts, "Weighing pages")
-    clustering = Clustering(
+    clustering = RfscResult(
         gamma=gamma,
         accept=accept,
         reject=reject,
         prototypes=chosen[firsts[found]],
         potentials=potentials,
-        popularity=reduce(np.add, totals) / len(everyone),
-        sessions=len(everyone),
+        popularity=reduce(np.add, totals) / len(long),
+        sessions=len(long),
         sample=len(chosen),
     )
     _report(clustering, sessions)
@@ -79,14 +83,14 @@ def rfsc(sessions: Sessions, similarity: SessionSimilarity, settings: RfscSettin
 
 
 def _subtract(
-    crowd: Crowd, gamma: float, accept: float, reject: float, limit: int
+    unique: UniqueSessions, gamma: float, accept: float, reject: float, limit: int
 ) -> tuple[Ints, Floats, float]:
-    """The prototypes, their potentials, and the highest potential that is left.
+    """The prototypes, their potentials, and the highest potential that remains.
 
     Potentials and distances to the nearest prototype only fall, so a session that fails the middle
     test fails it for good. Passing over it is therefore the same as setting its potential to 0.
     """
-    potentials = crowd.potentials(gamma)
+    potentials = unique.potentials(gamma)
     first = potentials.max()
     nearest = np.full(len(potentials), np.inf)
     eligible = np.ones(len(potentials), bool)
@@ -94,7 +98,7 @@ def _subtract(
     while eligible.any() and len(found) < limit:
         best = int(np.argmax(eligible & (potentials >= potentials[eligible].max() - TIE * first)))
         found[best] = potentials[best]
-        distances = crowd.distances(np.array([best]))[0]
+        distances = unique.distances(np.array([best]))[0]
         potentials = potentials - potentials[best] * membership(distances, gamma)
         nearest = np.minimum(nearest, distances)
         ratios = potentials / first
@@ -114,7 +118,7 @@ def _page_totals(
     return np.ascontiguousarray(memberships @ sessions.weights, np.float32)
 
 
-def _report(clustering: Clustering, sessions: Sessions) -> None:
+def _report(clustering: RfscResult, sessions: Sessions) -> None:
     if sessions.distinct.max() < MIN_PAGES:
         notes.warning("No session has three different pages, so the profiles rest on shorter ones.")
     if not clustering.gamma and clustering.sessions > 1:
@@ -125,7 +129,7 @@ def _report(clustering: Clustering, sessions: Sessions) -> None:
     if clustering.sampled:
         notes.info(
             "Prototypes come from a seeded sample of %s of %s sessions, and memberships are exact "
-            "for all. Use --exact to compare every pair.",
+            "for all. Use `exact=True` to compare every pair.",
             f"{clustering.sample:,}",
             f"{clustering.sessions:,}",
         )

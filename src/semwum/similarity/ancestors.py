@@ -15,11 +15,13 @@ CELLS_AT_ONCE = 1 << 18  # stays in a core's cache
 
 
 class AncestorSimilarity:
-    """The formula is worked out for far fewer things than pages.
+    """`S @ block`, where `S[p, q]` is a formula of the best value among two pages' ancestors.
 
-    A *family* is the pages with the same ancestors, leaving out those that hold one page only.
-    Seen from a block's pages, families that meet them in the same concepts are one *branch*, and
-    the pages of a branch that have the same value of their own are one *kind*.
+    `S` has many equal rows, so the formula is evaluated once for each equivalence class:
+
+    - A *group* is the pages with the same ancestors, ignoring concepts that hold one page only.
+    - An *overlap class* is the groups that have the same ancestors in common with a block's pages.
+    - A *row class* is the pages of an overlap class that have the same best value of their own.
     """
 
     def __init__(self, ancestry: csr_array, values: Floats, formula: Formula) -> None:
@@ -28,14 +30,14 @@ class AncestorSimilarity:
         holds_several[0] = True
         shared = csr_array(ancestry.multiply(holds_several), dtype=np.uint64)
         shared.eliminate_zeros()
-        founders, self.family = equal_rows(shared.indptr, shared.indices)
-        self.ancestors = shared[founders]  # families by concepts
+        firsts, self.group = equal_rows(shared.indptr, shared.indices)
+        self.ancestors = shared[firsts]  # groups by concepts
         self.members = self.ancestors.T.tocsr()
-        own = self._best(ancestry)
+        own = self._best_value(ancestry)
         self.own_values, self.own = np.unique(own, return_inverse=True)
-        self.shortfall = 1 - formula(self._best(shared), own, own)  # of a page against its family
+        self.diagonal_correction = 1 - formula(self._best_value(shared), own, own)
 
-    def _best(self, ancestry: csr_array) -> Floats:
+    def _best_value(self, ancestry: csr_array) -> Floats:
         return np.maximum.reduceat(self.values[ancestry.indices], ancestry.indptr[:-1])
 
     def multiply(self, block: csr_array) -> Floats:
@@ -46,55 +48,57 @@ class AncestorSimilarity:
         else:
             result = np.zeros(block.shape, np.float32)
             for start in range(0, len(pages), ENTRIES_AT_ONCE):
-                some = slice(start, start + ENTRIES_AT_ONCE)
-                first, end = columns[start], columns[some][-1] + 1
-                part = self._product(pages[some], columns[some] - first, amounts[some], end - first)
+                span = slice(start, start + ENTRIES_AT_ONCE)
+                first, end = columns[start], columns[span][-1] + 1
+                part = self._product(pages[span], columns[span] - first, amounts[span], end - first)
                 result[:, first:end] += part
-        result[pages, columns] += amounts * self.shortfall[pages]
+        result[pages, columns] += amounts * self.diagonal_correction[pages]
         return result
 
     def _product(self, pages: Ints, columns: Ints, amounts: Floats, width: int) -> Floats:
         pages, page_at = np.unique(pages, return_inverse=True)
         block = csr_array((amounts, (columns, page_at)), (width, len(pages)))
-        common, branch = self._branches(pages)
+        common, overlap_of = self._overlap_classes(pages)
         count = len(self.own_values)
-        kinds, kind = _numbered((branch * count)[self.family] + self.own, len(common) * count)
-        branches, owns = kinds // count, self.own_values[kinds % count]
-        common, theirs = common.T.copy(), self.own_values[self.own[pages], None]
-        product = np.empty((len(kinds), width), np.float32)
+        keys = (overlap_of * count)[self.group] + self.own
+        row_classes, row_class_of = _unique_small(keys, len(common) * count)
+        overlaps, row_values = row_classes // count, self.own_values[row_classes % count]
+        common, block_values = common.T.copy(), self.own_values[self.own[pages], None]
+        product = np.empty((len(row_classes), width), np.float32)
         step = CELLS_AT_ONCE // len(pages)
-        for start in range(0, len(kinds), step):
-            some = slice(start, start + step)
-            shared = common.take(branches[some], axis=1, mode="clip")
-            product[some] = (block @ self.formula(shared, owns[some], theirs)).T
-        return product.take(kind, axis=0)
+        for start in range(0, len(row_classes), step):
+            span = slice(start, start + step)
+            shared = common.take(overlaps[span], axis=1, mode="clip")
+            product[span] = (block @ self.formula(shared, row_values[span], block_values)).T
+        return product.take(row_class_of, axis=0)
 
-    def _branches(self, pages: Ints) -> tuple[Floats, Ints]:
-        """The best common value of each branch with each of some pages; each family's branch."""
-        above = self.ancestors[self.family[pages]]
+    def _overlap_classes(self, pages: Ints) -> tuple[Floats, Ints]:
+        """Overlap classes by `pages`: their best common value. And the class of each group."""
+        above = self.ancestors[self.group[pages]]
         concepts, concept_at = np.unique(above.indices, return_inverse=True)
-        worth = np.zeros((len(concepts), len(pages)), np.float32)
+        common_values = np.zeros((len(concepts), len(pages)), np.float32)
         page_at = np.arange(len(pages)).repeat(np.diff(above.indptr))
-        worth[concept_at, page_at] = self.values[above.indices]
+        common_values[concept_at, page_at] = self.values[above.indices]
 
-        meetings = self.members[concepts].T.tocsr()  # families by these concepts
-        depths = np.diff(meetings.indptr)
-        hashes = meetings @ scrambled(concepts.astype(np.uint64) + 1)
-        distinct, branch = np.unique(hashes, return_inverse=True)
-        examples = np.empty(len(distinct), np.intp)
-        examples[branch] = np.arange(len(branch))
-        deepest_first = descending(depths[examples])
-        starts, depths = meetings.indptr[examples[deepest_first]], depths[examples[deepest_first]]
-        common = worth.take(meetings.indices[starts], axis=0)
-        for depth in range(1, depths[0]):
-            deep = np.count_nonzero(depths > depth)
-            further = worth.take(meetings.indices[starts[:deep] + depth], axis=0)
-            np.maximum(common[:deep], further, out=common[:deep])
-        return common, deepest_first.argsort()[branch]
+        shared = self.members[concepts].T.tocsr()  # groups by these concepts
+        sizes = np.diff(shared.indptr)
+        hashes = shared @ scrambled(concepts.astype(np.uint64) + 1)
+        distinct, overlap_of = np.unique(hashes, return_inverse=True)
+        representatives = np.empty(len(distinct), np.intp)
+        representatives[overlap_of] = np.arange(len(overlap_of))
+        largest_first = descending(sizes[representatives])
+        representatives = representatives[largest_first]
+        starts, sizes = shared.indptr[representatives], sizes[representatives]
+        common = common_values.take(shared.indices[starts], axis=0)
+        for position in range(1, sizes[0]):
+            count = np.count_nonzero(sizes > position)
+            further = common_values.take(shared.indices[starts[:count] + position], axis=0)
+            np.maximum(common[:count], further, out=common[:count])
+        return common, largest_first.argsort()[overlap_of]
 
 
-def _numbered(keys: Ints, limit: int) -> tuple[Ints, Ints]:
-    """As `np.unique` with the inverse, without sorting."""
+def _unique_small(keys: Ints, limit: int) -> tuple[Ints, Ints]:
+    """As `np.unique` with the inverse, without sorting, for keys below `limit`."""
     present = np.zeros(limit, bool)
     present[keys] = True
     distinct = np.flatnonzero(present)

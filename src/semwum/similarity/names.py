@@ -4,15 +4,16 @@ from collections.abc import Callable
 
 from semwum.hierarchy import Hierarchy
 from semwum.registry import Registry
+from semwum.similarity.contract import CheckedPageSimilarity, CheckedSessionSimilarity
 from semwum.similarity.pages import MEASURES, PageSimilarity
 from semwum.similarity.sessions import (
-    Binary,
+    BinarySimilarity,
     Cosine,
     Jaccard,
-    Ordered,
+    OrderedSimilarity,
     Pearson,
     SessionSimilarity,
-    Weighted,
+    WeightedSimilarity,
 )
 
 BY_URL = {"url", "nasraoui", "bss"}  # these read the URL tree, whatever the hierarchy
@@ -24,12 +25,12 @@ session_similarities: Registry[Callable[[Hierarchy, PageSimilarity], SessionSimi
     "session similarity",
     "semwum.session_similarities",
     {
-        "wss": lambda hierarchy, pages: Weighted(pages),
-        "bss": lambda hierarchy, pages: Binary(MEASURES["nasraoui"](hierarchy)),
+        "wss": lambda hierarchy, pages: WeightedSimilarity(pages),
+        "bss": lambda hierarchy, pages: BinarySimilarity(MEASURES["nasraoui"](hierarchy)),
         "cosine": lambda hierarchy, pages: Cosine(),
         "jaccard": lambda hierarchy, pages: Jaccard(),
         "pearson": lambda hierarchy, pages: Pearson(),
-        "ordered": lambda hierarchy, pages: Ordered(pages),
+        "ordered": lambda hierarchy, pages: OrderedSimilarity(pages),
     },
 )
 
@@ -37,14 +38,21 @@ session_similarities: Registry[Callable[[Hierarchy, PageSimilarity], SessionSimi
 def page_similarity(
     name: str, hierarchy: Hierarchy, url_tree: Hierarchy | None = None
 ) -> PageSimilarity:
-    """`url_tree` is over the same pages. Leave it out if `hierarchy` is the URL tree."""
-    return page_similarities[name](_read_by(name, hierarchy, url_tree))
+    """The named measure. Those in BY_URL read `url_tree`, if `hierarchy` is not the URL tree."""
+    measure = page_similarities[name](_hierarchy_for(name, hierarchy, url_tree))
+    if name in page_similarities.built_in:
+        return measure
+    return CheckedPageSimilarity(name, measure, len(hierarchy.pages))
 
 
 def session_similarity(
     name: str, hierarchy: Hierarchy, pages: PageSimilarity, url_tree: Hierarchy | None = None
 ) -> SessionSimilarity:
-    return session_similarities[name](_read_by(name, hierarchy, url_tree), pages)
+    """The named measure, on top of a page similarity. `url_tree` is as for `page_similarity`."""
+    measure = session_similarities[name](_hierarchy_for(name, hierarchy, url_tree), pages)
+    if name in session_similarities.built_in:
+        return measure
+    return CheckedSessionSimilarity(name, measure)
 
 
 def reads_urls(*names: str) -> bool:
@@ -63,5 +71,5 @@ def check_names(page_name: str | None, session_name: str) -> None:
     session_similarities[session_name]
 
 
-def _read_by(name: str, hierarchy: Hierarchy, url_tree: Hierarchy | None) -> Hierarchy:
+def _hierarchy_for(name: str, hierarchy: Hierarchy, url_tree: Hierarchy | None) -> Hierarchy:
     return url_tree if url_tree is not None and reads_urls(name) else hierarchy

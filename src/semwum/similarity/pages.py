@@ -25,6 +25,8 @@ class PageSimilarity(Protocol):
 
 @dataclass(frozen=True)
 class AncestorMeasure:
+    """A factory of a page similarity, from a value for each concept and a formula over those."""
+
     value: Callable[[Hierarchy], Floats]  # of each concept
     formula: Formula
 
@@ -46,27 +48,27 @@ def _spi(hierarchy: Hierarchy) -> Floats:
     return hierarchy.spi
 
 
-def _information(hierarchy: Hierarchy) -> Floats:
+def _information_content(hierarchy: Hierarchy) -> Floats:
     """`-log PAC`, with one view added so that an unviewed concept stays finite."""
     return np.log((hierarchy.counts[0] + 1) / (hierarchy.counts + 1))
 
 
-def _over_larger(common: Floats, a: Floats, b: Floats) -> Floats:
+def _over_max(common: Floats, a: Floats, b: Floats) -> Floats:
     return common / np.maximum(a, b)
 
 
-def _over_larger_parent(common: Floats, a: Floats, b: Floats) -> Floats:
+def _over_max_parent(common: Floats, a: Floats, b: Floats) -> Floats:
     return np.minimum(1, common / np.maximum(np.maximum(a - 1, 1), b - 1))
 
 
 def _over_mean(common: Floats, a: Floats, b: Floats) -> Floats:
-    trace = 1e-20  # two pages that carry no information are alike
-    return (common + trace) / (a / 2 + trace + b / 2)
+    epsilon = 1e-20  # so that two pages with no information content score 1
+    return (common + epsilon) / (a / 2 + epsilon + b / 2)
 
 
 MEASURES = {
-    "url": AncestorMeasure(_levels, _over_larger),
-    "nasraoui": AncestorMeasure(_levels, _over_larger_parent),
-    "sesm": AncestorMeasure(_spi, _over_larger),
-    "lin": AncestorMeasure(_information, _over_mean),
+    "url": AncestorMeasure(_levels, _over_max),
+    "nasraoui": AncestorMeasure(_levels, _over_max_parent),
+    "sesm": AncestorMeasure(_spi, _over_max),
+    "lin": AncestorMeasure(_information_content, _over_mean),
 }

@@ -9,11 +9,13 @@ from semwum.arrays import Floats
 from semwum.similarity.pages import PageSimilarity
 from semwum.similarity.vectors import SessionVectors
 
-DIGITS = 5  # that can be trusted: the measures work in single precision
+DIGITS = 5  # the decimals that can be trusted, since the measures work in single precision
 ROUNDING = 10.0**-DIGITS
 
 
 class SessionSimilarity(Protocol):
+    """What a session similarity offers. `contract` checks it of plug-ins."""
+
     def between(self, many: SessionVectors, few: SessionVectors) -> Floats:
         """A dense array of `many` by `few`, from 0 to 1. Swapping the two only transposes it."""
 
@@ -21,7 +23,7 @@ class SessionSimilarity(Protocol):
 def dissimilarity(
     similarity: SessionSimilarity, many: SessionVectors, few: SessionVectors
 ) -> Floats:
-    """Equation 14, as `few` by `many`. What is zero but for rounding is zero."""
+    """1 minus the similarity (equation 14), as `few` by `many`. Values under ROUNDING become 0."""
     values = np.subtract(1, similarity.between(many, few), dtype=np.float32)
     values[values < ROUNDING] = 0
     return values.T
@@ -31,11 +33,11 @@ class Cosine:
     """WSS1: the cosine of the significance vectors."""
 
     def between(self, many: SessionVectors, few: SessionVectors) -> Floats:
-        return many.directions.dot(few.directions)
+        return many.unit_vectors.dot(few.unit_vectors)
 
 
 @dataclass(frozen=True)
-class Structural:
+class MeanPageSimilarity:
     """WSS2: the mean similarity of two sessions' pages, weighted by significance."""
 
     pages: PageSimilarity
@@ -45,24 +47,24 @@ class Structural:
 
 
 @dataclass(frozen=True)
-class Weighted:
+class WeightedSimilarity:
     """WSS: the larger of WSS1 and WSS2. Over `sesm` it is WSS_sem."""
 
     pages: PageSimilarity
 
     def between(self, many: SessionVectors, few: SessionVectors) -> Floats:
         cosine = Cosine().between(many, few)
-        return np.maximum(cosine, Structural(self.pages).between(many, few), out=cosine)
+        return np.maximum(cosine, MeanPageSimilarity(self.pages).between(many, few), out=cosine)
 
 
 @dataclass(frozen=True)
-class Binary:
+class BinarySimilarity:
     """BSS (Nasraoui et al.): WSS with every significance set to 1."""
 
     pages: PageSimilarity
 
     def between(self, many: SessionVectors, few: SessionVectors) -> Floats:
-        return Weighted(self.pages).between(many.unweighted, few.unweighted)
+        return WeightedSimilarity(self.pages).between(many.unweighted, few.unweighted)
 
 
 class Jaccard:
@@ -78,20 +80,20 @@ class Pearson:
     """The correlation of the significance vectors over all pages; a negative one counts as 0."""
 
     def between(self, many: SessionVectors, few: SessionVectors) -> Floats:
-        (level_a, scale_a), (level_b, scale_b) = self._centring(many), self._centring(few)
-        covariance = Cosine().between(many, few) - np.outer(level_a, level_b)
+        (cosine_a, scale_a), (cosine_b, scale_b) = self._centring(many), self._centring(few)
+        covariance = Cosine().between(many, few) - np.outer(cosine_a, cosine_b)
         return (covariance * np.outer(scale_a, scale_b)).clip(0, 1)
 
-    def _centring(self, trails: SessionVectors) -> tuple[Floats, Floats]:
+    def _centring(self, vectors: SessionVectors) -> tuple[Floats, Floats]:
         """Each session's cosine with a constant vector, and 1 over its sine (0 if it has none)."""
-        level = trails.sums / np.maximum(trails.norms * trails.weights.shape[1] ** 0.5, 1e-300)
-        rest = 1 - level**2
-        scale = (rest > ROUNDING) / np.sqrt(np.maximum(rest, ROUNDING))
-        return level.astype(np.float32), scale.astype(np.float32)
+        cosine = vectors.sums / np.maximum(vectors.norms * vectors.weights.shape[1] ** 0.5, 1e-300)
+        sine_squared = 1 - cosine**2
+        scale = (sine_squared > ROUNDING) / np.sqrt(np.maximum(sine_squared, ROUNDING))
+        return cosine.astype(np.float32), scale.astype(np.float32)
 
 
 @dataclass(frozen=True)
-class Ordered:
+class OrderedSimilarity:
     """The mean of WSS and the cosine of two sessions' steps from one new page to the next.
 
     A session of one page has no order to compare, so there it is WSS.
@@ -100,6 +102,6 @@ class Ordered:
     pages: PageSimilarity
 
     def between(self, many: SessionVectors, few: SessionVectors) -> Floats:
-        content = Weighted(self.pages).between(many, few)
+        content = WeightedSimilarity(self.pages).between(many, few)
         have_order = np.outer(many.lengths > 1, few.lengths > 1)
-        return np.where(have_order, (content + many.steps.dot(few.steps)) / 2, content)
+        return np.where(have_order, (content + many.transitions.dot(few.transitions)) / 2, content)

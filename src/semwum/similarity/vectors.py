@@ -1,4 +1,4 @@
-"""Sessions as a similarity sees them: pages, their significance and their order."""
+"""Sessions as sparse vectors over pages, in the forms that the session similarities need."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,10 +9,11 @@ from scipy.sparse import csc_array, csr_array
 from semwum.arrays import Floats, Ints, first_places, offsets_of, spans
 from semwum.sessions import UNKNOWN, Sessions, Visit
 from semwum.similarity.unique_rows import equal_rows
+from semwum.wording import counted
 
 
 class InvertedIndex:
-    """Sessions by whatever keys they hold, arranged for finding the keys that two sets share."""
+    """A sparse matrix of sessions by integer keys, stored key by key for fast inner products."""
 
     def __init__(self, sessions: Ints, keys: Ints, values: Floats, count: int) -> None:
         self.keys, key_at = np.unique(keys, return_inverse=True)
@@ -29,8 +30,25 @@ class InvertedIndex:
 
 @dataclass(frozen=True, eq=False)
 class SessionVectors:
-    weights: csr_array  # significance, sessions by pages
-    turns: Ints  # laid out as `weights.data`: how many other pages the session had viewed before
+    """The sessions that a session similarity is given.
+
+    Attributes
+    ----------
+    weights : scipy.sparse.csr_array
+        Sessions by pages: the significance of each viewed page.
+    turns : numpy.ndarray
+        The order of first views, laid out as `weights.data`: 0 for a session's first page.
+
+    Examples
+    --------
+    >>> from semwum import Sessions
+    >>> vectors = SessionVectors.of(Sessions.of([["/a", "/b"], ["/b", "/a", "/b"]]))
+    >>> vectors, vectors.turns.tolist()
+    (<SessionVectors of 2 sessions>, [0, 1, 1, 0])
+    """
+
+    weights: csr_array
+    turns: Ints
 
     @classmethod
     def of(cls, sessions: Sessions) -> "SessionVectors":
@@ -48,6 +66,9 @@ class SessionVectors:
         is_first[firsts] = True
         turns = is_first.cumsum()[firsts] - 1 - weights.indptr[rows[firsts]]
         return cls(weights, turns.astype(np.int32))
+
+    def __repr__(self) -> str:
+        return f"<SessionVectors of {counted(len(self), 'session')}>"
 
     def __len__(self) -> int:
         return self.weights.shape[0]
@@ -73,25 +94,25 @@ class SessionVectors:
         """The session of each entry."""
         return np.arange(len(self)).repeat(self.lengths)
 
-    def totals(self, values: Floats) -> Floats:
+    def row_sums(self, values: Floats) -> Floats:
         """Each session's sum of some values that are laid out as `weights.data`."""
         return np.bincount(self.rows, values, len(self)).astype(float)
 
     @cached_property
     def sums(self) -> Floats:
-        return self.totals(self.weights.data)
+        return self.row_sums(self.weights.data)
 
     @cached_property
     def norms(self) -> Floats:
-        return np.sqrt(self.totals(self.weights.data**2))
+        return np.sqrt(self.row_sums(self.weights.data**2))
 
     @cached_property
     def proportions(self) -> csr_array:
         """Each session's weights, scaled to sum 1."""
-        return self._holding((self.weights.data / self.sums[self.rows]).astype(np.float32))
+        return self._with_values((self.weights.data / self.sums[self.rows]).astype(np.float32))
 
     @cached_property
-    def directions(self) -> InvertedIndex:
+    def unit_vectors(self) -> InvertedIndex:
         """Each session's weights, scaled to length 1."""
         values = self.weights.data / self.norms[self.rows]
         return InvertedIndex(self.rows, self.weights.indices, values, len(self))
@@ -103,10 +124,10 @@ class SessionVectors:
 
     @cached_property
     def unweighted(self) -> "SessionVectors":
-        return SessionVectors(self._holding(np.ones(self.weights.nnz)), self.turns)
+        return SessionVectors(self._with_values(np.ones(self.weights.nnz)), self.turns)
 
     @cached_property
-    def steps(self) -> InvertedIndex:
+    def transitions(self) -> InvertedIndex:
         """Each session's steps from one new page to the next, scaled to length 1."""
         path = np.empty(self.weights.nnz, np.int64)
         path[self.weights.indptr[self.rows] + self.turns] = self.weights.indices
@@ -114,5 +135,5 @@ class SessionVectors:
         rows, keys = self.rows[within], path[within] * self.weights.shape[1] + path[within + 1]
         return InvertedIndex(rows, keys, (self.lengths[rows] - 1) ** -0.5, len(self))
 
-    def _holding(self, values: Floats) -> csr_array:
+    def _with_values(self, values: Floats) -> csr_array:
         return csr_array((values, self.weights.indices, self.weights.indptr), self.weights.shape)
