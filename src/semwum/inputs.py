@@ -1,11 +1,13 @@
 """Opening users' files: paths, fsspec URLs and standard input, compressed or not."""
 
+import codecs
 import io
 import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, TypeGuard
 
@@ -15,6 +17,7 @@ from semwum.files import PathLike
 BLOCK_BYTES = 24 << 20
 MAX_WHOLE_BYTES = 2 << 30  # of a file that is held in memory at once
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_ENCODINGS += ["utf-32-le", "utf-32-be"]
 
 
 class Frame(Protocol):
@@ -87,6 +90,7 @@ def read_bytes(source: PathLike, limit: int = -1) -> bytes:
 
 
 def joined(pieces: Iterator[bytes], name: str, limit: int = -1) -> bytes:
+    """The pieces as one, or their first `limit` bytes. More than MAX_WHOLE_BYTES is refused."""
     whole = io.BytesIO()
     for piece in pieces:
         whole.write(piece)
@@ -101,10 +105,30 @@ def joined(pieces: Iterator[bytes], name: str, limit: int = -1) -> bytes:
 
 def decoded(data: bytes) -> str:
     """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    return data.decode(_encoding(data), "replace").lstrip("\ufeff")
+
+
+def ascii_compatible(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """A stream of text with UTF-16 and UTF-32 as UTF-8, and with a newline for a lone return.
+
+    Other bytes stay as they are, since in a log they are those of a requested URL.
+    """
+    first = next(pieces, b"")
+    pieces = chain([first.removeprefix(codecs.BOM_UTF8)], pieces)
+    if (encoding := _encoding(first[:4096])).lower().startswith(("utf-16", "utf-32")):
+        pieces = map(str.encode, codecs.iterdecode(pieces, encoding, "replace"))
+    if b"\n" not in first and b"\r" in first.rstrip():
+        pieces = (piece.replace(b"\r", b"\n") for piece in pieces)
+    yield from pieces
+
+
+def _encoding(data: bytes) -> str:
+    if data.isascii() and b"\0" not in data:  # saves loading the detector
+        return "utf-8"
     from chardet import detect
 
     found = detect(data, max_bytes=MAX_WHOLE_BYTES, include_encodings=_ENCODINGS)
-    return data.decode(found["encoding"] or "utf-8", "replace").lstrip("\ufeff")
+    return found["encoding"] or "utf-8"
 
 
 def _to_line_end(file: BinaryIO) -> int:

@@ -32,7 +32,7 @@ def test_midnight_and_what_is_no_time():
 
 def test_one_date_settles_the_order_of_day_and_month_for_all():
     doubtful = pl.Series(["01/03/2024 12:00"])
-    with pytest.raises(SemwumError, match=r"01/03/2024.*--date-order"):
+    with pytest.raises(SemwumError, match=r"01/03/2024.*date_order="):
         parse_times(doubtful)
     assert parse_times(doubtful, "dmy")["time"][0] == NOON - 13 * 86_400
     assert parse_times(doubtful.append(pl.Series(["14/03/2024"])))["time"][0] == NOON - 13 * 86_400
@@ -122,7 +122,7 @@ def test_a_table_that_grew_gives_only_its_new_rows(tmp_path):
 @pytest.mark.parametrize(
     ("rows", "settings", "message"),
     [
-        (["page,time", "/a,1"], {}, "--session-column"),
+        (["page,time", "/a,1"], {}, "session_column="),
         (["session,thing", "1,/a"], {}, "no `page` column"),
         (["session,page", "1,/a"], {"time_column": "Zeit"}, "no `Zeit` column"),
         (["session,page,time", "1,/a,noonish"], {}, "row 1, with the time 'noonish'"),

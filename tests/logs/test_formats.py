@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from log_lines import FIREFOX, NOON, clock, dropped, line, paths
 from semwum.errors import SemwumError
 from semwum.logs import LogSettings
-from semwum.logs.formats import TEXT_FORMATS
+from semwum.logs.formats import TEXT_FORMATS, LogFormat
 from semwum.logs.recognition import recognise
 from semwum.logs.requests import parse_requests
 from semwum.sessions.reading import read_sessions
@@ -35,6 +35,27 @@ TEXT = {
     "syslog": "Mar 14 12:00:00 web nginx[7]: {ip} - - " + TAIL,
     "docker compose": "web-1  | {ip} - - " + TAIL,
     "docker times": "{iso} {ip} - - " + TAIL,
+    "syslog 5424": '<190>1 {iso} web1 nginx 12 - [origin ip="10.0.0.9"] {ip} - - ' + TAIL,
+    "syslog with no tag": "Mar  4 12:00:00 web1 {ip} - - " + TAIL,
+    "kubernetes": "{iso} stdout F {ip} - - " + TAIL,
+    "compose with colours and times": "\x1b[36mweb_1  |\x1b[0m {iso} {ip} - - " + TAIL,
+    "a duration before the referrer": "{ip} - - " + TAIL.replace("{size}", "{size} 318"),
+    "agent before referrer": '{ip} - - [{clf}] "GET {url} HTTP/1.1" 200 {size} "{agent}" "-"',
+    "forwarded-for before both": "10.0.0.1 - - " + TAIL.replace('"-"', '"{ip}" "-"'),
+    "agent with no quotes": '{ip} - - [{clf}] "GET {url} HTTP/1.1" 200 {size} {agent} 0.{size}',
+    "iso time": "{ip} - - " + TAIL.replace("[{clf}]", "{iso}"),
+    "envoy": '[{iso}] "GET {url} HTTP/2" 200 - 7 {size} 3 2 "{ip}" "{agent}" "id" "{site}" "-"',
+    "istio": '[{iso}] "GET {url} HTTP/2" 200 - via_upstream - "-" 7 {size} 3 2 "-" "{agent}" "id" '
+    '"{site}" "10.0.0.5:80" inbound|80|| 10.0.0.6:41 10.0.0.7:80 {ip}:{size} - default',
+    "proxy manager": '[{clf}] - 200 200 - GET https {site} "{url}" [Client {ip}] [Length {size}] '
+    '[Gzip -] [Sent-to 10.0.0.5] "{agent}" "-"',
+    "proxy manager, standard": '[{clf}] 200 - GET https {site} "{url}" [Client {ip}] '
+    '[Length {size}] [Gzip 2.1] "{agent}" "-"',
+    "ltsv": "time:[{clf}]\thost:{ip}\treq:GET {url} HTTP/1.1\tstatus:200\tsize:{size}\tua:{agent}",
+    "logfmt": '{iso} lb[router]: at=info method=GET path="{url}" host={site} fwd="{ip}" '
+    'status=200 bytes={size} ua="{agent}"',
+    "w3c with quotes and tabs": "#Fields: c-ip date time cs-uri sc-bytes cs(Cookie) cs(User-Agent)"
+    '\n"{ip}"\t{date}\t{time}\t"http://{site}{url}"\t{size}\t""\t"{agent}"',
     "traefik": '{ip} - - [{clf}] "GET {url} HTTP/2.0" 200 {size} - "{agent}" 7 "web@docker" 3ms',
     "alb": "h2 {iso} app/lb/1 {ip}:{size} 10.0.0.7:80 0.001 0.002 0.000 200 200 34 {size} "
     '"GET https://{site}:443{url} HTTP/2.0" "{agent}" ECDHE TLSv1.2 arn:a "Root=1" "{site}"',
@@ -66,6 +87,21 @@ JSON = {
     "cloudflare": '{"ClientIP": "<ip>", "ClientRequestMethod": "GET", "ClientRequestURI": "<url>",'
     '"ClientRequestUserAgent": "<agent>", "EdgeResponseBytes": <size>, "EdgeResponseStatus": 200,'
     '"EdgeStartTimestamp": <unix>000000000}',
+    "caddy console": '<date> <time>.000\tINFO\thttp.log.access\thandled request\t{"request": '
+    '{"remote_ip": "<ip>", "uri": "<url>", "headers": {"User-Agent": ["<agent>"]}}, '
+    '"size": <size>, "status": 200, "resp_headers": {"Date": ["Mon, 01 Jan 2001 00:00:00 GMT"]}}',
+    "plain keys": '{"ip": "<ip>", "path": "<url>", "date": "<iso>", "size": <size>,'
+    '"browser": "<agent>"}',
+    "an empty header first": '{"time": "<iso>", "remote_addr": "10.0.0.1", "uri": "<url>",'
+    '"http_cf_connecting_ip": "", "http_x_forwarded_for": "<ip>", "size": <size>, "ua": "<agent>"}',
+    "fluentd": '{"time": <unix>, "host": "<ip>", "user": "-", "method": "GET", "path": "<url>",'
+    '"code": 200, "size": <size>, "agent": "<agent>"}',
+    "elastic": '{"@timestamp": "<iso>", "source": {"ip": "<ip>"}, "url": {"original": "<url>"},'
+    '"http": {"response": {"status_code": 200, "body": {"bytes": <size>}}},'
+    '"user_agent": {"original": "<agent>"}}',
+    "google": '{"httpRequest": {"requestMethod": "GET", "requestUrl": "https://<site><url>",'
+    '"requestSize": "7", "responseSize": "<size>", "status": 200, "userAgent": "<agent>",'
+    '"serverIp": "10.0.0.5", "remoteIp": "<ip>"}, "timestamp": "<iso>"}',
 }
 CUSTOM = {
     r"%t %h \"%r\" %>s %b \"%{User-Agent}i\"": (
@@ -87,6 +123,15 @@ CUSTOM = {
     '{"t":"$msec","a":"$remote_addr","u":"$request_uri","b":"$http_user_agent","n":$bytes_sent}': (
         '{{"t":"{unix}","a":"{ip}","u":"{url}","b":"{agent}","n":{size}}}'
     ),
+    "log_format my-own.v2 '$remote_addr $msec $request_uri $http_user_agent $bytes_sent $pid';": (
+        "{ip} {unix}.000 {url} {agent} {size} 77"
+    ),
+    '$remote_addr $msec $uri$is_args$args $bytes_sent "$http_user_agent"': (
+        '{ip} {unix}.000 {dashed} {size} "{agent}"'
+    ),
+    '%h %{%FT%T}t.%{usec_frac}t%{%z}t "%r" %b "%{User-Agent}i"': (
+        '{ip} {date}T{time}.000000+0000 "GET {url} HTTP/1.1" {size} "{agent}"'
+    ),
     "$time_local $msec $remote_addr $request $status $bytes_sent $http_user_agent": (
         "{clf} {unix}.000 {ip} GET {url} HTTP/1.1 200 {size} {agent}"
     ),
@@ -102,6 +147,7 @@ def visit():
             "url": url,
             "path": path,
             "query": query or "-",
+            "dashed": url if query else url + "-",
             "size": size,
             "agent": FIREFOX,
             "unix": int(NOON + at),
@@ -145,6 +191,68 @@ def test_json_formats(read, name):
 def test_a_servers_own_format_string(read, log_format):
     lines = [CUSTOM[log_format].format(**values) for values in visit()]
     check(*read(lines, log_format=log_format))
+
+
+@pytest.mark.parametrize("key", ["log", "MESSAGE", "textPayload"])
+@pytest.mark.parametrize("name", ["combined", "alb", "envoy", "caddy"])
+def test_any_format_inside_a_json_envelope(read, key, name):
+    lines = [
+        TEXT[name].format(**values) if name in TEXT else as_json(JSON[name], values)
+        for values in visit()
+    ]
+    lines = ["Starting up", "Listening", "Ready", *lines]
+    sessions, audit = read([json.dumps({key: one + "\n", "time": "2001-01-01"}) for one in lines])
+    check(sessions, audit)
+    assert dropped(audit) == {"comment": 3}
+
+
+@pytest.mark.parametrize("saved", ["write_parquet", "write_csv", "write_json", None])
+def test_a_table_of_requests_is_a_log(tmp_path, saved):
+    names = ["date", "time", "c_ip", "cs_uri_stem", "cs_uri_query", "sc_bytes", "cs_User_Agent"]
+    keys = ["date", "time", "ip", "path", "query", "size", "escaped"]
+    rows = [[str(values[key]) for key in keys] for values in visit()]
+    table = pl.DataFrame([*rows, rows[0]], names, orient="row").with_columns(
+        sc_status=pl.Series([200, 200, 404]), x_edge_location=pl.lit("AMS1")
+    )
+    if saved:
+        getattr(table, saved)(tmp_path / "table")
+    sessions, audit = read_sessions(tmp_path / "table" if saved else table)
+    check(sessions, audit)
+    assert dropped(audit) == {"error": 1}
+
+
+def test_a_json_array_of_nested_entries_is_a_log(read):
+    entries = [json.loads(as_json(JSON["google"], values)) for values in visit()]
+    check(*read([json.dumps(entries[::-1], indent=2)]))
+    check(*read(["[", ",\n".join(map(json.dumps, entries)), "]"]))
+
+
+def test_log_lines_in_a_column_of_a_table(read):
+    lines = [TEXT["combined"].format(**values) for values in visit()]
+    check(*read([pl.DataFrame({"timestamp": [1, 2], "message": lines}).write_csv()]))
+
+
+def test_absolute_urls_beside_paths_name_no_other_host():
+    urls = [f"https://{SITE}/a/b", f"https://{SITE}/c", "/docs/a.html"]
+    requests = requests_of([line(url) for url in urls])
+    assert requests.select("url", "host").rows() == [
+        ("/a/b", SITE),
+        ("/c", SITE),
+        ("/docs/a.html", None),
+    ]
+
+
+def test_a_dash_that_ends_only_some_urls_is_kept():
+    assert requests_of([line("/a-"), line("/b")])["url"].to_list() == ["/a-", "/b"]
+
+
+def test_a_log_with_no_agents_says_so(read, caplog):
+    read([line("/a")])
+    assert not caplog.text
+    read([line("/a")], log_format='%h %l %u %t "%r" %s %b "%{Referer}i" "%{Other}i"')
+    assert "user agents were not found" in caplog.text
+    read([line("/a").partition(' "-"')[0]])
+    assert "it has no user agents" in caplog.text
 
 
 def requests_of(lines, **settings):
@@ -239,7 +347,7 @@ def test_a_servers_own_address_at_the_end_is_no_visitors(read):
     [
         (["2024/03/14 12:00:00 [error] 7#7: open() failed"], {}, "is an error log(.|\n)*open"),
         (["[Thu Mar 14 12:00:00 2024] [core:warn] [pid 7] oh"], {}, "is an error log"),
-        ([line("/a"), "first bad", "more", "more"], {}, "first bad(.|\n)*--log-format"),
+        ([line("/a"), "first bad", "more", "more"], {}, "first bad(.|\n)*log_format="),
         ([line("/a")], {"log_format": "%h|%t|%r"}, "not in the given log format"),
         ([line("/a")], {"log_format": "%h %b"}, "must hold the client's address, the time"),
         ([line("/a")] * 9000 + ["x" * 20] * 9999, {}, "x" * 20),
@@ -278,7 +386,7 @@ def test_combined_lines_agree_with_apachelogs(rows):
         ).replace("+0000]", f"{zone}]")
         for ip, at, zone, verb, url, code, size, ref, agent in rows
     ]
-    ours = parse_requests(pl.Series(lines), TEXT_FORMATS["Common or Combined"], None)
+    ours = parse_requests(pl.Series(lines), LogFormat(TEXT_FORMATS["Common or Combined"]), None)
     theirs = apachelogs.parse_lines(apachelogs.COMBINED, lines)
     for row, entry in zip(ours.iter_rows(named=True), theirs, strict=True):
         assert row["who"] == f"{entry.remote_host} - -"

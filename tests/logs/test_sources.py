@@ -10,13 +10,14 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import fsspec
+import polars as pl
 import pytest
 from xopen import xopen
 
 from log_lines import content, line, paths, save
 from semwum import inputs
 from semwum.errors import SemwumError
-from semwum.logs import blocks
+from semwum.logs import LogSettings, Sources, blocks, parse_requests, split_lines
 from semwum.logs.blocks import MAX_LINE_BYTES
 from semwum.logs.sources import is_log
 from semwum.sessions.reading import read, read_sessions
@@ -42,6 +43,8 @@ def zstd(data):
         lambda data: gzip.compress(data[:999]) + gzip.compress(data[999:]),
         lambda data: data.decode().replace("\n", "\r\n").encode("utf-8-sig"),
         lambda data: data.decode().encode("utf-16"),
+        lambda data: data.decode().encode("utf-16-be"),
+        lambda data: data.decode().encode("utf-32"),
         lambda data: data.replace(b"\n", b"\r"),
         bytes.rstrip,
     ],
@@ -126,11 +129,53 @@ def test_a_log_that_grew_and_was_compressed_gives_only_its_new_lines(tmp_path, r
     assert (len(again), audit.lines, audit.fingerprints) == (0, 0, ())
 
 
-def test_a_line_that_was_half_written_is_not_counted_twice(tmp_path):
-    (tmp_path / "log").write_bytes(content(LINES[:5]) + LINES[5][:30].encode())
-    _, earlier = read_sessions(tmp_path / "log")
-    _, later = read_sessions(save(tmp_path / "log", LINES), skip=earlier.fingerprints)
-    assert (earlier.lines, later.lines, later.kept) == (6, 94, 94)
+@pytest.mark.parametrize("whole", [LINES[5], LINES[5].partition(' "-"')[0]])
+def test_a_last_line_counts_once_wherever_it_was_cut(tmp_path, whole):
+    """Combined, and Common, in which half a line cannot be told from a whole one."""
+    before = [one[: len(whole)] for one in LINES[:5]]
+
+    def requests(data, skip=()):
+        (tmp_path / "log").write_bytes(data)
+        sources = Sources(tmp_path / "log", LogSettings(), skip)
+        parsed = [parse_requests(split_lines(one.data), one.format, None) for one in sources]
+        rows = [row for frame in parsed for row in frame.select("url", "agent").rows()]
+        return rows, sources.seen.added
+
+    expected, _ = requests(content([*before, whole]))
+    for cut in [*range(1, len(whole), 9), *range(60, 72), len(whole)]:
+        first, fingerprints = requests(content(before) + whole[:cut].encode())
+        later, _ = requests(content([*before, whole]), fingerprints)
+        assert first + later == expected, cut
+        assert cut < len(whole) or not later
+
+
+@pytest.mark.parametrize("half", ["2,", "2,9,/b", '{"session": 2, "ti'])
+def test_a_half_written_row_counts_once(tmp_path, half):
+    rows = ["session,time,page", "1,0,/a", "1,5,/c", "2,9,/b"]
+    if half.startswith("{"):
+        rows = pl.read_csv(content(rows)).write_ndjson().splitlines()
+    (tmp_path / "table").write_bytes(content(rows[:-1]) + half.encode())
+    _, earlier = read_sessions(tmp_path / "table")
+    _, later = read_sessions(save(tmp_path / "table", rows), skip=earlier.fingerprints)
+    assert earlier.kept + later.kept == 3
+
+
+def test_own_outputs_are_not_read_back_from_a_folder(tmp_path, cli):
+    log, model = save(tmp_path / "logs" / "access.log", LINES), tmp_path / "logs" / "site.bin"
+    folder = log.parent
+    assert cli("mine", log, "-o", model).status == 0
+    outputs = {"report": "a.html", "export": "a.jsonld", "widget": "widget"}
+    for command, name in outputs.items():
+        assert cli(command, model, "-o", folder / name).status == 0
+    assert cli("sessions", log, "-o", folder / "events.parquet").status == 0
+    again = cli("sessions", folder, "--json")
+    assert again.json["lines"] == 100
+    assert again.err.count("that semwum wrote") == 6
+    assert cli("sessions", folder / "events.parquet", "--json").json["lines"] == 100
+    log.write_bytes(b"")  # just rotated
+    assert "is empty" in cli("sessions", folder).err
+    log.unlink()
+    assert cli("sessions", folder, "--json").json["lines"] == 100
 
 
 def test_a_log_that_only_starts_alike_is_read_whole(tmp_path):

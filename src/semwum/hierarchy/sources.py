@@ -10,7 +10,7 @@ import polars as pl
 from semwum.hierarchy.page_lists import COLUMNS, is_url_list, starts_with_pairs
 from semwum.rdf import Syntax, head_of, rdf_syntax, xml_root
 from semwum.tables import find_columns
-from semwum.tables.header import find_header, plain
+from semwum.tables.header import find_header, normalised_name
 from semwum.tables.reading import PARQUET
 
 # A table with such a column records visits, so its pages must not count as listed.
@@ -49,5 +49,5 @@ def kind_of(data: bytes, name: str) -> Syntax | SourceKind | None:
 
 
 def _table_kind(header: list[str]) -> SourceKind | None:
-    of_visits = any(_OF_VISITS.search(plain(name)) for name in header)
+    of_visits = any(_OF_VISITS.search(normalised_name(name)) for name in header)
     return SourceKind.TABLE if len(find_columns(header, COLUMNS)) == 2 and not of_visits else None

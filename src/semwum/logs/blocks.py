@@ -1,28 +1,28 @@
 """Cutting a log into blocks of whole lines, each in one known format."""
 
-import codecs
-import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
 from typing import Any
 
 from semwum.errors import SemwumError
 from semwum.inputs import BLOCK_BYTES, CutOff
-from semwum.logs.fields import find_fields
-from semwum.logs.formats import Format, W3cFormat
+from semwum.logs.formats import LogFormat
+from semwum.logs.requests import parse_requests, split_lines
+from semwum.logs.text_parsers import FIELDS_LINE, TemplateParser, W3cParser
 from semwum.progress import notes
 
 MAX_LINE_BYTES = 16 << 20
 _SMALL_BYTES = 1 << 18
-FIELDS_LINE = re.compile(rb"#Fields:([^\n]*)")
+_CONTEXT_BYTES = 1 << 13
 
 
 @dataclass(frozen=True)
 class Block:
+    """Whole lines of the log `name`, in UTF-8."""
+
     name: str
-    format: Format
+    format: LogFormat
     data: bytes
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -30,19 +30,19 @@ class Block:
         return _unpacked, (self.name, self.format, zlib.compress(self.data, 1))
 
 
-def _unpacked(name: str, format: Format, packed: bytes) -> Block:
+def _unpacked(name: str, format: LogFormat, packed: bytes) -> Block:
     return Block(name, format, zlib.decompress(packed))
 
 
 def whole_lines(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
-    """A file's bytes in large pieces that end where a line does. UTF-16 becomes UTF-8."""
+    """A file's bytes in large pieces that end where a line does."""
     held: list[bytes] = []
     size = 0
     try:
-        for chunk in _in_utf8(chunks):
+        for chunk in chunks:
             size += len(chunk)
             if size >= BLOCK_BYTES and (end := chunk.rfind(b"\n") + 1):
-                yield _checked(b"".join(filter(None, [*held, chunk[:end]])), name)
+                yield _refuse_long_lines(b"".join(filter(None, [*held, chunk[:end]])), name)
                 held, size = [chunk[end:]], len(chunk) - end
             elif size > BLOCK_BYTES + MAX_LINE_BYTES:
                 raise _overlong(name)
@@ -53,10 +53,10 @@ def whole_lines(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
         held = [rest[: rest.rfind(b"\n") + 1]]
         notes.warning("%s is cut off before its end; the whole lines that it has are read.", name)
     if last := b"".join(held):
-        yield _checked(last, name)
+        yield _refuse_long_lines(last, name)
 
 
-def _checked(lines: bytes, name: str) -> bytes:
+def _refuse_long_lines(lines: bytes, name: str) -> bytes:
     """The lines, if none is too long. Each step leaps to the last line end within the limit."""
     start = 0
     while len(lines) - start > MAX_LINE_BYTES:
@@ -69,16 +69,29 @@ def _overlong(name: str) -> SemwumError:
     return SemwumError(f"{name} has a line of over {MAX_LINE_BYTES >> 20} MB. Give an access log.")
 
 
-def as_text(head: bytes) -> bytes:
-    """A file's first bytes as `whole_lines` gives them."""
-    return b"".join(_in_utf8(iter([head])))
+def half_written(piece: bytes, format: LogFormat, date_order: str | None) -> bytes:
+    """A last line that has no newline and is not whole, or nothing.
+
+    Half a line may parse, as Combined cut before its agent does. It then has fewer quotes than the
+    requests before it.
+    """
+    if not (last := piece[piece.rfind(b"\n") + 1 :]).strip() or last.startswith(b"#"):
+        return b""
+    *_, (format, start, _) = sections(piece, format)
+    lines = split_lines(piece[max(start, len(piece) - len(last) - _CONTEXT_BYTES) :])
+    rows = parse_requests(lines, format, date_order)["row"]
+    if rows.last() != len(lines) - 1:
+        return last
+    quotes = lines[rows].str.count_matches(r'(?:^|[^\\])"').to_list()
+    is_short = quotes[-1] < min(quotes[:-1], default=0)
+    return last if is_short and isinstance(format.parser, TemplateParser) else b""
 
 
-def sections(data: bytes, format: Format) -> Iterator[tuple[Format, int, int]]:
+def sections(data: bytes, format: LogFormat) -> Iterator[tuple[LogFormat, int, int]]:
     """The stretches of some lines that are in one format. Only a W3C log changes it midway."""
     start = 0
-    for found in FIELDS_LINE.finditer(data) if isinstance(format, W3cFormat) else ():
-        following = w3c_format(found)
+    for found in FIELDS_LINE.finditer(data) if isinstance(format.parser, W3cParser) else ():
+        following = replace(format, parser=W3cParser.of(found))
         if following != format and data[found.start() - 1 : found.start()] in (b"", b"\n"):
             yield format, start, found.start()
             format, start = following, found.start()
@@ -107,21 +120,3 @@ def _joined(blocks: list[Block]) -> Block:
     name = blocks[0].name + " and the files after it" * (blocks[-1].name != blocks[0].name)
     lines = (block.data.removesuffix(b"\n") + b"\n" for block in blocks)
     return Block(name, blocks[0].format, b"".join(lines))
-
-
-def w3c_format(fields_line: re.Match[bytes]) -> W3cFormat:
-    names = tuple(fields_line[1].decode(errors="replace").split())
-    above = fields_line.string[max(fields_line.start() - 1000, 0) : fields_line.start()]
-    dates = [] if "date" in find_fields(names).values() else re.findall(rb"Date: *([\w-]+)", above)
-    return W3cFormat(names, dates[-1].decode() if dates else None)
-
-
-def _in_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    first = next(chunks, b"")
-    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        yield from map(str.encode, codecs.iterdecode(chain([first], chunks), "utf-16", "replace"))
-    elif b"\n" not in first and b"\r" in first.rstrip():
-        yield from (chunk.replace(b"\r", b"\n") for chunk in chain([first], chunks))
-    else:
-        yield first.removeprefix(codecs.BOM_UTF8)
-        yield from chunks

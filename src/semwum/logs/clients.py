@@ -7,7 +7,6 @@ from semwum.logs.hosts import IP
 PRIVATE_ADDRESS = (
     r"^(?:(?:10|127|192\.168|169\.254|172\.(?:1[6-9]|2[0-9]|3[01]))\.|::1$|f[cde]..:|-$)"
 )
-_LOGGER_PREFIX = r"^.*?(?:[A-Za-z0-9\]]: |\| | std(?:out|err) [fp] )(\S+ \S+ \S)"
 _VIRTUAL_HOST = r"^([\w.-]*[a-z_][\w.-]*(?::\d+)?|[\d.]+:\d+) (?:- )?([^ ]*[.:][^ ]* \S+ \S.*)"
 _HOST_AS_IDENT = r"^\S+ ([\w.-]+\.[a-z]+)(?::\d+)? \S+$"  # as lighttpd logs it
 
@@ -34,7 +33,7 @@ def resolve_clients(clients: pl.DataFrame) -> pl.DataFrame:
 def _split_who(clients: pl.DataFrame) -> pl.DataFrame:
     """Separate a virtual host and the user's name from the addresses in `who`."""
     who = pl.when(pl.col("client").str.contains(" ", literal=True)).then("who").str.to_lowercase()
-    who = who.str.replace(_LOGGER_PREFIX, "$1").str.replace_all(r'["()]', "").str.strip_chars()
+    who = who.str.replace_all(r'["()]', "").str.strip_chars()
     clients, who = clients.with_columns(who=who), pl.col("who")
     addresses = who.str.replace(_VIRTUAL_HOST, "$2").str.replace(r" \S+ \S+$| - .*", "")
     return clients.with_columns(

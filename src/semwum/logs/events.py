@@ -1,21 +1,21 @@
-"""Event tables: rows that are all page views, by a session or a visitor."""
+"""Event tables: a row for each page view or other event, by a session or a visitor."""
 
-import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import polars as pl
 
 from semwum.errors import SemwumError
-from semwum.inputs import Input
+from semwum.logs.exports import flatten, page_views, tool_of, whole_urls
+from semwum.logs.fields import find_fields, has_required_fields
 from semwum.logs.settings import LogSettings
-from semwum.tables import Columns, find_columns, read_table
-from semwum.tables.header import find_header
-from semwum.tables.reading import JSON_LINES
+from semwum.logs.wrappers import ENVELOPE_KEYS
+from semwum.tables import Columns, column_names, find_columns, select_columns
 
 ALIASES = {
     "page": """url page_url page_location page_path_and_query_string page_path path uri location
-        page_path_and_screen_class pathname url_path page_urlpath current_url request_uri link
-        page_name page_id page_title item item_id""",
+        page_path_and_screen_class current_url pathname url_path page_urlpath request_uri
+        context_page_url link page_name page_id page_title item item_id""",
     "session": """session_id ga_session_id visit visit_id idvisit sid session_key domain_sessionid
         session_number""",
     "visitor": """visitor_id user_pseudo_id client_id anonymous_id distinct_id idvisitor
@@ -36,30 +36,63 @@ class Events:
     rows: pl.DataFrame
 
 
-def named_columns(head: bytes, settings: LogSettings) -> int:
-    """How many of the two that a table needs, pages and who viewed them, a file's start names."""
-    text, columns = head.decode(errors="replace").replace("\r", "\n"), _columns(settings)
-    if JSON_LINES.match(text):
-        found = find_columns(re.findall(r'"([^"]*)"\s*:', text[:10_000]), columns)
-    else:
-        found = find_columns(find_header(text, columns).names, columns)
-    who = {settings.session_column or "session", settings.visitor_column or "visitor"}
-    return ((settings.page_column or "page") in found) + bool(who & found.keys())
+def is_request_table(names: Sequence[str], fields: Collection[str], settings: LogSettings) -> bool:
+    """Whether records with these keys, which hold these fields, are a server's requests.
+
+    Requests are cleaned as any log's. Events are not, and name their own sessions or visitors.
+    """
+    if not has_required_fields({*fields, *(["time"] * ("date" in fields))}):
+        return False
+    found = find_columns(names, _columns(settings)).keys()
+    if found & {"session", settings.session_column, settings.visitor_column}:
+        served = {"status", "request"} & set(fields)
+        return bool(served and {"method", "request", "agent"} & set(fields))
+    return "visitor" not in found or "status" in fields or "request" in fields
 
 
-def read_events(source: Input | bytes, name: str, settings: LogSettings) -> pl.DataFrame:
-    columns = _columns(settings)
-    given = _named(settings)
+def table_columns(settings: LogSettings) -> Columns:
+    """The columns by which the header of a table of events, requests or log lines is found."""
+    requests = ["cs_uri_stem", "cs_uri", "request", "request_url", "client_request_uri"]
+    return {**_columns(settings), "request url": requests, "log line": ENVELOPE_KEYS}
+
+
+def looks_like_table(head: bytes, settings: LogSettings) -> bool:
+    """Whether a text file starts as a table of events, of requests or of log lines might."""
+    names = column_names(head, table_columns(settings))
+    has_lines = not head.startswith(b"{") and len(names) > 1 and set(names) & set(ENVELOPE_KEYS)
+    is_log = has_lines or {"request", "target"} & set(find_fields(names).values())
+    return bool(is_log or _named_parts(names, settings))
+
+
+def is_event_table(head: bytes, settings: LogSettings) -> bool:
+    """Whether a text file's header names both the pages and who viewed them."""
+    return _named_parts(column_names(head, table_columns(settings)), settings) == 2
+
+
+def read_events(table: pl.DataFrame, name: str, settings: LogSettings) -> Events:
+    """The events in a table as `load_table` gives it."""
+    table, columns, given = flatten(table), _columns(settings), _named(settings)
     required = [given[column] or column for column in given if given[column] or column == "page"]
     optional = [column for column in columns if column not in required]
-    rows = read_table(source, columns, optional=optional, name=name)
+    rows = select_columns(table, columns, optional, name)
     rows = rows.rename({spelled: column for column, spelled in given.items() if spelled})
     if "session" not in rows and "visitor" not in rows:
         raise SemwumError(
             f"{name} has no `session` or `visitor` column, so its rows cannot be grouped. "
-            "Name the one that it has with --session-column or --visitor-column."
+            "Name the one that it has with `session_column=` or `visitor_column=`."
         )
-    return rows
+    used = find_columns(table.columns, columns).values()
+    others = table.drop(table.columns[at] for at in used)
+    is_view = page_views(others, name, tool_of(table)) if others.width else True
+    filled = rows.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    rows = rows.with_columns(page=whole_urls(rows["page"], others), is_view=is_view)
+    return Events(name, rows.filter(filled))
+
+
+def _named_parts(names: Sequence[str], settings: LogSettings) -> int:
+    found = find_columns(names, _columns(settings))
+    who = {settings.session_column or "session", settings.visitor_column or "visitor"}
+    return ((settings.page_column or "page") in found) + bool(who & found.keys())
 
 
 def _named(settings: LogSettings) -> dict[str, str | None]:

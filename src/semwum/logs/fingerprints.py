@@ -13,63 +13,73 @@ _TAIL_BYTES = 256
 _CHECKSUM = 8  # hexadecimal digits
 
 
-class Diverged(Exception):
+class DivergedLog(Exception):
     """A log that begins as one read before does, but goes on differently."""
 
-    def __init__(self, lookalike: Fingerprint) -> None:
-        self.lookalike = lookalike
+    def __init__(self, fingerprint: Fingerprint) -> None:
+        self.fingerprint = fingerprint
 
 
-class Seen:
-    """The fingerprints of what has been read, filed by their first record."""
+class FingerprintIndex:
+    """The fingerprints of what has been read, indexed by their first record."""
 
     def __init__(self, earlier: Iterable[Fingerprint]) -> None:
         self.added: list[Fingerprint] = []
-        self._filed: dict[str, list[Fingerprint]] = defaultdict(list)
+        self._by_first_record: dict[str, list[Fingerprint]] = defaultdict(list)
         for fingerprint in earlier:
-            self._filed[fingerprint.head[:_CHECKSUM]].append(fingerprint)
+            self._by_first_record[fingerprint.head[:_CHECKSUM]].append(fingerprint)
 
     def new_bytes(
-        self, pieces: Iterator[bytes], unlike: Iterable[Fingerprint] = ()
+        self, pieces: Iterator[bytes], excluded: Iterable[Fingerprint] = ()
     ) -> Iterator[tuple[bytes, int]]:
         """Each piece of a log, and where in it the lines that were not read before begin."""
         head, known, size, tail = "", None, 0, b""
         for piece in pieces:
             if not size:
                 head = _head(_first_records(piece))
-                known = next((alike for alike in self._alike(head) if alike not in unlike), None)
+                known = next(
+                    (matching for matching in self._matching(head) if matching not in excluded),
+                    None,
+                )
             start = min(max(known.size - size, 0), len(piece)) if known else 0
             if known and size + start == known.size and start:
                 if crc32(_tail(tail, piece, start)) != known.tail:
-                    raise Diverged(known)
-                start = piece.find(b"\n", start - 1) + 1 or len(piece)  # a line was half written
+                    raise DivergedLog(known)
+                start = piece.find(b"\n", start - 1) + 1 or len(piece)  # that line had no newline
             yield piece, start
             size, tail = size + len(piece), _tail(tail, piece, len(piece))
         if size > (known.size if known else 0):
             self._add(Fingerprint(head, size, crc32(tail)))
 
-    def new_rows(self, table: pl.DataFrame) -> pl.DataFrame:
-        """The rows of a table that were not read before."""
+    def new_rows(self, table: pl.DataFrame, unterminated: bool = False) -> int:
+        """The first row of a table that was not read before.
+
+        The last row of an `unterminated` file may yet grow, so it is no part of the checksums.
+        """
 
         def checksum(rows: int) -> int:
             return crc32(table.head(rows).write_csv().encode())
 
-        head = _head(table.head(HEAD_RECORDS).write_csv(include_header=False).encode().splitlines())
-        known = (one for one in self._alike(head) if one.size <= len(table))
-        start = next((one.size for one in known if one.tail == checksum(one.size)), 0)
-        if start < len(table):
-            self._add(Fingerprint(head, len(table), checksum(len(table))))
-        return table[start:]
+        fixed = len(table) - (unterminated and len(table) > 1)
+        head = table.head(min(fixed, HEAD_RECORDS)).write_csv(include_header=False)
+        head = _head(head.encode().splitlines())
+        known = (one for one in self._matching(head) if one.size <= len(table))
+        sizes = (one.size for one in known if one.tail in map(checksum, [one.size, one.size - 1]))
+        if (start := next(sizes, 0)) < len(table):
+            self._add(Fingerprint(head, len(table), checksum(fixed)))
+        return start
 
-    def _alike(self, head: str) -> list[Fingerprint]:
+    def _matching(self, head: str) -> list[Fingerprint]:
         """Those whose first records agree with these as far as both go, the longest first."""
-        filed = self._filed.get(head[:_CHECKSUM], [])
-        alike = [one for one in filed if one.head.startswith(head) or head.startswith(one.head)]
-        return sorted(alike, key=lambda one: -one.size)
+        candidates = self._by_first_record.get(head[:_CHECKSUM], [])
+        matching = [
+            one for one in candidates if one.head.startswith(head) or head.startswith(one.head)
+        ]
+        return sorted(matching, key=lambda one: -one.size)
 
     def _add(self, fingerprint: Fingerprint) -> None:
         self.added.append(fingerprint)
-        self._filed[fingerprint.head[:_CHECKSUM]].append(fingerprint)
+        self._by_first_record[fingerprint.head[:_CHECKSUM]].append(fingerprint)
 
 
 def _first_records(piece: bytes) -> list[bytes]:

@@ -1,62 +1,91 @@
-"""Telling a log's format from many of its lines."""
+"""Recognising a log's format from a sample of its lines."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import polars as pl
 
 from semwum.errors import SemwumError
-from semwum.logs.blocks import FIELDS_LINE, w3c_format
-from semwum.logs.fields import find_fields, is_enough
-from semwum.logs.formats import TEXT_FORMATS, Format, JsonFormat, TextFormat, is_comment
+from semwum.logs.events import is_request_table
+from semwum.logs.fields import BROWSER, find_fields, has_required_fields
+from semwum.logs.formats import (
+    COMMON,
+    SERVER_MESSAGES,
+    TEXT_FORMATS,
+    LogFormat,
+    Parser,
+    from_templates,
+    is_comment,
+)
+from semwum.logs.keyed_parsers import JsonParser, KeyValueParser
 from semwum.logs.requests import parse_requests, split_lines, unread
 from semwum.logs.settings import LogSettings
-from semwum.logs.templates import translate
+from semwum.logs.text_parsers import FIELDS_LINE, TemplateParser, W3cParser
+from semwum.logs.translation import translate
+from semwum.logs.wrappers import find_wrappers, unwrap
 
 _SAMPLE_STRETCHES, _STRETCH_BYTES = 8, 1 << 15
 _ERROR_LOG = r"\[(?:\w*:)?(?:emerg|alert|crit|error|warn|notice|info|debug)\]"
 _NICKNAMES = ("common", "combined", "vhost_combined", "main")
+_PAIRS = r'\t\w+:[^\t]*\t\w+:|^[^"]*\b\w+=(?:"[^"]*"|\S*) \w+='
+_JSON_ARRAY = re.compile(rb"\s*\[\s*\{")
 
 
-class NotALog(SemwumError):
-    """A file in no known format. In a folder it is passed over."""
+class UnknownFormat(SemwumError):
+    """A file that is neither a log nor an event table. In a folder it is skipped."""
 
 
-def recognise(data: bytes, settings: LogSettings, likely: Format | None = None) -> Format | None:
-    """The format of most of the lines at a file's start, if there is one."""
+def recognise(
+    data: bytes, settings: LogSettings, likely: LogFormat | None = None
+) -> LogFormat | None:
+    """The format of most lines at a file's start, if there is one. `likely` is tried first.
+
+    Of the formats that fit, the first is taken that also finds the user agents in the lines.
+    """
     if b"#Fields:" in data[:_STRETCH_BYTES] and (found := FIELDS_LINE.search(data)):
-        w3c = w3c_format(found)
-        return w3c if is_enough(list(find_fields(w3c.names).values())) else None
-    lines = _sample(data)
-    given = (settings.log_format or "").strip()
-    candidates: list[Format | None] = [likely if isinstance(likely, TextFormat) else None]
-    if lines.str.contains(r'^[^"]*\{\s*"').any():
-        candidates.append(JsonFormat.of(lines))
-    if given and given not in _NICKNAMES:
-        candidates.append(TextFormat((translate(given),), trailing_addresses=False))
-    else:
-        candidates.extend(TEXT_FORMATS.values())
-    for format in filter(None, candidates):
+        w3c = W3cParser.of(found)
+        return LogFormat(w3c) if has_required_fields(find_fields(w3c.names).values()) else None
+    if _JSON_ARRAY.match(data):
+        return None
+    lines, first = _sample(data), None
+    for format in _candidates(lines, settings, likely):
         requests = parse_requests(lines, format, settings.date_order)
         bad = unread(lines, requests).to_frame("line").filter(~is_comment(format))
         if len(requests) >= max(len(bad), 1):
-            return _checked(format, requests)
+            if not _misses_agents(lines, requests):
+                return _calibrated(format, requests)
+            first = first or _calibrated(format, requests)
+    return first
+
+
+def missing_agents(data: bytes, format: LogFormat, settings: LogSettings) -> str | None:
+    """What to tell the user, if the format gives no user agents for a file's first lines."""
+    lines = _sample(data)
+    requests = parse_requests(lines, format, settings.date_order)
+    if _misses_agents(lines, requests):
+        return "its user agents were not found. Give the server's format string as `log_format=`"
+    if len(requests) and not requests["agent"].count():
+        return "it has no user agents. Add that field to the server's log format"
     return None
 
 
-def refusal(name: str, bad_line: str, settings: LogSettings) -> NotALog:
+def refusal(name: str, bad_line: str, settings: LogSettings) -> UnknownFormat:
+    """The error for a file that mostly cannot be parsed."""
     shown = f"Its first bad line is:\n  {bad_line[:300]}\n"
     if re.search(_ERROR_LOG, bad_line[:300]):
-        return NotALog(f"{name} is an error log. {shown}Give the server's access log instead.")
-    if settings.log_format:
-        return NotALog(
-            f"{name} is not in the given log format. {shown}"
-            "Check --log-format against the server's configuration, or leave it out."
+        return UnknownFormat(
+            f"{name} is an error log. {shown}Give the server's access log instead."
         )
-    return NotALog(
+    if settings.log_format:
+        return UnknownFormat(
+            f"{name} is not in the given log format. {shown}"
+            "Check `log_format=` against the server's configuration, or leave it out."
+        )
+    return UnknownFormat(
         f"{name} is neither an access log in a known format nor an event table. {shown}"
-        "For a log, give the server's format string as --log-format. A table needs a header with "
-        "`page` and one of `session` and `visitor`; --page-column and the like name others."
+        "For a log, give the server's format string as `log_format=`. A table needs a header with "
+        "`page` and one of `session` and `visitor`; `page_column=` and the like name others."
     )
 
 
@@ -65,8 +94,8 @@ def first_bad_line(data: bytes, settings: LogSettings) -> str:
     lines = split_lines(data[: _SAMPLE_STRETCHES * _STRETCH_BYTES])
     bad = lines.filter(~lines.str.contains(r"^\s*(?:#|$)"))
     if not settings.log_format:
-        read = parse_requests(bad, next(iter(TEXT_FORMATS.values())), settings.date_order)
-        bad = unread(bad, read)
+        combined = LogFormat(next(iter(TEXT_FORMATS.values())))
+        bad = unread(bad, parse_requests(bad, combined, settings.date_order))
     return next(iter(bad.head(1)), "")
 
 
@@ -79,10 +108,65 @@ def _sample(data: bytes) -> pl.Series:
     return split_lines(data)
 
 
-def _checked(format: Format, requests: pl.DataFrame) -> Format:
-    """A trailing address that hardly varies is the server's own, not a visitor's."""
+def _candidates(
+    lines: pl.Series, settings: LogSettings, likely: LogFormat | None
+) -> Iterator[LogFormat]:
+    """Each parser inside all wrappers, then fewer, since a line may start as a wrapper does."""
+    wrappers = find_wrappers(lines)
+    if likely and isinstance(likely.parser, TemplateParser) and likely.wrappers == wrappers:
+        yield replace(likely, dash_for_no_query=False)
+    for depth in range(len(wrappers), -1, -1):
+        inner = pl.select(unwrap(pl.lit(lines), wrappers[:depth])).to_series()
+        for parser in _parsers(inner, settings):
+            yield LogFormat(parser, wrappers[:depth])
+
+
+def _parsers(lines: pl.Series, settings: LogSettings) -> Iterator[Parser]:
+    for kind, start in ((JsonParser, r'^[^"]*\{\s*"'), (KeyValueParser, _PAIRS)):
+        if len(keyed := lines.filter(lines.str.contains(start))):
+            parser = kind.of(keyed)
+            if is_request_table(parser.keys, [*parser.found, "time"], settings):
+                yield parser
+    given = (settings.log_format or "").strip()
+    if given and given not in _NICKNAMES:
+        yield translate(given)
+        return
+    yield from TEXT_FORMATS.values()
+    yield from _reordered_combined(lines)
+
+
+def _reordered_combined(lines: pl.Series) -> Iterator[Parser]:
+    """Common Log Format, with the agent and the referrer in whichever quotes they seem to be."""
+    pieces = lines.str.splitn('"', 24).struct.unnest().get_columns()
+
+    def place(pattern: str) -> int | None:
+        counts = {at: pieces[at].str.contains(pattern).sum() for at in range(3, len(pieces) - 1, 2)}
+        return max(counts, key=counts.__getitem__) if any(counts.values()) else None
+
+    if agent := place(BROWSER):
+        names = {place("^https?://") or agent: "$referrer", agent: "$agent"}
+        tail = '"'.join(names.get(at, "$rest") for at in range(2, max(names) + 2))
+        yield from_templates(f"{COMMON} {tail}", messages=SERVER_MESSAGES)
+
+
+def _misses_agents(lines: pl.Series, requests: pl.DataFrame) -> bool:
+    """Whether browsers are named in the lines, but in few of the requests' agents."""
+    logged = lines[requests["row"]].str.contains(BROWSER).sum()
+    return bool(2 * requests["agent"].str.contains(BROWSER).sum() < logged > len(requests) / 20)
+
+
+def _calibrated(format: LogFormat, requests: pl.DataFrame) -> LogFormat:
+    """The format with what only the sample's values show.
+
+    A trailing address that hardly varies is the server's own, and a dash that ends every URL with
+    no query stands for that query.
+    """
     forwarded = requests.drop_nulls("forwarded")
     peers = forwarded.select(pl.coalesce("who", "client").n_unique()).item()
-    if isinstance(format, TextFormat) and 4 * forwarded["forwarded"].n_unique() < peers:
-        return replace(format, trailing_addresses=False)
-    return format
+    paths = requests["url"].filter(requests["url"].str.contains(r"^/[^?]*(?:\?-)?$"))
+    return replace(
+        format,
+        trailing_addresses=format.trailing_addresses
+        and 4 * forwarded["forwarded"].n_unique() >= peers,
+        dash_for_no_query=len(paths) > 0 and paths.str.ends_with("-").all(),
+    )

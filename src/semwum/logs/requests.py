@@ -3,7 +3,7 @@
 import polars as pl
 
 from semwum.logs.fields import REPEATED
-from semwum.logs.formats import Format, TextFormat
+from semwum.logs.formats import LogFormat
 from semwum.logs.hosts import DOMAIN, IP
 from semwum.logs.times import parse_times
 
@@ -17,26 +17,34 @@ _DESTINATION = (  # the values of Sec-Fetch-Dest in the Fetch standard
 
 
 def split_lines(data: bytes) -> pl.Series:
-    """A byte that is no UTF-8 is written as servers write one, `\\xe9`."""
+    """The lines of a block. A byte that is not UTF-8 is escaped as servers do it: `\\xe9`."""
     if not data.isascii():
         data = data.decode(errors="backslashreplace").replace("\ufeff", "").encode()
     return pl.read_lines(data).to_series()
 
 
-def parse_requests(lines: pl.Series, format: Format, date_order: str | None) -> pl.DataFrame:
+def parse_requests(lines: pl.Series, format: LogFormat, date_order: str | None) -> pl.DataFrame:
     """The requests that can be read, each with its `row`. What is not logged is null.
 
     `purpose` has a value only where a header marks the request as a prefetch or a prerender.
     `destination` is Sec-Fetch-Dest, and `scheme` is `http` or `https`.
     """
     fields = _with_headers(format.fields(lines))
-    if "date" in fields:
+    if "time" not in fields:  # a date will do if it has a clock, or is a Unix time
+        timed = pl.col("date").str.contains(":|[0-9]{10}")
+        fields = fields.with_columns(time=pl.when(timed).then("date"))
+    elif "date" in fields:
         dated = pl.col("time").str.contains(r"^[0-9]{1,2}:")
         fields = fields.with_columns(
             time=pl.when(dated).then(pl.col("date") + " " + pl.col("time")).otherwise("time")
         )
     fields = fields.with_columns(parse_times(fields["time"], date_order))
     fields = _with_unlabelled(_with_target(fields.drop_nulls("time")), format)
+    if "edge" in fields:  # CloudFront escapes twice
+        twice = pl.col("^(target|referrer)$")
+        fields = fields.with_columns(twice.str.replace_all("%25", "%", literal=True))
+    if format.dash_for_no_query:
+        fields = fields.with_columns(pl.col("target").str.replace(r"^([^?]*)\??-$", "$1"))
     status = pl.col("status").cast(pl.Int16, strict=False) if "status" in fields else pl.lit(200)
     size = pl.col("bytes") if "bytes" in fields else pl.lit(None)
     return fields.select(
@@ -103,14 +111,15 @@ def _with_target(fields: pl.DataFrame) -> pl.DataFrame:
     if not absolute.any():
         return fields
     if "host" not in fields and 2 * absolute.sum() > len(fields):  # else they are stray proxy tests
-        fields = fields.with_columns(host=target.str.splitn("/", 4).struct[2])
+        host = target.str.splitn("/", 4).struct[2]
+        fields = fields.with_columns(host=pl.when(absolute).then(host))
     if "url" not in fields:
         scheme = pl.coalesce(pl.col("^scheme$"), target.str.extract("^(https?)://"))
         fields = fields.with_columns(scheme=scheme)
     return fields.with_columns(target.str.replace(r"^https?://[^/?]*/?", "/"))
 
 
-def _with_unlabelled(fields: pl.DataFrame, format: Format) -> pl.DataFrame:
+def _with_unlabelled(fields: pl.DataFrame, format: LogFormat) -> pl.DataFrame:
     """Tell by their looks what the format's extra fields and captured headers are."""
     if "peer" in fields:
         address = pl.col("peer").str.extract(r"([^ ]+):[0-9]+$")
@@ -121,6 +130,9 @@ def _with_unlabelled(fields: pl.DataFrame, format: Format) -> pl.DataFrame:
         fields = fields.with_columns(rest=headers, agent=agent)
     if "rest" not in fields or not fields["rest"].str.contains(r"[.:a-z]").any():
         return fields
+    if "agent" not in fields:  # it may follow Common Log Format with no quotes
+        agent = pl.col("rest").str.extract(r'(?:^| )([A-Za-z][\w.-]*/[0-9][^"]*?)(?: [0-9.-]+)*$')
+        fields = fields.with_columns(agent=agent)
 
     def extra(pattern: str) -> pl.Expr:
         return pl.col("rest").str.extract(pattern)
@@ -129,8 +141,9 @@ def _with_unlabelled(fields: pl.DataFrame, format: Format) -> pl.DataFrame:
     for name, word in words.items():
         found = extra(rf'[ "{{|=]({word})(?:[ "|}}]|$)')
         fields = fields.with_columns(pl.coalesce(pl.col(f"^{name}$"), found).alias(name))
-    fields = fields.with_columns(host=extra(rf'[ "{{|=]({DOMAIN})(?::[0-9]+)?(?:[ "|}}]|$)'))
-    if isinstance(format, TextFormat) and format.trailing_addresses:
+    host = extra(rf'[ "{{|=]({DOMAIN})(?::[0-9]+)?(?:[ "|}}]|$)')
+    fields = fields.with_columns(host=pl.coalesce(host, pl.col("^host$")))
+    if format.trailing_addresses:
         addresses = rf"(?:unknown, ?)*{IP}(?:, ?(?:{IP}|unknown))*"
         chain = extra(rf'(?:^ |["{{|=])({addresses})(?:[ "|}}]|$)')
         fields = fields.with_columns(forwarded=pl.coalesce(pl.col("^forwarded$"), chain))

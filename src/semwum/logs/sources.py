@@ -1,23 +1,45 @@
-"""From what the user names to blocks of log lines and event tables, none of them twice."""
+"""From the user's inputs to blocks of log lines and event tables, none of them twice."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
+
+import polars as pl
 
 from semwum.arguments import several
 from semwum.errors import SemwumError
-from semwum.inputs import CutOff, Input, Inputs, chunks, files_in, is_path, is_stream, joined
+from semwum.inputs import (
+    CutOff,
+    Input,
+    Inputs,
+    ascii_compatible,
+    chunks,
+    files_in,
+    is_path,
+    is_stream,
+    joined,
+)
 from semwum.logs.audit import Fingerprint
-from semwum.logs.blocks import Block, as_text, merged, sections, whole_lines
-from semwum.logs.events import Events, named_columns, read_events
-from semwum.logs.fingerprints import Diverged, Seen
-from semwum.logs.formats import Format
-from semwum.logs.recognition import NotALog, first_bad_line, recognise, refusal
+from semwum.logs.blocks import Block, half_written, merged, sections, whole_lines
+from semwum.logs.events import Events, is_event_table, looks_like_table, read_events, table_columns
+from semwum.logs.fingerprints import DivergedLog, FingerprintIndex
+from semwum.logs.formats import LogFormat
+from semwum.logs.own_outputs import is_own_table, own_output
+from semwum.logs.recognition import (
+    UnknownFormat,
+    first_bad_line,
+    missing_agents,
+    recognise,
+    refusal,
+)
 from semwum.logs.settings import LogSettings
 from semwum.progress import notes
-from semwum.tables.reading import PARQUET, ZIP
+from semwum.tables import PARQUET, ZIP, load_table, without_half_row
 
 _HEAD_BYTES = 1 << 20
+_SAMPLE_ROWS, _BATCH_ROWS = 200, 20_000
 _ROTATED = re.compile(r"(?:\.(\d{1,3})|([.-]\d[\d-]+))?(?:\.(?:gz|bz2|xz|zst))?$")
 
 
@@ -26,22 +48,16 @@ class Sources:
 
     def __init__(self, inputs: Inputs, settings: LogSettings, skip: Iterable[Fingerprint]) -> None:
         self.inputs = several(inputs)
-        self.settings, self.seen = settings, Seen(skip)
-        self._likely: Format | None = None  # files that come together are mostly alike
-        self._found_any = False
+        self.settings, self.seen = settings, FingerprintIndex(skip)
+        self._likely: LogFormat | None = None  # files that come together are mostly alike
+        self._found_any = self._warned_of_agents = False
+        self._folders: dict[str, str | None] = {}  # of each file; None if the user named it
+        self._tables: list[tuple[Events, bool]] = []  # each with whether it lacks a last newline
+        self._logs: Counter[str | None] = Counter()  # how many each folder has
 
     def __iter__(self) -> Iterator[Block | Events]:
-        files: dict[str, bool] = {}  # each name, and whether the user gave it
-        for source in self.inputs:
-            if not is_path(source):
-                yield self._events(source, "The data frame")
-            elif (inside := files_in(source)) is None:
-                files[str(source)] = True
-            else:
-                files.update({name: files.get(name, False) for name in inside})
-        tables: list[Events] = []
-        yield from merged(self._blocks(files, tables))
-        yield from tables
+        yield from merged(self._blocks())
+        yield from self._events()
         if not self._found_any:
             named = [str(one) for one in self.inputs if is_path(one)]
             raise SemwumError(
@@ -49,60 +65,115 @@ class Sources:
                 "holds nothing to read. Give an access log or an event table."
             )
 
-    def _blocks(self, files: dict[str, bool], tables: list[Events]) -> Iterator[Block]:
-        for name in sorted(files, key=_oldest_first):
+    def _blocks(self) -> Iterator[Block]:
+        """The lines of all logs. Event tables are set aside."""
+        for source in self.inputs:
+            if not is_path(source):
+                yield from self._table(source, "The data frame")
+            elif (inside := files_in(source)) is None:
+                self._folders[str(source)] = None
+            else:
+                self._folders = dict.fromkeys(inside, str(source)) | self._folders
+        for name in sorted(self._folders, key=_oldest_first):
             try:
-                yield from self._file(name, tables)
-            except (NotALog, CutOff) as error:
-                if files[name]:
+                yield from self._file(name)
+            except (UnknownFormat, CutOff) as error:
+                if self._folders[name] is None:
                     raise
                 notes.warning("Skipped: %s.", str(error).partition(". ")[0])
 
-    def _file(
-        self, name: str, tables: list[Events], unlike: tuple[Fingerprint, ...] = ()
-    ) -> Iterator[Block]:
+    def _file(self, name: str, excluded: tuple[Fingerprint, ...] = ()) -> Iterator[Block]:
         head, content = _peek(chunks(name))
-        is_binary = head.startswith((PARQUET, ZIP))
-        text = b"" if is_binary else as_text(head)
-        if format := recognise(text, self.settings, self._likely):
-            self._likely = format
-            try:
-                yield from self._log(name, format, content, unlike)
-            except Diverged as diverged:
-                cause = f"{name} starts like a log read before, but goes on differently"
-                if is_stream(name):
-                    raise SemwumError(f"{cause}. Save it to a file and give that.") from None
-                notes.warning("%s: all of it is read.", cause)
-                yield from self._file(name, tables, (*unlike, diverged.lookalike))
-        elif (named := named_columns(text, self.settings)) or is_binary:
-            try:
-                tables.append(self._events(joined(content, name), name))
-            except SemwumError as error:
-                if named >= 2:  # surely meant as an event table, so never passed over
-                    raise
-                raise NotALog(str(error)) from error
-        elif bad_line := first_bad_line(text, self.settings):
-            raise refusal(name, bad_line, self.settings)
-        else:
-            joined(content, name)  # an archive that is cut off at its start is not empty
+        if kind := own_output(head):
+            raise UnknownFormat(
+                f"{name} is {kind} that semwum wrote. Give an access log or an event table."
+            )
+        text = _as_text(head)
+        try:
+            if format := recognise(text, self.settings, self._likely):
+                self._likely = format
+                yield from self._log(name, format, text, ascii_compatible(content), excluded)
+            elif head.startswith((PARQUET, ZIP)) or looks_like_table(text, self.settings):
+                yield from self._table_file(joined(content, name), name, text, excluded)
+            elif (bad := first_bad_line(text, self.settings)) and (
+                b"\n" in text or not self._likely
+            ):
+                raise refusal(name, bad, self.settings)
+            else:  # as a log is just after its rotation
+                joined(content, name)  # an archive that is cut off at its start is not empty
+                self._logs[self._folders[name]] += "log" in name.rpartition("/")[2]
+        except DivergedLog as diverged:
+            cause = f"{name} starts like a log read before, but goes on differently"
+            if is_stream(name):
+                raise SemwumError(f"{cause}. Save it to a file and give that.") from None
+            notes.warning("%s: all of it is read.", cause)
+            yield from self._file(name, (*excluded, diverged.fingerprint))
 
     def _log(
-        self, name: str, format: Format, content: Iterator[bytes], unlike: tuple[Fingerprint, ...]
+        self,
+        name: str,
+        format: LogFormat,
+        head: bytes,
+        content: Iterator[bytes],
+        excluded: tuple[Fingerprint, ...],
     ) -> Iterator[Block]:
-        old = new = 0
-        for piece, start in self.seen.new_bytes(whole_lines(content, name), unlike):
+        """The lines of a log that were not read before. A half-written one is left for later."""
+        self._logs[self._folders.get(name)] += 1
+        if not self._warned_of_agents and (cause := missing_agents(head, format, self.settings)):
+            notes.warning("In %s, robots cannot be told by name: %s.", name, cause)
+            self._warned_of_agents = True
+        old, new, half = 0, 0, b""
+
+        def pieces() -> Iterator[bytes]:
+            nonlocal half
+            for piece in whole_lines(content, name):
+                half = half_written(piece, format, self.settings.date_order)
+                yield piece.removesuffix(half)
+
+        for piece, start in self.seen.new_bytes(pieces(), excluded):
             old, new = old + start, new + len(piece) - start
-            stretches = list(sections(piece, format))
-            for format, begin, end in stretches:
+            if half and piece.count(b"\n", start) > 1:  # it shows as unparsed, if never as the most
+                piece += half[:20] + b" (half written)"
+            for format, begin, end in list(sections(piece, format)):  # noqa: B020
                 if data := piece[max(begin, start) : end]:
                     yield Block(name, format, data)
         self._note(name, old, new)
 
-    def _events(self, source: Input | bytes, name: str) -> Events:
-        table = read_events(source, name, self.settings)
-        rows = self.seen.new_rows(table)
-        self._note(name, len(table) - len(rows), len(rows))
-        return Events(name, rows.with_columns(is_view=True))
+    def _table_file(
+        self, data: bytes, name: str, head: bytes, excluded: tuple[Fingerprint, ...]
+    ) -> Iterator[Block]:
+        try:
+            yield from self._table(without_half_row(data, name), name, excluded)
+        except SemwumError as error:
+            if is_event_table(head, self.settings):  # so it is never skipped
+                raise
+            raise UnknownFormat(str(error)) from error
+
+    def _table(
+        self, source: Input | bytes, name: str, excluded: tuple[Fingerprint, ...] = ()
+    ) -> Iterator[Block]:
+        """A table of requests as a log of JSON lines. A table of events is set aside."""
+        table = load_table(source, table_columns(self.settings), name)
+        head = _json_lines(table.head(_SAMPLE_ROWS))
+        if format := recognise(head, self.settings):
+            content = map(_json_lines, table.iter_slices(_BATCH_ROWS))
+            yield from self._log(name, format, head, content, excluded)
+        else:
+            unterminated = isinstance(source, bytes) and not source.endswith(b"\n")
+            self._tables.append((read_events(table, name, self.settings), unterminated))
+
+    def _events(self) -> Iterator[Events]:
+        """The new rows of the event tables. Those of semwum's own count only alone in a folder."""
+        own = {events.name for events, _ in self._tables if is_own_table(events.rows)}
+        others = (self._folders.get(one.name) for one, _ in self._tables if one.name not in own)
+        mixed = set(self._logs + Counter(others)) - {None}
+        for events, unterminated in self._tables:
+            if events.name in own and self._folders.get(events.name) in mixed:
+                notes.warning("Skipped: %s is an event table that semwum wrote.", events.name)
+                continue
+            start = self.seen.new_rows(events.rows.drop("is_view"), unterminated)
+            self._note(events.name, start, len(events.rows) - start)
+            yield replace(events, rows=events.rows[start:])
 
     def _note(self, name: str, old: int, new: int) -> None:
         self._found_any |= bool(old or new)
@@ -112,11 +183,23 @@ class Sources:
 
 
 def is_log(source: Input, settings: LogSettings | None = None) -> bool:
-    """Whether a file or folder holds an access log. A pipe is not looked at."""
+    """Whether a file or folder holds an access log in lines of text. A pipe is not looked at."""
     if not is_path(source) or is_stream(source):
         return False
     heads = (_peek(chunks(name))[0] for name in files_in(source) or [str(source)])
-    return any(recognise(as_text(head), settings or LogSettings()) for head in heads)
+    return any(recognise(_as_text(head), settings or LogSettings()) for head in heads)
+
+
+def _as_text(head: bytes) -> bytes:
+    """A file's start in UTF-8, or nothing if it is binary."""
+    return b"" if head.startswith((PARQUET, ZIP)) else b"".join(ascii_compatible(iter([head])))
+
+
+def _json_lines(table: pl.DataFrame) -> bytes:
+    """A JSON object for each row that is not empty, with text trimmed."""
+    trimmed = pl.col(pl.String).str.strip_chars().replace("", None)
+    table = table.select(pl.exclude(pl.Binary, pl.Object)).with_columns(trimmed)
+    return table.filter(pl.any_horizontal(False, pl.all().is_not_null())).write_ndjson().encode()
 
 
 def _peek(content: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
@@ -126,11 +209,11 @@ def _peek(content: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
         while sum(map(len, first)) < _HEAD_BYTES and (chunk := next(content, b"")):
             first.append(chunk)
     except CutOff as error:
-        content = _failing(error)
+        content = _raising(error)
     return b"".join(first)[:_HEAD_BYTES], chain(first, content)
 
 
-def _failing(error: Exception) -> Iterator[bytes]:
+def _raising(error: Exception) -> Iterator[bytes]:
     yield from ()
     raise error
 

@@ -148,7 +148,7 @@ def _days(dates: list[str], date_order: str | None) -> dict[str, float | None]:
     if doubtful := [date for date in dates if dmy[date] != mdy[date]]:
         raise SemwumError(
             f"The date {doubtful[0].strip()[:40]!r} could have its day or its month first. "
-            "Give --date-order dmy or --date-order mdy."
+            "Give `date_order=dmy` or `date_order=mdy`."
         )
     return dmy
 

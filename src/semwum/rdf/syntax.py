@@ -5,6 +5,7 @@ from enum import Enum
 from itertools import accumulate
 
 from semwum.errors import SemwumError
+from semwum.inputs import decoded
 
 
 class Syntax(Enum):
@@ -44,9 +45,8 @@ _UNSUPPORTED = {
 
 
 def head_of(data: bytes) -> str:
-    """The start of a file, good for telling its kind by its ASCII letters and for nothing else."""
-    letters = data[:HEAD].replace(b"\0", b"").decode(errors="ignore")
-    return letters.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    """The start of a file as text, which is enough to tell its kind."""
+    return decoded(data[:HEAD]).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def rdf_syntax(head: str, name: str) -> Syntax | None:

@@ -19,20 +19,23 @@ class Header:
     names: list[str]
 
 
-def plain(name: str) -> str:
+def normalised_name(name: str) -> str:
     """A name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", name).casefold()
 
 
 def find_columns(names: Sequence[str], columns: Columns) -> dict[str, int]:
     """Where among some names each of the wanted columns is. A unit in brackets may follow one."""
-    spellings = [(plain(name), plain(re.sub(r"[(\[][^(\[]*$", "", name))) for name in names]
+    spellings = [
+        (normalised_name(name), normalised_name(re.sub(r"[(\[][^(\[]*$", "", name)))
+        for name in names
+    ]
     found: dict[str, int] = {}
     for own_name in (True, False):  # no alias takes a column that bears another's own name
         for column, aliases in columns.items():
             places = (
                 at
-                for wanted in map(plain, [column] if own_name else aliases)
+                for wanted in map(normalised_name, [column] if own_name else aliases)
                 for at, spelled in enumerate(spellings)
                 if wanted in spelled and at not in found.values()
             )
@@ -49,7 +52,7 @@ def find_header(text: str, columns: Columns) -> Header:
         for separator in SEPARATORS
     ]
 
-    def merit(header: Header, rows: list[Header]) -> tuple[int, bool, int, int]:
+    def rank(header: Header, rows: list[Header]) -> tuple[int, bool, int, int]:
         width = len(header.names)
         alike = sum(len(row.names) == width for row in rows[header.line :]) if width > 1 else 0
         named = len(find_columns(header.names, columns))
@@ -58,7 +61,7 @@ def find_header(text: str, columns: Columns) -> Header:
         filled = sum(bool(name.strip()) for name in header.names)
         return named, filled > 1 or filled == width == 1 == named, alike, -header.line
 
-    candidates = ((merit(header, rows), header) for rows in cut for header in rows if header.names)
+    candidates = ((rank(header, rows), header) for rows in cut for header in rows if header.names)
     return max(candidates, key=lambda pair: pair[0], default=(0, Header(0, ",", [""])))[1]
 
 

@@ -1,20 +1,24 @@
 """Reading the wanted columns of a table, however it was saved."""
 
 import io
+import json
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
 from semwum.errors import SemwumError
 from semwum.inputs import BLOCK_BYTES, Input, decoded, is_path, joined, read_bytes
+from semwum.progress import notes
 from semwum.tables.cells import tidy
 from semwum.tables.header import Columns, find_columns, find_header
 from semwum.tables.separated import parse_separated
 
-JSON_LINES = re.compile(r'\s*(?:(?:#|//|```).*\n\s*)*+\[?\s*\{\s*"')
+_JSON = re.compile(r'\s*(?:(?:#|//|```).*\n\s*)*+\[?\s*\{\s*"')
 _WRAPPING = re.compile(r"\A(?:\s*(?:#|//|```).*)+|\n```\s*\Z")
+_RECORD_LISTS = ("rows", "results", "records", "Records", "data", "events", "entries")
 PARQUET, ZIP = b"PAR1", b"PK\x03\x04"
 
 
@@ -33,26 +37,66 @@ def read_table(
     header is taken to hold the columns in the order given. Cells come as trimmed text, or null
     where empty; only dates and times that the source itself types stay so. Empty rows are skipped.
     """
+    name = name or (str(source) if is_path(source) else "The table")
+    rows = select_columns(load_table(source, columns, name, headerless), columns, optional, name)
+    return rows.filter(pl.any_horizontal(pl.all().is_not_null())) if rows.width else rows
+
+
+def load_table(
+    source: Input | bytes, columns: Columns, name: str, headerless: bool = False
+) -> pl.DataFrame:
+    """All of a table, under its own headers. The wanted `columns` only help to find those."""
     if is_path(source):
-        name, source = name or str(source), read_bytes(source)
-    name = name or "The table"
+        source = read_bytes(source)
     try:
-        frame = (
-            _parse(source, name, columns, headerless)
-            if isinstance(source, bytes)
-            else _from_frame(source, columns)
-        )
+        if isinstance(source, bytes):
+            return _parse(source, name, columns, headerless)
+        return _from_frame(source, columns)
     except (pl.exceptions.PolarsError, BadZipFile, RuntimeError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise SemwumError(f"{name} is a damaged table: {cause}. Save it again as CSV.") from error
-    found = find_columns(frame.columns, columns)
+
+
+def select_columns(
+    table: pl.DataFrame, columns: Columns, optional: Collection[str], name: str
+) -> pl.DataFrame:
+    """The wanted columns of a loaded table, renamed and trimmed, with every row."""
+    found = find_columns(table.columns, columns)
     if missing := [column for column in columns if column not in found and column not in optional]:
         raise SemwumError(
-            f"{name} has no `{missing[0]}` column; it has {', '.join(frame.columns)[:200]!r}. "
+            f"{name} has no `{missing[0]}` column; it has {', '.join(table.columns)[:200]!r}. "
             f"Name a column `{missing[0]}` in its header."
         )
-    frame = pl.DataFrame({column: tidy(frame.to_series(at)) for column, at in found.items()})
-    return frame.filter(pl.any_horizontal(pl.all().is_not_null())) if found else frame
+    return pl.DataFrame({column: tidy(table.to_series(at)) for column, at in found.items()})
+
+
+def column_names(head: bytes, columns: Columns) -> list[str]:
+    """The header or the JSON keys at the start of a text file."""
+    text = decoded(head).replace("\r", "\n")
+    if _JSON.match(text):
+        return re.findall(r'"([^"]*)"\s*:', text[:10_000])
+    return find_header(text, columns).names
+
+
+def without_half_row(data: bytes, name: str) -> bytes:
+    """A text table's bytes, less a last line that has no newline and is cut short."""
+    *above, last = data[-(1 << 16) :].split(b"\n")[-20:]
+    if (
+        data.startswith((PARQUET, ZIP))
+        or not (above := above[1:])
+        or not last.strip()
+        or b"\0" in last
+    ):
+        return data
+    if all(line.startswith(b"{") and line.rstrip().endswith(b"}") for line in above):
+        is_short = last.startswith(b"{") and not last.rstrip().endswith(b"}")
+    else:
+        marks = [bytes([mark]) for mark in b",;\t"]
+        mark = max(marks, key=lambda mark: min(line.count(mark) for line in above))
+        is_short = last.count(mark) < min(line.count(mark) for line in above) and b'"' not in last
+    if is_short:
+        notes.warning("The last line of %s is half written, so it is left for a later run.", name)
+    return data.removesuffix(last) if is_short else data
 
 
 def _from_frame(source: object, columns: Columns) -> pl.DataFrame:
@@ -77,13 +121,18 @@ def _parse(data: bytes, name: str, columns: Columns, headerless: bool) -> pl.Dat
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if re.match(r'\s*\[\s*\{\s*"', text):
         return pl.read_json(text.encode(), infer_schema_length=None)
-    if JSON_LINES.match(text):
-        return _parse_json_lines(text, name)
+    if _JSON.match(text):
+        return _parse_json(text, name)
     return parse_separated(text, name, columns, headerless)
 
 
-def _parse_json_lines(text: str, name: str) -> pl.DataFrame:
+def _parse_json(text: str, name: str) -> pl.DataFrame:
     text = _WRAPPING.sub(lambda cut: "\n" * cut[0].count("\n"), text)  # lines keep their numbers
+    with suppress(ValueError, RecursionError):  # one object around the records, as APIs answer
+        whole = json.loads(text)
+        for key in _RECORD_LISTS:
+            if isinstance(whole.get(key), list) and all(type(one) is dict for one in whole[key]):
+                return pl.read_json(json.dumps(whole[key]).encode(), infer_schema_length=None)
     try:
         return pl.read_ndjson(text.encode(), infer_schema_length=None)
     except pl.exceptions.PolarsError:
@@ -105,11 +154,10 @@ def _best_member(data: bytes, name: str, columns: Columns) -> bytes:
             with archive.open(member) as file:
                 return joined(iter(lambda: file.read(BLOCK_BYTES), b""), name, limit)
 
-        def merit(member: str) -> int:
-            header = find_header(content(member, 1 << 16).decode(errors="replace"), columns)
-            return len(find_columns(header.names, columns))
+        def rank(member: str) -> int:
+            return len(find_columns(column_names(content(member, 1 << 16), columns), columns))
 
         members = [m for m in archive.namelist() if re.search(r"\.(csv|tsv|txt|jsonl)$", m, re.I)]
         if not members:
             raise SemwumError(f"{name} is a workbook or an archive with no CSV. Save it as CSV.")
-        return content(max(members, key=merit))
+        return content(max(members, key=rank))

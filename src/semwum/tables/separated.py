@@ -1,4 +1,4 @@
-"""Text with separators: CSV, TSV and their kin."""
+"""Text with separators: CSV, TSV and the like."""
 
 import re
 from dataclasses import replace
@@ -11,26 +11,25 @@ from semwum.tables.header import Columns, Header, find_columns, find_header
 
 
 def parse_separated(text: str, name: str, columns: Columns, headerless: bool) -> pl.DataFrame:
-    """The wanted columns under their own names, and the header's other names with no cells."""
+    """All columns as text, under the header that names most of the wanted `columns`."""
     header = find_header(text, columns)
-    found = find_columns(header.names, columns)
-    if found:
-        rows = _rows("".join(text.split("\n", header.line + 1)[header.line + 1 :]), header, name)
-        same = (pl.nth(at).eq_missing(header.names[at]) for at in found.values())
-        rows = rows.filter(~pl.all_horizontal(same))  # files joined end to end repeat the header
-    elif headerless:
+    names = header.names
+    if not find_columns(names, columns):
+        if not headerless:
+            return pl.DataFrame(schema=list(dict.fromkeys(names)))
         if len(columns) == 1 and header.separator not in text.lstrip().partition("\n")[0]:
             header = replace(header, names=list(columns))
-        found = {column: at for at, column in enumerate(list(columns)[: len(header.names)])}
+        names = list(columns)[: len(header.names)]
         rows = _rows(text, replace(header, line=-1), name)
     else:
-        return pl.DataFrame(schema=list(dict.fromkeys(header.names)))
-    cells = [pl.nth(at).alias(column) for column, at in found.items()]
+        rows = _rows("".join(text.split("\n", header.line + 1)[header.line + 1 :]), header, name)
+        same = (pl.nth(at).eq_missing(names[at]) for at in range(len(names)) if names[at])
+        rows = rows.filter(~pl.all_horizontal(True, *same))  # joined files repeat the header
+    first_places = {column: names.index(column) for column in names}
+    cells = [pl.nth(at).alias(column) for column, at in first_places.items()]
     if "'" in text:  # undo what keeps a cell from being a formula
         cells = [cell.str.replace(f"^'{FORMULA}", "$1") for cell in cells]
-    others = {other for at, other in enumerate(header.names) if at not in found.values()}
-    unused = sorted(others - set(columns))
-    return rows.select(cells).with_columns(pl.lit(None).alias(other) for other in unused)
+    return rows.select(cells)
 
 
 def _rows(body: str, header: Header, name: str) -> pl.DataFrame:
