@@ -32,14 +32,15 @@ def report(
     ],
     mining: dict[str, Any],
     reading: LogSettings,
-    output: Annotated[str, output_option("Where to save.")] = "report.html",
+    output: Annotated[str, output_option("Where to save, as .html.")] = "report.html",
     title: Annotated[str | None, typer.Option(help="The report's heading.")] = None,
     quality: Quality = True,
 ) -> None:
     """Write one HTML page about a site's audiences, which works offline."""
-    from semwum.web.report import write_report
+    from semwum.web.report import check_report_name, write_report
 
     refuse_to_replace(output, [*inputs, *(mining["hierarchy"] or [])])
+    check_report_name(output)
     write_report(_model(inputs, mining, reading), output, title=title, quality=quality)
     notes.info("Wrote %s.", output)
 

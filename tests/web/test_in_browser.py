@@ -50,7 +50,6 @@ def server(start_server, model_file, site):
 def open_offline(page, path):
     page.context.set_offline(True)
     page.goto(path.as_uri())
-    expect(page.locator(".chart:visible:not(:has(.main-svg))")).to_have_count(0)
     assert [request.url for request in page.requests] == [path.as_uri()]
 
 
@@ -58,27 +57,61 @@ def test_the_report_works_offline_by_keyboard_on_a_phone_in_the_dark(page, examp
     write_report(example_model, path := tmp_path / "report.html")
     page.set_viewport_size({"width": 360, "height": 740})
     open_offline(page, path)
-    assert page.locator(".chart .plot").count() == 3 + len(example_model.profiles)
+    assert page.locator(".chart svg:visible").count() == 2 + len(example_model.profiles)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
-    zoom = page.get_by_label("Zoom to")
-    zoom.press("ArrowDown")
-    expect(page.locator(".pathbar")).to_contain_text("Department of Computing")
-    page.locator(".pathbar").click()
-    expect(zoom).to_have_value("0")
+    shown = page.locator(".breadcrumb:visible strong")
+    page.locator(".level:visible .rows").focus()
+    page.keyboard.press("Tab")
+    first = page.locator(":focus").inner_text()
+    page.keyboard.press("Enter")
+    expect(shown).to_have_text(first)
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(shown).to_have_text("Department of Computing")
+    page.locator("a.box:visible").first.click()
+    expect(shown).to_have_text(first)
 
-    label = page.locator(".volume .ytick text").first
-    light = label.evaluate("label => label.style.fill")
+    column = page.locator("#depth rect").first
+    light = column.evaluate("column => getComputedStyle(column).fill")
     page.emulate_media(color_scheme="dark")
-    expect(label).not_to_have_css("fill", light)
+    expect(column).not_to_have_css("fill", light)
+    page.emulate_media(media="print")
+    expect(column).to_have_css("fill", light)
+
+
+def test_on_paper_nothing_is_folded_cut_off_or_tiny(page, tmp_path):
+    rows = [
+        (f"{s}-{n}", f"/s{s}/{(n + p) % 5}") for s in range(16) for n in range(40) for p in range(4)
+    ]
+    model = semwum.mine(pl.DataFrame(rows, ["session", "page"], orient="row"), blend=False)
+    write_report(model, path := tmp_path / "report.html", quality=False)
+    open_offline(page, path)
+    assert page.locator(".card:visible").count() == 9 < len(model.profiles)
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 688, "height": 1016})  # A4 within its margins
+    assert page.evaluate("document.documentElement.scrollWidth") == 688
+    assert page.locator(".card").evaluate_all("all => all.every(card => card.checkVisibility())")
+    sizes = "all => all.map(one => parseFloat(getComputedStyle(one).fontSize))"
+    assert min(page.locator("main *").evaluate_all(sizes)) * 0.75 >= 7.5  # in points
+
+
+def test_every_large_box_of_the_map_has_a_name(page, example_model, tmp_path):
+    write_report(example_model, path := tmp_path / "report.html", quality=False)
+    open_offline(page, path)
+    names = """boxes => boxes.filter(box => box.offsetWidth > 40 && box.offsetHeight > 24)
+        .map(box => box.firstChild.checkVisibility() && box.firstChild.textContent)"""
+    for level in page.locator(".level").evaluate_all("levels => levels.map(level => level.id)"):
+        page.goto(f"{path.as_uri()}#{level}")
+        assert all(found := page.locator(f"#{level} .box").evaluate_all(names)) and found
 
 
 def test_markup_in_urls_stays_text_in_the_report(page, odd_model, tmp_path):
     write_report(odd_model, path := tmp_path / "report.html", quality=False)
     open_offline(page, path)
     expect(page.locator("#profiles")).to_contain_text("<img src=x onerror=alert(1)>")
-    page.get_by_label("Zoom to").select_option(label="\xa0\xa0shop/")
-    expect(page.locator(".map .plot")).to_contain_text("<img")
+    page.locator(".level:visible .rows").get_by_text("shop/").click()
+    expect(page.locator(".boxes:visible")).to_contain_text("<img")
     assert page.locator("img, a:not([href^='#'])").count() == 0
 
 
@@ -97,7 +130,7 @@ def test_the_report_on_clusters(page, cli, example_site, tmp_path):
     )
     open_offline(page, path)
     expect(page.locator(".card h3")).to_contain_text([c["name"] for c in found.json["clusters"]])
-    expect(page.locator(".chart.points .point")).to_have_count(76)
+    expect(page.locator(".scatter circle")).to_have_count(76)
     expect(page.locator("#scores")).to_contain_text(
         f"{found.json['evaluation']['mean']['nmi']:.3f}"
     )
@@ -124,7 +157,7 @@ def test_the_explorer(page, server, example_model):
     expect(page.locator("#answer td")).to_have_text(["<b>bold</b>"])
 
     page.get_by_role("link", name="Report", exact=True).click()
-    expect(page.locator(".map .main-svg").first).to_be_visible()
+    expect(page.locator(".boxes").first).to_be_visible()
 
 
 def documented_tags(server):

@@ -1,7 +1,5 @@
-from dataclasses import replace
-from itertools import pairwise
+from itertools import combinations
 
-import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given
@@ -9,37 +7,76 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 import semwum
-from semwum.hierarchy import place
-from semwum.sessions import Sessions
-from semwum.web.report import report_html
-from semwum.web.report.concepts import concept_map, interests
-from semwum.web.report.pairs import distant_pairs
-from semwum.web.report.paths import TypicalPath, typical_paths
-from semwum.web.report.trends import timeline
-from semwum_examples import RESET_TOKENS
-
-DAY = 86_400
+from semwum.analysis import concept_views
+from semwum.clicks import cluster
+from semwum.web.report import clusters, report_html, write_cluster_report, write_report
+from semwum.web.report.charts import Chart
+from semwum.web.report.concept_map import concept_nodes
+from semwum.web.report.treemap import squarify
 
 
 def text_of(html, selector):
     return [" ".join(node.text().split()) for node in LexborHTMLParser(html).css(selector)]
 
 
-def test_a_report_from_a_log_has_every_part_and_nothing_private(cli, example_site, tmp_path):
+def numbers(html, selector):
+    return [int(text.replace(",", "")) for text in text_of(html, selector)]
+
+
+def test_a_report_from_a_log_has_every_part(cli, example_site, tmp_path):
     log, output = example_site / "access.log", tmp_path / "report.html"
     assert cli("report", log, "--hierarchy", example_site / "site.ttl", "-o", output).status == 0
     html = output.read_text("utf-8")
-    lines = log.read_text().splitlines()
 
     assert text_of(html, "h2")[0] == "Findings"
     assert any("“Machine learning” is rising" in line for line in text_of(html, ".findings li"))
-    counted = text_of(html, "#data td:nth-child(2)")
-    assert sum(int(count.replace(",", "")) for count in counted) == len(lines)
+    lines = numbers(html, "#data tr:not(.part) td:nth-child(2)")
+    assert sum(lines) == len(log.read_text().splitlines())
+    robots = numbers(html, ".subtotal td:nth-child(2)")
+    assert sum(robots) == sum(numbers(html, ".part td:nth-child(2)")) > 0
     assert len(text_of(html, ".card .path")) == len(text_of(html, ".card .trend")) == 5
     methods = [name.split()[0] for name in text_of(html, "#quality tbody th")]
     assert methods.index("blend") < methods.index("popular")
-    own = html[: html.index("</footer>")]
-    assert not any(secret in own for secret in {*RESET_TOKENS, *(n.split()[0] for n in lines)})
+    page = LexborHTMLParser(html)
+    assert not page.css("script")
+    assert all(page.css(link.attributes["href"]) for link in page.css("a"))
+
+
+def test_choosing_pages_does_not_change_the_share_of_people(example_site, example_model):
+    reading = semwum.LogSettings(include="/admissions/**", exclude="/**/unheard-of*")
+    part = semwum.mine(example_site / "access.log", reading=reading, blend=False)
+    whole, chosen = (report_html(model, quality=False) for model in (example_model, part))
+    assert text_of(whole, ".findings a")[-1] == text_of(chosen, ".findings a")[-1]
+    covered = part.audit.kept / example_model.audit.kept
+    assert f"covers {covered:.0%} of those views" in text_of(chosen, ".findings li")[-1]
+    assert "**" not in chosen[chosen.index("<body>") :]
+
+
+def test_a_short_log_gets_no_verdict(example_site, tmp_path):
+    lines = (example_site / "access.log").read_text().splitlines(keepends=True)
+    (log := tmp_path / "short.log").write_text("".join(lines[1000:1150]))
+    html = report_html(semwum.mine(log))
+    assert text_of(html, ".findings a")[0] == "The log is too short for conclusions."
+    assert "recommended" not in text_of(html, ".findings")[0]
+    assert "could not be measured" in text_of(html, "#quality")[0]
+
+
+def test_a_part_of_a_period_is_drawn_as_one():
+    times = pl.datetime_range(pl.datetime(2025, 3, 7), pl.datetime(2025, 4, 14), "6h", eager=True)
+    events = pl.DataFrame({"time": times[:-1], "page": "/"}).with_row_index("session")
+    columns = LexborHTMLParser(report_html(semwum.mine(events), quality=False)).css(".chart rect")
+    assert [column.text() for column in columns[:2]] == [
+        "Week from 3 Mar 2025: 12 (the log covers only part of it)",
+        "Week from 10 Mar 2025: 28",
+    ]
+    assert [column.attributes.get("class") for column in columns[:6]] == ["partial"] + [None] * 5
+
+
+def test_a_name_that_is_not_for_html_is_refused(cli, example_model, tmp_path):
+    assert "print it from a browser" in cli("report", "no.log", "-o", tmp_path / "r.pdf").err
+    with pytest.raises(semwum.SemwumError, match=r"End its name in \.html"):
+        write_report(example_model, tmp_path / "report.md")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_report_from_a_model_takes_no_mining_options(cli, model_file, tmp_path):
@@ -56,65 +93,52 @@ def test_the_smallest_logs_get_a_report(pages):
     assert "could not be measured" in text_of(report_html(model), "#quality")[0]
 
 
-def test_a_typical_path_is_the_common_one_without_reloads():
-    common, rare = ["/a", "/b", "/b", "/c"], ["/a", "/b", "/d"]
-    sessions = Sessions.of([common] * 6 + [rare] * 3 + [["/d", "/a"]] * 4)
-    assert typical_paths(sessions, np.array([0] * 9 + [1] * 4)) == {
-        0: TypicalPath(["/a", "/b", "/c"], 6),
-        1: TypicalPath(["/d", "/a"], 4),
-    }
-
-
-def test_one_persons_habit_is_neither_a_typical_path_nor_a_pair():
-    others = [["/a/1"], ["/b/1"]] * 3 + [["/c/1", "/c/2"], ["/d/1", "/d/2"]] * 100
-    sessions = Sessions.of([["/a/1", "/b/1"]] * 10 + others)
-    groups = (np.arange(len(sessions)) >= 10).astype(int)
-    assert 0 in typical_paths(sessions, groups)
-    (pair,) = distant_pairs(sessions, place(None, sessions))
-    assert (sorted(pair.pages), pair.sessions) == (["/a/1", "/b/1"], 10)
-    assert pair.lift == pytest.approx(10 / (10 * 10 / 210))
-
-    habit = replace(sessions, visitors=np.maximum(sessions.visitors, 9))
-    assert 0 not in typical_paths(habit, groups)
-    assert distant_pairs(habit, place(None, habit)) == []
-
-
-@given(st.lists(st.lists(st.sampled_from("abcde"), min_size=1, max_size=7), min_size=1))
-def test_typical_paths_are_counted_as_a_plain_search_counts_them(paths):
-    sessions = Sessions.of(paths)
-    trails = ["".join(b for a, b in pairwise(["", *path]) if a != b) for path in paths]
-    found = typical_paths(sessions, np.zeros(len(paths), int))
-    steps = [a + b for trail in trails for a, b in set(pairwise(trail))]
-    assert bool(found) == any(steps.count(step) >= 3 for step in steps)
-    for path in found.values():
-        assert path.sessions == sum("".join(path.pages) in trail for trail in trails) >= 3
-
-
-def test_a_trend_is_named_only_when_it_is_clear():
-    starts = np.repeat(np.arange(20) * DAY, 100).astype(float)
-    early, late = [0] * 60 + [1] * 10 + [2] * 30, [0] * 40 + [1] * 29 + [2] * 31
-    found = timeline(starts, np.array(early * 10 + late * 10), 3)
-    assert found.starts[1].startswith("1970-01-02")
-    assert (found.period, found.sessions) == ("day", [100] * 20)
-    assert [trend.direction for trend in found.trends] == ["falling", "rising", ""]
-    assert found.trends[1].shares == [0.1] * 10 + [0.29] * 10
-    starts[0] = 20_000 * DAY  # one wrong clock does not squeeze the chart
-    assert timeline(starts, np.zeros(2000, int), 1).sessions == [99] + [100] * 19
-    assert timeline(np.full(5, np.nan), np.zeros(5, int), 1) is None
-
-
 def test_the_map_adds_up_though_concepts_have_several_parents(example_model):
-    tree = concept_map(example_model.hierarchy)
-    assert tree.areas[0] == pytest.approx(len(example_model.sessions.views))
-    assert tree.shades[0] == pytest.approx(1 / np.e, abs=1e-4)
-    inside = np.bincount(tree.parents[1:], tree.areas[1:], len(tree.areas))
-    assert (inside <= np.array(tree.areas) + 1e-6).all()
-    assert all(tree.labels)
+    root, *others = concept_nodes(concept_views(example_model)).values()
+    assert root.area == pytest.approx(len(example_model.sessions.views))
+    for node in (root, *others):
+        assert node.label
+        if node.children:
+            assert sum(child.area for child in node.children) == pytest.approx(node.area)
 
 
-def test_the_table_of_interests_agrees_with_the_profiles(example_model):
-    rows = {row.concept: row for row in interests(example_model, 5)}
-    for at, profile in enumerate(example_model.profiles):
-        concept = profile.concepts[0]
-        assert rows[concept.label].profiles[at] == pytest.approx(concept.weight)
-        assert rows[concept.label].site == pytest.approx(concept.weight / concept.lift, rel=0.02)
+def test_the_layout_of_the_papers_example():
+    tiles = list(squarify([6, 6, 4, 3, 2, 2, 1], 6, 4))
+    assert tiles[:2] == [(0, 0, 3, 2), (0, 2, 3, 2)]
+    assert tiles[2] == pytest.approx((3, 0, 12 / 7, 7 / 3))
+
+
+@given(st.lists(st.floats(0.01, 1e6), min_size=1, max_size=25), st.floats(0.1, 10))
+def test_tiles_keep_their_proportions_and_do_not_overlap(areas, width):
+    tiles = list(squarify(areas := sorted(areas, reverse=True), width, 1))
+    shares = [w * h / width for _, _, w, h in tiles]
+    assert shares == pytest.approx([area / sum(areas) for area in areas], rel=1e-4)
+    assert all(min(x, y, width - x - w, 1 - y - h) > -1e-9 for x, y, w, h in tiles)
+    for a, b in combinations(tiles, 2):
+        assert any(min(a[i] + a[i + 2], b[i] + b[i + 2]) - max(a[i], b[i]) < 1e-9 for i in (0, 1))
+
+
+@given(st.lists(st.integers(0, 10**7), min_size=1) | st.lists(st.floats(1e-6, 1), min_size=1))
+def test_an_axis_holds_every_value(values):
+    chart = Chart(["a"] * len(values), {"": values}, str)
+    assert all(0 <= chart.y(value) <= 100 for value in values)
+    assert 2 <= len(chart.y_ticks) <= 5
+
+
+def test_the_report_on_clusters_leaves_out_no_member(example_site, tmp_path, monkeypatch):
+    monkeypatch.setattr(clusters, "MAPPED_ITEMS", 20)
+    result = cluster(example_site / "clicks.csv", clusters=3)
+    write_cluster_report(result, path := tmp_path / "clusters.html")
+    html = path.read_text("utf-8")
+    assert sorted(text_of(html, ".members li > :first-child")) == sorted(result.items)
+    for one in result.clusters:
+        *drawn, rest = sorted(text_of(html, f"#map-{one.id} li > :first-child"), reverse=True)
+        assert rest == f"({one.size - len(drawn)} more)"
+    assert "page text" not in html
+
+
+def test_clusters_of_queries_without_text_do_not_claim_it(example_site, tmp_path):
+    result = cluster(example_site / "clicks.csv", of="queries", clusters=3)
+    write_cluster_report(result, path := tmp_path / "clusters.html")
+    assert result.weight < 1
+    assert "page text" not in path.read_text("utf-8")

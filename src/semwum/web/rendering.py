@@ -32,8 +32,13 @@ def times(ratio: float) -> str:
 
 
 def breakable(url: str) -> Markup:
-    """Escaped text that may wrap after a slash."""
-    return Markup("<wbr>").join(re.split(r"(?<=[^/]/)", url))
+    """Escaped text that may wrap after a slash, and before a dot or an underscore in a name."""
+    return Markup("<wbr>").join(re.split(r"(?<=[^/]/)|(?<=\w)(?=[._][^\W\d])", url))
+
+
+def sentence(text: str) -> str:
+    """The text with a capital first letter."""
+    return text[:1].upper() + text[1:]
 
 
 def render(template: str, scripts: Sequence[str] = (), **values: Any) -> str:
@@ -56,4 +61,4 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters |= {"percent": percent, "times": times, "number": "{:,}".format}
-_templates.filters |= {"counted": counted, "breakable": breakable}
+_templates.filters |= {"counted": counted, "breakable": breakable, "sentence": sentence}

@@ -4,34 +4,66 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
-from semwum.arrays import largest
+import numpy as np
+
+from semwum.arrays import TINY, largest
 from semwum.files import PathLike
-from semwum.web.rendering import percent
-from semwum.web.report.parts import Card, Finding, Row, Tree, charted, save
+from semwum.web.rendering import percent, render
+from semwum.web.report.charts import Chart
+from semwum.web.report.components import Card, CardRow, Finding, check_report_name, save_report
+from semwum.web.report.treemap import Node
 from semwum.wording import counted
 
 if TYPE_CHECKING:
-    from semwum.clicks import ClickCluster, ClickClustering
+    from semwum.clicks import ClickClustering, Cluster
 
-MEMBERS_SHOWN, TERMS_SHOWN = 5, 6
-MAPPED_ITEMS, PLOTTED_ITEMS = 1_500, 3_000
+CARD_MEMBERS, CARD_TERMS = 5, 6
+MAPPED_ITEMS, PLOTTED_ITEMS, NUMBERED_CLUSTERS = 1_500, 3_000, 20
 
 
 def write_cluster_report(
     result: "ClickClustering", path: PathLike, *, title: str | None = None
 ) -> None:
+    """Save the report on clusters, as one HTML file that needs no network and no scripts.
+
+    Parameters
+    ----------
+    result
+        What `semwum.clicks.cluster` returned.
+    path
+        Where to save it. The name ends in `.html`.
+    title
+        The heading. By default it says what was clustered.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> from semwum.clicks import cluster
+    >>> from semwum.web.report import write_cluster_report
+    >>> write_cluster_report(cluster("clicks.csv", clusters=5), "clusters.html")
+    """
+    check_report_name(path)
     clicks = dict(zip(result.items, result.clicks.tolist(), strict=True))
-    page = charted(
+    members = {
+        cluster.id: [(_readable(member, result), clicks[member]) for member in cluster.members]
+        for cluster in result.clusters
+    }
+    page = render(
         "clusters.html",
         title=title or f"Clusters of {result.of}",
         result=result,
         clicks=sum(clicks.values()),
         findings=list(_findings(result)),
-        cards=[_card(cluster, result, clicks) for cluster in result.clusters],
-        tree=_tree(result, clicks),
-        points=_points(result),
+        cards=[_card(cluster, result, members[cluster.id]) for cluster in result.clusters],
+        members=members,
+        root=_treemap(result, members),
+        projection=_projection(result),
+        sweep=_sweep_chart(result),
     )
-    save(page, path)
+    save_report(page, path)
 
 
 def _findings(result: "ClickClustering") -> Iterator[Finding]:
@@ -61,40 +93,60 @@ def _findings(result: "ClickClustering") -> Iterator[Finding]:
         )
 
 
-def _card(cluster: "ClickCluster", result: "ClickClustering", clicks: dict[str, int]) -> Card:
-    members = cluster.members[:MEMBERS_SHOWN]
+def _card(cluster: "Cluster", result: "ClickClustering", members: list[tuple[str, int]]) -> Card:
     return Card(
         number=cluster.id,
         name=cluster.name,
         share=cluster.size / len(result.items),
         size=f"{cluster.size:,} of the {result.of}, {counted(cluster.clicks, 'click')}",
-        rows=[Row(_readable(member, result), "", f"{clicks[member]:,}") for member in members],
-        tags=cluster.terms[:TERMS_SHOWN],
+        rows=[CardRow(name, "", f"{clicks:,}") for name, clicks in members[:CARD_MEMBERS]],
+        tags=cluster.terms[:CARD_TERMS],
     )
 
 
-def _tree(result: "ClickClustering", clicks: dict[str, int]) -> Tree:
-    tree, total = Tree(), sum(cluster.clicks for cluster in result.clusters)
-    root = tree.add(f"All {result.of}", -1, total, counted(total, "click"), -1)
+def _treemap(result: "ClickClustering", members: dict[int, list[tuple[str, int]]]) -> Node:
+    """The clusters by clicks. Members beyond a cluster's part of `MAPPED_ITEMS` share one box."""
+
+    def box(label: str, clicks: int, colour: str, key: str = "") -> Node:
+        return Node(label, max(clicks, 0.5), counted(clicks, "click"), colour, key)
+
+    root = box(f"All {result.of}", int(result.clicks.sum()), "var(--wash)", "all")
     for cluster in result.clusters:
-        note = counted(cluster.clicks, "click")
-        parent = tree.add(cluster.name, root, cluster.clicks, note, cluster.id)
-        for member in cluster.members[: MAPPED_ITEMS // len(result.clusters)]:
-            note = counted(clicks[member], "click")
-            tree.add(_readable(member, result), parent, clicks[member], note, cluster.id)
-    return tree
+        colour = f"color-mix(in srgb,var(--c{cluster.id % 10}) 28%,var(--panel))"
+        own, room = members[cluster.id], -(-MAPPED_ITEMS * cluster.size // len(result.items))
+        if len(own) > room + 1:
+            own = [*own[:room], (f"({len(own) - room:,} more)", sum(n for _, n in own[room:]))]
+        root.children.append(
+            node := box(cluster.name, sum(n for _, n in own), colour, str(cluster.id))
+        )
+        node.children += [box(name, clicks, colour) for name, clicks in own]
+    return root
 
 
-def _points(result: "ClickClustering") -> dict[str, Any]:
+def _projection(result: "ClickClustering") -> dict[str, list[tuple[Any, ...]]]:
+    """The most clicked items as `points`, and the largest clusters' `centres`, from 0 to 100."""
     drawn = largest(result.clicks, PLOTTED_ITEMS)
-    x, y = result.coordinates[drawn].astype(float).round(4).T.tolist()
+    places, clusters = result.coordinates[drawn].astype(float), result.assignment[drawn]
+    places = (4 + 92 * (places - places.min(axis=0)) / np.ptp(places, axis=0).clip(TINY)).round(1)
+    names = [_readable(result.items[item], result) for item in drawn.tolist()]
     return {
-        "x": x,
-        "y": y,
-        "labels": [_readable(result.items[item], result) for item in drawn.tolist()],
-        "clusters": result.assignment[drawn].tolist(),
-        "names": [cluster.name for cluster in result.clusters],
+        "points": list(zip(names, clusters.tolist(), *places.T.tolist(), strict=True)),
+        "centres": [
+            (cluster, *np.median(places[clusters == cluster], axis=0).round(1).tolist())
+            for cluster in np.unique(clusters)[:NUMBERED_CLUSTERS].tolist()
+        ],
     }
+
+
+def _sweep_chart(result: "ClickClustering") -> Chart | None:
+    if not result.sweep:
+        return None
+    series = {"Agreement": [point.agreement for point in result.sweep]}
+    if scores := [point.scores for point in result.sweep if point.scores]:
+        series |= {"NMI": [s.nmi for s in scores], "Purity": [s.purity for s in scores]}
+    return Chart(
+        [f"{point.weight:g}" for point in result.sweep], series, "{:.3g}".format, intervals=5
+    )
 
 
 def _readable(item: str, result: "ClickClustering") -> str:

@@ -1,99 +1,108 @@
-"""What a model shows, in plain words."""
+"""The main results of the analyses, in plain words."""
 
 from collections.abc import Iterator
 
-import numpy as np
+import polars as pl
 
-from semwum.logs import Audit
-from semwum.model import Model
 from semwum.web.links import PageLinks
 from semwum.web.rendering import percent, times
-from semwum.web.report.pairs import Pair
-from semwum.web.report.parts import Finding
+from semwum.web.report.components import Finding
 from semwum.web.report.quality import TOP, Quality
-from semwum.web.report.trends import Timeline
 from semwum.wording import counted
+
+MIN_SESSIONS = 100  # for any finding that goes beyond counting,
+MIN_CASES = 100  # test cases for one on the recommendations,
+MIN_PAIR_SESSIONS = 20  # and sessions for one on a pair of pages
 
 
 def findings(
-    model: Model,
-    links: PageLinks,
-    timeline: Timeline | None,
-    pairs: list[Pair],
-    quality: Quality | None,
+    answers: dict[str, pl.DataFrame], links: PageLinks, quality: Quality | None
 ) -> list[Finding]:
+    """`answers` holds the frame of each analysis, by its name."""
+    sizes = answers["profile_sizes"]
+    depth, traffic = _depth(answers["session_depths"]), _traffic(answers["line_outcomes"])
+    if (sessions := int(sizes["sessions"].sum())) < MIN_SESSIONS:
+        rest = f"It has {counted(sessions, 'session')}. Give one with {MIN_SESSIONS} or more."
+        return [Finding("The log is too short for conclusions.", rest, "data"), *traffic]
     return [
-        _audiences(model),
-        _depth(model),
-        *_change(model, timeline),
-        *(_pair(pair, links) for pair in pairs[:1]),
-        *([_quality(quality)] if quality and quality.results else []),
-        *_noise(model.audit),
+        _audiences(sizes),
+        depth,
+        *_trend(answers["profile_trends"].join(sizes, "profile")),
+        *_pair(answers["distant_pairs"], links),
+        *_quality(quality),
+        *traffic,
     ]
 
 
-def _audiences(model: Model) -> Finding:
-    first, *others = model.profiles
+def _audiences(sizes: pl.DataFrame) -> Finding:
+    (label, share), *others = sizes.select("label", "share").rows()
     if not others:
         rest = "The log shows no distinct audiences. A longer one may."
         return Finding("Visitors form one group.", rest, "profiles")
-    following = " and ".join(f"“{p.label}” ({percent(p.share)})" for p in others[:2])
+    following = " and ".join(f"“{label}” ({percent(share)})" for label, share in others[:2])
     return Finding(
-        f"The largest of {len(model.profiles)} audiences is “{first.label}”,",
-        f"with {percent(first.share)} of sessions. Next: {following}.",
+        f"The largest of {len(sizes)} audiences is “{label}”,",
+        f"with {percent(share)} of sessions. Next: {following}.",
         "profiles",
     )
 
 
-def _depth(model: Model) -> Finding:
-    distinct = model.sessions.distinct
-    single, deep = float((distinct == 1).mean()), float((distinct >= 5).mean())
+def _depth(depths: pl.DataFrame) -> Finding:
+    pages, sessions = pl.col("pages"), pl.col("sessions")
+    median = depths.filter(2 * sessions.cum_sum() >= sessions.sum())["pages"][0]
+    single, deep = (float(depths.filter(rows)["share"].sum()) for rows in (pages == 1, pages >= 5))
     stop = f"{percent(single)} stop at one page, and " if single else ""
     return Finding(
-        f"A typical session views {counted(round(np.median(distinct)), 'page')}.",
+        f"A typical session views {counted(median, 'page')}.",
         f"{stop}{percent(deep)} reach five or more.",
-        "data",
+        "depth",
     )
 
 
-def _change(model: Model, timeline: Timeline | None) -> Iterator[Finding]:
-    trends = zip(timeline.trends if timeline else [], model.profiles, strict=False)
-    if changing := [(trend, profile) for trend, profile in trends if trend.direction]:
-        trend, profile = max(changing, key=lambda pair: abs(pair[0].z))
+def _trend(trends: pl.DataFrame) -> Iterator[Finding]:
+    for trend in trends.drop_nulls("direction").sort("p_value", "profile").head(1).to_dicts():
+        weeks = counted(trend["weeks"], "week").removeprefix("1 ")
         yield Finding(
-            f"“{profile.label}” is {trend.direction}:",
-            f"from {percent(trend.earlier)} of the older half of the sessions "
-            f"to {percent(trend.later)} of the newer half.",
-            f"card-{profile.id}",
+            f"“{trend['label']}” is {trend['direction']}:",
+            f"{percent(trend['later'])} of sessions in the last {weeks}, "
+            f"against {percent(trend['earlier'])} in the {weeks} before.",
+            f"card-{trend['profile']}",
         )
 
 
-def _pair(pair: Pair, links: PageLinks) -> Finding:
-    a, b = map(links.title, pair.pages)
-    return Finding(
-        f"“{a}” and “{b}” are used together but filed apart.",
-        f"{counted(pair.sessions, 'session')} viewed both, {times(pair.lift)} what chance gives.",
-        "pairs",
-    )
+def _pair(pairs: pl.DataFrame, links: PageLinks) -> Iterator[Finding]:
+    for pair in pairs.filter(pl.col("sessions") >= MIN_PAIR_SESSIONS).head(1).to_dicts():
+        page, target = links.title(pair["page"]), links.title(pair["target"])
+        yield Finding(
+            f"“{page}” and “{target}” may deserve a link.",
+            f"{counted(pair['sessions'], 'session')} viewed both, {times(pair['lift'])} what "
+            "chance gives, and none went straight from one to the other.",
+            "pairs",
+        )
 
 
-def _quality(quality: Quality) -> Finding:
-    blend, popular = quality.of("blend"), quality.of("popular")
-    return Finding(
-        f"{TOP} recommended links hold the next page {percent(blend.recall)} of the time.",
-        f"The {TOP} most popular pages hold it {percent(popular.recall)} of the time"
-        + (f", on only {counted(blend.cases, 'test case')}." if blend.cases < 200 else "."),
-        "quality",
-    )
+def _quality(quality: Quality | None) -> Iterator[Finding]:
+    if quality and quality.results and (blend := quality.of("blend")).cases >= MIN_CASES:
+        yield Finding(
+            f"{TOP} recommended links hold the next page {percent(blend.recall)} of the time.",
+            f"The {TOP} most popular pages hold it {percent(quality.of('popular').recall)} "
+            "of the time.",
+            "quality",
+        )
 
 
-def _noise(audit: Audit | None) -> Iterator[Finding]:
-    if audit is None or audit.kept == audit.lines:
+def _traffic(outcomes: pl.DataFrame) -> Iterator[Finding]:
+    """The share of people's page views. Pages that `include` or `exclude` left out count too."""
+    lines = dict(outcomes.group_by("group", maintain_order=True).agg(pl.sum("lines")).iter_rows())
+    scope = "the log in this period" if lines.pop("outside period", 0) else "the log"
+    total, kept, excluded = sum(lines.values()), lines.pop("kept", 0), lines.pop("excluded page", 0)
+    if not lines:
         return
-    kinds = audit.dropped_kinds()[:3]
-    dropped = ", ".join(f"{kind} ({percent(n / audit.lines)})" for kind, n in kinds)
+    dropped = ", ".join(f"{kind} ({percent(n / total)})" for kind, n in list(lines.items())[:3])
+    chosen = f"This report covers {percent(kept / (kept + excluded))} of those views. "
+    site = "this site's pages" if "other host" in lines else "pages"
     yield Finding(
-        f"{percent(audit.kept / audit.lines)} of the log is people viewing pages.",
-        f"The commonest reasons to leave a line out: {dropped}.",
+        f"{percent((kept + excluded) / total)} of {scope} is people viewing {site}.",
+        f"{chosen if excluded else ''}The commonest other lines: {dropped}.",
         "data",
     )

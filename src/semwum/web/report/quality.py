@@ -7,6 +7,7 @@ import numpy as np
 from semwum.errors import SemwumError
 from semwum.evaluate import Result, compare
 from semwum.model import Model
+from semwum.wording import counted
 
 METHODS = {
     "blend": "the default",
@@ -17,10 +18,13 @@ METHODS = {
 }
 TOP, CASES = 10, 1_000
 LATEST_SESSIONS = 20_000
+MIN_CASES = 30  # with fewer, the methods cannot be told apart
 
 
 @dataclass(frozen=True)
 class Quality:
+    """The results of testing the methods on this many sessions, or why there are none."""
+
     results: list[Result]  # best first; empty if it could not be measured
     sessions: int
     obstacle: str = ""
@@ -38,4 +42,9 @@ def measure_quality(model: Model) -> Quality:
         )
     except SemwumError as error:
         return Quality([], len(sessions), str(error))
+    if (cases := results[0].cases) < MIN_CASES:
+        obstacle = (
+            f"The newest sessions give only {counted(cases, 'test case')}. Give a longer log."
+        )
+        return Quality([], len(sessions), obstacle)
     return Quality(sorted(results, key=lambda result: -result.recall), len(sessions))
