@@ -28,14 +28,35 @@ def click_options(
     min_visitors: Annotated[
         int, typer.Option(help="Where visitors are known, how many make a query or page public.")
     ] = 3,
-    search_parameter: Annotated[
+    allow_secrets: Annotated[
+        bool,
+        typer.Option("--allow-secrets", help="Show queries and pages with an address or a token."),
+    ] = False,
+    query_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="In a table, the column of queries.")
+    ] = None,
+    clicks_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="In a table, the column that counts clicks.")
+    ] = None,
+    search_parameters: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="In a log, the parameter that holds a search's words."),
+        typer.Option(
+            "--search-parameter",
+            metavar="NAME",
+            help="In a log, the parameter that holds a search's words.",
+        ),
     ] = None,
     search_engines: Annotated[
         bool, typer.Option("--search-engines", help="In a log, count other sites' searches too.")
     ] = False,
 ) -> dict[str, Any]:
-    named = {"search_parameters": tuple(search_parameter)} if search_parameter else {}
-    trimming = {"skip_top": skip_top, "keep": keep, "min_visitors": min_visitors}
-    return trimming | named | {"search_engines": search_engines}
+    named = {"search_parameters": tuple(search_parameters)} if search_parameters else {}
+    return named | {
+        "skip_top": skip_top,
+        "keep": keep,
+        "min_visitors": min_visitors,
+        "allow_secrets": allow_secrets,
+        "query_column": query_column,
+        "clicks_column": clicks_column,
+        "search_engines": search_engines,
+    }

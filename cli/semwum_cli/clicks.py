@@ -60,7 +60,9 @@ def cluster(
 ) -> None:
     """Cluster pages or queries by clicks and text, and name the clusters."""
     import semwum.clicks
+    from semwum.tables import table_format
 
+    table_format(output or "")
     refuse_to_replace([output, plot, plot_sweep, report], [*clicks, text, labels])
     for path in filter(None, (plot, plot_sweep)):
         picture_format(path)
@@ -144,7 +146,9 @@ def crawl(
 ) -> None:
     """Fetch the text of a site's pages, obeying its robots.txt and staying on its host."""
     from semwum import content
+    from semwum.tables import table_format
 
+    table_format(output)
     texts = content.crawl(url, max_pages=max_pages, delay=delay)
     content.write_texts(texts, output)
     notes.info("Wrote the text of %d pages to %s.", len(texts), output)

@@ -1,3 +1,4 @@
+import json
 from zipfile import ZipFile
 
 import polars as pl
@@ -60,6 +61,65 @@ def test_search_console_without_pages_names_the_export_needed(read, tmp_path):
         read_clicks(path)
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "query,url,sum_clicks,ctr",
+        "Query,Pagina,Clic,Tasso di clic",
+        "Query,Seite,URL-Klicks,Klickrate",
+    ],
+)
+def test_the_count_is_found_by_its_stem(read, header):
+    assert edges(read(f"{header}\nx,/a,5,0.5\nx,/b,0,0\n")) == {("x", "/a"): 5}
+
+
+def test_a_count_that_is_not_found_is_reported_and_can_be_named(read, caplog):
+    table = "Wort,page,n,clicks_2024,clicks_2025\nx,/a,5,1,2\n"
+    with pytest.raises(SemwumError, match=r"clicks_2024, clicks_2025.*clicks_column="):
+        read(table, query_column="Wort")
+    assert edges(read(table, query_column="wort", clicks_column="n")) == {("x", "/a"): 5}
+    assert not caplog.text
+    assert edges(read("query,page,n\nx,/a,5\n")) == {("x", "/a"): 1}
+    assert "each row is one click" in caplog.text
+
+
+def test_search_console_s_api_in_any_order_of_dimensions(read):
+    keys = ["2025-03-14", "https://shop.example/a", "green tea", "nld", "MOBILE"]
+    answer = {"rows": [{"keys": keys, "clicks": 4.0}], "responseAggregationType": "byPage"}
+    assert edges(read(json.dumps(answer, indent=1))) == {("green tea", keys[1]): 4}
+
+
+def test_json_clicks_with_addresses_are_no_log(read):
+    rows = [{"time": 1710417600, "ip": f"192.0.2.{n}", "query": "x", "url": "/a"} for n in range(3)]
+    assert edges(read("\n".join(map(json.dumps, rows)))) == {("x", "/a"): 3}
+
+
+def test_private_queries_and_pages_of_a_table_reach_no_output(cli, tmp_path):
+    public = [("green tea" if n < 3 else "mint tea", f"/tea/{n}") for n in range(6)]
+    secret = [("tea for jo@mail.example", "/tea/0"), ("green tea", "/reset/" + "3fa9" * 8)]
+    rows = [(*pair, who) for pair in public + secret for who in "abc"]
+    rows += [("tea and my rash", "/tea/1", who) for who in ("a", "a", "b")]
+    rows += [("tea while unwell", "/tea/2", None)] * 3 + [("green tea", "/orders/48213", "a")]
+    clicks = tmp_path / "clicks.csv"
+    pl.DataFrame(rows, ["query", "page", "user"], orient="row").write_csv(clicks)
+    commands = [
+        ("clicks", "cluster", clicks),
+        ("clicks", "cluster", clicks, "--of", "queries"),
+        ("clicks", "similar", clicks, "green tea"),
+        ("clicks", "similar", clicks, "/tea/0"),
+        ("clicks", "search", clicks, "tea"),
+        ("induce", "--clicks", clicks),
+    ]
+    private = ("mail", "3fa9", "rash", "unwell", "48213")
+    outcomes = [cli(*command, "--json") for command in commands]
+    shown = " ".join(str(outcome.json) + outcome.err for outcome in outcomes)
+    assert "mint tea" in shown and not [word for word in private if word in shown]
+    assert "Withheld 2 of 8 pages" in shown and "Withheld 3 of 5 queries" in shown
+    overruled = ("--min-visitors", 1, "--allow-secrets", "--json")
+    shown = " ".join(cli(*command, *overruled).out for command in commands[:2])
+    assert all(word in shown for word in private)
+
+
 def test_aol_layout(read):
     rows = [
         "AnonID\tQuery\tQueryTime\tItemRank\tClickURL",
@@ -70,14 +130,14 @@ def test_aol_layout(read):
         *(f"{who}\ttea\t2006-03-02 08:00:00\t1\thttp://www.tea.example" for who in (1, 2, 3)),
         "3\ttea\t2006-03-02 08:01:00\t2\thttp://www.kettles.example",
     ]
-    graph = read("\n".join(rows))
+    graph = read("\n".join(rows), min_visitors=2)
     assert edges(graph) == {
-        ('12" kettle', "http://www.kettles.example"): 1,
+        ("", "http://www.kettles.example"): 1,
         ("tea", "http://www.kettles.example"): 1,
         ("tea", "http://www.tea.example"): 3,
     }
     index = ClickIndex(graph)
-    assert [match.item for match in index.similar('12" kettle')] == ["tea"]
+    assert [match.item for match in index.similar("green tea")] == ["tea"]
     assert index.similar("tea") == []  # one person's words are suggested to nobody
 
 
@@ -152,7 +212,7 @@ def test_one_visitor_s_words_and_pages_stay_out_unless_asked_for(log, cli):
 
 
 def test_a_log_without_searches_says_so(search_log):
-    with pytest.raises(SemwumError, match="--search-parameter"):
+    with pytest.raises(SemwumError, match="search_parameters="):
         read_clicks(search_log([(visitor, "/a", "-") for visitor in range(4)]))
 
 

@@ -66,8 +66,8 @@ def test_similar_pages_share_their_topic(shop):
     [
         ("/missing", {}, "no clicks and no text"),
         (" ", {}, "empty"),
-        ("kettle", {"top": 0}, "--top"),
-        ("kettle", {"weight": 2}, "--weight"),
+        ("kettle", {"top": 0}, "top="),
+        ("kettle", {"weight": 2}, "weight="),
     ],
 )
 def test_mistakes_get_their_cause(index, item, options, cause):

@@ -80,6 +80,12 @@ def test_robots_rules_are_obeyed(serve):
     assert visits == ["/robots.txt", "/", "/private/ok", "/hop", "/quiet"]
 
 
+def test_links_with_an_address_or_a_token_are_not_followed(serve):
+    url, visits = serve({"/": links("/reset/" + "3fa9" * 8, "/u/jo@mail.example", "/a"), "/a": "a"})
+    assert list(crawl(url, delay=0)) == [url + "/", url + "/a"]
+    assert visits == ["/robots.txt", "/", "/a"]
+
+
 def test_no_other_site_is_asked(serve):
     other, strayed = serve({"/": "other"})
     url, _ = serve(

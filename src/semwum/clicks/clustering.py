@@ -45,15 +45,43 @@ def cluster(
     seed: int = 0,
     seeds: int = 10,
 ) -> ClickClustering:
-    """Cluster the clicked pages, or the queries.
+    """Cluster the clicked pages, or the queries, by clicks and text.
 
-    `clicks` and `text` are whatever `read_clicks` and `read_texts` take or give. `features` is
-    `default` or one of the paper's. The number of `clusters` and the click `weight` are chosen from
-    the data unless given. `labels` only score the result, over `seeds` seeds from `seed` on.
+    Parameters
+    ----------
+    clicks
+        A `ClickGraph`, or anything that `read_clicks` takes.
+    text
+        The pages' text: a table, a folder, or a mapping from URL to text.
+    of
+        `"pages"` or `"queries"`.
+    clusters
+        How many. By default, the number with the best silhouette.
+    features
+        `"default"`, or one of the paper's: R0, R1, R2, L, C0, C1 or C2.
+    weight
+        From 0 for text alone to 1 for clicks alone. By default it is chosen from the data.
+    language
+        For stemming and stop words: a name, a code or `"none"`.
+    labels
+        A table or mapping of known classes. They only score the result.
+    seed, seeds
+        The seed of the result, and how many seeds from that one on are scored.
+
+    Returns
+    -------
+    ClickClustering
+        The named clusters, and their scores if there are labels.
+
+    Examples
+    --------
+    >>> from semwum.clicks import cluster
+    >>> cluster("clicks.csv", clusters=6)
+    <ClickClustering: 76 pages in 6 clusters>
     """
     side, features = side_named(of), _features_named(features)
     if seeds < 1 or not 0 <= seed < 2**31:
-        raise SemwumError("--seeds must be at least 1, and --seed between 0 and 2,147,483,647.")
+        raise SemwumError("`seeds=` must be at least 1, and `seed=` between 0 and 2,147,483,647.")
     graph, texts = read_clicks(clicks), read_texts(text)
     check_matches(graph, texts)
     _check_count(clusters, graph.names(side), side)
@@ -106,28 +134,27 @@ def _check_count(count: int | None, names: list[str], side: Side) -> None:
     if len(names) < 2:
         raise SemwumError(f"Clustering needs at least 2 {side} with clicks. Give more clicks.")
     if not any(names):
-        raise SemwumError(
-            "No query was typed by enough visitors to be shown. "
-            "Give a longer log, or lower --min-visitors."
-        )
+        raise SemwumError("Every query is withheld. Give more clicks, or lower `min_visitors=`.")
     most = min(len(names), MAX_CLUSTERS)
     if count is not None and not 1 <= count <= most:
-        raise SemwumError(f"--clusters is {count}. For these {side}, give 1 to {most:,}.")
+        raise SemwumError(f"`clusters=` is {count}. For these {side}, give 1 to {most:,}.")
 
 
 def _weight(
     items: ItemFeatures, name: str, given: float | None
 ) -> tuple[float, dict[float, float]]:
+    """The click weight for the features `name`, and the split-half agreement at each one tried."""
     if (name[0] in "LC" or given == 0) and not (items.words.nnz or items.has_text):
-        raise SemwumError("These features need the pages' text. Give it with --text.")
+        raise SemwumError("These features need the pages' text. Give it with `text=`.")
     if name[0] not in "RL":
         return choose_weight(items, given)
     if given is not None:
-        raise SemwumError(f"{name} has one source, so --weight does not apply. Use C0, C1 or C2.")
+        raise SemwumError(f"{name} has one source, so `weight=` does not apply. Use C0, C1 or C2.")
     return float(name != "L"), {}
 
 
 def _method(corpus: ClickCorpus, items: ItemFeatures, name: str, count: int) -> _Method:
+    """How the features `name` become vectors, and those vectors clusters."""
     if name == "default":
         return _Method(items.vectors, consensus)
     clicks = cache(lambda: paper_features.click_features(items.clicks, int(name[1])))
@@ -144,7 +171,7 @@ def _method(corpus: ClickCorpus, items: ItemFeatures, name: str, count: int) -> 
 def _summarise(
     corpus: ClickCorpus, side: Side, found: Ints, listed: Ints
 ) -> tuple[Ints, list[ClickCluster]]:
-    """The listed items' clusters, numbered from the largest, and the account of each."""
+    """The cluster of each listed item, numbered from the largest, and each cluster's summary."""
     sizes = np.bincount(found[listed], minlength=found.max() + 1)
     ranked = descending(sizes).argsort()[found]
     terms = corpus.labeller(side).terms(indicator(ranked))

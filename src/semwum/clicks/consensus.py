@@ -1,4 +1,4 @@
-"""The default clustering: what many quick runs of spherical k-means agree on.
+"""Consensus clustering over many quick runs of spherical k-means.
 
 One run cuts large topics at random places. Pairs that most runs keep together are joined by average
 linkage (Fred and Jain 2005), so clusters may differ much in size and seeds matter little.
@@ -51,10 +51,12 @@ def silhouette(vectors: Floats, clusters: Ints) -> float:
 
 
 def centroids(vectors: Floats, clusters: Ints) -> Floats:
+    """The unit-length centroid of each cluster."""
     return l2_normalised(indicator(clusters) @ vectors)
 
 
 def nearest_centroid(vectors: Floats, directions: Floats) -> Ints:
+    """For each row, the index of the centroid with the highest cosine."""
     blocks = np.array_split(vectors, 1 + len(vectors) // 20_000)
     return np.concatenate([(block @ directions.T).argmax(axis=1) for block in blocks])
 
@@ -73,7 +75,7 @@ def _k_means(vectors: Floats, count: int, random: np.random.Generator) -> Ints:
 
 
 def _tree(vectors: Floats, counts: Ints, random: np.random.Generator) -> Floats:
-    """The average-linkage tree over how often runs with these numbers of clusters part two rows."""
+    """The average-linkage tree on how often k-means runs, one for each count, part two rows."""
     from scipy.cluster.hierarchy import linkage
     from scipy.spatial.distance import squareform
 

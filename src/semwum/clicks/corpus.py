@@ -1,4 +1,4 @@
-"""A click graph together with the words of its pages and queries."""
+"""A click graph together with the term counts of its pages and queries."""
 
 import re
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ from semwum.progress import notes
 from semwum.sessions import UNKNOWN
 
 _NUMBERED = re.compile(r"(?<![^\W\d_])([^\W\d_]++)[-_](\d+)")  # apollo-13 gives apollo and apollo13
-_MAX_TERM_COUNT = 4  # occurrences at which a word is fully about a page
+_MAX_TERM_COUNT = 4  # further occurrences in a page add nothing to a label
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,21 +46,24 @@ class ClickCorpus:
         return cls(graph, vocabulary, counts[:size], counts[size : 2 * size], counts[2 * size :])
 
     def features(self, side: Side, dimensions: int = DIMENSIONS) -> ItemFeatures:
-        written = scaled(self.page_terms, columns=self.vocabulary.is_word)
+        """The features of the pages or of the queries, without numbers and lone letters."""
+        in_text = scaled(self.page_terms, columns=self.vocabulary.is_word)
         if side == "pages":
-            return ItemFeatures(self.graph.counts.T.tocsr(), written, None, dimensions)
-        typed = scaled(self.query_terms, columns=self.vocabulary.is_word)
-        return ItemFeatures(self.graph.counts, typed, written if written.nnz else None, dimensions)
+            return ItemFeatures(self.graph.counts.T.tocsr(), in_text, None, dimensions)
+        in_query = scaled(self.query_terms, columns=self.vocabulary.is_word)
+        return ItemFeatures(
+            self.graph.counts, in_query, in_text if in_text.nnz else None, dimensions
+        )
 
     def labeller(self, side: Side) -> ClusterLabeller:
-        """A page is described by its text, its URL and its queries. Private queries say nothing."""
-        typed = scaled(self.query_terms > 0, rows=self.graph.shared)
+        """The labeller for clusters of one side. Pages use their text, URL and queries' terms."""
+        in_query = (self.query_terms > 0).astype(np.float32)
         if side == "queries":
-            return ClusterLabeller(typed, self.vocabulary)
-        written = self.page_terms.minimum(_MAX_TERM_COUNT) / _MAX_TERM_COUNT
-        sought = l1_normalised(self.graph.counts.T.tocsr()) @ typed
+            return ClusterLabeller(in_query, self.vocabulary)
+        in_text = self.page_terms.minimum(_MAX_TERM_COUNT) / _MAX_TERM_COUNT
+        in_queries = l1_normalised(self.graph.counts.T.tocsr()) @ in_query
         return ClusterLabeller(
-            written.maximum(sought).maximum((self.url_terms > 0) / 2), self.vocabulary
+            in_text.maximum(in_queries).maximum((self.url_terms > 0) / 2), self.vocabulary
         )
 
 

@@ -1,4 +1,4 @@
-"""What is known about the pages or the queries, and the vectors that the default makes of it."""
+"""The click and text features of pages or queries, and the default method's vectors."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,7 +18,7 @@ QUERY_TERM_WEIGHT = 0.5  # what a query's own words count for, beside the text o
 
 @dataclass(frozen=True, eq=False)
 class ItemFeatures:
-    """The two sources on some items, which are pages or queries."""
+    """The click counts and term counts of some items, which are pages or queries."""
 
     clicks: csr_array  # items by the other side
     words: csr_array  # items by terms
@@ -31,17 +31,17 @@ class ItemFeatures:
 
     @cached_property
     def click_rows(self) -> csr_array:
-        """Rows of length 1, in which repeated clicks and popular partners count for less."""
+        """The L2-normalised log counts, with popular columns down-weighted."""
         damped = self.clicks.log1p()
         return unit_rows(scaled(damped, columns=np.maximum(damped.sum(axis=0), TINY) ** -0.5))
 
     @cached_property
     def click_vectors(self) -> Floats:
-        """LSA of the clicks, then SimRank's premise: items that share clicks are alike."""
-        profiles = self.click_rows
-        vectors = l2_normalised(profiles @ lsa_axes(profiles, self.dimensions))
+        """LSA of the clicks, then smoothed by propagation over the click graph."""
+        rows = self.click_rows
+        vectors = l2_normalised(rows @ lsa_axes(rows, self.dimensions))
         for _ in range(PROPAGATION_ROUNDS):
-            vectors = l2_normalised(profiles @ l2_normalised(profiles.T @ vectors))
+            vectors = l2_normalised(rows @ l2_normalised(rows.T @ vectors))
         return vectors
 
     @cached_property
@@ -59,21 +59,21 @@ class ItemFeatures:
         return l2_normalised(l2_normalised(self.click_rows @ vectors) + QUERY_TERM_WEIGHT * own)
 
     def vectors(self, weight: float) -> Floats:
-        """Both sources side by side. An item that lacks one has it inferred from the other."""
+        """Click and text vectors joined at a click `weight`. A missing one is imputed."""
         return weighted_concat(*self._imputed, weight)
 
     def halves(self) -> tuple["ItemFeatures", "ItemFeatures"]:
-        """Two independent accounts of the same items, each from half the partners and terms."""
+        """Two independent feature sets, each from a random half of the columns and terms."""
         random = np.random.default_rng(0)
-        partners, terms = (
+        columns, terms = (
             random.permutation(matrix.shape[1]) % 2 == 0 for matrix in (self.clicks, self.words)
         )
-        return self._part(partners, terms), self._part(~partners, ~terms)
+        return self._part(columns, terms), self._part(~columns, ~terms)
 
-    def _part(self, partners: Mask, terms: Mask) -> "ItemFeatures":
-        clicked = None if self.page_terms is None else self.page_terms[partners]
+    def _part(self, columns: Mask, terms: Mask) -> "ItemFeatures":
+        clicked = None if self.page_terms is None else self.page_terms[columns]
         words = scaled(self.words, columns=terms)
-        return ItemFeatures(self.clicks[:, partners], words, clicked, self.dimensions)
+        return ItemFeatures(self.clicks[:, columns], words, clicked, self.dimensions)
 
     @cached_property
     def _imputed(self) -> tuple[Floats, Floats]:
@@ -82,9 +82,9 @@ class ItemFeatures:
 
 
 def weighted_concat(clicks: Floats, text: Floats, weight: float) -> Floats:
-    """Unit rows, in which `weight` of the variance comes from the clicks.
+    """Both vectors side by side in unit rows, with `weight` of the variance from the clicks.
 
-    Walking draws click vectors towards their mean, so first they get the spread of the text.
+    Propagation shrinks the click vectors' variance, so it is first scaled to that of the text.
     """
     if weight in (0, 1):
         return clicks if weight else text
@@ -93,7 +93,7 @@ def weighted_concat(clicks: Floats, text: Floats, weight: float) -> Floats:
 
 
 def _impute(vectors: Floats, others: Floats) -> Floats:
-    """Where one source is silent on an item, what ridge regression from the other expects."""
+    """`vectors`, with each row of zeros predicted from `others` by ridge regression."""
     known = vectors.any(axis=1)
     if known.all():
         return vectors

@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from semwum.arrays import Ints, Mask, descending
+from semwum.arrays import Ints, descending
 from semwum.clicks.page_keys import main_host, site_key, without_secrets
 from semwum.columns import commonest
 from semwum.errors import SemwumError
-from semwum.sessions import MIN_VISITORS, UNKNOWN
+from semwum.sessions import UNKNOWN
 from semwum.wording import folded
 
 _FILE = re.compile(r"(/index)?\.(html?|txt|md)$")  # the file /a.html may be served as /a
@@ -27,37 +27,34 @@ def side_named(name: str) -> Side:
     for side, singular in SINGULAR.items():
         if name.lower() in (side, singular):
             return side
-    raise SemwumError(f"--of is `{name}`. Give `pages` or `queries`.")
+    raise SemwumError(f"`of=` is `{name}`. Give `pages` or `queries`.")
 
 
 @dataclass(frozen=True, eq=False)
 class ClickGraph:
     """Queries and pages, each in its commonest spelling, and the clicks between them."""
 
-    queries: list[str]  # empty for a private query from an access log
+    queries: list[str]  # empty for one that is withheld
     pages: list[str]
     counts: csr_array  # queries by pages: the paper's M
-    shared: Mask  # the queries that may be suggested to others, or name a cluster
 
     @classmethod
-    def of(cls, clicks: pl.DataFrame, min_visitors: int = MIN_VISITORS) -> "ClickGraph":
-        """From the columns `query`, `page`, `clicks` and, where it is known, `visitor`."""
+    def of(cls, clicks: pl.DataFrame) -> "ClickGraph":
+        """From the columns `query`, `page` and `clicks`. Nothing is withheld."""
         site = main_host(clicks["page"].unique())
         queries, rows = _merge_spellings(clicks, "query", folded)
         pages, columns = _merge_spellings(clicks, "page", lambda url: site_key(url, site))
         amounts = clicks["clicks"].to_numpy().astype(float)
-        shared = np.ones(len(queries), bool)
-        if "visitor" in clicks.columns:
-            typed = clicks.select("visitor", row=rows).unique()
-            shared = np.bincount(typed["row"].to_numpy()) >= min_visitors
-            shared[typed.filter(pl.col("visitor").is_null())["row"].to_numpy()] = True
-        return cls(
-            queries, [*map(without_secrets, pages)], csr_array((amounts, (rows, columns))), shared
-        )
+        counts = csr_array((amounts, (rows, columns)))
+        return cls(queries, [*map(without_secrets, pages)], counts)
 
     @classmethod
     def empty(cls) -> "ClickGraph":
-        return cls([], [], csr_array((0, 0)), np.zeros(0, bool))
+        return cls([], [], csr_array((0, 0)))
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.queries):,} queries, {len(self.pages):,} pages"
+        return f"<ClickGraph: {sizes}, {self.counts.sum():,.0f} clicks>"
 
     @cached_property
     def site(self) -> str:
@@ -79,21 +76,20 @@ class ClickGraph:
     def trimmed(self, skip: int = 0, keep: int | None = None) -> "ClickGraph":
         """Drop the `skip` most clicked queries and pages, and keep the next `keep` of each."""
         if skip < 0 or (keep is not None and keep < 1):
-            raise SemwumError("--skip-top cannot be negative, and --keep must be at least 1.")
+            raise SemwumError("`skip_top=` cannot be negative, and `keep=` must be at least 1.")
         ranks = slice(skip, None if keep is None else skip + keep)
         rows, columns = (np.sort(descending(self.counts.sum(axis))[ranks]) for axis in (1, 0))
         counts = self.counts[rows][:, columns]
         if not counts.nnz:
             raise SemwumError(
                 f"No clicks are left of the {len(self.queries):,} queries and "
-                f"{len(self.pages):,} pages. Lower --skip-top or raise --keep."
+                f"{len(self.pages):,} pages. Lower `skip_top=` or raise `keep=`."
             )
         rows, columns = rows[counts.sum(1) > 0], columns[counts.sum(0) > 0]
         return ClickGraph(
             queries=[self.queries[row] for row in rows.tolist()],
             pages=[self.pages[column] for column in columns.tolist()],
             counts=self.counts[rows][:, columns],
-            shared=self.shared[rows],
         )
 
     def with_pages(self, urls: Sequence[str]) -> "ClickGraph":
@@ -104,11 +100,6 @@ class ClickGraph:
         counts.resize((len(self.queries), len(self.pages) + len(new)))
         added = sorted(map(without_secrets, new.values()))
         return replace(self, pages=self.pages + added, counts=counts)
-
-    def redacted(self) -> "ClickGraph":
-        """The same clicks, without the words of the queries that few people typed."""
-        shown = zip(self.queries, self.shared.tolist(), strict=True)
-        return replace(self, queries=[query if shared else "" for query, shared in shown])
 
     @cached_property
     def _queries(self) -> dict[str, int]:

@@ -30,13 +30,28 @@ MAX_SESSIONS = 200_000
 
 @dataclass(frozen=True, eq=False)
 class InducedHierarchy:
-    """An induced hierarchy, and what a person needs in order to edit it."""
+    """A drafted `hierarchy`, each concept's distinctive `terms`, and the click `weight` used."""
 
     hierarchy: Hierarchy
-    terms: dict[str, list[str]]  # the telling words of each concept, by IRI
+    terms: dict[str, list[str]]  # the distinctive terms of each concept, by IRI
     weight: float  # of clicks and sessions; the text has the rest
 
+    def __repr__(self) -> str:
+        return f"<InducedHierarchy: {len(self.hierarchy):,} concepts, weight {self.weight:g}>"
+
     def save(self, path: PathLike) -> None:
+        """Write the hierarchy as SKOS, laid out for editing by hand.
+
+        Parameters
+        ----------
+        path
+            Its ending chooses the RDF syntax, such as `.ttl`.
+
+        Examples
+        --------
+        >>> from semwum.clicks import induce
+        >>> induce(text="pages.jsonl", levels=1).save("draft.ttl")
+        """
         write_hierarchy(
             self.hierarchy,
             path,
@@ -57,16 +72,44 @@ def induce(
     language: str = "english",
     reading: LogSettings | None = None,
 ) -> InducedHierarchy:
-    """A labelled hierarchy of at most `levels` below its root.
+    """Draft a labelled concept hierarchy from any of text, clicks and sessions.
 
-    `log` is access logs, event tables or `Sessions`. A hierarchy makes its pages public, so a log
-    adds only those that enough visitors viewed. A concept with more than `leaf_size` pages is
-    divided further; by default that size grows slowly with the site.
+    Parameters
+    ----------
+    text
+        The pages' text: a table, a folder, or a mapping from URL to text.
+    clicks
+        A `ClickGraph`, or anything that `read_clicks` takes.
+    log
+        Access logs, event tables or `Sessions`. Only their public pages are added.
+    weight
+        From 0 for text alone to 1 for clicks and sessions alone. By default it is from the data.
+    leaf_size
+        A concept with more pages is divided. By default it grows slowly with the site.
+    levels
+        The most levels below the root.
+    concepts_per_page
+        The most leaf concepts of one page.
+    language
+        For stemming and stop words: a name, a code or `"none"`.
+    reading
+        How to read logs. Its globs apply to the text and the clicks too.
+
+    Returns
+    -------
+    InducedHierarchy
+        The hierarchy, with each concept's distinctive terms.
+
+    Examples
+    --------
+    >>> from semwum.clicks import induce
+    >>> len(induce(text="pages.jsonl", levels=1).hierarchy.pages)
+    76
     """
     if text is None and clicks is None and log is None:
-        raise SemwumError("There is nothing to induce from. Give --text, --clicks or --log.")
+        raise SemwumError("There is nothing to induce from. Give `text=`, `clicks=` or `log=`.")
     if min(levels, concepts_per_page, 1 if leaf_size is None else leaf_size) < 1:
-        raise SemwumError("--levels, --leaf-size and --concepts-per-page must be at least 1.")
+        raise SemwumError("`levels=`, `leaf_size=` and `concepts_per_page=` must be at least 1.")
     check_weight(weight)
     reading = reading or LogSettings()
     texts = read_texts(text, reading)
@@ -79,7 +122,7 @@ def induce(
     if len(graph.pages) < 2 * MIN_TOPIC_SIZE:
         raise SemwumError(
             f"A hierarchy needs {2 * MIN_TOPIC_SIZE} pages, and there are {len(graph.pages)}. "
-            "Give more: a log counts only the pages that three or more visitors viewed."
+            "Give more: a log counts only the pages that it shows to be public."
         )
 
     with stage("Finding concepts"), one_blas_thread():
@@ -100,23 +143,23 @@ def induce(
     hierarchy = make_hierarchy(
         dict(zip(iris, labels, strict=True)),
         [(iris[topic], iris[parent]) for topic, parent in enumerate(topics.parents) if topic],
-        [(graph.pages[page], iris[topic]) for page, topic in topics.claims],
+        [(graph.pages[page], iris[topic]) for page, topic in topics.assignments],
     )
     return InducedHierarchy(hierarchy, dict(zip(iris[1:], terms[1:], strict=True)), weight)
 
 
 def _labels(terms: list[list[str]], parents: list[int]) -> list[str]:
     """Distinct names. A concept avoids the words of those above it, if it has others."""
-    labels, said, taken = ["All pages"], [set[str]()], set[str]()
+    labels, ancestor_words, taken = ["All pages"], [set[str]()], set[str]()
     for words, parent in zip(terms[1:], parents[1:], strict=True):
-        fresh = [word for word in words if word not in said[parent]]
-        labels.append(unique_name(fresh or words, taken))
-        said.append(said[parent].union(labels[-1].split(", ")))
+        unused = [word for word in words if word not in ancestor_words[parent]]
+        labels.append(unique_name(unused or words, taken))
+        ancestor_words.append(ancestor_words[parent].union(labels[-1].split(", ")))
     return labels
 
 
 def _on_one_site(graph: ClickGraph) -> ClickGraph:
-    """A hierarchy knows a page by its path, so it can hold only one host's."""
+    """The graph without other hosts' pages, since a hierarchy knows a page by its path."""
     own = np.flatnonzero([host_of(url) in ("", graph.site) for url in graph.pages])
     if others := len(graph.pages) - len(own):
         notes.info("Left out %s pages that are not on %s.", f"{others:,}", graph.site)

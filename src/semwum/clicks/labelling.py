@@ -1,4 +1,4 @@
-"""Readable names for groups of pages or queries, from the words that set each group apart."""
+"""Labelling clusters of pages or queries by their distinctive terms."""
 
 from itertools import chain, count, pairwise
 
@@ -18,29 +18,31 @@ _URL_STOP_WORDS = frozenset(
 
 
 class ClusterLabeller:
+    """Ranks terms for a cluster by their contribution to its KL divergence from the rest."""
+
     def __init__(self, descriptions: csr_array, vocabulary: TermVocabulary) -> None:
-        """`descriptions` is items by terms: how much each term says of an item, from 0 to 1."""
+        """`descriptions` is items by terms, with weights from 0 to 1."""
         self.spellings = vocabulary.spellings
         usable = np.array([word not in _URL_STOP_WORDS for word in self.spellings], bool)
         usable &= vocabulary.is_word & ~vocabulary.is_stop_word
         self.descriptions = scaled(descriptions, columns=usable)
 
     def terms(self, groups: csr_array, parents: list[int] | None = None) -> list[list[str]]:
-        """For each row of groups by items: the words that are common in it and rarer around it.
+        """The most distinctive words of each group. `groups` is an indicator of groups by items.
 
-        Around a group are all items and, where groups nest, above all those of its parent.
+        A group is compared with all items and, if `parents` are given, equally with its parent.
         """
         inside = l1_normalised(groups) @ self.descriptions
         inside.sort_indices()
         rows, terms = inside.tocoo().coords
-        around = self.descriptions.mean(axis=0)[terms]
+        background = self.descriptions.mean(axis=0)[terms]
         if parents is not None and inside.nnz:
-            around = (around + inside[np.take(parents, rows), terms]) / 2
-        telling = inside.data * np.log(1.01 * inside.data / around)
+            background = (background + inside[np.take(parents, rows), terms]) / 2
+        divergence = inside.data * np.log(1.01 * inside.data / background)
         return [
             [
                 self.spellings[term]
-                for term in terms[start + top_positive(telling[start:end], TERMS)]
+                for term in terms[start + top_positive(divergence[start:end], TERMS)]
             ]
             for start, end in pairwise(inside.indptr)
         ]

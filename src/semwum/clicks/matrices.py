@@ -1,4 +1,4 @@
-"""Small steps on matrices that several parts of the package take."""
+"""Small matrix operations for clustering and search."""
 
 from contextlib import AbstractContextManager
 
@@ -9,7 +9,7 @@ from semwum.arrays import TINY, Floats, Ints, largest, scaled
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
-    """On these thin matrices more threads gain little, and on a busy machine they stall."""
+    """Limit BLAS to one thread: more gain little on thin matrices, and stall a busy machine."""
     import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which must be loaded first)
     from threadpoolctl import threadpool_limits
 

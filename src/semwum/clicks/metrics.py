@@ -21,6 +21,8 @@ class ClusterScores:
 
 @dataclass(frozen=True)
 class ClusterEvaluation:
+    """The scores of several seeds' clusterings against known labels."""
+
     labelled: int
     seeds: int
     mean: ClusterScores
@@ -29,7 +31,7 @@ class ClusterEvaluation:
 
 
 def score(clusters: Ints, labels: Ints) -> ClusterScores:
-    """Both give a number for each item. Items with a negative label are left out."""
+    """The scores of a clustering, from a cluster and a label for each item. Negative is unknown."""
     from sklearn.metrics.cluster import contingency_matrix, normalized_mutual_info_score
 
     clusters, labels = clusters[labels >= 0], labels[labels >= 0]

@@ -1,4 +1,4 @@
-"""Which URLs are one page when they may lie on several hosts."""
+"""Page identity for URLs that may be on several hosts."""
 
 import re
 from collections import Counter

@@ -16,8 +16,26 @@ _plain_text = rc_context({"text.parse_math": False, "svg.fonttype": "none"})
 
 
 @_plain_text
-def plot_projection(result: ClickClustering, path: PathLike) -> None:
-    """Every item on the first two principal components of the clustered vectors."""
+def plot_projection(result: ClickClustering, path: PathLike | None = None) -> Figure:
+    """Draw every item on the first two principal components of the clustered vectors.
+
+    Parameters
+    ----------
+    result
+        What `cluster` returned.
+    path
+        Where to save it too, as PNG, SVG or PDF.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from semwum.clicks import cluster, plot_projection
+    >>> plot_projection(cluster("clicks.csv", clusters=6)).axes[0].get_title()
+    '76 pages in 6 clusters'
+    """
     figure = Figure(figsize=(11, 6.5), dpi=_DPI, layout="constrained")
     axes = figure.subplots()
     drawn = np.random.default_rng(0).permutation(len(result.items))[:_POINTS]
@@ -31,15 +49,34 @@ def plot_projection(result: ClickClustering, path: PathLike) -> None:
     title = f"{len(result.items):,} {result.of} in {len(result.clusters)} clusters"
     axes.set(title=title, xlabel="first component", ylabel="second component")
     figure.legend(loc="outside right upper", frameon=False, markerscale=1.8)
-    save_picture(figure, path)
+    if path is not None:
+        save_picture(figure, path)
+    return figure
 
 
 @_plain_text
-def plot_sweep(result: ClickClustering, path: PathLike) -> None:
-    """What chose the click weight and, where there are labels, the scores at each weight."""
+def plot_sweep(result: ClickClustering, path: PathLike | None = None) -> Figure:
+    """Draw the split-half agreement at each click weight, and the scores if there are labels.
+
+    Parameters
+    ----------
+    result
+        What `cluster` returned for both clicks and text.
+    path
+        Where to save it too, as PNG, SVG or PDF.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+
+    Examples
+    --------
+    >>> from semwum.clicks import cluster, plot_sweep
+    >>> figure = plot_sweep(cluster("clicks.csv", "pages.jsonl", clusters=6), "weights.svg")
+    """
     if not result.sweep:
         raise SemwumError(
-            "One source leaves no weight to sweep. Give --text, with default or C features."
+            "One source leaves no weight to sweep. Give `text=`, with default or C features."
         )
     figure = Figure(figsize=(7.5, 4.5), dpi=_DPI, layout="constrained")
     axes = figure.subplots()
@@ -52,4 +89,6 @@ def plot_sweep(result: ClickClustering, path: PathLike) -> None:
     axes.axvline(result.weight, color="0.7", zorder=0, label=f"weight used: {result.weight:g}")
     axes.set(xlabel="click weight (0: text alone, 1: clicks alone)", ylim=(0, 1.02))
     axes.legend(frameon=False)
-    save_picture(figure, path)
+    if path is not None:
+        save_picture(figure, path)
+    return figure

@@ -1,6 +1,6 @@
-"""What clustering gives."""
+"""The result of clustering pages or queries."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -13,16 +13,20 @@ from semwum.tables import write_table
 
 @dataclass(frozen=True)
 class ClickCluster:
+    """One cluster of pages or queries, named by its most distinctive terms."""
+
     id: int
     name: str
     size: int
     clicks: int
-    terms: list[str]  # most telling first
-    members: list[str]  # most clicked first
+    terms: list[str] = field(repr=False)  # most distinctive first
+    members: list[str] = field(repr=False)  # most clicked first
 
 
 @dataclass(frozen=True)
 class SweepPoint:
+    """The quality of the clustering at one click weight."""
+
     weight: float
     agreement: float  # between two halves of the evidence; needs no labels
     scores: ClusterScores | None  # of one seed, where there are labels
@@ -43,9 +47,36 @@ class ClickClustering:
     sweep: list[SweepPoint]  # empty where there is only one source
     evaluation: ClusterEvaluation | None
 
+    def __repr__(self) -> str:
+        return f"<ClickClustering: {len(self.items):,} {self.of} in {len(self.clusters)} clusters>"
+
     def frame(self) -> pl.DataFrame:
-        """The columns `page` or `query`, and `cluster`."""
+        """The cluster of each page or query.
+
+        Returns
+        -------
+        polars.DataFrame
+            The columns `page` or `query`, and `cluster`.
+
+        Examples
+        --------
+        >>> from semwum.clicks import cluster
+        >>> cluster("clicks.csv", clusters=6).frame().columns
+        ['page', 'cluster']
+        """
         return pl.DataFrame({SINGULAR[self.of]: self.items, "cluster": self.assignment})
 
     def save(self, path: PathLike) -> None:
+        """Write the cluster of each page or query as a table.
+
+        Parameters
+        ----------
+        path
+            Its ending chooses CSV, TSV, Parquet or JSON.
+
+        Examples
+        --------
+        >>> from semwum.clicks import cluster
+        >>> cluster("clicks.csv", clusters=6).save("clusters.csv")
+        """
         write_table(self.frame(), path)

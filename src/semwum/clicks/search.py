@@ -1,4 +1,4 @@
-"""The paper's applications: related pages, "also try" queries, and search by clicks and text."""
+"""Related pages, "also try" queries, and search by clicks and text."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,6 +28,8 @@ _NEGLIGIBLE = 1e-4
 
 @dataclass(frozen=True)
 class SearchResult:
+    """A page or a query, with how well it matches."""
+
     item: str  # a page's URL, or a query
     score: float  # the weighted mean of the next two, each from 0 to 1
     clicks: float
@@ -35,9 +37,22 @@ class SearchResult:
 
 
 class ClickIndex:
-    """Answers any number of questions from one reading of the clicks and the text.
+    """An index of clicks and text, for similar pages, similar queries and search.
 
-    Each takes a `weight`, from 0 for text alone to 1 for clicks alone.
+    Parameters
+    ----------
+    clicks
+        A `ClickGraph`, or anything that `read_clicks` takes.
+    text
+        The pages' text: a table, a folder, or a mapping from URL to text.
+    language
+        For stemming and stop words: a name, a code or `"none"`.
+
+    Examples
+    --------
+    >>> from semwum.clicks import ClickIndex
+    >>> len(ClickIndex("clicks.csv", "pages.jsonl").graph.pages)
+    76
     """
 
     def __init__(
@@ -49,15 +64,39 @@ class ClickIndex:
         self._corpus = ClickCorpus.of(self.graph, texts, language)
         self._features = {side: self._corpus.features(side) for side in ("pages", "queries")}
 
+    def __repr__(self) -> str:
+        return f"<ClickIndex of {self.graph!r}>"
+
     def similar(
         self, item: str, *, of: str | None = None, top: int = 10, weight: float = WEIGHT
     ) -> list[SearchResult]:
-        """The pages most like a page, or the queries most like a query, also a new one."""
+        """The pages most like a page, or the queries most like a query.
+
+        Parameters
+        ----------
+        item
+            A URL or a query. A query that nobody typed stands for those that share its words.
+        of
+            `"pages"` or `"queries"`, if `item` could be either.
+        top
+            The most results.
+        weight
+            From 0 for text alone to 1 for clicks alone.
+
+        Returns
+        -------
+        list of SearchResult
+            The best first. A withheld query is never among them.
+
+        Examples
+        --------
+        >>> from semwum.clicks import ClickIndex
+        >>> len(ClickIndex("clicks.csv").similar("/courses/cs101/", top=3))
+        3
+        """
         side = self.side_of(item) if of is None else side_named(of)
         features, at = self._features[side], self.graph.find(side, [item])[0]
-        shown = (
-            np.ones(len(self.graph.pages), bool) if side == "pages" else self.graph.shared.copy()
-        )
+        shown = np.array([bool(name) for name in self.graph.names(side)], bool)
         if at != UNKNOWN:
             shown[at] = False
             like = (np.arange(len(shown)) == at).astype(np.float32)
@@ -68,14 +107,52 @@ class ClickIndex:
         return self._ranked(side, *_similarities(features, like), weight, top, shown)
 
     def search(self, query: str, *, top: int = 10, weight: float = WEIGHT) -> list[SearchResult]:
-        """Pages by the clicks of this query and of those like it, and by BM25 on their text."""
+        """Find pages by the clicks of this query and those like it, and by BM25 on their text.
+
+        Parameters
+        ----------
+        query
+            Some words.
+        top
+            The most results.
+        weight
+            From 0 for text alone to 1 for clicks alone.
+
+        Returns
+        -------
+        list of SearchResult
+            The best first.
+
+        Examples
+        --------
+        >>> from semwum.clicks import ClickIndex
+        >>> ClickIndex("clicks.csv", "pages.jsonl").search("tuition")[0].item
+        '/admissions/fees.html'
+        """
         clicks = self._click_relevance(self._matching_queries(query))
         text = self._bm25 @ (self._terms(query) > 0)
         clicks, text = (scores / max(scores.max(), TINY) for scores in (clicks, text))
         return self._ranked("pages", clicks, text, weight, top, np.ones(len(clicks), bool))
 
     def side_of(self, item: str) -> Side:
-        """Whether something is taken for a page or for a query."""
+        """Tell whether `similar` takes something for a page or for a query.
+
+        Parameters
+        ----------
+        item
+            A URL or a query.
+
+        Returns
+        -------
+        str
+            `"pages"` if it is a known page or looks like a URL, and otherwise `"queries"`.
+
+        Examples
+        --------
+        >>> from semwum.clicks import ClickIndex
+        >>> ClickIndex("clicks.csv").side_of("tuition fees")
+        'queries'
+        """
         is_url = item.startswith(("/", "http://", "https://"))
         return "pages" if is_url or self.graph.find("pages", [item])[0] != UNKNOWN else "queries"
 
@@ -84,7 +161,7 @@ class ClickIndex:
     ) -> list[SearchResult]:
         check_weight(weight)
         if top < 1:
-            raise SemwumError("--top must be at least 1.")
+            raise SemwumError("`top=` must be at least 1.")
         if 0 < weight < 1 and not (clicks.any() and text.any()):
             weight = float(clicks.any())
         scores, names = weight * clicks + (1 - weight) * text, self.graph.names(side)
@@ -99,7 +176,7 @@ class ClickIndex:
         return self._corpus.vocabulary.count(query)
 
     def _matching_queries(self, query: str) -> Floats:
-        """How well each known query stands for this one: the square of their words' cosine."""
+        """For each known query, the squared cosine between its terms and this query's."""
         words = self._corpus.query_terms
         weights = idf(words)
         wanted = l2_normalised((self._terms(query) * weights)[None])[0]
@@ -143,9 +220,9 @@ class ClickIndex:
 
 
 def _similarities(features: ItemFeatures, like: Floats) -> tuple[Floats, Floats]:
-    """By clicks and by text, how much each item resembles a mixture of items.
+    """Each item's similarity to the items weighted by `like`: by clicks, and by text.
 
-    Each is the mean of two cosines: the vectors find the topic, and the raw rows order within it.
+    Each is the mean of two cosines: the LSA vectors find the topic, and the raw rows rank in it.
     """
 
     def cosines(rows: csr_array | Floats) -> Floats:

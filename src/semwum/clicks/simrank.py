@@ -23,10 +23,33 @@ def simrank(
     tolerance: float = 1e-4,
     neighbours: int | None = None,
 ) -> tuple[Floats, Floats] | tuple[csr_array, csr_array]:
-    """The similarity of a click matrix's rows, and of its columns. `weighted` is Method II.
+    """Bipartite SimRank between the rows of a click matrix, and between its columns.
 
-    Both are dense and exact: the rounds end once no entry moves by more than `tolerance`. For a
-    graph past EXACT_NODES, or with `neighbours`, they are sparse and pruned instead.
+    Parameters
+    ----------
+    counts
+        A sparse matrix of clicks, such as queries by pages.
+    weighted
+        Use Method II, which weighs edges by their clicks.
+    decay
+        SimRank's constant, between 0 and 1.
+    tolerance
+        The iteration ends once no entry changes by more.
+    neighbours
+        Keep only this many for each node. A graph past EXACT_NODES is always pruned.
+
+    Returns
+    -------
+    rows, columns
+        Two square matrices: dense and exact, or sparse if pruned.
+
+    Examples
+    --------
+    >>> from scipy.sparse import csr_array
+    >>> from semwum.clicks.simrank import simrank
+    >>> queries, pages = simrank(csr_array([[1], [1]]))
+    >>> round(float(queries[0, 1]), 2)
+    0.7
     """
     if not (0 < decay < 1 and 0 < tolerance < 1):
         raise SemwumError("SimRank's decay and tolerance must lie between 0 and 1.")
@@ -62,7 +85,7 @@ def _converged(
 
 
 def _plain_step(decay: float, walk: RandomWalk, other: Floats) -> Floats:
-    """One side from the other: the decayed mean similarity of two nodes' neighbours."""
+    """One side's similarities from the other's: the decayed mean over pairs of neighbours."""
     similarity = (decay * walk.uniform) @ (walk.uniform @ other).T
     np.fill_diagonal(similarity, 1)
     return similarity

@@ -27,7 +27,7 @@ def search_clicks(
     search_engines: bool,
     min_visitors: int,
 ) -> pl.DataFrame:
-    """`query`, `page`, `clicks` and `visitor`, for the pages that enough visitors viewed."""
+    """A log's search clicks on public pages, as `query`, `page`, `visitor` and `clicks`."""
     views, audit = read_views(logs, settings)
     views = views.filter(pl.col("visitor").n_unique().over("page") >= min_visitors)
     views = views.drop_nulls("referrer")
@@ -50,12 +50,15 @@ def search_clicks(
         raise SemwumError(
             "The log has no search clicks: no page that enough visitors viewed has a referrer such "
             "as /search?q=words. It must record referrers. Name the site's own parameter with "
-            "--search-parameter, or count other sites' searches with --search-engines."
+            "`search_parameters=`, or count other sites' searches with `search_engines=True`."
         )
-    return clicks.explode("visitor").select("query", "page", "visitor", clicks=1)
+    return clicks.explode("visitor").select(
+        "query", "page", pl.col("visitor").cast(pl.String), clicks=1
+    )
 
 
 def _query_in(url: str, parameters: Collection[str]) -> str | None:
+    """The search words among the parameters of a URL, if it has any."""
     for name, value in parse_qsl(url.partition("#")[0].partition("?")[2]):
         if name.lower() in parameters and value.strip() and not _is_address(value):
             return " ".join(value.split())

@@ -19,7 +19,7 @@ NEIGHBOURS = (16, 1000)
 
 @dataclass(frozen=True, eq=False)
 class RandomWalk:
-    """A step from the nodes on one side of the click graph to those on the other."""
+    """Transition probabilities from the nodes on one side of the click graph to the other."""
 
     uniform: csr_array
     weighted: csr_array

@@ -1,4 +1,4 @@
-"""A tree of topics over some vectors, in which an item may have several leaves."""
+"""Divisive hierarchical clustering, in which an item may belong to several leaves."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -22,15 +22,15 @@ class TopicTree:
 
     parents: list[int]  # the root is its own
     members: csr_array  # topics by items: those that the division put in or below each topic
-    claims: list[tuple[int, int]]  # item, leaf
+    assignments: list[tuple[int, int]]  # item, leaf
 
 
 def build_topic_tree(vectors: Floats, leaf_size: int, levels: int, max_leaves: int) -> TopicTree:
     """Divide the items again and again, until a group has `leaf_size` or lies `levels` deep."""
     groups, parents, leaves = [np.arange(len(vectors))], [0], []
-    waiting = deque([(0, 0)])
-    while waiting:
-        topic, level = waiting.popleft()
+    queue = deque([(0, 0)])
+    while queue:
+        topic, level = queue.popleft()
         items = groups[topic]
         divisible = level < levels and (len(items) > leaf_size or not level)
         parts = _split(vectors[items], leaf_size) if divisible else []
@@ -38,7 +38,7 @@ def build_topic_tree(vectors: Floats, leaf_size: int, levels: int, max_leaves: i
             leaves.append(topic)
             continue
         for part in sorted(parts, key=len, reverse=True):
-            waiting.append((len(groups), level + 1))
+            queue.append((len(groups), level + 1))
             groups.append(items[part])
             parents.append(topic)
     listed = np.concatenate(groups)
@@ -48,7 +48,7 @@ def build_topic_tree(vectors: Floats, leaf_size: int, levels: int, max_leaves: i
 
 
 def _split(vectors: Floats, leaf_size: int) -> list[Ints]:
-    """Groups by what differs among these items. Kindred ones stay together, for the next level."""
+    """The indices of each subgroup of some centred rows. Similar subgroups stay merged."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
     differences = vectors - vectors.mean(axis=0)
@@ -57,28 +57,30 @@ def _split(vectors: Floats, leaf_size: int) -> list[Ints]:
     vectors = l2_normalised(differences)
     count = min(MAX_CHILDREN, max(2 * len(vectors) // leaf_size, 2), len(vectors) // MIN_TOPIC_SIZE)
     clusters = consensus(vectors, count)
-    directions = centroids(vectors, clusters)[np.bincount(clusters) >= MIN_TOPIC_SIZE]
-    if len(directions) < 2:
+    means = centroids(vectors, clusters)[np.bincount(clusters) >= MIN_TOPIC_SIZE]
+    if len(means) < 2:
         return []
-    kin = fcluster(linkage(directions, "average"), (2 - 2 * MERGE_COSINE) ** 0.5, "distance")
-    groups = kin[nearest_centroid(vectors, directions)]
+    merged = fcluster(linkage(means, "average"), (2 - 2 * MERGE_COSINE) ** 0.5, "distance")
+    groups = merged[nearest_centroid(vectors, means)]
     return [np.flatnonzero(groups == group) for group in np.unique(groups)]
 
 
 def _assign_leaves(
     vectors: Floats, members: csr_array, leaves: list[int], most: int
 ) -> list[tuple[int, int]]:
-    """Each item with its own leaf, and with up to `most - 1` others that are nearly as close."""
-    vectors, held = l2_normalised(vectors - vectors.mean(axis=0)), members[leaves]
-    own, directions = held.T.tocsr().indices, l2_normalised(held @ vectors)
-    claims = [(item, leaves[leaf]) for item, leaf in enumerate(own.tolist())]
+    """Pairs of item and leaf: its own, and up to `most - 1` others that are nearly as close."""
+    vectors, leaf_members = l2_normalised(vectors - vectors.mean(axis=0)), members[leaves]
+    own, means = leaf_members.T.tocsr().indices, l2_normalised(leaf_members @ vectors)
+    assignments = [(item, leaves[leaf]) for item, leaf in enumerate(own.tolist())]
     for items in np.array_split(np.arange(len(vectors)), 1 + len(vectors) // 2000):
-        closeness, rows = vectors[items] @ directions.T, np.arange(len(items))
-        enough = np.maximum(SECOND_LEAF_RATIO * closeness[rows, own[items]], 0)
+        cosines, rows = vectors[items] @ means.T, np.arange(len(items))
+        enough = np.maximum(SECOND_LEAF_RATIO * cosines[rows, own[items]], 0)
         leaf = own[items]
         for _ in range(most - 1):
-            closeness[rows, leaf] = 0
-            leaf = closeness.argmax(axis=1)
-            close = closeness[rows, leaf] > enough
-            claims += zip(items[close].tolist(), np.take(leaves, leaf[close]).tolist(), strict=True)
-    return claims
+            cosines[rows, leaf] = 0
+            leaf = cosines.argmax(axis=1)
+            close = cosines[rows, leaf] > enough
+            assignments += zip(
+                items[close].tolist(), np.take(leaves, leaf[close]).tolist(), strict=True
+            )
+    return assignments

@@ -16,17 +16,17 @@ _SAMPLE = 20_000
 
 def check_weight(weight: float | None) -> None:
     if weight is not None and not 0 <= weight <= 1:
-        raise SemwumError(f"--weight is {weight}. Give 0 for text alone up to 1 for clicks alone.")
+        raise SemwumError(f"`weight=` is {weight}. Give 0 for text alone up to 1 for clicks alone.")
 
 
 def choose_weight(
     features: ItemFeatures, given: float | None = None
 ) -> tuple[float, dict[float, float]]:
-    """The click weight, and the agreement of two halves of the features at each weight tried.
+    """The click weight, and the split-half agreement at each weight tried.
 
-    Real structure shows in both halves and noise does not. Of the blends that agree nearly as well
-    as the best, the one with the most text wins, since clicks also follow rank and navigation.
-    Text that is noise gets no such favour.
+    Real structure shows in both halves of the features and noise does not. Of the weights that
+    agree nearly as well as the best, the lowest wins, since clicks also follow rank and navigation.
+    If the text is noise, the best wins.
     """
     check_weight(given)
     if not (features.has_text and features.clicks.nnz):
@@ -41,7 +41,7 @@ def choose_weight(
         given is None
         and kernel_alignment(features.click_vectors, features.text_vectors) < _UNRELATED
     ):
-        notes.info("The clicks and the words have little in common. --weight says which to trust.")
+        notes.info("The clicks and the words have little in common. `weight=` says which to trust.")
     return chosen if given is None else given, agreements
 
 
@@ -55,7 +55,7 @@ def _agreements(features: ItemFeatures) -> dict[float, float]:
 
 
 def kernel_alignment(one: Floats, other: Floats) -> float:
-    """The correlation, from 0 to 1, of two accounts of how alike each two items are."""
+    """Centred kernel alignment of two sets of vectors for the same items, less the diagonal."""
 
     def product(a: Floats, b: Floats) -> float:
         return float(np.square(a.T @ b).sum() - np.square(a).sum(axis=1) @ np.square(b).sum(axis=1))

@@ -1,6 +1,5 @@
 """A small, polite crawl of one site, for the text of its pages."""
 
-import codecs
 import math
 import re
 import time
@@ -16,8 +15,10 @@ from protego import Protego
 
 from semwum.content.html import MAX_BYTES, HtmlPage
 from semwum.errors import SemwumError
+from semwum.inputs import decoded
 from semwum.progress import notes, stage
-from semwum.urls import page_key, shown_url
+from semwum.urls import holds_secret, page_key, shown_url
+from semwum.wording import counted
 
 AGENT = "semwum"
 TIMEOUT = 20  # seconds for one response
@@ -27,19 +28,39 @@ _NOT_A_PAGE = re.compile(r"\.(css|js|json|xml|png|jpe?g|gif|svg|webp|ico|pdf|zip
 
 
 def crawl(start: str, *, max_pages: int = 500, delay: float = 0.5) -> dict[str, str]:
-    """The text of the pages that `start` leads to, nearest first.
+    """Fetch the text of a site's pages, breadth first.
 
-    At most `max_pages` are requested, `delay` seconds apart or as far as robots.txt asks. No link
-    or redirect is followed to another host or port, or to a path that robots.txt disallows.
+    No link or redirect is followed to another host or port, to a path that robots.txt disallows, or
+    to a URL with an e-mail address or a token in it.
+
+    Parameters
+    ----------
+    start
+        The first URL.
+    max_pages
+        The most pages to request.
+    delay
+        The least seconds between requests. robots.txt may ask for more.
+
+    Returns
+    -------
+    dict
+        Each page's text by its URL, with the title as the first line.
+
+    Examples
+    --------
+    >>> from semwum.content import crawl
+    >>> texts = crawl("https://www.example.org/", max_pages=100)  # doctest: +SKIP
     """
     if max_pages < 1 or not 0 <= delay <= MAX_DELAY:
-        raise SemwumError(f"--max-pages must be at least 1, and --delay from 0 to {MAX_DELAY}.")
+        raise SemwumError(f"`max_pages=` must be 1 or more, and `delay=` 0 to {MAX_DELAY}.")
     site = _Host(start, delay)
     start = site.address(start, "") or start
     if not site.allows(start):
         raise SemwumError(f"robots.txt does not allow crawling {start}. Give the files instead.")
     texts, queue, requests = {}, deque([start]), 0
     queued, read, problem = {start}, set(), "it is not an HTML page with text"
+    withheld = 0
     with stage("Crawling", max_pages) as advance:
         while queue and requests < max_pages:
             if page_key(url := queue.popleft()) in read:
@@ -55,11 +76,16 @@ def crawl(start: str, *, max_pages: int = 500, delay: float = 0.5) -> dict[str, 
                 target = site.address(url, page.base, link)
                 if target and target not in queued and site.allows(target):
                     queued.add(target)
-                    queue.append(target)
+                    if holds_secret(page_key(target)):
+                        withheld += 1
+                    else:
+                        queue.append(target)
     if not texts:
         raise SemwumError(f"No text was found at {start}: {problem}. Check the address.")
+    if withheld:
+        notes.info("Did not follow %s with an address or a secret.", counted(withheld, "link"))
     if queue:
-        notes.info("Stopped after %d requests. Raise --max-pages for more.", requests)
+        notes.info("Stopped after %d requests. Raise `max_pages=` for more.", requests)
     return texts
 
 
@@ -79,10 +105,7 @@ class _Response:
         unlisted = "noindex" in self.headers.get("X-Robots-Tag", "").lower()
         if self.status != 200 or "html" not in self.headers.get_content_type() or unlisted:
             return HtmlPage("", [self.location] if self.location else [], "")
-        with suppress(LookupError):
-            charset = codecs.lookup(self.headers.get_content_charset(""))
-            return HtmlPage.of(self.body.decode(charset.name, "replace"))
-        return HtmlPage.of(self.body)
+        return HtmlPage.of(self.body, self.headers.get_content_charset())
 
 
 class _NoRedirects(HTTPErrorProcessor):
@@ -147,7 +170,7 @@ class _Host:
         for _ in range(_REDIRECTS):
             response = self.get(url)
             if response.status == 200:
-                return response.body.decode("utf-8-sig", "replace")
+                return decoded(response.body)
             if 400 <= response.status < 500 and response.status != 429:
                 return ""
             if not (response.location and (target := self.address(url, response.location))):

@@ -1,5 +1,6 @@
 """The readable text and the links of an HTML page."""
 
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 
 MAX_BYTES = 5_000_000  # of one page; the rest is not read
@@ -15,10 +16,12 @@ class HtmlPage:
     base: str
 
     @classmethod
-    def of(cls, markup: bytes | str) -> "HtmlPage":
-        """The title, then a line of the main content, without scripts, menus and footers."""
+    def of(cls, markup: bytes, charset: str | None = None) -> "HtmlPage":
+        """Parse a page. Its text is the title, then the main content on one line."""
         from selectolax.lexbor import LexborHTMLParser
 
+        if charset:  # the server's outranks the page's own, and the parser takes the first
+            markup = f'<meta charset="{charset}">'.encode() + markup.removeprefix(BOM_UTF8)
         tree = LexborHTMLParser(markup, encoding=True)
 
         def values(selector: str, attribute: str) -> list[str]:

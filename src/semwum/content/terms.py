@@ -86,7 +86,7 @@ class TermVocabulary:
 
 
 def count_terms(texts: Sequence[str], language: Language) -> tuple[csr_array, TermVocabulary]:
-    """Texts by terms, and those terms."""
+    """A sparse matrix of counts, texts by terms, and the vocabulary of its columns."""
     index: dict[str, int] = {}
     batches = [_count_batch(texts[at : at + _BATCH], index) for at in range(0, len(texts), _BATCH)]
     for batch in batches:

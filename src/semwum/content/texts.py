@@ -25,9 +25,26 @@ _HTML, _PLAIN = (".html", ".htm", ".xhtml"), (".txt", ".md")
 
 
 def read_texts(source: Texts | None, reading: LogSettings | None = None) -> dict[str, str]:
-    """Each page's text, from a table, a data frame, a folder or a mapping. None gives none.
+    """Read the text of a site's pages.
 
-    A page's title, where it has one, is its first line. Of `reading`, the globs apply.
+    Parameters
+    ----------
+    source
+        A table or data frame of `page`, `text` and optionally `title`; a folder of HTML, Markdown
+        or text files; a mapping from URL to text; or None for no pages.
+    reading
+        Its `include` and `exclude` globs choose pages.
+
+    Returns
+    -------
+    dict
+        Each page's text by its URL. A title is the first line.
+
+    Examples
+    --------
+    >>> from semwum.content import read_texts
+    >>> len(read_texts("pages.jsonl"))
+    76
     """
     if source is None or isinstance(source, Mapping):
         texts = dict(source or {})
@@ -43,6 +60,7 @@ def read_texts(source: Texts | None, reading: LogSettings | None = None) -> dict
 
 
 def write_texts(texts: Mapping[str, str], path: PathLike) -> None:
+    """Write texts by URL as a table that `read_texts` reads."""
     write_table(pl.DataFrame({"page": list(texts), "text": list(texts.values())}), path)
 
 

@@ -7,20 +7,20 @@ from semwum.arrays import Floats, scaled, unit_rows
 
 
 def idf(counts: csr_array) -> Floats:
-    """Each term's inverse document frequency."""
+    """The smoothed inverse document frequency of each column of a count matrix."""
     texts = np.count_nonzero(np.diff(counts.indptr))
     return 1 + np.log((1 + texts) / (1 + np.bincount(counts.indices, minlength=counts.shape[1])))
 
 
 def tf_idf(counts: csr_array, weights: Floats) -> csr_array:
-    """Rows of length 1, in which each repeat of a term adds less."""
+    """L2-normalised rows of sublinear term frequency times `weights`."""
     weighted = counts.copy()
     weighted.data = 1 + np.log(weighted.data)
     return unit_rows(scaled(weighted, columns=weights))
 
 
 def lsa_axes(matrix: csr_array | Floats, dimensions: int) -> Floats:
-    """Columns by dimensions: the leading right singular vectors."""
+    """A matrix's leading right singular vectors, as its columns by `dimensions`."""
     from sklearn.utils.extmath import randomized_svd
 
     if not min(matrix.shape):

@@ -44,10 +44,11 @@ def is_request_table(names: Sequence[str], fields: Collection[str], settings: Lo
     if not has_required_fields({*fields, *(["time"] * ("date" in fields))}):
         return False
     found = find_columns(names, _columns(settings)).keys()
+    served = "status" in fields or "request" in fields
     if found & {"session", settings.session_column, settings.visitor_column}:
-        served = {"status", "request"} & set(fields)
-        return bool(served and {"method", "request", "agent"} & set(fields))
-    return "visitor" not in found or "status" in fields or "request" in fields
+        return served and bool({"method", "request", "agent"} & set(fields))
+    is_clicks = "query" in fields and not {"method", "agent", "referrer"} & set(fields)
+    return served or not ("visitor" in found or is_clicks)
 
 
 def table_columns(settings: LogSettings) -> Columns:

@@ -127,7 +127,8 @@ def _with_unlabelled(fields: pl.DataFrame, format: LogFormat) -> pl.DataFrame:
     if "captured" in fields:
         headers = pl.col("captured").str.splitn("}", 2).struct[0] + "}"
         agent = headers.str.extract(r"[{|]([A-Za-z][A-Za-z0-9 ._-]*/[0-9][^|}]*)")
-        fields = fields.with_columns(rest=headers, agent=agent)
+        referrer = headers.str.extract(r"[{|](https?://[^/|}]+/[^|}]*)")
+        fields = fields.with_columns(rest=headers, agent=agent, referrer=referrer)
     if "rest" not in fields or not fields["rest"].str.contains(r"[.:a-z]").any():
         return fields
     if "agent" not in fields:  # it may follow Common Log Format with no quotes

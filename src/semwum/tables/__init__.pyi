@@ -15,4 +15,5 @@ from .reading import read_table as read_table
 from .reading import select_columns as select_columns
 from .reading import without_half_row as without_half_row
 from .writing import csv_bytes as csv_bytes
+from .writing import table_format as table_format
 from .writing import write_table as write_table

@@ -5,24 +5,38 @@ from pathlib import Path
 
 import polars as pl
 
+from semwum.errors import SemwumError
 from semwum.files import PathLike, replacing
 from semwum.tables.cells import FORMULA
 
+_ENDINGS = ("csv", "tsv", "parquet", "jsonl", "ndjson", "json", "txt")
+_COMPRESSIONS = ("gz", "bz2", "xz", "zst")
+
+
+def table_format(path: PathLike) -> tuple[str, str | None]:
+    """The format and the compression that a name ends in. With no ending, the format is CSV."""
+    endings = Path(path).name.lower().split(".")[1:]
+    packing = endings.pop() if endings and endings[-1] in _COMPRESSIONS else None
+    ending = endings[-1] if endings and endings[-1].isalpha() else "csv"
+    if ending not in _ENDINGS:
+        raise SemwumError(
+            f"Cannot write {path}. End its name in .csv, .tsv, .parquet, .jsonl or .json."
+        )
+    return ending, packing
+
 
 def write_table(frame: pl.DataFrame, path: PathLike) -> None:
-    """Write the format and the compression that the name ends in; by default, CSV."""
+    """Write a table in the format and with the compression that the name ends in."""
     from xopen import xopen
 
-    name = Path(Path(path).name.lower())
-    packing = name.suffix[1:] if name.suffix in (".gz", ".bz2", ".xz", ".zst") else None
-    suffix = (Path(name.stem) if packing else name).suffix
-    if suffix == ".parquet":
+    ending, packing = table_format(path)
+    if ending == "parquet":
         frame.write_parquet(buffer := io.BytesIO())
         content = buffer.getvalue()
-    elif suffix in (".jsonl", ".ndjson"):
-        content = frame.write_ndjson().encode()
+    elif "json" in ending:
+        content = (frame.write_json() if ending == "json" else frame.write_ndjson()).encode()
     else:
-        content = csv_bytes(frame, "\t" if suffix == ".tsv" else ",")
+        content = csv_bytes(frame, "\t" if ending == "tsv" else ",")
     with replacing(path) as file:
         if packing:
             with xopen(file, "wb", format=packing, threads=0) as packed:
