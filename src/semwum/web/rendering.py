@@ -41,7 +41,7 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def render(template: str, scripts: Sequence[str] = (), **values: Any) -> str:
+def render(template: str, scripts: Sequence[str] = (), /, **values: Any) -> str:
     """Fill a template. The style sheet and the `scripts` are written into the page."""
     hashes = [f"'sha256-{b64encode(sha256(s.encode()).digest()).decode()}'" for s in scripts]
     return _templates.get_template(template).render(

@@ -15,7 +15,7 @@ from semwum.web.report.treemap import Node
 from semwum.wording import counted
 
 if TYPE_CHECKING:
-    from semwum.clicks import ClickClustering, Cluster
+    from semwum.clicks import ClickCluster, ClickClustering
 
 CARD_MEMBERS, CARD_TERMS = 5, 6
 MAPPED_ITEMS, PLOTTED_ITEMS, NUMBERED_CLUSTERS = 1_500, 3_000, 20
@@ -93,7 +93,9 @@ def _findings(result: "ClickClustering") -> Iterator[Finding]:
         )
 
 
-def _card(cluster: "Cluster", result: "ClickClustering", members: list[tuple[str, int]]) -> Card:
+def _card(
+    cluster: "ClickCluster", result: "ClickClustering", members: list[tuple[str, int]]
+) -> Card:
     return Card(
         number=cluster.id,
         name=cluster.name,
