@@ -15,12 +15,7 @@ from semwum.arrays import offsets_of
 from semwum.hierarchy import place
 from semwum.profiles import RfscSettings, find_audiences
 from semwum.profiles.rfsc import rfsc
-from semwum.recommend import Usage
-from semwum.recommend.hybrid import Hybrid
-from semwum.recommend.item import ItemBased
-from semwum.recommend.model import ModelBased
-from semwum.recommend.profiles import ProfileMixture
-from semwum.recommend.ranking import Catalogue
+from semwum.recommend import Catalogue, MethodSpec, Usage
 from semwum.sessions import Pages, Sessions, Visit
 from semwum.similarity import SessionVectors, page_similarity, session_similarity
 
@@ -58,7 +53,8 @@ def random_sessions(count, page_count):
 
 def answer_time(method, usage):
     """Milliseconds for ten pages with reasons: the 90th percentile over 300 visits."""
-    sessions, recommender, catalogue = usage.sessions, method(usage), Catalogue(usage.sessions)
+    sessions, catalogue = usage.sessions, Catalogue(usage.sessions)
+    recommender = MethodSpec(method).build(usage)
     urls = sessions.pages.urls
 
     def answer(path):
@@ -90,9 +86,9 @@ def run(count, page_count, name):
     )
     print(f"  find_audiences       {seconds:6.2f} s   {len(audiences.profiles)} profiles")
     print(f"  peak memory          {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10:6} MB")
-    usage = Usage(sessions, hierarchy, *measures(), audiences)
-    for method in (ModelBased, Hybrid, ProfileMixture, ItemBased):
-        print(f"  {method.__name__:20} {answer_time(method, usage):6.2f} ms")
+    usage = Usage(sessions, hierarchy, audiences, measures)
+    for method in ("model", "hybrid", "profiles", "item"):
+        print(f"  {method:20} {answer_time(method, usage):6.2f} ms")
 
 
 if __name__ == "__main__":

@@ -12,8 +12,7 @@ import polars as pl
 from common import real_data
 
 from semwum.evaluate import as_frame, compare, compare_as_published
-from semwum.evaluate.contenders import WITHOUT_MEASURES
-from semwum.evaluate.thesis import HIDDEN_SETS, RECOMMENDERS, VARIATIONS
+from semwum.evaluate.thesis import BASELINES, HIDDEN_SETS, RECOMMENDERS, VARIATIONS
 from semwum.hierarchy import load_hierarchy, make_hierarchy
 from semwum.sessions.reading import read_sessions
 
@@ -59,7 +58,7 @@ def print_published(site, results):
     measures = plain["measure"].drop_nulls().unique(maintain_order=True)
     rows = [
         *({"method": method, "measure": name} for method in RECOMMENDERS for name in measures),
-        *({"method": method} for method in WITHOUT_MEASURES),
+        *({"method": method} for method in BASELINES),
     ]
     print_table(
         f"{site}: recall / MRHR of the top 20, as the mean of the three splits",
@@ -111,9 +110,7 @@ def blend():
             "top": 20,
             "cases": BLEND_CASES,
         }
-        results = as_frame(
-            compare(sessions, hierarchy, methods=["blend", *WITHOUT_MEASURES], **job)
-        )
+        results = as_frame(compare(sessions, hierarchy, methods=["blend", *BASELINES], **job))
         without = as_frame(compare(sessions, flat, methods="blend", **job))
         for (protocol, train), cell in results.group_by("protocol", "train", maintain_order=True):
             ours = cell.filter(method="blend")

@@ -1,5 +1,6 @@
 """Comparing methods: `evaluate`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,13 +10,14 @@ from semwum.files import refuse_to_replace
 from semwum.pictures import picture_format
 from semwum_cli.method_options import comma_values, method_options
 from semwum_cli.mining_options import mining_options
-from semwum_cli.options import AsJson, Inputs, Scheduler, output_option, with_options
+from semwum_cli.options import AsJson, Scheduler, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text
 from semwum_cli.reading_options import reading_options
 
 if TYPE_CHECKING:
     from semwum import LogSettings
-    from semwum.evaluate import Contender, Result
+    from semwum.evaluate import Result
+    from semwum.recommend import MethodSpec
 
 app = typer.Typer()
 
@@ -23,8 +25,12 @@ app = typer.Typer()
 @app.command()
 @with_options(methods=method_options, mining=mining_options, reading=reading_options)
 def evaluate(
-    inputs: Inputs,
-    methods: "list[Contender] | None",
+    context: typer.Context,
+    inputs: Annotated[
+        list[str],
+        typer.Argument(metavar="INPUT...", help="Access logs, event tables, folders, or a model."),
+    ],
+    methods: "list[MethodSpec] | None",
     mining: dict[str, Any],
     reading: "LogSettings",
     protocol: Annotated[
@@ -54,19 +60,14 @@ def evaluate(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compare recommenders on your own logs.
+    """Compare recommenders on your own logs, or on the sessions of a model.
 
     --page-sim and --session-sim take several names between commas, and each is tried.
     """
     from semwum import evaluate as evaluation
-    from semwum.model import Settings
+    from semwum.model import Settings, as_model
     from semwum.tables import write_table
 
-    settings = [
-        Settings(page_sim, session_sim, mining["rfsc"], tuple(mining["never"]))
-        for page_sim in comma_values(mining["page_sim"], "--page-sim") or [None]
-        for session_sim in comma_values(mining["session_sim"], "--session-sim")
-    ]
     chosen = {
         "protocol": [name for text in protocol or () for name in comma_values(text, "--protocol")],
         "methods": methods,
@@ -82,7 +83,19 @@ def evaluate(
     if plot:
         picture_format(plot)
 
-    site = inputs, mining["hierarchy"]
+    model = as_model(inputs)
+    base = model.settings if model else Settings()
+    base = replace(base, never=(*base.never, *mining["never"]))
+    if mining["rfsc"] != Settings().rfsc:
+        base = replace(base, rfsc=mining["rfsc"])
+    is_given = getattr(context.get_parameter_source("session_sim"), "name", "") != "DEFAULT"
+    session_sims = mining["session_sim"] if is_given else base.session_sim
+    settings = [
+        replace(base, page_sim=page_sim, session_sim=session_sim)
+        for page_sim in comma_values(mining["page_sim"], "--page-sim") or [base.page_sim]
+        for session_sim in comma_values(session_sims, "--session-sim")
+    ]
+    site = model or inputs, mining["hierarchy"]
     with semwum.scheduler(scheduler):
         if thesis:
             results = evaluation.compare_as_published(
@@ -103,7 +116,7 @@ def evaluate(
 
 
 def print_results(results: "list[Result]") -> None:
-    from semwum.evaluate.layout import caption, tabulate, verdict
+    from semwum.evaluate import caption, tabulate, verdict
 
     for at, table in enumerate(tabulate(results)):
         first = next(iter(table.values()))

@@ -1,5 +1,6 @@
-"""The options that choose the methods of a comparison."""
+"""The options that choose a method, or the methods of a comparison."""
 
+import json
 from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any
@@ -7,14 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import semwum
+from semwum.recommend import METHOD_NAMES
 
 if TYPE_CHECKING:
-    from semwum.evaluate import Contender
+    from semwum.recommend import MethodSpec
 
-TAKEN_BY = {
-    "model": ("nearest_profiles", "overlap"),
-    "hybrid": ("nearest_profiles", "neighbours", "band", "overlap"),
-}
+METHOD_LIST = ", ".join(METHOD_NAMES)
 SWITCH = {"on": True, "off": False}
 
 
@@ -24,8 +23,27 @@ def comma_values(text: str | None, option: str, parse: Callable[[str], Any] = st
         return [parse(part.strip()) for part in text.split(",")] if text is not None else []
     except (ValueError, KeyError):
         raise semwum.SemwumError(
-            f"{option} cannot take {text!r}. `semwum evaluate --help` shows what it takes."
+            f"{option} cannot take {text!r}. The command's --help shows what it takes."
         ) from None
+
+
+def named_values(texts: list[str] | None) -> dict[str, list[Any]]:
+    """The values of each `--option NAME=VALUE,VALUE`."""
+    values: dict[str, list[Any]] = {}
+    for text in texts or ():
+        name, equals, given = text.partition("=")
+        if not equals:
+            raise semwum.SemwumError(f"--option takes NAME=VALUE, such as k=50, and not {text!r}.")
+        values.setdefault(name, []).extend(comma_values(given, "--option", _value))
+    return values
+
+
+def _value(text: str) -> Any:
+    """A switch, a number or else the text."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return SWITCH.get(text, text)
 
 
 def _method(name: str) -> Any:
@@ -47,8 +65,7 @@ def method_options(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="blend, profiles, item, model, hybrid, popular, markov, ease, knn, or your own "
-            "module:Class. Repeat it for several. [default: all]",
+            help=f"{METHOD_LIST}, or your own module:Class. Repeat it for several. [default: all]",
         ),
     ] = None,
     nearest_profiles: Annotated[
@@ -63,28 +80,34 @@ def method_options(
     overlap: Annotated[
         str | None, typer.Option(metavar="on,off", help="model, hybrid: count overlap.")
     ] = None,
-) -> "list[Contender] | None":
+    option: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=A,B", help="Any option, for the methods that take it."),
+    ] = None,
+) -> "list[MethodSpec] | None":
     """Each method with each combination of the options that it takes; None if nothing is given."""
-    from semwum.evaluate.contenders import NAMES, variants
+    from semwum.evaluate import variants
+    from semwum.recommend import option_names
 
-    options = {
+    short = {
         "nearest_profiles": comma_values(nearest_profiles, "--np", int),
         "neighbours": comma_values(neighbours, "--k", int),
         "band": comma_values(band, "--dsr", float),
         "overlap": comma_values(overlap, "--overlap", SWITCH.__getitem__),
     }
-    given = {key: values for key, values in options.items() if values}
+    given = {name: values for name, values in short.items() if values} | named_values(option)
     if not method and not given:
         return None
-    names = [name for text in method or NAMES for name in comma_values(text, "--method")]
-    if set(given) - {key for name in names for key in TAKEN_BY.get(name, ())}:
-        raise semwum.SemwumError(
-            "--np and --overlap need --method model or hybrid, and --k and --dsr need hybrid."
-        )
+    names = [name for text in method or METHOD_NAMES for name in comma_values(text, "--method")]
+    taken = {one: option_names(one) for one in map(_method, names)}
+    for name in given:
+        if not any(name in own for own in taken.values()):
+            takers = " or ".join(one for one in METHOD_NAMES if name in option_names(one))
+            remedy = f"Add --method {takers}." if takers else "Check its spelling."
+            shown = f"`{name}=`" if name in short else f"the option {name!r}"
+            raise semwum.SemwumError(f"None of these methods takes {shown}. {remedy}")
     return [
-        contender
-        for name in names
-        for contender in variants(
-            _method(name), **{key: given[key] for key in TAKEN_BY.get(name, ()) if key in given}
-        )
+        spec
+        for one, own in taken.items()
+        for spec in variants(one, **{name: given[name] for name in given if name in own})
     ]

@@ -1,10 +1,12 @@
 """Reading a model: `profiles` and `recommend`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import semwum
+from semwum.recommend import DEFAULT_METHOD
+from semwum_cli.method_options import METHOD_LIST, named_values
 from semwum_cli.options import AsJson, Goal, ModelFile, Never
 from semwum_cli.output import print_json, print_table, print_text
 
@@ -42,9 +44,7 @@ def recommend(
     ] = None,
     top: Annotated[int, typer.Option(help="How many pages to recommend.")] = 10,
     goal: Goal = "next",
-    method: Annotated[
-        str, typer.Option(metavar="NAME", help="blend, profiles, item, model, hybrid or popular.")
-    ] = "blend",
+    method: Annotated[str, typer.Option(metavar="NAME", help=f"{METHOD_LIST}.")] = DEFAULT_METHOD,
     never: Never = None,
     nearest_profiles: Annotated[
         int | None, typer.Option("--np", help="model, hybrid: the nearest profiles to use.")
@@ -58,19 +58,25 @@ def recommend(
     overlap: Annotated[
         bool | None, typer.Option(help="model, hybrid: count overlap in choosing a profile.")
     ] = None,
+    option: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Any option of the method.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Recommend pages to a visitor who viewed these."""
-    options: dict[str, Any] = {
-        "goal": goal,
-        "nearest_profiles": nearest_profiles,
-        "neighbours": neighbours,
-        "band": band,
-        "overlap": overlap,
-    }
-    given = {name: value for name, value in options.items() if value is not None}
+    options = {name: one[0] if len(one) == 1 else one for name, one in named_values(option).items()}
     found = semwum.load(model).recommend(
-        pages or [], top=top, method=method, seconds=_dwells(seconds), never=never or (), **given
+        pages or [],
+        top,
+        goal,  # type: ignore[arg-type]
+        method,
+        _dwells(seconds),
+        never or (),
+        nearest_profiles=nearest_profiles,
+        neighbours=neighbours,
+        band=band,
+        overlap=overlap,
+        options=options,
     )
     if as_json:
         print_json(found)

@@ -6,11 +6,10 @@ import polars as pl
 import pytest
 
 import semwum
-from semwum.evaluate import Contender, compare, variants
-from semwum.evaluate.contenders import NAMES
+from semwum.evaluate import compare, plot, variants
 from semwum.hierarchy import load_hierarchy, place
 from semwum.model import Settings, fit
-from semwum.recommend import Scores
+from semwum.recommend import METHOD_NAMES, MethodSpec, Scores
 from semwum.sessions.reading import read_sessions
 from semwum.sessions.splits import split_at_random, split_by_time
 from semwum.similarity import session_similarities
@@ -117,7 +116,7 @@ def test_a_saved_model_with_private_pages_can_be_evaluated(tmp_path):
     model = semwum.load(tmp_path / "site.semwum")
     assert "" in model.sessions.pages.urls
     saved = compare(model.sessions, model.hierarchy, model.settings, top=(1, 5))
-    assert {result.method for result in saved} == set(NAMES)
+    assert {result.method for result in saved} == set(METHOD_NAMES)
     assert all(result.recall == 0.75 for result in saved if result.top == 5)  # /done is private
     first = {result.method: result.hits for result in saved if result.top == 1}
     assert first["markov"] == compare(sessions, methods="markov", top=1)[0].hits
@@ -146,25 +145,25 @@ def test_every_combination_is_run_and_baselines_only_once(sessions):
 def test_a_cluster_gives_the_local_result(sessions):
     from distributed import LocalCluster
 
-    job = {"methods": ["blend", "hybrid", Contender("ease", {"penalty": 5.0})], "cases": 30}
+    job = {"methods": ["blend", "hybrid", MethodSpec("ease", {"penalty": 5.0})], "cases": 30}
     options = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(**options) as cluster, semwum.scheduler(cluster.scheduler_address):
         remote = compare(sessions, **job)
-        assert "sit" in cluster.scheduler.task_prefixes
+        assert "run_method" in cluster.scheduler.task_prefixes
     assert untimed(remote) == untimed(compare(sessions, **job))
 
 
 def test_the_command_with_no_options_names_the_best_method(cli, events):
     shown = cli("evaluate", events, "--cases", 50)
     assert "a seeded sample of 50 of the" in shown.err
-    assert all(f"\n{name} " in shown.out for name in NAMES)
+    assert all(f"\n{name} " in shown.out for name in METHOD_NAMES)
     assert "has the page in its top 20" in shown.out
 
 
 def test_the_command_saves_a_table_and_a_plot(cli, events, tmp_path):
     table, picture = tmp_path / "results.csv", tmp_path / "plot.svg"
     options = ["--protocol", "random", "--subsets", "--top", 5, "--overlap", "on,off", "--json"]
-    methods = ["--method", "model", "--method", "semwum.evaluate.baselines:Markov"]
+    methods = ["--method", "model", "--method", "semwum.recommend.methods.markov:Markov"]
     rows = cli("evaluate", events, *options, *methods, "-o", table, "--plot", picture).json
     assert [(row["method"], row["options"]) for row in rows if row["subset"] == "high-rank"] == [
         ("model", {"overlap": True}),
@@ -174,6 +173,33 @@ def test_the_command_saves_a_table_and_a_plot(cli, events, tmp_path):
     with table.open() as file:
         assert [int(row["hits"]) for row in csv.DictReader(file)] == [row["hits"] for row in rows]
     assert "model overlap=False" in picture.read_text()
+
+
+def test_the_command_takes_a_model_with_its_settings(cli, sessions, tmp_path):
+    settings, path = Settings(session_sim="cosine"), tmp_path / "site.semwum"
+    fit(replace(sessions, sizes=None), None, settings, blend=False).save(path)
+    job = ["--method", "hybrid", "--top", 5, "--cases", 40, "--json"]
+    (row,) = cli("evaluate", path, *job).json
+    (direct,) = compare(
+        replace(sessions, sizes=None), None, settings, "next", "hybrid", top=5, cases=40
+    )
+    assert (row["session_sim"], row["mrhr"]) == ("cosine", pytest.approx(direct.mrhr))
+    assert cli("evaluate", path, *job, "--session-sim", "wss").json[0]["session_sim"] == "wss"
+    assert "already read" in cli("evaluate", path, "--exclude", "/news/**").err
+    assert "no other input" in cli("evaluate", path, path).err
+
+
+def test_an_ablation_is_one_option(cli, events):
+    job = ["--method", "blend", "--option", "without=,*forward*", "--top", 5, "--json"]
+    whole, ablated = cli("evaluate", events, *job).json
+    assert (whole["options"], ablated["options"]) == ({"without": ""}, {"without": "*forward*"})
+    assert whole["mrhr"] != ablated["mrhr"]
+
+
+def test_a_plot_is_returned_with_a_bar_for_each_method(sessions):
+    results = compare(sessions, methods=["markov", "popular"], top=5, cases=50)
+    recall, _ = plot(results).axes
+    assert sorted(bar.get_width() for bar in recall.patches) == sorted(r.recall for r in results)
 
 
 def test_the_command_does_not_write_over_its_input(cli, events):
@@ -189,7 +215,7 @@ def test_the_thesis_option_runs_its_whole_protocol(cli, events):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ("--method psychic", "no method 'psychic'"),
+        ("--method psychic", "no method named 'psychic'"),
         ("--method no_such_module:Mine", "Cannot load"),
         ("--method json:loads", "is no recommender"),
         ("--protocol last", "no protocol 'last'"),
@@ -198,7 +224,11 @@ def test_the_thesis_option_runs_its_whole_protocol(cli, events):
         ("--top 0", "1 or more"),
         ("--seed -1", "from 0 up"),
         ("--method hybrid --k 0", "from 1 up"),
-        ("--method knn --dsr 0.2", "need hybrid"),
+        ("--method knn --dsr 0.2", "takes --dsr. Add --method hybrid"),
+        ("--option colour=red", "option 'colour'"),
+        ("--option penalty", "NAME=VALUE"),
+        ("--option without=nothing", "no feature 'nothing'"),
+        ("--option without=*", "nothing to score by"),
         ("--session-sim wss,psychic", "no session similarity"),
         ("--plot plot.bmp", ".png"),
         ("--thesis --train 0.5", "--thesis fixes"),

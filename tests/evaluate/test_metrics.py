@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from semwum.evaluate.layout import tabulate, verdict
-from semwum.evaluate.metrics import Answers, rate_interval, summarise
+from semwum.evaluate import tabulate, verdict
+from semwum.evaluate.metrics import Run, rate_interval, summarise
 
 MISS = np.inf
 
@@ -11,10 +11,10 @@ MISS = np.inf
 def results(tops=(5,), sources=None, **positions):
     about = {"options": {}, "page_sim": None, "session_sim": None}
     entries = [
-        Answers(np.array(found, float), np.ones(len(found)), {"method": name, **about})
+        Run(np.array(found, float), np.ones(len(found)), {"method": name, **about})
         for name, found in positions.items()
     ]
-    count = len(entries[0].positions)
+    count = len(entries[0].ranks)
     sources = np.arange(count) if sources is None else sources
     whole = np.ones(count, bool)
     return list(summarise(entries, sources, whole, tops, protocol="next", train=0.8, subset="all"))
@@ -56,7 +56,7 @@ def test_intervals_cover_the_truth_95_times_in_100():
     assert 0.92 < covered / 600 < 0.98
 
 
-def test_contenders_of_one_name_keep_their_own_rows():
+def test_methods_of_one_name_keep_their_own_rows():
     (table,) = tabulate(results((1, 2), mine=[1, 2]) + results((1, 2), mine=[2, MISS]))
     assert [[result.hits for result in row] for row in table.values()] == [[1, 2], [0, 1]]
 

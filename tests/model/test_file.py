@@ -11,7 +11,7 @@ import semwum
 from semwum.model.contents import Contents
 from semwum.model.file import MANIFEST, read_file, write_file
 from semwum.model.schema import FACTS, FORMAT, NOT_FACTS
-from semwum.recommend.methods import METHODS
+from semwum.recommend import METHOD_NAMES
 
 FORMATS = Path(__file__).with_name("formats")
 
@@ -96,8 +96,11 @@ def test_every_format_so_far_opens_whole(path):
     assert model.recommend(["/tea/", "/tea/green"])[0].page == "/tea/pots"
     assert model.recommend(["/tea/", "/tea/pots"], goal="related")[0].page == "/tea/green"
     assert model.recommend(["/tea/white"])[0].page.startswith("/tea/")
-    assert all(len(model.recommend(["/tea/"], method=method)) == 5 for method in METHODS)
+    assert all(len(model.recommend(["/tea/"], method=method)) == 5 for method in METHOD_NAMES)
     assert len(model.graph()) > 0
+    for visit in (["/tea/"], ["/tea/white"]):  # else a change to blend needs a new REVISION
+        stored, fresh = (m.recommend(visit)[0] for m in (model, replace(model, blend=None)))
+        assert stored.score == pytest.approx(fresh.score, abs=1e-3)
     assert semwum.update(model, FORMATS / "events.csv")[1].sessions_added == 0
 
 

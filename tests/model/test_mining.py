@@ -102,7 +102,7 @@ def test_the_model_never_replaces_its_input(cli, tmp_path):
     ("arguments", "cause"),
     [
         (["--goal", "best"], "next or related"),
-        (["--method", "magic"], "Choose blend"),
+        (["--method", "magic"], "Choose one of blend"),
         (["--top", "0"], "1 or more"),
         (["--seconds", "soon"], "numbers between commas"),
         (["--seconds", "1,2"], "2 dwell times for 1 page"),

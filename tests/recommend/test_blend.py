@@ -16,12 +16,14 @@ from semwum import Sessions
 from semwum.evaluate import compare
 from semwum.hierarchy import make_hierarchy
 from semwum.model import fit
-from semwum.recommend.blend.cases import Case
-from semwum.recommend.blend.features import for_new_page, for_next, for_related
-from semwum.recommend.blend.history import History
-from semwum.recommend.blend.links import Link, page_links
-from semwum.recommend.blend.neighbours import Neighbours
-from semwum.recommend.blend.ranker import Examples, Ranker
+from semwum.recommend.blend import Blend, constants, feature_sets
+from semwum.recommend.blend.feature_set import FeatureSet
+from semwum.recommend.blend.features import TABLES
+from semwum.recommend.blend.first_views import FirstViews
+from semwum.recommend.blend.neighbours import SessionNeighbours
+from semwum.recommend.blend.network import GatingNetwork, Samples
+from semwum.recommend.blend.page_pairs import PairStat, pair_index
+from semwum.recommend.blend.queries import Query
 
 logs = st.lists(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=8), min_size=1, max_size=9)
 
@@ -41,9 +43,9 @@ def top(model, visit, count=1, **options):
 
 
 @given(logs)
-def test_links_equal_plain_counts(log):
+def test_pair_statistics_equal_plain_counts(log):
     sessions, paths = numbered(log)
-    table, moves = page_links(History(sessions), np.zeros(0, int)), steps(paths)
+    table, moves = pair_index(FirstViews(sessions), np.zeros(0, int)), steps(paths)
     for page in range(len(sessions.pages)):
         row = slice(*table.offsets[page : page + 2])
         links = dict(zip(table.targets[row].tolist(), table.values[row], strict=True))
@@ -55,7 +57,9 @@ def test_links_equal_plain_counts(log):
             could = sum(other not in seen for seen, _ in leaving)
             came = sum(seen[-1] == other and target == page for seen, target in moves)
             both = sum(other in path for path in with_page)
-            assert values[[Link.ONWARD, Link.UNSEEN, Link.BACK, Link.TOGETHER]] == pytest.approx(
+            assert values[
+                [PairStat.FORWARD, PairStat.FORWARD_UNSEEN, PairStat.BACKWARD, PairStat.CO_VISIT]
+            ] == pytest.approx(
                 [
                     went / (len(leaving) + 1),
                     went / (could + 1),
@@ -70,7 +74,7 @@ def test_neighbours_equal_a_plain_search(log):
     sessions, paths = numbered(log)
     visit = set(paths[0])
     pages = np.array([[page] for page in visit])
-    hits, cosines = Neighbours.of(History(sessions)).votes(pages, np.ones(pages.shape))
+    hits, cosines = SessionNeighbours.of(FirstViews(sessions)).lookup(pages, np.ones(pages.shape))
     expected = Counter()
     for other in map(set, paths):
         if len(other) > 2 and len(other & visit) > 1:
@@ -84,34 +88,66 @@ def test_neighbours_equal_a_plain_search(log):
 
 def test_gradients_equal_finite_differences():
     rng = np.random.default_rng(0)
-    examples = Examples(rng.random((3, 5, 4)), rng.normal(size=(6, 5, 4)), 1 + rng.random((5, 4)))
-    ranker = Ranker(*(rng.normal(size=shape) / 2 for shape in [(7, 6), (7, 1), (3, 7), (3, 1)]))
+    samples = Samples(rng.random((3, 5, 4)), rng.normal(size=(6, 5, 4)), 1 + rng.random((5, 4)))
+    network = GatingNetwork(
+        *(rng.normal(size=shape) / 2 for shape in [(7, 6), (7, 1), (3, 7), (3, 1)])
+    )
 
     def loss(moved):
-        terms = moved.terms(examples.parts.reshape(3, -1), examples.features.reshape(6, -1))
+        terms = moved.gated(samples.estimates.reshape(3, -1), samples.inputs.reshape(6, -1))
         scores = terms.sum(axis=0).reshape(5, 4)
-        return -np.log(scores[:, 0] / (scores * examples.counts).sum(axis=1)).sum()
+        return -np.log(scores[:, 0] / (scores * samples.weights).sum(axis=1)).sum()
 
-    names = ["inner", "inner_bias", "outer", "outer_bias"]
+    names = ["hidden_weights", "hidden_bias", "output_weights", "output_bias"]
     for name, value, gradient in zip(
-        names, astuple(ranker), ranker.gradients(examples), strict=True
+        names, astuple(network), network.gradients(samples), strict=True
     ):
         nudge = 1e-6 * rng.normal(size=value.shape)
-        change = loss(replace(ranker, **{name: value + nudge})) - loss(ranker)
+        change = loss(replace(network, **{name: value + nudge})) - loss(network)
         assert change == pytest.approx((gradient * nudge).sum(), rel=1e-3)
 
 
-@pytest.mark.parametrize("features", [for_next, for_related, for_new_page])
-def test_training_in_blocks_sees_what_one_answer_sees(example_model, features):
-    blend, sessions = example_model.blend, example_model.sessions
-    evidence = blend.evidence.background if features is for_new_page else blend.evidence
+@pytest.fixture(scope="module")
+def queries(example_model):
+    sessions = example_model.sessions
     paths = [sessions.path(at).tolist() for at in range(0, len(sessions), len(sessions) // 25)]
-    cases = [Case(path, [7.0 * p for p in path], sessions.pages.urls[path[-1]]) for path in paths]
-    block = features(evidence, blend.traits, cases)
-    together = block.arrays()[1]
-    for at, case in enumerate(cases):
-        alone = features(evidence, blend.traits, [case]).arrays()[1]
-        assert together[:, block.slots.cases == at] == pytest.approx(alone, abs=1e-3)
+    return [Query(path, [7.0 * p for p in path], sessions.pages.urls[path[-1]]) for path in paths]
+
+
+@pytest.mark.parametrize("task", TABLES)
+def test_training_in_blocks_sees_what_one_answer_sees(example_model, queries, task):
+    blend, features = example_model.blend, feature_sets()[task]
+    block = blend.lookup(task, queries)
+    together = features.compute(block)[1]
+    assert np.isfinite(together).all()
+    for at, query in enumerate(queries):
+        alone = features.compute(blend.lookup(task, [query]))[1]
+        assert together[:, block.queries == at] == pytest.approx(alone, abs=1e-3)
+
+
+@pytest.mark.parametrize("task", TABLES)
+def test_each_feature_has_its_own_name_and_can_be_left_out(example_model, queries, task):
+    whole, candidates = feature_sets()[task], example_model.blend.lookup(task, queries[:3])
+    estimates, inputs = whole.compute(candidates)
+    assert len(set(whole.names)) == len(inputs)
+    for at, name in enumerate(whole.names):
+        fewer = FeatureSet(TABLES[task], [name]).compute(candidates)
+        np.testing.assert_array_equal(fewer[1], np.delete(inputs, at, 0))
+        np.testing.assert_array_equal(fewer[0], estimates[np.arange(len(estimates)) != at])
+
+
+def test_an_ablated_blend_does_without_that_evidence():
+    paths = [["/a", "/hub", "/x"], ["/b", "/hub", "/y"]] * 25
+    model = fit(Sessions.of([*paths, *[["/z"]] * 99]))
+    others = [name for name in feature_sets()["next"].names if name != "popularity"]
+    assert top(model, ["/a", "/hub"], options={"without": others}) == ["/z"]
+    assert top(model, ["/a", "/hub"], options={"without": "popularity"}) == ["/x"]
+
+
+def test_the_signature_follows_the_constants(monkeypatch):
+    before = Blend.signature()
+    monkeypatch.setattr(constants, "CO_VISIT_WINDOW", 3)
+    assert Blend.signature() != before
 
 
 def test_the_counts_in_reasons_are_true(example_model):

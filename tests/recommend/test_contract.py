@@ -7,13 +7,13 @@ import pytest
 import semwum
 from semwum import Sessions
 from semwum.model import fit
-from semwum.recommend.methods import METHODS
+from semwum.recommend import METHOD_NAMES, recommenders
 from semwum_examples import RESET_TOKENS
 
 VISIT = ["/courses/", "/courses/cs101/"]
 
 
-@pytest.fixture(params=["blend", *METHODS])
+@pytest.fixture(params=METHOD_NAMES)
 def method(request):
     return request.param
 
@@ -108,4 +108,18 @@ def test_tiny_logs_give_what_there_is(method, goal, paths, expected):
 
 def test_an_option_that_it_lacks_is_refused(example_model, method):
     with pytest.raises(semwum.SemwumError, match="colour"):
-        example_model.recommend(VISIT, method=method, colour="red")
+        example_model.recommend(VISIT, method=method, options={"colour": "red"})
+
+
+def test_a_registered_method_is_served_by_name(example_model, monkeypatch):
+    monkeypatch.setattr(recommenders, "factories", dict(recommenders.factories))
+    recommenders.register("mine", recommenders["markov"])
+    mine, markov = (example_model.recommend(VISIT, method=name) for name in ("mine", "markov"))
+    assert mine == markov
+
+
+def test_the_command_takes_any_option_of_a_method(cli, example_model, tmp_path):
+    example_model.save(path := tmp_path / "site.semwum")
+    given = cli("recommend", path, *VISIT, "--method", "knn", "--option", "k=3", "--json").json
+    few, usual = (example_model.recommend(VISIT, method="knn", options=o) for o in ({"k": 3}, {}))
+    assert [row["score"] for row in given] == [r.score for r in few] != [r.score for r in usual]

@@ -9,11 +9,9 @@ from profiles.planted import planted
 from semwum.errors import SemwumError
 from semwum.model import fit
 from semwum.profiles import RfscSettings, find_audiences
-from semwum.recommend import Usage, hybrid, item
-from semwum.recommend.hybrid import Hybrid
-from semwum.recommend.item import ItemBased
-from semwum.recommend.model import ModelBased
-from semwum.recommend.nearest import NearestProfiles
+from semwum.recommend import MethodSpec, Usage
+from semwum.recommend.methods import hybrid, item
+from semwum.recommend.nearest_profiles import NearestProfiles, NearestProfilesConfig
 from semwum.sessions import Sessions, Visit
 from similarity.plain import random_site, session_pair, trails_of
 from similarity.thesis import DEPARTMENT, nodes
@@ -28,7 +26,7 @@ class Case:
         self.site = site = random_site(seed, session_count=50)
         pages, wss = site.measures("lin")
         audiences = find_audiences(site.sessions, site.hierarchy, wss, RfscSettings(0.5, 0.15))
-        self.usage = Usage(site.sessions, site.hierarchy, pages, wss, audiences)
+        self.usage = Usage(site.sessions, site.hierarchy, audiences, lambda: (pages, wss))
         self.visit = Visit.of(site.sessions.pages, ["/p1", "/p2", "/p0", "/p2"], [31, 7, 11, 2])
         weights = self.visit.weights
         self.active = dict(zip(weights.indices.tolist(), weights.data, strict=True))
@@ -46,7 +44,7 @@ class Case:
         return sorted(range(len(self.prototypes)), key=closeness, reverse=True)[:count]
 
     def scores(self, method, **options):
-        scores = method(self.usage, **options).score(self.visit, "related")
+        scores = MethodSpec(method, options).build(self.usage).score(self.visit, "related")
         return np.bincount(scores.pages, scores.values, len(self.pages))
 
 
@@ -54,7 +52,7 @@ class Case:
 def test_the_worked_example_of_overlap(overlap, expected):
     model = fit(Sessions.of([DEPARTMENT]), blend=False)
     c1, c2 = {5: 0.98, 7: 0.78, 9: 0.65, 12: 0.87}, {7: 0.64, 9: 0.89, 10: 0.45}
-    nearest = NearestProfiles(model.usage, 1, overlap)
+    nearest = NearestProfiles(model.usage, NearestProfilesConfig(overlap=overlap))
     nearest.prototypes = trails_of(model.sessions.pages, nodes(c1), nodes(c2))
     active = trails_of(model.sessions.pages, nodes({5: 0.45, 7: 0.78, 9: 0.98}))
     assert nearest.of(active)[0].tolist() == [expected]
@@ -64,9 +62,7 @@ def test_the_worked_example_of_overlap(overlap, expected):
 def test_model_is_algorithm_1(seed, count, overlap):
     case = Case(seed)
     expected = case.usage.audiences.clustering.popularity[case.nearest(count, overlap)].max(axis=0)
-    assert case.scores(ModelBased, nearest_profiles=count, overlap=overlap) == pytest.approx(
-        expected
-    )
+    assert case.scores("model", nearest_profiles=count, overlap=overlap) == pytest.approx(expected)
 
 
 @given(st.integers(), st.integers(1, 2), st.sampled_from([1, 5, 100]), st.sampled_from([0.1, 0.25]))
@@ -88,7 +84,7 @@ def test_hybrid_is_algorithm_2(seed, count, neighbours, band):
     for session in inside[:neighbours]:
         for page, significance in session.items():
             expected[page] += case.wss(case.active, session) * significance
-    found = case.scores(Hybrid, nearest_profiles=count, neighbours=neighbours, band=band)
+    found = case.scores("hybrid", nearest_profiles=count, neighbours=neighbours, band=band)
     assert found == pytest.approx(expected, abs=1e-4)
 
 
@@ -96,12 +92,12 @@ def test_hybrid_is_algorithm_2(seed, count, neighbours, band):
 def test_item_mixes_cosine_and_page_similarity(seed, semantic):
     case = Case(seed)
     weights, votes = case.site.sessions.weights.toarray(), case.visit.weights.toarray()[0]
-    norms = np.sqrt((weights**2).sum(axis=0) + item.SHRINKAGE)
+    norms = np.sqrt((weights**2).sum(axis=0) + item.ItemConfig().shrinkage)
     likeness = (1 - semantic) * (weights.T @ weights) / np.outer(
         norms, norms
     ) + semantic * case.pages
     expected = votes @ likeness / votes.sum()
-    assert case.scores(ItemBased, semantic=semantic) == pytest.approx(expected, abs=1e-5)
+    assert case.scores("item", semantic=semantic) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.fixture(scope="module")
@@ -125,7 +121,7 @@ def test_reasons_are_true(model):
     assert set(reasons("item", "/topic2/page3/").values()) == {"Viewed together with /topic2/page3"}
     new = reasons("item", "/topic2/new")
     assert new["/topic2/page0"].startswith("Shares a concept with a new page")
-    assert new["/topic2/page1"].startswith("Viewed together with /topic2/page0, which shares")
+    assert new["/topic2/page1"].startswith("Viewed together with a page that shares")
     paths = [["/a", "/b", "/c"]] * 3 + [["/a", "/b", "/d"]] * 4
     found = fit(Sessions.of(paths), blend=False).recommend(["/a", "/b"], method="hybrid")
     assert [r.reason for r in found] == [f"Viewed in {n} of 7 similar visits" for n in (4, 3)]
@@ -141,13 +137,13 @@ def test_a_renamed_profile_is_named_so_in_reasons(model):
 def test_the_work_of_an_answer_is_bounded(model, monkeypatch):
     monkeypatch.setattr(hybrid, "POOL", 50)
     sampled = replace(model.audiences, clustering=replace(model.audiences.clustering, sample=50))
-    assert len(Hybrid(replace(model.usage, audiences=sampled)).pool) == 50
-    assert len(Hybrid(model.usage).pool) == model.audiences.clustering.sessions
+    assert len(MethodSpec("hybrid").build(replace(model.usage, audiences=sampled)).pool) == 50
+    assert len(MethodSpec("hybrid").build(model.usage).pool) == model.audiences.clustering.sessions
 
     visit = Visit.of(model.sessions.pages, ["/topic0/page0"])
-    exact = ItemBased(model.usage).score(visit, "next")
-    monkeypatch.setattr(item, "SESSIONS_A_PAGE", 100)
-    estimated = ItemBased(model.usage).score(visit, "next")
+    exact = MethodSpec("item").build(model.usage).score(visit, "next")
+    monkeypatch.setattr(item, "SESSIONS_PER_PAGE", 100)
+    estimated = MethodSpec("item").build(model.usage).score(visit, "next")
     assert 0 < np.abs(estimated.values - exact.values).max() < 0.15
 
 
@@ -156,6 +152,7 @@ def test_the_work_of_an_answer_is_bounded(model, monkeypatch):
     [
         ("model", {"nearest_profiles": 0}),
         ("hybrid", {"neighbours": 2.5}),
+        ("model", {"overlap": "off"}),
         ("hybrid", {"band": 0}),
         ("hybrid", {"band": "wide"}),
         ("item", {"semantic": 2}),

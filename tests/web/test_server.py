@@ -183,7 +183,7 @@ def test_a_replaced_model_is_taken_up_and_a_damaged_one_is_not(example_model, od
 
 def test_mistakes_at_the_start_get_a_message(cli, model_file):
     assert "Cannot read the model" in cli("serve", "missing.semwum").err
-    assert "no method 'magic'" in cli("serve", model_file, "--method", "magic").err
+    assert "no method named 'magic'" in cli("serve", model_file, "--method", "magic").err
     assert "no port" in cli("serve", model_file, "--port", 70_000).err
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Cannot listen" in cli("serve", model_file, "--port", taken.getsockname()[1]).err

@@ -1,48 +1,36 @@
-"""Train on some sessions, question each method about the others, and sum up."""
+"""Train on some sessions, test each method on the others, and sum up."""
 
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
-from threading import Lock
 from typing import Any
 
 import numpy as np
 
 from semwum.arguments import several
 from semwum.errors import SemwumError
-from semwum.evaluate.cases import PROTOCOLS, Cases, Question, make_cases
-from semwum.evaluate.contenders import NAMES, WITHOUT_MEASURES, Contender
-from semwum.evaluate.metrics import Answers, Result, summarise
+from semwum.evaluate.metrics import Result, summarise
+from semwum.evaluate.protocols import PROTOCOLS, make_cases
+from semwum.evaluate.runs import run_methods
 from semwum.hierarchy import Hierarchy
 from semwum.inputs import Inputs
 from semwum.logs import LogSettings
-from semwum.model import Model, Settings, fit
-from semwum.model.mining import as_hierarchy
+from semwum.model import Model, Settings, as_hierarchy, as_model
 from semwum.progress import notes
-from semwum.recommend import Goal
-from semwum.recommend.methods import Method
-from semwum.recommend.ranking import Catalogue
-from semwum.sessions import Sessions
-from semwum.sessions.pages import UNKNOWN
-from semwum.sessions.reading import as_sessions
-from semwum.sessions.splits import split_at_random, split_by_time, unobserved
+from semwum.recommend import METHOD_NAMES, Method, MethodSpec
+from semwum.sessions import Sessions, as_sessions, split_at_random, split_by_time, unobserved
 from semwum.similarity import check_names
-from semwum.workers import each
 
 TOPS = (5, 10, 15, 20)
 CASES = 2_000
 
-# Answering is mostly Python, so threads of one process would only slow and mistime each other.
-_answering = Lock()
-
 
 def compare(
-    sessions: Sessions | Inputs,
+    sessions: Model | Sessions | Inputs,
     hierarchy: Hierarchy | Inputs | None = None,
     settings: Settings | Sequence[Settings] | None = None,
     protocol: str | Sequence[str] = "next",
-    methods: str | Method | Contender | Sequence[str | Method | Contender] = NAMES,
+    methods: str | Method | MethodSpec | Sequence[str | Method | MethodSpec] = METHOD_NAMES,
     *,
     train: float | Sequence[float] = 0.8,
     top: int | Sequence[int] = TOPS,
@@ -51,19 +39,49 @@ def compare(
     seed: int = 0,
     reading: LogSettings | None = None,
 ) -> list[Result]:
-    """Every method's results, for every combination of settings, protocol and training share.
+    """Test methods on held-out sessions, under each combination of the arguments' values.
 
-    `sessions` and `hierarchy` are those objects, or whatever `semwum.mine` takes. All methods get
-    the same cases: a seeded sample of at most `cases`, or with None all there are. `subsets` adds
-    results for the randomly hidden pages of high significance, and for those of high rank.
+    Parameters
+    ----------
+    sessions : Model, Sessions, or what `semwum.mine` takes
+        A model, or the path of one, also gives the defaults of `hierarchy` and `settings`.
+    hierarchy : Hierarchy or path, optional
+        By default, the URL tree.
+    settings : Settings or a sequence of them, optional
+        The measures and other settings to mine the training sessions with.
+    protocol : {"next", "most-significant", "random"} or a sequence of them
+        Which page of a test session is to be found. "next" splits by time, the others at random.
+    methods : name, class or MethodSpec, or a sequence of them
+        By default, all that are built in. `variants` gives a method with several options.
+    train : float or a sequence of them
+        The share of the sessions to train on.
+    top : int or a sequence of them
+        The lengths of list to score.
+    subsets : bool
+        For "random", also give results for hidden pages of high significance and of high rank.
+    cases : int or None
+        The most cases to sample, or None for all. Every method gets the same ones.
+    seed : int
+        Seeds the random split and the sample.
+    reading : LogSettings, optional
+        How to read logs.
+
+    Returns
+    -------
+    list of Result
+        One for each method, settings, protocol, share, subset and length.
+
+    Examples
+    --------
+    >>> markov, popular = compare("site.semwum", methods=["markov", "popular"], top=5, cases=200)
+    >>> markov.recall > popular.recall
+    True
     """
     protocols, shares, tops = _distinct(protocol), _distinct(train), sorted(_distinct(top))
-    all_settings = _distinct(settings or Settings())
-    contenders = _distinct(
-        [m if isinstance(m, Contender) else Contender(m) for m in _distinct(methods)]
-    )
-    _check(all_settings, protocols, shares, tops, cases, seed)
-    hierarchy, sessions = as_hierarchy(hierarchy), as_sessions(sessions, reading)
+    specs = _distinct([m if isinstance(m, MethodSpec) else MethodSpec(m) for m in several(methods)])
+    _check(_distinct(settings or Settings()), protocols, shares, tops, cases, seed)
+    sessions, hierarchy, mined_with = read_site(sessions, hierarchy, reading)
+    all_settings = _distinct(settings or mined_with)
     if hierarchy is not None:
         hierarchy = replace(hierarchy, pages=unobserved(hierarchy.pages))
     if "next" in protocols and np.isnan(sessions.starts).all():
@@ -78,93 +96,32 @@ def compare(
         training, test = (
             split_by_time(sessions, share) if by_time else split_at_random(sessions, share, seed)
         )
-        sets = {name: make_cases(test, name, cases, seed) for name in names}
-        answers = _contest(training, hierarchy, all_settings, contenders, sets, tops[-1])
-        for name, asked in sets.items():
-            parts = {"all": np.ones(len(asked), bool), **(asked.subsets if subsets else {})}
+        case_sets = {name: make_cases(test, name, cases, seed) for name in names}
+        runs = run_methods(training, hierarchy, all_settings, specs, case_sets, tops[-1])
+        for name, case_set in case_sets.items():
+            parts = {"all": np.ones(len(case_set), bool), **(case_set.subsets if subsets else {})}
             for subset, chosen in parts.items():
                 if chosen.any():
                     about = {"protocol": name, "train": share, "subset": subset}
-                    results += summarise(answers[name], asked.sources, chosen, tops, **about)
+                    results += summarise(runs[name], case_set.session_of, chosen, tops, **about)
     return results
 
 
-@dataclass(frozen=True, eq=False)
-class _Exam:
-    """What a worker needs to question a method."""
-
-    model: Model
-    catalogue: Catalogue
-    papers: dict[str, tuple[Goal, list[Question]]]  # by protocol
-    top: int
-
-
-def _contest(
-    training: Sessions,
-    hierarchy: Hierarchy | None,
-    all_settings: list[Settings],
-    contenders: list[Contender],
-    sets: dict[str, Cases],
-    top: int,
-) -> dict[str, list[Answers]]:
-    """Everyone's answers on one split, by protocol. The baselines answer only once."""
-    answers: dict[str, list[Answers]] = {name: [] for name in sets}
-    for at, settings in enumerate(all_settings):
-        entrants = [c for c in contenders if at == 0 or c.method not in WITHOUT_MEASURES]
-        if not entrants:
-            break
-        model = fit(training, hierarchy, settings, blend=any(c.method == "blend" for c in entrants))
-        pages = model.usage.sessions.pages  # builds the measures here, where they are registered
-        papers = {name: (asked.goal, asked.questions(pages)) for name, asked in sets.items()}
-        exam = _Exam(model, Catalogue(model.sessions, settings.never), papers, top)
-        if at == 0:
-            for name, asked in sets.items():
-                _describe(name, asked, exam)
-        for answered in each(_sit, exam, entrants, "Asking for recommendations"):
-            for name in sets:
-                answers[name].append(answered[name])
-    return answers
-
-
-def _sit(exam: _Exam, contender: Contender) -> dict[str, Answers]:
-    settings, pages = exam.model.settings, exam.model.sessions.pages
-    recommender = exam.model.recommender(contender.maker, **contender.options)
-    measured = contender.method not in WITHOUT_MEASURES
-    about = {
-        "method": contender.name,
-        "options": contender.options,
-        "page_sim": settings.page_sim if measured else None,
-        "session_sim": settings.session_sim if measured else None,
-    }
-
-    def answer(goal: Goal, question: Question) -> tuple[float, float]:
-        visit, start = question.visit(pages), time.thread_time()
-        found = exam.catalogue.rank(recommender.score(visit, goal), visit, exam.top)
-        seconds = time.thread_time() - start
-        listed = pages.find(r.page for r in found).tolist()
-        return listed.index(question.target) + 1 if question.target in listed else np.inf, seconds
-
-    answers = {}
-    for name, (goal, questions) in exam.papers.items():
-        with _answering:
-            positions, seconds = np.array([answer(goal, question) for question in questions]).T
-        answers[name] = Answers(positions, seconds, about)
-    return answers
-
-
-def _describe(protocol: str, cases: Cases, exam: _Exam) -> None:
-    targets = np.array([question.target for question in exam.papers[protocol][1]])
-    reachable = (targets != UNKNOWN) & exam.catalogue.allowed[targets]
-    sample = f"a seeded sample of {len(cases):,} of the " * (len(cases) < cases.available)
-    notes.info(
-        f"Protocol {protocol}: trained on {len(exam.model.sessions):,} sessions, and testing on "
-        f"{sample}{cases.available:,} cases in the other {len(cases.test):,}."
-    )
-    if not reachable.all():
-        notes.info(
-            f"In {1 - reachable.mean():.1%} of the cases every method must miss: the page is new, "
-            "has too few visitors in training, or is never to be recommended."
+def read_site(
+    source: Model | Sessions | Inputs,
+    hierarchy: Hierarchy | Inputs | None,
+    reading: LogSettings | None,
+) -> tuple[Sessions, Hierarchy | None, Settings]:
+    """The sessions and hierarchy to evaluate on, and the settings that are the default for them."""
+    given = as_hierarchy(hierarchy)
+    if (model := as_model(source)) is None:
+        return as_sessions(source, reading), given, Settings()  # type: ignore[arg-type]
+    if reading not in (None, LogSettings()):
+        raise SemwumError(
+            "A model's logs are already read, so it takes no option for reading. "
+            "Leave those out, or give the logs."
         )
+    return model.sessions, model.hierarchy if given is None else given, model.settings
 
 
 def _distinct(value: object) -> list[Any]:
@@ -188,8 +145,10 @@ def _check(
     if unknown := [name for name in protocols if name not in PROTOCOLS]:
         raise SemwumError(f"There is no protocol {unknown[0]!r}. Choose {', '.join(PROTOCOLS)}.")
     if not all(0 < share < 1 for share in shares):
-        raise SemwumError("The share of sessions to train on lies between 0 and 1, such as 0.8.")
+        raise SemwumError(
+            "`train=`, the share of sessions to train on, lies between 0 and 1, such as 0.8."
+        )
     if tops[0] < 1 or (cases is not None and cases < 1):
-        raise SemwumError("The length of a list and the number of cases are each 1 or more.")
+        raise SemwumError("`top=` and `cases=` are each 1 or more.")
     if seed < 0:
-        raise SemwumError("The seed is a whole number from 0 up.")
+        raise SemwumError("`seed=` is a whole number from 0 up.")

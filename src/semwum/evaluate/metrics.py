@@ -8,13 +8,49 @@ import numpy as np
 
 from semwum.arrays import Floats, Ints, Mask
 
-Z = 1.959964
+Z = 1.959964  # the 97.5th percentile of the normal distribution
+_NO_VARIANCE = 1e-15  # less is rounding error
 Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Result:
-    """How one method did with lists of one length. Rates run from 0 to 1."""
+    """How one method did with lists of one length. Rates run from 0 to 1.
+
+    Parameters
+    ----------
+    method : str
+        Its name.
+    top : int
+        The length of the lists.
+    hits : int
+        The cases in which the list held the target.
+    recall, precision : float
+        `hits / cases`, and `hits / (cases * top)`.
+    mrhr : float
+        Mean reciprocal hit rank, or MRR: the mean of 1 / the target's rank, a miss counting 0.
+    interval, mrhr_interval : (float, float)
+        The 95% intervals of recall and of MRHR.
+    behind : (float, float)
+        The 95% interval of the best MRHR on the same cases less this one.
+    time : float
+        The median seconds of processor time for an answer.
+    cases : int
+        How many there were.
+    protocol, train, subset
+        Which cases they were.
+    page_sim, session_sim : str or None
+        The measures; None for a baseline, which uses none.
+    options : dict
+        Those given to the method.
+
+    Examples
+    --------
+    >>> from semwum.evaluate import compare
+    >>> (result,) = compare("site.semwum", methods="popular", top=5, cases=100)
+    >>> result.recall == result.hits / 100
+    True
+    """
 
     method: str
     top: int
@@ -22,17 +58,21 @@ class Result:
     recall: float
     precision: float
     mrhr: float
-    interval: Interval  # of recall
+    interval: Interval
     mrhr_interval: Interval
-    behind: Interval  # the best MRHR on the same cases, less this one
-    time: float  # median seconds of processor time for an answer
+    behind: Interval
+    time: float
     cases: int
     protocol: str
     train: float
     subset: str
-    page_sim: str | None  # None for a baseline, which uses no measure
+    page_sim: str | None
     session_sim: str | None
     options: dict[str, Any]
+
+    def __repr__(self) -> str:
+        figures = f"recall@{self.top} {self.recall:.3f}, MRHR {self.mrhr:.3f}"
+        return f"<Result of {self.label} on {self.protocol}: {figures}>"
 
     @property
     def label(self) -> str:
@@ -41,52 +81,54 @@ class Result:
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
-    """One method's answers to all the cases."""
+class Run:
+    """One method's outcome on each case of a protocol."""
 
-    positions: Floats  # of the target in each list, from 1; infinite where it is missing
+    ranks: Floats  # of the target in each list, from 1; infinite where it is missing
     seconds: Floats
-    about: dict[str, Any]  # the fields of a Result that say whose they are
+    about: dict[str, Any]  # the fields of a Result that name the method and its settings
 
 
 def summarise(
-    entries: Sequence[Answers], sources: Ints, chosen: Mask, tops: Sequence[int], **about: Any
+    runs: Sequence[Run], session_of: Ints, chosen: Mask, tops: Sequence[int], **about: Any
 ) -> Iterator[Result]:
-    """Each entry's results on the chosen cases, given the test session of every case."""
-    sources, count = sources[chosen], int(chosen.sum())
-    positions = np.array([entry.positions[chosen] for entry in entries])
-    reciprocals = {top: (positions <= top) / positions for top in tops}
+    """Each run's results on the chosen cases, given the test session of every case."""
+    session_of, count = session_of[chosen], int(chosen.sum())
+    ranks = np.array([run.ranks[chosen] for run in runs])
+    reciprocals = {top: (ranks <= top) / ranks for top in tops}
     best = {top: rows[rows.sum(axis=1).argmax()] for top, rows in reciprocals.items()}
-    for at, entry in enumerate(entries):
+    for at, run in enumerate(runs):
         for top in tops:
             reciprocal = reciprocals[top][at]
             hits, gaps = int(np.count_nonzero(reciprocal)), best[top] - reciprocal
-            margin = Z * variance_of_mean(gaps, sources) ** 0.5
+            margin = Z * variance_of_mean(gaps, session_of) ** 0.5
             yield Result(
                 top=top,
                 hits=hits,
                 recall=hits / count,
                 precision=hits / (count * top),
                 mrhr=float(reciprocal.mean()),
-                interval=rate_interval(np.sign(reciprocal), sources),
-                mrhr_interval=rate_interval(reciprocal, sources),
+                interval=rate_interval(np.sign(reciprocal), session_of),
+                mrhr_interval=rate_interval(reciprocal, session_of),
                 behind=(float(gaps.mean() - margin), float(gaps.mean() + margin)),
-                time=float(np.median(entry.seconds[chosen])),
+                time=float(np.median(run.seconds[chosen])),
                 cases=count,
-                **entry.about,
+                **run.about,
                 **about,
             )
 
 
-def variance_of_mean(values: Floats, sources: Ints) -> float:
-    """Cases from one session are not independent, so deviations are summed by session."""
-    return float(np.square(np.bincount(sources, values - values.mean())).sum()) / len(values) ** 2
+def variance_of_mean(values: Floats, session_of: Ints) -> float:
+    """The cluster-robust variance: cases from one session are not independent."""
+    return (
+        float(np.square(np.bincount(session_of, values - values.mean())).sum()) / len(values) ** 2
+    )
 
 
-def rate_interval(values: Floats, sources: Ints) -> Interval:
+def rate_interval(values: Floats, session_of: Ints) -> Interval:
     """Wilson's interval, for as many independent trials as would give the same variance."""
-    rate, variance = float(values.mean()), variance_of_mean(values, sources)
-    trials = rate * (1 - rate) / variance if variance > 1e-15 else len(np.unique(sources))
+    rate, variance = float(values.mean()), variance_of_mean(values, session_of)
+    trials = rate * (1 - rate) / variance if variance > _NO_VARIANCE else len(np.unique(session_of))
     centre = rate + Z**2 / (2 * trials)
     spread = Z * (rate * (1 - rate) / trials + (Z / (2 * trials)) ** 2) ** 0.5
     low, high = ((centre + side * spread) / (1 + Z**2 / trials) for side in (-1, 1))

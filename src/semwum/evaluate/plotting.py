@@ -1,19 +1,44 @@
 """A picture of a comparison."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from semwum.evaluate.layout import caption, tabulate
+from semwum.errors import SemwumError
 from semwum.evaluate.metrics import Result
+from semwum.evaluate.tables import caption, tabulate
 from semwum.files import PathLike
 from semwum.pictures import save_picture
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-def plot(results: Sequence[Result], path: PathLike) -> None:
-    """Recall and MRHR of each method, with intervals. Each set of cases has a row of panels."""
+
+def plot(results: Sequence[Result], path: PathLike | None = None) -> "Figure":
+    """Draw the recall and MRHR of each method, with their intervals.
+
+    Parameters
+    ----------
+    results : sequence of Result
+        As `compare` gives them.
+    path : path, optional
+        Where to save the picture, ending in .png, .svg or .pdf.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        With a row of two panels for each set of cases.
+
+    Examples
+    --------
+    >>> from semwum.evaluate import compare
+    >>> len(plot(compare("site.semwum", methods="popular", cases=50)).axes)
+    2
+    """
     from matplotlib import colormaps
     from matplotlib.figure import Figure
 
-    tables = tabulate(results)
+    if not (tables := tabulate(results)):
+        raise SemwumError("There are no results to draw. Give those of `compare`.")
     heights = [1.2 + 0.28 * len(table) for table in tables]
     figure = Figure(figsize=(11, sum(heights)), layout="constrained")
     rows = figure.subplots(len(tables), 2, sharey="row", squeeze=False, height_ratios=heights)
@@ -35,4 +60,6 @@ def plot(results: Sequence[Result], path: PathLike) -> None:
         left.set_title(caption(longest[0]), loc="left", fontsize="medium")
         right.set_xlabel(f"MRHR of the top {longest[0].top}")
     figure.legend(*rows[0, 0].get_legend_handles_labels(), loc="outside right upper", reverse=True)
-    save_picture(figure, path)
+    if path is not None:
+        save_picture(figure, path)
+    return figure

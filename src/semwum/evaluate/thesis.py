@@ -4,27 +4,26 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from semwum.evaluate.comparison import CASES, TOPS, compare
-from semwum.evaluate.contenders import WITHOUT_MEASURES, Contender
+from semwum.evaluate.comparison import CASES, TOPS, compare, read_site
 from semwum.evaluate.metrics import Result
 from semwum.hierarchy import Hierarchy
 from semwum.inputs import Inputs
 from semwum.logs import LogSettings
-from semwum.model import Settings
-from semwum.model.mining import as_hierarchy
+from semwum.model import Model, Settings
+from semwum.recommend import METHOD_NAMES, MethodSpec
 from semwum.sessions import Sessions
-from semwum.sessions.reading import as_sessions
 
 HIDDEN_SETS = ("most-significant", "random")
 SESSION_MEASURES = ("wss", "bss", "cosine", "jaccard", "pearson")
 RECOMMENDERS = ("model", "hybrid")
+BASELINES = tuple(name for name in METHOD_NAMES if MethodSpec(name).is_baseline)
 # The thesis moves one option at a time, away from NP = 1, K = 100, DSR = 0.1 and overlap on.
 VARIATIONS = (
-    Contender("model", {"nearest_profiles": 2}),
-    Contender("model", {"overlap": False}),
-    Contender("hybrid", {"neighbours": 200}),
-    Contender("hybrid", {"band": 0.05}),
-    Contender("hybrid", {"overlap": False}),
+    MethodSpec("model", {"nearest_profiles": 2}),
+    MethodSpec("model", {"overlap": False}),
+    MethodSpec("hybrid", {"neighbours": 200}),
+    MethodSpec("hybrid", {"band": 0.05}),
+    MethodSpec("hybrid", {"overlap": False}),
 )
 
 
@@ -36,7 +35,7 @@ def published_measures(settings: Settings) -> list[Settings]:
 
 
 def compare_as_published(
-    sessions: Sessions | Inputs,
+    sessions: Model | Sessions | Inputs,
     hierarchy: Hierarchy | Inputs | None = None,
     settings: Settings | None = None,
     *,
@@ -45,14 +44,33 @@ def compare_as_published(
     seed: int = 0,
     reading: LogSettings | None = None,
 ) -> list[Result]:
-    """Both recommenders under each measure, on both hidden sets and three splits, with baselines.
+    """Run the thesis's two recommenders under each of its measures, beside the baselines.
 
-    As in the thesis, the options are varied on one split only: here, the one of 80%.
+    That is seven measures on both hidden sets and three splits. As in the thesis, the options are
+    varied on one split only: here, the one of 80%.
+
+    Parameters
+    ----------
+    sessions, hierarchy, top, cases, seed, reading
+        As for `compare`.
+    settings : Settings, optional
+        Everything but its two measures is used.
+
+    Returns
+    -------
+    list of Result
+
+    Examples
+    --------
+    >>> import semwum
+    >>> sessions = semwum.Sessions.of([["/a", "/b", "/c"]] * 10)
+    >>> sorted({result.train for result in compare_as_published(sessions, top=1, cases=1)})
+    [0.7, 0.8, 0.9]
     """
-    site = as_sessions(sessions, reading), as_hierarchy(hierarchy)
-    measures = published_measures(settings or Settings())
+    sessions, hierarchy, mined_with = read_site(sessions, hierarchy, reading)
+    site, measures = (sessions, hierarchy), published_measures(settings or mined_with)
     common: dict[str, Any] = {"top": top, "subsets": True, "cases": cases, "seed": seed}
-    methods = [*RECOMMENDERS, *WITHOUT_MEASURES]
+    methods = [*RECOMMENDERS, *BASELINES]
     return [
         *compare(*site, measures, HIDDEN_SETS, [*methods, *VARIATIONS], train=0.8, **common),
         *compare(*site, measures, HIDDEN_SETS, methods, train=(0.7, 0.9), **common),

@@ -6,7 +6,7 @@ from semwum.hierarchy import Hierarchy
 from semwum.logs import Audit, LogSettings
 from semwum.model.settings import Settings
 from semwum.profiles import Audiences, Profile
-from semwum.recommend.blend import Blend
+from semwum.recommend import Blend
 from semwum.sessions import Sessions
 
 

@@ -15,7 +15,7 @@ from semwum.model.model import Model
 from semwum.model.settings import Settings
 from semwum.profiles import RfscSettings, find_audiences
 from semwum.progress import notes
-from semwum.recommend.blend import Blend
+from semwum.recommend import Blend
 from semwum.sessions import Sessions
 from semwum.sessions.pages import MIN_VISITORS
 from semwum.sessions.reading import read_sessions

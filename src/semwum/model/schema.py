@@ -25,7 +25,7 @@ from semwum.profiles import (
     RfscResult,
     RfscSettings,
 )
-from semwum.recommend.blend import Blend
+from semwum.recommend import Blend
 from semwum.sessions import Pages, Sessions
 
 FORMAT = 2

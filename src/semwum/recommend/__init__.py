@@ -1,6 +1,5 @@
-"""Recommenders: one short file for each method, behind the protocol in `base`."""
+"""Recommenders: a file in `methods/` for each, found by `registry`, to the protocol in `base`."""
 
-from semwum.recommend.base import Goal, Recommender, Scores, Usage
-from semwum.recommend.ranking import Recommendation
+import lazy_loader
 
-__all__ = ["Goal", "Recommendation", "Recommender", "Scores", "Usage"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,8 +1,9 @@
 """What every recommender is given, and what it gives back."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, Protocol, get_args
 
 import numpy as np
 
@@ -13,36 +14,97 @@ from semwum.sessions import Sessions, Visit
 from semwum.similarity import PageSimilarity, SessionSimilarity
 
 Goal = Literal["next", "related"]
+GOALS = get_args(Goal)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Usage:
-    """What mining found. All parts share one page vocabulary."""
+    """The training data of a recommender. All its parts number the pages alike.
+
+    Parameters
+    ----------
+    sessions : Sessions
+        Oldest first. `sessions.pages` turns URLs into page numbers and back.
+    hierarchy : Hierarchy
+        The concepts, with every page placed.
+    audiences : Audiences
+        The profiles, and RFSC's clusters.
+    measures : callable
+        Builds `page_similarity` and `session_similarity` when either is first asked for.
+    trained : mapping
+        What the model has already learned, by the name of its method.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> usage = semwum.load("site.semwum").usage
+    >>> usage.hierarchy.pages is usage.sessions.pages
+    True
+    """
 
     sessions: Sessions
     hierarchy: Hierarchy
-    page_similarity: PageSimilarity
-    session_similarity: SessionSimilarity
     audiences: Audiences
+    measures: Callable[[], tuple[PageSimilarity, SessionSimilarity]]
+    trained: Mapping[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<Usage of {len(self.sessions.pages):,} pages in {len(self.sessions):,} sessions>"
+
+    @cached_property
+    def built_measures(self) -> tuple[PageSimilarity, SessionSimilarity]:
+        return self.measures()
+
+    @property
+    def page_similarity(self) -> PageSimilarity:
+        """The measure of pages that the model was mined with."""
+        return self.built_measures[0]
+
+    @property
+    def session_similarity(self) -> SessionSimilarity:
+        """The measure of sessions that the model was mined with."""
+        return self.built_measures[1]
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """Distinct candidate pages in any order, with positive scores; higher is better."""
+    """A recommender's candidates for one visit.
+
+    Parameters
+    ----------
+    pages : array of int
+        Distinct page numbers, in any order.
+    values : array of float
+        The score of each. Higher is better, and only positive ones count.
+    explain : callable
+        Takes positions in `pages`, and gives a sentence for each.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> scores = Scores(np.array([7, 2]), np.array([0.9, 0.1]), lambda at: ["new"] * len(at))
+    >>> scores.explain(np.array([0]))
+    ['new']
+    """
 
     pages: Ints
     values: Floats
-    explain: Callable[[Ints], list[str]]  # positions in `pages` -> the reason for each
+    explain: Callable[[Ints], list[str]] = field(repr=False)
 
 
-NOTHING = Scores(np.zeros(0, np.int64), np.zeros(0), lambda positions: [])
+NO_SCORES = Scores(np.zeros(0, np.int64), np.zeros(0), lambda positions: [])
 
 
 class Recommender(Protocol):
-    """A method is a class that is built from a `Usage`, and any options by keyword."""
+    """A method is a class that is built from a `Usage`, and scores pages for a visit.
+
+    If the class has a `Config`, which is a `MethodConfig`, an instance of that is its second
+    argument. Otherwise any options come as keywords. One that sets `is_baseline = True` uses no
+    similarity measure, so a comparison of measures runs it only once.
+    """
 
     def score(self, visit: Visit, goal: Goal) -> Scores:
-        """Candidates for a visit, which may be empty or hold unknown pages.
+        """The candidates for a visit, which may be empty or hold unknown pages.
 
         The caller drops the pages that were viewed or may not be shown, and fills a short list
         with popular ones.

@@ -6,14 +6,32 @@ from functools import lru_cache
 
 from semwum.arrays import descending, largest
 from semwum.recommend.base import Scores
-from semwum.sessions import Sessions, Visit
-from semwum.sessions.pages import UNKNOWN
+from semwum.sessions import UNKNOWN, Sessions, Visit
 from semwum.urls import covered
 from semwum.wording import counted
 
 
 @dataclass(slots=True)
 class Recommendation:
+    """A page to offer a visitor.
+
+    Parameters
+    ----------
+    page : str
+        Its URL, as the log spells it.
+    score : float
+        Higher is better, on the method's own scale. A popular page that fills a short list has 0.
+    reason : str
+        A sentence on why it is offered.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> (best,) = semwum.load("site.semwum").recommend("/courses/cs480/", top=1)
+    >>> best.page.startswith("/courses/") and best.score > 0
+    True
+    """
+
     page: str
     score: float
     reason: str

@@ -1,9 +1,21 @@
-"""`blend`, the default method: it learns from a site's own log how to combine the evidence.
+"""`blend`, the default method: a learned, gated sum of simple estimates. It works in five steps.
 
-`evidence` counts it, `features` looks it up for a visit, `ranker` weighs it and `reasons` cites
-it. `practice` and `learning` train the ranker.
+1. `statistics` counts the sessions into top-k indexes: by page, page pair, attribute and session.
+2. `lookups` reads those indexes for a visit. Every page that an index returns is a candidate.
+3. `features` is the table of what is computed for each candidate.
+4. `network` turns the features into a gate for each estimate. A score is their weighted sum.
+5. `reasons` describes the kind of estimate that adds most to a score.
+
+There are three tasks, each with its own features and network: `next`, `related`, and `cold_start`
+for a visit whose pages have no usage. `training` fits the networks to `samples` of held-out
+sessions. `model` is what a model file stores, and `constants` says where each number came from.
+
+Code works on many queries at once, so that training and answering share it. In comments,
+"A by B" is the shape of an array.
 """
 
-from semwum.recommend.blend.method import Blend, Blender
+from semwum.recommend.blend.features import feature_sets
+from semwum.recommend.blend.model import Blend
+from semwum.recommend.blend.reasons import Explainer
 
-__all__ = ["Blend", "Blender"]
+__all__ = ["Blend", "Explainer", "feature_sets"]

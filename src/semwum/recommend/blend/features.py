@@ -1,199 +1,168 @@
-"""Candidates and their features, for each of the three questions that blend answers."""
+"""The features of blend's three tasks. To add one, add a row.
+
+A row's function takes the task's lookup `c` (see `lookups`) and gives a value for each candidate.
+Every number in a row is "chosen" in the sense of `constants`. The network reads features by their
+order, and a stored blend is learned again when their names, order or priors change.
+"""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints
-from semwum.recommend.blend.candidates import Candidates, Part, Slots, Source
-from semwum.recommend.blend.cases import Case, Window
-from semwum.recommend.blend.evidence import Background, Evidence, Fact
-from semwum.recommend.blend.kin import Kin
-from semwum.recommend.blend.links import Link
-from semwum.recommend.blend.table import NONE, Hits
-from semwum.recommend.blend.traits import CONCEPTS, SERIES, WORDS, Traits
-
-NEXT_LINKS = np.array([[100], [70], [50], [40], [30], [30], [30], [30]])  # read at each place
-FADING = 0.7 ** np.arange(len(NEXT_LINKS), dtype=np.float32)[:, None]
-RELATED_PLACES, RELATED_LINKS = 16, 400  # the links are shared among a visit's pages
-KIN_PLACES, KIN_LINKS = [0, 1, CONCEPTS], np.array([[30], [15], [8]])
-NEARNESS = np.kron(np.eye(2), np.arange(1, SERIES + 1) ** -1.5).T.astype(np.float32)
+from semwum.arrays import Floats
+from semwum.recommend.blend.attribute_stats import AttributeStat as Attr
+from semwum.recommend.blend.feature_set import Context, Estimate, FeatureSet
+from semwum.recommend.blend.lookups import LAST, PREVIOUS
+from semwum.recommend.blend.neighbours import NeighbourStat as Neighbour
+from semwum.recommend.blend.page_pairs import PairStat as Pair
+from semwum.recommend.blend.reasons import Explainer as Why
+from semwum.recommend.blend.statistics import PageStat as Page
+from semwum.recommend.blend.trigrams import TrigramStat as Trigram
 
 
-class _Gathering:
-    """The evidence that `next` and `related` share."""
-
-    def __init__(
-        self,
-        evidence: Evidence,
-        window: Window,
-        weights: Floats,
-        limits: Ints,
-        traits: list[list[int]],
-        *more: Hits,
-    ) -> None:
-        pages, background = window.pages, evidence.background
-        cues = np.array(traits).T[KIN_PLACES]
-        links, kin = evidence.links.hits(pages, limits), background.kin.hits(cues, KIN_LINKS)
-        voters, cosines = evidence.neighbours.votes(pages, weights)
-        self.slots = slots = Slots(background, pages, [links, kin, voters, *more])
-        self.links = slots.spread(links, len(pages))
-        kin_links = slots.spread(kin, len(cues))
-        kin_total, facts = kin_links.sum(axis=0).T, background.facts.take(slots.pages, axis=1)
-        voted, vote, count = slots.of(voters), cosines**4, len(slots.pages)
-        significant = np.bincount(voted, vote * voters.values[:, 0], count)
-        ending = np.bincount(voted, vote * voters.values[:, 1], count)
-        keen = np.bincount(voted, vote * vote * vote, count)
-        tastes = evidence.tastes.take(slots.pages, axis=0)
-        tastes *= evidence.membership(pages).take(slots.cases, axis=0)
-        parts = [
-            Part(Source.NEIGHBOURS, 0.03, significant),
-            Part(Source.NEIGHBOURS, 0.03, ending),
-            Part(Source.NEIGHBOURS, 0.1, keen),
-            Part(Source.AUDIENCE, 0.03, tastes @ np.ones(tastes.shape[1], np.float32)),
-            Part(Source.KIN_NEXT, 0.05, kin_total[Kin.NEXT]),
-            Part(Source.KIN_MEMBER, 0.01, kin_total[Kin.MEMBER]),
-            Part(Source.POPULARITY, 0.005, facts[Fact.POPULARITY]),
-        ]
-        grounds = {"pages": pages, "links": self.links, "traits": cues, "kin": kin_links}
-        grounds |= {"voted": voted, "tastes": tastes}
-        self.candidates = Candidates(slots, parts, [facts, kin_total[Kin.BACK :]], grounds)
-
-    def pooled(self, *sums: tuple[float, Link, Floats]) -> list[Part]:
-        """For each (part's weight, column, weights of a visit's pages): the column's sum."""
-        trusts, columns, weights = zip(*sums, strict=True)
-        values = np.array(weights).take(self.slots.cases, 2)
-        values *= self.links.transpose(2, 0, 1)[list(columns)]
-        return [Part(Source.LINKS, *part) for part in zip(trusts, values.sum(1), strict=True)]
+def inverse(support: Floats, scale: float, floor: float = 0) -> Floats:
+    """A weight for each viewed page that is large where `support` is small."""
+    return scale / (support + floor)
 
 
-def for_next(evidence: Evidence, traits: Traits, cases: Sequence[Case]) -> Candidates:
-    window = Window.of(cases, len(NEXT_LINKS))
-    pages, places = window.pages, len(window.pages)
-    before = np.array([case.views[-2] if len(case.views) > 1 else NONE for case in cases])
-    routes = evidence.routes.find(before, pages[0])
-    routed = evidence.routes.table.hits(routes[None])
-    weights = FADING[:places] * (window.views > 0)
-    last_traits = [traits.of_page(case.views[-1], case.url) for case in cases]
-    found = _Gathering(evidence, window, weights, NEXT_LINKS[:places], last_traits, routed)
+# fmt: off
+SHARED: list[Estimate | Context] = [  # by `next` and `related`
+    Estimate("neighbours.significance", 0.03, Why.neighbours,
+             lambda c: c.vote_sum(c.votes * c.vote_stats[Neighbour.SIGNIFICANCE])),
+    Estimate("neighbours.last_page", 0.03, Why.neighbours,
+             lambda c: c.vote_sum(c.votes * c.vote_stats[Neighbour.IS_LAST])),
+    Estimate("neighbours.nearest", 0.1, Why.neighbours,
+             lambda c: c.vote_sum(c.votes * c.votes * c.votes)),
+    Estimate("profiles", 0.03, Why.profile,  # a product sums short rows faster than `sum` does
+             lambda c: c.by_profile @ np.ones(c.by_profile.shape[1], np.float32)),
+    Estimate("attribute.forward", 0.05, Why.after_attribute,
+             lambda c: c.attribute_sum[Attr.FORWARD]),
+    Estimate("attribute.member", 0.01, Why.same_attribute, lambda c: c.attribute_sum[Attr.MEMBER]),
+    Estimate("popularity", 0.005, Why.popularity, lambda c: c.page_stats[Page.POPULARITY]),
 
-    slots, links, facts = found.slots, found.links, evidence.background.facts
-    last, previous, earlier = links[0].T, links[1].T, links[2:].sum(axis=0).T
-    route = slots.spread(routed, 1)[0].T
-    result = found.candidates
-    result.parts += [
-        Part(Source.LINKS, 0.4, last[Link.ONWARD]),
-        Part(Source.LINKS, 0.3, last[Link.UNSEEN]),
-        Part(Source.LINKS, 0.3, last[Link.LATELY]),
-        Part(Source.LINKS, 0.05, last[Link.BRIEF]),
-        Part(Source.LINKS, 0.03, last[Link.HOP]),
-        Part(Source.LINKS, 0.02, last[Link.AFTER]),
-        Part(Source.LINKS, 0.01, last[Link.BEFORE]),
-        Part(Source.LINKS, 0.15, previous[Link.UNSEEN]),
-        *found.pooled(
-            (0.1, Link.UNSEEN, weights * window.dwell),
-            (0.03, Link.UNSEEN, window.views),
-            (0.1, Link.UNSEEN, links[:, slots.viewed[0], Link.ONWARD] ** 0.5),  # the way back
-            (0.03, Link.EASE, weights),
-        ),
-        Part(Source.ROUTE, 0.4, route[0]),
-        Part(Source.ROUTE, 0.3, route[1]),
-    ]
-    about_cases = slots.each(
-        *facts[:, pages[0]],
-        facts[Fact.SESSIONS, pages[1]],
-        window.lengths,
-        window.views[0],
-        window.dwell[1],
-        evidence.routes.steps[routes] + 1,
-        last[Link.ONWARD, slots.viewed].sum(axis=0),  # the usual ways on are used up
-        previous[Link.ONWARD, slots.viewed[0]],  # else the visitor went back to come here
-    )
-    result.context += [last, previous, earlier, about_cases]
-    result.grounds |= {
-        "route": route[0] * (evidence.routes.steps[routes[0]] + 1),
-        "before": before,
-        "fading": weights,
-    }
-    return result
+    Context("candidate", lambda c: c.page_stats, Page),
+    Context("attribute.backward", lambda c: c.attribute_sum[Attr.BACKWARD]),
+    Context("attribute.breadth", lambda c: c.attribute_sum[Attr.BREADTH]),
+    Context("attribute.idf_share", lambda c: c.attribute_sum[Attr.IDF_SHARE]),
+    Context("attribute.closeness", lambda c: c.attribute_sum[Attr.CLOSENESS]),
+]
+
+NEXT: list[Estimate | Context] = [
+    *SHARED,
+    # From one viewed page
+    Estimate("last.forward", 0.4, Why.pair, lambda c: c.last[Pair.FORWARD]),
+    Estimate("last.forward_unseen", 0.3, Why.pair, lambda c: c.last[Pair.FORWARD_UNSEEN]),
+    Estimate("last.forward_recent", 0.3, Why.pair, lambda c: c.last[Pair.FORWARD_RECENT]),
+    Estimate("last.short_co_visit", 0.05, Why.pair, lambda c: c.last[Pair.SHORT_CO_VISIT]),
+    Estimate("last.two_hop", 0.03, Why.pair, lambda c: c.last[Pair.TWO_HOP]),
+    Estimate("last.url_after", 0.02, Why.pair, lambda c: c.last[Pair.URL_AFTER]),
+    Estimate("last.url_before", 0.01, Why.pair, lambda c: c.last[Pair.URL_BEFORE]),
+    Estimate("previous.forward_unseen", 0.15, Why.pair, lambda c: c.previous[Pair.FORWARD_UNSEEN]),
+    # From all viewed pages, each with a weight
+    Estimate("by_dwell.forward_unseen", 0.1, Why.pair,
+             lambda c: c.pooled(Pair.FORWARD_UNSEEN, c.weights * c.recent.dwell)),
+    Estimate("by_views.forward_unseen", 0.03, Why.pair,
+             lambda c: c.pooled(Pair.FORWARD_UNSEEN, c.recent.views)),
+    Estimate("backtrack.forward_unseen", 0.1, Why.pair,  # from the pages that lead to the last one
+             lambda c: c.pooled(Pair.FORWARD_UNSEEN, np.sqrt(c.to_last))),
+    Estimate("by_position.ease", 0.03, Why.pair, lambda c: c.pooled(Pair.EASE, c.weights)),
+    # From the last two views together
+    Estimate("trigram.forward", 0.4, Why.trigram, lambda c: c.trigram[Trigram.FORWARD]),
+    Estimate("trigram.forward_recent", 0.3, Why.trigram,
+             lambda c: c.trigram[Trigram.FORWARD_RECENT]),
+
+    Context("last_pair", lambda c: c.last, Pair),
+    Context("previous_pair", lambda c: c.previous, Pair),
+    Context("earlier_pairs", lambda c: c.earlier, Pair),
+    Context("last_page", lambda c: c.per_query(c.viewed_stats[:, LAST]), Page),
+    Context("previous_page.sessions",
+            lambda c: c.per_query(c.viewed_stats[Page.SESSIONS, PREVIOUS])),
+    Context("visit.length", lambda c: c.per_query(c.recent.lengths)),
+    Context("visit.last_views", lambda c: c.per_query(c.recent.views[LAST])),
+    Context("visit.previous_dwell", lambda c: c.per_query(c.recent.dwell[PREVIOUS])),
+    Context("trigram.count", lambda c: c.per_query(c.context_count)),
+    Context("visit.successors_seen",  # the usual next pages have been viewed already
+            lambda c: c.per_query(c.last[Pair.FORWARD, c.viewed].sum(axis=0))),
+    Context("visit.last_step_rate",  # if low, the visitor probably went back to come here
+            lambda c: c.per_query(c.to_last[PREVIOUS])),
+]
+
+RELATED: list[Estimate | Context] = [
+    *SHARED,
+    Estimate("sum.forward", 0.4, Why.pair, lambda c: c.pair_sum[Pair.FORWARD]),
+    Estimate("sum.backward", 0.4, Why.pair, lambda c: c.pair_sum[Pair.BACKWARD]),
+    Estimate("sum.ease", 0.8, Why.pair, lambda c: c.pair_sum[Pair.EASE]),
+    Estimate("sum.short_co_visit", 0.4, Why.pair, lambda c: c.pair_sum[Pair.SHORT_CO_VISIT]),
+    Estimate("sum.two_hop", 0.02, Why.pair, lambda c: c.pair_sum[Pair.TWO_HOP]),
+    Estimate("by_dwell.short_co_visit", 0.2, Why.pair,
+             lambda c: c.pooled(Pair.SHORT_CO_VISIT, c.recent.dwell)),
+    # A viewed page that the others do not lead to, or do not follow, points to the missing page.
+    Estimate("no_predecessor.backward", 1, Why.pair,
+             lambda c: c.pooled(Pair.BACKWARD, inverse(c.has_predecessor, scale=0.1))),
+    Estimate("no_successor.forward", 1, Why.pair,
+             lambda c: c.pooled(Pair.FORWARD, inverse(c.has_successor, scale=0.1))),
+    Estimate("unreached.reverse", 0.1, Why.pair, lambda c: c.pooled(
+        Pair.REVERSE, inverse(c.as_target[..., Pair.FORWARD], scale=0.01, floor=0.005))),
+    Estimate("unfollowed.forward", 0.1, Why.pair, lambda c: c.pooled(
+        Pair.FORWARD, inverse(c.as_target[..., Pair.BACKWARD], scale=0.1, floor=0.02))),
+    Estimate("isolated.co_visit", 0.1, Why.pair, lambda c: c.pooled(
+        Pair.CO_VISIT, inverse(c.as_target[..., Pair.CO_VISIT], scale=0.1, floor=0.02))),
+
+    Context("pair_sum", lambda c: c.pair_sum, Pair),
+    Context("pair_max", lambda c: c.pair_max, Pair),
+    Context("both_directions", lambda c: np.sqrt(
+        (c.pairs[..., Pair.FORWARD] * c.pairs[..., Pair.BACKWARD]).sum(axis=0))),
+    Context("visit.length", lambda c: c.per_query(c.recent.lengths)),
+    Context("visit.views_per_page", lambda c: c.per_query(c.recent.views.sum(axis=0) / c.count)),
+    Context("visit.max_entry_rate",
+            lambda c: c.per_query((c.viewed_stats[Page.ENTRY_RATE] * c.weights).max(axis=0))),
+    Context("visit.no_predecessor",
+            lambda c: c.per_query((c.weights / c.has_predecessor).max(axis=0))),
+    Context("visit.no_successor", lambda c: c.per_query((c.weights / c.has_successor).max(axis=0))),
+    Context("visit.mean_log_sessions",
+            lambda c: c.per_query(np.log(c.viewed_stats[Page.SESSIONS]).sum(axis=0) / c.count + 1)),
+]
+
+COLD_START: list[Estimate | Context] = [
+    Estimate("attribute.concept.forward", 0.5, Why.after_attribute,
+             lambda c: c.rarest_concept[Attr.FORWARD]),
+    Estimate("attribute.concepts.forward", 1, Why.after_attribute,
+             lambda c: c.concept_sum[Attr.FORWARD]),
+    Estimate("attribute.words.forward", 0.3, Why.after_attribute,
+             lambda c: c.word_sum[Attr.FORWARD]),
+    Estimate("attribute.concepts.member", 0.3, Why.same_attribute,
+             lambda c: c.concept_sum[Attr.MEMBER]),
+    Estimate("attribute.words.member", 0.1, Why.same_attribute, lambda c: c.word_sum[Attr.MEMBER]),
+    Estimate("attribute.concept.children", 0.3, Why.same_attribute, lambda c: c.normalised(
+        c.rarest_concept[Attr.CLOSENESS] * np.sqrt(c.page_stats[Page.SESSIONS]))),
+    Estimate("last.url_after", 0.05, Why.url_order, lambda c: c.url_after),
+    Estimate("last.url_before", 0.03, Why.url_order, lambda c: c.url_before),
+    Estimate("popularity", 0.1, Why.popularity, lambda c: c.page_stats[Page.POPULARITY]),
+
+    Context("attribute.rarest_concept", lambda c: c.rarest_concept, Attr),
+    Context("attribute.second_concept", lambda c: c.second_concept, Attr),
+    Context("attribute.concept_sum", lambda c: c.concept_sum, Attr),
+    Context("attribute.rarest_word", lambda c: c.rarest_word, Attr),
+    Context("attribute.word_sum", lambda c: c.word_sum, Attr),
+    Context("candidate.entry_rate", lambda c: c.page_stats[Page.ENTRY_RATE]),
+    Context("candidate.in_degree", lambda c: c.page_stats[Page.IN_DEGREE]),
+    # `exp` undoes the logarithm that the network takes of its inputs.
+    Context("depth.gain", lambda c: np.exp(c.depth_gain.clip(min=-2, max=2))),
+    Context("depth.same", lambda c: c.depth_gain == 0),
+    Context("depth.below_concept",
+            lambda c: c.per_query(np.exp(c.levels_below.clip(min=0, max=3)))),
+]
+# fmt: on
+
+TABLES: dict[str, Sequence[Estimate | Context]] = {
+    "next": NEXT,
+    "related": RELATED,
+    "cold_start": COLD_START,
+}
 
 
-def for_related(evidence: Evidence, traits: Traits, cases: Sequence[Case]) -> Candidates:
-    window = Window.of(cases, RELATED_PLACES)
-    pages, facts = window.pages, evidence.background.facts
-    present = (window.views > 0).astype(np.float32)
-    count, sessions = present.sum(axis=0), facts[Fact.SESSIONS, pages]
-    rarest = np.where(pages < 0, np.inf, sessions).argmin(axis=0)
-    rare_traits = [traits.of_page(page, "") for page in pages[rarest, range(len(cases))].tolist()]
-    found = _Gathering(evidence, window, present, RELATED_LINKS // count.astype(int), rare_traits)
-
-    # A viewed page that no other viewed page leads to, or follows, points to the missing one.
-    slots, links = found.slots, found.links
-    among = links.take(slots.viewed, 1)  # from, to, case, column
-    inward, outward = among.sum(axis=0), among.sum(axis=1)
-    entry, stay = facts[Fact.ENTRY, pages], facts[Fact.STAY, pages]
-    led_to = outward[..., Link.BACK] + 0.1 * entry + 0.01
-    followed = outward[..., Link.ONWARD] + 0.1 * np.maximum(1 - stay, 0) + 0.012
-    total, most = links.sum(axis=0).T, links.max(axis=0).T
-    result = found.candidates
-    result.parts += [
-        Part(Source.LINKS, 0.4, total[Link.ONWARD]),
-        Part(Source.LINKS, 0.4, total[Link.BACK]),
-        Part(Source.LINKS, 0.8, total[Link.EASE]),
-        Part(Source.LINKS, 0.4, total[Link.BRIEF]),
-        Part(Source.LINKS, 0.02, total[Link.HOP]),
-        *found.pooled(
-            (0.2, Link.BRIEF, window.dwell),
-            (1, Link.BACK, 0.1 / led_to),
-            (1, Link.ONWARD, 0.1 / followed),
-            (0.1, Link.INTO, 0.01 / (inward[..., Link.ONWARD] + 0.005)),
-            (0.1, Link.ONWARD, 0.1 / (inward[..., Link.BACK] + 0.02)),
-            (0.1, Link.TOGETHER, 0.1 / (inward[..., Link.TOGETHER] + 0.02)),
-        ),
-    ]
-    about_cases = slots.each(
-        window.lengths,
-        window.views.sum(axis=0) / count,
-        (entry * present).max(axis=0),
-        (present / led_to).max(axis=0),
-        (present / followed).max(axis=0),
-        np.log(sessions).sum(axis=0) / count + 1,
-    )
-    both_ways = (links[:, :, Link.ONWARD] * links[:, :, Link.BACK]).sum(0) ** 0.5
-    result.context += [total, most, both_ways[None], about_cases]
-    result.grounds["fading"] = present
-    return result
-
-
-def for_new_page(background: Background, traits: Traits, cases: Sequence[Case]) -> Candidates:
-    cues = np.array([traits.of_page(case.views[-1], case.url) for case in cases]).T
-    around = {url: traits.around(url) for url in {case.url for case in cases}}
-    series = np.array([around[case.url].series for case in cases]).T
-    depths = np.array([around[case.url].depth for case in cases])
-    places, owners = np.indices(series.shape).reshape(2, -1)
-    nearby = Hits(0 * places, owners, series.ravel() % len(background.always), NEARNESS[places])
-    kin = background.kin.hits(cues)
-    slots = Slots(background, np.array([[case.views[-1] for case in cases]]), [kin, nearby])
-
-    kin_links, facts = slots.spread(kin, CONCEPTS + WORDS), background.facts[:, slots.pages]
-    nearest, second, word = kin_links[0].T, kin_links[1].T, kin_links[CONCEPTS].T
-    concepts, words = kin_links[:CONCEPTS].sum(axis=0).T, kin_links[CONCEPTS:].sum(axis=0).T
-    after, before = slots.spread(nearby, 1)[0].T
-    children = nearest[Kin.CLOSE] * facts[Fact.SESSIONS] ** 0.5
-    children /= np.bincount(slots.cases, children)[slots.cases] + 1e-9
-    parts = [
-        Part(Source.KIN_NEXT, 0.5, nearest[Kin.NEXT]),
-        Part(Source.KIN_NEXT, 1, concepts[Kin.NEXT]),
-        Part(Source.KIN_NEXT, 0.3, words[Kin.NEXT]),
-        Part(Source.KIN_MEMBER, 0.3, concepts[Kin.MEMBER]),
-        Part(Source.KIN_MEMBER, 0.1, words[Kin.MEMBER]),
-        Part(Source.KIN_MEMBER, 0.3, children),
-        Part(Source.SERIES, 0.05, after),
-        Part(Source.SERIES, 0.03, before),
-        Part(Source.POPULARITY, 0.1, facts[Fact.POPULARITY]),
-    ]
-    deeper = traits.depths[slots.pages] - depths[slots.cases]
-    below = (depths + 1 - traits.levels[cues[0]]).clip(0, 3)[slots.cases]
-    shape = np.array([np.exp(deeper.clip(-2, 2)), deeper == 0, np.exp(below)])
-    context = [nearest, second, concepts, word, words, facts[[Fact.ENTRY, Fact.SOURCES]], shape]
-    return Candidates(slots, parts, context, {"traits": cues, "kin": kin_links, "after": after})
+@lru_cache(32)
+def feature_sets(without: tuple[str, ...] = ()) -> dict[str, FeatureSet]:
+    """The features of each task, less those whose names match these globs."""
+    return {task: FeatureSet(table, without) for task, table in TABLES.items()}

@@ -1,90 +1,106 @@
-"""A sentence for each recommendation, about the source that adds most to its score."""
+"""A sentence for each recommendation, about the kind of estimate that adds most to its score."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints
-from semwum.recommend.blend.candidates import Candidates, Source
-from semwum.recommend.blend.evidence import Evidence, Fact
-from semwum.recommend.blend.kin import Kin
-from semwum.recommend.blend.links import Link
-from semwum.recommend.blend.table import NONE
-from semwum.recommend.blend.traits import Traits
+from semwum.recommend.blend.attribute_stats import AttributeStat
+from semwum.recommend.blend.attributes import PageAttributes
+from semwum.recommend.blend.candidates import Candidates
+from semwum.recommend.blend.index import NONE
+from semwum.recommend.blend.lookups import LAST, ColdStartLookup, NextLookup, UsageLookup
+from semwum.recommend.blend.page_pairs import PairStat
+from semwum.recommend.blend.statistics import PageStat
+from semwum.recommend.blend.trigrams import TrigramStat
 from semwum.recommend.ranking import popularity_reason, visits
 
-SOURCES, OF_SOURCE = list(Source), np.eye(len(Source), dtype=np.float32)
-TELLING = np.zeros(len(Link), np.float32)  # which viewed page's link is the one to cite
-TELLING[[Link.ONWARD, Link.BACK, Link.TOGETHER, Link.HOP]] = 4, 2, 0.5, 1e-3
-TELLING[[Link.AFTER, Link.BEFORE]] = 1e-6
-TOTALS = np.array([Fact.DEPARTURES, Fact.SESSIONS, Fact.SESSIONS])  # of the first three columns
+# Of the viewed pages, the one with the clearest tie to a candidate is named. No score uses these.
+_CLARITY = {
+    PairStat.FORWARD: 4,
+    PairStat.BACKWARD: 2,
+    PairStat.CO_VISIT: 0.5,
+    PairStat.TWO_HOP: 1e-3,
+    PairStat.URL_AFTER: 1e-6,
+    PairStat.URL_BEFORE: 1e-6,
+}
+_CLARITY_WEIGHTS = np.array([_CLARITY.get(stat, 0) for stat in PairStat], np.float32)
+_FORWARD_PREFERENCE = _CLARITY[PairStat.FORWARD] / _CLARITY[PairStat.BACKWARD]
 
 
 @dataclass(frozen=True, eq=False)
 class Explainer:
-    evidence: Evidence
-    traits: Traits
-    labels: list[str]  # of the profiles
+    """Each public method is a `Reason`: sentences for the `chosen` candidates of one query."""
 
-    def reasons(self, found: Candidates, terms: Floats, chosen: Ints) -> list[str]:
-        """For the chosen slots of a single case."""
-        totals = OF_SOURCE.take([part.source for part in found.parts], 1) @ terms.take(chosen, 1)
-        sources = [SOURCES[source] for source in totals.argmax(0).tolist()]
-        reasons = self._linked(found, chosen) if Source.LINKS in sources else [""] * len(chosen)
-        for at, (source, slot) in enumerate(zip(sources, chosen.tolist(), strict=True)):
-            if source is not Source.LINKS:
-                reasons[at] = self._other(source, found, slot)
-        return reasons
+    attributes: PageAttributes
+    profile_labels: list[str]
 
-    def _linked(self, found: Candidates, chosen: Ints) -> list[str]:
-        links, pages = found.grounds["links"].take(chosen, 1), found.grounds["pages"][:, 0]
-        places = (links @ TELLING * found.grounds["fading"]).argmax(0)
-        totals = self.evidence.background.facts[TOTALS, pages[places, None]]
-        cited = links[places, np.arange(len(chosen))]
-        counts = (cited[:, : len(TOTALS)] * totals + 0.5).astype(int).tolist()
-        names = [self._name(page) for page in pages.tolist()]
+    def pair(self, c: UsageLookup, chosen: list[int]) -> list[str]:
+        pairs = c.pairs.take(chosen, 1)
+        positions = (pairs @ _CLARITY_WEIGHTS * c.weights).argmax(0)
+        names = [self._name(page) for page in c.recent.pages.ravel().tolist()]
+        page_stats = c.viewed_stats[..., 0].T.tolist()
+        cited = pairs[positions, np.arange(len(chosen))].tolist()
         return [
-            _link_reason(names[place], onward, back, near, hop)
-            for place, (onward, back, near), hop in zip(
-                places.tolist(), counts, cited[:, Link.HOP].tolist(), strict=True
-            )
+            _pair_reason(names[position], page_stats[position], pair)
+            for position, pair in zip(positions.tolist(), cited, strict=True)
         ]
 
-    def _other(self, source: Source, found: Candidates, slot: int) -> str:
-        grounds = found.grounds
-        if source is Source.ROUTE:
-            last, previous = grounds["pages"].item(0), grounds["before"].item()
-            count = visits(round(grounds["route"].item(slot)))
-            if previous == NONE:
-                return f"Viewed next after {self._name(last)} in {count} that began there"
-            return f"Viewed next after {self._name(previous)} then {self._name(last)} in {count}"
-        if source is Source.NEIGHBOURS:
-            return f"Viewed in {visits(np.count_nonzero(grounds['voted'] == slot))} like this one"
-        if source is Source.AUDIENCE:
-            return f'Viewed by the audience "{self.labels[grounds["tastes"][slot].argmax()]}"'
-        if source is Source.SERIES:
-            side = "after" if grounds["after"][slot] else "before"
-            return f"Its URL sorts just {side} the one viewed"
-        column = Kin.NEXT if source is Source.KIN_NEXT else Kin.MEMBER
-        trait = grounds["traits"].item(grounds["kin"][:, slot, column].argmax())
-        if source is Source.POPULARITY or self.traits.is_sitewide(trait):
-            facts = self.evidence.background.facts
-            return popularity_reason(int(facts[Fact.SESSIONS, found.slots.pages[slot]]) - 1)
-        if source is Source.KIN_NEXT:
-            return f"Visitors come here from other pages {self.traits.name(trait)}"
-        return f"Another page {self.traits.name(trait)}"
+    def trigram(self, c: NextLookup, chosen: list[int]) -> list[str]:
+        last, before = self._name(c.recent.pages.item(LAST)), c.view_before.item()
+        rates, total = c.trigram[TrigramStat.FORWARD], c.context_count.item()
+        counts = [visits(round(rates.item(at) * total)) for at in chosen]
+        if before == NONE:
+            return [f"Viewed next after {last} in {count} that began there" for count in counts]
+        return [f"Viewed next after {self._name(before)} then {last} in {n}" for n in counts]
+
+    def neighbours(self, c: UsageLookup, chosen: list[int]) -> list[str]:
+        counts = (np.count_nonzero(c.voted == at) for at in chosen)
+        return [f"Viewed in {visits(count)} like this one" for count in counts]
+
+    def profile(self, c: UsageLookup, chosen: list[int]) -> list[str]:
+        labels = (self.profile_labels[c.by_profile[at].argmax()] for at in chosen)
+        return [f'Viewed by the audience "{label}"' for label in labels]
+
+    def after_attribute(self, c: Candidates, chosen: list[int]) -> list[str]:
+        opening = "Visitors come here from other pages"
+        return [self._attribute(c, at, AttributeStat.FORWARD, opening) for at in chosen]
+
+    def same_attribute(self, c: Candidates, chosen: list[int]) -> list[str]:
+        return [self._attribute(c, at, AttributeStat.MEMBER, "Another page") for at in chosen]
+
+    def url_order(self, c: ColdStartLookup, chosen: list[int]) -> list[str]:
+        sides = ("after" if c.url_after[at] else "before" for at in chosen)
+        return [f"Its URL sorts just {side} the one viewed" for side in sides]
+
+    def popularity(self, c: Candidates, chosen: list[int]) -> list[str]:
+        return [popularity_reason(int(c.page_stats[PageStat.SESSIONS, at]) - 1) for at in chosen]
+
+    def _attribute(self, c: Candidates, at: int, stat: AttributeStat, opening: str) -> str:
+        attribute = c.attributes.item(c.by_attribute[:, at, stat].argmax())
+        if self.attributes.is_sitewide(attribute):
+            return self.popularity(c, [at])[0]
+        return f"{opening} {self.attributes.name(attribute)}"
 
     def _name(self, page: int) -> str:
-        return self.traits.hierarchy.pages.urls[page] or "a page just viewed"
+        return (page != NONE and self.attributes.hierarchy.pages.urls[page]) or "a page just viewed"
 
 
-def _link_reason(viewed: str, onward: int, back: int, together: int, hop: float) -> str:
-    if onward and 2 * onward >= back:
-        return f"Viewed straight after {viewed} in {visits(onward)}"
-    if back:
-        return f"Led to {viewed} in {visits(back)}"
-    if together:
+Reason = Callable[[Explainer, Any, list[int]], list[str]]
+
+
+def _pair_reason(viewed: str, page: list[float], pair: list[float]) -> str:
+    """`page` is the viewed page's PageStat, and `pair` its PairStat with the candidate."""
+    forward = round(pair[PairStat.FORWARD] * page[PageStat.DEPARTURES])
+    sessions = page[PageStat.SESSIONS]
+    backward = round(pair[PairStat.BACKWARD] * sessions)
+    if forward and _FORWARD_PREFERENCE * forward >= backward:
+        return f"Viewed straight after {viewed} in {visits(forward)}"
+    if backward:
+        return f"Led to {viewed} in {visits(backward)}"
+    if together := round(pair[PairStat.CO_VISIT] * sessions):
         return f"Viewed within a few pages of {viewed} in {visits(together)}"
-    if hop:
+    if pair[PairStat.TWO_HOP]:
         return f"Two steps from {viewed} along visitors' paths"
     return f"Its URL sorts close to {viewed}"

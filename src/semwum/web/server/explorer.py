@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse
 from semwum.model import Model
 from semwum.profiles import Profile
 from semwum.rdf import bundled_queries
-from semwum.recommend.methods import METHODS
+from semwum.recommend import recommenders
 from semwum.web.links import most_viewed
 from semwum.web.rendering import asset, render
 from semwum.web.server import schemas
@@ -64,7 +64,7 @@ def add_explorer_routes(
             served=True,
             model=model,
             pages=most_viewed(model.sessions)[:SUGGESTED_PAGES],
-            methods=list(dict.fromkeys([settings.method, "blend", *METHODS])),
+            methods=list(dict.fromkeys([settings.method, *recommenders])),
             queries=bundled_queries(),
             query_seconds=settings.query_seconds,
         )

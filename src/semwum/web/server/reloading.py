@@ -10,8 +10,8 @@ from threading import Event, Thread
 from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.model import Model, load
-from semwum.model.model import GOALS
 from semwum.progress import notes
+from semwum.recommend import GOALS
 from semwum.web.links import PageLinks, read_titles
 from semwum.web.server.settings import ServerSettings
 

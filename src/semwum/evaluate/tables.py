@@ -1,0 +1,91 @@
+"""Results as tables and sentences."""
+
+from collections.abc import Sequence
+from numbers import Real
+
+import polars as pl
+
+from semwum.arguments import several
+from semwum.evaluate.metrics import Result
+from semwum.wording import counted
+
+ResultTable = dict[str, list[Result]]  # for each method, best first: its results by `top`
+
+TASKS = {
+    "next": "The next page",
+    "most-significant": "The most significant page hidden",
+    "random": "A random page hidden",
+}
+
+
+def tabulate(results: Sequence[Result]) -> list[ResultTable]:
+    """A table for each set of cases. Names include the measures if those differ."""
+    compares_measures = len({(r.session_sim, r.page_sim) for r in results if r.session_sim}) > 1
+    tables: dict[tuple[str, float, str], ResultTable] = {}
+    for result in results:
+        name = result.label
+        if compares_measures and result.session_sim:
+            name += f" ({result.session_sim}, {result.page_sim})"
+        table = tables.setdefault((result.protocol, result.train, result.subset), {})
+        while any(earlier.top == result.top for earlier in table.get(name, ())):
+            name += "'"  # another method goes by the same name
+        table.setdefault(name, []).append(result)
+    return [dict(sorted(t.items(), key=lambda row: -row[1][-1].mrhr)) for t in tables.values()]
+
+
+def caption(result: Result) -> str:
+    """A title for the set of cases that a result comes from."""
+    cases = counted(result.cases, "case" if result.subset == "all" else f"{result.subset} case")
+    return f"{TASKS[result.protocol]}: {cases}, {result.train:.0%} training"
+
+
+def verdict(table: ResultTable) -> str:
+    """A sentence on the best method by MRHR, and on those that are not significantly worse."""
+    (name, best), *others = ((name, row[-1]) for name, row in table.items())
+    said = f"{name} has the page in its top {best.top} in {best.recall:.1%} of cases"
+    if name != "popular" and "popular" in table:
+        said += f", and a list of popular pages in {table['popular'][-1].recall:.1%}"
+    if not others:
+        return f"{said}."
+    if close := [other for other, result in others if result.behind[0] <= 0]:
+        named = ", ".join(close) if len(close) <= 2 else f"{len(close)} others"
+        return f"{said}. It has the best MRHR, but is not clearly ahead of {named}."
+    return f"{said}. Its MRHR is clearly the best."
+
+
+def as_frame(results: Sequence[Result]) -> pl.DataFrame:
+    """Results as a table.
+
+    Parameters
+    ----------
+    results : sequence of Result
+        As `compare` gives them.
+
+    Returns
+    -------
+    polars.DataFrame
+        A row for each. An interval becomes the columns `NAME_low` and `NAME_high`, and an option
+        the column `option_NAME`.
+
+    Examples
+    --------
+    >>> from semwum.evaluate import compare
+    >>> as_frame(compare("site.semwum", methods="popular", cases=50))["top"].to_list()
+    [5, 10, 15, 20]
+    """
+    rows = []
+    for result in results:
+        row: dict[str, object] = {}
+        for name, value in vars(result).items():
+            if isinstance(value, tuple):
+                row |= {f"{name}_low": value[0], f"{name}_high": value[1]}
+            elif isinstance(value, dict):
+                row |= {f"option_{option}": _cell(setting) for option, setting in value.items()}
+            else:
+                row[name] = value
+        rows.append(row)
+    return pl.DataFrame(rows, infer_schema_length=None)
+
+
+def _cell(value: object) -> object:
+    return value if isinstance(value, Real | str) else " ".join(map(str, several(value)))

@@ -1,0 +1,16 @@
+from .base import GOALS as GOALS
+from .base import Goal as Goal
+from .base import Recommender as Recommender
+from .base import Scores as Scores
+from .base import Usage as Usage
+from .blend import Blend as Blend
+from .config import MethodConfig as MethodConfig
+from .config import option as option
+from .methods import DEFAULT_METHOD as DEFAULT_METHOD
+from .methods import METHOD_NAMES as METHOD_NAMES
+from .ranking import Catalogue as Catalogue
+from .ranking import Recommendation as Recommendation
+from .registry import Method as Method
+from .registry import MethodSpec as MethodSpec
+from .registry import option_names as option_names
+from .registry import recommenders as recommenders

@@ -1,0 +1,148 @@
+"""What is known of a page without its usage: its concepts, and the parts of its URL."""
+
+import re
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from semwum.arrays import Ints, columns_of
+from semwum.hierarchy import Hierarchy
+from semwum.recommend.blend.constants import ADJACENT_URLS, CONCEPTS, WORDS
+from semwum.recommend.blend.index import NONE, count_matrix
+from semwum.sessions import UNKNOWN
+from semwum.urls import page_key
+
+_SITEWIDE = 0.9  # an attribute of more than this share of the pages is not worth naming
+_DIGITS = 10  # numbers are padded to this width for sorting
+_WORD, _NUMBER = re.compile(r"[^\W_]+"), re.compile(r"\d+")
+_EXTENSION = re.compile(r"\.(s?html?|php|aspx?|jsp)\b")
+
+
+@dataclass(frozen=True, eq=False)
+class PageAttributes:
+    """An attribute is a concept, or a directory or a word of a public page's URL."""
+
+    hierarchy: Hierarchy
+    words: list[str]  # numbered after the concepts; a directory is a word that begins with /
+    sizes: Ints  # the pages with each attribute; and last, none for NONE
+    url_order: Ints  # the recommendable pages by depth, then as `sts-9` precedes `sts-10`
+    depths: Ints  # of each page's URL; and last, of NONE
+
+    @classmethod
+    def of(cls, hierarchy: Hierarchy) -> tuple["PageAttributes", csr_array]:
+        """The attributes, and a matrix of attributes by pages that is 1 where a page has one."""
+        keys = [page_key(url) if url else "" for url in hierarchy.pages.urls]
+        words: dict[str, int] = {}
+        found = [
+            (words.setdefault(word, len(words)), page)
+            for page, key in enumerate(keys)
+            for word in _words(key) + (_directories(key) if hierarchy.claimed[page] else [])
+        ]
+        of_word, pages = np.array(found, int).reshape(-1, 2).T
+        has = [hierarchy.ancestry, count_matrix(pages, of_word, (len(keys), len(words)))]
+        members = hstack(has, dtype=np.float32).T.tocsr()
+        shown = np.flatnonzero(hierarchy.pages.recommendable).tolist()
+        url_order = np.array(sorted(shown, key=lambda page: _natural(keys[page])), int)
+        sizes = np.append(np.diff(members.indptr), [0])
+        depths = np.array([*map(url_depth, keys), 0])
+        return cls(hierarchy, list(words), sizes, url_order, depths), members
+
+    def of_page(self, page: int, url: str) -> list[int]:
+        """The rarest attributes that a page shares with any other, padded with NONE.
+
+        First come CONCEPTS concepts or directories, then WORDS words. UNKNOWN goes by `url`.
+        """
+        if page == UNKNOWN:
+            return self._rarest_shared(self.hierarchy.concepts_of(url), url, more_than=0)
+        if page not in self._of_known_pages:
+            concepts = columns_of(self.hierarchy.ancestry, page)
+            self._of_known_pages[page] = self._rarest_shared(
+                concepts, self.hierarchy.pages.urls[page], more_than=1
+            )
+        return self._of_known_pages[page]
+
+    def adjacent(self, url: str) -> list[int]:
+        """The ADJACENT_URLS pages after a URL in natural order, then before it; nearest first."""
+        urls, key = self.hierarchy.pages.urls, page_key(url)
+
+        def order(page: int) -> tuple[int, str]:
+            return _natural(page_key(urls[page]))
+
+        start = bisect_left(self.url_order, _natural(key), key=order)
+        end = bisect_right(
+            self.url_order, _natural(key), start, min(start + 1, len(self.url_order)), key=order
+        )
+        after = self.url_order[end : end + ADJACENT_URLS]
+        before = self.url_order[:start][::-1][:ADJACENT_URLS]
+        return _padded(after.tolist(), ADJACENT_URLS) + _padded(before.tolist(), ADJACENT_URLS)
+
+    def is_sitewide(self, attribute: int) -> bool:
+        """Whether nearly every page has an attribute, as with the root."""
+        return self._sizes[attribute] > _SITEWIDE * len(self.hierarchy.pages)
+
+    def name(self, attribute: int) -> str:
+        """An attribute as a phrase that follows "pages"."""
+        if attribute < len(self.hierarchy):
+            label = self.hierarchy.labels[attribute]
+            return f"under {label}" if label else "in the same section"
+        word = self.words[attribute - len(self.hierarchy)]
+        return f"under {word}" if word.startswith("/") else f'with "{word}" in the URL'
+
+    @cached_property
+    def levels(self) -> Ints:
+        """Of each attribute, in the hierarchy or the URL tree; 0 for a word, and last for NONE."""
+        return np.append(self.hierarchy.levels, [*(word.count("/") for word in self.words), 0])
+
+    def _rarest_shared(self, concepts: Ints, url: str, more_than: int) -> list[int]:
+        index, sizes = self._word_index, self._sizes
+
+        def rarest(attributes: list[int], count: int) -> list[int]:
+            shared = [attribute for attribute in attributes if sizes[attribute] > more_than]
+            return _padded(sorted(shared, key=sizes.__getitem__), count)
+
+        key = page_key(url) if url else ""
+        words, directories = (
+            [index[part] for part in parts if part in index]
+            for parts in (_words(key), _directories(key))
+        )
+        return rarest(concepts[::-1].tolist() + directories, CONCEPTS) + rarest(words, WORDS)
+
+    @cached_property
+    def _of_known_pages(self) -> dict[int, list[int]]:
+        return {}
+
+    @cached_property
+    def _sizes(self) -> list[int]:
+        return self.sizes.tolist()
+
+    @cached_property
+    def _word_index(self) -> dict[str, int]:
+        return {word: attribute for attribute, word in enumerate(self.words, len(self.hierarchy))}
+
+
+def _words(key: str) -> list[str]:
+    name = _EXTENSION.sub("", key.rpartition("/")[2].casefold())
+    return list(dict.fromkeys(_WORD.findall(name)))
+
+
+def _directories(key: str) -> list[str]:
+    """Below the root, deepest first. They stand in where the hierarchy is not the URL tree."""
+    path = key.partition("?")[0] + "/"
+    ends = [slash.end() for slash in re.finditer("/", path)][1 : CONCEPTS + 2]
+    return [path[:end] for end in reversed(ends)] if key.startswith("/") and key != "/" else []
+
+
+def url_depth(key: str) -> int:
+    """The number of segments in a page key."""
+    return key.rstrip("/").count("/")
+
+
+def _natural(key: str) -> tuple[int, str]:
+    return url_depth(key), _NUMBER.sub(lambda number: number[0].zfill(_DIGITS), key)
+
+
+def _padded(items: list[int], count: int) -> list[int]:
+    return (items + [NONE] * count)[:count]

@@ -1,0 +1,102 @@
+"""The numbers that shape blend, apart from those in the rows of the feature table.
+
+Each is marked with its origin:
+
+chosen  A modelling choice, made while blend was developed on a validation split of the training
+        sessions of NASA and Wikispeedia. There is no record of which other values were tried,
+        so it is known to work and not known to be best.
+limit   Bounds time or memory.
+guard   Avoids a division by zero, the logarithm of zero, or an outlier.
+
+Throughout, a count is divided by its total plus one, so that a rate from few sessions claims less.
+All of these values are in a stored blend's signature, so changing one makes it be learned again.
+"""
+
+REVISION = 1  # raise it when a statistic or a feature keeps its name and is computed differently
+
+# Sessions
+CO_VISIT_WINDOW = 10  # limit: pages up to this many steps apart count as viewed together
+RECENCY_SCALE = 0.15  # chosen: a view's weight falls to 1/e over this share of the sessions
+SIGNIFICANCE_OFFSET = 0.5  # chosen: added to significance where it weights a view
+
+# Page statistics
+POPULAR_CANDIDATES = 20  # chosen: the most popular pages are candidates for every visit
+POPULARITY_PRIOR = 0.01  # guard: sessions credited to a page that has none
+TREND_PRIOR = 0.2  # chosen: pseudo-count of recent sessions
+ENTRY_PRIOR = 0.3  # chosen: the rate for a page with no sessions
+CONTINUE_PRIOR = 0.5  # chosen: likewise
+SIGNIFICANCE_PRIOR = 0.5  # chosen: likewise
+PROFILE_FLOOR = 1e-3  # guard: no single page rules a profile out
+
+# Page pairs
+MIN_PAIRS, MAX_PAIRS = 12, 100  # limit: targets kept for a page; more for one that is viewed more
+TOTAL_PAIRS = 2_000_000  # limit: in all, which binds only on a site of over 20,000 pages
+KEEP_FORWARD, KEEP_BACKWARD, KEEP_EASE = 10, 7, 3  # chosen: weights in choosing the targets to keep
+TWO_HOP_FANOUT = 12  # limit: a page's strongest transitions, through which two hops are taken
+SECOND_URL_WEIGHT = 0.35  # chosen: of the next URL but one in natural order, against 1 for the next
+SHORT_RECENCY_POWER = 0.3  # chosen: softens the recency of co-visits in short sessions
+EASE_PAGES = 2_000  # limit: EASE is dense, so it covers only the most viewed pages
+EASE_MIN_SESSIONS = 3  # chosen: of a page that it covers
+EASE_PENALTY = 3  # chosen
+EASE_LENGTH_POWER = 0.75  # chosen: a session of n pages weighs (2 / n) to this power
+EASE_MIN_WEIGHT = 1e-4  # limit: smaller weights are dropped
+
+# Trigrams
+TRIGRAM_CONTEXTS = 200_000  # limit: the commonest pairs of previous pages are kept
+TRIGRAM_TARGETS = 20  # limit: for each
+TRIGRAM_RECENCY_POWER = 0.7  # chosen
+
+# Session neighbours
+NEIGHBOUR_SAMPLE = 100  # limit: the latest sessions of each page that are searched
+NEIGHBOURS = 12  # chosen
+NEIGHBOUR_PAGES = 16  # limit: kept of each session
+NEIGHBOUR_POWER = 4  # chosen: a neighbour's vote is its cosine to this power
+
+# Page attributes
+CONCEPTS, WORDS = 4, 4  # limit: how many of a page's rarest concepts, and URL words, are used
+ADJACENT_URLS = 4  # limit: candidates on each side of a new URL in natural order
+ADJACENT_DECAY = 1.5  # chosen: the nth of them weighs n to minus this power
+ATTRIBUTE_TARGETS = 60  # limit: kept for an attribute
+ATTRIBUTE_TARGETS_PER_PAGE = 8  # limit: and no more than this many for each page that has it
+KEEP_ATTRIBUTE_BACKWARD = 0.3  # chosen: weight in choosing those targets
+MEMBER_PRIOR = 0.5  # chosen: sessions credited to each page of an attribute
+BREADTH_CAP = 3  # chosen: transitions after which a page counts fully towards breadth
+RARITY_PRIOR = 0.5  # guard: pages credited to an attribute in its inverse page frequency
+LEVEL_DECAY = 0.2  # chosen: a page's closeness to a concept, for each level between them
+
+# Lookups
+NEXT_PAIRS = (100, 70, 50, 40, 30, 30, 30, 30)  # limit: read for the last page, the one before, ...
+POSITION_DECAY = 0.7  # chosen: for `next`, the weight of each step back in the visit
+RELATED_PAGES = 16  # limit: the latest pages of a visit that `related` reads
+RELATED_PAIRS = 400  # limit: read in all, in equal parts for those pages
+ATTRIBUTE_READS = (30, 15, 8)  # limit: read for a known page's two rarest concepts, and rarest word
+ENTRY_SUPPORT, EXIT_SUPPORT = (
+    0.1,
+    0.1,
+)  # chosen: how far entering or leaving explains a page's place
+PREDECESSOR_FLOOR, SUCCESSOR_FLOOR = 0.01, 0.012  # chosen: the least that a page is explained
+
+# Training samples
+FOLDS = 5  # chosen: a fold is at most this fraction of the sessions
+HELD_OUT_SESSIONS = 10_000  # limit: in all folds together
+QUERIES_PER_PAGE, MIN_QUERIES, MAX_QUERIES = 20, 24_000, 48_000  # limit: for each task
+QUERY_VIEWS = 40  # limit: the first views of a session that queries are made from
+HIDDEN_PAGES = 3  # limit: `related` queries from each session
+SAMPLED_CANDIDATES = 24  # limit: of each query
+SAMPLING_FLOOR = 0.02  # chosen: so that unlikely candidates are sampled too, and seen to be wrong
+COLD_PARTS = 10  # chosen: one page in this many is treated as new in a round
+COLD_TEST_PARTS = 3  # chosen: and one session in this many gives the queries
+COLD_PAGES, COLD_ROUNDS = 3_000, 20  # limit: rounds go on until either is reached
+COLD_SESSIONS = 60_000  # limit: the latest ones are used
+COLD_QUERIES_PER_PAGE = 12  # chosen: so that popular pages do not dominate
+
+# The network
+LOG_OFFSET = 1e-3  # guard: its inputs are log(feature + this)
+SCALE_FLOOR = 0.3  # guard: added to an input's standard deviation in standardising it
+SCALE_QUERIES = 1_000  # limit: from which means and deviations are estimated
+HIDDEN_UNITS = 32  # chosen
+MAX_LOG_GATE = 4  # guard: unbounded, gates put pages with next to no evidence first on thin logs
+BATCH_SIZE, EPOCHS = 64, 6  # chosen
+LEARNING_RATE, WEIGHT_DECAY = 0.01, 0.05  # chosen: of AdamW (Loshchilov and Hutter 2019)
+MEAN_RATE, SQUARE_RATE = 0.1, 0.01  # 1 - beta1, as is usual for Adam, and 1 - beta2, chosen
+WARM_UP_STEPS, FINAL_RATE = 20, 0.02  # chosen: the rate then falls linearly, to this share of it

@@ -1,0 +1,50 @@
+"""EASE: a ridge regression of each page on the others (Steck 2019)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from semwum.arrays import Floats, largest
+from semwum.recommend.base import Goal, Scores, Usage
+from semwum.recommend.baselines import binary_matrix, positive_scores, weighted_pages
+from semwum.recommend.config import MethodConfig, option
+from semwum.sessions import UNKNOWN, Visit
+
+
+def ease_weights(viewed: csr_array, penalty: float) -> Floats:
+    """Pages by pages, from sessions by pages. The diagonal, which is never used, is -1."""
+    gram = (viewed.T @ viewed).toarray()
+    gram[np.diag_indices_from(gram)] += penalty
+    weights = np.linalg.inv(gram)
+    weights /= -weights.diagonal()
+    return weights
+
+
+@dataclass(frozen=True)
+class EaseConfig(MethodConfig):
+    penalty: float = option(50.0, least=0.001)
+    """The L2 penalty. The default is fixed, and not tuned to any log."""
+    max_pages: int = option(5_000, least=1)
+    """How many of the most viewed pages are covered. Memory grows with its square."""
+
+
+class Ease:
+    Config = EaseConfig
+    is_baseline = True
+
+    def __init__(self, usage: Usage, config: EaseConfig) -> None:
+        counts = usage.sessions.session_counts
+        self.pages = largest(counts, min(config.max_pages, int(np.count_nonzero(counts))))
+        self.rows = np.full(len(counts), UNKNOWN)  # of each page in `weights`
+        self.rows[self.pages] = np.arange(len(self.pages))
+        self.weights = ease_weights(binary_matrix(usage.sessions)[:, self.pages], config.penalty)
+
+    def score(self, visit: Visit, goal: Goal) -> Scores:
+        pages, weights = weighted_pages(visit, goal)
+        covered = self.rows[pages] != UNKNOWN
+        values = weights[covered] @ self.weights[self.rows[pages[covered]]]
+        return positive_scores(self.pages, values, "Predicted from the pages of this visit")
+
+
+METHOD = Ease

@@ -1,0 +1,113 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from semwum import SemwumError, Sessions
+from semwum.evaluate.protocols import make_cases
+from semwum.sessions import Visit, split_at_random, split_by_time
+
+paths = st.lists(st.lists(st.sampled_from([f"/{c}" for c in "abcdef"]), min_size=1, max_size=8))
+
+
+def timed(path, seconds):
+    return replace(Sessions.of([path]), seconds=np.array([*seconds, np.nan], float))
+
+
+def asked(sessions, protocol, limit=None, seed=0):
+    cases = make_cases(sessions, protocol, limit, seed).cases(sessions.pages)
+    return [(case.urls, sessions.pages.urls[case.target]) for case in cases]
+
+
+@given(paths)
+def test_next_asks_about_each_step_to_a_new_page(paths):
+    plain = [(p[:at], p[at]) for p in paths for at in range(1, len(p)) if p[at] not in p[:at]]
+    assume(plain)
+    assert asked(Sessions.of(paths), "next") == plain
+
+
+@given(paths, st.sampled_from(["random", "most-significant"]))
+def test_a_hidden_page_loses_all_its_views(paths, protocol):
+    long = [path for path in paths if len(set(path)) >= 3]
+    assume(long)
+    for path, (shown, hidden) in zip(long, asked(Sessions.of(paths), protocol), strict=True):
+        assert hidden in path
+        assert shown == [page for page in path if page != hidden]
+
+
+def test_the_most_significant_page_is_hidden():
+    session = timed(["/a", "/b", "/c", "/d"], [10, 90, 20])
+    assert asked(session, "most-significant") == [(["/a", "/c", "/d"], "/b")]
+
+
+def test_pages_of_equal_significance_are_hidden_equally_often():
+    hidden = [
+        page for _, page in asked(Sessions.of([["/a", "/b", "/c"]] * 600), "most-significant")
+    ]
+    assert all(160 < hidden.count(page) < 240 for page in ("/a", "/b", "/c"))
+
+
+def test_what_is_shown_does_not_depend_on_the_hidden_page():
+    """Wherever it stood, however long and often it was viewed, the visit is the same."""
+    sessions = [
+        timed(["/x", "/a", "/b", "/c"], [500, 10, 20]),
+        timed(["/a", "/x", "/b", "/c"], [10, 90, 20]),
+        timed(["/a", "/x", "/b", "/c", "/x"], [10, 300, 20, 7]),
+    ]
+    for session in sessions:
+        (case,) = make_cases(session, "most-significant", None, 0).cases(session.pages)
+        visit, live = (
+            case.visit(session.pages),
+            Visit.of(session.pages, case.urls, [10, 20]),
+        )
+        assert visit.urls == ["/a", "/b", "/c"]
+        np.testing.assert_array_equal(visit.seconds, [10, 20, np.nan])
+        np.testing.assert_array_equal(visit.weights.toarray(), live.weights.toarray())
+        assert visit.weights.max() == 1
+
+
+def test_the_dwell_that_the_next_page_ends_is_unknown():
+    session = timed(["/a", "/b", "/c"], [10, 20])
+    first, second = make_cases(session, "next", None, 0).cases(session.pages)
+    np.testing.assert_array_equal(first.seconds, [np.nan])
+    np.testing.assert_array_equal(second.seconds, [10, np.nan])
+    np.testing.assert_array_equal(session.seconds, [10, 20, np.nan])
+
+
+def test_subsets_follow_significance_and_rank():
+    # Significance: /a 1, /b 0.67, /c 0.33, /d 0.18, /e 0.62.
+    session = timed(["/a", "/b", "/c", "/d", "/e"], [100, 50, 20, 10]).take(np.zeros(60, int))
+    cases = make_cases(session, "random", None, 0)
+    hidden = np.array(session.pages.urls)[cases.targets]
+    assert set(hidden[cases.subsets["high-rank"]]) == {"/a", "/b", "/e"}
+    session = timed(["/a", "/b", "/c", "/d", "/e"], [100, 26, 24, 1]).take(np.zeros(60, int))
+    cases = make_cases(session, "random", None, 0)  # now /b has 0.41, /c 0.39 and /e 0.55
+    hidden = np.array(session.pages.urls)[cases.targets]
+    assert set(hidden[cases.subsets["high-significance"]]) == {"/a", "/b", "/e"}
+
+
+def test_a_sample_is_seeded():
+    sessions = Sessions.of([[f"/{n}", f"/{n + 1}"] for n in range(100)])
+    sample = asked(sessions, "next", 10)
+    assert len(sample) == 10
+    assert asked(sessions, "next", 10) == sample != asked(sessions, "next", 10, seed=1)
+
+
+def test_splits_divide_the_sessions():
+    sessions = Sessions.of([[f"/{n}"] for n in range(50)])
+    train, test = split_by_time(sessions, 0.7)
+    assert (train.visitors.tolist(), test.visitors.tolist()) == ([*range(35)], [*range(35, 50)])
+    train, test = split_at_random(sessions, 0.9)
+    assert sorted([*train.visitors, *test.visitors]) == [*range(50)]
+    assert len(test) == 5
+    assert test.visitors.min() < 45
+    assert train.visitors.tolist() == sorted(train.visitors)
+
+
+def test_too_little_to_test_on_is_refused():
+    with pytest.raises(SemwumError, match="none to train or to test on"):
+        split_by_time(Sessions.of([["/a", "/b"]]), 0.8)
+    with pytest.raises(SemwumError, match="no test session views 3 different pages"):
+        make_cases(Sessions.of([["/a", "/b", "/a"]]), "random", None, 0)
