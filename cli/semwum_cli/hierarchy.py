@@ -1,6 +1,6 @@
 """`build-hierarchy` and `similarity`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,7 +18,9 @@ app = typer.Typer()
 
 Logs = Annotated[
     list[str] | None,
-    typer.Option("--log", metavar="INPUT", help="Count the views of this log. May be repeated."),
+    typer.Option(
+        "--log", metavar="INPUT", help="Count the views of this log or model. May be repeated."
+    ),
 ]
 Language = Annotated[str, typer.Option(metavar="TAG", help="The language of labels, such as de.")]
 Reason = Annotated[
@@ -35,7 +37,7 @@ def build_hierarchy(
         list[str] | None,
         typer.Argument(
             metavar="SOURCE...",
-            help="Ontologies, sitemaps, URL lists, tables of page and concept, or logs.",
+            help="Ontologies, sitemaps, URL lists, tables of page and concept, logs or a model.",
         ),
     ] = None,
     log: Logs = None,
@@ -57,12 +59,13 @@ def build_hierarchy(
     """Load an ontology or a URL tree, and show it with counts and SPI."""
     from semwum import hierarchy as library
     from semwum.hierarchy import draft_frame
+    from semwum.rdf import rdf_format
     from semwum.tables import write_table
 
     refuse_to_replace([output, draft], [*(sources or []), *(log or [])])
-    hierarchy = library.build_hierarchy(
-        sources or [], log or [], reading=reading, language=language, reason=reason
-    )
+    if output:
+        rdf_format(output)  # a wrong ending fails before the work
+    hierarchy = _built(_opened(sources), _opened(log), reading, language, reason)
     has_both = len(hierarchy.pages) > 0 and not hierarchy.from_urls.all()
     coverage = library.coverage(hierarchy) if has_both else None
     unlinked = has_both and not hierarchy.claimed.any()
@@ -94,7 +97,9 @@ def similarity(
     pages: Annotated[tuple[str, str], typer.Argument(metavar="PAGE PAGE", help="Two URLs.")],
     hierarchy: Annotated[
         list[str] | None,
-        typer.Option(metavar="FILE", help="A source of the hierarchy. May be repeated."),
+        typer.Option(
+            metavar="FILE", help="A source of the hierarchy, or a model. May be repeated."
+        ),
     ] = None,
     log: Logs = None,
     page_sim: Annotated[
@@ -113,14 +118,14 @@ def similarity(
     from semwum.sessions import Sessions
     from semwum.similarity import compare_pages, default_page_similarity
 
-    name = page_sim or default_page_similarity(bool(hierarchy))
-    if hierarchy or log:
-        site = library.build_hierarchy(
-            hierarchy or [], log or [], reading=reading, language=language, reason=reason
-        )
-        for url, page in zip(pages, site.pages.find(pages), strict=True):
-            if page < 0:
-                notes.info("%s is not a known page, so it is placed by its URL.", url)
+    sources = _opened(hierarchy)
+    mined_with = (source.settings.page_sim for source in sources if not isinstance(source, str))
+    name = page_sim or next(mined_with, None) or default_page_similarity(bool(sources))
+    if sources or log:
+        site = _built(sources, _opened(log), reading, language, reason)
+        for which, page in zip(("first", "second"), site.pages.find(pages), strict=True):
+            if page < 0 or not site.pages.public[page]:
+                notes.info("The %s URL is no known public page.", which)
     else:
         site = library.url_tree(Sessions.of([pages]).pages)
     value, ancestor = compare_pages(site, name, *pages)
@@ -131,6 +136,24 @@ def similarity(
             ["measure", "similarity", "common ancestor", "level", "SPI"],
             [(name, value, ancestor.label, ancestor.level, ancestor.spi)],
         )
+
+
+def _opened(names: list[str] | None) -> list[Any]:
+    """The names, with each model loaded."""
+    from semwum.model import is_model, load
+
+    return [load(name) if is_model(name) else name for name in names or []]
+
+
+def _built(
+    sources: list[Any], logs: list[Any], reading: LogSettings, language: str, reason: bool
+) -> "Hierarchy":
+    """The hierarchy, without the pages that a model among its inputs may never name."""
+    from semwum.hierarchy import build_hierarchy
+
+    models = [given for given in sources + logs if not isinstance(given, str)]
+    built = build_hierarchy(sources, logs, reading=reading, language=language, reason=reason)
+    return built.withholding([glob for model in models for glob in model.settings.never])
 
 
 def _print_tree(hierarchy: "Hierarchy", top: int) -> None:
@@ -156,7 +179,7 @@ def _print_tree(hierarchy: "Hierarchy", top: int) -> None:
     if named > len(rows):
         print_text(f"The largest {len(rows):,} concepts are shown; --top 0 shows all.")
     if not public.all():
-        print_text("Pages that fewer than three visitors viewed are counted, but not named.")
+        print_text("Pages that are not public are counted, but not named.")
 
 
 def _print_coverage(coverage: "Coverage") -> None:

@@ -107,8 +107,7 @@ def _query_text(query: str) -> str:
 
 
 def _open(source: str) -> "QueryGraph":
-    from semwum.model import graph, load
-    from semwum.model.file import is_model
+    from semwum.model import graph, is_model, load
     from semwum.rdf import QueryGraph
 
     if is_model(source):

@@ -5,6 +5,7 @@ import rdflib
 from hypothesis import given
 from hypothesis import strategies as st
 
+import semwum
 from semwum.hierarchy import list_concepts, load_hierarchy, make_hierarchy, place, write_hierarchy
 from semwum.sessions import Sessions
 
@@ -67,6 +68,24 @@ def test_the_output_loads_back_the_same_and_names_no_private_page(cli, site, sou
     assert "secret" not in written + first.out + first.err + cli("build-hierarchy", *sources).out
 
 
+def test_a_model_serves_as_a_hierarchy_and_as_a_log(cli, site):
+    logs = ("events.csv", "private.csv")
+    semwum.mine(logs, hierarchy="site.ttl", page_sim="lin", blend=False).save("model")
+    (site / "pages.csv").write_text("page,concept\n/news.html,News\n")
+
+    def concepts(*arguments):
+        return cli("build-hierarchy", *arguments, "--json").json["concepts"]
+
+    assert concepts("model") == concepts("site.ttl", *logs)
+    assert concepts("bare.ttl", "--log", "model")[0]["count"] == 102
+    assert concepts("model", "pages.csv") == concepts("site.ttl", "pages.csv", *logs)
+    assert "semwum update" in cli("build-hierarchy", "events.csv", "--log", "model").err
+    for pages in (["/people/", "/news.html"], ["/news/secret", "/news/other"]):
+        from_files = ("--hierarchy", "site.ttl", "--log", logs[0], "--log", logs[1])
+        expected = cli("similarity", *pages, *from_files, "--page-sim", "lin", "--json").json
+        assert cli("similarity", *pages, "--hierarchy", "model", "--json").json == expected
+
+
 def test_coverage_is_reported(cli, site):
     out = cli("build-hierarchy", "site.ttl", "--log", "events.csv").out
     assert "claim 40.0% of views" in out
@@ -90,7 +109,13 @@ def test_a_taxonomy_with_no_pages_gets_a_draft_that_loads(cli, site):
 
 @pytest.mark.parametrize(
     "arguments",
-    [[], ["missing.ttl"], ["site.ttl", "-o", "site.owx"], ["site.ttl", "-o", "./site.ttl"]],
+    [
+        [],
+        ["missing.ttl"],
+        ["site.ttl", "-o", "site.owx"],
+        ["site.ttl", "-o", "g.graphml"],
+        ["site.ttl", "-o", "./site.ttl"],
+    ],
 )
 def test_mistakes_get_a_message(cli, site, arguments):
     outcome = cli("build-hierarchy", *arguments)

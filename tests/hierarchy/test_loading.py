@@ -1,6 +1,7 @@
 """Ontologies in every syntax, sitemaps, lists and tables."""
 
 import gzip
+import io
 import shutil
 
 import polars as pl
@@ -214,7 +215,8 @@ def test_real_ontologies_have_the_concepts_that_rdflib_finds(real_data, name):
     if name.endswith(".owx"):
         world = pytest.importorskip("owlready2").World()
         world.get_ontology("urn:pizza").load(fileobj=path.open("rb"))
-        graph = world.as_rdflib_graph()
+        world.save(triples := io.BytesIO(), format="ntriples")
+        graph = rdflib.Graph().parse(data=triples.getvalue(), format="nt")
     else:
         graph = rdflib.Graph().parse(path)
 
@@ -228,6 +230,12 @@ def test_real_ontologies_have_the_concepts_that_rdflib_finds(real_data, name):
         for child, parent in graph.subject_objects(link):
             if own(child) and own(parent):
                 parents.setdefault(child, set()).add(parent)
+    operand = "owl:equivalentClass/owl:intersectionOf/rdf:rest*/rdf:first"
+    implied = f"?c rdfs:subClassOf/(rdfs:subClassOf|{operand})* ?p"
+    query = f"SELECT ?c ?p {{ ?c {operand} ?p FILTER NOT EXISTS {{ {implied} }} }}"
+    for child, parent in graph.query(query, initNs={"owl": rdflib.OWL}):
+        if own(parent):
+            parents[child].add(parent)
 
     concepts = list_concepts(load_hierarchy(path))
     assert len(concepts) == len(parents) + 1  # with the root above their several roots

@@ -46,6 +46,24 @@ def test_a_url_never_seen_has_concepts():
     assert above(site, "/elsewhere") == above(site, "") == {"Site"}
 
 
+def test_a_private_page_has_the_concepts_of_a_made_up_url_beside_it():
+    for hierarchy in (SITE, None):
+        site = place(hierarchy, SESSIONS)
+        for view in (site, site.redacted()):
+            assert above(view, "/news/draft-secret") == above(view, "/news/made-up")
+            assert above(view, "/reset/secret") == above(view, "/reset/x") == above(view, "/x/y")
+
+
+def test_the_graph_for_networkx_has_what_may_be_shown():
+    site = place(SITE, SESSIONS)
+    graph = site.to_networkx(pages=True)
+    assert set(graph["Site"]) == {"People", "Study", "urn:semwum:url:/news", "/"}
+    assert set(graph.predecessors("/people/faculty/ann/index.html")) == {"Faculty", "Study"}
+    assert graph.nodes["People"].items() >= {"count": 6, "level": 2, "label": "People"}.items()
+    assert "secret" not in str(graph.nodes(data=True))
+    assert list(site.to_networkx()) == [concept.iri for concept in list_concepts(site)]
+
+
 def test_coverage_names_only_public_pages():
     report = coverage(place(SITE, SESSIONS))
     assert report.views == 6 / 15

@@ -97,6 +97,28 @@ def test_nothing_private_is_exported(example_model, small_model):
     assert [s for s in (*RESET_TOKENS, "secret", "/reset", "192.0.2.7") if s in text] == []
 
 
+def test_no_pattern_concept_or_setting_spells_out_a_page_under_never():
+    own_page = "https://u.example/plans/merger"
+    site = make_hierarchy(
+        {"urn:x:a": "Open", own_page: "The merger"},
+        patterns=[(glob, "urn:x:a") for glob in ("/plans/*.pdf", "/lay*", "/a*")],
+    )
+    model = fit(Sessions.of([["/", "/a", "/b"]] * 3), site, blend=False)
+    settings = replace(model.settings, never=("/plans/**", "/layoffs"))
+    model = replace(model, settings=settings, reading=LogSettings(exclude=("/staff/**",)))
+    text = model_turtle(model)
+    assert [word for word in ("plans", "merger", "/lay", "staff") if word in text] == []
+    assert '"/a*"' in text
+    found = dict(query_graph(model).query("settings").rows)
+    assert (found["never_count"], found["exclude_count"]) == (2, 1)
+
+
+def test_an_ending_that_is_no_rdf_syntax_is_refused(cli, small_model, tmp_path):
+    small_model.save(tmp_path / "model")
+    assert "End the name in .ttl" in cli("export", tmp_path / "model", "-o", tmp_path / "g.gml").err
+    assert not (tmp_path / "g.gml").exists()
+
+
 def test_weights_and_lifts_are_those_of_the_profiles(example_model):
     graph = example_model.graph()
     for profile in example_model.profiles:

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 
@@ -90,6 +91,17 @@ def test_imports_and_sitemap_indexes_are_listed_and_not_fetched(load, mock, capl
         load(f"<sitemapindex><sitemap><loc>{mock.url}part.xml</loc></sitemap></sitemapindex>")
     assert f"{mock.url}part.xml" in caplog.text
     assert mock.connections == 0
+
+
+def test_annotations_in_owl_xml_make_owlready2_load_nothing(load, mock):
+    module = "http://www.lesfleursdunormal.fr/static/_downloads/owlready_ontology.owl#python_module"
+    assertion = '<AnnotationAssertion><AnnotationProperty IRI="{}"/><IRI>urn:o</IRI>{}'
+    body = [
+        assertion.format(OWL + "imports", f"<IRI>{mock.url}</IRI></AnnotationAssertion>"),
+        assertion.format(module, "<Literal>this</Literal></AnnotationAssertion>"),
+    ]
+    assert load(OWL_XML.format("".join(body))).iris == ["urn:a"]
+    assert mock.connections == 0 and "this" not in sys.modules
 
 
 def test_remote_contexts_and_external_entities_are_refused(load, mock):

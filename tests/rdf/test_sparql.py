@@ -1,7 +1,9 @@
 """Query forms, output formats and guards."""
 
+import csv
 import io
 import re
+import threading
 from contextlib import suppress
 
 import pytest
@@ -33,6 +35,34 @@ def test_select_in_each_format(ask):
     ]
     assert ask(query, "--format", "csv").out == 'label,size,none\n"\'=1+1, \x1b[31m",2,\n'
     assert ask(query).out.split() == ["label", "size", "none", "=1+1,", "\\x1b[31m", "2"]
+
+
+@pytest.mark.parametrize(
+    ("values", "cells"),
+    [
+        ("5 true 7", ["5", "true", "7"]),
+        ("9007199254740993 0.5", ["9007199254740993", "0.5"]),
+        ("123456789012345678901234567890 0.123456789012345678", None),
+        ("-5 '-5' '-x' -1.5", ["-5", "'-5", "'-x", "-1.5"]),
+        ("'=1'^^xsd:integer UNDEF <urn:x:a> 'a\\rb'", ["'=1", "", "urn:x:a", "a\rb"]),
+    ],
+)
+def test_csv_keeps_values_as_they_are(values, cells):
+    text = GRAPH.query(f"SELECT ?b {{ VALUES ?b {{ {values} }} }}").csv().decode()
+    rows = list(csv.reader(io.StringIO(text, newline="")))
+    assert rows == [["b"], *([cell] for cell in cells or values.split())]
+
+
+def test_a_long_query_runs_on_a_stack_that_windows_allows(monkeypatch):
+    stack_size = threading.stack_size
+
+    def as_on_windows(size):
+        if size >= 256 << 20:
+            raise ValueError(f"size not valid: {size} bytes")
+        return stack_size(size)
+
+    monkeypatch.setattr(threading, "stack_size", as_on_windows)
+    assert GRAPH.query(f"ASK {{ FILTER({'!' * 99_000}true) }}").rows == [(True,)]
 
 
 def test_ask_construct_and_describe(ask):

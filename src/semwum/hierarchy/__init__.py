@@ -1,4 +1,9 @@
-"""Concept hierarchies, from URLs or from RDF and OWL, with counts, PAC and SPI."""
+"""Concept hierarchies, from URLs or from RDF and OWL, with counts, PAC and SPI.
+
+`loading` reads sources into a `builder`, through `ontology` for RDF and `page_lists` for the rest.
+The result is a `dag.Hierarchy`, and `placing` puts a log's pages under it. `summary`, `drafting`,
+`skos` and `writing` show it.
+"""
 
 import lazy_loader
 

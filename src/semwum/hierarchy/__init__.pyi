@@ -10,12 +10,10 @@ from .loading import load_hierarchy as load_hierarchy
 from .placing import place as place
 from .placing import url_tree as url_tree
 from .placing import with_pages as with_pages
+from .skos import SkosDescriber as SkosDescriber
 from .summary import Concept as Concept
 from .summary import Coverage as Coverage
 from .summary import coverage as coverage
 from .summary import largest_concepts as largest_concepts
 from .summary import list_concepts as list_concepts
-from .writing import concept_statements as concept_statements
-from .writing import names_of as names_of
-from .writing import page_statements as page_statements
 from .writing import write_hierarchy as write_hierarchy

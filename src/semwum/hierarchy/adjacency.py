@@ -1,13 +1,17 @@
-"""Links between numbered concepts and pages, as sparse 0/1 matrices."""
+"""Adjacency matrices over numbered concepts and pages, with their levels and transitive closure."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import Ints, offsets_of, spans
 from semwum.errors import SemwumError
+
+if TYPE_CHECKING:
+    import networkx
 
 MAX_ANCESTOR_LINKS = 100_000_000  # a chain 14,200 deep, or a million concepts 100 deep
 
@@ -20,6 +24,16 @@ def link_matrix(
     return csr_array((np.ones(len(rows), bool), at), shape=shape)
 
 
+def digraph(edges: Iterable[tuple[str, str]], nodes: Iterable[str] = ()) -> "networkx.DiGraph":
+    """A networkx graph. The library is imported only now, since most hierarchies need no check."""
+    from networkx import DiGraph
+
+    graph = DiGraph()
+    graph.add_nodes_from(nodes)
+    graph.add_edges_from(edges)
+    return graph
+
+
 def rows_of(links: csr_array) -> list[list[int]]:
     """The columns that each row links to."""
     columns, offsets = links.indices.tolist(), links.indptr.tolist()
@@ -29,16 +43,16 @@ def rows_of(links: csr_array) -> list[list[int]]:
 def levels_of(parents: csr_array) -> Ints:
     """The number of concepts on each one's longest path up; 0 in or under a cycle."""
     children = parents.T.tocsr()
-    waiting = np.diff(parents.indptr)
-    levels = np.zeros(len(waiting), np.int32)
-    ready, level = np.flatnonzero(waiting == 0), 1
+    unplaced_parents = np.diff(parents.indptr)
+    levels = np.zeros(len(unplaced_parents), np.int32)
+    ready, level = np.flatnonzero(unplaced_parents == 0), 1
     while len(ready):
         levels[ready] = level
         starts = children.indptr[ready]
         below = children.indices[spans(starts, children.indptr[ready + 1] - starts)]
         below, reached = np.unique(below, return_counts=True)
-        waiting[below] -= reached
-        ready, level = below[waiting[below] == 0], level + 1
+        unplaced_parents[below] -= reached
+        ready, level = below[unplaced_parents[below] == 0], level + 1
     return levels
 
 

@@ -1,4 +1,4 @@
-"""What sources say about concepts and pages, and the checks that make a Hierarchy of it."""
+"""Collecting what sources say about concepts and pages, and checking it into a `Hierarchy`."""
 
 import re
 from collections import Counter, defaultdict
@@ -9,10 +9,9 @@ from urllib.parse import unquote
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Ints
-from semwum.hierarchy.adjacency import levels_of, link_matrix
+from semwum.hierarchy.adjacency import digraph, levels_of, link_matrix
 from semwum.hierarchy.dag import Hierarchy
-from semwum.hierarchy.placing import in_order, settled
+from semwum.hierarchy.placing import attach_pages, topologically_sorted
 from semwum.hierarchy.url_concepts import HOME, URL_CONCEPT, url_iri
 from semwum.progress import notes
 from semwum.rdf import origin_of
@@ -30,6 +29,8 @@ class HierarchyBuilder:
 
     concepts: set[str] = field(default_factory=set)  # those in links and claims need not be here
     labels: dict[str, str] = field(default_factory=dict)  # of concepts and pages
+    synonyms: dict[str, list[str]] = field(default_factory=dict)  # further labels of concepts
+    deprecated: dict[str, list[str]] = field(default_factory=dict)  # with any replacements
     parents: list[tuple[str, str]] = field(default_factory=list)  # child, parent
     equivalents: list[tuple[str, str]] = field(default_factory=list)
     patterns: list[tuple[str, str]] = field(default_factory=list)  # glob, concept
@@ -43,7 +44,13 @@ class HierarchyBuilder:
             *self.parents, *self.equivalents, (iri for _, iri in self.claims + self.patterns)
         )
 
-    def hierarchy(self) -> Hierarchy:
+    def current(self, iri: str, seen: tuple[str, ...] = ()) -> list[str]:
+        """The concepts that replace this one in the end, or else itself."""
+        successors = [new for new in self.deprecated.get(iri, ()) if new not in (*seen, iri)]
+        found = {last for new in successors for last in self.current(new, (*seen, iri))}
+        return sorted(found) if found or (seen and self.deprecated.get(iri)) else [iri]
+
+    def build(self) -> Hierarchy:
         """Collapse equivalents and cycles, add a root if there are several, and place the pages."""
         iris = sorted(self.all_concepts() or {url_iri(HOME)})
         iris, index, parents = self._rooted(iris)
@@ -60,30 +67,31 @@ class HierarchyBuilder:
             views[page] += self.views.get(url, 0)
         listed = np.array([not url.startswith(UNNAMED_PAGE) for url in urls], bool)
         claimed = np.zeros(len(urls), bool)
-        by_meaning = [url for url, iri in self.claims if not _is_own_url(url, iri)]
-        claimed[[page_of[url] for url in by_meaning]] = True
+        claims = [(page_of[url], index[iri], _is_own_url(url, iri)) for url, iri in self.claims]
+        claimed[[page for page, _, by_url in claims if not by_url]] = True
+        links = [(page, at) for page, at, by_url in claims if not (by_url and claimed[page])]
 
         origins = Counter(filter(None, map(origin_of, spellings)))
         labels = {ADDED_ROOT: self.title, url_iri(HOME): HOME} | self.labels
-        draft = Hierarchy(
+        synonyms = defaultdict(set)
+        for iri in self.synonyms.keys() & index.keys():
+            synonyms[iris[index[iri]]].update(self.synonyms[iri])
+        unplaced = Hierarchy(
             iris=iris,
             labels=[labels.get(iri) or local_name(iri) for iri in iris],
             parents=parents,
             patterns=[glob for glob, _ in patterns],
             pattern_concepts=np.array([concept for _, concept in patterns], np.int32),
             pages=replace(Pages.of(urls), listed=listed).redacted(),
-            claims=link_matrix(
-                [page_of[url] for url, _ in self.claims],
-                [index[iri] for _, iri in self.claims],
-                len(urls),
-                len(iris),
-            ),
+            claims=link_matrix([p for p, _ in links], [c for _, c in links], len(urls), len(iris)),
             claimed=claimed,
             views=views,
             titles=titles,
             origin=max(origins, key=origins.__getitem__, default=""),
+            synonyms={iri: sorted(synonyms[iri]) for iri in sorted(synonyms)},
         )
-        return settled(in_order(draft)) if urls else in_order(draft)
+        ordered = topologically_sorted(unplaced)
+        return attach_pages(ordered) if urls else ordered
 
     def _rooted(self, iris: list[str]) -> tuple[list[str], dict[str, int], csr_array]:
         """The concepts of a DAG with one root, the concept of every IRI, and the links."""
@@ -91,7 +99,7 @@ class HierarchyBuilder:
         links = [(child, parent) for child, parent in self.parents if child != parent]
         parents = _matrix(links, index, len(iris))
         if self.equivalents or not levels_of(parents).all():
-            groups = self._groups(iris, parents, _matrix(self.equivalents, index, len(iris)))
+            groups = self._equivalence_classes(iris, links)
             iris = [group[0] for group in groups]
             index = {iri: concept for concept, group in enumerate(groups) for iri in group}
             links = [(child, parent) for child, parent in links if index[child] != index[parent]]
@@ -107,18 +115,21 @@ class HierarchyBuilder:
             parents = _matrix(links, index, len(iris))
         return iris, index, parents
 
-    def _groups(self, iris: list[str], parents: csr_array, same: csr_array) -> list[list[str]]:
-        """The concepts that stand for one another, each group led by the one that names it."""
-        groups = _strong_components(parents + same + same.T)
-        members = defaultdict(list)
-        for iri, group in zip(iris, groups.tolist(), strict=True):
-            members[group].append(iri)
-        for group in members.values():
-            group.sort(key=lambda iri: (iri not in self.labels, iri not in self.concepts))
+    def _equivalence_classes(
+        self, iris: list[str], links: list[tuple[str, str]]
+    ) -> list[list[str]]:
+        """The concepts that are equivalent or on one cycle, each group led by the one to keep."""
+        from networkx import strongly_connected_components
 
-        declared = np.unique(_strong_components(same + same.T), return_index=True)[1]
-        cycles = np.flatnonzero(np.bincount(groups[declared]) > 1).tolist()
-        for cycle in sorted(members[group] for group in cycles)[:_CYCLES_SHOWN]:
+        def leader_first(iri: str) -> tuple[bool, bool, str]:
+            return iri not in self.labels, iri not in self.concepts, iri
+
+        same = self.equivalents + [(b, a) for a, b in self.equivalents]
+        components = strongly_connected_components(digraph(links + same, iris))
+        groups = sorted(sorted(component, key=leader_first) for component in components)
+        declared = set(map(frozenset, strongly_connected_components(digraph(same))))
+        cycles = [group for group in groups if len(group) > 1 and frozenset(group) not in declared]
+        for cycle in cycles[:_CYCLES_SHOWN]:
             names = [self.labels.get(iri) or local_name(iri) for iri in cycle]
             shown = ", ".join(names[:_CYCLES_SHOWN]) + ", ..." * (len(names) > _CYCLES_SHOWN)
             notes.warning(
@@ -126,7 +137,7 @@ class HierarchyBuilder:
             )
         if len(cycles) > _CYCLES_SHOWN:
             notes.warning("Collapsed %d cycles in all.", len(cycles))
-        return list(members.values())
+        return groups
 
 
 def make_hierarchy(
@@ -137,9 +148,30 @@ def make_hierarchy(
     patterns: Iterable[tuple[str, str]] = (),
     titles: Mapping[str, str] | None = None,
 ) -> Hierarchy:
-    """A hierarchy from `{iri: label}` and (child, parent), (URL, concept), (glob, concept) pairs.
+    """Make a hierarchy from Python values.
 
-    Its pages count as listed, so anything made from it may name them.
+    Parameters
+    ----------
+    labels : mapping
+        The label of each concept, by IRI.
+    parents : iterable of (child, parent)
+        The IRIs of each link. Cycles are collapsed, and several roots get one above them.
+    claims : iterable of (URL, concept)
+        Pages under concepts. They count as listed, so anything made from this may name them.
+    patterns : iterable of (glob, concept)
+        Further pages, by glob.
+    titles : mapping, optional
+        The title of each page, by URL.
+
+    Returns
+    -------
+    Hierarchy
+
+    Examples
+    --------
+    >>> labels = {"urn:x:food": "Food", "urn:x:tea": "Tea"}
+    >>> make_hierarchy(labels, [("urn:x:tea", "urn:x:food")], [("/sencha", "urn:x:tea")])
+    <Hierarchy of 2 concepts and 1 page>
     """
     return HierarchyBuilder(
         concepts=set(labels),
@@ -147,7 +179,7 @@ def make_hierarchy(
         parents=list(parents),
         patterns=list(patterns),
         claims=list(claims),
-    ).hierarchy()
+    ).build()
 
 
 def local_name(iri: str) -> str:
@@ -166,9 +198,3 @@ def _is_own_url(url: str, iri: str) -> bool:
 
 def _matrix(links: list[tuple[str, str]], index: dict[str, int], size: int) -> csr_array:
     return link_matrix([index[a] for a, _ in links], [index[b] for _, b in links], size, size)
-
-
-def _strong_components(links: csr_array) -> Ints:
-    from scipy.sparse.csgraph import connected_components
-
-    return connected_components(links, connection="strong")[1]

@@ -1,13 +1,16 @@
 """The one hierarchy type: concepts in a rooted DAG, and a site's pages under them."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import Floats, Ints, Mask, columns_of
-from semwum.hierarchy.adjacency import closure_of, levels_of
+from semwum.hierarchy.adjacency import closure_of, digraph, levels_of
 from semwum.hierarchy.patterns import PatternIndex
 from semwum.hierarchy.url_concepts import (
     HOME,
@@ -17,10 +20,16 @@ from semwum.hierarchy.url_concepts import (
     private_iri,
     url_iri,
 )
+from semwum.rdf import NO_ORIGIN, origin_of
 from semwum.sessions import UNKNOWN, Pages
-from semwum.urls import page_key
+from semwum.urls import Glob, covered, page_key
+from semwum.wording import counted
+
+if TYPE_CHECKING:
+    import networkx
 
 ROOT = 0
+WITHHELD_LABEL = "Unnamed"  # of a concept that is a withheld page, if it has to be shown
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +37,24 @@ class Hierarchy:
     """An ontology, a URL tree, or both under one root (Kabir 2012, equation 20).
 
     Concepts are ordered by level and then by IRI, so the root is first and parents precede their
-    children. Every page has at least one concept.
+    children. Every page has at least one concept. Get one from `build_hierarchy`,
+    `load_hierarchy`, `make_hierarchy` or `Model.hierarchy`.
+
+    Attributes
+    ----------
+    iris, labels : list of str
+        Of each concept.
+    counts, pac, spi, levels : numpy.ndarray
+        Of each concept: its views, their share of the root's, `exp(-pac)`, and its depth from 1.
+    ancestry : scipy.sparse.csr_array
+        Pages by concepts: 1 for a page's concepts and all above them.
+
+    Examples
+    --------
+    >>> from semwum.hierarchy import load_hierarchy
+    >>> site = load_hierarchy("site.ttl")
+    >>> float(site.pac[0]), int(site.levels[0])
+    (1.0, 1)
     """
 
     iris: list[str]
@@ -42,6 +68,11 @@ class Hierarchy:
     views: Ints  # of each page
     titles: list[str]  # of each page, or ""
     origin: str = ""  # the site's scheme and host, if the listed pages give them
+    synonyms: dict[str, list[str]] = field(default_factory=dict)  # further labels, by IRI
+
+    def __repr__(self) -> str:
+        concepts, pages = int(self.named.sum()), int(self.pages.public.sum())
+        return f"<Hierarchy of {counted(concepts, 'concept')} and {counted(pages, 'page')}>"
 
     def __len__(self) -> int:
         return len(self.iris)
@@ -110,18 +141,115 @@ class Hierarchy:
         return columns_of(self.closure, concept)
 
     def concepts_of(self, url: str) -> Ints:
-        """The sorted ancestors of any URL: by its claims, else by patterns, else by directory."""
-        if (page := self.pages.find([url])[0]) != UNKNOWN:
+        """The concepts above any URL.
+
+        A public page has those that claim it. Any other URL, be it private or made up, has those
+        whose patterns cover it, or else those of its nearest directory with public pages.
+
+        Parameters
+        ----------
+        url : str
+
+        Returns
+        -------
+        numpy.ndarray
+            Sorted positions in `iris` and `labels`, so the root is first.
+
+        Examples
+        --------
+        >>> from semwum.hierarchy import load_hierarchy
+        >>> site = load_hierarchy("site.ttl")
+        >>> "Databases" in [site.labels[at] for at in site.concepts_of("/courses/cs340/sql.html")]
+        True
+        """
+        if (page := self.pages.find([url])[0]) != UNKNOWN and self.pages.public[page]:
             return columns_of(self.ancestry, page)
         key = page_key(url)
         if matched := self.pattern_index.concepts(key):
             return np.unique(np.concatenate([self.above(concept) for concept in matched]))
-        while key != HOME and url_iri(key) not in self.index:
+        while (concept := self.index.get(url_iri(key))) is None or not self.named[concept]:
+            if key == HOME:
+                return self.above(ROOT)
             key = parent_key(key)
-        return self.above(self.index.get(url_iri(key), ROOT))
+        return self.above(concept)
+
+    def to_networkx(self, pages: bool = False) -> "networkx.DiGraph":
+        """The concepts that may be shown, as a graph with an edge from each parent to its child.
+
+        Parameters
+        ----------
+        pages : bool
+            Add the public pages, each under the concepts that hold it.
+
+        Returns
+        -------
+        networkx.DiGraph
+            A concept is its IRI, with the attributes `kind`, `label`, `count`, `pac`, `spi` and
+            `level`. A page is its URL, with `kind`, `label` (its title or URL) and `count`.
+
+        Examples
+        --------
+        >>> import networkx
+        >>> from semwum.hierarchy import load_hierarchy
+        >>> networkx.is_directed_acyclic_graph(load_hierarchy("site.ttl").to_networkx(pages=True))
+        True
+        """
+        graph, iris = digraph([]), self.iris
+        columns = {"count": self.counts, "pac": self.pac, "spi": self.spi, "level": self.levels}
+        for at in np.flatnonzero(self.named).tolist():
+            numbers = {name: column[at].item() for name, column in columns.items()}
+            graph.add_node(iris[at], kind="concept", label=self.labels[at], **numbers)
+            graph.add_edges_from(
+                (iris[parent], iris[at]) for parent in columns_of(self.parents, at)
+            )
+        for at in np.flatnonzero(self.pages.public & pages).tolist():
+            url, views = self.pages.urls[at], int(self.views[at])
+            graph.add_node(url, kind="page", label=self.titles[at] or url, count=views)
+            graph.add_edges_from((iris[concept], url) for concept in columns_of(self.claims, at))
+        return graph
+
+    def withholding(self, globs: Sequence[str]) -> "Hierarchy":
+        """The same shape and counts, without the IRIs and patterns that spell out these pages."""
+        if not globs:
+            return self
+        on_site = (iri for iri in self.iris if "#" not in iri and self._is_on_site(iri))
+        hidden = set(covered(on_site, globs))
+        spelled = set(covered(self.patterns, globs)).union(
+            pattern
+            for pattern in self.pattern_index.unused(compress(self.pages.urls, self.pages.public))
+            if any(Glob(pattern).fullmatch(Glob(glob).pattern) for glob in globs)
+        )
+        kept = [pattern not in spelled for pattern in self.patterns]
+        pairs = zip(self.iris, self.labels, strict=True)
+        return replace(
+            self,
+            iris=[f"{private_iri(iri)}-concept" if iri in hidden else iri for iri in self.iris],
+            labels=[WITHHELD_LABEL if iri in hidden else label for iri, label in pairs],
+            synonyms={iri: names for iri, names in self.synonyms.items() if iri not in hidden},
+            patterns=list(compress(self.patterns, kept)),
+            pattern_concepts=self.pattern_concepts[np.array(kept, bool)],
+        )
+
+    def _is_on_site(self, iri: str) -> bool:
+        """Whether an IRI may be the address of one of the site's pages."""
+        origin = origin_of(iri)
+        return bool(origin) and (not self.origin or origin in (self.origin, NO_ORIGIN))
 
     def redacted(self) -> "Hierarchy":
-        """The same shape and counts, with nothing that names a private page."""
+        """Remove everything that names a private page, and keep the shape and the counts.
+
+        Returns
+        -------
+        Hierarchy
+            Its private pages have no URL or title. A model's hierarchy is already so.
+
+        Examples
+        --------
+        >>> from semwum.hierarchy import build_hierarchy
+        >>> site = build_hierarchy("access.log").redacted()
+        >>> [url for url in site.pages.urls if "reset" in url]
+        []
+        """
         named, public = self.named.tolist(), self.pages.public.tolist()
         return replace(
             self,
@@ -131,6 +259,7 @@ class Hierarchy:
             labels=_blanked(self.labels, named),
             pages=self.pages.redacted(),
             titles=_blanked(self.titles, public),
+            synonyms={iri: names for iri, names in self.synonyms.items() if named[self.index[iri]]},
         )
 
 

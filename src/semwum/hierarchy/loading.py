@@ -4,21 +4,25 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from pyoxigraph import Quad
 
 from semwum.arguments import several
 from semwum.errors import SemwumError
 from semwum.hierarchy.dag import Hierarchy
-from semwum.hierarchy.ontology import outline_of
+from semwum.hierarchy.deprecation import without_deprecated
+from semwum.hierarchy.ontology import read_ontology
 from semwum.hierarchy.page_lists import COLUMNS, add_table, listed_urls, sitemap_urls
 from semwum.hierarchy.placing import place
+from semwum.hierarchy.skos import SkosDescriber
 from semwum.hierarchy.sources import SourceKind, kind_of
-from semwum.inputs import Input, Inputs, decoded, files_in, is_path, read_bytes
+from semwum.inputs import Input, decoded, files_in, is_path, read_bytes
 from semwum.logs import LogSettings
 from semwum.progress import stage
-from semwum.rdf import HEAD, Syntax, classified, head_of, parse_rdf
-from semwum.sessions import read_sessions
-from semwum.tables import read_table
-from semwum.tables.reading import PARQUET
+from semwum.rdf import HEAD, Syntax, classified, head_of, parse_rdf, to_triples
+from semwum.sessions import Sessions, read_sessions
+from semwum.tables import PARQUET, ZIP, read_table
 
 _KINDS = (
     "an ontology (Turtle, N-Triples, RDF/XML, JSON-LD or OWL/XML), a sitemap, a list of URLs, "
@@ -27,7 +31,7 @@ _KINDS = (
 
 
 @contextmanager
-def _without_collection() -> Iterator[None]:
+def _without_garbage_collection() -> Iterator[None]:
     """Loading makes millions of objects and no cycles; looking for any costs a third of it."""
     enabled = gc.isenabled()
     gc.disable()
@@ -38,15 +42,40 @@ def _without_collection() -> Iterator[None]:
             gc.enable()
 
 
-@_without_collection()
-def load_hierarchy(sources: Inputs, *, language: str = "en", reason: bool = False) -> Hierarchy:
-    """Merge ontologies, sitemaps, URL lists and tables of page and concept: one, or a list.
+@_without_garbage_collection()
+def load_hierarchy(sources: Any, *, language: str = "en", reason: bool = False) -> Hierarchy:
+    """Read a hierarchy from its sources, without a log. Each listed page counts 1.
 
-    Labels are taken in `language` where there is a choice. `reason` classifies with HermiT first.
+    Parameters
+    ----------
+    sources : one source, or a list of them to merge
+        The path of an ontology, a sitemap, a list of URLs or a table of `page` and `concept`; or
+        such a table as a data frame; or an rdflib graph, a `Hierarchy` or a `Model`.
+    language : str
+        The language of labels, where there is a choice.
+    reason : bool
+        Classify with the HermiT reasoner first. This needs Java.
+
+    Returns
+    -------
+    Hierarchy
+
+    Examples
+    --------
+    >>> import polars as pl
+    >>> load_hierarchy(pl.DataFrame({"page": ["/sencha", "/assam"], "concept": ["Tea", "Tea"]}))
+    <Hierarchy of 1 concept and 2 pages>
     """
-    sources, quads, urls, tables = several(sources), [], [], []
+    sources = [_part_of_model(source, "hierarchy") for source in several(sources)]
+    if len(sources) == 1 and isinstance(sources[0], Hierarchy):
+        return sources[0]
+    quads, urls, tables = [], [], []
     with stage("Reading the hierarchy"):
         for source in sources:
+            if isinstance(source, Hierarchy):
+                skos = SkosDescriber(source)
+                quads += [Quad(*triple) for triple in to_triples([*skos.concepts(), *skos.pages()])]
+                continue
             if hasattr(source, "triples"):  # an rdflib graph
                 quads += parse_rdf(source.serialize(format="nt"), Syntax.TURTLE, "The graph").quads
                 continue
@@ -56,6 +85,8 @@ def load_hierarchy(sources: Inputs, *, language: str = "en", reason: bool = Fals
             name, data = str(source), read_bytes(source)
             if not head_of(data).strip():
                 raise SemwumError(f"{name} is empty. Give {_KINDS}.")
+            if name.endswith(".semwum") and data.startswith(ZIP):
+                raise SemwumError(f"{name} is a model. Give it as `semwum.load({name!r})`.")
             kind = kind_of(data, name)
             if isinstance(kind, Syntax):
                 quads += parse_rdf(decoded(data), kind, name).quads
@@ -68,32 +99,53 @@ def load_hierarchy(sources: Inputs, *, language: str = "en", reason: bool = Fals
             else:
                 raise SemwumError(f"{name} does not hold a hierarchy. Give {_KINDS}.")
 
-    outline = outline_of(classified(quads) if reason and quads else quads, language)
-    outline.pages.update(urls)
+    builder = read_ontology(classified(quads) if reason and quads else quads, language)
+    builder.pages.update(urls)
     for table, name in tables:
-        add_table(outline, table, name)
-    if not (outline.pages or outline.concepts or outline.all_concepts()):
+        add_table(builder, table, name)
+    if not (builder.pages or builder.concepts or builder.all_concepts()):
         raise SemwumError(
             f"There are no concepts or pages in {', '.join(map(str, sources))}. In RDF, "
             "concepts are skos:Concept or owl:Class, joined by skos:broader or rdfs:subClassOf."
         )
-    return outline.hierarchy()
+    return without_deprecated(builder).build()
 
 
 def build_hierarchy(
-    sources: Inputs = (),
-    log: Inputs = (),
+    sources: Any = (),
+    log: Any = (),
     *,
     reading: LogSettings | None = None,
     language: str = "en",
     reason: bool = False,
 ) -> Hierarchy:
-    """As `load_hierarchy`, with the views of `log` as counts. A source may itself be a log.
+    """Read a hierarchy, put a log's pages under it, and count their views.
 
-    With only logs, this is their URL tree. It knows the logs' private pages until `redacted`.
+    Parameters
+    ----------
+    sources : one source, or a list of them
+        As for `load_hierarchy`. A source may also be a log. With only logs, the result is their
+        URL tree.
+    log : path, folder or data frame, or a list of them; or a Model or Sessions
+        The views to count.
+    reading : LogSettings, optional
+        How to read the logs.
+    language, reason
+        As for `load_hierarchy`.
+
+    Returns
+    -------
+    Hierarchy
+        No output names its private pages, but the object holds their URLs until `redacted`.
+
+    Examples
+    --------
+    >>> site = build_hierarchy("site.ttl", log="access.log")
+    >>> int(site.counts[0]) > 1000
+    True
     """
     files: list[Input] = []
-    logs = several(log)
+    logs = [_part_of_model(one, "sessions") for one in several(log)]
     given_as_logs = len(logs)
     for source in several(sources):
         (logs if _is_log(source) else files).append(source)
@@ -102,6 +154,13 @@ def build_hierarchy(
     hierarchy = load_hierarchy(files, language=language, reason=reason) if files else None
     if hierarchy is not None and not logs:
         return hierarchy
+    if any(isinstance(one, Sessions) for one in logs):
+        if len(logs) > 1:
+            raise SemwumError(
+                "A model's views cannot be added to those of other logs. Give one or the other, "
+                "or add the logs to the model with `semwum update`."
+            )
+        return place(hierarchy, logs[0])
     try:
         sessions, audit = read_sessions(logs, reading or LogSettings())
     except SemwumError as error:
@@ -116,12 +175,19 @@ def build_hierarchy(
     return place(hierarchy, sessions)
 
 
+def _part_of_model(source: Any, name: str) -> Any:
+    """A model's hierarchy or sessions; anything else as it is. Models belong to a later layer."""
+    return (
+        getattr(source, name) if isinstance(getattr(source, "hierarchy", 0), Hierarchy) else source
+    )
+
+
 def _is_log(source: Input) -> bool:
     if not is_path(source):
         return False
     if source == "-" or files_in(source) is not None:
         return True
-    if Path(source).is_fifo():  # it can be read only once
+    if Path(source).is_fifo() or Path(source).suffix == ".semwum":  # a pipe can be read only once
         return False
     head = read_bytes(source, HEAD)
     if head.startswith(PARQUET):

@@ -1,125 +1,101 @@
 """What RDF statements say about a hierarchy, in the terms of SKOS, RDFS and OWL."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import chain
 
-from pyoxigraph import Literal, NamedNode, Quad
+from pyoxigraph import Quad
 
 from semwum.hierarchy.builder import HierarchyBuilder
+from semwum.hierarchy.parent_links import ParentLinks, without_implied
+from semwum.hierarchy.statements import BLANK, StatementIndex, schema_org
 from semwum.progress import notes
-from semwum.rdf import (
-    DC,
-    DCTERMS,
-    FOAF,
-    OWL,
-    PROV,
-    RDF,
-    RDFS,
-    SCHEMA,
-    SEMWUM,
-    SKOS,
-    SKOSXL,
-    XSD,
-    page_url,
-)
+from semwum.rdf import DC, DCTERMS, FOAF, OWL, PROV, RDF, RDFS, SEMWUM, SKOS, SKOSXL, XSD, page_url
 from semwum.urls import page_key
 
-
-def _schema(*names: str) -> list[str]:
-    return [space + name for name in names for space in (SCHEMA, "http://schema.org/")]
-
-
 # Blank nodes, quoted triples, and the terms of the vocabularies themselves.
-_NEVER_CONCEPTS = ("_:", "<", RDF, RDFS, OWL, XSD, SKOS, SKOSXL, PROV, SEMWUM)
-_CLASS_KINDS = [OWL + "Class", RDFS + "Class"]
-_PAGE_KINDS = [*_schema("WebPage"), FOAF + "Document"]
+_NEVER_CONCEPTS = (BLANK, "<", RDF, RDFS, OWL, XSD, SKOS, SKOSXL, PROV, SEMWUM)
+_CLASS_KINDS = [OWL + "Class", RDFS + "Class", OWL + "DeprecatedClass"]
+_PAGE_KINDS = [*schema_org("WebPage"), FOAF + "Document"]
 _DESCRIBING_KINDS = [SKOS + "ConceptScheme", SKOS + "Collection", OWL + "Ontology"]
 _ABOUT = [DCTERMS + "subject", DC + "subject", FOAF + "topic", FOAF + "primaryTopic"]
-_ABOUT += _schema("about")
-_LABELS = [SKOS + "prefLabel", SKOSXL + "prefLabel", RDFS + "label", *_schema("name")]
+_ABOUT += schema_org("about")
+_LABELS = [SKOS + "prefLabel", SKOSXL + "prefLabel", RDFS + "label", *schema_org("name")]
 _LABELS += [DCTERMS + "title", DC + "title"]
+_SYNONYMS = [SKOS + "altLabel", SKOSXL + "altLabel", SKOS + "hiddenLabel", SKOSXL + "hiddenLabel"]
+_SUCCEEDED_BY = [*schema_org("supersededBy"), "http://purl.obolibrary.org/obo/IAO_0100001"]
 
 
-class _Graph:
-    """Statements by predicate. A node is its IRI, or `_:` and its id if it is blank."""
+def read_ontology(quads: Iterable[Quad], language: str = "en") -> HierarchyBuilder:
+    """The concepts and pages that some statements give, with labels in `language` if they can."""
+    graph, builder = StatementIndex(quads), HierarchyBuilder()
+    _add_labels(builder, graph, language)
+    parents = ParentLinks(graph)
+    _add_concepts(builder, graph, parents)
+    _add_pages(builder, graph)
+    _add_deprecation(builder, graph)
+    parents.report_unfollowed(builder, graph.instances_of(*_DESCRIBING_KINDS))
 
-    def __init__(self, quads: Iterable[Quad]) -> None:
-        self._links: dict[str, list[tuple[str, str]]] = defaultdict(list)
-        self._values: dict[str, list[tuple[str, Literal]]] = defaultdict(list)
-        for quad in quads:
-            subject, target = quad.subject, quad.object
-            node = subject.value if type(subject) is NamedNode else str(subject)
-            if type(target) is Literal:
-                self._values[quad.predicate.value].append((node, target))
-            else:
-                name = target.value if type(target) is NamedNode else str(target)
-                self._links[quad.predicate.value].append((node, name))
-        self.members: dict[str, set[str]] = defaultdict(set)  # of each class
-        for node, kind in self._links[RDF + "type"]:
-            self.members[kind].add(node)
-
-    def links(self, *predicates: str) -> list[tuple[str, str]]:
-        return list(chain(*(self._links[predicate] for predicate in predicates)))
-
-    def values(self, *predicates: str) -> list[tuple[str, Literal]]:
-        return list(chain(*(self._values[predicate] for predicate in predicates)))
-
-    def globs(self) -> list[tuple[str, Literal]]:
-        """`urlPattern` is known in any namespace, so that no one has to remember ours."""
-        return self.values(*(name for name in self._values if name.endswith("urlPattern")))
-
-    def of_kind(self, *kinds: str) -> set[str]:
-        return set().union(*(self.members.get(kind, ()) for kind in kinds))
-
-
-def outline_of(quads: Iterable[Quad], language: str = "en") -> HierarchyBuilder:
-    graph = _Graph(quads)
-    outline = HierarchyBuilder(labels=_labels(graph, language))
-    _add_concepts(outline, graph)
-    _add_pages(outline, graph)
-    schemes = graph.of_kind(SKOS + "ConceptScheme") or graph.of_kind(OWL + "Ontology")
-    if len(schemes) == 1:
-        outline.title = outline.labels.get(schemes.pop(), outline.title)
+    ontologies = graph.instances_of(OWL + "Ontology")
+    if len(schemes := graph.instances_of(SKOS + "ConceptScheme") or set(ontologies)) == 1:
+        builder.title = builder.labels.get(schemes.pop(), builder.title)
     imports = {target for _, target in graph.links(OWL + "imports")}
-    given = graph.of_kind(OWL + "Ontology") | {to for _, to in graph.links(OWL + "versionIRI")}
+    given = ontologies | {version for _, version in graph.links(OWL + "versionIRI")}
     if missing := sorted(imports - given):
         notes.warning(
             "Imports are not fetched: %s. To use one, download it and give it as a further file.",
             ", ".join(missing),
         )
-    return outline
+    return builder
 
 
-def _add_concepts(outline: HierarchyBuilder, graph: _Graph) -> None:
+def _add_concepts(builder: HierarchyBuilder, graph: StatementIndex, parents: ParentLinks) -> None:
     subclasses = graph.links(RDFS + "subClassOf")
     concept_kinds = {SKOS + "Concept", *(sub for sub, of in subclasses if of == SKOS + "Concept")}
-    excluded = concept_kinds | graph.of_kind(SKOS + "ConceptScheme") - graph.of_kind(*concept_kinds)
+    declared = graph.instances_of(*concept_kinds)
+    excluded = concept_kinds | graph.instances_of(SKOS + "ConceptScheme") - declared
 
-    narrower = [(child, parent) for parent, child in graph.links(SKOS + "narrower")]
-    links = subclasses + graph.links(SKOS + "broader") + narrower
-    same, globs = graph.links(OWL + "equivalentClass"), graph.globs()
-
-    stated = graph.of_kind(*_CLASS_KINDS, *concept_kinds)
+    links, same = parents.direct + parents.ancestors, graph.links(OWL + "equivalentClass")
+    # `urlPattern` is known in any namespace, so that no one has to remember ours.
+    globs = graph.values(*(name for name in graph.predicates if name.endswith("urlPattern")))
+    stated = declared | graph.instances_of(*_CLASS_KINDS)
     stated.update(child for child, _ in links + graph.links(SKOS + "topConceptOf"))
     stated.update(top for _, top in graph.links(SKOS + "hasTopConcept"))
     mentioned = stated.union(*links, *same, (node for node, _ in globs))
     excluded.update(node for node in mentioned if node.startswith(_NEVER_CONCEPTS))
 
-    outline.parents = [link for link in links if excluded.isdisjoint(link)]
-    outline.equivalents = [pair for pair in same if excluded.isdisjoint(pair)]
-    outline.patterns = [(glob.value.strip(), node) for node, glob in globs if node not in excluded]
+    def between_concepts(pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        return [pair for pair in pairs if excluded.isdisjoint(pair)]
+
+    mappings = [link for link in parents.mappings if mentioned.issuperset(link)]
+    direct, same = between_concepts(parents.direct + mappings), between_concepts(same)
+    paths = direct + same + [(b, a) for a, b in same]
+    builder.parents = direct + without_implied(between_concepts(parents.ancestors), paths)
+    builder.equivalents = same
+    builder.patterns = [(glob.value.strip(), node) for node, glob in globs if node not in excluded]
     reused = {parent for child, parent in subclasses if child.startswith(SEMWUM)}
-    outline.concepts = stated - excluded - reused.union(_PAGE_KINDS)  # those count only if linked
+    builder.concepts = stated - excluded - reused.union(_PAGE_KINDS)  # those count only if linked
 
 
-def _add_pages(outline: HierarchyBuilder, graph: _Graph) -> None:
-    concepts = outline.all_concepts()
-    others = concepts | graph.of_kind(*_DESCRIBING_KINDS)
-    written = [(node, text.value) for node, text in graph.values(*_schema("url"))]
-    addresses = dict(sorted(written + graph.links(*_schema("url"))))
-    unnamed = graph.of_kind(SEMWUM + "PrivatePages")
+def _add_deprecation(builder: HierarchyBuilder, graph: StatementIndex) -> None:
+    flags = graph.values(OWL + "deprecated")
+    deprecated = {node for node, flag in flags if flag.value.strip().lower() in ("true", "1")}
+    deprecated |= graph.instances_of(OWL + "DeprecatedClass")
+    replaced = graph.links(DCTERMS + "isReplacedBy") + graph.inverse_links(DCTERMS + "replaces")
+    replaced += [link for link in graph.links(*_SUCCEEDED_BY) if link[0] in deprecated]
+    if deprecated or replaced:
+        concepts = builder.all_concepts()
+        builder.deprecated = {iri: [] for iri in deprecated & concepts}
+        for old, new in sorted(filter(concepts.issuperset, set(replaced))):
+            builder.deprecated.setdefault(old, []).append(new)
+
+
+def _add_pages(builder: HierarchyBuilder, graph: StatementIndex) -> None:
+    concepts = builder.all_concepts()
+    others = concepts | graph.instances_of(*_DESCRIBING_KINDS)
+    written = [(node, text.value) for node, text in graph.values(*schema_org("url"))]
+    addresses = dict(sorted(written + graph.links(*schema_org("url"))))
+    unnamed = graph.instances_of(SEMWUM + "PrivatePages")
 
     def url_of(node: str) -> str | None:
         if node in unnamed:
@@ -131,24 +107,24 @@ def _add_pages(outline: HierarchyBuilder, graph: _Graph) -> None:
 
     for node, concept in graph.links(*_ABOUT):
         if (url := url_of(node)) and not concept.startswith(_NEVER_CONCEPTS):
-            outline.claims.append((url, concept))
-    if concepts and (strays := sorted({concept for _, concept in outline.claims} - concepts)):
+            builder.claims.append((url, concept))
+    if concepts and (undefined := sorted({concept for _, concept in builder.claims} - concepts)):
         notes.warning(
             "Pages name %d concepts that are not defined, now placed under the root: %s",
-            len(strays),
-            ", ".join(strays[:5]),
+            len(undefined),
+            ", ".join(undefined[:5]),
         )
-    for kind in graph.members.keys() & concepts.union(_PAGE_KINDS):
-        urls = list(filter(None, map(url_of, graph.members[kind])))
+    for kind in graph.instances.keys() & concepts.union(_PAGE_KINDS):
+        urls = list(filter(None, map(url_of, graph.instances[kind])))
         if kind in concepts:
-            outline.claims += [(url, kind) for url in urls if not _is_term(url, kind)]
+            builder.claims += [(url, kind) for url in urls if not _is_term(url, kind)]
         else:
-            outline.pages.update(urls)
+            builder.pages.update(urls)
     for node, count in graph.values(SEMWUM + "views"):
         if (url := url_of(node)) and count.value.isdecimal() and len(count.value) < 16:
-            outline.views[url] = int(count.value)
-    titled = sorted(outline.labels.keys() - concepts)
-    outline.labels |= {url: outline.labels[node] for node in titled if (url := url_of(node))}
+            builder.views[url] = int(count.value)
+    titled = sorted(builder.labels.keys() - concepts)
+    builder.labels |= {url: builder.labels[node] for node in titled if (url := url_of(node))}
 
 
 def _is_term(url: str, kind: str) -> bool:
@@ -159,25 +135,42 @@ def _is_term(url: str, kind: str) -> bool:
     return space == kind.rpartition("/")[0] and name.isidentifier() and name[0].isupper()
 
 
-def _labels(graph: _Graph, language: str) -> dict[str, str]:
-    """For each node: the language asked for, its relatives, none, English, then any other."""
+def _add_labels(builder: HierarchyBuilder, graph: StatementIndex, language: str) -> None:
+    """Choose each node's label: in `language`, its regional forms, untagged, English, or any.
+
+    Its synonyms are those in `language`, in its label's language, or untagged.
+    """
     language = language.lower().replace("_", "-")
     family = language.partition("-")[0]
     forms = dict(graph.values(SKOSXL + "literalForm"))
 
     @cache
-    def misfit(tag: str) -> int:
+    def rank(tag: str) -> int:
         base = tag.partition("-")[0]
         return (tag == language, base == family, not tag, base == "en", True).index(True)
 
+    def texts(*predicates: str) -> Iterator[tuple[str, str, str]]:
+        """Node, language tag and text, of plain and of SKOS-XL labels."""
+        reified = [
+            (node, forms[label]) for node, label in graph.links(*predicates) if label in forms
+        ]
+        for node, label in graph.values(*predicates) + reified:
+            if text := " ".join(label.value.split()):
+                yield node, (label.language or "").lower(), text
+
     best: dict[str, tuple[int, int, str, str]] = {}
     for preference, predicate in enumerate(_LABELS):
-        indirect = [
-            (node, forms[label]) for node, label in graph.links(predicate) if label in forms
-        ]
-        for node, label in graph.values(predicate) + indirect:
-            tag, text = label.language or "", " ".join(label.value.split())
-            candidate = (misfit(tag.lower()), preference, tag, text)
-            if text and (node not in best or candidate < best[node]):
+        for node, tag, text in texts(predicate):
+            candidate = (rank(tag), preference, tag, text)
+            if node not in best or candidate < best[node]:
                 best[node] = candidate
-    return {node: choice[-1] for node, choice in best.items()}
+    builder.labels = {node: choice[-1] for node, choice in best.items()}
+    synonyms = defaultdict(list)
+    for node, tag, text in texts(*_SYNONYMS):
+        if node not in best or tag.partition("-")[0] in (
+            "",
+            family,
+            best[node][2].partition("-")[0],
+        ):
+            synonyms[node].append(text)
+    builder.synonyms = dict(synonyms)

@@ -14,7 +14,7 @@ from semwum.errors import SemwumError
 from semwum.hierarchy.builder import HierarchyBuilder, local_name
 from semwum.progress import notes
 from semwum.rdf import origin_of, plain_xml, valid_iri
-from semwum.tables.header import SEPARATORS, TITLE_LINES
+from semwum.tables import SEPARATORS, TITLE_LINES
 from semwum.wording import folded
 
 TABLE_CONCEPT = "urn:semwum:concept:"
@@ -78,18 +78,18 @@ def starts_with_pairs(text: str) -> bool:
     return any(rows and all(map(_is_pair, rows)) for rows in map(list, tables))
 
 
-def add_table(outline: HierarchyBuilder, table: pl.DataFrame, name: str) -> None:
-    """Add pages and globs. A concept is a label, a name or an IRI; an unknown one is made."""
-    concepts = _ConceptNames(outline, name)
+def add_table(builder: HierarchyBuilder, table: pl.DataFrame, name: str) -> None:
+    """Add pages and globs. A concept that the builder lacks is made."""
+    concepts = _ConceptLookup(builder, name)
     for page, concept in table.select("page", "concept").iter_rows():
         iri = concept and concepts.find(concept)
         if not page:
-            outline.concepts.add(iri)
+            builder.concepts.add(iri)
         elif "*" in page:
-            outline.patterns += [(page, iri)] if iri else []
+            builder.patterns += [(page, iri)] if iri else []
         elif iri or _is_url(page):
-            outline.pages.add(page)
-            outline.claims += [(page, iri)] if iri else []
+            builder.pages.add(page)
+            builder.claims += [(page, iri)] if iri else []
     if concepts.had_any and concepts.made:
         notes.warning(
             "%s names %d concepts that the ontology lacks, now placed under the root: %s",
@@ -99,16 +99,19 @@ def add_table(outline: HierarchyBuilder, table: pl.DataFrame, name: str) -> None
         )
 
 
-class _ConceptNames:
-    """Finds concepts by what people call them."""
+class _ConceptLookup:
+    """Finds a concept by its IRI, label, local name or synonym, in that order; or makes it."""
 
-    def __init__(self, outline: HierarchyBuilder, source: str) -> None:
-        self._outline, self._source = outline, source
-        self._iris = outline.all_concepts()
+    def __init__(self, builder: HierarchyBuilder, source: str) -> None:
+        self._builder, self._source = builder, source
+        self._iris = builder.all_concepts()
         self._by_label: dict[str, list[str]] = defaultdict(list)
         self._by_name: dict[str, list[str]] = defaultdict(list)
+        self._by_synonym: dict[str, list[str]] = defaultdict(list)
         for iri in sorted(self._iris):
-            self._by_label[_concept_key(outline.labels.get(iri, ""))].append(iri)
+            for key in set(map(_concept_key, builder.synonyms.get(iri, ()))):
+                self._by_synonym[key].append(iri)
+            self._by_label[_concept_key(builder.labels.get(iri, ""))].append(iri)
             self._by_name[_concept_key(local_name(iri))].append(iri)
         self.had_any = any(not iri.startswith(TABLE_CONCEPT) for iri in self._iris)
         self.made: list[str] = []
@@ -118,10 +121,10 @@ class _ConceptNames:
             return iri
         is_iri = bool(origin_of(iri)) or iri.startswith("urn:")
         unprefixed = re.sub(r"^[\w-]*:(?=\S)", "", name)
-        found = self._by_label.get(_concept_key(name)) or self._by_name.get(
-            _concept_key(unprefixed)
-        )
-        if found and len(found) > 1:
+        key, local = _concept_key(name), _concept_key(unprefixed)
+        found = self._by_label.get(key) or self._by_name.get(local) or self._by_synonym.get(key, [])
+        found = [iri for iri in found if iri not in self._builder.deprecated] or found
+        if len(found) > 1:
             raise SemwumError(
                 f"In {self._source}, {name!r} could mean {' or '.join(found[:_SHOWN])}. "
                 "Write the IRI of the one that you mean."
@@ -133,7 +136,7 @@ class _ConceptNames:
             self._iris.add(iri := valid_iri(iri))
         else:
             iri = TABLE_CONCEPT + quote(_concept_key(name).replace(" ", "_"), safe="")
-            self._outline.labels[iri] = " ".join(name.split())
+            self._builder.labels[iri] = " ".join(name.split())
             self._by_label[_concept_key(name)].append(iri)
         return iri
 

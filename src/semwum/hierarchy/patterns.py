@@ -9,32 +9,34 @@ _ANY_PAGE = "*"
 
 
 class PatternIndex:
-    """Globs filed under a segment that they spell out, so that a page meets only a few of them."""
+    """An inverted index from a literal path segment to globs, so that a page tries only a few."""
 
     def __init__(self, globs: Sequence[str], concepts: Sequence[int]) -> None:
         self._globs, self._concepts = globs, concepts
         self._matchers = [Glob(glob) for glob in globs]
-        self._filed: dict[str, list[int]] = defaultdict(list)
+        self._by_segment: dict[str, list[int]] = defaultdict(list)
         for at, matcher in enumerate(self._matchers):
-            spelled = [part for part in matcher.pattern.split("/") if not {"*", "?"} & set(part)]
-            rarest = min(filter(None, reversed(spelled)), key=self._crowd, default=_ANY_PAGE)
-            self._filed[rarest].append(at)
+            literal = [part for part in matcher.pattern.split("/") if not {"*", "?"} & set(part)]
+            rarest = min(filter(None, reversed(literal)), key=self._glob_count, default=_ANY_PAGE)
+            self._by_segment[rarest].append(at)
 
     def concepts(self, key: str) -> list[int]:
         """The concepts whose globs cover a page key."""
-        return [self._concepts[at] for at in self._near(key) if self._matchers[at].fullmatch(key)]
+        return [
+            self._concepts[at] for at in self._candidates(key) if self._matchers[at].fullmatch(key)
+        ]
 
     def unused(self, urls: Iterable[str]) -> list[str]:
         """The globs that cover none of these pages."""
         unused = set(range(len(self._globs)))
         for key in (page_key(url) for url in urls if url and unused):
-            near = unused.intersection(self._near(key))
-            unused -= {at for at in near if self._matchers[at].fullmatch(key)}
+            candidates = unused.intersection(self._candidates(key))
+            unused -= {at for at in candidates if self._matchers[at].fullmatch(key)}
         return sorted({self._globs[at] for at in unused})
 
-    def _near(self, key: str) -> Iterator[int]:
+    def _candidates(self, key: str) -> Iterator[int]:
         for segment in {_ANY_PAGE, *key.replace("?", "/").split("/")}:
-            yield from self._filed.get(segment, ())
+            yield from self._by_segment.get(segment, ())
 
-    def _crowd(self, segment: str) -> int:
-        return len(self._filed.get(segment, ()))
+    def _glob_count(self, segment: str) -> int:
+        return len(self._by_segment.get(segment, ()))

@@ -36,7 +36,7 @@ def with_pages(hierarchy: Hierarchy | None, pages: Pages, views: Ints) -> Hierar
     if old.origin and any(url.startswith("/") for url in pages.urls):  # spell all pages alike
         urls[len(pages) :] = [_as_path(url, old.origin) for url in urls[len(pages) :]]
     moved = link_matrix(at, kept, len(joined), len(old.pages))
-    return settled(
+    return attach_pages(
         replace(
             old,
             pages=replace(joined, urls=urls),
@@ -48,36 +48,36 @@ def with_pages(hierarchy: Hierarchy | None, pages: Pages, views: Ints) -> Hierar
     )
 
 
-def settled(draft: Hierarchy) -> Hierarchy:
+def attach_pages(hierarchy: Hierarchy) -> Hierarchy:
     """Apply the patterns, hang the pages left over by their URLs, and put the concepts in order."""
-    keys = {page: page_key(url) for page, url in enumerate(draft.pages.urls) if url}
-    claimed = draft.claimed.copy()
+    keys = {page: page_key(url) for page, url in enumerate(hierarchy.pages.urls) if url}
+    claimed = hierarchy.claimed.copy()
     added: list[tuple[int, int]] = []
-    if draft.patterns:
-        concepts = draft.pattern_index.concepts
+    if hierarchy.patterns:
+        concepts = hierarchy.pattern_index.concepts
         added = [(page, concept) for page, key in keys.items() for concept in concepts(key)]
         claimed[[page for page, _ in added]] = True
 
-    earlier = draft.claims.tocoo()
-    has_url = np.array([bool(url) for url in draft.pages.urls], bool)
-    stays = (draft.claimed | ~has_url)[earlier.row]
-    tree = _GrowingTree(draft)
+    earlier = hierarchy.claims.tocoo()
+    has_url = np.array([bool(url) for url in hierarchy.pages.urls], bool)
+    stays = (hierarchy.claimed | ~has_url)[earlier.row]
+    tree = _UrlTreeBuilder(hierarchy)
     added += [
-        (page, tree.concept(key, draft.pages.urls[page].endswith("/")))
+        (page, tree.concept(key, hierarchy.pages.urls[page].endswith("/")))
         for page, key in keys.items()
         if not claimed[page]
     ]
-    adrift = np.flatnonzero(~has_url & (draft.claims.sum(axis=1) == 0))
-    added += [(page, ROOT) for page in adrift.tolist()]
+    orphans = np.flatnonzero(~has_url & (hierarchy.claims.sum(axis=1) == 0))
+    added += [(page, ROOT) for page in orphans.tolist()]
 
-    size, links = len(tree.iris), draft.parents.tocoo()
+    size, links = len(tree.iris), hierarchy.parents.tocoo()
     new_pages, new_concepts = np.array(added, int).reshape(-1, 2).T
-    grown = replace(
-        draft,
+    extended = replace(
+        hierarchy,
         iris=tree.iris,
         labels=tree.labels,
         parents=link_matrix(
-            np.r_[links.row, len(draft) : size], np.r_[links.col, tree.new_parents], size, size
+            np.r_[links.row, len(hierarchy) : size], np.r_[links.col, tree.new_parents], size, size
         ),
         claims=link_matrix(
             np.r_[earlier.row[stays], new_pages],
@@ -87,11 +87,13 @@ def settled(draft: Hierarchy) -> Hierarchy:
         ),
         claimed=claimed,
     )
-    in_use = grown.needed_by(np.ones(len(claimed), bool)) if draft.from_urls[1:].any() else None
-    return in_order(grown, in_use)
+    in_use = (
+        extended.needed_by(np.ones(len(claimed), bool)) if hierarchy.from_urls[1:].any() else None
+    )
+    return topologically_sorted(extended, in_use)
 
 
-def in_order(hierarchy: Hierarchy, kept: Mask | None = None) -> Hierarchy:
+def topologically_sorted(hierarchy: Hierarchy, kept: Mask | None = None) -> Hierarchy:
     """The concepts, or the kept ones, by level and then by IRI."""
     order = np.array(sorted(range(len(hierarchy)), key=hierarchy.iris.__getitem__))
     order = order[np.argsort(hierarchy.levels[order], kind="stable")]
@@ -99,17 +101,19 @@ def in_order(hierarchy: Hierarchy, kept: Mask | None = None) -> Hierarchy:
         order = order[kept[order]]
     position = np.zeros(len(hierarchy), np.int32)
     position[order] = np.arange(len(order))
+    iris = [hierarchy.iris[concept] for concept in order.tolist()]
     return replace(
         hierarchy,
-        iris=[hierarchy.iris[concept] for concept in order.tolist()],
+        iris=iris,
         labels=[hierarchy.labels[concept] for concept in order.tolist()],
         parents=hierarchy.parents[order][:, order].sorted_indices(),
         pattern_concepts=position[hierarchy.pattern_concepts],
         claims=hierarchy.claims[:, order].sorted_indices(),
+        synonyms={iri: hierarchy.synonyms[iri] for iri in iris if iri in hierarchy.synonyms},
     )
 
 
-class _GrowingTree:
+class _UrlTreeBuilder:
     """A hierarchy's concepts, to which URLs and their directories are added as pages need them."""
 
     def __init__(self, hierarchy: Hierarchy) -> None:

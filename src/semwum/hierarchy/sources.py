@@ -9,9 +9,7 @@ import polars as pl
 
 from semwum.hierarchy.page_lists import COLUMNS, is_url_list, starts_with_pairs
 from semwum.rdf import Syntax, head_of, rdf_syntax, xml_root
-from semwum.tables import find_columns
-from semwum.tables.header import find_header, normalised_name
-from semwum.tables.reading import PARQUET
+from semwum.tables import PARQUET, find_columns, find_header, normalised_name
 
 # A table with such a column records visits, so its pages must not count as listed.
 _OF_VISITS = re.compile(

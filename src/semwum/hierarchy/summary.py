@@ -1,4 +1,4 @@
-"""A hierarchy as people see it: its named concepts, and how much of the site they cover."""
+"""Listing a hierarchy's named concepts, and measuring how much of the site they claim."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from semwum.hierarchy.dag import ROOT, Hierarchy
 
 @dataclass(frozen=True)
 class Concept:
+    """A concept, with its parents' IRIs and the numbers that `Hierarchy` describes."""
+
     iri: str
     label: str
     parents: list[str]
@@ -29,6 +31,8 @@ class PageViews:
 
 @dataclass(frozen=True)
 class Coverage:
+    """How much of a site the concepts claim."""
+
     views: float  # the share of views that go to pages which a concept claims
     pages: float  # the share of viewed pages that a concept claims
     unclaimed: list[PageViews]  # the most viewed public pages that none claims
@@ -36,7 +40,24 @@ class Coverage:
 
 
 def list_concepts(hierarchy: Hierarchy) -> list[Concept]:
-    """The concepts that may be shown, parents first."""
+    """List the concepts, other than the URLs and directories that hold only private pages.
+
+    Parameters
+    ----------
+    hierarchy : Hierarchy
+
+    Returns
+    -------
+    list of Concept
+        Parents first. Each has `iri`, `label`, `parents`, `count`, `pac`, `spi` and `level`.
+
+    Examples
+    --------
+    >>> from semwum.hierarchy import load_hierarchy
+    >>> root = list_concepts(load_hierarchy("site.ttl"))[0]
+    >>> root.parents, round(root.spi, 2)
+    ([], 0.37)
+    """
     return _described(hierarchy, np.flatnonzero(hierarchy.named).tolist())
 
 
@@ -54,25 +75,53 @@ def tree_order(hierarchy: Hierarchy) -> Iterator[tuple[int, int]]:
     for concept, parents in enumerate(rows_of(hierarchy.parents)):
         if parents and named[concept]:
             children[parents[-1]].append(concept)
-    waiting = [(ROOT, 1)]
-    while waiting:
-        concept, level = waiting.pop()
+    stack = [(ROOT, 1)]
+    while stack:
+        concept, level = stack.pop()
         yield concept, level
         below = sorted(children[concept], key=lambda child: (-counts[child], labels[child]))
-        waiting += [(child, level + 1) for child in reversed(below)]
+        stack += [(child, level + 1) for child in reversed(below)]
 
 
 def coverage(hierarchy: Hierarchy, top: int = 10) -> Coverage:
-    """How much of the site the concepts claim, and the `top` pages to claim next."""
+    """Measure how much of the site the concepts claim.
+
+    Parameters
+    ----------
+    hierarchy : Hierarchy
+    top : int
+        How many unclaimed pages to list.
+
+    Returns
+    -------
+    Coverage
+        The shares of `views` and of viewed `pages` that are claimed, the most viewed public pages
+        that are `unclaimed`, and the `unused_patterns`, which cover no page.
+
+    Examples
+    --------
+    >>> from semwum.hierarchy import build_hierarchy
+    >>> coverage(build_hierarchy("site.ttl", "access.log")).views > 0.99
+    True
+    """
     views, claimed, pages = hierarchy.views, hierarchy.claimed, hierarchy.pages
-    left = np.flatnonzero(~claimed & pages.public & (views > 0))
-    left = left[largest(views[left], top)]
+    unclaimed = np.flatnonzero(~claimed & pages.public & (views > 0))
+    unclaimed = unclaimed[largest(views[unclaimed], top)]
     return Coverage(
         views=float(views[claimed].sum() / max(int(views.sum()), 1)),
         pages=float((views[claimed] > 0).sum() / max(int((views > 0).sum()), 1)),
-        unclaimed=[PageViews(pages.urls[page], int(views[page])) for page in left],
-        unused_patterns=hierarchy.pattern_index.unused(pages.urls) if len(pages) else [],
+        unclaimed=[PageViews(pages.urls[page], int(views[page])) for page in unclaimed],
+        unused_patterns=_unused_patterns(hierarchy) if len(pages) else [],
     )
+
+
+def _unused_patterns(hierarchy: Hierarchy) -> list[str]:
+    """Those that cover no URL. One whose concept holds a redacted page may have claimed it."""
+    urls = hierarchy.pages.urls
+    unused = set(hierarchy.pattern_index.unused(urls))
+    holds_redacted = np.array([not url for url in urls]) @ hierarchy.claims
+    pairs = zip(hierarchy.patterns, hierarchy.pattern_concepts, strict=True)
+    return sorted({glob for glob, at in pairs if glob in unused and not holds_redacted[at]})
 
 
 def _described(hierarchy: Hierarchy, concepts: list[int]) -> list[Concept]:

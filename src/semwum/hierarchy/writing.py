@@ -1,24 +1,24 @@
-"""A hierarchy as SKOS, laid out for editing by hand. It loads back the same."""
+"""A hierarchy as SKOS, which loads back the same. Its Turtle is laid out for editing by hand."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Mapping
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
 
-import numpy as np
+from pyoxigraph import NamedNode, RdfFormat
 
-from semwum.files import PathLike
-from semwum.hierarchy.adjacency import rows_of
-from semwum.hierarchy.builder import ADDED_ROOT
+from semwum.files import PathLike, replacing
 from semwum.hierarchy.dag import Hierarchy
-from semwum.hierarchy.summary import tree_order
-from semwum.rdf import TurtleNames, literal, objects, save_turtle, statement
-
-Details = Callable[[int], Sequence[str]]  # further predicates of a concept or a page
+from semwum.hierarchy.skos import PREFIXED_NAME, SkosDescriber
+from semwum.rdf import Description, Properties, literal, rdf_format, save_rdf, to_triples
 
 _GUIDE = """\
 # A concept names its parents with skos:broader, and may claim pages by glob with
 # semwum:urlPattern "/people/**". A page names its concepts with dcterms:subject.
 
 """
+_PLAIN_PATH = re.compile(r"/|(?:/[^/.][^/]*)+/?")  # resolving it against @base changes nothing
 
 
 def write_hierarchy(
@@ -28,78 +28,82 @@ def write_hierarchy(
     scope_notes: Mapping[str, str] | None = None,
     comment: str = "",
 ) -> None:
-    """Save the named concepts and public pages. `scope_notes` describe concepts, by IRI."""
-    described = scope_notes or {}
+    """Save a hierarchy as SKOS. Private pages are saved only as sums of views.
 
-    def note(concept: int) -> list[str]:
-        text = described.get(hierarchy.iris[concept])
-        return [f"skos:scopeNote {literal(text)}"] if text else []
+    Parameters
+    ----------
+    hierarchy : Hierarchy
+    path : path
+        Ends in `.ttl` for Turtle that is laid out for editing; or `.nt`, `.rdf`, `.owl`, `.jsonld`.
+    scope_notes : mapping, optional
+        A description of each concept, by IRI.
+    comment : str
+        Text for the top of a Turtle file.
 
-    names = names_of(hierarchy)
-    counted = bool((hierarchy.views != 1).any() or not hierarchy.pages.public.all())
+    Examples
+    --------
+    >>> from semwum.hierarchy import load_hierarchy
+    >>> site = load_hierarchy("site.ttl")
+    >>> write_hierarchy(site, "copy.ttl")
+    >>> load_hierarchy("copy.ttl").labels == site.labels
+    True
+    """
+
+    def scope_note(concept: int) -> Properties:
+        text = (scope_notes or {}).get(hierarchy.iris[concept])
+        return [("skos:scopeNote", text)] if text else []
+
+    skos = SkosDescriber(hierarchy)
+    concepts, pages = skos.concepts(scope_note), skos.pages()
+    if rdf_format(path) != RdfFormat.TURTLE:
+        save_rdf(to_triples([*concepts, *pages]), path, skos.prefixes)
+        return
+    layout = _TurtleLayout(skos)
     parts = [
         *(f"# {line}\n" for line in comment.splitlines()),
-        _GUIDE,
-        names.header("dcterms", "schema", "semwum", "skos"),
-        "\n# Concepts\n\n",
-        *concept_statements(hierarchy, names, note),
-        "\n# Pages\n\n",
-        *page_statements(hierarchy, names, counted=counted),
+        *(_GUIDE, layout.header()),
+        *("\n# Concepts\n\n", *map(layout.concept, concepts)),
+        *("\n# Pages\n\n", *map(layout.page, pages)),
     ]
-    save_turtle("".join(parts), path)
+    with replacing(path) as file:
+        file.write("".join(parts).encode())
 
 
-def names_of(hierarchy: Hierarchy, origin: str = "") -> TurtleNames:
-    own = [hierarchy.iris[concept] for concept in np.flatnonzero(~hierarchy.from_urls).tolist()]
-    return TurtleNames([iri for iri in own if iri != ADDED_ROOT], origin or hierarchy.origin)
+class _TurtleLayout:
+    """A few lines for a concept, named as `:Faculty`, and one for a page, named as `</people/>`."""
 
+    def __init__(self, skos: SkosDescriber) -> None:
+        used = ("", "dcterms", "schema", "semwum", "skos")
+        self._prefixes = {skos.prefixes[name]: name for name in used if name in skos.prefixes}
+        self._origin = skos.page_node("/").value.removesuffix("/")
 
-def concept_statements(hierarchy: Hierarchy, names: TurtleNames, details: Details) -> Iterator[str]:
-    """The named concepts, each followed by those under it."""
-    terms = [names.concept(iri) for iri in hierarchy.iris]
-    parents = rows_of(hierarchy.parents)
-    patterns = defaultdict(list)
-    for glob, concept in zip(hierarchy.patterns, hierarchy.pattern_concepts.tolist(), strict=True):
-        patterns[concept].append(literal(glob))
-    for concept, _ in tree_order(hierarchy):
-        yield statement(
-            terms[concept],
-            f"a skos:Concept ; skos:prefLabel {literal(hierarchy.labels[concept])}",
-            objects("skos:broader", (terms[parent] for parent in parents[concept])),
-            objects("semwum:urlPattern", patterns.get(concept, ())),
-            *details(concept),
-            gap="\n    ",
-        )
+    def header(self) -> str:
+        lines = [f"@prefix {name}: <{iri}> .\n" for iri, name in self._prefixes.items()]
+        return f"@base <{self._origin}/> .\n" + "".join(lines)
 
+    def concept(self, description: Description) -> str:
+        subject, properties = description
+        kind, *others = self._predicates(properties)
+        return f"{self._term(subject)} {kind} ; " + " ;\n    ".join(others) + " .\n"
 
-def page_statements(
-    hierarchy: Hierarchy, names: TurtleNames, *, counted: bool, details: Details = lambda page: ()
-) -> Iterator[str]:
-    """The public pages by concept; then the views of all others, summed and with no URLs."""
-    terms = [names.concept(iri) for iri in hierarchy.iris]
-    claims, parents = rows_of(hierarchy.claims), rows_of(hierarchy.parents)
-    urls, views, named = hierarchy.pages.urls, hierarchy.views.tolist(), hierarchy.named.tolist()
-    shown = np.flatnonzero(hierarchy.pages.public).tolist()
-    for page in sorted(shown, key=lambda page: (claims[page], urls[page])):
-        placed = hierarchy.claimed[page] or hierarchy.from_urls[claims[page][0]]
-        subjects = objects("dcterms:subject", (terms[c] for c in claims[page])) if placed else ""
-        title = hierarchy.titles[page]
-        yield statement(
-            names.page(urls[page]),
-            subjects or "a schema:WebPage",
-            title and f"dcterms:title {literal(title)}",
-            f"semwum:views {views[page]}" if counted else "",
-            *details(page),
-        )
+    def page(self, description: Description) -> str:
+        subject, properties = description
+        name = "[]"
+        if subject:
+            path = subject.value.removeprefix(self._origin)
+            name = f"<{path if _PLAIN_PATH.fullmatch(path) else subject.value}>"
+        return f"{name} {' ; '.join(self._predicates(properties))} .\n"
 
-    def nearest_named(concept: int) -> int:
-        while not named[concept]:
-            concept = parents[concept][0]
-        return concept
+    def _predicates(self, properties: Properties) -> list[str]:
+        return [
+            f"{'a' if name == 'rdf:type' else name} {', '.join(self._term(o) for _, o in pairs)}"
+            for name, pairs in groupby(properties, itemgetter(0))
+        ]
 
-    private: Counter[tuple[int, ...]] = Counter()
-    for page in np.flatnonzero(~hierarchy.pages.public).tolist():
-        private[tuple(map(nearest_named, claims[page]))] += views[page]
-    for concepts, total in sorted(private.items()):
-        subjects = objects("dcterms:subject", (terms[concept] for concept in concepts))
-        yield statement("[]", "a semwum:PrivatePages", subjects, f"semwum:views {total}")
+    def _term(self, value: Any) -> str:
+        if not isinstance(value, NamedNode):
+            return literal(value) if isinstance(value, str) else str(value)
+        parts = PREFIXED_NAME.fullmatch(value.value)
+        if parts and parts[1] in self._prefixes:
+            return f"{self._prefixes[parts[1]]}:{parts[2]}"
+        return str(value)

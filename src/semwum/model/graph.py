@@ -4,64 +4,99 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from importlib.metadata import version
 from importlib.resources import files
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from pyoxigraph import NamedNode, Quad, RdfFormat, Store, Triple, parse, serialize
 
 from semwum.arrays import Floats, Ints, Mask, largest
 from semwum.errors import SemwumError
 from semwum.files import PathLike
-from semwum.hierarchy import ROOT, Hierarchy, concept_statements, names_of, page_statements
+from semwum.hierarchy import ROOT, Hierarchy, SkosDescriber
 from semwum.model.contents import Contents
 from semwum.rdf import (
+    Description,
+    Properties,
     QueryGraph,
-    TurtleNames,
-    literal,
-    objects,
     origin_of,
-    save_turtle,
-    statement,
+    save_rdf,
+    term,
+    to_triples,
     valid_iri,
 )
 
-CARED_TELLING = 0.05  # a profile cares about a concept if weight * ln(lift) reaches this,
-CARED_WEIGHT = 0.5  # or if the weight alone reaches this, at no less than the site's
-HEAVIEST = 200  # pages, and concepts, that a profile gives weights for beside its telling ones
+CARES_MIN_KL_TERM = 0.05  # a profile cares about a concept if weight * ln(lift) reaches this,
+CARES_MIN_WEIGHT = 0.5  # or if the weight alone reaches this, at no less than the site's
+MOST_VIEWED = 200  # pages, and concepts, that a profile gives weights for beside its top ones
 
-_SCHEME, _RUN = "<urn:semwum:hierarchy>", "<urn:semwum:run>"
-_LINE = "\n    "
+_SCHEME, _RUN = NamedNode("urn:semwum:hierarchy"), NamedNode("urn:semwum:run")
+_LISTS_WRITTEN = ("keep_params", "drop_params")  # other lists may name pages, and are only counted
 
 
 def export(model: Contents, path: PathLike, *, origin: str | None = None) -> None:
-    """Save as Turtle, or as the N-Triples, RDF/XML or JSON-LD that the name asks for.
+    """Save a model's profiles, concepts, public pages and settings as RDF.
 
-    `origin`, such as `https://example.org`, stands before paths. By default it is the hierarchy's,
-    or else the log's host.
+    Parameters
+    ----------
+    model : Model
+    path : path
+        Ends in `.ttl`, `.nt`, `.rdf`, `.owl` or `.jsonld`.
+    origin : str, optional
+        The scheme and host to put before paths, such as `https://example.org`. By default it is
+        the hierarchy's, or else the log's host.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> export(semwum.load("site.semwum"), "profiles.ttl")
     """
-    save_turtle(model_turtle(model, origin), path)
+    triples, prefixes = _model_triples(model, origin)
+    save_rdf(triples, path, prefixes)
 
 
 def query_graph(model: Contents) -> QueryGraph:
-    """The model, ready for SPARQL."""
-    return QueryGraph.of_turtle(model_turtle(model))
+    """A model's export in memory, ready for SPARQL.
+
+    Parameters
+    ----------
+    model : Model
+
+    Returns
+    -------
+    QueryGraph
+
+    Examples
+    --------
+    >>> import semwum
+    >>> query_graph(semwum.load("site.semwum")).query("profiles")
+    <Answer of 5 rows>
+    """
+    store, (triples, prefixes) = Store(), _model_triples(model)
+    store.extend(Quad(*triple) for triple in triples)
+    return QueryGraph(store, prefixes)
 
 
 def model_turtle(model: Contents, origin: str | None = None) -> str:
-    """The run, the profiles, the concepts and the pages; then the vocabulary that they use."""
-    hierarchy = model.hierarchy
-    names = names_of(hierarchy, _origin(model, origin))
-    vocabulary = (files("semwum_ontologies") / "semwum.ttl").read_text("utf-8")
-    prefixes, _, terms = vocabulary.partition("\n\n")
-    return "".join(
-        [
-            *(names.header(), prefixes),
-            *("\n\n# The run\n\n", _run(model)),
-            *("\n# Profiles\n\n", *_profiles(model, names)),
-            *("\n# Concepts\n\n", *_concepts(hierarchy, names)),
-            *("\n# Pages\n\n", *_pages(hierarchy, names)),
-            *("\n# The vocabulary\n\n", terms),
-        ]
+    """A model's export, as Turtle."""
+    triples, prefixes = _model_triples(model, origin)
+    return (serialize(triples, format=RdfFormat.TURTLE, prefixes=prefixes) or b"").decode()
+
+
+def _model_triples(
+    model: Contents, origin: str | None = None
+) -> tuple[Iterator[Triple], dict[str, str]]:
+    """The run, the profiles, the concepts, the pages and the vocabulary; and their prefixes."""
+    hierarchy = model.hierarchy.withholding(model.settings.never)
+    skos = SkosDescriber(hierarchy, _origin(model, origin))
+    descriptions = chain(
+        [_run(model)],
+        _profiles(model, hierarchy, skos),
+        _concepts(hierarchy, skos),
+        _pages(hierarchy, skos),
     )
+    vocabulary = parse((files("semwum_ontologies") / "semwum.ttl").read_bytes(), RdfFormat.TURTLE)
+    return chain(to_triples(descriptions), (quad.triple for quad in vocabulary)), skos.prefixes
 
 
 def _origin(model: Contents, given: str | None) -> str:
@@ -73,126 +108,110 @@ def _origin(model: Contents, given: str | None) -> str:
     return origin_of(given)
 
 
-def _run(model: Contents) -> str:
-    chosen = asdict(model.settings)
-    rfsc = chosen.pop("rfsc")
-    clustering = model.audiences.clustering
-    rfsc |= {"accept": clustering.accept, "reject": clustering.reject, "gamma": clustering.gamma}
-    chosen |= rfsc | (asdict(model.reading) if model.reading else {})
-    chosen.pop("exclude_addresses", None)  # clients' addresses are never written
-    settings = [
-        _node("Setting", name=name, value=value)
-        for name, given in sorted(chosen.items())
-        for value in (given if isinstance(given, list | tuple) else [given])
-        if value is not None
+def _run(model: Contents) -> Description:
+    software = [
+        ("rdf:type", term("prov:SoftwareAgent")),
+        ("rdfs:label", f"semwum {version('semwum')}"),
     ]
-    software = literal(f"semwum {version('semwum')}")
-    return statement(
-        _RUN,
-        "a semwum:Run",
-        f"prov:wasAssociatedWith [ a prov:SoftwareAgent ; rdfs:label {software} ]",
-        f"prov:used {_SCHEME}",
-        *_properties(
-            sessionCount=len(model.sessions), pageCount=int((model.hierarchy.views > 0).sum())
-        ),
-        *(f"semwum:setting {setting}" for setting in settings),
-        gap=_LINE,
-    )
+    counts = {
+        "sessionCount": len(model.sessions),
+        "pageCount": int((model.hierarchy.views > 0).sum()),
+    }
+    return _RUN, [
+        *_instance("Run", **counts),
+        ("prov:wasAssociatedWith", software),
+        ("prov:used", _SCHEME),
+        *(("semwum:setting", _instance("Setting", name=n, value=v)) for n, v in _settings(model)),
+    ]
 
 
-def _profiles(model: Contents, names: TurtleNames) -> Iterator[str]:
-    hierarchy, pages = model.hierarchy, model.hierarchy.pages
-    viewed = model.sessions.weights.indices
+def _settings(model: Contents) -> Iterator[tuple[str, Any]]:
+    """Each setting's name and value. Of a list of globs there is only its length."""
+    chosen, clustering = asdict(model.settings), model.audiences.clustering
+    chosen |= chosen.pop("rfsc") | (asdict(model.reading) if model.reading else {})
+    chosen |= {"accept": clustering.accept, "reject": clustering.reject, "gamma": clustering.gamma}
+    for name, value in sorted(chosen.items()):
+        if name in _LISTS_WRITTEN:
+            yield from ((name, item) for item in value)
+        elif isinstance(value, list | tuple):
+            yield from [(f"{name}_count", len(value))] if value else []
+        elif value is not None:
+            yield name, value
+
+
+def _profiles(model: Contents, hierarchy: Hierarchy, skos: SkosDescriber) -> Iterator[Description]:
+    pages, concepts, viewed = hierarchy.pages, skos.concept_nodes, model.sessions.weights.indices
     site_pages = np.bincount(viewed, minlength=len(pages)) / len(viewed)
     site_concepts = site_pages @ hierarchy.ancestry
+
+    def public(urls: list[str]) -> list[int]:
+        return [page for page in pages.find(urls).tolist() if pages.public[page]]
+
     for at, profile in enumerate(model.profiles):
         by_page = model.audiences.weights[[at]].toarray()[0]
         by_concept = np.minimum(by_page @ hierarchy.ancestry, 1)
-        cared = _cared_about(by_concept, site_concepts, hierarchy.named)
-        telling_pages = pages.find(page.page for page in profile.pages).tolist()
-        telling_concepts = [hierarchy.index[concept.iri] for concept in profile.concepts]
-        steps = (
-            _node("Step", f"semwum:page {names.page(url)}", position=position)
-            for position, url in enumerate(profile.prototype, 1)
-        )
-        page_weights = (
-            _node("PageWeight", f"semwum:page {names.page(pages.urls[page])}", **numbers)
-            for page, numbers in _weights(by_page, site_pages, pages.public, telling_pages)
-        )
-        concept_weights = (
-            _node("ConceptWeight", f"semwum:concept {names.concept(hierarchy.iris[c])}", **numbers)
-            for c, numbers in _weights(
-                by_concept, site_concepts, hierarchy.named, telling_concepts, *cared.tolist()
-            )
-        )
-        yield statement(
-            f"<urn:semwum:profile:{profile.id}>",
-            f"a semwum:Profile ; rdfs:label {literal(profile.label)}",
-            f"prov:wasGeneratedBy {_RUN}",
-            *_properties(id=profile.id, share=profile.share),
-            objects("semwum:caresAbout", (names.concept(hierarchy.iris[c]) for c in cared)),
-            *(f"semwum:prototype {step}" for step in steps),
-            *(f"semwum:conceptWeight {weight}" for weight in concept_weights),
-            *(f"semwum:pageWeight {weight}" for weight in page_weights),
-            gap=_LINE,
-        )
+        cared = _cared_about(by_concept, site_concepts, hierarchy.named).tolist()
+        top_pages = public([page.page for page in profile.pages])
+        found = (hierarchy.index.get(concept.iri) for concept in profile.concepts)
+        top_concepts = [concept for concept in found if concept and hierarchy.named[concept]]
+
+        properties = _instance("Profile", id=profile.id, share=profile.share)
+        properties += [("rdfs:label", profile.label), ("prov:wasGeneratedBy", _RUN)]
+        properties += [("semwum:caresAbout", concepts[concept]) for concept in cared]
+        for position, page in enumerate(public(profile.prototype), 1):
+            step = _instance("Step", page=skos.page_node(pages.urls[page]), position=position)
+            properties.append(("semwum:prototype", step))
+        for c, numbers in _weights(by_concept, site_concepts, hierarchy.named, top_concepts, cared):
+            weight = _instance("ConceptWeight", concept=concepts[c], **numbers)
+            properties.append(("semwum:conceptWeight", weight))
+        for page, numbers in _weights(by_page, site_pages, pages.public, top_pages, []):
+            weight = _instance("PageWeight", page=skos.page_node(pages.urls[page]), **numbers)
+            properties.append(("semwum:pageWeight", weight))
+        yield NamedNode(f"urn:semwum:profile:{profile.id}"), properties
 
 
 def _cared_about(weights: Floats, site: Floats, named: Mask) -> Ints:
     viewed = np.flatnonzero(named & (weights > 0))[1:]  # everyone views the root
     weights, lifts = weights[viewed], (weights[viewed] / site[viewed]).round(9)
-    telling = weights * np.log(lifts) >= CARED_TELLING
-    return viewed[telling | (weights >= CARED_WEIGHT) & (lifts >= 1)]
+    distinctive = weights * np.log(lifts) >= CARES_MIN_KL_TERM
+    return viewed[distinctive | (weights >= CARES_MIN_WEIGHT) & (lifts >= 1)]
 
 
 def _weights(
-    weights: Floats, site: Floats, shown: Mask, telling: list[int], *wanted: int
+    weights: Floats, site: Floats, nameable: Mask, ranked: list[int], further: list[int]
 ) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Weight, lift and any rank of the telling things, the wanted ones and the heaviest."""
-    viewed: Ints = np.flatnonzero(shown & (weights > 0))
-    heaviest = viewed[largest(weights[viewed], HEAVIEST)].tolist()
-    for at, thing in enumerate(dict.fromkeys([*telling, *wanted, *heaviest])):
-        rank = {"rank": at + 1} if at < len(telling) else {}
-        yield thing, {"weight": weights[thing], "lift": weights[thing] / site[thing], **rank}
+    """The weight, lift and any rank of the ranked items, the further ones and the most viewed."""
+    viewed: Ints = np.flatnonzero(nameable & (weights > 0))
+    most_viewed = viewed[largest(weights[viewed], MOST_VIEWED)].tolist()
+    for at, item in enumerate(dict.fromkeys([*ranked, *further, *most_viewed])):
+        weight, rank = float(weights[item]), {"rank": at + 1} if at < len(ranked) else {}
+        yield item, {"weight": weight, "lift": weight / float(site[item]), **rank}
 
 
-def _concepts(hierarchy: Hierarchy, names: TurtleNames) -> Iterator[str]:
-    root = names.concept(hierarchy.iris[ROOT])
-    yield statement(_SCHEME, "a skos:ConceptScheme", f"skos:hasTopConcept {root}")
-    held = np.bincount(hierarchy.ancestry.indices, minlength=len(hierarchy))
-    columns = (hierarchy.counts, hierarchy.pac, hierarchy.spi, hierarchy.levels, held)
+def _concepts(hierarchy: Hierarchy, skos: SkosDescriber) -> Iterator[Description]:
+    root = skos.concept_nodes[ROOT]
+    yield _SCHEME, [("rdf:type", term("skos:ConceptScheme")), ("skos:hasTopConcept", root)]
+    page_counts = np.bincount(hierarchy.ancestry.indices, minlength=len(hierarchy))
+    columns = (hierarchy.counts, hierarchy.pac, hierarchy.spi, hierarchy.levels, page_counts)
     count, pac, spi, level, pages = (column.tolist() for column in columns)
 
-    def details(c: int) -> list[str]:
-        numbers = _properties(
-            count=count[c], pac=pac[c], spi=spi[c], level=level[c], pageCount=pages[c]
-        )
-        return [f"skos:inScheme {_SCHEME}", " ; ".join(numbers)]
+    def details(c: int) -> Properties:
+        numbers = _own(count=count[c], pac=pac[c], spi=spi[c], level=level[c], pageCount=pages[c])
+        return [("skos:inScheme", _SCHEME), *numbers]
 
-    yield from concept_statements(hierarchy, names, details)
+    yield from skos.concepts(details)
 
 
-def _pages(hierarchy: Hierarchy, names: TurtleNames) -> Iterator[str]:
+def _pages(hierarchy: Hierarchy, skos: SkosDescriber) -> Iterator[Description]:
     urls, claimed = hierarchy.pages.urls, hierarchy.claimed.tolist()
-
-    def details(page: int) -> list[str]:
-        return ["a schema:WebPage", *_properties(url=urls[page], claimed=claimed[page])]
-
-    return page_statements(hierarchy, names, counted=True, details=details)
+    return skos.pages(lambda page: _own(url=urls[page], claimed=claimed[page]))
 
 
-def _node(kind: str, *predicates: str, **values: Any) -> str:
-    return f"[ {' ; '.join([f'a semwum:{kind}', *predicates, *_properties(**values)])} ]"
+def _instance(kind: str, **values: Any) -> Properties:
+    """The properties of a member of one of semwum's classes."""
+    return [("rdf:type", term(f"semwum:{kind}")), *_own(**values)]
 
 
-def _properties(**values: Any) -> list[str]:
-    return [f"semwum:{name} {_turtle(value)}" for name, value in values.items()]
-
-
-def _turtle(value: Any) -> str:
-    if isinstance(value, int):
-        return str(value).lower()  # a bool too
-    if isinstance(value, float | np.floating) and np.isfinite(value):
-        digits = f"{value:.12g}"
-        return digits if "e" in digits else f"{digits}e0"  # the exponent makes it an xsd:double
-    return literal(str(value))
+def _own(**values: Any) -> Properties:
+    """Properties of semwum's own vocabulary."""
+    return [(f"semwum:{name}", value) for name, value in values.items()]

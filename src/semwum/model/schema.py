@@ -55,7 +55,8 @@ FACTS: dict[type, dict[str, str]] = {
     Sessions: _names("pages offsets views seconds starts visitors"),
     # The hierarchy
     Hierarchy: _names(
-        "iris labels parents patterns pattern_concepts pages claims claimed views titles origin"
+        "iris labels parents patterns pattern_concepts pages claims claimed views titles origin "
+        "synonyms"
     ),
     # Profiles
     RfscSettings: _names("accept reject max_profiles exact sample"),

@@ -13,7 +13,9 @@ from .syntax import xml_root as xml_root
 from .terms import DC as DC
 from .terms import DCTERMS as DCTERMS
 from .terms import FOAF as FOAF
+from .terms import NO_ORIGIN as NO_ORIGIN
 from .terms import OWL as OWL
+from .terms import PREFIXES as PREFIXES
 from .terms import PROV as PROV
 from .terms import RDF as RDF
 from .terms import RDFS as RDFS
@@ -24,9 +26,12 @@ from .terms import SKOSXL as SKOSXL
 from .terms import XSD as XSD
 from .terms import literal as literal
 from .terms import origin_of as origin_of
+from .terms import page_iri as page_iri
 from .terms import page_url as page_url
 from .terms import valid_iri as valid_iri
-from .writing import TurtleNames as TurtleNames
-from .writing import objects as objects
-from .writing import save_turtle as save_turtle
-from .writing import statement as statement
+from .writing import Description as Description
+from .writing import Properties as Properties
+from .writing import rdf_format as rdf_format
+from .writing import save_rdf as save_rdf
+from .writing import term as term
+from .writing import to_triples as to_triples

@@ -1,81 +1,110 @@
-"""OWL/XML as RDF, through owlready2's parser alone, which follows no imports."""
+"""OWL/XML as RDF, through owlready2.
+
+Loading an ontology in owlready2 fetches its imports, imports the Python modules that it names, and
+rewrites some IRIs. So it is given a copy in which a placeholder stands for every IRI.
+"""
 
 import io
 import re
+from contextlib import redirect_stderr
+from typing import Any
 from urllib.parse import urljoin
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Quad
+from pyoxigraph import NamedNode, Quad, RdfFormat, parse
 
 from semwum.errors import SemwumError
-from semwum.rdf.terms import NO_ORIGIN, OWL, valid_iri
+from semwum.rdf.terms import NO_ORIGIN, OWL, XSD, valid_iri
 
-_ABSOLUTE = "semwum-absolute"  # an empty prefix, by which IRIs pass through owlready2 unchanged
+_PLACEHOLDER = "http://entity.invalid/e"
 _BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _SCHEME = re.compile(r"[A-Za-z][-+.A-Za-z0-9]*:")
 _PAIRWISE = ("EquivalentClasses", "SameIndividual")
 
 
 def owl_xml_quads(xml: str, name: str) -> list[Quad]:
-    """`xml` has been through `plain_xml`."""
-    from owlready2.base import OwlReadyOntologyParsingError
-    from owlready2.owlxml_2_ntriples import parse
+    """The statements of an OWL/XML document that has been through `plain_xml`."""
+    from owlready2 import World
 
-    quads: list[Quad] = []
-
-    def link(subject: str, predicate: str, target: str) -> None:
-        quads.append(Quad(_node(subject), NamedNode(valid_iri(predicate)), _node(target)))
-
-    def value(subject: str, predicate: str, text: object, kind: str) -> None:
-        if kind.startswith("@"):
-            term = Literal(str(text), language=kind[1:])
-        else:
-            term = Literal(str(text), datatype=NamedNode(kind) if kind else None)
-        quads.append(Quad(_node(subject), NamedNode(valid_iri(predicate)), term))
+    def invalid(line: int | None) -> SemwumError:
+        return SemwumError(
+            f"{name}{f', line {line}' if line else ''}: not valid OWL/XML. "
+            "Correct it there, or save the ontology as Turtle from Protégé."
+        )
 
     try:
-        parse(io.BytesIO(_simplified(xml)), link, value, lambda: str(BlankNode()))
-    except (OwlReadyOntologyParsingError, ElementTree.ParseError, RecursionError) as error:
+        root = ElementTree.fromstring(xml)
+        imports = [(element.text or "").strip() for element in root.findall(_tag("Import"))]
+        originals = _use_placeholders(root)
+    except ElementTree.ParseError as error:
+        raise invalid(error.position[0]) from error
+    except KeyError as error:  # an undeclared prefix
+        raise invalid(xml.count("\n", 0, xml.find(f"{error.args[0]}:")) + 1) from error
+    _split_into_pairs(root)
+
+    world, ontology, triples = World(), root.attrib["ontologyIRI"], io.BytesIO()
+    try:
+        with redirect_stderr(io.StringIO()):  # it prints a traceback before it raises
+            document = io.BytesIO(ElementTree.tostring(root))
+            world.get_ontology(ontology).load(fileobj=document, format="owlxml").save(
+                triples, format="ntriples"
+            )
+    except Exception as error:  # owlready2 has no one class of error
         line = re.search(r"line (\d+)", str(error))
         above = xml.count("\n", 0, xml.index(">"))  # the lines before the root are dropped
-        raise SemwumError(
-            f"{name}{f', line {int(line[1]) + above}' if line else ''}: not valid OWL/XML. "
-            "Correct it there, or save the ontology as Turtle from Protégé."
-        ) from error
-    return quads
+        raise invalid(int(line[1]) + above if line else None) from error
+    finally:
+        world.close()
+
+    def restored(term: Any) -> Any:
+        return originals.get(term.value, term) if type(term) is NamedNode else term
+
+    found = parse(triples.getvalue(), RdfFormat.N_TRIPLES, lenient=True, rename_blank_nodes=True)
+    return [Quad(*map(restored, quad.triple)) for quad in found] + [
+        Quad(originals[ontology], NamedNode(OWL + "imports"), NamedNode(valid_iri(iri)))
+        for iri in imports
+    ]
 
 
-def _simplified(xml: str) -> bytes:
-    """The ontology with absolute IRIs, and equivalences in pairs: owlready2 misreads the rest."""
-    root = ElementTree.fromstring(xml)
+def _use_placeholders(root: Element) -> dict[str, NamedNode]:
+    """Replace the IRIs in a document, and disable its imports. Returns each placeholder's IRI."""
     base = root.get(_BASE) or root.get("ontologyIRI") or NO_ORIGIN + "/"
-    root.attrib.setdefault("ontologyIRI", base)
+    prefixes = {each.get("name"): each.get("IRI", "") for each in root.findall(_tag("Prefix"))}
+    placeholders: dict[str, str] = {}
 
-    def absolute(iri: str) -> str:
+    def placeholder(iri: str, abbreviated: bool = False) -> str:
+        if abbreviated:
+            prefix, _, local = iri.partition(":")
+            iri = prefixes[prefix] + local
         if iri.startswith("#"):
             iri = base.partition("#")[0] + iri
-        return f"{_ABSOLUTE}:{iri if _SCHEME.match(iri) else urljoin(base, iri)}"
+        iri = valid_iri(iri if _SCHEME.match(iri) else urljoin(base, iri))
+        if iri.startswith(XSD):  # by these, owlready2 tells data ranges from classes
+            return iri
+        return placeholders.setdefault(iri, f"{_PLACEHOLDER}{len(placeholders)}")
 
+    root.attrib.setdefault("ontologyIRI", base)
     for element in root.iter():
-        if element.tag == _tag("IRI"):
-            element.tag, element.text = (
-                _tag("AbbreviatedIRI"),
-                absolute((element.text or "").strip()),
-            )
-        elif "IRI" in element.attrib and element.tag != _tag("Prefix"):
-            element.set("abbreviatedIRI", absolute(element.attrib.pop("IRI")))
+        if not element.tag.startswith(_tag("")) or element.tag in (_tag("Import"), _tag("Prefix")):
+            element.tag, element.attrib = "ignored", {}
+        elif element.tag in (_tag("IRI"), _tag("AbbreviatedIRI")):
+            element.text = placeholder((element.text or "").strip(), element.tag != _tag("IRI"))
+            element.tag = _tag("IRI")
+        for key in {"IRI", "ontologyIRI", "versionIRI", "facet"}.intersection(element.attrib):
+            element.set(key, placeholder(element.attrib[key]))
+        if "abbreviatedIRI" in element.attrib:
+            element.set("IRI", placeholder(element.attrib.pop("abbreviatedIRI"), abbreviated=True))
+    return {stand_in: NamedNode(iri) for iri, stand_in in placeholders.items()}
+
+
+def _split_into_pairs(root: Element) -> None:
+    """Restate equivalences of three or more in pairs, since owlready2 reads only the last two."""
     for axiom in [axiom for kind in _PAIRWISE for axiom in root.findall(_tag(kind))]:
         operands = [part for part in axiom if part.tag != _tag("Annotation")]
         for further in operands[:-2]:
             ElementTree.SubElement(root, axiom.tag).extend([further, operands[-1]])
-    root.insert(0, Element(_tag("Prefix"), name=_ABSOLUTE, IRI=""))
-    return ElementTree.tostring(root)
 
 
 def _tag(name: str) -> str:
     return f"{{{OWL}}}{name}"
-
-
-def _node(name: str) -> NamedNode | BlankNode:
-    return BlankNode(name[2:]) if name.startswith("_:") else NamedNode(valid_iri(name))

@@ -12,25 +12,29 @@ from pyoxigraph import RdfFormat, Store, parse
 from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.inputs import decoded, read_bytes
-from semwum.rdf.guard import INERT, checked
+from semwum.rdf.guard import NOT_CODE, checked_query
 from semwum.rdf.reading import parse_rdf
 from semwum.rdf.results import Answer
 from semwum.rdf.syntax import head_of, rdf_syntax
 from semwum.rdf.terms import PREFIXES, literal, valid_iri
+from semwum.wording import counted
 
-_STACK_BYTES = 1 << 29  # address space only: the engine recurses on each operator of a query
+# The engine recurses on each operator of a query. CPython on Windows refuses 256 MiB or more.
+_STACK_BYTES = 255 << 20
 _stack_setting = threading.Lock()
 
 
 @dataclass(frozen=True)
 class BundledQuery:
+    """A query that ships with semwum."""
+
     question: str
     parameters: list[str]
     text: str
 
 
 def bundled_queries() -> dict[str, BundledQuery]:
-    """By name. A query's first line is the question that it answers."""
+    """The queries that ship with semwum, by name. Each one's first line is its question."""
     queries = {}
     for file in sorted((files("semwum_ontologies") / "queries").iterdir(), key=str):
         text = file.read_text("utf-8")
@@ -41,10 +45,21 @@ def bundled_queries() -> dict[str, BundledQuery]:
 
 @dataclass(frozen=True)
 class QueryGraph:
-    """Triples to query, with the usual prefixes and their own predeclared."""
+    """Triples in memory, for read-only SPARQL. The usual prefixes and their own are predeclared.
+
+    Get one from `semwum.model.graph.query_graph` or `QueryGraph.of_file`.
+
+    Examples
+    --------
+    >>> QueryGraph.of_file("site.ttl").query("ASK { ?child skos:broader ?parent }").rows
+    [(True,)]
+    """
 
     store: Store
     prefixes: dict[str, str]
+
+    def __repr__(self) -> str:
+        return f"<QueryGraph of {counted(len(self.store), 'triple')}>"
 
     @classmethod
     def of_turtle(cls, turtle: str) -> "QueryGraph":
@@ -55,6 +70,22 @@ class QueryGraph:
 
     @classmethod
     def of_file(cls, path: PathLike) -> "QueryGraph":
+        """Read an RDF file, without fetching anything that it refers to.
+
+        Parameters
+        ----------
+        path : path
+            Turtle, N-Triples, RDF/XML, JSON-LD or OWL/XML, compressed or not.
+
+        Returns
+        -------
+        QueryGraph
+
+        Examples
+        --------
+        >>> "skos" in QueryGraph.of_file("site.ttl").prefixes
+        True
+        """
         data = read_bytes(path)
         if not (syntax := rdf_syntax(head_of(data), str(path))):
             raise SemwumError(
@@ -67,7 +98,26 @@ class QueryGraph:
         return cls(store, PREFIXES | own)
 
     def query(self, query: str, /, **parameters: str) -> Answer:
-        """Run a query's text, or a bundled query by name. `concept="Art"` fills in `$concept`."""
+        """Run a SELECT, ASK, CONSTRUCT or DESCRIBE query.
+
+        Parameters
+        ----------
+        query : str
+            SPARQL, or the name of a bundled query.
+        **parameters : str
+            The query's own variables: `concept="Art"` fills in `$concept` as a string.
+
+        Returns
+        -------
+        Answer
+            With `variables` and `rows`, and the methods `csv` and `json`.
+
+        Examples
+        --------
+        >>> graph = QueryGraph.of_file("site.ttl")
+        >>> graph.query("SELECT (STRLEN($word) AS ?n) {}", word="Art").rows
+        [(3,)]
+        """
         if re.fullmatch(r"[\w-]*", query := query.strip()):
             bundled = bundled_queries()
             if query not in bundled:
@@ -75,14 +125,14 @@ class QueryGraph:
                     f"No query is called {query!r}. Choose from {', '.join(bundled)}."
                 )
             query = bundled[query].text
-        query = _filled(query, parameters)
+        query = _with_parameters(query, parameters)
 
         def run() -> Answer:
-            results = self.store.query(checked(query, self.prefixes), prefixes=self.prefixes)
+            results = self.store.query(checked_query(query, self.prefixes), prefixes=self.prefixes)
             return Answer.of(results, self.prefixes)
 
         try:
-            return _on_deep_stack(run)
+            return _run_on_large_stack(run)
         except SyntaxError as error:
             cause = _readable(str(error), self.prefixes)
             raise SemwumError(f"The query is not valid SPARQL: {cause}") from error
@@ -101,10 +151,10 @@ def _readable(error: str, prefixes: dict[str, str]) -> str:
 
 
 def _parameters(query: str) -> list[str]:
-    return sorted(set(re.findall(rf"{INERT}|\$(\w+)", query)) - {""})
+    return sorted(set(re.findall(rf"{NOT_CODE}|\$(\w+)", query)) - {""})
 
 
-def _filled(query: str, parameters: dict[str, str]) -> str:
+def _with_parameters(query: str, parameters: dict[str, str]) -> str:
     if not parameters:
         return query
     if unknown := sorted(parameters.keys() - (known := _parameters(query))):
@@ -112,13 +162,13 @@ def _filled(query: str, parameters: dict[str, str]) -> str:
             f"The query has no ${unknown[0]}. It takes: {', '.join(known) or 'none'}."
         )
     return re.sub(
-        rf"{INERT}|\$(\w+)",
+        rf"{NOT_CODE}|\$(\w+)",
         lambda found: literal(str(parameters[found[1]])) if found[1] in parameters else found[0],
         query,
     )
 
 
-def _on_deep_stack(job: Callable[[], Answer]) -> Answer:
+def _run_on_large_stack(job: Callable[[], Answer]) -> Answer:
     """Run on a thread whose stack no query within the limits overflows. Ctrl-C still works."""
     future: Future[Answer] = Future()
 

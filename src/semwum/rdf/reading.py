@@ -26,33 +26,36 @@ _POSITION = re.compile(r"^Parser error (?:at|between) line .*?: ")
 
 
 @dataclass
-class Statements:
+class ParsedRdf:
     """The triples of a file, all in the default graph, and the prefixes that it declares."""
 
     quads: list[Quad]
     prefixes: dict[str, str] = field(default_factory=dict)
 
 
-def parse_rdf(text: str, syntax: Syntax, name: str) -> Statements:
-    """Relative IRIs are paths of the site. IRIs with spaces and the like are escaped."""
+def parse_rdf(text: str, syntax: Syntax, name: str) -> ParsedRdf:
+    """Parse a file called `name`. A syntax error is raised with its line.
+
+    Relative IRIs are paths of the site. IRIs with spaces and the like are escaped.
+    """
     if "<<(" in text and nesting(re.findall(r"<<\(|\)>>", text), "<<(") > MAX_NESTING:
         raise SemwumError(f"{name} nests over {MAX_NESTING} triple terms. Flatten them.")
     if syntax in (Syntax.RDF_XML, Syntax.OWL_XML):
         text = plain_xml(text, name)
     if syntax is Syntax.OWL_XML:
-        return Statements(owl_xml_quads(text, name))
+        return ParsedRdf(owl_xml_quads(text, name))
     if syntax is Syntax.JSON_LD:  # parsed strictly, it would drop a bad IRI's triples in silence
         _check_json(text, name)
     else:
         try:
             parser = _parser(text, syntax, lenient=False)
-            return Statements(_flattened(parser), parser.prefixes)
+            return ParsedRdf(_in_default_graph(parser), parser.prefixes)
         except SyntaxError:
             pass
-    lines = _Lines(text.encode())
+    lines = _LineByLine(text.encode())
     try:
         parser = _parser(lines, syntax, lenient=True)
-        return Statements(_repaired(parser), parser.prefixes)
+        return ParsedRdf(_with_valid_iris(parser), parser.prefixes)
     except (SyntaxError, MemoryError) as error:
         line = getattr(error, "lineno", None) or lines.number
         cause = _POSITION.sub("", getattr(error, "msg", str(error)))[:300]
@@ -68,11 +71,11 @@ def _parser(source: Any, syntax: Syntax, *, lenient: bool) -> Any:
     )
 
 
-def _flattened(quads: Iterable[Quad]) -> list[Quad]:
+def _in_default_graph(quads: Iterable[Quad]) -> list[Quad]:
     return [quad if type(quad.graph_name) is DefaultGraph else Quad(*quad.triple) for quad in quads]
 
 
-def _repaired(quads: Iterable[Quad]) -> list[Quad]:
+def _with_valid_iris(quads: Iterable[Quad]) -> list[Quad]:
     valid: dict[Any, Any] = {}
 
     def repair(term: Any) -> Any:
@@ -87,7 +90,7 @@ def _repaired(quads: Iterable[Quad]) -> list[Quad]:
     return [Quad(repair(q.subject), repair(q.predicate), repair(q.object)) for q in quads]
 
 
-class _Lines(io.BytesIO):
+class _LineByLine(io.BytesIO):
     """Gives a parser one line at a time, to learn where it stops when it does not say."""
 
     def read(self, size: int | None = -1) -> bytes:

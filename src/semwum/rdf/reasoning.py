@@ -20,13 +20,13 @@ _RELATIONS = {
     "EquivalentClasses": NamedNode(OWL + "equivalentClass"),
     "Type": NamedNode(RDF + "type"),
 }
-_FINDING = re.compile(r"^(\w+)\( <(.*)> \)\r?$", re.MULTILINE)
+_INFERENCE = re.compile(r"^(\w+)\( <(.*)> \)\r?$", re.MULTILINE)
 
 
 def classified(quads: list[Quad]) -> list[Quad]:
     """The statements, with each class under its most specific inferred parents."""
     inferred: list[Quad] = []
-    for relation, operands in _FINDING.findall(_hermit(quads)):
+    for relation, operands in _INFERENCE.findall(_hermit(quads)):
         first, *others = iris = operands.split("> <")
         if OWL + "Nothing" in iris:
             empty = ", ".join(sorted(set(iris) - {OWL + "Nothing"}))
@@ -41,7 +41,7 @@ def _hermit(quads: list[Quad]) -> str:
     if not (java := shutil.which("java")):
         raise SemwumError(
             "Reasoning needs Java, which is missing from the PATH. "
-            "Install a Java runtime, or leave out --reason."
+            "Install a Java runtime, or leave out `reason=True`."
         )
     home = Path(str(files("owlready2"))) / "hermit"
     local = [quad for quad in quads if not quad.predicate.value.endswith("imports")]
@@ -58,9 +58,11 @@ def _hermit(quads: list[Quad]) -> str:
     if "Inconsistent" in done.stderr:
         raise SemwumError(
             "HermiT finds the ontology inconsistent. Protégé can explain why; "
-            "or leave out --reason to use the classes as stated."
+            "or leave out `reason=True` to use the classes as stated."
         )
     if done.returncode or "It all went pear-shaped" in done.stderr:
         cause = done.stderr.strip().partition("\n")[0][:300]
-        raise SemwumError(f"HermiT cannot classify this ontology ({cause}). Leave out --reason.")
+        raise SemwumError(
+            f"HermiT cannot classify this ontology ({cause}). Leave out `reason=True`."
+        )
     return done.stdout

@@ -1,30 +1,47 @@
-"""The answer to a query, and its standard formats."""
+"""The results of a query, as Python values and in SPARQL's standard formats."""
 
+import csv
+import io
 import json
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import polars as pl
 from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat, parse, serialize
 
 from semwum.rdf.terms import XSD
-from semwum.tables import csv_bytes
+from semwum.tables import FORMULA
+from semwum.wording import counted
 
 Value = str | int | float | bool | None
 _READERS: dict[str, Callable[[str], Value]] = {
     XSD + kind: float for kind in ("double", "float", "decimal")
 }
+_NUMBER = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|INF)")
 _READERS |= {XSD + "integer": int, XSD + "boolean": "true".__eq__}
 
 
 @dataclass(frozen=True)
 class Answer:
-    """Rows for SELECT, a truth for ASK, and a graph for CONSTRUCT and DESCRIBE."""
+    """What a query returns: rows for SELECT, a boolean for ASK, and else a graph.
+
+    Examples
+    --------
+    >>> from semwum.rdf import QueryGraph
+    >>> answer = QueryGraph.of_file("site.ttl").query("SELECT ?b { VALUES ?b { 5 true 'a' } }")
+    >>> answer.variables, answer.rows
+    (['b'], [(5,), (True,), ('a',)])
+    >>> answer.csv()
+    b'b\\n5\\ntrue\\na\\n'
+    """
 
     data: bytes  # Turtle for a graph, and else SPARQL results JSON
     is_graph: bool
+
+    def __repr__(self) -> str:
+        return f"<Answer of {counted(len(self._bindings), 'triple' if self.is_graph else 'row')}>"
 
     @classmethod
     def of(cls, results: Any, prefixes: dict[str, str]) -> "Answer":
@@ -34,15 +51,13 @@ class Answer:
 
     @property
     def variables(self) -> list[str]:
+        """The names of the columns."""
         return self._results["head"].get("vars", ["boolean"])
 
     @property
     def rows(self) -> list[tuple[Value, ...]]:
-        """Numbers and truths as Python's own, all else as text. A graph's rows are its triples."""
-        if "boolean" in self._results:
-            return [(self._results["boolean"],)]
-        bindings = self._results["results"]["bindings"]
-        return [tuple(_value(row.get(name)) for name in self.variables) for row in bindings]
+        """Python's numbers and booleans, and all else as text. A graph's rows are its triples."""
+        return [tuple(_value(row.get(name)) for name in self.variables) for row in self._bindings]
 
     def json(self) -> bytes:
         """SPARQL 1.1 results JSON. A graph binds `subject`, `predicate` and `object`."""
@@ -50,9 +65,19 @@ class Answer:
 
     def csv(self) -> bytes:
         """SPARQL 1.1 results CSV, except that text which a spreadsheet would run is disarmed."""
-        columns = zip(self.variables, *self.rows, strict=True)
-        frame = pl.DataFrame([pl.Series(name, cells, strict=False) for name, *cells in columns])
-        return csv_bytes(frame)
+        rows = ([_cell(row.get(name)) for name in self.variables] for row in self._bindings)
+        lines = []
+        for row in (self.variables, *rows):  # with its own line ends, csv quotes both CR and LF
+            csv.writer(line := io.StringIO()).writerow(row)
+            lines.append(line.getvalue().removesuffix("\r\n") + "\n")
+        return "".join(lines).encode()
+
+    @property
+    def _bindings(self) -> list[dict[str, Any]]:
+        if "boolean" in self._results:
+            value = json.dumps(self._results["boolean"])
+            return [{"boolean": {"type": "literal", "value": value, "datatype": XSD + "boolean"}}]
+        return self._results["results"]["bindings"]
 
     @cached_property
     def _results(self) -> dict[str, Any]:
@@ -74,12 +99,23 @@ def _binding(term: Any) -> dict[str, str]:
     return binding
 
 
+def _lexical_form(binding: dict[str, Any]) -> str:
+    if binding["type"] == "triple":
+        return f"<<( {' '.join(map(_lexical_form, binding['value'].values()))} )>>"
+    return f"_:{binding['value']}" if binding["type"] == "bnode" else binding["value"]
+
+
+def _cell(binding: dict[str, Any] | None) -> str:
+    """A value as it is spelled. Text that starts as a formula does gets an apostrophe."""
+    text = _lexical_form(binding) if binding else ""
+    is_number = binding and "datatype" in binding and _NUMBER.fullmatch(text)
+    return f"'{text}" if re.match(FORMULA, text) and not is_number else text
+
+
 def _value(binding: dict[str, Any] | None) -> Value:
     if binding is None:
         return None
-    if binding["type"] == "bnode":
-        return f"_:{binding['value']}"
     try:
-        return _READERS.get(binding.get("datatype", ""), str)(binding["value"])
+        return _READERS.get(binding.get("datatype", ""), str)(_lexical_form(binding))
     except ValueError:
         return binding["value"]

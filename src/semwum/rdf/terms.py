@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote, unquote
 
-from pyoxigraph import NamedNode
+from pyoxigraph import Literal, NamedNode
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 RDFS = "http://www.w3.org/2000/01/rdf-schema#"
@@ -37,8 +37,7 @@ NAMED_PAGE = "urn:semwum:page:"  # stands before a page's name that is no URL, s
 
 _ORIGIN = re.compile(r"https?://[^/?#]*", re.IGNORECASE)
 _STRAY_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
-_UNSAFE_TEXT = re.compile('["\\\\\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]')
-_TEXT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def origin_of(url: str) -> str:
@@ -75,9 +74,14 @@ def page_url(iri: str) -> str | None:
     return iri if origin_of(iri) else None
 
 
+def xml_safe(text: str) -> str:
+    """Text that every RDF syntax can hold: control characters, which XML lacks, are replaced."""
+    return _NOT_XML.sub("\ufffd", text)
+
+
 def literal(text: str) -> str:
-    """Text as a Turtle or SPARQL string. Control characters, which XML lacks, are replaced."""
-    return '"' + _UNSAFE_TEXT.sub(lambda found: _TEXT_ESCAPES.get(found[0], "\ufffd"), text) + '"'
+    """Text as a quoted string of Turtle or SPARQL."""
+    return str(Literal(xml_safe(text)))
 
 
 def _escaped(text: str, safe: str = "") -> str:

@@ -1,17 +1,25 @@
-"""Writing Turtle that people can read, and saving it in the syntax that a file's name asks for."""
+"""Writing RDF through Oxigraph, in the syntax that a file's name asks for."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import count
 from pathlib import Path
+from typing import Any
 
-from pyoxigraph import RdfFormat, parse, serialize
+from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple, serialize
 
 from semwum.errors import SemwumError
 from semwum.files import PathLike, replacing
-from semwum.rdf.terms import NO_ORIGIN, PREFIXES, page_iri, valid_iri
+from semwum.rdf.terms import PREFIXES, xml_safe
 
-_OTHER_FORMATS = {
+# A predicate's prefixed name, and its object: a node, a Python value for a literal, or the
+# Properties of a blank node.
+Properties = list[tuple[str, Any]]
+Description = tuple[NamedNode | None, Properties]  # a subject, or None for a blank node
+
+_FORMATS = {
+    ".ttl": RdfFormat.TURTLE,
     ".nt": RdfFormat.N_TRIPLES,
     ".rdf": RdfFormat.RDF_XML,
     ".owl": RdfFormat.RDF_XML,
@@ -19,57 +27,49 @@ _OTHER_FORMATS = {
     ".jsonld": RdfFormat.JSON_LD,
     ".json": RdfFormat.JSON_LD,
 }
-_NOT_WRITTEN = (".owx", ".csv", ".tsv", ".gz", ".semwum")
-_SPLIT = re.compile(r"(.*[#/:])([A-Za-z0-9_](?:[\w.-]*[\w-])?)", re.ASCII)
-_PLAIN_PATH = re.compile(r"(?:/[^/.][^/]*)*/?")  # nothing in it is lost by resolving it
 
 
-class TurtleNames:
-    """Short Turtle for a site's IRIs: `:Faculty` for a concept and `</people/>` for a page."""
-
-    def __init__(self, concepts: Iterable[str], origin: str) -> None:
-        spaces = Counter(found[1] for iri in concepts if (found := _SPLIT.fullmatch(iri)))
-        self._namespace = valid_iri(spaces.most_common(1)[0][0]) if spaces else ""
-        self._base = page_iri("/", origin or NO_ORIGIN)
-
-    def header(self, *prefixes: str) -> str:
-        own = {"": self._namespace} if self._namespace else {}
-        declared = own | {prefix: PREFIXES[prefix] for prefix in prefixes}
-        lines = [f"@prefix {prefix}: <{iri}> .\n" for prefix, iri in declared.items()]
-        return f"@base <{self._base}> .\n" + "".join(lines)
-
-    def concept(self, iri: str) -> str:
-        found = _SPLIT.fullmatch(iri)
-        return f":{found[2]}" if found and found[1] == self._namespace else f"<{valid_iri(iri)}>"
-
-    def page(self, url: str) -> str:
-        origin = self._base[:-1]
-        iri = page_iri(url, origin)
-        path = iri.removeprefix(origin)
-        return f"<{path if path and _PLAIN_PATH.fullmatch(path) else iri}>"
+@cache
+def term(name: str) -> NamedNode:
+    """The node of a prefixed name, such as `skos:Concept`."""
+    prefix, _, local = name.partition(":")
+    return NamedNode(PREFIXES[prefix] + local)
 
 
-def statement(subject: str, *predicates: str, gap: str = " ") -> str:
-    """One subject with its predicates and their objects. Empty ones are left out."""
-    return f"{subject} " + f" ;{gap}".join(filter(None, predicates)) + " .\n"
+def to_triples(descriptions: Iterable[Description]) -> Iterator[Triple]:
+    """The triples, subject by subject. Blank nodes are numbered, so the output is repeatable."""
+    blanks = (BlankNode(f"n{number}") for number in count(1))
+    for subject, properties in descriptions:
+        pending: list[tuple[Any, Properties]] = [(subject or next(blanks), properties)]
+        for node, pairs in pending:
+            for predicate, value in pairs:
+                if isinstance(value, list):
+                    pending.append((blank := next(blanks), value))
+                    value = blank
+                yield Triple(node, term(predicate), _as_term(value))
 
 
-def objects(predicate: str, terms: Iterable[str]) -> str:
-    """A predicate with its objects, or nothing if there are none."""
-    joined = ", ".join(terms)
-    return joined and f"{predicate} {joined}"
+def rdf_format(path: PathLike) -> RdfFormat:
+    """The syntax that a name ends in. With no ending, as for a pipe, it is Turtle."""
+    if (suffix := Path(path).suffix.lower() or ".ttl") not in _FORMATS:
+        raise SemwumError(f"Cannot write RDF as {suffix}. End the name in {', '.join(_FORMATS)}.")
+    return _FORMATS[suffix]
 
 
-def save_turtle(turtle: str, path: PathLike) -> None:
-    """Save as N-Triples, RDF/XML or JSON-LD if the name says so, and else as it is."""
-    suffix = Path(path).suffix.lower()
-    if suffix in _NOT_WRITTEN:
-        raise SemwumError(
-            f"Cannot write RDF as {suffix}. End the name in .ttl, {', '.join(_OTHER_FORMATS)}."
-        )
-    data = turtle.encode()
+def save_rdf(triples: Iterable[Triple], path: PathLike, prefixes: dict[str, str]) -> None:
+    syntax = rdf_format(path)
     with replacing(path) as file:
-        if suffix in _OTHER_FORMATS:
-            quads = parse(data, RdfFormat.TURTLE)
-            data = serialize(quads, format=_OTHER_FORMATS[suffix], prefixes=PREFIXES) or b""
-        file.write(data)
+        serialize(
+            triples, file, syntax, prefixes=prefixes if syntax == RdfFormat.TURTLE else PREFIXES
+        )
+
+
+def _as_term(value: Any) -> NamedNode | BlankNode | Literal:
+    if isinstance(value, NamedNode | BlankNode):
+        return value
+    if isinstance(value, int):  # a bool too
+        return Literal(value)
+    if isinstance(value, float) and math.isfinite(value):
+        digits = f"{value:.12g}"  # with an exponent, Turtle needs no quotes or type around it
+        return Literal(digits if "e" in digits else f"{digits}e0", datatype=term("xsd:double"))
+    return Literal(xml_safe(str(value)))

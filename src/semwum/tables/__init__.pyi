@@ -1,3 +1,4 @@
+from .cells import FORMULA as FORMULA
 from .cells import numbers as numbers
 from .cells import tidy as tidy
 from .cells import whole_numbers as whole_numbers
