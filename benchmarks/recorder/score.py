@@ -51,10 +51,14 @@ class Score:
 
 
 def score(log, truth):
-    """Compare the views that semwum reads from `log`, with no options, to the file `truth`."""
+    """Compare the views that semwum reads from `log`, with no options, to the file `truth`.
+
+    The recording's headers log must lie beside `truth`.
+    """
     true, found = true_views(truth), Counter()
+    arrivals = first_requests(next(Path(truth).parent.glob("headers.log*")))
     for views in found_views(log):
-        address = whose(views, true)
+        address = whose(views, true, arrivals)
         found.update((address, view.page) for view in views)
     every = [(address, view) for address, views in true.items() for view in views]
     return Score(
@@ -84,10 +88,17 @@ def found_views(log):
     return list(views.values())
 
 
-def whose(views, true):
+def first_requests(headers_log):
+    """The second of each address's first request."""
+    lines = pl.read_ndjson(headers_log)
+    seconds = pl.col("msec").cast(pl.Float64).min().floor()
+    return dict(lines.group_by("remote_addr").agg(seconds).iter_rows())
+
+
+def whose(views, true, arrivals):
     """The address that a visitor's views belong to, since sessions keep no addresses.
 
-    It is the one that opened most of these pages at these times, or else that entered nearest.
+    It is the one that opened most of these pages at these times, or else that arrived nearest.
     """
 
     def agreement(address):
@@ -95,7 +106,7 @@ def whose(views, true):
             any(v.page == t.page and abs(v.time - t.time) <= SAME_MOMENT for v in views)
             for t in true[address]
         )
-        return shared, -abs(views[0].time - true[address][0].time)
+        return shared, -abs(views[0].time // 1 - arrivals[address])
 
     return max(true, key=agreement)
 
