@@ -60,11 +60,11 @@ def build_hierarchy(
     from semwum import hierarchy as library
     from semwum.hierarchy import draft_frame
     from semwum.rdf import rdf_format
-    from semwum.tables import write_table
+    from semwum.tables import table_format, write_table
 
     refuse_to_replace([output, draft], [*(sources or []), *(log or [])])
-    if output:
-        rdf_format(output)  # a wrong ending fails before the work
+    rdf_format(output or "")  # a wrong ending fails before the work
+    table_format(draft or "")
     hierarchy = _built(_opened(sources), _opened(log), reading, language, reason)
     has_both = len(hierarchy.pages) > 0 and not hierarchy.from_urls.all()
     coverage = library.coverage(hierarchy) if has_both else None

@@ -19,6 +19,7 @@ from semwum_cli import (
     induce,
     matrix,
     mine,
+    profiles,
     rdf,
     recommend,
     sessions,
@@ -36,7 +37,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for module in (
-    *(demo, sessions, hierarchy, mine, recommend, evaluate),
+    *(demo, sessions, hierarchy, mine, profiles, recommend, evaluate),
     *(matrix, rdf, web, clicks, induce),
 ):
     app.add_typer(module.app)

@@ -1,4 +1,4 @@
-"""Reading a model: `profiles` and `recommend`."""
+"""Recommending from a model: `recommend`."""
 
 from typing import Annotated
 
@@ -8,29 +8,9 @@ import semwum
 from semwum.recommend import DEFAULT_METHOD
 from semwum_cli.method_options import METHOD_LIST, named_values
 from semwum_cli.options import AsJson, Goal, ModelFile, Never
-from semwum_cli.output import print_json, print_table, print_text
+from semwum_cli.output import print_json, print_table
 
 app = typer.Typer()
-
-
-@app.command()
-def profiles(
-    model: ModelFile,
-    top: Annotated[int, typer.Option(min=1, help="Pages to list for each profile.")] = 5,
-    as_json: AsJson = False,
-) -> None:
-    """Show who visits, and for what."""
-    found = semwum.load(model).profiles
-    if as_json:
-        print_json(found)
-        return
-    for profile in found:
-        print_text(f"Profile {profile.id}: {profile.label} ({profile.share:.1%} of sessions)")
-        if profile.concepts:
-            print_text("Concepts: " + ", ".join(concept.label for concept in profile.concepts[:3]))
-        rows = [(p.page, f"{p.weight:6.1%}", f"{p.lift:6.1f}x") for p in profile.pages[:top]]
-        print_table(["page", "weight", "   lift"], rows)
-        print_text()
 
 
 @app.command()

@@ -59,6 +59,15 @@ def test_the_example_site_has_its_five_audiences_once_each(example_model):
     assert sorted(labels) == sorted(audience.concept for audience in AUDIENCES)
 
 
+def test_the_command_gives_each_page_a_title(cli, example_model, tmp_path):
+    example_model.save(tmp_path / "model")
+    pages = [
+        page for one in cli("profiles", tmp_path / "model", "--json").json for page in one["pages"]
+    ]
+    assert all(page["title"] for page in pages)
+    assert {page["page"]: page["title"] for page in pages}["/admissions/"] == "Study with us"
+
+
 def test_the_figures_of_a_profile():
     ours, theirs = ["/", "/tea/green", "/tea/black"], ["/", "/jam/fig", "/jam/plum"]
     found = mined([ours] * 30 + [theirs] * 10)

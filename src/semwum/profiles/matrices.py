@@ -221,8 +221,8 @@ def membership_matrix(
     >>> import semwum
     >>> usage = semwum.load("site.semwum").usage
     >>> matrix = membership_matrix(usage.sessions, usage.session_similarity, usage.audiences)
-    >>> len(matrix.columns)
-    64
+    >>> len(matrix.columns) == len(usage.audiences.clustering.prototypes)
+    True
     """
     chosen, names = _newest(sessions, limit)
     clustering = audiences.clustering
