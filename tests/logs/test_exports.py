@@ -89,6 +89,7 @@ EXPORTS = {
         "idvisit,idvisitor,server_time,type,url", "7,ann,{time},{name},{bare}", "1|3"
     ),
     "matomo interface": matomo("{key} (actionDetails {at})"),
+    "matomo retyped": matomo(" {key} (ACTION DETAILS {at}) "),
     "matomo api": matomo("actionDetails_{at}_{key}"),
     "matomo json": [json.dumps([{"idVisit": 7, "visitorId": "ann", "actionDetails": ACTIONS}])],
 }

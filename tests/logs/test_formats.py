@@ -64,7 +64,7 @@ TEXT = {
     "s3": 'ab12 {site} [{clf}] {ip} - R1 WEBSITE.GET.OBJECT key "GET /{site}{url} HTTP/1.1" '
     '200 - {size} {size} 7 6 "-" "{agent}" - id SigV4',
     "haproxy": "Mar 14 12:00:00 lb haproxy[9]: {ip}:{size} [{bare}.000] in~ web/a 0/0/1/2/3 200 "
-    '{size} - - ---- 1/1/0/0/0 0/0 {{{site}|{agent}}} {{}} "GET {url} HTTP/1.1"',
+    '{size} - - ---- 1/1/0/0/0 0/0 {{{site}|https://{site}/|{agent}}} {{}} "GET {url} HTTP/1.1"',
     "iis": IIS + "\n{date} {time} GET {path} {query} {ip} {plussed} 200 {size}",
     "iis with no dates": "#Date: {date} {time}\n"
     + IIS.replace("date ", "")
@@ -212,7 +212,7 @@ def test_a_table_of_requests_is_a_log(tmp_path, saved):
     keys = ["date", "time", "ip", "path", "query", "size", "escaped"]
     rows = [[str(values[key]) for key in keys] for values in visit()]
     table = pl.DataFrame([*rows, rows[0]], names, orient="row").with_columns(
-        sc_status=pl.Series([200, 200, 404]), x_edge_location=pl.lit("AMS1")
+        sc_status=pl.Series([200.0, 200.0, 404.0]), x_edge_location=pl.lit("AMS1")
     )
     if saved:
         getattr(table, saved)(tmp_path / "table")
@@ -224,7 +224,7 @@ def test_a_table_of_requests_is_a_log(tmp_path, saved):
 def test_a_json_array_of_nested_entries_is_a_log(read):
     entries = [json.loads(as_json(JSON["google"], values)) for values in visit()]
     check(*read([json.dumps(entries[::-1], indent=2)]))
-    check(*read(["[", ",\n".join(map(json.dumps, entries)), "]"]))
+    check(*read(["// saved on Monday", "[", ",\n".join(map(json.dumps, entries)), "]"]))
 
 
 def test_log_lines_in_a_column_of_a_table(read):
@@ -240,6 +240,11 @@ def test_absolute_urls_beside_paths_name_no_other_host():
         ("/c", SITE),
         ("/docs/a.html", None),
     ]
+
+
+def test_haproxy_s_captured_referrer():
+    lines = [TEXT["haproxy"].format(**values) for values in visit()]
+    assert requests_of(lines)["referrer"].to_list() == [f"https://{SITE}/"] * 2
 
 
 def test_a_dash_that_ends_only_some_urls_is_kept():

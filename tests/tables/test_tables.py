@@ -102,3 +102,12 @@ def test_the_name_chooses_the_format(tmp_path, name):
     assert read_table(tmp_path / name, COLUMNS).equals(frame)
     start = {"a.csv": b"query,", "a.tsv.gz": b"\x1f\x8b", "a.parquet": b"PAR1", "a.jsonl": b"{"}
     assert (tmp_path / name).read_bytes().startswith(start[name])
+
+
+def test_an_ending_that_cannot_be_written_is_refused(tmp_path):
+    frame = pl.DataFrame({"page": ["/a"]})
+    with pytest.raises(SemwumError, match=r"table\.xlsx.*\.csv"):
+        write_table(frame, tmp_path / "table.xlsx")
+    for name, start in {"table.json": "[", "table.2025-03-14": "page"}.items():
+        write_table(frame, tmp_path / name)
+        assert (tmp_path / name).read_text().startswith(start)

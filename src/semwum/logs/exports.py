@@ -22,9 +22,8 @@ _NESTED = {  # by the column that holds them: the JSON path of each value that b
     },
 }
 _FLATTENED = re.compile(r"^(?:\*\.)?(?:(?:properties|event_params|context\.page)\.)?")
-_MATOMO_ACTION = re.compile(  # as its API names a column, or as its interface does
-    r"(?:actionDetails_(\d+)_)?(url|type|timestamp)(?: \(actionDetails (\d+)\))?"
-)
+# Normalised from `actionDetails_0_url`, as Matomo's API names it, or `url (actionDetails 0)`.
+_MATOMO_ACTION = re.compile(r"(?:actiondetails(\d+))?(url|type|timestamp)(?:actiondetails(\d+))?")
 
 _EVENT_COLUMNS = ("event_name", "event_type", "event")
 _VAGUE_COLUMNS = ("name", "type", "hit_type", "action", "action_type")  # may hold anything else
@@ -119,7 +118,8 @@ def _matomo_actions(visits: pl.DataFrame) -> pl.DataFrame:
         return actions.unnest("actionDetails").select(*who, "^(url|type|timestamp)$")
     actions_at: dict[int, dict[str, str]] = defaultdict(dict)
     for name in visits.columns:
-        if (found := _MATOMO_ACTION.fullmatch(name)) and (number := found[1] or found[3]):
+        found = _MATOMO_ACTION.fullmatch(normalised_name(name))
+        if found and (number := found[1] or found[3]):
             actions_at[int(number)][found[2]] = name
     if not actions_at:
         return visits

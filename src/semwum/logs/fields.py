@@ -69,7 +69,7 @@ def find_fields_by_example(names: Sequence[str], values: Sequence[list[str]]) ->
         return {value for value in values[at] if re.match(pattern, value)}
 
     found = find_fields(names)
-    checks = {"status": r"-?\d+$", "request": r"(?:\S+ )?(?:/|http)"}
+    checks = {"status": r"-?\d+(?:\.0)?$", "request": r"(?:\S+ )?(?:/|http)"}
     found = {at: one for at, one in found.items() if one not in checks or matching(checks[one], at)}
     for field, pattern in (("agent", BROWSER), ("client", IP + r"(?::\d+)?$")):
         if field not in found.values():

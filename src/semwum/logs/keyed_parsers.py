@@ -94,6 +94,10 @@ def _requests(fields: dict[str, pl.Series], lines: pl.Series) -> pl.DataFrame:
     """The rows that have a URL. Where no key holds the time, it is the one before the fields."""
     if "time" not in fields and "date" not in fields:
         fields["time"] = lines.str.extract(_LEADING_TIME)
+    if "status" in fields:  # pandas writes a column of whole numbers with gaps as floats
+        fields["status"] = fields["status"].str.strip_suffix(".0")
+    if "method" in fields:
+        fields["method"] = fields["method"].str.strip_chars().str.to_uppercase()
     has_url = pl.any_horizontal(pl.col("^(request|target)$").is_not_null())
     return pl.DataFrame(fields).with_row_index("row").filter(has_url)
 

@@ -29,7 +29,7 @@ _SAMPLE_STRETCHES, _STRETCH_BYTES = 8, 1 << 15
 _ERROR_LOG = r"\[(?:\w*:)?(?:emerg|alert|crit|error|warn|notice|info|debug)\]"
 _NICKNAMES = ("common", "combined", "vhost_combined", "main")
 _PAIRS = r'\t\w+:[^\t]*\t\w+:|^[^"]*\b\w+=(?:"[^"]*"|\S*) \w+='
-_JSON_ARRAY = re.compile(rb"\s*\[\s*\{")
+_JSON_ARRAY = re.compile(rb"(?:\s*(?://|```).*)*+\s*\[\s*\{")
 
 
 class UnknownFormat(SemwumError):

@@ -119,8 +119,6 @@ def _parse(data: bytes, name: str, columns: Columns, headerless: bool) -> pl.Dat
         raise SemwumError(f"{name} is {state}. Give CSV, TSV, Parquet or JSON Lines.")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if re.match(r'\s*\[\s*\{\s*"', text):
-        return pl.read_json(text.encode(), infer_schema_length=None)
     if _JSON.match(text):
         return _parse_json(text, name)
     return parse_separated(text, name, columns, headerless)
@@ -128,8 +126,10 @@ def _parse(data: bytes, name: str, columns: Columns, headerless: bool) -> pl.Dat
 
 def _parse_json(text: str, name: str) -> pl.DataFrame:
     text = _WRAPPING.sub(lambda cut: "\n" * cut[0].count("\n"), text)  # lines keep their numbers
+    if text.lstrip().startswith("["):
+        return pl.read_json(text.encode(), infer_schema_length=None)
     with suppress(ValueError, RecursionError):  # one object around the records, as APIs answer
-        whole = json.loads(text)
+        whole = json.loads(text, parse_constant=lambda _: None)
         for key in _RECORD_LISTS:
             if isinstance(whole.get(key), list) and all(type(one) is dict for one in whole[key]):
                 return pl.read_json(json.dumps(whole[key]).encode(), infer_schema_length=None)
