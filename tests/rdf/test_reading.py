@@ -52,6 +52,15 @@ def test_a_syntax_error_names_file_and_line(load, text):
         load(text)
 
 
+def test_literals_in_owl_xml_keep_their_spelling_or_get_a_message(load):
+    label = """<AnnotationAssertion><AnnotationProperty IRI="http://purl.org/dc/terms/title"/>
+    <IRI>urn:a</IRI><Literal {}>{}</Literal></AnnotationAssertion>"""
+    integer = 'datatypeIRI="http://www.w3.org/2001/XMLSchema#integer"'
+    assert load(OWL_XML.format(label.format(integer, "09" * 20))).labels == ["09" * 20]
+    with pytest.raises(SemwumError, match="not valid OWL/XML"):
+        load(OWL_XML.format(label.format('xml:lang="en_US"', "A")))
+
+
 def test_an_unclosed_iri_does_not_swallow_the_next_statement(load):
     with pytest.raises(SemwumError, match=r"line [45]: not valid Turtle"):
         load(TURTLE + "<urn:b> a <urn:c .\n<urn:d> .\n")

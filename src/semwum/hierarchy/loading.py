@@ -20,7 +20,7 @@ from semwum.hierarchy.sources import SourceKind, kind_of
 from semwum.inputs import Input, decoded, files_in, is_path, read_bytes
 from semwum.logs import LogSettings
 from semwum.progress import stage
-from semwum.rdf import HEAD, Syntax, classified, head_of, parse_rdf, to_triples
+from semwum.rdf import HEAD, Syntax, classified, head_of, parse_rdf, to_quads
 from semwum.sessions import Sessions, read_sessions
 from semwum.tables import PARQUET, ZIP, read_table
 
@@ -69,12 +69,13 @@ def load_hierarchy(sources: Any, *, language: str = "en", reason: bool = False) 
     sources = [_part_of_model(source, "hierarchy") for source in several(sources)]
     if len(sources) == 1 and isinstance(sources[0], Hierarchy):
         return sources[0]
-    quads, urls, tables = [], [], []
+    quads: list[Quad] = []
+    urls, tables = [], []
     with stage("Reading the hierarchy"):
         for source in sources:
             if isinstance(source, Hierarchy):
                 skos = SkosDescriber(source)
-                quads += [Quad(*triple) for triple in to_triples([*skos.concepts(), *skos.pages()])]
+                quads += to_quads([*skos.concepts(), *skos.pages()])
                 continue
             if hasattr(source, "triples"):  # an rdflib graph
                 quads += parse_rdf(source.serialize(format="nt"), Syntax.TURTLE, "The graph").quads

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from functools import cache
 
 import numpy as np
 from pyoxigraph import NamedNode
@@ -22,15 +23,13 @@ class SkosDescriber:
     """`origin` is the scheme and host to put before pages' paths; by default, the hierarchy's."""
 
     def __init__(self, hierarchy: Hierarchy, origin: str = "") -> None:
-        self._hierarchy, self._origin = hierarchy, origin or hierarchy.origin
+        self._hierarchy = hierarchy
         self.concept_nodes = [NamedNode(valid_iri(iri)) for iri in hierarchy.iris]
+        self.page_node = cache(lambda url: NamedNode(page_iri(url, origin or hierarchy.origin)))
         own = (hierarchy.iris[concept] for concept in np.flatnonzero(~hierarchy.from_urls).tolist())
         names = (PREFIXED_NAME.fullmatch(iri) for iri in own if iri != ADDED_ROOT)
         commonest = Counter(parts[1] for parts in names if parts).most_common(1)
         self.prefixes = ({"": valid_iri(commonest[0][0])} if commonest else {}) | PREFIXES
-
-    def page_node(self, url: str) -> NamedNode:
-        return NamedNode(page_iri(url, self._origin))
 
     def concepts(self, details: Details = lambda concept: []) -> Iterator[Description]:
         """The named concepts, each followed by those under it."""

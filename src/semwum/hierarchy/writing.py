@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -11,7 +12,7 @@ from pyoxigraph import NamedNode, RdfFormat
 from semwum.files import PathLike, replacing
 from semwum.hierarchy.dag import Hierarchy
 from semwum.hierarchy.skos import PREFIXED_NAME, SkosDescriber
-from semwum.rdf import Description, Properties, literal, rdf_format, save_rdf, to_triples
+from semwum.rdf import Description, Properties, literal, rdf_format, save_rdf, to_quads
 
 _GUIDE = """\
 # A concept names its parents with skos:broader, and may claim pages by glob with
@@ -56,7 +57,7 @@ def write_hierarchy(
     skos = SkosDescriber(hierarchy)
     concepts, pages = skos.concepts(scope_note), skos.pages()
     if rdf_format(path) != RdfFormat.TURTLE:
-        save_rdf(to_triples([*concepts, *pages]), path, skos.prefixes)
+        save_rdf(to_quads([*concepts, *pages]), path, skos.prefixes)
         return
     layout = _TurtleLayout(skos)
     parts = [
@@ -76,6 +77,7 @@ class _TurtleLayout:
         used = ("", "dcterms", "schema", "semwum", "skos")
         self._prefixes = {skos.prefixes[name]: name for name in used if name in skos.prefixes}
         self._origin = skos.page_node("/").value.removesuffix("/")
+        self._name = cache(self._short_name)
 
     def header(self) -> str:
         lines = [f"@prefix {name}: <{iri}> .\n" for iri, name in self._prefixes.items()]
@@ -103,7 +105,10 @@ class _TurtleLayout:
     def _term(self, value: Any) -> str:
         if not isinstance(value, NamedNode):
             return literal(value) if isinstance(value, str) else str(value)
-        parts = PREFIXED_NAME.fullmatch(value.value)
+        return self._name(value.value)
+
+    def _short_name(self, iri: str) -> str:
+        parts = PREFIXED_NAME.fullmatch(iri)
         if parts and parts[1] in self._prefixes:
             return f"{self._prefixes[parts[1]]}:{parts[2]}"
-        return str(value)
+        return f"<{iri}>"

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from pyoxigraph import NamedNode, Quad, RdfFormat, Store, Triple, parse, serialize
+from pyoxigraph import NamedNode, Quad, RdfFormat, Store, parse, serialize
 
 from semwum.arrays import Floats, Ints, Mask, largest
 from semwum.errors import SemwumError
@@ -22,7 +22,7 @@ from semwum.rdf import (
     origin_of,
     save_rdf,
     term,
-    to_triples,
+    to_quads,
     valid_iri,
 )
 
@@ -51,8 +51,8 @@ def export(model: Contents, path: PathLike, *, origin: str | None = None) -> Non
     >>> import semwum
     >>> export(semwum.load("site.semwum"), "profiles.ttl")
     """
-    triples, prefixes = _model_triples(model, origin)
-    save_rdf(triples, path, prefixes)
+    quads, prefixes = _model_quads(model, origin)
+    save_rdf(quads, path, prefixes)
 
 
 def query_graph(model: Contents) -> QueryGraph:
@@ -72,20 +72,20 @@ def query_graph(model: Contents) -> QueryGraph:
     >>> query_graph(semwum.load("site.semwum")).query("profiles")
     <Answer of 5 rows>
     """
-    store, (triples, prefixes) = Store(), _model_triples(model)
-    store.extend(Quad(*triple) for triple in triples)
+    store, (quads, prefixes) = Store(), _model_quads(model)
+    store.extend(quads)
     return QueryGraph(store, prefixes)
 
 
 def model_turtle(model: Contents, origin: str | None = None) -> str:
     """A model's export, as Turtle."""
-    triples, prefixes = _model_triples(model, origin)
-    return (serialize(triples, format=RdfFormat.TURTLE, prefixes=prefixes) or b"").decode()
+    quads, prefixes = _model_quads(model, origin)
+    return (serialize(quads, format=RdfFormat.TURTLE, prefixes=prefixes) or b"").decode()
 
 
-def _model_triples(
+def _model_quads(
     model: Contents, origin: str | None = None
-) -> tuple[Iterator[Triple], dict[str, str]]:
+) -> tuple[Iterator[Quad], dict[str, str]]:
     """The run, the profiles, the concepts, the pages and the vocabulary; and their prefixes."""
     hierarchy = model.hierarchy.withholding(model.settings.never)
     skos = SkosDescriber(hierarchy, _origin(model, origin))
@@ -96,7 +96,7 @@ def _model_triples(
         _pages(hierarchy, skos),
     )
     vocabulary = parse((files("semwum_ontologies") / "semwum.ttl").read_bytes(), RdfFormat.TURTLE)
-    return chain(to_triples(descriptions), (quad.triple for quad in vocabulary)), skos.prefixes
+    return chain(to_quads(descriptions), vocabulary), skos.prefixes
 
 
 def _origin(model: Contents, given: str | None) -> str:

@@ -34,4 +34,4 @@ from .writing import Properties as Properties
 from .writing import rdf_format as rdf_format
 from .writing import save_rdf as save_rdf
 from .writing import term as term
-from .writing import to_triples as to_triples
+from .writing import to_quads as to_quads

@@ -12,14 +12,15 @@ from urllib.parse import urljoin
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from pyoxigraph import NamedNode, Quad, RdfFormat, parse
+from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse
 
 from semwum.errors import SemwumError
 from semwum.rdf.terms import NO_ORIGIN, OWL, XSD, valid_iri
 
-_PLACEHOLDER = "http://entity.invalid/e"
+_PLACEHOLDER = "http://entity.invalid/"
 _BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _SCHEME = re.compile(r"[A-Za-z][-+.A-Za-z0-9]*:")
+_IRI_ATTRIBUTES = {"IRI", "ontologyIRI", "versionIRI", "datatypeIRI", "facet"}
 _PAIRWISE = ("EquivalentClasses", "SameIndividual")
 
 
@@ -43,13 +44,15 @@ def owl_xml_quads(xml: str, name: str) -> list[Quad]:
         raise invalid(xml.count("\n", 0, xml.find(f"{error.args[0]}:")) + 1) from error
     _split_into_pairs(root)
 
-    world, ontology, triples = World(), root.attrib["ontologyIRI"], io.BytesIO()
+    world, ontology, saved = World(), root.attrib["ontologyIRI"], io.BytesIO()
     try:
         with redirect_stderr(io.StringIO()):  # it prints a traceback before it raises
             document = io.BytesIO(ElementTree.tostring(root))
-            world.get_ontology(ontology).load(fileobj=document, format="owlxml").save(
-                triples, format="ntriples"
-            )
+            loaded = world.get_ontology(ontology).load(fileobj=document, format="owlxml")
+        loaded.save(saved, format="ntriples")
+        found = list(parse(saved.getvalue(), RdfFormat.N_TRIPLES, rename_blank_nodes=True))
+    except SyntaxError as error:  # such as a bad language tag; its line is not the file's
+        raise invalid(None) from error
     except Exception as error:  # owlready2 has no one class of error
         line = re.search(r"line (\d+)", str(error))
         above = xml.count("\n", 0, xml.index(">"))  # the lines before the root are dropped
@@ -58,9 +61,10 @@ def owl_xml_quads(xml: str, name: str) -> list[Quad]:
         world.close()
 
     def restored(term: Any) -> Any:
+        if type(term) is Literal and term.datatype.value in originals:
+            return Literal(term.value, datatype=originals[term.datatype.value])
         return originals.get(term.value, term) if type(term) is NamedNode else term
 
-    found = parse(triples.getvalue(), RdfFormat.N_TRIPLES, lenient=True, rename_blank_nodes=True)
     return [Quad(*map(restored, quad.triple)) for quad in found] + [
         Quad(originals[ontology], NamedNode(OWL + "imports"), NamedNode(valid_iri(iri)))
         for iri in imports
@@ -80,9 +84,8 @@ def _use_placeholders(root: Element) -> dict[str, NamedNode]:
         if iri.startswith("#"):
             iri = base.partition("#")[0] + iri
         iri = valid_iri(iri if _SCHEME.match(iri) else urljoin(base, iri))
-        if iri.startswith(XSD):  # by these, owlready2 tells data ranges from classes
-            return iri
-        return placeholders.setdefault(iri, f"{_PLACEHOLDER}{len(placeholders)}")
+        space = XSD if iri.startswith(XSD) else _PLACEHOLDER  # so it tells datatypes from classes
+        return placeholders.setdefault(iri, f"{space}e{len(placeholders)}")
 
     root.attrib.setdefault("ontologyIRI", base)
     for element in root.iter():
@@ -91,7 +94,7 @@ def _use_placeholders(root: Element) -> dict[str, NamedNode]:
         elif element.tag in (_tag("IRI"), _tag("AbbreviatedIRI")):
             element.text = placeholder((element.text or "").strip(), element.tag != _tag("IRI"))
             element.tag = _tag("IRI")
-        for key in {"IRI", "ontologyIRI", "versionIRI", "facet"}.intersection(element.attrib):
+        for key in _IRI_ATTRIBUTES.intersection(element.attrib):
             element.set(key, placeholder(element.attrib[key]))
         if "abbreviatedIRI" in element.attrib:
             element.set("IRI", placeholder(element.attrib.pop("abbreviatedIRI"), abbreviated=True))

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, Triple, serialize
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, serialize
 
 from semwum.errors import SemwumError
 from semwum.files import PathLike, replacing
@@ -36,8 +36,8 @@ def term(name: str) -> NamedNode:
     return NamedNode(PREFIXES[prefix] + local)
 
 
-def to_triples(descriptions: Iterable[Description]) -> Iterator[Triple]:
-    """The triples, subject by subject. Blank nodes are numbered, so the output is repeatable."""
+def to_quads(descriptions: Iterable[Description]) -> Iterator[Quad]:
+    """The statements, subject by subject. Blank nodes are numbered, so the output is repeatable."""
     blanks = (BlankNode(f"n{number}") for number in count(1))
     for subject, properties in descriptions:
         pending: list[tuple[Any, Properties]] = [(subject or next(blanks), properties)]
@@ -46,7 +46,9 @@ def to_triples(descriptions: Iterable[Description]) -> Iterator[Triple]:
                 if isinstance(value, list):
                     pending.append((blank := next(blanks), value))
                     value = blank
-                yield Triple(node, term(predicate), _as_term(value))
+                elif type(value) is not NamedNode:
+                    value = _literal(value)
+                yield Quad(node, term(predicate), value)
 
 
 def rdf_format(path: PathLike) -> RdfFormat:
@@ -56,17 +58,15 @@ def rdf_format(path: PathLike) -> RdfFormat:
     return _FORMATS[suffix]
 
 
-def save_rdf(triples: Iterable[Triple], path: PathLike, prefixes: dict[str, str]) -> None:
+def save_rdf(quads: Iterable[Quad], path: PathLike, prefixes: dict[str, str]) -> None:
     syntax = rdf_format(path)
     with replacing(path) as file:
         serialize(
-            triples, file, syntax, prefixes=prefixes if syntax == RdfFormat.TURTLE else PREFIXES
+            quads, file, syntax, prefixes=prefixes if syntax == RdfFormat.TURTLE else PREFIXES
         )
 
 
-def _as_term(value: Any) -> NamedNode | BlankNode | Literal:
-    if isinstance(value, NamedNode | BlankNode):
-        return value
+def _literal(value: Any) -> Literal:
     if isinstance(value, int):  # a bool too
         return Literal(value)
     if isinstance(value, float) and math.isfinite(value):
