@@ -128,7 +128,7 @@ def test_iris_with_spaces_are_escaped(load):
 
 def test_sitemaps_and_url_lists_give_a_url_tree(load):
     expected = {"/": 2, "/a/": 2, "/a/b": 1, "/a/b?id=2&p=1": 1}
-    listing = "Our pages\n\nurl\n/a/b?p=1&id=2\n# old\nhttps://u.example/a/\n"
+    listing = "Our pages\n\nurl\n/a/b?p=1&id=2\n# old\n/a/**\nhttps://u.example/a/\n"
     for source in (SITEMAP, gzip.compress(SITEMAP.encode()), listing):
         assert counts(load(source)) == expected
 

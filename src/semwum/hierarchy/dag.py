@@ -118,7 +118,7 @@ class Hierarchy:
 
     @cached_property
     def named(self) -> Mask:
-        """The concepts that may be shown: all but the URLs that only private pages lie under."""
+        """The concepts that may be shown: all but URL concepts with no public page below."""
         return self.needed_by(self.pages.public)
 
     def needed_by(self, pages: Mask) -> Mask:

@@ -23,6 +23,7 @@ COLUMNS = {
     "concept": ["subject", "topic", "category", "class", "label", "section", "concepts"],
 }
 _SHOWN = 5
+_GLOB = re.compile(r"(?:^|/)\*|\*\*")
 
 
 def sitemap_urls(text: str, name: str) -> list[str]:
@@ -48,15 +49,16 @@ def is_url_list(text: str) -> bool:
 
 
 def listed_urls(text: str, name: str) -> list[str]:
-    lines = _list_lines(text)
-    if skipped := [line for line in lines if not _is_url(line)]:
+    """The pages of a list. A glob is none: it needs a concept, which only a table can give."""
+    is_page = {line: _is_url(line) and not _GLOB.search(line) for line in _list_lines(text)}
+    if skipped := [line for line in is_page if not is_page[line]]:
         notes.warning(
             "Skipped %d lines of %s that are not URLs, such as %.80s",
             len(skipped),
             name,
             skipped[0],
         )
-    return [line for line in lines if _is_url(line)]
+    return [line for line in is_page if is_page[line]]
 
 
 def _list_lines(text: str) -> list[str]:

@@ -26,7 +26,7 @@ def url_tree(pages: Pages, views: Ints | None = None) -> Hierarchy:
 
 
 def with_pages(hierarchy: Hierarchy | None, pages: Pages, views: Ints) -> Hierarchy:
-    """As `place`, for pages with these views."""
+    """The hierarchy over these pages and then its other listed ones, with these views as counts."""
     old = _bare_url_tree() if hierarchy is None else hierarchy
     kept = np.flatnonzero(old.pages.listed | np.isin(old.pages.digests, pages.digests))
     joined, at = pages.union(replace(old.pages, shared=np.zeros(len(old.pages), bool)).take(kept))
@@ -94,7 +94,7 @@ def attach_pages(hierarchy: Hierarchy) -> Hierarchy:
 
 
 def topologically_sorted(hierarchy: Hierarchy, kept: Mask | None = None) -> Hierarchy:
-    """The concepts, or the kept ones, by level and then by IRI."""
+    """The hierarchy with its concepts, or only the kept ones, ordered by level and then by IRI."""
     order = np.array(sorted(range(len(hierarchy)), key=hierarchy.iris.__getitem__))
     order = order[np.argsort(hierarchy.levels[order], kind="stable")]
     if kept is not None:
@@ -124,6 +124,7 @@ class _UrlTreeBuilder:
         self._by_key = {HOME: self._earlier.get(url_iri(HOME), ROOT)}
 
     def concept(self, key: str, is_directory: bool) -> int:
+        """The concept of a page key, added with its directories if it is new."""
         if key not in self._by_key:
             self._by_key[key] = self._find_or_add(key)
         concept = self._by_key[key]

@@ -12,20 +12,22 @@ from semwum.rdf import Syntax, head_of, rdf_syntax, xml_root
 from semwum.tables import PARQUET, find_columns, find_header, normalised_name
 
 # A table with such a column records visits, so its pages must not count as listed.
-_OF_VISITS = re.compile(
+_VISIT_COLUMN = re.compile(
     r"session(?!s)|visit(?!(?:or)?s)|user(?!s)|client|customer|cookie|device"
     r"|anonymous|distinct|^(?:[us]id|ip)$"
 )
 
 
 class SourceKind(Enum):
+    """The sources that are not RDF."""
+
     SITEMAP = auto()
     URL_LIST = auto()
     TABLE = auto()
 
 
 def kind_of(data: bytes, name: str) -> Syntax | SourceKind | None:
-    """None for anything that holds no hierarchy, such as a log or an event table."""
+    """A file's RDF syntax or other kind; None if it is no hierarchy, such as a log."""
     if data.startswith(PARQUET):
         with suppress(pl.exceptions.PolarsError):
             return _table_kind(list(pl.read_parquet_schema(data)))
@@ -47,5 +49,7 @@ def kind_of(data: bytes, name: str) -> Syntax | SourceKind | None:
 
 
 def _table_kind(header: list[str]) -> SourceKind | None:
-    of_visits = any(_OF_VISITS.search(normalised_name(name)) for name in header)
-    return SourceKind.TABLE if len(find_columns(header, COLUMNS)) == 2 and not of_visits else None
+    records_visits = any(_VISIT_COLUMN.search(normalised_name(name)) for name in header)
+    return (
+        SourceKind.TABLE if len(find_columns(header, COLUMNS)) == 2 and not records_visits else None
+    )

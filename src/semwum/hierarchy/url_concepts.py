@@ -24,7 +24,7 @@ def url_iri(key: str) -> str:
 
 
 def private_iri(iri: str) -> str:
-    """A URL concept's IRI once redacted. The URL gives this name, but not the reverse."""
+    """A URL concept's IRI once redacted. It is a hash, which does not give the URL back."""
     if iri.startswith(PRIVATE_CONCEPT):
         return iri
     return f"{PRIVATE_CONCEPT}{page_digest(unquote(iri.removeprefix(URL_CONCEPT))):016x}"

@@ -1,4 +1,4 @@
-"""Making users' XML plain before any other parser sees it: well formed, and with no entities."""
+"""Checking users' XML, and expanding its entities within limits, before other parsers see it."""
 
 import re
 from html import escape
@@ -17,22 +17,22 @@ def plain_xml(text: str, name: str) -> str:
     """The same document, line for line, with no declaration, DOCTYPE, comments or entities."""
     parser = expat.ParserCreate()
     parts: list[str] = []
-    line, depth, room = 1, 0, MAX_GROWTH * len(text) + _FREE_GROWTH
+    line, depth, characters_left = 1, 0, MAX_GROWTH * len(text) + _FREE_GROWTH
 
     def refuse(what: str) -> NoReturn:
         raise SemwumError(f"{name}, line {parser.CurrentLineNumber}: {what}")
 
-    def runaway() -> NoReturn:
+    def refuse_expansion() -> NoReturn:
         refuse(
             f"its XML entities expand to over {MAX_GROWTH} times the file's size, which is "
             "refused. Remove the nested entities from its DOCTYPE."
         )
 
     def write(part: str) -> None:
-        nonlocal room
+        nonlocal characters_left
         parts.append(part)
-        if (room := room - len(part)) < 0:
-            runaway()
+        if (characters_left := characters_left - len(part)) < 0:
+            refuse_expansion()
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         nonlocal line, depth
@@ -64,7 +64,7 @@ def plain_xml(text: str, name: str) -> str:
         parser.Parse(_DECLARATION.sub(lambda found: "\n" * found[0].count("\n"), text), True)
     except expat.ExpatError as error:
         if "amplification" in str(error):
-            runaway()
+            refuse_expansion()
         raise SemwumError(
             f"{name}, line {error.lineno}: not well-formed XML ({expat.ErrorString(error.code)}). "
             "Correct that line."

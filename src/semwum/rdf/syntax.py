@@ -77,5 +77,5 @@ def xml_root(head: str) -> str | None:
 
 
 def nesting(brackets: list[str], opening: str) -> int:
-    """How deep some brackets go."""
+    """The greatest depth of a sequence of brackets, of which those in `opening` open."""
     return max(accumulate(1 if bracket in opening else -1 for bracket in brackets), default=0)
