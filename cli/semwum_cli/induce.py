@@ -31,7 +31,8 @@ def induce(
     text: Text = None,
     clicks: Annotated[list[str] | None, file_option(CLICKS_HELP)] = None,
     log: Annotated[
-        list[str] | None, typer.Option(metavar="INPUT", help="Access logs or event tables.")
+        list[str] | None,
+        typer.Option(metavar="INPUT", help="Access logs, event tables or a model."),
     ] = None,
     weight: Weight = None,
     leaf_size: Annotated[
@@ -45,12 +46,13 @@ def induce(
     """Draft a concept hierarchy from whichever of text, clicks and sessions you have."""
     import semwum.clicks
     from semwum.hierarchy import largest_concepts, list_concepts
+    from semwum.model import is_model, load
 
     refuse_to_replace(output, [text, *(clicks or []), *(log or [])])
     draft = semwum.clicks.induce(
         text,
         semwum.clicks.read_clicks(clicks, reading=reading, **choice) if clicks else None,
-        log or None,
+        load(log[0]).sessions if log and len(log) == 1 and is_model(log[0]) else log or None,
         weight=weight,
         leaf_size=leaf_size,
         levels=levels,

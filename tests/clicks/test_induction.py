@@ -111,3 +111,12 @@ def test_mine_takes_the_draft_as_it_is(cli, example_site, tmp_path):
     assert cli("mine", log, "--hierarchy", draft, "-o", model).status == 0
     named = {concept["label"] for concept in induced.json["concepts"]}
     assert cli("profiles", model, "--json").json[0]["concepts"][0]["label"] in named
+
+
+def test_a_model_stands_in_for_its_log(cli, example_site, example_model, tmp_path):
+    example_model.save(model := tmp_path / "site.semwum")
+    drafts = [
+        cli("induce", "--log", source, "--levels", 1, "--json").json["concepts"]
+        for source in (model, example_site / "access.log")
+    ]
+    assert len(drafts[0]) > 2 and drafts[0] == drafts[1]

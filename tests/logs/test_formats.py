@@ -69,7 +69,9 @@ TEXT = {
     "iis with no dates": "#Date: {date} {time}\n"
     + IIS.replace("date ", "")
     + "\n{time} GET {path} {query} {ip} {plussed} 200 {size}",
-    "iis quoted": IIS + '\n{date} {time} GET {path} {query} "{ip}" "{agent}" 200 {size}',
+    "iis quoted": "#Software:\tIIS\n"
+    + IIS
+    + '\n{date} {time} GET {path} {query} "{ip}" "{agent}" 200 {size}',
     "cloudfront": "#Fields: date time x-edge-location sc-bytes c-ip cs-method cs(Host) "
     "cs-uri-stem sc-status cs(User-Agent) cs-uri-query x-host-header\n"
     "{date}\t{time}\tAMS1\t{size}\t{ip}\tGET\td1.cdn.example\t{path}\t200\t{escaped}\t{query}\t{site}",
@@ -255,9 +257,9 @@ def test_a_log_with_no_agents_says_so(read, caplog):
     read([line("/a")])
     assert not caplog.text
     read([line("/a")], log_format='%h %l %u %t "%r" %s %b "%{Referer}i" "%{Other}i"')
-    assert "user agents were not found" in caplog.text
-    read([line("/a").partition(' "-"')[0]])
-    assert "it has no user agents" in caplog.text
+    assert "were not found" in caplog.text
+    read([line("/a").partition(' "-"')[0] + " 0.003 upstream/1"])
+    assert "has no user agents" in caplog.text
 
 
 def requests_of(lines, **settings):

@@ -88,7 +88,7 @@ def half_written(piece: bytes, format: LogFormat, date_order: str | None) -> byt
 
 
 def sections(data: bytes, format: LogFormat) -> Iterator[tuple[LogFormat, int, int]]:
-    """The stretches of some lines that are in one format. Only a W3C log changes it midway."""
+    """The format, start and end of each run of lines in one format. Only W3C changes midway."""
     start = 0
     for found in FIELDS_LINE.finditer(data) if isinstance(format.parser, W3cParser) else ():
         following = replace(format, parser=W3cParser.of(found))

@@ -80,7 +80,8 @@ def read_events(table: pl.DataFrame, name: str, settings: LogSettings) -> Events
     if "session" not in rows and "visitor" not in rows:
         raise SemwumError(
             f"{name} has no `session` or `visitor` column, so its rows cannot be grouped. "
-            "Name the one that it has with `session_column=` or `visitor_column=`."
+            "Name the one that it has with `session_column=` or `visitor_column=`. "
+            "As a log, it would need each request's address and time of day."
         )
     used = find_columns(table.columns, columns).values()
     others = table.drop(table.columns[at] for at in used)

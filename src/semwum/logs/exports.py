@@ -113,7 +113,7 @@ def whole_urls(page: pl.Series, table: pl.DataFrame) -> pl.Series:
 def _matomo_actions(visits: pl.DataFrame) -> pl.DataFrame:
     """A row for each action, if these are the rows of Matomo's visits log."""
     who = [name for name in visits.columns if normalised_name(name) in ("idvisit", "visitorid")]
-    if isinstance(visits.schema.get("actionDetails"), pl.List):
+    if isinstance(getattr(visits.schema.get("actionDetails"), "inner", None), pl.Struct):
         actions = visits.select(*who, "actionDetails").explode("actionDetails")
         return actions.unnest("actionDetails").select(*who, "^(url|type|timestamp)$")
     actions_at: dict[int, dict[str, str]] = defaultdict(dict)

@@ -1,4 +1,4 @@
-"""Reading nothing twice: a file may be given again, grown, renamed or compressed."""
+"""Finding what was read before, in a file that may since be grown, renamed or compressed."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,10 +14,7 @@ _CHECKSUM = 8  # hexadecimal digits
 
 
 class DivergedLog(Exception):
-    """A log that begins as one read before does, but goes on differently."""
-
-    def __init__(self, fingerprint: Fingerprint) -> None:
-        self.fingerprint = fingerprint
+    """A log that begins as one read before does, but goes on differently. Read it again."""
 
 
 class FingerprintIndex:
@@ -25,29 +22,28 @@ class FingerprintIndex:
 
     def __init__(self, earlier: Iterable[Fingerprint]) -> None:
         self.added: list[Fingerprint] = []
+        self._ruled_out: list[Fingerprint] = []  # for the log that is being read
         self._by_first_record: dict[str, list[Fingerprint]] = defaultdict(list)
         for fingerprint in earlier:
             self._by_first_record[fingerprint.head[:_CHECKSUM]].append(fingerprint)
 
-    def new_bytes(
-        self, pieces: Iterator[bytes], excluded: Iterable[Fingerprint] = ()
-    ) -> Iterator[tuple[bytes, int]]:
+    def new_bytes(self, pieces: Iterator[bytes]) -> Iterator[tuple[bytes, int]]:
         """Each piece of a log, and where in it the lines that were not read before begin."""
         head, known, size, tail = "", None, 0, b""
         for piece in pieces:
             if not size:
                 head = _head(_first_records(piece))
-                known = next(
-                    (matching for matching in self._matching(head) if matching not in excluded),
-                    None,
-                )
+                others = (one for one in self._matching(head) if one not in self._ruled_out)
+                known = next(others, None)
             start = min(max(known.size - size, 0), len(piece)) if known else 0
             if known and size + start == known.size and start:
                 if crc32(_tail(tail, piece, start)) != known.tail:
-                    raise DivergedLog(known)
+                    self._ruled_out.append(known)
+                    raise DivergedLog
                 start = piece.find(b"\n", start - 1) + 1 or len(piece)  # that line had no newline
             yield piece, start
             size, tail = size + len(piece), _tail(tail, piece, len(piece))
+        self._ruled_out.clear()
         if size > (known.size if known else 0):
             self._add(Fingerprint(head, size, crc32(tail)))
 

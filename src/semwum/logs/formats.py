@@ -11,6 +11,7 @@ A template is a line with a `$field` for each value:
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 import polars as pl
 
@@ -29,6 +30,7 @@ class LogFormat:
     wrappers: tuple[Wrapper, ...] = ()
     trailing_addresses: bool = True  # an address in `rest` is a forwarded-for field
     dash_for_no_query: bool = False  # nginx logs `$uri$is_args$args` of `/a` as `/a-`
+    agents: Literal["found", "not found", "absent"] = "found"  # in the sample that was recognised
 
     def fields(self, lines: pl.Series) -> pl.DataFrame:
         """The fields of the lines that fit, in order, with the `row` of each."""

@@ -45,7 +45,9 @@ def recognise(
     """
     if b"#Fields:" in data[:_STRETCH_BYTES] and (found := FIELDS_LINE.search(data)):
         w3c = W3cParser.of(found)
-        return LogFormat(w3c) if has_required_fields(find_fields(w3c.names).values()) else None
+        fields = find_fields(w3c.names).values()
+        format = LogFormat(w3c, agents="found" if "agent" in fields else "absent")
+        return format if has_required_fields(fields) else None
     if _JSON_ARRAY.match(data):
         return None
     lines, first = _sample(data), None
@@ -55,19 +57,8 @@ def recognise(
         if len(requests) >= max(len(bad), 1):
             if not _misses_agents(lines, requests):
                 return _calibrated(format, requests)
-            first = first or _calibrated(format, requests)
+            first = first or replace(_calibrated(format, requests), agents="not found")
     return first
-
-
-def missing_agents(data: bytes, format: LogFormat, settings: LogSettings) -> str | None:
-    """What to tell the user, if the format gives no user agents for a file's first lines."""
-    lines = _sample(data)
-    requests = parse_requests(lines, format, settings.date_order)
-    if _misses_agents(lines, requests):
-        return "its user agents were not found. Give the server's format string as `log_format=`"
-    if len(requests) and not requests["agent"].count():
-        return "it has no user agents. Add that field to the server's log format"
-    return None
 
 
 def refusal(name: str, bad_line: str, settings: LogSettings) -> UnknownFormat:
@@ -169,4 +160,5 @@ def _calibrated(format: LogFormat, requests: pl.DataFrame) -> LogFormat:
         trailing_addresses=format.trailing_addresses
         and 4 * forwarded["forwarded"].n_unique() >= peers,
         dash_for_no_query=len(paths) > 0 and paths.str.ends_with("-").all(),
+        agents="found" if requests["agent"].count() else "absent",
     )

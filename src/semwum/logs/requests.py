@@ -2,13 +2,14 @@
 
 import polars as pl
 
-from semwum.logs.fields import REPEATED
+from semwum.logs.fields import BROWSER, REPEATED
 from semwum.logs.formats import LogFormat
 from semwum.logs.hosts import DOMAIN, IP
 from semwum.logs.times import parse_times
 
 _TEXTS = ["who", "client", "forwarded", "agent", "referrer", "host", "type", "operation"]
 _TEXTS += ["purpose", "destination", "scheme"]
+_UNQUOTED_AGENT = r'(?:^| )(?:HTTP/\S+ )?([A-Za-z][\w.-]*/[0-9][^"]*?)(?: [0-9.-]+)*$'
 _PURPOSE = "(?:prefetch|prerender|preview)"
 _DESTINATION = (  # the values of Sec-Fetch-Dest in the Fetch standard
     "(?:document|empty|i?frame|fencedframe|image|script|style|font|audio|video|track|embed|object"
@@ -56,7 +57,7 @@ def parse_requests(lines: pl.Series, format: LogFormat, date_order: str | None) 
 
 
 def unread(lines: pl.Series, requests: pl.DataFrame) -> pl.Series:
-    """The lines that gave no request."""
+    """The lines that `parse_requests` gave no row for."""
     return lines.filter(
         ~pl.int_range(len(lines), dtype=pl.UInt32, eager=True).is_in(requests["row"].implode())
     )
@@ -120,7 +121,7 @@ def _with_target(fields: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_unlabelled(fields: pl.DataFrame, format: LogFormat) -> pl.DataFrame:
-    """Tell by their looks what the format's extra fields and captured headers are."""
+    """Find agents, hosts, addresses and headers in `rest` and `captured` by their values."""
     if "peer" in fields:
         address = pl.col("peer").str.extract(r"([^ ]+):[0-9]+$")
         fields = fields.with_columns(client=address.fill_null(pl.col("peer")))
@@ -131,8 +132,8 @@ def _with_unlabelled(fields: pl.DataFrame, format: LogFormat) -> pl.DataFrame:
         fields = fields.with_columns(rest=headers, agent=agent, referrer=referrer)
     if "rest" not in fields or not fields["rest"].str.contains(r"[.:a-z]").any():
         return fields
-    if "agent" not in fields:  # it may follow Common Log Format with no quotes
-        agent = pl.col("rest").str.extract(r'(?:^| )([A-Za-z][\w.-]*/[0-9][^"]*?)(?: [0-9.-]+)*$')
+    if "agent" not in fields and fields["rest"].str.contains(BROWSER).any():  # with no quotes
+        agent = pl.col("rest").str.extract(_UNQUOTED_AGENT)
         fields = fields.with_columns(agent=agent)
 
     def extra(pattern: str) -> pl.Expr:

@@ -27,13 +27,7 @@ from semwum.logs.events import Events, is_event_table, looks_like_table, read_ev
 from semwum.logs.fingerprints import DivergedLog, FingerprintIndex
 from semwum.logs.formats import LogFormat
 from semwum.logs.own_outputs import is_own_table, own_output
-from semwum.logs.recognition import (
-    UnknownFormat,
-    first_bad_line,
-    missing_agents,
-    recognise,
-    refusal,
-)
+from semwum.logs.recognition import UnknownFormat, first_bad_line, recognise, refusal
 from semwum.logs.settings import LogSettings
 from semwum.progress import notes
 from semwum.tables import PARQUET, ZIP, load_table, without_half_row
@@ -41,6 +35,12 @@ from semwum.tables import PARQUET, ZIP, load_table, without_half_row
 _HEAD_BYTES = 1 << 20
 _SAMPLE_ROWS, _BATCH_ROWS = 200, 20_000
 _ROTATED = re.compile(r"(?:\.(\d{1,3})|([.-]\d[\d-]+))?(?:\.(?:gz|bz2|xz|zst))?$")
+_AGENT_WARNINGS = {
+    "not found": "The user agents in %s were not found, so robots that name themselves are kept. "
+    "Give the server's format string as `log_format=`.",
+    "absent": "%s has no user agents, so robots that name themselves cannot be told apart. "
+    "If you can, add that field to the server's log format.",
+}
 
 
 class Sources:
@@ -69,58 +69,54 @@ class Sources:
         """The lines of all logs. Event tables are set aside."""
         for source in self.inputs:
             if not is_path(source):
-                yield from self._table(source, "The data frame")
+                yield from self._input(source, "The data frame")
             elif (inside := files_in(source)) is None:
                 self._folders[str(source)] = None
             else:
                 self._folders = dict.fromkeys(inside, str(source)) | self._folders
         for name in sorted(self._folders, key=_oldest_first):
             try:
-                yield from self._file(name)
+                yield from self._input(name, name)
             except (UnknownFormat, CutOff) as error:
                 if self._folders[name] is None:
                     raise
                 notes.warning("Skipped: %s.", str(error).partition(". ")[0])
 
-    def _file(self, name: str, excluded: tuple[Fingerprint, ...] = ()) -> Iterator[Block]:
+    def _input(self, source: Input, name: str) -> Iterator[Block]:
+        """One file or frame. It is opened again if it only seemed to have been read before."""
+        try:
+            yield from self._file(name) if is_path(source) else self._table(source, name)
+        except DivergedLog:
+            if is_path(source) and is_stream(name):
+                raise SemwumError(
+                    f"{name} starts like a log read before, but goes on differently. "
+                    "Save it to a file and give that."
+                ) from None
+            yield from self._input(source, name)
+
+    def _file(self, name: str) -> Iterator[Block]:
         head, content = _peek(chunks(name))
         if kind := own_output(head):
             raise UnknownFormat(
                 f"{name} is {kind} that semwum wrote. Give an access log or an event table."
             )
         text = _as_text(head)
-        try:
-            if format := recognise(text, self.settings, self._likely):
-                self._likely = format
-                yield from self._log(name, format, text, ascii_compatible(content), excluded)
-            elif head.startswith((PARQUET, ZIP)) or looks_like_table(text, self.settings):
-                yield from self._table_file(joined(content, name), name, text, excluded)
-            elif (bad := first_bad_line(text, self.settings)) and (
-                b"\n" in text or not self._likely
-            ):
-                raise refusal(name, bad, self.settings)
-            else:  # as a log is just after its rotation
-                joined(content, name)  # an archive that is cut off at its start is not empty
-                self._logs[self._folders[name]] += "log" in name.rpartition("/")[2]
-        except DivergedLog as diverged:
-            cause = f"{name} starts like a log read before, but goes on differently"
-            if is_stream(name):
-                raise SemwumError(f"{cause}. Save it to a file and give that.") from None
-            notes.warning("%s: all of it is read.", cause)
-            yield from self._file(name, (*excluded, diverged.fingerprint))
+        if format := recognise(text, self.settings, self._likely):
+            self._likely = format
+            yield from self._log(name, format, ascii_compatible(content))
+        elif head.startswith((PARQUET, ZIP)) or looks_like_table(text, self.settings):
+            yield from self._table_file(joined(content, name), name, text)
+        elif (bad := first_bad_line(text, self.settings)) and (b"\n" in text or not self._likely):
+            raise refusal(name, bad, self.settings)
+        else:  # empty, or with half a line, as a log is just after its rotation
+            joined(content, name)  # an archive that is cut off at its start is not empty
+            self._logs[self._folders[name]] += "log" in name.rpartition("/")[2]
 
-    def _log(
-        self,
-        name: str,
-        format: LogFormat,
-        head: bytes,
-        content: Iterator[bytes],
-        excluded: tuple[Fingerprint, ...],
-    ) -> Iterator[Block]:
+    def _log(self, name: str, format: LogFormat, content: Iterator[bytes]) -> Iterator[Block]:
         """The lines of a log that were not read before. A half-written one is left for later."""
         self._logs[self._folders.get(name)] += 1
-        if not self._warned_of_agents and (cause := missing_agents(head, format, self.settings)):
-            notes.warning("In %s, robots cannot be told by name: %s.", name, cause)
+        if format.agents != "found" and not self._warned_of_agents:
+            notes.warning(_AGENT_WARNINGS[format.agents], name)
             self._warned_of_agents = True
         old, new, half = 0, 0, b""
 
@@ -130,34 +126,31 @@ class Sources:
                 half = half_written(piece, format, self.settings.date_order)
                 yield piece.removesuffix(half)
 
-        for piece, start in self.seen.new_bytes(pieces(), excluded):
+        for piece, start in self.seen.new_bytes(pieces()):
             old, new = old + start, new + len(piece) - start
-            if half and piece.count(b"\n", start) > 1:  # it shows as unparsed, if never as the most
+            # It is counted as unparsed, unless that would be most of what is new and so an error.
+            if half and piece.count(b"\n", start) > 1:
                 piece += half[:20] + b" (half written)"
-            for format, begin, end in list(sections(piece, format)):  # noqa: B020
+            stretches = list(sections(piece, format))
+            for format, begin, end in stretches:
                 if data := piece[max(begin, start) : end]:
                     yield Block(name, format, data)
         self._note(name, old, new)
 
-    def _table_file(
-        self, data: bytes, name: str, head: bytes, excluded: tuple[Fingerprint, ...]
-    ) -> Iterator[Block]:
+    def _table_file(self, data: bytes, name: str, head: bytes) -> Iterator[Block]:
         try:
-            yield from self._table(without_half_row(data, name), name, excluded)
+            yield from self._table(without_half_row(data, name), name)
         except SemwumError as error:
             if is_event_table(head, self.settings):  # so it is never skipped
                 raise
             raise UnknownFormat(str(error)) from error
 
-    def _table(
-        self, source: Input | bytes, name: str, excluded: tuple[Fingerprint, ...] = ()
-    ) -> Iterator[Block]:
+    def _table(self, source: Input | bytes, name: str) -> Iterator[Block]:
         """A table of requests as a log of JSON lines. A table of events is set aside."""
         table = load_table(source, table_columns(self.settings), name)
-        head = _json_lines(table.head(_SAMPLE_ROWS))
-        if format := recognise(head, self.settings):
+        if format := recognise(_json_lines(table.head(_SAMPLE_ROWS)), self.settings):
             content = map(_json_lines, table.iter_slices(_BATCH_ROWS))
-            yield from self._log(name, format, head, content, excluded)
+            yield from self._log(name, format, content)
         else:
             unterminated = isinstance(source, bytes) and not source.endswith(b"\n")
             self._tables.append((read_events(table, name, self.settings), unterminated))

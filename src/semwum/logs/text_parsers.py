@@ -63,7 +63,7 @@ class W3cParser:
         if not has_required_fields(found.values()):
             return pl.DataFrame(schema={"row": pl.UInt32, "time": pl.String, "target": pl.String})
         template = [f"${{{found.get(at, '_')}}}" for at in range(len(self.names))]
-        separator = "\t" if lines.str.contains("\t", literal=True).any() else " "
+        separator = "\t" if lines.str.contains("^[^#].*\t").any() else " "
         lines = lines.str.strip_chars_end("\r\n ")
         if lines.str.contains(f'(?:^|{separator})"').any():
             cells = lines.str.extract_all(f'"(?:[^"]|"")*"(?:{separator}|$)|[^{separator}]+')

@@ -42,7 +42,7 @@ def parse_times(column: pl.Series, date_order: str | None = None) -> pl.DataFram
     text = column.cast(pl.String).rename("text")
     runs = text.rle().struct.unnest()  # a busy log repeats each second many times
     result, left = _EMPTY.clear(len(runs)), runs["value"]
-    for parse in (_common, _numeric, lambda rest: _spelled(rest, date_order)):
+    for parse in (_common, _numeric, lambda rest: _general(rest, date_order)):
         if left.is_null().all():
             break
         parsed = parse(left)
@@ -69,6 +69,7 @@ def within(since: str | None, until: str | None, date_order: str | None) -> pl.E
 
 
 def _common(text: pl.Series) -> pl.DataFrame:
+    """The three commonest forms, parsed quickly. Other values give null."""
     sample = text.drop_nulls().head(9)
     for form, (length, pattern) in _COMMON.items():
         if sample.str.contains(form).any():
@@ -81,6 +82,7 @@ def _common(text: pl.Series) -> pl.DataFrame:
 
 
 def _ends(ends: pl.DataFrame) -> pl.DataFrame:
+    """The `offset` of each timestamp's ending, and the seconds to `shift` its clock by."""
     parts = pl.col("end").str.extract_groups(_COMMON_END).struct
     offset = _offset(parts["zone"])
     shift = parts["fraction"].cast(pl.Float64).fill_null(0) - offset.fill_null(0)
@@ -114,7 +116,7 @@ def _numeric(text: pl.Series) -> pl.DataFrame:
     return pl.select(time=time, offset=pl.lit(None, pl.Float64))
 
 
-def _spelled(text: pl.Series, date_order: str | None) -> pl.DataFrame:
+def _general(text: pl.Series, date_order: str | None) -> pl.DataFrame:
     """Any date with a clock or without. Only the distinct dates are read one by one."""
     parts = text.str.extract_groups(_CLOCK).struct.unnest()
     around = pl.col("before") + " " + pl.col("after")
@@ -145,9 +147,9 @@ def _days(dates: list[str], date_order: str | None) -> dict[str, float | None]:
     dmy, mdy = readings.values()
     if (unread := list(dmy.values()).count(None)) != (other := list(mdy.values()).count(None)):
         return dmy if unread < other else mdy
-    if doubtful := [date for date in dates if dmy[date] != mdy[date]]:
+    if ambiguous := [date for date in dates if dmy[date] != mdy[date]]:
         raise SemwumError(
-            f"The date {doubtful[0].strip()[:40]!r} could have its day or its month first. "
+            f"The date {ambiguous[0].strip()[:40]!r} could have its day or its month first. "
             "Give `date_order=dmy` or `date_order=mdy`."
         )
     return dmy

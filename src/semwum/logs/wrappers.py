@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-HTTP_METHOD = r"\b(?:GET|POST|HEAD|PUT|PATCH|DELETE|OPTIONS)\b"
+HTTP_METHOD = r"(?-u:\b)(?:GET|POST|HEAD|PUT|PATCH|DELETE|OPTIONS)(?-u:\b)"
 _ISO_TIME = r"\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+)?"
 _MAX_DEPTH = 4
 
@@ -60,7 +60,9 @@ def find_wrappers(lines: pl.Series) -> tuple[Wrapper, ...]:
     found: list[Wrapper] = []
     sample, line = lines.filter(lines.str.contains(HTTP_METHOD)).to_frame("line"), pl.col("line")
     while len(found) < _MAX_DEPTH:
-        candidates: list[Wrapper] = [*map(Prefix, _PREFIXES.values())]
+        candidates: list[Wrapper] = []
+        if sample["line"].str.contains(f"^(?:{'|'.join(_PREFIXES.values())})").any():
+            candidates += map(Prefix, _PREFIXES.values())
         if sample["line"].str.starts_with("{").any():
             candidates += map(Envelope, ENVELOPE_KEYS)
         for wrapper in candidates:
