@@ -57,7 +57,7 @@ EXPORTS = {
         "page_view|add_to_cart",
     ),
     "umami": csv(
-        "session_id,visit_id,url_path,url_query,event_type,event_name,distinct_id,created_at",
+        "Session ID,visit_id,url_path,url_query,event_type,event_name,distinct_id,created_at",
         "ann,7,{path},{query},{name},,{time}",
         "1,|2,signup",
     ),

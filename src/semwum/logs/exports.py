@@ -50,8 +50,9 @@ def flatten(table: pl.DataFrame) -> pl.DataFrame:
             for key, column in values.items()
             if column.count() and key not in table
         )
-    if tool_of(table) == "umami" and "visitor_id" not in table:  # whose session is a visitor
-        table = table.rename({"session_id": "visitor_id"}, strict=False)
+    found = find_columns(table.columns, {"session_id": (), "visitor_id": ()})
+    if tool_of(table) == "umami" and list(found) == ["session_id"]:  # its session is a visitor
+        table = table.rename({table.columns[found["session_id"]]: "visitor_id"})
     return table
 
 
