@@ -1,6 +1,8 @@
 """EASE: a ridge regression of each page on the others (Steck 2019)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,11 +14,13 @@ from semwum.recommend.config import MethodConfig, option
 from semwum.sessions import UNKNOWN, Visit
 
 
-def ease_weights(viewed: csr_array, penalty: float) -> Floats:
+def ease_weights(
+    viewed: csr_array, penalty: float, invert: Callable[[Floats], Floats] = np.linalg.inv
+) -> Floats:
     """Pages by pages, from sessions by pages. The diagonal, which is never used, is -1."""
     gram = (viewed.T @ viewed).toarray()
     gram[np.diag_indices_from(gram)] += penalty
-    weights = np.linalg.inv(gram)
+    weights = np.ascontiguousarray(invert(gram))
     weights /= -weights.diagonal()
     return weights
 
@@ -34,11 +38,14 @@ class Ease:
     is_baseline = True
 
     def __init__(self, usage: Usage, config: EaseConfig) -> None:
+        from scipy.linalg import inv  # in single precision: half the time and memory of NumPy's
+
         counts = usage.sessions.session_counts
         self.pages = largest(counts, min(config.max_pages, int(np.count_nonzero(counts))))
         self.rows = np.full(len(counts), UNKNOWN)  # of each page in `weights`
         self.rows[self.pages] = np.arange(len(self.pages))
-        self.weights = ease_weights(binary_matrix(usage.sessions)[:, self.pages], config.penalty)
+        viewed = binary_matrix(usage.sessions)[:, self.pages]
+        self.weights = ease_weights(viewed, config.penalty, partial(inv, overwrite_a=True))
 
     def score(self, visit: Visit, goal: Goal) -> Scores:
         pages, weights = weighted_pages(visit, goal)
