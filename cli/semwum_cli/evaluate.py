@@ -66,7 +66,7 @@ def evaluate(
     """
     from semwum import evaluate as evaluation
     from semwum.model import Settings, as_model
-    from semwum.tables import write_table
+    from semwum.tables import table_format, write_table
 
     chosen = {
         "protocol": [name for text in protocol or () for name in comma_values(text, "--protocol")],
@@ -80,6 +80,8 @@ def evaluate(
         )
     options |= {"top": comma_values(top, "--top", int), "cases": cases or None, "seed": seed}
     refuse_to_replace([output, plot], [*inputs, *(mining["hierarchy"] or ())])
+    if output:
+        table_format(output)
     if plot:
         picture_format(plot)
 

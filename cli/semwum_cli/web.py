@@ -9,6 +9,7 @@ import semwum
 from semwum.files import refuse_to_replace
 from semwum.logs import LogSettings
 from semwum.progress import notes
+from semwum.recommend import DEFAULT_METHOD
 from semwum_cli.mining_options import mining_options
 from semwum_cli.options import Goal, ModelFile, Never, file_option, output_option, with_options
 from semwum_cli.reading_options import reading_options
@@ -65,7 +66,7 @@ def serve(
         list[str] | None,
         typer.Option("--allow-host", metavar="NAME", help="A name that the server is reached by."),
     ] = None,
-    method: Method = "blend",
+    method: Method = DEFAULT_METHOD,
     never: Never = None,
     text: Titles = None,
     query_seconds: Annotated[float, typer.Option(help="Stop a SPARQL query after this.")] = 10,
@@ -84,7 +85,7 @@ def widget(
     output: Annotated[str, output_option("A folder of the site.", "FOLDER")],
     top: Annotated[int, typer.Option(help="How many links to keep for each page.")] = 10,
     goal: Goal = "next",
-    method: Method = "blend",
+    method: Method = DEFAULT_METHOD,
     never: Never = None,
     text: Titles = None,
     max_pages: Annotated[

@@ -230,6 +230,7 @@ def test_the_thesis_option_runs_its_whole_protocol(cli, events):
         ("--option without=nothing", "no feature 'nothing'"),
         ("--option without=*", "nothing to score by"),
         ("--session-sim wss,psychic", "no session similarity"),
+        ("-o results.xlsx", ".csv"),
         ("--plot plot.bmp", ".png"),
         ("--thesis --train 0.5", "--thesis fixes"),
     ],

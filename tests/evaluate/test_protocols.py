@@ -13,7 +13,9 @@ paths = st.lists(st.lists(st.sampled_from([f"/{c}" for c in "abcdef"]), min_size
 
 
 def timed(path, seconds):
-    return replace(Sessions.of([path]), seconds=np.array([*seconds, np.nan], float))
+    """One session, over pages that are public."""
+    session = Sessions.of([path] * 3).take(np.array([0]))
+    return replace(session, seconds=np.array([*seconds, np.nan], float))
 
 
 def asked(sessions, protocol, limit=None, seed=0):

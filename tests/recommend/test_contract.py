@@ -80,6 +80,14 @@ def test_never_names_a_private_page(example_model, method):
         assert not any(token in str(found) for token in RESET_TOKENS)
 
 
+@pytest.mark.parametrize("goal", ["next", "related"])
+def test_no_reason_names_a_page_that_was_left_out(method, goal):
+    model = fit(Sessions.of([["/docs/draft", "/docs/a", "/docs/b"], ["/docs/draft"]] * 6))
+    for visit in (["/docs/new"], ["/docs/a"]):
+        found = model.recommend(visit, goal=goal, method=method, never="/docs/draft")
+        assert found and "draft" not in str(found)
+
+
 def test_the_never_list_is_obeyed_and_the_list_refilled(example_model, method):
     assert any(
         p.startswith("/courses/") for p in pages(example_model.recommend(VISIT, 30, method=method))

@@ -19,12 +19,12 @@ class Case:
     """What a recommender is shown, and the page that it should find."""
 
     urls: list[str]
-    views: Ints
     seconds: Floats
     target: int
 
     def visit(self, pages: Pages) -> Visit:
-        return Visit(pages, self.urls, self.views, self.seconds)
+        """As a live visitor's would be read: a page that is not public in `pages` is unknown."""
+        return Visit.of(pages, self.urls, self.seconds.tolist())
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +43,7 @@ class CaseSet:
         return len(self.targets)
 
     def cases(self, known: Pages) -> list[Case]:
-        """The cases in a model's vocabulary. A private page with no URL goes by its digest."""
+        """The cases, with targets numbered as in `known`. A redacted page gets a made-up URL."""
         pages = self.test.pages
         numbers = known.union(pages)[1]
         numbers[numbers >= len(known)] = UNKNOWN
@@ -52,7 +52,7 @@ class CaseSet:
             views, seconds = self.test.views[shown], self.test.seconds[shown]
             seconds[-1] = np.nan  # a known last dwell would say that the hidden page came next
             urls = [pages.urls[page] or f"/{pages.digests[page]:x}" for page in views.tolist()]
-            cases.append(Case(urls, numbers[views], seconds, int(numbers[target])))
+            cases.append(Case(urls, seconds, int(numbers[target])))
         return cases
 
 

@@ -10,7 +10,7 @@ from semwum.files import PathLike, replacing
 from semwum.inputs import Texts
 from semwum.model import Model
 from semwum.progress import stage
-from semwum.recommend import Goal
+from semwum.recommend import DEFAULT_METHOD, Goal
 from semwum.web.links import PageLinks, href_of, most_viewed, read_titles
 from semwum.web.rendering import asset
 
@@ -22,7 +22,7 @@ def page_recommendations(
     *,
     top: int = 10,
     goal: Goal = "next",
-    method: str = "blend",
+    method: str = DEFAULT_METHOD,
     never: Sequence[str] = (),
     text: Texts | None = None,
     max_pages: int | None = None,

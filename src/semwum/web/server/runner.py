@@ -17,6 +17,7 @@ from semwum.files import PathLike
 from semwum.inputs import Texts
 from semwum.model import Model
 from semwum.progress import notes
+from semwum.recommend import DEFAULT_METHOD
 from semwum.web.server.app import create_app
 from semwum.web.server.connections import TimeoutProtocol, connection_limit
 from semwum.web.server.settings import ServerSettings
@@ -33,7 +34,7 @@ def serve(
     metrics: bool = False,
     allow_origins: Sequence[str] = (),
     allow_hosts: Sequence[str] = (),
-    method: str = "blend",
+    method: str = DEFAULT_METHOD,
     never: Sequence[str] = (),
     text: Texts | None = None,
     query_seconds: float = 10,

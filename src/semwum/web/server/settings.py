@@ -8,6 +8,7 @@ from ipaddress import ip_address
 from semwum.arguments import strings
 from semwum.errors import SemwumError
 from semwum.inputs import Texts
+from semwum.recommend import DEFAULT_METHOD
 
 _ORIGIN = re.compile(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d+)?", re.ASCII)
 _USUAL_PORT = re.compile(r"^(http://.*):80$|^(https://.*):443$")
@@ -56,7 +57,7 @@ class ServerSettings:
     metrics: bool = False
     allow_origins: Sequence[str] = ()
     allow_hosts: Sequence[str] = ()
-    method: str = "blend"
+    method: str = DEFAULT_METHOD
     never: Sequence[str] = ()
     text: Texts | None = None
     query_seconds: float = 10
