@@ -121,7 +121,7 @@ RELATED: list[Estimate | Context] = [
             lambda c: c.per_query((c.weights / c.has_predecessor).max(axis=0))),
     Context("visit.no_successor", lambda c: c.per_query((c.weights / c.has_successor).max(axis=0))),
     Context("visit.mean_log_sessions",
-            lambda c: c.per_query(np.log(c.viewed_stats[Page.SESSIONS]).sum(axis=0) / c.count + 1)),
+            lambda c: c.per_query(np.log(c.viewed_sessions).sum(axis=0) / c.count + 1)),
 ]
 
 COLD_START: list[Estimate | Context] = [

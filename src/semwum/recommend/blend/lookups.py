@@ -95,9 +95,8 @@ class RelatedLookup(UsageLookup):
         recent = RecentPages.of(queries, const.RELATED_PAGES)
         pages, weights = recent.pages, (recent.views > 0).astype(np.float32)
         self.count = weights.sum(axis=0)  # of each query's recent pages
-        sessions = np.where(
-            pages == NONE, np.inf, stats.priors.page_stats[PageStat.SESSIONS, pages]
-        )
+        self.viewed_sessions = stats.priors.page_stats[PageStat.SESSIONS, pages]
+        sessions = np.where(pages == NONE, np.inf, self.viewed_sessions)
         rarest = pages[sessions.argmin(axis=0), range(len(queries))].tolist()
         of_rarest = [attributes.of_page(page, "") for page in rarest]
         limits = const.RELATED_PAIRS // self.count.astype(int)
