@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import semwum
-from semwum.files import refuse_to_replace
 from semwum.pictures import picture_format
 from semwum_cli.method_options import comma_values, method_options
 from semwum_cli.mining_options import mining_options
 from semwum_cli.options import AsJson, Scheduler, output_option, with_options
-from semwum_cli.output import print_json, print_table, print_text
+from semwum_cli.output import print_json, print_table, print_text, refuse_to_replace
 from semwum_cli.reading_options import reading_options
 
 if TYPE_CHECKING:

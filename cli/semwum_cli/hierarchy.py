@@ -4,11 +4,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from semwum.files import refuse_to_replace
 from semwum.logs import LogSettings
 from semwum.progress import notes
 from semwum_cli.options import AsJson, output_option, with_options
-from semwum_cli.output import print_json, print_table, print_text
+from semwum_cli.output import print_json, print_table, print_text, refuse_to_replace
 from semwum_cli.reading_options import reading_options
 
 if TYPE_CHECKING:

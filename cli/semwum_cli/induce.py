@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 import typer
 
-from semwum.files import refuse_to_replace
 from semwum.logs import LogSettings
 from semwum_cli.click_options import (
     CLICKS_HELP,
@@ -14,7 +13,7 @@ from semwum_cli.click_options import (
     click_options,
 )
 from semwum_cli.options import AsJson, file_option, output_option, with_options
-from semwum_cli.output import print_json, print_table, print_text
+from semwum_cli.output import print_json, print_table, print_text, refuse_to_replace
 from semwum_cli.reading_options import reading_options
 
 app = typer.Typer()

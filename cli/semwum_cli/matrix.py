@@ -6,10 +6,9 @@ from typing import Annotated
 import typer
 
 import semwum
-from semwum.files import refuse_to_replace
 from semwum.wording import counted
 from semwum_cli.options import AsJson, ModelFile, output_option
-from semwum_cli.output import print_json, print_text
+from semwum_cli.output import print_json, print_text, refuse_to_replace
 
 app = typer.Typer()
 

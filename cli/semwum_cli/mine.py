@@ -1,22 +1,23 @@
 """Making a model, and keeping it current: `mine` and `update`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import semwum
-from semwum.files import refuse_to_replace
+from semwum.files import locked
 from semwum.wording import counted
 from semwum_cli.mining_options import mining_options
 from semwum_cli.options import AsJson, Inputs, ModelFile, Scheduler, output_option, with_options
-from semwum_cli.output import print_json, print_table, print_text
+from semwum_cli.output import print_json, print_table, print_text, refuse_to_replace
 from semwum_cli.reading_options import reading_options
 
 if TYPE_CHECKING:
     from semwum import LogSettings, Model
 
 app = typer.Typer()
+Seed = Annotated[int, typer.Option(min=0, help="Of all random choices.")]
 
 
 @app.command()
@@ -26,14 +27,15 @@ def mine(
     output: Annotated[str, output_option("Where to save.", "MODEL")],
     mining: dict[str, Any],
     reading: "LogSettings",
+    seed: Seed = 0,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Mine logs into a model of audiences and recommendations."""
     refuse_to_replace(output, [*inputs, *(mining["hierarchy"] or ())])
-    with semwum.scheduler(scheduler):
-        model = semwum.mine(inputs, reading=reading, **mining)
-    model.save(output)
+    with locked(output), semwum.scheduler(scheduler):
+        model = semwum.mine(inputs, reading=reading, seed=seed, **mining)
+        model.save(output)
     if as_json:
         print_json(_counts(model))
     else:
@@ -41,28 +43,41 @@ def mine(
 
 
 @app.command()
-@with_options(reading=reading_options)
+@with_options(mining=mining_options, reading=reading_options)
 def update(
+    context: typer.Context,
     model: ModelFile,
     inputs: Inputs,
+    mining: dict[str, Any],
     reading: "LogSettings",
     keep_days: Annotated[
         float | None, typer.Option(help="Drop sessions this much older than the newest.")
     ] = None,
-    hierarchy: Annotated[
-        list[str] | None, typer.Option(metavar="FILE", help="Replace the model's hierarchy.")
+    reset: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OPTION", help="Set an option, such as `exclude`, to its default."),
     ] = None,
+    seed: Seed = 0,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Add new logs to a model, and report what drifted."""
-    old = semwum.load(model)
-    with semwum.scheduler(scheduler):
+    """Add new logs to a model, and report what drifted. Options that are given replace its own."""
+    names = {option.opts[0].lstrip("-"): option.name for option in context.command.params}
+    resets = [names.get(flag.lstrip("-")) or flag for flag in reset or ()]
+    changes = _given(context, mining | {"seed": seed})
+    with locked(model), semwum.scheduler(scheduler):
+        old = semwum.load(model)
         new, drift = semwum.update(
-            old, inputs, keep_days=keep_days, hierarchy=hierarchy or None, reading=reading
+            old,
+            inputs,
+            keep_days=keep_days,
+            reading=semwum.LogSettings(**_given(context, asdict(reading))),
+            rfsc=replace(old.settings.rfsc, **_given(context, asdict(mining["rfsc"]))),
+            reset=resets,
+            **changes,
         )
-    if new is not old:
-        new.save(model)
+        if new is not old:
+            new.save(model)
     if as_json:
         print_json(_counts(new) | {"drift": asdict(drift)})
     elif new is not old:
@@ -83,6 +98,16 @@ def update(
             for p in drift.profiles
         ]
         print_table(["id", "profile", "status", "before", "   now", "newly leading"], rows)
+
+
+def _given(context: typer.Context, options: dict[str, Any]) -> dict[str, Any]:
+    """Those of some options that were typed on the command line."""
+    sources = {name: context.get_parameter_source(name) for name in options}
+    return {
+        name: options[name]
+        for name, source in sources.items()
+        if source and source.name == "COMMANDLINE"
+    }
 
 
 def _counts(model: "Model") -> dict[str, int]:

@@ -32,7 +32,9 @@ def mining_options(
     ] = False,
     never: Annotated[
         list[str] | None,
-        typer.Option(metavar="GLOB", help="Never recommend these pages, such as '/admin/**'."),
+        typer.Option(
+            metavar="GLOB", help="Never name or recommend these pages, as in '/staff/**'."
+        ),
     ] = None,
 ) -> dict[str, Any]:
     """Keyword arguments for `semwum.mine`."""

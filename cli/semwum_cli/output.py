@@ -4,10 +4,29 @@ import dataclasses
 import json
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
+
+from semwum import SemwumError
+from semwum.arguments import several
 
 _WIDEST = 100  # a longer cell pushes its own row along, not all of them
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def refuse_to_replace(
+    outputs: str | Iterable[str | None] | None, inputs: Iterable[str | None]
+) -> None:
+    """An output holds less than the input that it was made from, so it never takes its place."""
+    named = list(filter(None, inputs))
+    for output in filter(None, several(outputs)):
+        if Path(output).is_file():
+            from semwum.logs import would_replace_input
+
+            if would_replace_input(output, named):
+                raise SemwumError(
+                    f"{output} is also an input, and would be lost. Write to another name."
+                )
 
 
 def printable(text: str) -> str:

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from semwum.errors import SemwumError
-from semwum.files import refuse_to_replace
 from semwum.progress import notes
 from semwum.wording import counted
 from semwum_cli.options import AsJson, ModelFile, output_option
-from semwum_cli.output import print_json, print_table, print_text, printable
+from semwum_cli.output import print_json, print_table, print_text, printable, refuse_to_replace
 
 if TYPE_CHECKING:
     from semwum.rdf import Answer, QueryGraph

@@ -26,9 +26,10 @@ def reading_options(
     exclude: Annotated[list[str] | None, _option("GLOB", "Leave these pages out.")] = None,
     as_pages: Annotated[
         list[str] | None,
-        _option(
-            "GLOB", "Count these as pages, though they look like assets or calls.", "--as-page"
-        ),
+        _option("GLOB", "Count these as pages to read, whatever they look like.", "--as-page"),
+    ] = None,
+    public: Annotated[
+        list[str] | None, _option("GLOB", "Let outputs name these pages, whatever the log shows.")
     ] = None,
     since: Annotated[str | None, _option("DATE", "Start at this date or time.")] = None,
     until: Annotated[str | None, _option("DATE", "End with this date, or at this time.")] = None,

@@ -1,16 +1,22 @@
 """`semwum sessions`: clean and sessionise."""
 
 import os
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from semwum.files import refuse_to_replace
+import semwum
 from semwum.logs import LogSettings
 from semwum.progress import notes
 from semwum_cli.options import AsJson, Inputs, Scheduler, output_option, with_options
-from semwum_cli.output import print_json, print_table, print_text
+from semwum_cli.output import print_json, print_table, print_text, refuse_to_replace
 from semwum_cli.reading_options import reading_options
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from semwum.sessions import Reading
+    from semwum.traffic import UrlExplanation
 
 app = typer.Typer()
 _SAMPLES = 5
@@ -33,34 +39,88 @@ def sessions(
     samples: Annotated[
         bool, typer.Option("--samples", help="Show a few of the lines that each reason dropped.")
     ] = False,
+    explain: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Say why this URL was or was not taken for a page."),
+    ] = None,
+    withheld: Annotated[
+        bool, typer.Option("--withheld", help="List the pages that are never named or offered.")
+    ] = False,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Clean logs, cut them into sessions, and account for every line."""
     for name, value in _TUNING.items():  # read as NumPy and Polars load
         os.environ.setdefault(name, value)
-    from semwum import workers
-    from semwum.sessions.events import event_table
-    from semwum.sessions.reading import read
+    from semwum.sessions import event_table, read
     from semwum.tables import write_table
-    from semwum.traffic.tally import REASONS
+    from semwum.traffic import explain_url
 
     refuse_to_replace(output, inputs)
-    with workers.scheduler(scheduler):
+    with semwum.scheduler(scheduler):
         result = read(inputs, reading, samples=_SAMPLES * samples)
     if output:
         write_table(event_table(result.sessions), output)
         notes.info("Wrote %s.", output)
+    if explain:
+        _print_explanation(explain_url(explain, result.traffic, reading), as_json)
+    elif withheld:
+        _print_withheld(result.withheld(), as_json)
+    elif as_json:
+        print_json(result.counts() | ({"samples": result.samples} if samples else {}))
+    else:
+        _print_audit(result)
+
+
+def _print_audit(result: "Reading") -> None:
+    from semwum.traffic import REASONS
+
     audit, counts = result.audit, result.counts()
-    if as_json:
-        print_json(counts | ({"samples": result.samples} if samples else {}))
-        return
     site = f" of {audit.host}" if audit.host else ""
+    restored = f" and {audit.restored:,} restored from referrers" if audit.restored else ""
     print_text(
-        f"{audit.lines:,} lines: {audit.kept:,} page views kept, "
+        f"{audit.lines:,} lines: {audit.kept:,} page views kept{restored}, "
         f"in {counts['sessions']:,} sessions over {counts['pages']:,} pages{site}.\n"
     )
     dropped = [(reason, count, REASONS[reason]) for reason, count in audit.dropped.items()]
     print_table(["dropped as", "lines", "meaning"], dropped)
     for reason in filter(result.samples.__contains__, audit.dropped):
         print_text("\n  ".join([f"\n{reason}:", *result.samples[reason]]))
+
+
+def _print_explanation(found: "UrlExplanation", as_json: bool) -> None:
+    if as_json:
+        print_json(found)
+        return
+    shown = f", shown as {found.page}" if found.page not in (None, found.url) else ""
+    print_text(f"{found.url} is {'a' if found.is_page else 'not a'} page{shown}. {found.why}")
+    if found.ignored_parameters:
+        print_text(f"These parameters name no page: {', '.join(found.ignored_parameters)}.")
+    if found.withheld:
+        print_text(found.withheld)
+    for heading, counts in (("evidence", found.evidence), ("counted as", found.outcomes)):
+        if counts:
+            print_text()
+            print_table(["requests", heading], [(count, name) for name, count in counts.items()])
+    notes.info("\n%s", " ".join(found.overrule))
+
+
+def _print_withheld(pages: "pl.DataFrame", as_json: bool) -> None:
+    from semwum.traffic import WITHHELD
+
+    if as_json:
+        print_json(pages.to_dicts())
+        return
+    print_table(
+        ["views", "people", "reason", "page"],
+        pages.select("views", "people", "reason", "page").rows(),
+    )
+    meanings = WITHHELD | {
+        "action": "it may be named, but is never recommended, being an action or a form's result",
+        "gone": "it may be named, but is never recommended, being missing or moved",
+    }
+    print_text()
+    print_table(
+        ["reason", "meaning"], [row for row in meanings.items() if row[0] in pages["reason"]]
+    )
+    notes.info("`public=` lets a page be named, and `as_pages=` lets an action be recommended.")

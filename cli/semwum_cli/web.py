@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import semwum
-from semwum.files import refuse_to_replace
 from semwum.logs import LogSettings
 from semwum.progress import notes
 from semwum.recommend import DEFAULT_METHOD
 from semwum_cli.mining_options import mining_options
 from semwum_cli.options import Goal, ModelFile, Never, file_option, output_option, with_options
+from semwum_cli.output import refuse_to_replace
 from semwum_cli.reading_options import reading_options
 
 if TYPE_CHECKING:

@@ -2,14 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
-from semwum.arguments import several
 from semwum.errors import SemwumError
+from semwum.progress import notes
 
 PathLike = str | os.PathLike[str]
 
@@ -27,7 +27,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         try:
             with draft.open("xb") as file:
                 if target.exists():
-                    shutil.copymode(target, draft)
+                    _copy_owner_and_mode(target, draft)
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -35,19 +35,44 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise SemwumError(
-            f"Cannot write {path}: {error.strerror or error}. "
-            "Check that its folder exists, is writable and has room."
-        ) from error
+        raise _unwritable(path, error) from error
 
 
-def refuse_to_replace(
-    outputs: PathLike | Iterable[PathLike | None] | None, inputs: Iterable[PathLike | None]
-) -> None:
-    """An output holds less than the input that it was made from, so it never takes its place."""
-    read = [Path(name).resolve() for name in inputs if name]
-    for output in filter(None, several(outputs)):
-        if Path(output).resolve() in read:
-            raise SemwumError(
-                f"{output} is also an input, and would be lost. Write to another name."
-            )
+@contextmanager
+def locked(path: PathLike) -> Iterator[None]:
+    """Hold a file against any other semwum that would change it, waiting for one that does."""
+    from filelock import FileLock, Timeout
+
+    target = Path(path).resolve()
+    if not target.is_file():  # there is nothing to lose yet
+        yield
+        return
+    lock = FileLock(target.with_name(f".{target.name}.lock"), mode=0o666)
+    try:
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            notes.info("Another semwum is changing %s. Waiting for it to finish.", path)
+            lock.acquire()
+    except OSError as error:
+        raise _unwritable(path, error) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _copy_owner_and_mode(source: Path, copy: Path) -> None:
+    """Only root may give a file away, but a member of its group may keep that."""
+    if hasattr(os, "chown"):
+        for owner in (-1, source.stat().st_uid):
+            with suppress(PermissionError):
+                os.chown(copy, owner, source.stat().st_gid)
+    shutil.copymode(source, copy)
+
+
+def _unwritable(path: PathLike, error: OSError) -> SemwumError:
+    return SemwumError(
+        f"Cannot write {path}: {error.strerror or error}. "
+        "Check that its folder exists, is writable and has room."
+    )

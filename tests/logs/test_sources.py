@@ -20,7 +20,7 @@ from semwum.errors import SemwumError
 from semwum.logs import LogSettings, Sources, blocks, parse_requests, split_lines
 from semwum.logs.blocks import MAX_LINE_BYTES
 from semwum.logs.sources import is_log
-from semwum.sessions.reading import read, read_sessions
+from semwum.sessions.reading import read_sessions
 
 LINES = [line(f"/{n % 7}", 20 * n, f"198.51.100.{n // 5}") for n in range(100)]
 DATA = content(LINES)
@@ -190,12 +190,6 @@ def test_a_grown_w3c_log_keeps_its_fields(tmp_path):
     _, earlier = read_sessions(save(tmp_path / "log", lines))
     grown = save(tmp_path / "log", [*lines, "/c 192.0.2.1 2024-03-14 12:00:20"])
     assert paths(read_sessions(grown, skip=earlier.fingerprints)[0]) == [["/c"]]
-
-
-def test_a_later_log_tells_that_an_earlier_page_is_gone(tmp_path):
-    earlier, _ = read_sessions(save(tmp_path / "a", [line("/a"), line("/b", 9)]))
-    later = read(save(tmp_path / "b", [line("/b", 999, status=404)]))
-    assert later.gone(earlier.pages).tolist() == [False, True]
 
 
 @pytest.mark.parametrize(

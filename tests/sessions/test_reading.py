@@ -1,5 +1,7 @@
 """Cutting sessions, the `sessions` command, and the same work in parts and on a cluster."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,10 +9,9 @@ from hypothesis import strategies as st
 
 from log_lines import NOON, line, paths, save
 from semwum import workers
-from semwum.sessions import stages
 from semwum.sessions.cutting import session_starts
-from semwum.sessions.pages import page_digest
 from semwum.sessions.reading import read_sessions, read_views
+from semwum.urls import page_digest
 
 
 def assert_same(ours, theirs):
@@ -58,11 +59,12 @@ def test_visitors_sizes_and_order(tmp_path):
     assert sessions.pages.digests.tolist() == [page_digest(url) for url in sessions.pages.urls]
 
 
-def test_views_with_their_referrers(tmp_path):
-    lines = [line("/a?token=t", referrer="https://example.org/s?q=tea"), line("/b", 9)]
-    views, _ = read_views(save(tmp_path / "log", lines))
-    expected = [("/a", "https://example.org/s?q=tea"), ("/b", None)]
-    assert views.select("page", "referrer").rows() == expected
+def test_views_of_public_pages_with_their_referrers(tmp_path):
+    search = "https://example.org/s?q=tea"
+    lines = [line("/a?token=t", 0, f"192.0.2.{n}", referrer=search) for n in range(3)]
+    views, _ = read_views(save(tmp_path / "log", [*lines, line("/a", 5), line("/mine", 9)]))
+    assert Counter(views.select("page", "referrer").rows()) == {("/a", search): 3, ("/a", None): 1}
+    assert views["person"].n_unique() == 4
 
 
 @pytest.mark.parametrize("name", ["events.csv", "events.parquet"])
@@ -98,11 +100,9 @@ def test_an_input_is_never_written_over(cli, tmp_path):
     assert line("/a") in log.read_text()
 
 
-def test_parts_and_a_cluster_give_the_local_result(example_site, monkeypatch):
+def test_a_cluster_gives_the_local_result(example_site):
     distributed = pytest.importorskip("distributed")
     sessions, audit = read_sessions(example_site / "access.log")
-    monkeypatch.setattr(stages, "VIEWS_A_PART", 4000)
-    assert_same(read_sessions(example_site / "access.log")[0], sessions)
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with (
         distributed.LocalCluster(n_workers=2, **options) as cluster,

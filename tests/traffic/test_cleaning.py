@@ -6,10 +6,10 @@ from crawleruseragents import CRAWLER_USER_AGENTS_DATA
 
 from log_lines import FIREFOX, dropped, line, paths
 from semwum.errors import SemwumError
-from semwum.logs import LogSettings
 from semwum.sessions.reading import read_sessions
 from semwum.traffic.agents import describe_agents
 from semwum.traffic.kinds import classify
+from semwum.traffic.schema import ROBOTS
 
 KINDS = {
     None: "/ /a.html /docs/api/ /api/index.html /wiki/Atom /people/ann.lee /v1.2/ /notes.pdf "
@@ -35,7 +35,7 @@ def other(url, at=0, **fields):
 @pytest.mark.parametrize("kind", KINDS)
 def test_kinds_of_url(kind):
     urls = KINDS[kind].split()
-    found = classify(pl.DataFrame({"url": urls}), ())["kind"]
+    found = classify(pl.Series(urls))
     assert dict(zip(urls, found, strict=True)) == dict.fromkeys(urls, kind)
 
 
@@ -43,13 +43,13 @@ def test_agents():
     robots = ["Mozilla/5.0 (compatible; Googlebot/2.1)", "curl/8.1", "Pingdom.com_bot_version_1.4"]
     robots += ["Mozilla/5.0+(compatible;+Yahoo!+Slurp)", "Mozilla/5.0 (+https://new.example/about)"]
     people = [FIREFOX, "Mozilla/5.0", "Mozilla/5.0 (Linux; Android 9; CUBOT X19) Chrome/99", None]
-    found = describe_agents(pl.DataFrame({"agent": robots + people}))["robot"]
-    assert found.to_list() == [True] * len(robots) + [False] * len(people)
+    found = describe_agents(pl.DataFrame({"agent": robots + people}))["client"].is_in(ROBOTS)
+    assert found.to_list() == [True] * len(robots) + [False] * 3 + [None]
 
 
 def test_every_example_on_the_robot_list_is_known():
     examples = [agent for robot in CRAWLER_USER_AGENTS_DATA for agent in robot["instances"]]
-    found = describe_agents(pl.DataFrame({"agent": examples}))["robot"]
+    found = describe_agents(pl.DataFrame({"agent": examples}))["client"].is_in(ROBOTS)
     assert len(examples) > 1000
     assert pl.Series(examples).filter(~found).to_list() == []
 
@@ -154,8 +154,7 @@ def test_pages_are_shown_as_their_commonest_spelling(read):
     lines = [line(url, 9 * at) for at, url in enumerate(urls)]
     assert read(lines)[0].pages.urls == ["/a/", "/s"]
     sessions, _ = read(lines[3:], keep_params=["sid"])
-    live = LogSettings(keep_params=["sid"]).spelling("/s?sid=2")
-    assert sessions.pages.find([live]).tolist() == [1]
+    assert sessions.pages.urls == ["/s?%73id=1", "/s?%73id=2"]
 
 
 def test_pages_that_are_gone(read):
@@ -182,7 +181,7 @@ def test_several_hosts(read, caplog):
     sessions, audit = read(lines)
     assert (paths(sessions), audit.host) == ([["/1", "/2"]], "a.example")
     assert dropped(audit)["other host"] == 1
-    assert "--host picks another (b.example)" in caplog.text
+    assert "`host=` picks another (b.example)" in caplog.text
     assert paths(read(lines, host="https://www.b.example/")[0]) == [["/3"]]
     assert read(lines, host="all")[1].kept == 3
     with pytest.raises(SemwumError, match=r"one of: a\.example, b\.example"):

@@ -6,10 +6,13 @@ from .clients import PRIVATE_ADDRESS as PRIVATE_ADDRESS
 from .clients import resolve_clients as resolve_clients
 from .events import EVENT_COLUMNS as EVENT_COLUMNS
 from .events import Events as Events
+from .events import read_events as read_events
+from .events import table_columns as table_columns
 from .formats import is_comment as is_comment
 from .hosts import DOMAIN as DOMAIN
 from .hosts import IP as IP
 from .hosts import site_of as site_of
+from .overwriting import would_replace_input as would_replace_input
 from .recognition import refusal as refusal
 from .requests import parse_requests as parse_requests
 from .requests import split_lines as split_lines

@@ -22,6 +22,7 @@ class Audit:
     dropped: dict[str, int] = field(default_factory=dict)
     host: str | None = None  # the site that was kept, where that is known
     fingerprints: tuple[Fingerprint, ...] = ()  # of the files that had something new
+    restored: int = 0  # views that left no line, and were restored from referrers
 
     def dropped_kinds(self) -> list[tuple[str, int]]:
         """The dropped lines, commonest first, with all the signs of a robot as one reason."""

@@ -2,32 +2,73 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from ipaddress import IPv4Network, IPv6Network, ip_network
+from typing import Any
 
 from semwum.arguments import strings
 from semwum.errors import SemwumError
-from semwum.urls import covered, shown_url
+from semwum.urls import covered
 
 ALL_HOSTS = "all"
 DATE_ORDERS = ("dmy", "mdy")
-_LISTS = ("include", "exclude", "as_pages", "exclude_addresses", "keep_params", "drop_params")
+_LISTS = (
+    *("include", "exclude", "as_pages", "public"),
+    *("exclude_addresses", "keep_params", "drop_params"),
+)
 
 
 @dataclass(frozen=True)
 class LogSettings:
-    log_format: str | None = None  # an Apache LogFormat or nginx log_format string
-    host: str | None = None  # the site to keep, or "all"; None is the one people viewed most
-    include: tuple[str, ...] = ()  # globs; if there are any, only their pages are kept
+    """How to read access logs and event tables. Each field is also an option of the commands.
+
+    Parameters
+    ----------
+    log_format : str, optional
+        An Apache `LogFormat` or nginx `log_format` string. By default the format is recognised.
+    host : str, optional
+        The site to keep, or "all". By default, the one that people viewed most.
+    include, exclude : str or sequence of str
+        Globs of the pages to keep, and of those to leave out.
+    as_pages : str or sequence of str
+        Globs of pages to read, whatever their names and the log's evidence suggest.
+    since, until : str, optional
+        A date or a time; with no zone, by the log's own clock. A bare `until` includes that day.
+    exclude_addresses : str or sequence of str
+        Addresses or CIDR ranges whose requests are left out.
+    keep_params, drop_params : str or sequence of str
+        Query parameters that name a page, and that do not, whatever the log suggests.
+    keep_robots : bool
+        Count robots as visitors.
+    allow_proxy : bool
+        Read on even if proxies seem to hide the visitors.
+    gap_minutes, session_minutes : float
+        The longest pause within a session, and the longest session.
+    page_column, session_column, visitor_column, time_column, bytes_column : str, optional
+        What a table calls its columns, if they are not recognised.
+    date_order : {"dmy", "mdy"}, optional
+        How to read 01/02/2024, where no date in the table shows it.
+    public : str or sequence of str
+        Globs of pages that may be named in outputs, whatever the log shows.
+
+    Examples
+    --------
+    >>> LogSettings(exclude="/news/**", gap_minutes=20)
+    LogSettings(exclude=('/news/**',), gap_minutes=20)
+    """
+
+    log_format: str | None = None
+    host: str | None = None
+    include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
-    as_pages: tuple[str, ...] = ()  # globs of pages that look like assets, feeds or API calls
-    since: str | None = None  # a date or time; with no zone, by the log's own clock
-    until: str | None = None  # a bare date includes that day
-    exclude_addresses: tuple[str, ...] = ()  # addresses or CIDR ranges
+    as_pages: tuple[str, ...] = ()
+    since: str | None = None
+    until: str | None = None
+    exclude_addresses: tuple[str, ...] = ()
     keep_params: tuple[str, ...] = ()
     drop_params: tuple[str, ...] = ()
     keep_robots: bool = False
-    allow_proxy: bool = False  # read on even if a few addresses seem to hide everyone
+    allow_proxy: bool = False
     gap_minutes: float = 10
     session_minutes: float = 30
     page_column: str | None = None
@@ -35,11 +76,31 @@ class LogSettings:
     visitor_column: str | None = None
     time_column: str | None = None
     bytes_column: str | None = None
-    date_order: str | None = None  # "dmy" or "mdy", for a table whose dates could be either
+    date_order: str | None = None
+    public: tuple[str, ...] = ()
+
+    def __new__(cls, *values: object, **named: object) -> "LogSettings":
+        """Note which fields are given, so that an update can tell a default that is asked for."""
+        settings = super().__new__(cls)
+        given = [*(field.name for field in fields(cls)[: len(values)]), *named]
+        object.__setattr__(settings, "_given", given)
+        return settings
+
+    def given(self) -> dict[str, Any]:
+        """The fields that were passed to the constructor, by name."""
+        return {name: getattr(self, name) for name in vars(self)["_given"]}
+
+    def __repr__(self) -> str:
+        changed = (
+            f"{f.name}={value!r}"
+            for f in fields(self)
+            if (value := getattr(self, f.name)) != f.default
+        )
+        return f"LogSettings({', '.join(changed)})"
 
     def __post_init__(self) -> None:
         for name in _LISTS:
-            object.__setattr__(self, name, strings(getattr(self, name) or ()))
+            object.__setattr__(self, name, tuple(filter(None, strings(getattr(self, name) or ()))))
         for name in ("since", "until"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, str(getattr(self, name)))
@@ -64,8 +125,3 @@ class LogSettings:
         if self.include:
             left_out |= set(urls).difference(covered(urls, self.include))
         return left_out
-
-    def spelling(self, url: str) -> str:
-        """A URL as a reading with these settings shows it."""
-        keep = [name.lower() for name in self.keep_params]
-        return shown_url(url, keep, [name.lower() for name in self.drop_params])

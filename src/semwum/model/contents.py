@@ -8,6 +8,7 @@ from semwum.model.settings import Settings
 from semwum.profiles import Audiences, Profile
 from semwum.recommend import Blend
 from semwum.sessions import Sessions
+from semwum.traffic import StoredHistory
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,7 @@ class Contents:
     excluded_addresses: bool = False  # whether `reading` had any
     audit: Audit | None = None
     last_profile_id: int = 0  # that an update has given out
+    history: StoredHistory | None = None  # the requests that an update judges again
 
     def __post_init__(self) -> None:
         if self.audiences.pages is not self.sessions.pages:

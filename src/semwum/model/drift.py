@@ -6,9 +6,12 @@ from itertools import count
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Ints, unit_rows
+from semwum.arrays import Ints, Mask, unit_rows
+from semwum.logs import LogSettings
 from semwum.model.model import Model
+from semwum.model.withholding import hidden_names, mentions_any, with_pages
 from semwum.profiles import Profile
+from semwum.traffic import Access
 
 SAME_AUDIENCE = 0.5  # the least cosine between what sets two profiles apart from their sites
 LEADING = 5  # pages of a profile whose changes are reported
@@ -35,7 +38,10 @@ class Drift:
 
 
 def carry_names(old: Model, new: Model) -> Model:
-    """The new model, with the old id and label on each profile that persists. No id is reused."""
+    """The new model, with the old id and label on each profile that persists.
+
+    No id is reused, and no label is kept that names a page which is now withheld.
+    """
     from scipy.optimize import linear_sum_assignment
 
     digests = np.union1d(old.sessions.pages.digests, new.sessions.pages.digests)
@@ -46,20 +52,30 @@ def carry_names(old: Model, new: Model) -> Model:
         same = {0: old.profiles[0]}  # everyone, who differs in nothing from the site
 
     ids = count(max(old.last_profile_id, *(profile.id for profile in old.profiles)) + 1)
-    taken, profiles = {profile.label for profile in same.values()}, []
+    hidden = hidden_names(old.hierarchy, _still_public(old, new))
+    labels = {at: was.label for at, was in same.items() if not mentions_any(was.label, hidden)}
+    taken, profiles = set(labels.values()), []
     for at, profile in enumerate(new.profiles):
-        if at in same:
-            profiles.append(replace(profile, id=same[at].id, label=same[at].label))
-        else:
-            number = next(ids)
-            label = f"{profile.label} ({number})" if profile.label in taken else profile.label
-            profiles.append(replace(profile, id=number, label=label))
+        number = same[at].id if at in same else next(ids)
+        label = f"{profile.label} ({number})" if profile.label in taken else profile.label
+        profiles.append(replace(profile, id=number, label=labels.get(at, label)))
     audiences = replace(new.audiences, profiles=profiles)
     return replace(new, audiences=audiences, last_profile_id=next(ids) - 1)
 
 
+def _still_public(old: Model, new: Model) -> Mask:
+    """Which of the old model's pages may still be named. One that has only aged out may."""
+    pages, now = old.sessions.pages.withholding(new.settings.never), new.sessions.pages
+    left_out = (new.reading or LogSettings()).unwanted([url for url in pages.urls if url])
+    is_left_out = np.array([url in left_out for url in pages.urls], bool)
+    return pages.public & ~is_left_out & ~np.isin(pages.digests, now.digests[~now.public])
+
+
 def drift_between(old: Model, new: Model, added: int) -> Drift:
-    before, after = ({profile.id: profile for profile in m.profiles} for m in (old, new))
+    """What changed, where `added` sessions came in. It names nothing that is now withheld."""
+    access = np.where(_still_public(old, new), old.sessions.pages.access, Access.NEVER)
+    shown = with_pages(old, replace(old.sessions.pages, access=access.astype(np.uint8)))
+    before, after = ({profile.id: profile for profile in m.profiles} for m in (shown, new))
     was, now = (
         set(m.sessions.pages.digests[m.sessions.pages.recommendable].tolist()) for m in (old, new)
     )

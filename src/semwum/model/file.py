@@ -18,7 +18,7 @@ from scipy.sparse import csr_array
 from semwum.errors import SemwumError
 from semwum.files import PathLike, replacing
 from semwum.model.contents import Contents
-from semwum.model.migrations import migrate
+from semwum.model.migrations import migrate, with_current_rules
 from semwum.model.schema import DERIVED, FACTS, FORMAT, NOT_FACTS
 
 MANIFEST = "semwum.json"
@@ -59,7 +59,8 @@ def read_file(kind: type[Stored], path: PathLike) -> Stored:
                     f"{path} was written by a newer semwum (model format {manifest['format']}; "
                     f"this one reads up to {FORMAT}). Upgrade semwum, or mine the logs again."
                 )
-            return _Reader(archive).contents(manifest, kind)
+            version = manifest["format"]
+            return with_current_rules(_Reader(archive).contents(manifest, kind), version)
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise SemwumError(
             f"Cannot read the model {path}: {error.strerror}. Give a file written by `semwum mine`."

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from semwum.arguments import strings
-from semwum.arrays import Ints
+from semwum.arrays import columns_of
 from semwum.errors import SemwumError
 from semwum.hierarchy import Hierarchy, coverage, load_hierarchy, place, url_tree
 from semwum.inputs import Inputs
@@ -16,10 +16,10 @@ from semwum.model.settings import Settings
 from semwum.profiles import RfscSettings, find_audiences
 from semwum.progress import notes
 from semwum.recommend import Blend
-from semwum.sessions import Sessions
-from semwum.sessions.pages import MIN_VISITORS
-from semwum.sessions.reading import read_sessions
+from semwum.sessions import Pages, Reading, Sessions, read
 from semwum.similarity import check_names, default_page_similarity, reads_urls
+from semwum.traffic import MIN_VISITORS, Access
+from semwum.wording import counted
 
 
 def mine(
@@ -31,34 +31,76 @@ def mine(
     reading: LogSettings | None = None,
     rfsc: RfscSettings | None = None,
     never: str | Sequence[str] = (),
+    seed: int = 0,
     blend: bool = True,
 ) -> Model:
-    """Mine access logs, event tables, folders or data frames: one, or a list of them.
+    """Mine access logs or event tables into audiences and recommendations.
 
-    `hierarchy` is a `Hierarchy` or the files of one. Without it the URL tree serves.
-    With `blend` off, that method is learned on first use and is not saved.
+    Parameters
+    ----------
+    inputs
+        A path, a folder, an fsspec URL, "-", a Polars or pandas frame, or a list of those.
+    hierarchy
+        A `Hierarchy`, or the files of one. Without it the URL tree serves.
+    page_sim
+        The page similarity. By default "sesm" with a hierarchy, and otherwise "url".
+    session_sim
+        The session similarity.
+    reading
+        How to read the inputs.
+    rfsc
+        How to cluster the sessions.
+    never
+        Globs of pages that no output names or recommends.
+    seed
+        Of all random choices. One seed and input always give the same model.
+    blend
+        Whether to learn the default recommender now. If not, it is learned on first use.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> import semwum
+    >>> model = semwum.mine("access.log", hierarchy="site.ttl", never="/news/**", blend=False)
+    >>> model.settings.page_sim
+    'sesm'
     """
-    settings = Settings(page_sim, session_sim, rfsc or RfscSettings(), strings(never))
+    settings = Settings(page_sim, session_sim, rfsc or RfscSettings(), strings(never), seed)
     check_names(page_sim, session_sim)
     hierarchy, reading = as_hierarchy(hierarchy), reading or LogSettings()
-    sessions, audit = read_sessions(inputs, reading)
-    if not len(sessions):
-        raise SemwumError(_nothing_kept(audit))
-    model = fit(sessions, hierarchy, settings, blend=blend)
-    if not model.sessions.pages.public.any():
-        notes.warning(
-            "No page was viewed by %d visitors, so none can be shown or recommended. "
-            "Mine a longer log, or list the site's pages with --hierarchy.",
-            MIN_VISITORS,
-        )
-    left = 0 if model.hierarchy.from_urls.all() else 1 - coverage(model.hierarchy).views
-    if round(left, 3):
-        notes.info(
-            "%.1f%% of the views are of pages that no concept claims, which hang by their URLs. "
-            "`semwum build-hierarchy --log` lists them.",
-            100 * left,
-        )
-    return with_account(model, reading, audit)
+    return model_of(read(inputs, reading), reading, hierarchy, settings, blend=blend)
+
+
+def model_of(
+    reading: Reading,
+    options: LogSettings,
+    hierarchy: Hierarchy | None,
+    settings: Settings,
+    *,
+    earlier: Model | None = None,
+    blend: bool = True,
+) -> Model:
+    """The model of a reading, which keeps its history and how it was read, but no address.
+
+    An `earlier` model tells in which folders the pages lie whose URLs it did not store.
+    """
+    if not len(reading.sessions):
+        raise SemwumError(_nothing_kept(reading.audit))
+    sessions = reading.sessions
+    if earlier and hierarchy is not earlier.hierarchy:
+        sessions = sessions.over(_with_stand_in_urls(sessions.pages, earlier, hierarchy))
+    model = replace(
+        fit(sessions, hierarchy, settings, blend=blend),
+        reading=replace(options, exclude_addresses=()),
+        excluded_addresses=bool(options.exclude_addresses),
+        audit=reading.audit,
+        history=reading.stored(),
+    )
+    _note_gaps(model)
+    return model
 
 
 def fit(
@@ -70,18 +112,22 @@ def fit(
 ) -> Model:
     """A model of these sessions alone. With `blend` off, that method is learned on first use."""
     settings = settings or Settings()
-    page_sim = settings.page_sim or default_page_similarity(hierarchy is not None)
-    settings = replace(settings, page_sim=page_sim)
     sessions = sessions.recounted()
     placed = place(hierarchy, sessions)
+    placed = replace(placed, pages=placed.pages.withholding(settings.never))
+    if settings.page_sim is None:
+        page_sim = default_page_similarity(not placed.from_urls.all())
+        settings = replace(settings, page_sim=page_sim, default_page_sim=True)
     tree = None
-    if not placed.from_urls.all() and reads_urls(page_sim, settings.session_sim):
+    if not placed.from_urls.all() and reads_urls(settings.page_sim or "", settings.session_sim):
         tree = url_tree(placed.pages, placed.views).redacted()
 
     placed = placed.redacted()  # from here on, no stage can name a private page or a visitor
-    sessions = replace(sessions.over(placed.pages), visitors=marks(sessions.visitors), sizes=None)
+    # One byte of an address's hash names nobody, yet two such bytes are surely two people.
+    marks = sessions.visitors.astype(np.uint8)
+    sessions = replace(sessions.over(placed.pages), visitors=marks, sizes=None)
     _, measure = settings.measures(placed, tree)
-    audiences = find_audiences(sessions, placed, measure, settings.rfsc)
+    audiences = find_audiences(sessions, placed, measure, settings.rfsc, settings.seed)
     learned = Blend.learn(sessions, placed, audiences) if blend else None
     return Model(settings, sessions, placed, tree, audiences, learned)
 
@@ -90,19 +136,44 @@ def as_hierarchy(given: Hierarchy | Inputs | None) -> Hierarchy | None:
     return given if given is None or isinstance(given, Hierarchy) else load_hierarchy(given)
 
 
-def with_account(model: Model, reading: LogSettings, audit: Audit) -> Model:
-    """The model with how its logs were read, short of the addresses that were left out."""
-    return replace(
-        model,
-        reading=replace(reading, exclude_addresses=()),
-        excluded_addresses=bool(reading.exclude_addresses),
-        audit=audit,
-    )
+def _with_stand_in_urls(pages: Pages, earlier: Model, hierarchy: Hierarchy | None) -> Pages:
+    """Give each page with no URL a made-up one in its public folder, for a hierarchy to place."""
+    tree = earlier.url_tree or earlier.hierarchy
+    places = {digest: page for page, digest in enumerate(tree.pages.digests.tolist())}
+    listed = set(hierarchy.pages.digests.tolist()) if hierarchy else set()
+    urls, access = list(pages.urls), pages.access.copy()
+    for page, digest in enumerate(pages.digests.tolist()):
+        if not urls[page] and digest in places and digest not in listed:
+            above = columns_of(tree.ancestry, places[digest])
+            folder = tree.labels[above[(tree.named & tree.from_urls)[above] | (above == 0)][-1]]
+            urls[page] = f"{folder.rstrip('/') if folder.startswith('/') else ''}/{digest:016x}"
+            access[page] = Access.RESTRICTED
+    return replace(pages, urls=urls, access=access)
 
 
-def marks(visitors: Ints) -> Ints:
-    """A byte of each visitor's digest. It names nobody, yet two marks are surely two people."""
-    return visitors.astype(np.uint8)
+def _note_gaps(model: Model) -> None:
+    """Tell the user which views no output will show, and which the hierarchy does not claim."""
+    pages, views = model.sessions.pages, model.sessions.view_counts
+    if not pages.public.any():
+        notes.warning(
+            "No page was viewed by %d visitors, so none can be shown or recommended. "
+            "Mine a longer log, or list the site's pages with `hierarchy=`.",
+            MIN_VISITORS,
+        )
+    elif (is_withheld := ~pages.public & (pages.access != Access.NEVER)).any():
+        notes.info(
+            "No output names %s with %.1f%% of the views, as the log does not show that they are "
+            "public. `semwum sessions --withheld` lists them, and `public=` overrules it.",
+            counted(int(is_withheld.sum()), "page"),
+            100 * views[is_withheld].sum() / views.sum(),
+        )
+    left = 0 if model.hierarchy.from_urls.all() else 1 - coverage(model.hierarchy).views
+    if round(left, 3):
+        notes.info(
+            "%.1f%% of the views are of pages that no concept claims, which hang by their URLs. "
+            "`semwum build-hierarchy --log` lists them.",
+            100 * left,
+        )
 
 
 def _nothing_kept(audit: Audit) -> str:

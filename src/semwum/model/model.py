@@ -9,9 +9,13 @@ from typing import TYPE_CHECKING, Any
 from semwum.arguments import several, strings
 from semwum.errors import SemwumError
 from semwum.files import PathLike
+from semwum.inputs import Input
+from semwum.logs import LogSettings
 from semwum.model.contents import Contents
 from semwum.model.file import is_model, read_file, write_file
+from semwum.model.frames import predicted_frame, transition_graph, views_frame
 from semwum.model.schema import DERIVED
+from semwum.model.withholding import with_pages
 from semwum.progress import notes
 from semwum.recommend import (
     DEFAULT_METHOD,
@@ -28,6 +32,8 @@ from semwum.recommend import (
 from semwum.sessions import Visit
 
 if TYPE_CHECKING:
+    import networkx
+    import polars as pl
     import rdflib
 
 _NEVER_LISTS = 16  # kept ready, since a caller may give each visitor another
@@ -118,10 +124,7 @@ class Model(Contents):
 
     def visit(self, pages: str | Sequence[str], seconds: Sequence[float] | None = None) -> Visit:
         """Someone's pages, with their URLs read as the model's logs were."""
-        urls = strings(pages)
-        if self.reading and (self.reading.keep_params or self.reading.drop_params):
-            urls = tuple(map(self.reading.spelling, urls))
-        return Visit.of(self.sessions.pages, urls, () if seconds is None else seconds)
+        return Visit.of(self.sessions.pages, strings(pages), () if seconds is None else seconds)
 
     def recommender(
         self, method: str | Method = DEFAULT_METHOD, options: Mapping[str, Any] | None = None
@@ -182,7 +185,101 @@ class Model(Contents):
             return self
         return replace(self, blend=Blend.learn(self.sessions, self.hierarchy, self.audiences))
 
+    def withholding(self, never: str | Sequence[str]) -> "Model":
+        """This model without some pages, as if it had been mined with them under `never`.
+
+        Parameters
+        ----------
+        never
+            Globs of the pages that nothing may name or recommend.
+
+        Returns
+        -------
+        Model
+            Its sessions and its profiles' ids are the same. `blend` is learned again.
+
+        Examples
+        --------
+        >>> import semwum
+        >>> model = semwum.load("site.semwum").withholding("/news/**")
+        >>> [r.page for r in model.recommend([], top=1000) if r.page.startswith("/news/")]
+        []
+        """
+        stricter = with_pages(self, self.sessions.pages.withholding(strings(never)))
+        return self if stricter is self else stricter.trained()
+
+    def to_frame(self) -> "pl.DataFrame":
+        """Every mined view, with its session and that session's profile.
+
+        Returns
+        -------
+        polars.DataFrame
+            `session` (numbered from 1, oldest first), `time`, `page` (null for a private one),
+            `seconds` (the dwell time, where known), `profile` (an id) and `label`.
+
+        Examples
+        --------
+        >>> import semwum
+        >>> semwum.load("site.semwum").to_frame().columns
+        ['session', 'time', 'page', 'seconds', 'profile', 'label']
+        """
+        return views_frame(self)
+
+    def predict(self, events: Input, reading: LogSettings | None = None) -> "pl.DataFrame":
+        """The likeliest profile of each of your own sessions.
+
+        Parameters
+        ----------
+        events
+            An event table, as a Polars or pandas frame or a file. With no `session` column, all
+            the rows of a visitor are one session.
+        reading
+            Names for its columns, if they are not recognised.
+
+        Returns
+        -------
+        polars.DataFrame
+            A row for each session, in the table's order and under its id: `session`, `profile`,
+            `label` and `probability`. Where ids hold only within a visitor, `visitor` comes first.
+
+        Examples
+        --------
+        >>> import polars as pl, semwum
+        >>> events = pl.DataFrame({"session": ["a"], "page": ["/courses/cs340/sql.html"]})
+        >>> semwum.load("site.semwum").predict(events).select("session", "label").rows()
+        [('a', 'Databases')]
+        """
+        return predicted_frame(self, events, reading or LogSettings())
+
+    def transitions(self) -> "networkx.DiGraph":
+        """The steps that visitors took between public pages.
+
+        Returns
+        -------
+        networkx.DiGraph
+            A node for each page's URL, with its `views`; an edge for each step, with its `count`.
+
+        Examples
+        --------
+        >>> import semwum
+        >>> semwum.load("site.semwum").transitions().has_edge("/courses/", "/courses/cs480/")
+        True
+        """
+        return transition_graph(self)
+
     def save(self, path: PathLike) -> None:
+        """Write the model to a file, which replaces any earlier one only once it is whole.
+
+        Parameters
+        ----------
+        path
+            By custom it ends in `.semwum`.
+
+        Examples
+        --------
+        >>> import semwum
+        >>> semwum.load("site.semwum").save("copy.semwum")
+        """
         write_file(self, path)
 
     def _catalogue(self, never: tuple[str, ...]) -> Catalogue:
@@ -204,7 +301,23 @@ class Model(Contents):
 
 
 def load(path: PathLike) -> Model:
-    """Open a model that `Model.save` or `semwum mine` wrote."""
+    """Open a model that `Model.save` or `semwum mine` wrote, in this or any earlier release.
+
+    Parameters
+    ----------
+    path
+        The model file.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> import semwum
+    >>> len(semwum.load("site.semwum").profiles)
+    5
+    """
     return read_file(Model, path)
 
 

@@ -12,8 +12,7 @@ and dicts of those. It is read back by its type hint.
 """
 
 from semwum.hierarchy import Hierarchy
-from semwum.logs import Audit, LogSettings
-from semwum.logs.audit import Fingerprint
+from semwum.logs import Audit, Fingerprint, LogSettings
 from semwum.model.contents import Contents
 from semwum.model.settings import Settings
 from semwum.profiles import (
@@ -27,6 +26,7 @@ from semwum.profiles import (
 )
 from semwum.recommend import Blend
 from semwum.sessions import Pages, Sessions
+from semwum.traffic import StoredHistory
 
 FORMAT = 2
 
@@ -39,19 +39,20 @@ def _names(same: str, /, **renamed: str) -> dict[str, str]:
 FACTS: dict[type, dict[str, str]] = {
     Contents: _names(
         "settings sessions hierarchy url_tree audiences reading excluded_addresses audit "
-        "last_profile_id"
+        "last_profile_id history"
     ),
-    Settings: _names("page_sim session_sim rfsc never"),
+    Settings: _names("page_sim session_sim rfsc never seed default_page_sim"),
     # What was read
     LogSettings: _names(
         "log_format host include exclude as_pages since until keep_params drop_params keep_robots "
         "allow_proxy gap_minutes session_minutes page_column session_column visitor_column "
-        "time_column bytes_column date_order"
+        "time_column bytes_column date_order public"
     ),
-    Audit: _names("lines kept dropped host fingerprints"),
+    Audit: _names("lines kept dropped host fingerprints restored"),
+    StoredHistory: _names("requests urls hosts dropped"),  # `traffic/schema.py` has the columns
     Fingerprint: _names("head size tail"),
     # Sessions
-    Pages: _names("urls digests sizes listed shared gone"),
+    Pages: _names("urls digests sizes listed shared access actions gone"),
     Sessions: _names("pages offsets views seconds starts visitors"),
     # The hierarchy
     Hierarchy: _names(

@@ -12,7 +12,9 @@ class Settings:
     page_sim: str | None = None  # `sesm` with a hierarchy, else `url`; a model holds the name
     session_sim: str = "wss"
     rfsc: RfscSettings = field(default_factory=RfscSettings)
-    never: tuple[str, ...] = ()  # globs of the pages never to recommend
+    never: tuple[str, ...] = ()  # globs of the pages never to name or recommend
+    seed: int = 0
+    default_page_sim: bool = False  # `page_sim` was not chosen, so it follows a new hierarchy
 
     def measures(
         self, hierarchy: Hierarchy, url_tree: Hierarchy | None

@@ -1,22 +1,37 @@
-"""The nightly job: adding new logs to a model."""
+"""The nightly job: adding new logs to a model, with the result of mining them all at once."""
 
 from collections import Counter
-from dataclasses import asdict, replace
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any
 
-import numpy as np
+import polars as pl
 
-from semwum.arrays import Mask, offsets_of
+from semwum.arguments import strings
 from semwum.errors import SemwumError
 from semwum.hierarchy import Hierarchy
 from semwum.inputs import Inputs
-from semwum.logs import Audit, LogSettings
-from semwum.logs.times import DAY
+from semwum.logs import Audit, LogSettings, within
+from semwum.model.ageing import recent_history
 from semwum.model.drift import Drift, carry_names, drift_between
-from semwum.model.mining import as_hierarchy, fit, marks, with_account
+from semwum.model.mining import as_hierarchy, model_of
 from semwum.model.model import Model
+from semwum.model.settings import Settings
+from semwum.profiles import RfscSettings
 from semwum.progress import notes
-from semwum.sessions import Pages, Sessions
-from semwum.sessions.reading import read
+from semwum.sessions import Reading, read_history, view_times
+from semwum.similarity import check_names
+from semwum.traffic import History, Job, history_of_views
+
+# The options that act on a history. After a change to any other, the files given are read again.
+_NEED_NO_LINES = {
+    "host",
+    "allow_proxy",
+    "gap_minutes",
+    "session_minutes",
+    "until",
+    "exclude_addresses",
+}
 
 
 def update(
@@ -25,79 +40,154 @@ def update(
     *,
     keep_days: float | None = None,
     hierarchy: Hierarchy | Inputs | None = None,
+    page_sim: str | None = None,
+    session_sim: str | None = None,
     reading: LogSettings | None = None,
+    rfsc: RfscSettings | None = None,
+    never: str | Sequence[str] | None = None,
+    seed: int | None = None,
+    reset: str | Sequence[str] = (),
 ) -> tuple[Model, Drift]:
-    """The model with whatever `inputs` hold that it has not read yet, and what that changed.
+    """Add logs to a model. However the lines arrive, its sessions are those of mining them at once.
 
-    Sessions more than `keep_days` older than the newest are dropped. `hierarchy` replaces the
-    model's own, and what `reading` sets is laid over the options that the model was mined with.
+    Parameters
+    ----------
+    model
+        A mined or loaded model. It is not changed.
+    inputs
+        As for `mine`. Lines that the model has read count once.
+    keep_days
+        Drop the sessions that began this long before the newest.
+    hierarchy, page_sim, session_sim, rfsc, never, seed
+        As for `mine`. Each that is given replaces the model's own.
+    reading
+        The fields that it was made with replace the model's own.
+    reset
+        Names of options to set back to their defaults: those above, or fields of `LogSettings` or
+        `RfscSettings`.
+
+    Returns
+    -------
+    model : Model
+        The new model, or the same one if nothing is new. Profiles that persist keep their ids.
+    drift : Drift
+        What changed.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> model, drift = semwum.update(semwum.load("site.semwum"), "access.log")
+    >>> drift.sessions_added
+    0
     """
     if keep_days is not None and not keep_days > 0:
         raise SemwumError(f"Cannot keep {keep_days} days of sessions. Give more than zero.")
-    earlier, settings = model.audit or Audit(), _settings(model, reading or LogSettings())
+    resets = _checked(strings(reset))
+    given: dict[str, Any] = {
+        "page_sim": page_sim,
+        "session_sim": session_sim,
+        "rfsc": rfsc,
+        "seed": seed,
+    }
+    given["never"] = None if never is None else strings(never)
+    settings = _mining_settings(model, given, resets)
+    options = _reading_settings(model, reading or LogSettings(), resets)
+    check_names(settings.page_sim, settings.session_sim)
     hierarchy = as_hierarchy(hierarchy)
-    found = read(inputs, settings, skip=earlier.fingerprints)
-    added, sessions = found.sessions, model.sessions
-    sessions = _joined(sessions, added, found.gone(sessions.pages))
-    kept = _recent(sessions, keep_days)
-    if not found.audit.lines and kept.all() and hierarchy is None:
+
+    whole = _read_on(model, inputs, options)
+    added = len(whole.sessions) - len(model.sessions)
+    recent = whole
+    if keep_days and len(whole.sessions):
+        history = recent_history(whole, keep_days)
+        if len(history.requests) < len(whole.history.requests):
+            recent = Reading.of(history, options, whole.audit.fingerprints)
+    is_same = (
+        (recent.audit.lines, len(recent.sessions))
+        == ((model.audit or Audit()).lines, len(model.sessions))
+        and (settings, replace(options, exclude_addresses=()))
+        == (_mining_settings(model, {}, set()), model.reading)
+        and not (hierarchy or resets or added)
+    )
+    if is_same:
         notes.info("The model has read all of this already.")
-        return model.trained(), drift_between(model, model, added=0)
+        return (same := model.trained()), drift_between(model, same, added=0)
+    if hierarchy is None and "hierarchy" not in resets:
+        hierarchy = model.hierarchy
+    fresh = carry_names(model, model_of(recent, options, hierarchy, settings, earlier=model))
+    return fresh, drift_between(model, fresh, added)
 
-    hierarchy = model.hierarchy if hierarchy is None else hierarchy
-    fresh = fit(sessions.take(kept), hierarchy, model.settings)
-    fresh = with_account(carry_names(model, fresh), settings, _summed(earlier, found.audit))
-    return fresh, drift_between(model, fresh, added=len(added))
+
+def _checked(names: Sequence[str]) -> set[str]:
+    known = {field.name for kind in (Settings, LogSettings, RfscSettings) for field in fields(kind)}
+    known = known - {"default_page_sim"} | {"hierarchy"}
+    if unknown := set(names) - known:
+        raise SemwumError(
+            f"`reset=` knows no option {min(unknown)!r}. Give one of: {', '.join(sorted(known))}."
+        )
+    return set(names)
 
 
-def _settings(model: Model, given: LogSettings) -> LogSettings:
-    if model.excluded_addresses and not given.exclude_addresses:
+def _with_defaults(settings: Any, names: set[str]) -> Any:
+    defaults = type(settings)()
+    own = names & {field.name for field in fields(settings)}
+    return replace(settings, **{name: getattr(defaults, name) for name in own})
+
+
+def _mining_settings(model: Model, given: dict[str, Any], resets: set[str]) -> Settings:
+    settings = model.settings
+    if settings.default_page_sim:  # so it follows the hierarchy
+        settings = replace(settings, page_sim=None, default_page_sim=False)
+    settings = replace(
+        settings, **{name: value for name, value in given.items() if value is not None}
+    )
+    return _with_defaults(replace(settings, rfsc=_with_defaults(settings.rfsc, resets)), resets)
+
+
+def _reading_settings(model: Model, given: LogSettings, resets: set[str]) -> LogSettings:
+    if model.excluded_addresses and not (given.exclude_addresses or "exclude_addresses" in resets):
         raise SemwumError(
             "This model was mined with some addresses left out, and a model never stores "
-            "addresses. Give the same --exclude-address again."
+            "addresses. Give the same `exclude_addresses=` again, or name it in `reset=`."
         )
-    defaults = asdict(LogSettings())
-    changed = {name: value for name, value in asdict(given).items() if value != defaults[name]}
-    stored = model.reading or LogSettings()
-    host = stored.host or (model.audit.host if model.audit else None)
-    return replace(replace(stored, host=host, until=None), **changed)
+    stored = _with_defaults(model.reading or LogSettings(), resets | {"until"})
+    return replace(stored, **given.given())
 
 
-def _joined(old: Sessions, new: Sessions, gone: Mask) -> Sessions:
-    """Both, oldest first. A private page that comes up again gets its URL back for now."""
-    pages, at = replace(old.pages, gone=old.pages.gone | gone).union(new.pages)
-    urls, sizes = list(pages.urls), pages.sizes.copy()
-    for page, url in zip(at.tolist(), new.pages.urls, strict=True):
-        urls[page] = urls[page] or url
-    sizes[at] = np.where(np.isnan(sizes[at]), new.pages.sizes, sizes[at])
-    pages.gone[at] = new.pages.gone
-    unlisted = np.zeros(len(pages), bool)  # the hierarchy lists its pages afresh
-    both = Sessions(
-        Pages(urls, pages.digests, sizes, unlisted, pages.shared, pages.gone),
-        offsets_of(np.concatenate([old.lengths, new.lengths])),
-        np.concatenate([old.views, at[new.views]]),
-        np.concatenate([old.seconds, new.seconds]),
-        np.concatenate([old.starts, new.starts]),
-        np.concatenate([old.visitors, marks(new.visitors)]),
+def _read_on(model: Model, inputs: Inputs, settings: LogSettings) -> Reading:
+    """The reading of a model's history together with what is new in the inputs."""
+    history = model.history.unpacked() if model.history else _converted(model)
+    before, known = model.reading or LogSettings(), (model.audit or Audit()).fingerprints
+    changed = {
+        f.name for f in fields(settings) if getattr(settings, f.name) != getattr(before, f.name)
+    }
+    read_again = bool(changed - _NEED_NO_LINES) or model.excluded_addresses > bool(
+        settings.exclude_addresses
     )
-    return both.take(np.argsort(both.starts, kind="stable"))
+    if read_again and not history.requests["time"].has_nulls():  # else repeats cannot be told
+        known = ()
+    new, fingerprints = read_history(inputs, Job(settings), known)
+    history = history.superseded_by(new.history, all_roles="keep_params" in changed)
+    history = history.without(pl.col("address").is_in(new.excluded), "excluded address")
+    if "since" in changed:
+        history = history.without(
+            ~within(settings.since, None, settings.date_order), "outside period"
+        )
+    return Reading.of(history.merged(new.history), settings, [*known, *fingerprints])
 
 
-def _recent(sessions: Sessions, days: float | None) -> Mask:
-    if days is None:
-        return np.ones(len(sessions), bool)
-    if np.isnan(sessions.starts).any():
-        raise SemwumError("Some sessions have no time, so they cannot age. Drop --keep-days.")
-    return sessions.starts >= sessions.starts.max() - days * DAY
-
-
-def _summed(old: Audit, new: Audit) -> Audit:
-    dropped = Counter(old.dropped)
-    dropped.update(new.dropped)
-    return Audit(
-        old.lines + new.lines,
-        old.kept + new.kept,
-        dict(dropped.most_common()),
-        old.host or new.host,
-        old.fingerprints + new.fingerprints,
+def _converted(model: Model) -> History:
+    """The history of a model that has none: one of format 1, or one fitted to sessions."""
+    sessions, audit = model.sessions, model.audit or Audit()
+    views = pl.DataFrame(
+        {
+            "session": sessions.rows,
+            "address": sessions.addresses[sessions.rows],
+            "time": view_times(sessions).dt.epoch("us") / 1e6,
+            "bytes": pl.Series(sessions.pages.sizes[sessions.views]).fill_nan(None),
+            "url": sessions.views,
+        }
     )
+    pages, dropped = sessions.pages, Counter(audit.dropped)
+    dropped["aged out"] += max(audit.kept - len(views), 0)
+    return history_of_views(views, pages.urls, pages.digests, pages.gone, audit.host, dropped)

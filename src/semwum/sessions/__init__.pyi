@@ -1,8 +1,12 @@
-from .pages import MIN_VISITORS as MIN_VISITORS
+from .events import event_table as event_table
+from .events import view_times as view_times
 from .pages import UNKNOWN as UNKNOWN
 from .pages import Pages as Pages
 from .pages import page_digest as page_digest
+from .reading import Reading as Reading
 from .reading import as_sessions as as_sessions
+from .reading import read as read
+from .reading import read_history as read_history
 from .reading import read_sessions as read_sessions
 from .reading import read_views as read_views
 from .splits import split_at_random as split_at_random
@@ -10,4 +14,5 @@ from .splits import split_by_time as split_by_time
 from .splits import unobserved as unobserved
 from .visit import MAX_VIEWS as MAX_VIEWS
 from .visit import Visit as Visit
+from .weighted import MIN_VISITORS as MIN_VISITORS
 from .weighted import Sessions as Sessions

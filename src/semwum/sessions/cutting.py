@@ -6,6 +6,7 @@ import polars as pl
 from semwum.arrays import Floats, Mask
 from semwum.sessions.pages import Pages
 from semwum.sessions.weighted import Sessions
+from semwum.traffic import ADDRESS_BITS_OF_VISITOR
 
 
 def session_starts(new_visitor: Mask, times: Floats, gap: float, length: float) -> Mask:
@@ -26,17 +27,29 @@ def session_starts(new_visitor: Mask, times: Floats, gap: float, length: float) 
 
 
 def cut(views: pl.DataFrame, gap: float, length: float) -> pl.DataFrame:
-    """Views sorted by visitor and time, now with each session's together and its `first` marked."""
-    if views["from_table"].any():  # a row with no time stays behind the row before it
-        group = ["visitor", "session"]
-        place = pl.col("time").forward_fill().backward_fill().over(group, order_by="order")
-        views = views.with_columns(place=place if views["time"].has_nulls() else "time")
-        views = views.sort(*group, "place", "order")
-    times = views["place" if "place" in views else "time"].to_numpy()
-    changes = (pl.col(name).ne_missing(pl.col(name).shift()) for name in ("visitor", "session"))
-    new = views.select(pl.any_horizontal(changes)).to_series().to_numpy()
-    given = views["session"].is_not_null().to_numpy()
-    return views.with_columns(first=session_starts(new, np.where(given, 0, times), gap, length))
+    """Views by visitor and time, now with each session's together and its `first` marked.
+
+    A table's sessions stand as given. One goes on in another table unless `length` has passed.
+    """
+    place, table = pl.col("time"), pl.col("order") // 2**32
+    group = ["visitor", "session"]
+    if (views["role"] == "event").any():
+        if views["time"].has_nulls():  # a row with no time stays behind the row before it
+            place = place.forward_fill().backward_fill().over(*group, table, order_by="order")
+        views = views.sort(*group, place, pl.when(role="event").then("order"), maintain_order=True)
+    views = views.with_columns(place=place)
+    changes = [pl.col(name).ne_missing(pl.col(name).shift()) for name in group]
+    is_apart = (pl.col("place").diff() > length).fill_null(True)
+    is_reused = pl.col("session").is_not_null() & (table != table.shift()) & is_apart
+    new = views.select(pl.any_horizontal(*changes, is_reused).fill_null(True)).to_series()
+    times = np.where(views["session"].is_not_null().to_numpy(), 0, views["place"].to_numpy())
+    return views.with_columns(first=session_starts(new.to_numpy(), times, gap, length))
+
+
+def visitor_digests() -> pl.Expr:
+    """Each view's visitor, with its last bits replaced by its address's."""
+    values = 2**ADDRESS_BITS_OF_VISITOR
+    return pl.col("visitor") // values * values + pl.col("address") % values
 
 
 def gathered(views: pl.DataFrame, pages: Pages) -> Sessions:
@@ -47,14 +60,24 @@ def gathered(views: pl.DataFrame, pages: Pages) -> Sessions:
     seconds = np.diff(times, append=np.nan)
     seconds[offsets[1:] - 1] = np.nan
     seconds[(starts == ends).repeat(np.diff(offsets))] = np.nan  # one time for all tells no dwell
-    firsts = views.select("tie", "visitor")[heads].with_columns(start=starts)
+    firsts = views.select("role", "order", "address", "agent", "visitor")[heads]
+    ties = pl.when(role="event").then("order"), "address", "agent", "visitor"
+    order = firsts.select(pl.arg_sort_by(pl.Series(starts), *ties)).to_series().to_numpy()
     sessions = Sessions(
         pages=pages,
         offsets=offsets,
         views=views["page"].to_numpy(),
         seconds=seconds,
         starts=starts,
-        visitors=firsts["visitor"].to_numpy(),
+        visitors=firsts.select(visitor_digests()).to_series().to_numpy(),
         sizes=views["bytes"].to_numpy() if views["bytes"].count() else None,
     )
-    return sessions.take(firsts.select(pl.arg_sort_by("start", "tie", "visitor"))[:, 0].to_numpy())
+    return sessions.take(order)
+
+
+def page_sizes(views: pl.DataFrame, pages: int) -> Floats:
+    """The median of each page's full responses, or NaN."""
+    medians = views.group_by("page").agg(pl.median("bytes"))
+    sizes = np.full(pages, np.nan)
+    sizes[medians["page"].to_numpy()] = medians["bytes"].to_numpy()
+    return sizes

@@ -6,13 +6,19 @@ import polars as pl
 from semwum.sessions.weighted import Sessions
 
 
-def event_table(sessions: Sessions) -> pl.DataFrame:
-    """A row for each view: `session`, `visitor` (a digest), `time` (UTC), `page` and `bytes`."""
-    rows, views = sessions.rows, sessions.views
+def view_times(sessions: Sessions) -> pl.Series:
+    """When each view began, in UTC; null where its session has no time."""
+    rows = sessions.rows
     dwell = np.round(np.nan_to_num(sessions.seconds) * 1e6).astype(np.int64)
     elapsed = dwell.cumsum() - dwell
     starts = (pl.Series(sessions.starts).fill_nan(None) * 1e6).round().cast(pl.Int64)
-    time = starts[rows] + pl.Series(elapsed - elapsed[sessions.offsets[rows]])
+    times = starts[rows] + pl.Series(elapsed - elapsed[sessions.offsets[rows]])
+    return times.cast(pl.Datetime("us", "UTC")).rename("time")
+
+
+def event_table(sessions: Sessions) -> pl.DataFrame:
+    """A row for each view: `session`, `visitor` (a digest), `time`, `page` and `bytes`."""
+    rows, views = sessions.rows, sessions.views
     visitors = pl.Series(
         [f"v{digest:016x}" for digest in sessions.visitors.tolist()], dtype=pl.String
     )
@@ -21,7 +27,7 @@ def event_table(sessions: Sessions) -> pl.DataFrame:
         {
             "session": rows + 1,
             "visitor": visitors[rows],
-            "time": time.cast(pl.Datetime("us")).dt.strftime("%Y-%m-%dT%H:%M:%S%.fZ"),
+            "time": view_times(sessions),
             "page": pl.Series(sessions.pages.urls, dtype=pl.String)[views],
             "bytes": sizes.fill_nan(None).round().cast(pl.Int64),
         }

@@ -1,27 +1,20 @@
 """The page vocabulary: the only place where URLs and matrix indices meet."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from hashlib import blake2b
 
 import numpy as np
 from numpy.typing import NDArray
 
 from semwum.arrays import Floats, Ints, Mask
-from semwum.urls import page_key
+from semwum.traffic import Access
+from semwum.urls import covered, page_digest, page_parts, parameter_names, shown_url
 
-MIN_VISITORS = 3
 UNKNOWN = -1
 
 
-def page_digest(url: str) -> int:
-    """A 64-bit name for a page, the same for all its spellings, that does not give its URL."""
-    key = page_key(url).encode(errors="replace")
-    return int.from_bytes(blake2b(key, digest_size=8).digest())
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Pages:
     """A site's pages. Every field has one entry for each page."""
 
@@ -29,7 +22,9 @@ class Pages:
     digests: NDArray[np.uint64]
     sizes: Floats  # median bytes of its full responses; NaN if there were none
     listed: Mask  # named by the user's hierarchy or sitemap
-    shared: Mask  # viewed by at least MIN_VISITORS visitors
+    shared: Mask  # viewed from at least MIN_VISITORS addresses
+    access: NDArray[np.uint8]  # an `Access`: what else decides whether it is public
+    actions: Mask  # no page to read: an action, a form's result or a page behind a login
     gone: Mask  # missing or redirecting by the log's end
 
     @classmethod
@@ -41,20 +36,30 @@ class Pages:
             sizes=np.full(len(urls), np.nan),
             listed=np.full(len(urls), listed),
             shared=np.zeros(len(urls), bool),
+            access=np.full(len(urls), Access.BY_VISITORS, np.uint8),
+            actions=np.zeros(len(urls), bool),
             gone=np.zeros(len(urls), bool),
         )
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} pages, {self.public.sum():,} of them public>"
 
     def __len__(self) -> int:
         return len(self.urls)
 
     @cached_property
     def public(self) -> Mask:
-        """The pages that may be named to anyone."""
-        return self.listed | self.shared
+        """The pages that may be named to anyone. Every output asks this."""
+        access, has_url = self.access, np.array([bool(url) for url in self.urls], bool)
+        shown = self.shared & (access == Access.BY_VISITORS)
+        return (
+            has_url & (access != Access.NEVER) & (shown | self.listed | (access == Access.ALLOWED))
+        )
 
     @cached_property
     def recommendable(self) -> Mask:
-        return self.public & ~self.gone
+        """The public pages that are still there, and are pages to read."""
+        return self.public & ~self.gone & ~self.actions
 
     @cached_property
     def effective_sizes(self) -> Floats:
@@ -76,30 +81,65 @@ class Pages:
         found = [spelled[u] if u in spelled else index.get(page_digest(u), UNKNOWN) for u in urls]
         return np.array(found, np.int64)
 
+    def resolve(self, urls: Sequence[str]) -> Ints:
+        """The public page that each of a live visit's URLs shows, or UNKNOWN.
+
+        A parameter counts only if it names a public page at the same path. A private page is
+        unknown, so that no answer can confirm it.
+        """
+        found = self.find(url if url in self._spelled else self._as_logged(url) for url in urls)
+        return np.where(self._public_or_false[found], found, UNKNOWN)
+
+    @cached_property
+    def _public_or_false(self) -> Mask:
+        return np.append(self.public, False)  # so that UNKNOWN indexes False
+
+    @cached_property
+    def _naming_parameters(self) -> dict[int, set[str]]:
+        """For the digest of a path, the parameters of its public pages."""
+        names: dict[int, set[str]] = {}
+        for url, is_public in zip(self.urls, self.public.tolist(), strict=True):
+            if is_public and "?" in url:
+                path, parameters = page_parts(url)
+                names.setdefault(path, set()).update(one.name for one in parameters)
+        return names
+
+    def _as_logged(self, url: str) -> str:
+        if "?" not in url:
+            return url
+        naming = self._naming_parameters.get(page_parts(url)[0], set())
+        return shown_url(url, keep=naming, drop=parameter_names(url) - naming)
+
+    def withholding(self, globs: Sequence[str]) -> "Pages":
+        """The same pages, of which those that the globs cover are never named."""
+        if not globs:
+            return self
+        access = self.access.copy()
+        access[self.find(covered(filter(None, self.urls), globs))] = Access.NEVER
+        return replace(self, access=access)
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "urls"}
+
     def take(self, pages: Ints) -> "Pages":
         urls = [self.urls[page] for page in pages.tolist()]
-        columns = (self.digests, self.sizes, self.listed, self.shared, self.gone)
-        return Pages(urls, *(column[pages] for column in columns))  # type: ignore[arg-type]
+        return Pages(urls, **{name: array[pages] for name, array in self._arrays().items()})
 
     def union(self, other: "Pages") -> tuple["Pages", Ints]:
         """These pages in place, then those that only `other` has; and where each of `other` is.
 
-        A page in both keeps its spelling, size and state from here, and is public if either is.
+        A page in both keeps its spelling, size and state from here, and is listed if either is.
         """
         at = np.array([self._index.get(digest, UNKNOWN) for digest in other.digests.tolist()], int)
         new = at == UNKNOWN
         at[new] = len(self) + np.arange(new.sum())
         extra = other.take(np.flatnonzero(new))
-        joined = Pages(
-            urls=self.urls + extra.urls,
-            digests=np.concatenate([self.digests, extra.digests]),
-            sizes=np.concatenate([self.sizes, extra.sizes]),
-            listed=np.concatenate([self.listed, extra.listed]),
-            shared=np.concatenate([self.shared, extra.shared]),
-            gone=np.concatenate([self.gone, extra.gone]),
-        )
+        arrays = {
+            name: np.concatenate([array, getattr(extra, name)])
+            for name, array in self._arrays().items()
+        }
+        joined = Pages(self.urls + extra.urls, **arrays)
         joined.listed[at] |= other.listed
-        joined.shared[at] |= other.shared
         return joined, at
 
     def redacted(self) -> "Pages":

@@ -1,4 +1,4 @@
-"""Reading logs and event tables into sessions."""
+"""Reading logs and event tables into sessions: collect the requests, judge them, cut the views."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -8,66 +8,123 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from semwum.arrays import Mask
 from semwum.inputs import Inputs
-from semwum.logs import Audit, Fingerprint, LogSettings
-from semwum.logs.audit import UNPARSED
-from semwum.logs.sources import Sources
-from semwum.logs.times import within
+from semwum.logs import UNPARSED, Audit, Fingerprint, LogSettings, Sources, within
 from semwum.progress import stage
-from semwum.sessions import stages
-from semwum.sessions.cutting import gathered
+from semwum.sessions.cutting import cut, gathered, page_sizes, visitor_digests
 from semwum.sessions.pages import Pages
-from semwum.sessions.vocabulary import Vocabulary, gone_pages, page_sizes
 from semwum.sessions.weighted import Sessions
-from semwum.traffic.traffic import Job, Responses
-from semwum.workers import workers
+from semwum.traffic import Access, Collected, History, Job, StoredHistory, Traffic, collect, judge
 
 _DEFAULTS = LogSettings()
+_NO_REFERRERS = pl.DataFrame(schema={"logged_referrer": pl.String})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Reading:
     """All that one reading found."""
 
     audit: Audit
     samples: dict[str, list[str]]  # of the dropped lines, by reason; they hold addresses
+    history: History
+    traffic: Traffic
     views: pl.DataFrame  # each session's are together, with the `first` marked
-    vocabulary: Vocabulary
-    responses: Responses
+
+    @classmethod
+    def of(
+        cls,
+        history: History,
+        settings: LogSettings,
+        fingerprints: Iterable[Fingerprint] = (),
+        samples: int = 0,
+    ) -> "Reading":
+        """Judge a history, and cut its views into sessions."""
+        with stage("Finding sessions"):
+            traffic = judge(history, settings, samples)
+            views = cut(traffic.views, 60 * settings.gap_minutes, 60 * settings.session_minutes)
+        counts = history.dropped + traffic.tally.dropped
+        dropped = dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+        dropped.setdefault(UNPARSED, 0)
+        audit = Audit(
+            lines=traffic.kept + counts.total(),
+            kept=traffic.kept,
+            dropped=dropped,
+            host=traffic.host.name,
+            fingerprints=tuple(fingerprints),
+            restored=len(views) - traffic.kept,
+        )
+        return cls(audit, traffic.tally.samples, history, traffic, views)
 
     @cached_property
     def sessions(self) -> Sessions:
-        urls, targets = self.vocabulary.urls, self.vocabulary.targets
-        sizes, gone = page_sizes(self.views, len(urls)), self._gone(targets, len(urls))
-        return gathered(self.views, replace(Pages.of(urls), sizes=sizes, gone=gone)).recounted()
+        table = self.traffic.pages
+        is_withheld = table["withheld"].is_not_null().to_numpy()
+        access = np.where(is_withheld, Access.RESTRICTED, Access.BY_VISITORS)
+        pages = Pages(
+            urls=table["url"].fill_null("").to_list(),
+            digests=table["digest"].to_numpy(),
+            sizes=page_sizes(self.views, len(table)),
+            listed=np.zeros(len(table), bool),
+            shared=~is_withheld,
+            access=np.where(table["allowed"], Access.ALLOWED, access).astype(np.uint8),
+            actions=table["action"].to_numpy(),
+            gone=table["gone"].to_numpy(),
+        )
+        return gathered(self.views, pages).recounted()
 
     def counts(self) -> dict[str, Any]:
         """The audit's figures, and the number of sessions and pages, without building them."""
-        audit, sessions = self.audit, self.views["first"].sum()
-        lines = {"lines": audit.lines, "kept": audit.kept, "dropped": audit.dropped}
-        return lines | {
-            "sessions": sessions,
-            "pages": len(self.vocabulary.urls),
+        audit, pages = self.audit, self.traffic.pages
+        return {
+            "lines": audit.lines,
+            "kept": audit.kept,
+            "dropped": audit.dropped,
+            "restored": audit.restored,
+            "sessions": self.views["first"].sum(),
+            "pages": len(pages),
+            "withheld": pages["withheld"].count(),
             "host": audit.host,
         }
 
-    def gone(self, pages: Pages) -> Mask:
-        """Which pages of an earlier reading these logs show to be missing or redirecting."""
-        targets = pl.DataFrame({"target": pl.Series(pages.urls, dtype=pl.String).hash()})
-        return self._gone(targets.with_row_index("page"), len(pages))
+    def withheld(self) -> pl.DataFrame:
+        """The `page`, `views`, `people` and `reason` of each page that is never offered."""
+        views = np.bincount(self.views["page"].to_numpy(), minlength=len(self.traffic.pages))
+        not_offered = pl.when("action").then(pl.lit("action")).when("gone").then(pl.lit("gone"))
+        reason = pl.coalesce(pl.col("withheld").cast(pl.String), not_offered)
+        table = self.traffic.pages.select(page="url", views=views, people="people", reason=reason)
+        return table.drop_nulls("reason").sort("views", "page", descending=[True, False])
 
-    def _gone(self, targets: pl.DataFrame, count: int) -> Mask:
-        return np.isin(np.arange(count), gone_pages(targets, self.responses, self.audit.host))
+    def stored(self) -> StoredHistory:
+        """The history, with nothing that a model may not hold."""
+        history = replace(self.history, urls=self.traffic.public_urls())
+        return StoredHistory.of(history, self.traffic.host.names)
 
 
 def read_sessions(
     inputs: Inputs, settings: LogSettings = _DEFAULTS, *, skip: Iterable[Fingerprint] = ()
 ) -> tuple[Sessions, Audit]:
-    """The sessions of some logs or event tables, and the account of their lines.
+    """Read access logs or event tables into the sessions of people.
 
-    `inputs` is a path, a folder, an fsspec URL, "-", a Polars or pandas frame, or a list of those.
-    What the fingerprints in `skip` cover, from an earlier `Audit`, is not read again.
+    Parameters
+    ----------
+    inputs
+        A path, a folder, an fsspec URL, "-", a Polars or pandas frame, or a list of those.
+    settings
+        How to read them.
+    skip
+        The `fingerprints` of an earlier `Audit`. What they cover is not read again.
+
+    Returns
+    -------
+    sessions : Sessions
+    audit : Audit
+        What became of every line.
+
+    Examples
+    --------
+    >>> sessions, audit = read_sessions("access.log")
+    >>> audit.lines == audit.kept + sum(audit.dropped.values())
+    True
     """
     reading = read(inputs, settings, skip=skip)
     return reading.sessions, reading.audit
@@ -78,11 +135,20 @@ def as_sessions(given: Sessions | Inputs, settings: LogSettings | None) -> Sessi
 
 
 def read_views(inputs: Inputs, settings: LogSettings = _DEFAULTS) -> tuple[pl.DataFrame, Audit]:
-    """People's page views as `visitor`, `time`, `page` and `referrer`, which is left as logged."""
+    """Views of public pages: `visitor`, `person`, `time`, `page` and the logged `referrer`.
+
+    Different values of `person` are surely different people.
+    """
     reading = read(inputs, settings, referrers=True)
-    pages = pl.Series(reading.vocabulary.urls, dtype=pl.String)[reading.views["page"]]
-    referrer = pl.col("referrer").replace(["-", ""], None)
-    return reading.views.select("visitor", "time", page=pages, referrer=referrer), reading.audit
+    public = reading.traffic.pages.select(pl.when(pl.col("withheld").is_null()).then("url"))
+    views = pl.concat([reading.views, _NO_REFERRERS], how="diagonal").select(
+        visitor_digests(),
+        "person",
+        "time",
+        page=public.to_series()[reading.views["page"]],
+        referrer=pl.col("logged_referrer").replace(["-", ""], None),
+    )
+    return views.drop_nulls("page"), reading.audit
 
 
 def read(
@@ -94,16 +160,21 @@ def read(
     referrers: bool = False,
 ) -> Reading:
     """As `read_sessions`, with up to `samples` of the lines that each reason dropped."""
+    collected, fingerprints = read_history(inputs, Job(settings, samples, referrers), skip)
+    reading = Reading.of(collected.history, settings, fingerprints, samples)
+    for reason, lines in collected.samples.items():
+        reading.samples[reason] = (lines + reading.samples.get(reason, []))[:samples]
+    return reading
+
+
+def read_history(
+    inputs: Inputs, job: Job, skip: Iterable[Fingerprint] = ()
+) -> tuple[Collected, list[Fingerprint]]:
+    """The requests of some inputs, and the fingerprints of the files that were read whole."""
+    settings = job.settings
     within(settings.since, settings.until, settings.date_order)  # a bad date fails before the work
-    job, sources = Job(settings, samples, referrers), Sources(inputs, settings, skip)
-    with workers() as pool:
-        parts, report = stages.sift(pool, job, sources)
-        with stage("Finding sessions"):
-            parts = stages.judge(pool, job, parts, report.views)
-            vocabulary = stages.settle_pages(pool, job, parts, report)
-            views = stages.sessionise(pool, job, parts, vocabulary, report.tally)
-    dropped = dict(sorted(report.tally.dropped.items(), key=lambda item: (-item[1], item[0])))
-    dropped.setdefault(UNPARSED, 0)
-    lines = len(views) + sum(dropped.values())
-    audit = Audit(lines, len(views), dropped, vocabulary.choice.host, tuple(sources.seen.added))
-    return Reading(audit, report.tally.samples, views, vocabulary, report.responses)
+    sources = Sources(inputs, settings, skip)
+    collected = collect(job, sources)
+    # The lines after `until` are still to be read.
+    is_partial = settings.until and collected.history.dropped["outside period"]
+    return collected, [] if is_partial else sources.seen.added

@@ -7,8 +7,8 @@ import polars as pl
 
 from semwum.arrays import Ints
 from semwum.errors import SemwumError
+from semwum.sessions.cutting import page_sizes
 from semwum.sessions.pages import Pages
-from semwum.sessions.vocabulary import page_sizes
 from semwum.sessions.weighted import Sessions
 
 

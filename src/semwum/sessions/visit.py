@@ -21,7 +21,7 @@ MAX_VIEWS = 10_000
 class Visit:
     pages: Pages
     urls: Sequence[str]  # as given, in viewing order
-    views: Ints  # the page of each, or UNKNOWN
+    views: Ints  # the public page of each, or UNKNOWN
     seconds: Floats  # the dwell of each, or NaN
 
     @classmethod
@@ -37,7 +37,7 @@ class Visit:
         padded = np.array([*seconds, *[np.nan] * (len(urls) - len(seconds))], float)
         if any(dwell < 0 or dwell == np.inf for dwell in padded[: len(seconds)]):
             raise SemwumError("A dwell time is a number of seconds, zero or more.")
-        return cls(pages, urls, pages.find(urls), padded)
+        return cls(pages, urls, pages.resolve(urls), padded)
 
     @cached_property
     def weights(self) -> scipy.sparse.csr_array:

@@ -10,12 +10,13 @@ import numpy as np
 import scipy  # its `sparse` loads on first use, which reading logs never comes to
 
 from semwum.arrays import Floats, Ints, Mask, offsets_of, spans
-from semwum.sessions.pages import MIN_VISITORS, Pages
+from semwum.sessions.pages import Pages
 from semwum.sessions.significance import significance
+from semwum.traffic import MIN_VISITORS
 from semwum.urls import page_key
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Sessions:
     """Sessions, oldest first, with their views laid end to end in viewing order."""
 
@@ -24,7 +25,7 @@ class Sessions:
     views: Ints  # the page of each view
     seconds: Floats  # the dwell of each view; NaN where unknown, as for a session's last
     starts: Floats  # Unix time of each session; NaN where unknown
-    visitors: Ints  # a digest of each session's visitor; a model keeps one byte of it
+    visitors: Ints  # a digest of each session's visitor; a model keeps its last byte
     sizes: Floats | None = None  # the bytes of each view, or NaN; a model does not keep them
 
     @classmethod
@@ -44,6 +45,16 @@ class Sessions:
 
     def __len__(self) -> int:
         return len(self.starts)
+
+    def __repr__(self) -> str:
+        return (
+            f"<{len(self):,} sessions of {len(self.views):,} views over {len(self.pages):,} pages>"
+        )
+
+    @property
+    def addresses(self) -> Ints:
+        """The last bits of each session's visitor. Different values are different addresses."""
+        return self.visitors.astype(np.uint16)
 
     @cached_property
     def lengths(self) -> Ints:
@@ -102,14 +113,18 @@ class Sessions:
         """The same sessions, over a vocabulary that begins with their own."""
         return replace(self, pages=pages)
 
+    @cached_property
+    def address_counts(self) -> Ints:
+        """From how many different addresses each page was viewed."""
+        addresses = np.unique(self.addresses, return_inverse=True)[1][self.rows]
+        seen_from = scipy.sparse.csr_array(
+            (np.ones(len(self.views), bool), (self.views, addresses)), (len(self.pages), len(self))
+        )
+        return np.diff(seen_from.indptr)
+
     def recounted(self) -> Sessions:
         """The same sessions over only the pages that they view, with visitors counted afresh."""
         viewed = self.view_counts > 0
         views = (viewed.cumsum() - 1)[self.views].astype(np.int32)
-        visitors = np.unique(self.visitors, return_inverse=True)[1][self.rows]
-        seen_by = scipy.sparse.csr_array(
-            (np.ones(len(views), bool), (views, visitors)), (viewed.sum(), len(self))
-        )
-        pages = self.pages.take(np.flatnonzero(viewed))
-        shared = np.diff(seen_by.indptr) >= MIN_VISITORS
-        return replace(self, pages=replace(pages, shared=shared), views=views)
+        pages = replace(self.pages, shared=self.address_counts >= MIN_VISITORS)
+        return replace(self, pages=pages.take(np.flatnonzero(viewed)), views=views)

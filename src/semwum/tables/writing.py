@@ -10,6 +10,7 @@ from semwum.files import PathLike, replacing
 from semwum.tables.cells import FORMULA
 
 _ENDINGS = ("csv", "tsv", "parquet", "jsonl", "ndjson", "json", "txt")
+_ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
 _COMPRESSIONS = ("gz", "bz2", "xz", "zst")
 
 
@@ -30,6 +31,8 @@ def write_table(frame: pl.DataFrame, path: PathLike) -> None:
     from xopen import xopen
 
     ending, packing = table_format(path)
+    if ending != "parquet":
+        frame = frame.with_columns(pl.col(pl.Datetime("us", "UTC")).dt.strftime(_ISO_TIME))
     if ending == "parquet":
         frame.write_parquet(buffer := io.BytesIO())
         content = buffer.getvalue()

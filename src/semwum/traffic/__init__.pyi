@@ -1,1 +1,16 @@
+from .batch import Job as Job
+from .collecting import Collected as Collected
+from .collecting import collect as collect
+from .converting import history_of_views as history_of_views
+from .explaining import UrlExplanation as UrlExplanation
+from .explaining import explain_url as explain_url
+from .history import History as History
+from .judging import Traffic as Traffic
+from .judging import judge as judge
+from .levels import MIN_VISITORS as MIN_VISITORS
+from .levels import Access as Access
+from .privacy import WITHHELD as WITHHELD
+from .privacy import judge_by_name as judge_by_name
+from .schema import ADDRESS_BITS_OF_VISITOR as ADDRESS_BITS_OF_VISITOR
+from .storing import StoredHistory as StoredHistory
 from .tally import REASONS as REASONS

@@ -5,7 +5,8 @@ from functools import cache
 
 import polars as pl
 
-from semwum.columns import digests
+from semwum.columns import digests, first_of
+from semwum.traffic.schema import CLIENT
 
 # What the maintained list misses: new robots name themselves in the same few ways.
 _TELLTALE = r"""(?ix)
@@ -15,20 +16,35 @@ _TELLTALE = r"""(?ix)
   | health-?check | kube-probe | internal\ dummy | ^mozilla/[0-9.]+\ \(compatible;?\ ?\)$
 """
 _BROWSER = r"(?i)^(?:mozilla|opera|lynx|e?links|w3m|dillo|netsurf|ucweb|nokia|blackberry)"
+_SEARCH_CRAWLER = (
+    r"(?i)googlebot|bingbot|msnbot|yandexbot|baiduspider|duckduckbot|applebot|yahoo! slurp"
+    r"|seznambot|sogou|yeti/|qwant|petalbot"
+)
+_AGENT_VALUES = 2**12
 
 
 def describe_agents(agents: pl.DataFrame) -> pl.DataFrame:
-    """For each `agent`: its digest, whether it is a `robot`'s, and whether it is a `browser`'s."""
+    """For each `agent`: its full digest, the 12 bits that are kept, and its kind of `client`."""
     text = pl.col("agent")
     spaced = text.str.replace_all(r"%2520|%20|\+", " ")  # as IIS and CloudFront write spaces
     agent = agents.select(pl.when(text.str.contains(" ")).then(text).otherwise(spaced)).to_series()
     words, pattern = _listed()
     listed = agent.str.contains_any(words) | agent.str.contains(pattern)
     telltale = agent.str.contains(_TELLTALE) & ~agent.str.contains("(?i)cubot")  # a make of phone
+    kinds = {
+        "search crawler": (listed | telltale) & agent.str.contains(_SEARCH_CRAWLER),
+        "robot": listed | telltale,
+        "not a browser": ~agent.str.contains(_BROWSER),
+        "Firefox": agent.str.contains("Firefox/", literal=True),
+        "Chrome": agent.str.contains("Chrome/", literal=True),
+        "Safari": agent.str.contains("AppleWebKit/", literal=True),
+        "other browser": agent.is_not_null(),
+    }
+    digest = digests(agent.replace("-", ""))
     return pl.select(
-        agent_digest=digests(agent.replace("-", "")),
-        robot=(listed | telltale).fill_null(False),
-        browser=agent.str.contains(_BROWSER),
+        agent_digest=digest,
+        agent_hash=(digest % _AGENT_VALUES).cast(pl.UInt16),
+        client=first_of({name: pl.lit(holds) for name, holds in kinds.items()}, CLIENT),
     )
 
 

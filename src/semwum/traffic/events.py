@@ -1,17 +1,15 @@
-"""From the rows of an event table to page views."""
+"""From the rows of an event table to requests."""
 
 import polars as pl
 
 from semwum.columns import digests, first_of, per_distinct
 from semwum.errors import SemwumError
-from semwum.logs.audit import UNPARSED
-from semwum.logs.events import ALIASES, Events
-from semwum.logs.hosts import site_of
-from semwum.logs.settings import LogSettings
-from semwum.logs.times import parse_times, within
+from semwum.logs import EVENT_COLUMNS, UNPARSED, Events, LogSettings, parse_times, within
 from semwum.tables import numbers
+from semwum.traffic.batch import Batch, Job
+from semwum.traffic.kinds import KIND
+from semwum.traffic.schema import ADDRESS_BITS_OF_VISITOR, ROLE
 from semwum.traffic.tally import REASON, Tally
-from semwum.traffic.traffic import Job, Report, Responses, Traffic
 from semwum.urls import MAX_URL_BYTES
 
 _NOBODY = [
@@ -19,36 +17,44 @@ _NOBODY = [
     *("NA", "N/A", "n/a", "#N/A", "-", "\\N"),
 ]
 _OWN_VISITOR = "^v([0-9a-f]{16})$"  # as `semwum sessions` writes one
+_UNIQUE_NAME = 8  # characters in a session's name, from which it holds across tables
 
 
-def sift_events(job: Job, events: Events, order: int) -> tuple[Traffic, Report]:
-    """`order` is the place of the table's first row among all."""
-    report, settings = Report(events.name, Tally(job.samples), is_table=True), job.settings
+def read_table_rows(job: Job, events: Events, order: int) -> Batch:
+    """The page views of a table. `order` is the place of its first row among all."""
+    batch = Batch(events.name, Tally(job.samples), lines=len(events.rows), is_table=True)
+    settings = job.settings
     rows = _timed(_completed(events.rows, job), settings).with_row_index("row")
     unreadable = pl.col("spelled").is_not_null() & pl.col("time").is_null()
     reasons = {
+        "other event": ~pl.col("is_view"),
         "incomplete": pl.col("page").is_null() | pl.coalesce("session", "visitor").is_null(),
         UNPARSED: unreadable | (pl.col("page").str.len_bytes() > MAX_URL_BYTES),
         "outside period": ~within(settings.since, settings.until, settings.date_order),
     }
-    if len(bad := rows.filter(~reasons["incomplete"], reasons[UNPARSED])):
+    if len(bad := rows.filter("is_view", ~reasons["incomplete"], reasons[UNPARSED])):
         row, time, page = bad.select("row", "spelled", "page").row(0)
-        report.first_unparsed = f"row {row + 1}, with the time {time!r} and the page {page!r}"
+        batch.first_unparsed = f"row {row + 1}, with the time {time!r} and the page {page!r}"
     if (settings.since or settings.until) and rows["spelled"].is_null().all() and len(rows):
-        raise SemwumError(f"{events.name} has no times. Leave out --since and --until.")
-    rows = _identified(report.tally.keep(rows, first_of(reasons, REASON)), order)
-    rows = per_distinct(rows, ["page"], _located)
+        raise SemwumError(f"{events.name} has no times. Leave out `since=` and `until=`.")
+    rows = _identified(batch.tally.keep(rows, first_of(reasons, REASON)))
+
+    def locate(pages: pl.DataFrame) -> pl.DataFrame:
+        logged = pages["page"].rename("logged")
+        batch.urls = pl.select(logged, hash=logged.hash(), kind=pl.lit(None, KIND))
+        hosts = logged.str.extract(r"(?i)^https?://(?:[^/?#]*@)?([^/?#]+)")
+        return pl.DataFrame({"url": logged.hash(), "host": batch.host_digests(hosts)})
+
     size = pl.lit(numbers(rows["bytes"], whole=True))
-    views = rows.select(
-        *("visitor", "session", "host", "target", "time", *job.carried),
-        address="visitor",
-        from_table=True,
+    batch.requests = per_distinct(rows, ["page"], locate).select(
+        *("visitor", "session", "host", "url", "time", *job.extra_columns),
+        pl.col("offset").cast(pl.Float32),
+        address=(pl.col("visitor") % 2**ADDRESS_BITS_OF_VISITOR).cast(pl.UInt32),
+        role=pl.lit("event", ROLE),
         order=pl.col("row").cast(pl.Int64) + order,
         bytes=pl.when(size > 0).then(size).cast(pl.Float32),
     )
-    report.views = len(views)
-    report.responses = Responses(rows.select("target", url="page")).compacted()
-    return Traffic(views), report
+    return batch
 
 
 def _completed(rows: pl.DataFrame, job: Job) -> pl.DataFrame:
@@ -56,7 +62,7 @@ def _completed(rows: pl.DataFrame, job: Job) -> pl.DataFrame:
     if job.samples:
         cells = pl.exclude("is_view").cast(pl.String).fill_null("")
         rows = rows.with_columns(line=pl.concat_str(cells, separator=","))
-    absent = [name for name in [*ALIASES, "referrer"] if name not in rows]
+    absent = [name for name in [*EVENT_COLUMNS, "logged_referrer"] if name not in rows]
     rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
     who = pl.col("session", "visitor").cast(pl.String)
     return rows.with_columns(
@@ -77,8 +83,8 @@ def _timed(rows: pl.DataFrame, settings: LogSettings) -> pl.DataFrame:
     return rows.with_columns(*parse_times(spelled, settings.date_order), spelled=spelled)
 
 
-def _identified(rows: pl.DataFrame, table: int) -> pl.DataFrame:
-    """Digests for `visitor` and `session`. A session's name holds within one table."""
+def _identified(rows: pl.DataFrame) -> pl.DataFrame:
+    """Digests for `visitor` and `session`."""
     session, visitor = pl.col("session"), pl.col("visitor")
     pairs = rows.select(session, visitor).drop_nulls().unique()
     names = pairs["session"]
@@ -88,6 +94,7 @@ def _identified(rows: pl.DataFrame, table: int) -> pl.DataFrame:
     if rows["visitor"].has_nulls() or len(pairs) > names.n_unique():
         first = pl.when(session.is_not_null()).then(visitor.drop_nulls().first().over(session))
         start = pl.col("time").min().over(session).cast(pl.String).fill_null("")
+        start = pl.when(session.str.len_bytes() < _UNIQUE_NAME).then(start).otherwise(pl.lit(""))
         known = [visitor, first] if per_visitor else [first, visitor]
         rows = rows.with_columns(visitor=pl.coalesce(*known, session + "@" + start))
 
@@ -96,10 +103,5 @@ def _identified(rows: pl.DataFrame, table: int) -> pl.DataFrame:
         return names.select(digest=own.fill_null(digests(names["visitor"])))
 
     rows = per_distinct(rows, ["visitor"], digested)
-    given = pl.when(session.is_not_null()).then(session.hash(seed=table))
-    return rows.with_columns(visitor="digest", session=given)
-
-
-def _located(pages: pl.DataFrame) -> pl.DataFrame:
-    host = pl.col("page").str.extract(r"(?i)^https?://(?:[^/?#]*@)?([^/?#]+)")
-    return pages.select(target=pl.col("page").hash(), host=site_of(host))
+    rows = per_distinct(rows, ["session"], lambda names: pl.select(name=digests(names["session"])))
+    return rows.with_columns(visitor="digest", session=pl.when(session.is_not_null()).then("name"))

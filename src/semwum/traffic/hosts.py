@@ -5,52 +5,64 @@ from dataclasses import dataclass
 import polars as pl
 
 from semwum.errors import SemwumError
-from semwum.logs.hosts import site_of
-from semwum.logs.settings import ALL_HOSTS
+from semwum.logs import ALL_HOSTS, site_of
 from semwum.progress import notes
 
 _MIRROR_SHARE = 0.5
 
 
 @dataclass(frozen=True)
-class Choice:
-    host: str | None
-    hosts: list[str]  # the logged ones to drop
-    sites: list[str]  # the same, of those that referrers name
-    targets: pl.Series  # the URLs that only those sites are known to have
+class HostChoice:
+    name: str | None
+    digest: int | None
+    names: list[str]  # of all the log's own hosts, the busiest first
+    hosts: list[int]  # the logged ones to drop
+    sites: list[int]  # the same, of those that referrers name
+    targets: list[int]  # the URLs that only those sites are known to have
 
     def is_other(self) -> pl.Expr:
+        """Whether a view, with its `host`, `site` and `target`, is another site's."""
         host, site = pl.col("host"), pl.col("site")
-        by_page = pl.when(host.is_null()).then(pl.col("target").is_in(self.targets.implode()))
-        return pl.coalesce(host.is_in(self.hosts), site.is_in(self.sites), by_page)
+        by_page = pl.when(host.is_null()).then(pl.col("target").is_in(self.targets))
+        by_site = pl.when(host.is_null()).then(site.is_in(self.sites))
+        return pl.coalesce(host.is_in(self.hosts), by_site, by_page).fill_null(False)
 
 
-def choose_host(counts: pl.DataFrame, wanted: str | None, home: pl.Series) -> Choice:
-    """From people's `views` by `host`, `site` and `target`. Every site has the `home` targets."""
-    counts = counts.with_columns(name=pl.coalesce("host", "site").cast(pl.String))
-    totals = counts.drop_nulls("name").group_by("name").agg(pl.sum("views"))
-    names = totals.sort("views", "name", descending=[True, False])["name"].to_list()
-    if wanted not in (None, ALL_HOSTS) and len(counts) and not names:
-        notes.warning("The input names no host, so --host leaves nothing out.")
+def choose_host(views: pl.DataFrame, hosts: dict[int, str], wanted: str | None) -> HostChoice:
+    """The site to keep, from people's views with their `host`, `site`, `target` and `home`."""
+    own = pl.coalesce("host", "site").alias("own")
+    totals = views.select(own).drop_nulls().group_by("own").len()
+    ranked = sorted((-count, hosts.get(digest, ""), digest) for digest, count in totals.rows())
+    digests = {name: digest for _, name, digest in ranked if name}
+    names = list(digests)
+    if wanted not in (None, ALL_HOSTS) and len(views) and not names:
+        notes.warning("The input names no host, so `host=` leaves nothing out.")
     if wanted == ALL_HOSTS or not names:
-        return Choice(None, [], [], home.clear())
-    host = pl.select(site_of(pl.lit(wanted))).item() if wanted else names[0]
-    if host not in names:
+        return HostChoice(None, None, names, [], [], [])
+    name = pl.select(site_of(pl.lit(wanted))).item() if wanted else names[0]
+    if name not in names:
         raise SemwumError(
             f"No page view is for the host {wanted}. Give one of: {', '.join(names[:10])}."
         )
+    if len(ranked) == 1:
+        return HostChoice(name, digests[name], names, [], [], [])
+
+    counts = views.group_by("host", own, "target", "home").agg(views=pl.len())
     # A name that only referrers give may be an alias, a mirror or a translating proxy.
-    own = pl.col("target").is_in(counts.filter(name=host)["target"].implode())
-    guessed = counts.drop_nulls("site").filter(~pl.col("target").is_in(home.implode()))
-    shares = guessed.group_by("name").agg(share=pl.col("views").filter(own).sum() / pl.sum("views"))
-    sites = shares.filter(pl.col("share") < _MIRROR_SHARE)["name"].to_list()
-    hosts = counts.drop_nulls("host").filter(pl.col("name") != host)["name"].unique().to_list()
-    foreign = guessed.group_by("target").agg(all=pl.col("name").is_in(sites).all()).filter("all")
-    if others := [name for name in names if name in {*hosts, *sites}]:
+    is_ours = pl.col("target").is_in(counts.filter(own=digests[name])["target"].implode())
+    guessed = counts.filter(pl.col("host").is_null(), ~pl.col("home")).drop_nulls("own")
+    shares = guessed.group_by("own").agg(
+        share=pl.col("views").filter(is_ours).sum() / pl.sum("views")
+    )
+    sites = shares.filter(pl.col("share") < _MIRROR_SHARE)["own"].to_list()
+    logged = [host for host in counts["host"].drop_nulls().unique() if host != digests[name]]
+    foreign = guessed.group_by("target").agg(all=pl.col("own").is_in(sites).all()).filter("all")
+    if others := [other for other in names if digests[other] in {*logged, *sites}]:
         notes.warning(
-            "The input holds several sites%s. Only %s is kept; --host picks another (%s) or `all`.",
-            "" if hosts else ", to judge by its referrers",
-            host,
+            "The input holds several sites%s. Only %s is kept; "
+            "`host=` picks another (%s) or `all`.",
+            "" if logged else ", to judge by its referrers",
+            name,
             ", ".join(others[:5]) + (", ..." if len(others) > 5 else ""),
         )
-    return Choice(host, hosts, sites, foreign["target"])
+    return HostChoice(name, digests[name], names, logged, sites, foreign["target"].to_list())

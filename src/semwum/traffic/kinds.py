@@ -1,12 +1,13 @@
-"""What a URL is, if it is not a page. Each pattern is matched against a path and its query."""
+"""What a URL's name suggests that it is, if not a page. This is the prior that evidence revises.
 
-from collections.abc import Iterable, Sequence
+Each pattern is matched against a path and its query.
+"""
+
+from collections.abc import Iterable
 
 import polars as pl
 
 from semwum.columns import first_of
-from semwum.traffic.tally import REASON
-from semwum.urls import covered
 
 _ASSET_TYPES = """
     css less scss js mjs map wasm webmanifest htc axd xslt? dtd
@@ -14,6 +15,7 @@ _ASSET_TYPES = """
     woff2? ttf otf eot swf flv class jar
     mp[34g] mpeg m4[avs] mov avi wmv webm mkv og[gav] wav au aiff? flac aac ra?m m3u8? ts vtt srt
     zip t?gz bz2 xz zst 7z rar tar exe msi dmg pkg deb rpm gem apk iso bin dll patch torrent
+    log ini csv tsv sql bak
 """
 _IN_ANY = r"(?:/[^?]*)?/"  # any folder
 _END = r"/?(?:[?;\#]|$)"
@@ -51,10 +53,10 @@ _KINDS = {
       | {_IN_ANY}(?:xmlrpc|(?:wp-)?cron|api|[a-z_-]*ajax[a-z_]*|wp-comments-post)\.php{_END}
       | {_IN_ANY}(?:trackback|oembed|healthz|health-?check|readyz|livez){_END}
       | /(?:graphql|ping|heartbeat|metrics|cron|server-status|nginx_status){_END}
-      | {_PARAMETER}(?:rest_route|wc-ajax|ajax|_rsc|relatedposts|wordfence_[a-z]+)=
+      | {_PARAMETER}(?:rest_route|wc-ajax|ajax|relatedposts|wordfence_[a-z]+)=
     """,
     "login or admin": rf"""
-        {_IN_ANY}(?:wp-admin|phpmyadmin|phpMyAdmin)(?:[/?]|$) | /administrator/index\.php
+        {_IN_ANY}(?:wp-admin|phpmyadmin|phpMyAdmin)(?:[/?]|$) | /administrator(?:[/?]|$)
       | {_IN_ANY}(?:wp-)?(?:log|sign)[_-]?(?:in|out|on|off)(?:\.(?:php|aspx|jsp))?{_END}
       | {_IN_ANY}wp-(?:signup|activate)\.php | {_PARAMETER}(?:preview|customize_changeset_uuid)=
       | {_PARAMETER}(?:action|do|mode|view)=log(?:in|out)(?:&|$) | /.*Special(?::|%3A)UserLog
@@ -73,19 +75,24 @@ _PROBE = r"""(?ix)
   | 4o4 | 404[_-]?(?:test|check) | (?:test|check)[_-]?404 | no[nt][_-]?exist[^/?]*[0-9]
 """
 _PAGE_TYPES = r"(?i)^(?:-?$|text/(?:html|plain)|application/(?:xhtml|pdf|msword|vnd\.))"
+_DOCUMENT = r"(?i)^[^?]*\.(?:pdf|ps|txt|md|rtf|docx?|pptx?|xlsx?|od[tsp]|epub|conf)(?:\?|$)"
+KIND = pl.Enum(list(_KINDS))
 
 
-def classify(urls: pl.DataFrame, pages: Sequence[str]) -> pl.DataFrame:
-    """Each `url`'s hash as `target`, and its `kind`: null for a page, or if `pages` cover it."""
+def classify(urls: pl.Series) -> pl.Series:
+    """The kind that each URL's name suggests, or null for a page."""
     url = pl.col("url")
-    others = urls.with_row_index().filter(url.str.contains(_either(_KINDS.values())))
+    others = urls.to_frame("url").with_row_index()
+    others = others.filter(url.str.contains(_either(_KINDS.values())))
     others = others.filter(~url.str.contains(_SUBJECT))
-    if pages:
-        others = others.filter(~url.is_in(covered(others["url"], pages)))
     cases = {kind: url.str.contains(_either([pattern])) for kind, pattern in _KINDS.items()}
-    kinds = pl.Series(dtype=REASON).clear(len(urls))
-    found = others.select(first_of(cases, REASON)).to_series()
-    return urls.select(target=url.hash(), kind=kinds.scatter(others["index"], found))
+    found = others.select(first_of(cases, KIND)).to_series()
+    return pl.Series("kind", dtype=KIND).clear(len(urls)).scatter(others["index"], found)
+
+
+def is_document(url: pl.Expr) -> pl.Expr:
+    """Whether a URL is a page that loads nothing and links nowhere, as a PDF or text file is."""
+    return url.str.contains(_DOCUMENT)
 
 
 def is_probe(url: pl.Expr) -> pl.Expr:

@@ -1,56 +1,92 @@
-"""Noticing that proxies hide the visitors, who would otherwise be merged into false sessions."""
+"""Noticing that proxies hide the visitors, whose views would otherwise make false sessions."""
 
 import polars as pl
 
 from semwum.errors import SemwumError
+from semwum.traffic.addresses import PLACES
 from semwum.wording import counted
 
-FEW = 16  # as many addresses as a load balancer may have
 _ENOUGH_VIEWS = 30
+_HIDDEN_SHARE = 0.6  # of the views and of the visitors, from which a log is refused
+_EDGES = 8  # addresses in one network of a CDN, at the least
+_NETWORK = (pl.col("address") // PLACES).alias("network_hash")
 
 
-def crowds(views: pl.DataFrame) -> pl.DataFrame:
-    """The logs' busiest addresses one by one, and a sum of the others. Views come by visitor."""
-    opens = pl.col("visitor").ne_missing(pl.col("visitor").shift())
-    visitors = views.select("address", "private", "cdn", "from_table", "browser").with_row_index()
-    visitors = visitors.filter(views.select(opens).to_series())
-    counts = pl.col("index").shift(-1, fill_value=len(views)) - pl.col("index")
-    each = (
-        visitors.with_columns(views=counts)
-        .filter(~pl.col("from_table"))
-        .group_by("address")
+def behind_proxies(views: pl.DataFrame) -> pl.Series:
+    """Which views, by visitor and time, came through a CDN. Refuses a log where most are hidden."""
+    visitor = pl.col("visitor")
+    opens = views.select(visitor.ne_missing(visitor.shift())).to_series()
+    columns = views.select("address", "agent", "network", "client", "visitor_loads")
+    visitors = columns.with_row_index().filter(opens)
+    addresses = (
+        visitors.with_columns(
+            views=pl.col("index").shift(-1, fill_value=len(views)) - pl.col("index")
+        )
+        .group_by("address", "network")
         .agg(
-            pl.first("private", "cdn"),
             pl.sum("views"),
             visitors=pl.len(),
-            agents=pl.count("browser"),
+            agents=pl.count("client"),
+            loads=pl.col("visitor_loads").sum(),
         )
-        .sort("views", descending=True)
-        .with_row_index("rank")
     )
-    return each.group_by(pl.col("rank").clip(0, FEW), "cdn").agg(
-        pl.sum("views", "visitors", "agents"), pl.all("private"), addresses=pl.len()
+    is_cdn = (pl.col("network") == "CDN") | _NETWORK.is_in(
+        _cdn_networks(views, addresses).implode()
     )
+    is_private, count = pl.col("network") == "private", pl.col("visitors")
+    is_shared = count >= pl.when(is_private).then(4).otherwise(10)
+    if len(addresses) <= 4:  # then it takes less to tell, and agents may be missing
+        is_shared |= (pl.col("views") >= 200) & (
+            is_private | (count >= 3) | (pl.col("agents") == 0)
+        )
+    # A scraper also changes its agent, but unlike the site's readers it loads no assets.
+    if addresses.filter(~is_shared, ~is_cdn)["loads"].sum() >= _ENOUGH_VIEWS / 3:
+        is_real = pl.col("loads").sum().over(_NETWORK) > 0
+        is_shared, is_cdn = is_shared & is_real, is_cdn & (is_real | (pl.col("network") == "CDN"))
+    _refuse_if_most(addresses.filter(is_shared | is_cdn), addresses)
+    edges = addresses.filter(is_cdn, pl.col("network") != "CDN")["address"]
+    return (views["network"] == "CDN") | views["address"].is_in(edges.implode())
 
 
-def refuse_proxies(crowds: pl.DataFrame) -> None:
-    """Stop if nearly everyone comes through a CDN, or from a few addresses that many share."""
-    private, visitors = pl.col("private"), pl.col("visitors")
-    shared = visitors >= pl.when(private).then(4).otherwise(10)
-    if crowds["addresses"].sum() <= 4:  # then it takes less to tell, and agents may be missing
-        shared |= (pl.col("views") >= 200) & (private | (visitors >= 3) | (pl.col("agents") == 0))
-    busiest = crowds.filter(addresses=1, cdn=False).top_k(FEW, by="views")
-    proxies = pl.concat([busiest.filter(shared), crowds.filter("cdn")])
-    hidden, total = (part.sum().row(0, named=True) for part in (proxies, crowds))
+def _cdn_networks(views: pl.DataFrame, addresses: pl.DataFrame) -> pl.Series:
+    """Networks whose addresses take requests in turn, so that none stays with one agent.
+
+    A link is then followed from a page that another address fetched.
+    """
+    networks = addresses.group_by(_NETWORK).agg(pl.sum("views", "visitors"), addresses=pl.len())
+    pools = networks.filter(
+        pl.col("addresses") >= _EDGES,
+        pl.col("views") >= _ENOUGH_VIEWS,
+        pl.col("visitors") >= 1.2 * pl.col("addresses"),
+    )["network_hash"]
+    if pools.is_empty():
+        return pools
+    is_orphan = pl.when(pl.col("came_from").is_not_null()).then(pl.col("parent").is_null())
+    inside = views.select("address", "agent", "time", _NETWORK, orphan=is_orphan).sort(
+        "time", "address", "agent"
+    )
+    inside = inside.filter(pl.col("network_hash").is_in(pools.implode()))
+    address, agent, time = pl.col("address"), pl.col("agent"), pl.col("time")
+    changes = inside.with_columns(
+        new_agent=(agent != agent.shift()).over("address"),
+        new_address=((address != address.shift()) & (time.diff() <= 600)).over("agent"),
+    )
+    shares = changes.group_by("network_hash").agg(pl.mean("new_agent", "new_address", "orphan"))
+    is_mixed = (pl.col("new_agent") >= 0.6) | (pl.col("orphan") >= 0.7)
+    return shares.filter(is_mixed, pl.col("new_address") >= 0.5)["network_hash"]
+
+
+def _refuse_if_most(proxies: pl.DataFrame, addresses: pl.DataFrame) -> None:
+    hidden, total = (part.select("views", "visitors").sum().row(0) for part in (proxies, addresses))
     if (
-        hidden["views"] >= max(_ENOUGH_VIEWS, 0.9 * total["views"])
-        and hidden["visitors"] >= 0.8 * total["visitors"]
+        hidden[0] >= max(_ENOUGH_VIEWS, _HIDDEN_SHARE * total[0])
+        and hidden[1] >= _HIDDEN_SHARE * total[1]
     ):
         raise SemwumError(
-            f"{hidden['views'] / total['views']:.0%} of the page views come from "
-            f"{counted(hidden['addresses'], 'proxy or CDN address')}, and "
+            f"{hidden[0] / total[0]:.0%} of the page views come from "
+            f"{counted(len(proxies), 'proxy or CDN address')}, and "
             "the log has no forwarded-for field, so visitors cannot be told apart. Log the "
             'X-Forwarded-For header: add "$http_x_forwarded_for" to nginx\'s log_format, '
             '"%{X-Forwarded-For}i" to Apache\'s LogFormat, or a custom field in IIS. '
-            "If these are the visitors' own addresses, give --allow-proxy."
+            "If these are the visitors' own addresses, give `allow_proxy=True`."
         )

@@ -1,46 +1,183 @@
-"""What referrers tell: which site a page is on, and how its visitor got there."""
+"""Following referrers: which request led to which, how soon, and what came of each."""
 
+from dataclasses import dataclass
+
+import numpy as np
 import polars as pl
 
-from semwum.columns import per_distinct
-from semwum.logs.hosts import site_of
+from semwum.arrays import Ints, Mask
+from semwum.traffic.schema import REDIRECTED
 
-_SEARCH_ENGINE = r"^https?://(?:[a-z]+\.)*(?:google|bing|duckduckgo|yahoo|ecosia|baidu|yandex)\."
-
-
-def with_sites(views: pl.DataFrame, assets: pl.DataFrame) -> pl.DataFrame:
-    """Add the `site` of views that have no host: the referrers of a page's assets name it."""
-    assets = assets.filter(pl.col("host").is_null(), pl.col("referrer").str.starts_with("http"))
-    if assets.is_empty():
-        return views
-    origin = "/".join(assets["referrer"][0].split("/")[:3]) + "/"
-    if assets["referrer"].str.starts_with(origin).all():
-        return views.with_columns(
-            site=pl.when(pl.col("host").is_null()).then(site_of(pl.lit(origin)))
-        )
-    parts = pl.col("referrer").str.splitn("/", 4).struct
-    pages = assets.select("visitor", target=_target(pl.col("referrer")), name=parts[2])
-    pages = pages.unique(["visitor", "target"], keep="first")
-    pages = per_distinct(pages, ["name"], lambda names: names.select(site=site_of(pl.first())))
-    return views.join(pages.drop("name"), ["visitor", "target"], "left", maintain_order="left")
+AT_ONCE = 2  # seconds in which a browser acts, and a person seldom does
+PROMPT = 5  # the same, on a slow connection
+_LONGEST_LOAD = 60  # seconds for which a page may go on loading
+_OWN_SHARE = 0.3  # of a host's referrers that name a page which the visitor fetched here
+_NOWHERE = -1
+_KEPT = ["visitor", "time", "order"]
 
 
-def with_arrivals(views: pl.DataFrame, assets: pl.DataFrame) -> pl.DataFrame:
-    """Add whether a view was `searched` for, and the target that it `came_from`.
+@dataclass(frozen=True)
+class Linked:
+    """A log's requests with what referrers show of them. A `place` is a row of the history.
 
-    The second only speaks for visitors who load no assets, so it is left null for the others.
-    Another site's `/` is not this one's: the link must be on a host whose pages load the assets.
+    | Column | Meaning |
+    |---|---|
+    | `target` | Its URL, as a number that all spellings share |
+    | `came_from` | Its referrer's target, if that is on this site |
+    | `parent` | The place of the visitor's latest request for that target |
+    | `delay` | Seconds since the parent |
+    | `immediate`, `prompt` | It came within AT_ONCE or PROMPT of the parent, or as that loaded |
+    | `stayed` | The visitor's next request has the same referrer |
+    | `led_at` | The time of the first request that names it as its referrer |
+    | `loaded` | Assets were fetched for it within PROMPT |
+    | `clicked_from` | A page was requested from it, and not at once |
+    | `site` | The host by which such referrers name it |
+    | `visitor_loads` | Its visitor ever fetched an asset for a page |
     """
-    referrer, loaders = pl.col("referrer"), assets[assets["visitor"].arg_unique()]
-    host = referrer.str.splitn("/", 4).struct[2].str.strip_prefix("www.")
-    hosts = loaders.select(host.drop_nulls().unique()).to_series()
-    is_own = host.is_in(hosts.implode()) if len(hosts) else referrer.str.starts_with("http")
-    in_doubt = ~pl.col("visitor").is_in(loaders["visitor"].implode())
-    link = pl.when(in_doubt, is_own).then(referrer)
-    return views.with_columns(
-        link=link, searched=referrer.str.contains(_SEARCH_ENGINE)
-    ).with_columns(came_from=pl.when(pl.col("link").is_not_null()).then(_target(pl.col("link"))))
+
+    requests: pl.DataFrame
+    loads: (
+        pl.DataFrame
+    )  # the first of each run of loads from one page, with `came_from` and `parent`
 
 
-def _target(referrer: pl.Expr) -> pl.Expr:
-    return ("/" + referrer.str.splitn("/", 4).struct[3]).hash()
+def link_requests(rows: pl.DataFrame, urls: pl.DataFrame) -> Linked:
+    """Link a history's requests and loads, given each URL's `target`, `bare`, `kind` and `home`."""
+    visitors = rows["visitor"].rle_id().to_numpy()
+    times, is_load = rows["time"].to_numpy(), (rows["role"] == "load").to_numpy()
+    targets, sources = (_numbers(urls["target"][rows[name]]) for name in ("url", "referrer"))
+    is_marked = rows["prefetch"].fill_null(False).to_numpy()
+    is_redirect = rows["status"].is_in(REDIRECTED).fill_null(False).to_numpy()
+    # A page that fetches its own data, or prefetches itself, is not opened again.
+    is_echo = (targets == sources) & (is_marked | rows["fetch"].eq_missing("data").to_numpy())
+    may_lead = ~is_redirect & ~is_echo
+    parents = _parents(visitors, times, np.where(may_lead, targets, _NOWHERE), sources)
+    if urls["bare"].count():  # a page may take parameters out of its own address
+        bare = np.where(may_lead, _numbers(urls["bare"][rows["url"]]), _NOWHERE)
+        orphans = np.where((parents == _NOWHERE) & (sources != targets), sources, _NOWHERE)
+        parents = np.maximum(parents, _parents(visitors, times, bare, orphans))
+
+    from_home = urls["home"][rows["referrer"]].fill_null(False).to_numpy()
+    sources = np.where(_is_internal(rows, parents, is_load, from_home), sources, _NOWHERE)
+    if _only_name_the_site(sources, from_home, rows, urls):
+        sources[:] = _NOWHERE
+    parents[sources == _NOWHERE] = _NOWHERE
+    delays = np.where(parents == _NOWHERE, np.nan, times - times[parents])
+
+    is_page_name = urls["kind"][rows["url"]].is_null().to_numpy() & ~is_load
+    # What a prerendered page loads is marked too, but a page's own prefetches show that it is open.
+    leads = (parents != _NOWHERE) & ~(is_marked & is_load)
+    first_child = _first_child(parents, leads)
+    same_visitor = np.append(visitors[1:] == visitors[:-1], False)
+    after_load = np.roll(same_visitor & is_load & (np.roll(times, -1) - times <= 1), 1)
+    while_loading = after_load & ~(delays > _LONGEST_LOAD) & (sources != _NOWHERE)
+    # An asset counts if it names a page of this site, or has no referrer and follows at once.
+    is_unnamed = (
+        rows["source"].fill_null("none").eq("none").to_numpy() | (sources == _NOWHERE).all()
+    )
+    follows = np.roll(same_visitor & (np.roll(times, -1) - times <= PROMPT), 1)
+    is_for_page = is_load & ((sources != _NOWHERE) | (is_unnamed & follows))
+    places = np.flatnonzero(~is_load)
+    child = _or_null(first_child[places])
+    requests = rows[places].with_columns(
+        place=_or_null(places),
+        target=_or_null(targets[places]),
+        came_from=_or_null(sources[places]),
+        parent=_or_null(parents[places]),
+        delay=pl.Series(delays[places], nan_to_null=True),
+        immediate=((delays <= AT_ONCE) | while_loading)[places],
+        prompt=((delays <= PROMPT) | while_loading)[places],
+        stayed=(same_visitor & (np.roll(sources, -1) == sources) & (sources != _NOWHERE))[places],
+        led_at=rows["time"][child],
+        site=rows["referrer_host"][child],
+        loaded=_has_child(parents, leads & is_load & (delays <= PROMPT))[places],
+        clicked_from=_has_child(parents, leads & is_page_name & (delays > AT_ONCE))[places],
+        visitor_loads=np.bincount(visitors, is_for_page).astype(bool)[visitors[places]],
+    )
+    is_first = ~np.roll(same_visitor & is_load & (np.roll(sources, -1) == sources) & ~is_marked, 1)
+    places = np.flatnonzero(is_load & (sources != _NOWHERE) & ~is_marked & is_first)
+    loads = rows.select(*_KEPT, "address", "agent", "network", "client", site="referrer_host")[
+        places
+    ]
+    return Linked(
+        requests,
+        loads.with_columns(
+            place=_or_null(places),
+            came_from=_or_null(sources[places]),
+            parent=_or_null(parents[places]),
+        ),
+    )
+
+
+def _parents(visitors: Ints, times: np.ndarray, targets: Ints, sources: Ints) -> Ints:
+    """For each row, the visitor's latest request for its referrer, up to the end of its second."""
+    count, places = len(visitors), np.arange(len(visitors))
+    ends_second = np.append((visitors[1:] != visitors[:-1]) | (times[1:] != times[:-1]), True)
+    last = np.flatnonzero(ends_second)[ends_second.cumsum() - ends_second]
+    limits = np.where(targets == sources, places - 1, last)
+    offered = np.sort((targets * count + places)[targets != _NOWHERE])
+    asking = np.flatnonzero((sources != _NOWHERE) & (limits >= 0))
+    parents = np.full(count, _NOWHERE)
+    if len(offered):
+        wanted = sources[asking] * count + limits[asking]
+        target, place = np.divmod(offered[offered.searchsorted(wanted, "right") - 1], count)
+        fits = (target == sources[asking]) & (visitors[place] == visitors[asking])
+        parents[asking] = np.where(fits & (place <= limits[asking]), place, _NOWHERE)
+    return parents
+
+
+def _is_internal(rows: pl.DataFrame, parents: Ints, is_load: Mask, from_home: Mask) -> Mask:
+    """Whether each referrer is on one of the log's own hosts.
+
+    Every site has a `/`, so a link from one shows nothing unless there is no other evidence.
+    """
+    linked = rows.select("referrer_host", "referrer", found=parents != _NOWHERE, load=is_load)
+    found, is_telling = pl.col("found"), pl.col("load") | ~pl.col("from_home")
+    hosts = (
+        linked.with_columns(from_home=from_home)
+        .drop_nulls("referrer")
+        .group_by("referrer_host")
+        .agg(sure=found.filter(is_telling).mean(), likely=found.mean(), loads=pl.sum("load"))
+    )
+    own = hosts.filter(pl.col("sure") >= _OWN_SHARE)
+    if own.is_empty():
+        own = hosts.filter(
+            (pl.col("likely") >= _OWN_SHARE) | (pl.col("loads") >= max(2, is_load.sum() / 2))
+        )
+    names = pl.concat([own["referrer_host"], rows["host"].drop_nulls().unique()])
+    return rows["referrer_host"].is_in(names.implode()).fill_null(False).to_numpy()
+
+
+def _only_name_the_site(
+    sources: Ints, from_home: Mask, rows: pl.DataFrame, urls: pl.DataFrame
+) -> bool:
+    """Whether referrers are cut to `/`, as under `Referrer-Policy: origin`.
+
+    Then those who arrive from outside at another page load its assets "from" `/`.
+    """
+    internal = sources != _NOWHERE
+    if internal.sum() < 20 or from_home[internal].mean() < 0.98:
+        return False
+    visits = rows.select("visitor", seen=urls["home"][rows["url"]], named=internal)
+    visitors = visits.group_by("visitor").agg(pl.col("seen", "named").any()).filter("named")
+    return visitors["seen"].to_numpy().mean() < 0.7
+
+
+def _first_child(parents: Ints, chosen: Mask) -> Ints:
+    children = np.flatnonzero(chosen)[::-1]  # so that the earliest is written last
+    first = np.full(len(parents), _NOWHERE)
+    first[parents[children]] = children
+    return first
+
+
+def _has_child(parents: Ints, chosen: Mask) -> Mask:
+    return np.bincount(parents[chosen], minlength=len(parents)) > 0
+
+
+def _numbers(column: pl.Series) -> Ints:
+    return column.cast(pl.Int64).fill_null(_NOWHERE).to_numpy()
+
+
+def _or_null(numbers: Ints) -> pl.Series:
+    """Numbers as a column of indices, with null for _NOWHERE."""
+    return pl.Series(numbers).cast(pl.UInt32, strict=False)

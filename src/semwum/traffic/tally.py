@@ -5,15 +5,18 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from semwum.logs.audit import UNPARSED
+from semwum.logs import UNPARSED
 
 REASONS = {
     UNPARSED: "not in the file's format",
     "comment": "headers, blank lines and the server's own messages",
     "bad request": "no HTTP request for a path",
     "incomplete": "a table's rows with no page, or no session or visitor",
-    "outside period": "before --since or after --until",
-    "excluded address": "from --exclude-address",
+    "other event": "a table's rows that are no page views",
+    "outside period": "before or after the chosen period",
+    "aged out": "older than the days that the model keeps",
+    "duplicate": "the same request in the same second, as where files overlap",
+    "excluded address": "from an address that was left out",
     "robot": "the user agent is a known robot's",
     "probe": "a scanner's try at a secret file, such as /.env",
     "site file": "robots.txt, sitemaps and the like",
@@ -21,18 +24,22 @@ REASONS = {
     "feed": "RSS, Atom and other XML",
     "API or cron": "calls that programs make",
     "login or admin": "signing in, and running the site",
-    "method": "not a GET",
+    "method": "forms sent, and other requests that fetch no page",
     "error": "a status of 400 or more",
-    "redirect": "a status of 300 to 399, but for 304",
+    "redirect": "sent on to another address",
     "no content": "partial, empty or unanswered",
+    "background call": "fetched by a page, not chosen: frames, trackers, widgets and images",
+    "prefetch": "fetched ahead by the browser, and not opened",
+    "proxy": "came through a proxy or CDN that hides the visitor",
     "robot: not a browser": "the user agent is missing, or no browser's",
     "robot: read robots.txt": "the visitor asked for it",
     "robot: probing": "the visitor looked for weak spots, or met mostly errors",
     "robot: rate": "more pages in a minute or a day than anyone reads",
     "robot: polling": "the same page over and over",
     "robot: no assets": "loaded no image or style and followed no link, unlike people here",
-    "other host": "another site's pages; see --host",
-    "excluded page": "left out by --include or --exclude",
+    "robot: fleet": "one of many alike visitors who take a page and do nothing else",
+    "other host": "another site's pages",
+    "excluded page": "pages that were left out",
 }
 REASON = pl.Enum(list(REASONS))
 _LONGEST_SAMPLE = 500

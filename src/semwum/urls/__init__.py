@@ -1,7 +1,30 @@
-"""URLs as text: which spellings are one page, and which pages a glob covers."""
+"""URLs as text: which spellings are one page, what is secret in them, and globs."""
 
 from semwum.urls.globs import Glob, covered
-from semwum.urls.identity import MAX_URL_BYTES, page_key, shown_url
-from semwum.urls.secrets import holds_secret
+from semwum.urls.identity import (
+    MAX_URL_BYTES,
+    page_digest,
+    page_key,
+    page_parts,
+    parameter_names,
+    shown_url,
+    text_digest,
+)
+from semwum.urls.parameters import ParameterPrior
+from semwum.urls.secrets import holds_email_address, holds_secret, holds_token
 
-__all__ = ["MAX_URL_BYTES", "Glob", "covered", "holds_secret", "page_key", "shown_url"]
+__all__ = [
+    "MAX_URL_BYTES",
+    "Glob",
+    "ParameterPrior",
+    "covered",
+    "holds_email_address",
+    "holds_secret",
+    "holds_token",
+    "page_digest",
+    "page_key",
+    "page_parts",
+    "parameter_names",
+    "shown_url",
+    "text_digest",
+]

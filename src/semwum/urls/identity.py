@@ -3,11 +3,13 @@
 import re
 from collections.abc import Collection
 from functools import lru_cache
+from hashlib import blake2b
 from posixpath import normpath
+from typing import NamedTuple
 from unicodedata import normalize
 from urllib.parse import quote, unquote
 
-from semwum.urls.parameters import names_page
+from semwum.urls.parameters import ParameterPrior, parameter_prior
 
 MAX_URL_BYTES = 8192
 
@@ -19,6 +21,14 @@ _PARAMETER = re.compile(r"(&(?:amp;)*|;(?=[\w.-]+=))")
 # What keeps its escape: a character with a meaning there, an invisible one, an invalid byte.
 _IN_SEGMENT = re.compile(r"[%/?#;\s\x00-\x1f\x7f\udc80-\udcff]|^\((?=[A-Z]\()")
 _IN_QUERY = re.compile(r"[%&=#;+\s\x00-\x1f\x7f\udc80-\udcff]")
+
+
+class Parameter(NamedTuple):
+    """One query parameter of a page key."""
+
+    name: str  # decoded, in lower case
+    digest: int  # of its name and value
+    prior: ParameterPrior
 
 
 def page_key(url: str) -> str:
@@ -41,11 +51,14 @@ def page_key(url: str) -> str:
     return key + route
 
 
-def shown_url(url: str, keep: Collection[str] = (), drop: Collection[str] = ()) -> str:
+def shown_url(
+    url: str, keep: Collection[str] = (), drop: Collection[str] = (), *, unlikely: bool = False
+) -> str:
     """A URL as it was spelled, less what tracks or identifies a visitor.
 
     The parameters in `drop` go too. Those in `keep` stay: where `page_key` would leave one out,
     the first letter of its name is escaped, which is the same to a server and marks it as kept.
+    With `unlikely`, so do the parameters that only seldom name a page.
     """
     if _ORDINARY.fullmatch(url):
         return url
@@ -55,13 +68,42 @@ def shown_url(url: str, keep: Collection[str] = (), drop: Collection[str] = ()) 
     path = _PATH_SESSION.sub("", path).replace("\\", "%5C")
     parts, shown = ["&", *_PARAMETER.split(query)], ""
     for separator, part in zip(parts[::2], parts[1::2], strict=True):
-        name = unquote(part.partition("=")[0]).lower()
-        if name in keep and part[:1].isalnum() and not _plain_parameter(part):
+        name = _parameter(part).name
+        is_kept = name in keep or (unlikely and _parameter(part).prior == ParameterPrior.UNLIKELY)
+        if is_kept and part[:1].isalnum() and not _plain_parameter(part):
             part = _escaped(part[0]) + part[1:]
         if name not in drop and _plain_parameter(part):
             shown += (separator[0] if shown else "?") + part
     url = f"{origin}/{path.lstrip('/')}{shown}{route}"  # a link to //a would lead to the host a
     return url[:-1] + _escaped(url[-1]) if url[-1].isspace() else url
+
+
+def page_digest(url: str) -> int:
+    """A 64-bit number for a page, the same for all its spellings, that does not give its URL.
+
+    It is the sum of the digests of `page_parts`, so that a parameter can be taken out of it later.
+    """
+    path, parameters = page_parts(url)
+    return (path + sum(parameter.digest for parameter in parameters)) % 2**64
+
+
+def page_parts(url: str) -> tuple[int, list[Parameter]]:
+    """The digest of a URL's page key without its query, and the parameters of that query."""
+    key = page_key(url)
+    if "?" not in key or not key.startswith("/"):
+        return text_digest(key), []
+    _, path, query, route = _split(key)
+    return text_digest(path + route), [_parameter(part) for part in query.split("&")]
+
+
+def parameter_names(url: str) -> set[str]:
+    """The names of all the query parameters of a URL, decoded and in lower case."""
+    return {_parameter(part).name for part in _PARAMETER.split(_split(url)[2])[::2] if part}
+
+
+def text_digest(text: str) -> int:
+    """A 64-bit BLAKE2 digest. Models store it, so it never changes."""
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=8).digest())
 
 
 def _split(url: str) -> tuple[str, str, str, str]:
@@ -80,17 +122,29 @@ def _plain_path(path: str) -> str:
     return "/".join(_plain(segment, _IN_SEGMENT) for segment in path.split("/"))
 
 
+def _decoded(part: str) -> tuple[str, str | None]:
+    """The name and value of a `name=value`, in their plainest spelling."""
+    name, equals, value = part.replace("+", " ").partition("=")
+    return _plain(name, _IN_QUERY), _plain(value, _IN_QUERY) if equals else None
+
+
+@lru_cache(4096)
+def _parameter(part: str) -> Parameter:
+    name, value = _decoded(part)
+    return Parameter(name.lower(), text_digest(f"?{name}={value}"), parameter_prior(name, value))
+
+
 @lru_cache(4096)
 def _plain_parameter(part: str) -> str:
     """One `name=value` in its plainest spelling, or nothing if it does not name a page."""
-    spelled, equals, value = part.replace("+", " ").partition("=")
-    name, value = _plain(spelled, _IN_QUERY), _plain(value, _IN_QUERY)
+    name, value = _decoded(part)
+    ending = "" if value is None else f"={value}"
     if not name:
         return ""
-    if names_page(name, value if equals else None):
-        return name + equals + value
-    marked = spelled.startswith("%") and name[0].isalnum()
-    return _escaped(name[0]) + name[1:] + equals + value if marked else ""
+    if _parameter(part).prior >= ParameterPrior.NEUTRAL:
+        return name + ending
+    is_marked = part.startswith("%") and name[0].isalnum()
+    return _escaped(name[0]) + name[1:] + ending if is_marked else ""
 
 
 def _plain(text: str, reserved: re.Pattern[str]) -> str:

@@ -1,20 +1,31 @@
-"""Which query parameters name a page. All do, but for the kinds listed here."""
+"""What a query parameter's name and value suggest about whether it names a page."""
 
 import re
+from enum import IntEnum
+
+from semwum.urls.secrets import holds_email_address, holds_token
+
+
+class ParameterPrior(IntEnum):
+    """The belief that a parameter names a page, before the log's evidence. Models store it."""
+
+    NEVER = 0  # tracking, sessions, secrets and presentation
+    UNLIKELY = 1  # usually one of those, but some sites name pages with it
+    NEUTRAL = 2
+    LIKELY = 3
+
 
 _TRACKING = r"""
     (?:utm|mtm|pk|piwik|matomo|mc|hsa|ga|gad|fb|wt|at|ns|oly|vero|trk|sc|itm|ss|elq)[_.].* | _.*
   | .*clid | .*click_?id | [gw]braid | gclsrc | srsltid | igshi?d? | mkt_tok | epik | s_k?w?cid
-  | ref | ref_.* | referr?er | referral | source | src | campaign | cmpid | ncid | icid | si | spm
+  | ref_.* | referr?er | referral | cmpid | ncid | icid | si | spm
   | aff | aff_?id | affiliate.* | trk | tracking.* | hsctatracking | mibextid | ved | usg | cmp
 """
-_SESSION = r"""
-    sid | .*sess | .*sess(?:ion)?[_-]?(?:id|key|token).* | session | cfid | oscsid | zenid
-"""
+_SESSION = r".*sess | .*sess(?:ion)?[_-]?(?:id|key|token).* | cfid | oscsid | zenid"
 _SECRET = r"""
     .*token.* | .*secret.* | .*passw(?:or)?d.* | pass | pwd? | .*nonce | .*csrf.* | .*xsrf.*
-  | key | (?:api|access|auth|app|private|reset|activation|licen[sc]e|user|order)[_-]?key(?:id)?
-  | auth | authori[sz]ation | auth[_-].* | oauth.* | jwt | otp | ticket | saml.* | relaystate
+  | (?:api|access|auth|app|private|reset|activation|licen[sc]e|user|order)[_-]?key(?:id)?
+  | auth | authori[sz]ation | auth[_-].* | oauth.* | jwt | otp | saml.* | relaystate
   | sig | .*signature | hmac | .*hash | x-amz-.* | x-goog-.* | awsaccesskeyid | key-pair-id
   | expires | credentials? | (?:access|reset|invite|verif\w*|activation|confirm\w*)[_-]?code
   | .*e-?mail.* | login | user_?login | phone | reset | invite | invitation | unsubscribe
@@ -25,22 +36,32 @@ _PRESENTATION = r"""
   | return_?(?:to|url) | sort | sort_?(?:by|order) | order_?by | doing_wp_cron | relatedposts_.*
   | add[_-]to[_-](?:cart|wishlist) | remove_item
 """
-_NOISE = re.compile("|".join([_TRACKING, _SESSION, _SECRET, _PRESENTATION]), re.I | re.VERBOSE)
-_NAMING = re.compile(r"p|v|page|title|slug|name|sku|doc|article|product|item|.*id", re.I)
-_TOKEN = re.compile(r"[0-9a-f-]{32}|eyJ[\w-]{8}|(?=[^\W_]{,19}\d)(?=[^\W_]{,19}[a-z])[^\W_]{20}")
-_ADDRESS = re.compile(r"\w@[\w-]+\.\w")
+UNLIKELY_NAMES = ("ref", "source", "src", "campaign", "sid", "session", "key", "ticket")
+_NEVER = re.compile("|".join([_TRACKING, _SESSION, _SECRET, _PRESENTATION]), re.I | re.VERBOSE)
+_IDENTIFIER = re.compile(r"p|v|page|title|slug|name|sku|doc|article|product|item|.*id", re.I)
+_SELECTOR = re.compile(
+    r"paged|pg|start|offset|q|s|query|search|keywords?|term|cat|category|tag|topic|route"
+    r"|lang|language|locale|hl|view|action|do|task|cmd|op",
+    re.I,
+)
 _LONGEST_NAME = 200
 
 
-def names_page(name: str, value: str | None) -> bool:
-    """Whether a parameter tells one page from another. `value` is None for a bare `?Topic`."""
-    if len(name) > _LONGEST_NAME or value == "" or _ADDRESS.search(value or name):
-        return False
+def parameter_prior(name: str, value: str | None) -> ParameterPrior:
+    """The prior of one decoded parameter. `value` is None for a bare one, as in `?Topic`."""
+    if len(name) > _LONGEST_NAME or value == "" or holds_email_address(value or name):
+        return ParameterPrior.NEVER
     if value is None:
         is_clock = name.isdigit() and len(name) >= 10
-        return not (is_clock or name in ("amp", "noamp", "print") or _TOKEN.search(name))
-    if name in ("C", "O") and len(value) == 1:  # the order of Apache's directory listings
-        return False
-    if _NOISE.fullmatch(name):
-        return False
-    return bool(_NAMING.fullmatch(name)) or not _TOKEN.search(value)
+        is_noise = is_clock or name in ("amp", "noamp", "print") or holds_token(name)
+        return ParameterPrior.NEVER if is_noise else ParameterPrior.LIKELY
+    is_listing_order = name in ("C", "O") and len(value) == 1  # of Apache's directory listings
+    if is_listing_order or _NEVER.fullmatch(name):
+        return ParameterPrior.NEVER
+    if name.lower() in UNLIKELY_NAMES:
+        return ParameterPrior.NEVER if holds_token(value) else ParameterPrior.UNLIKELY
+    if _IDENTIFIER.fullmatch(name):
+        return ParameterPrior.LIKELY
+    if holds_token(value):
+        return ParameterPrior.NEVER
+    return ParameterPrior.LIKELY if _SELECTOR.fullmatch(name) else ParameterPrior.NEUTRAL

@@ -1,0 +1,105 @@
+"""Pages against background calls, frames and images with no extension.
+
+People arrive at a page from outside, and it is the referrer of other requests. What a page fetches
+by itself comes at once, or while the visitor stays there, and nobody goes on from it. Each URL is
+judged by its own requests where they suffice, then by its templates', and last by its name.
+"""
+
+import polars as pl
+
+from semwum.columns import first_of
+from semwum.traffic.referrers import PROMPT
+from semwum.traffic.url_table import TEMPLATES
+
+VERDICT = pl.Enum(["page", "automatic"])
+_ENOUGH = 3  # requests from the site's pages, or URLs of a template
+_AUTOMATIC_SHARE = 0.75  # of those requests, that look unchosen
+_OPENED_SHARE = 0.1  # of all its requests; with more, it is a page
+_RESCUING_SHARE = 0.3  # the same, for a URL that is not named like a page
+_TINY_BYTES = 256  # no page fits in fewer, on a site whose pages are ten times that
+_NEVER_PAGES = ["probe", "site file"]
+
+
+def was_opened() -> pl.Expr:
+    """Whether a request shows by itself that a person looked at what it fetched."""
+    led_late = pl.col("led_at") - pl.col("time") > PROMPT
+    led = pl.col("led_at").is_not_null() & (~pl.col("prompt") | led_late)
+    arrived = (pl.col("source") == "search") & pl.col("kind").is_null()
+    is_navigation = (pl.col("fetch") == "document") & ~pl.col("prefetch")
+    return (led | pl.col("clicked_from") | arrived | is_navigation).fill_null(False)
+
+
+def judge_targets(served: pl.DataFrame, posts: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
+    """The evidence on each `target` of some successful GETs, and what follows from it.
+
+    `posts` are the requests that sent forms. The verdicts are `is_page`, and `automatic` for one
+    that is mostly fetched unchosen. A page may be both, since it may be prefetched.
+    """
+    described = urls.unique("target").select("target", "kind", "document", "as_page", *TEMPLATES)
+    targets = _evidence(served).join(described, "target")
+    for template in TEMPLATES:
+        targets = targets.with_columns(_template_verdict(template).alias(f"by_{template}"))
+    opened, linked, unchosen = pl.col("opened"), pl.col("linked"), pl.col("unchosen")
+    looks_unchosen = (unchosen > 0) & (2 * unchosen >= linked)
+    by_template = pl.coalesce(
+        "by_shape",
+        pl.when(looks_unchosen == (pl.col("by_leaf") == "automatic")).then("by_leaf"),
+        pl.when(looks_unchosen == (pl.col("by_folder") == "automatic")).then("by_folder"),
+    )
+    own = _verdict(linked, unchosen / linked, opened / pl.col("requests"))
+    automatic = (pl.coalesce(own, by_template) == "automatic").fill_null(False)
+    targets = targets.with_columns(automatic=automatic & ~pl.col("as_page"))
+
+    kind, forms = pl.col("kind"), pl.concat([posts["target"], posts["came_from"]])
+    is_article = (pl.col("searched") > 0) & ~pl.col("target").is_in(forms.implode())
+    rescued = (opened >= _RESCUING_SHARE * pl.col("requests")) | (
+        (pl.col("by_folder") == "page") & (linked > 0) & ~looks_unchosen
+    )
+    by_evidence = (
+        pl.when(kind.is_null())
+        .then(~pl.col("automatic") | (opened > 0) | (pl.col("announced") > 0))
+        .when(kind == "login or admin")
+        .then(rescued & is_article)
+        .otherwise(rescued & ~kind.is_in(_NEVER_PAGES))
+    )
+    return targets.with_columns(is_page=pl.col("as_page") | by_evidence.fill_null(False))
+
+
+def _evidence(served: pl.DataFrame) -> pl.DataFrame:
+    """For each target, how many of its `requests` were `linked` from this site, and so on."""
+    is_linked, size = pl.col("came_from").is_not_null(), pl.col("bytes")
+    typical = served["bytes"].filter(served["loaded"]).median() or 0
+    is_tiny = (size < _TINY_BYTES) & (typical > 10 * _TINY_BYTES)  # type: ignore[operator]
+    # People also return from a document, which refers to nothing, to the page that linked it.
+    stayed = pl.col("stayed") & ~pl.col("document")
+    is_announced = pl.col("prefetch") | (pl.col("fetch") == "data")
+    signs = served.select(
+        "target",
+        opened=was_opened(),
+        linked=is_linked & ~is_announced.fill_null(False),
+        unchosen=is_linked & (pl.col("prompt") | stayed | is_tiny) & ~was_opened(),
+        searched=pl.col("source") == "search",
+        announced=is_announced,  # as a page, by a header or a framework
+    )
+    signs = signs.with_columns(pl.col("unchosen") & pl.col("linked"))
+    return signs.group_by("target").agg(pl.all().sum(), requests=pl.len())
+
+
+def _template_verdict(template: str) -> pl.Expr:
+    """Each URL of a template counts once, so that one busy tracker does not condemn its folder."""
+    linked, group = pl.col("linked"), (template, "kind")
+    cases = linked if template == "shape" else linked > 0  # one shape is surely one kind of URL
+    return _verdict(
+        cases.sum().over(group),
+        (pl.col("unchosen") / linked).fill_nan(None).mean().over(group),
+        (pl.col("opened") / pl.col("requests")).mean().over(group),
+    )
+
+
+def _verdict(cases: pl.Expr, unchosen_share: pl.Expr, opened_share: pl.Expr) -> pl.Expr:
+    """A VERDICT, or null where the evidence is thin or mixed."""
+    verdicts = {
+        "page": opened_share > _OPENED_SHARE,
+        "automatic": (cases >= _ENOUGH) & (unchosen_share >= _AUTOMATIC_SHARE),
+    }
+    return first_of(verdicts, VERDICT)

@@ -1,0 +1,61 @@
+"""A history for a model that has only sessions, so that it can be updated like any other."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from semwum.arrays import Ints, Mask
+from semwum.traffic.batch import host_digests
+from semwum.traffic.history import History
+from semwum.traffic.schema import REQUESTS
+from semwum.traffic.url_table import TEMPLATES, describe_pages
+
+
+def history_of_views(
+    views: pl.DataFrame,
+    urls: Sequence[str],
+    digests: Ints,
+    gone: Mask,
+    host: str | None,
+    dropped: Counter[str],
+) -> History:
+    """Views as an event table's rows, in sessions that stand as they are.
+
+    `views` has `session`, `address`, `time`, `bytes` and `url`, an index into the pages' `urls`,
+    `digests` and `gone`. A page with an empty URL is known only by its digest.
+    """
+    is_named, digest = pl.lit(pl.Series([bool(url) for url in urls])), pl.lit(pl.Series(digests))
+    table = describe_pages(urls).with_columns(
+        pl.when(is_named).then("text"),
+        *(
+            pl.when(is_named).then(name).otherwise(digest).alias(name)
+            for name in ("id", "path", "key")
+        ),
+        *(
+            pl.when(is_named).then(name).otherwise((digest % 2**32).cast(pl.UInt32)).alias(name)
+            for name in TEMPLATES
+        ),
+    )
+    site = host_digests(pl.Series([host]))[0] if host else None
+    rows = views.with_columns(
+        visitor="session",
+        role=pl.lit("event"),
+        host=site,
+        order=pl.int_range(pl.len()) - 2**32,  # before all that is read
+    )
+    # A page that had gone was served, and then missing.
+    end = views["time"].drop_nulls().to_numpy().max(initial=0)
+    answers = [
+        pl.DataFrame({"url": np.flatnonzero(gone)}).with_columns(
+            role=pl.lit("crawl"), time=end - 1 + step, status=status, order=-1
+        )
+        for step, status in enumerate([200, 404])
+    ]
+    parts = [
+        part.cast({name: REQUESTS[name] for name in part.columns}) for part in [rows, *answers]
+    ]
+    return History.of(
+        pl.concat(parts, how="diagonal"), table, {site: host} if site and host else {}, dropped
+    )

@@ -1,0 +1,99 @@
+"""Why one URL was or was not taken for a page, with the evidence."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from semwum.logs import LogSettings
+from semwum.traffic.frameworks import pages_of_data
+from semwum.traffic.judging import Traffic
+from semwum.traffic.kinds import classify
+from semwum.traffic.privacy import WITHHELD
+from semwum.traffic.url_table import describe_urls
+from semwum.urls import parameter_names
+
+_EVIDENCE = {
+    "requests": "successful requests, not counting declared robots'",
+    "searched": "came from a search engine",
+    "opened": "were opened: an arrival from a search, or the referrer of later requests",
+    "linked": "came from a page of this site",
+    "unchosen": "of those came at once, or while the visitor stayed on that page",
+}
+
+
+@dataclass(frozen=True)
+class UrlExplanation:
+    url: str
+    is_page: bool
+    why: str
+    page: str | None  # the page that it shows, as outputs spell it
+    evidence: dict[str, int]  # counts, each under a phrase that says of what
+    outcomes: dict[str, int]  # its requests by the reason that they were dropped, or `view`
+    ignored_parameters: list[str]
+    withheld: str | None  # why it is never named, or never recommended
+    overrule: list[str]  # how the user can decide otherwise
+
+
+def explain_url(url: str, traffic: Traffic, settings: LogSettings) -> UrlExplanation:
+    """What became of the requests for a URL, given as a path or with its host."""
+    logged = pl.Series([url]).str.replace(r"^(?i:https?://[^/?]*)/?", "/")
+    logged = pages_of_data(logged).fill_null(logged)
+    named = describe_urls(logged, classify(logged), settings).row(0, named=True)
+    rows = traffic.urls.filter(key=pl.lit(named["key"], pl.UInt64))
+    rows = rows.filter(pl.col("kind").eq_missing(pl.lit(named["kind"])) | pl.col("is_page"))
+    rows = rows.sort(pl.col("kind").eq_missing(pl.lit(named["kind"])), descending=True)
+    absent: dict[str, Any] = {"target": -1, "page": 0, "is_page": False}
+    found = next(rows.iter_rows(named=True), absent)
+    judged = next(traffic.log.targets.filter(target=found["target"]).iter_rows(named=True), None)
+    pages = traffic.pages.filter(found["is_page"], digest=pl.lit(found["page"], pl.UInt64))
+    page = next(pages.iter_rows(named=True), None)
+    reasons = traffic.log.requests.filter(target=found["target"])["reason"].cast(pl.String)
+    shown = page["url"] if page else None
+    overrule = ["`exclude=` leaves it out." if found["is_page"] else "`as_pages=` makes it a page."]
+    if page and page["withheld"]:
+        overrule.append("`public=` lets it be named.")
+    if page and page["action"]:
+        overrule.append("`as_pages=` lets an action be recommended.")
+    if ignored := sorted(parameter_names(url) - parameter_names(shown) if shown else ()):
+        overrule.append("`keep_params=` keeps a parameter.")
+    return UrlExplanation(
+        url=url,
+        is_page=found["is_page"],
+        why=_why(named["kind"], judged, found["is_page"]),
+        page=shown,
+        evidence={phrase: judged[name] for name, phrase in _EVIDENCE.items()} if judged else {},
+        outcomes=dict(
+            reasons.fill_null("view").value_counts().sort("count", "reason", descending=True).rows()
+        ),
+        ignored_parameters=ignored,
+        withheld=_withheld(page) if page else None,
+        overrule=overrule,
+    )
+
+
+def _why(kind: str | None, judged: dict | None, is_page: bool) -> str:
+    if judged is None:
+        if is_page:
+            return "An event table lists it, and every row of one is a page."
+        if kind:
+            return f"It is named like this kind: {kind}. Nothing in the log shows otherwise."
+        return "No person fetched it as a page: there is no successful request, or headers say not."
+    if judged["as_page"]:
+        return "You said that it is a page."
+    if kind:
+        outcome = "but people open it" if is_page else "and too few requests show it being opened"
+        return f"It is named like this kind: {kind}, {outcome}."
+    if not judged["automatic"]:
+        return "It is named like a page, and nothing shows that pages fetch it by themselves."
+    whose = "its own requests" if judged["linked"] >= 3 else "the requests for URLs like it"
+    outcome = "Some open it, so it is a page that is prefetched." if is_page else "Nobody opens it."
+    return f"By {whose}, pages fetch it by themselves. {outcome}"
+
+
+def _withheld(page: dict) -> str | None:
+    if reason := page["withheld"]:
+        return f"Never named, as {reason}: {WITHHELD[reason]}."
+    if page["action"]:
+        return "Never recommended: it is named like an action, or follows a form."
+    return "Never recommended: it has gone." if page["gone"] else None

@@ -1,0 +1,56 @@
+"""JavaScript frameworks fetch only a page's data when its link is clicked. This names the page."""
+
+from urllib.parse import unquote, unquote_plus
+
+import polars as pl
+
+# For each kind of request, a pattern of its URL, and the page's URL in terms of its groups.
+_DATA_REQUESTS = {
+    "Next.js app router, exported": (r"^([^?]*?)(?:index)?\.txt\?(?:(.*)&)?_rsc=[^&]*$", "$1?$2"),
+    "Next.js app router": (r"^([^?]*)\?(?:(.*)&)?_rsc(?:=[^&]*)?(&.*)?$", "$1?$2$3"),
+    "Next.js pages router": (
+        r"^([^?]*)/_next/data/[^/]+/(?:index|([^?]*))\.json(?:\?(.*))?$",
+        "$1/$2?$3",
+    ),
+    "SvelteKit": (
+        r"^([^?]*?)(?:/|(\.html))__data\.json(?:\?(.*?)&?(?:x-sveltekit-.*)?)?$",
+        "$1$2?$3",
+    ),
+    "Nuxt": (r"^([^?]*)/_payload\.js(?:on)?(?:\?.*)?$", "$1"),
+    "Nuxt 2": (r"^([^?]*)/_nuxt/static/[^/]+([^?]*)/payload\.js$", "$1$2"),
+    "Gatsby": (r"^([^?]*)/page-data/(?:index/|([^?]*/))page-data\.json(?:\?(.*))?$", "$1/$2?$3"),
+    "Remix": (r"^([^?]*)\?(?:(.*)&)?_data=[^&]*(&.*)?$", "$1?$2$3"),
+    "React Router": (
+        r"^([^?]*/)(?:_root|_|([^/?]+))\.data(?:\?(.*?)&?(?:_routes=[^&]*)?)?$",
+        "$1$2?$3",
+    ),
+}
+_HINTS = ["_rsc", "/_next/data/", "__data.json", "payload.js", "page-data.json", "_data=", ".data"]
+
+
+def pages_of_data(urls: pl.Series) -> pl.Series:
+    """For each URL of a page's data, the page's URL; null for any other."""
+    places = urls.str.contains_any(_HINTS).arg_true()
+    pages = pl.Series("page", dtype=pl.String).clear(len(urls))
+    if places.is_empty():
+        return pages
+    url = pl.first()
+    page = pl.coalesce(
+        pl.when(url.str.contains(pattern)).then(url.str.replace(pattern, page))
+        for pattern, page in _DATA_REQUESTS.values()
+    )
+    page = page.str.replace(r"\?&", "?").str.strip_suffix("?").str.replace(r"^(\?|$)", "/$1")
+    found = urls[places].to_frame().select(page).to_series()
+    repeats = urls[places].str.contains(r"/_next/data/.*\?").arg_true()
+    found.scatter(repeats, [_without_route_parameters(page) for page in found[repeats]])
+    return pages.scatter(places, found)
+
+
+def _without_route_parameters(page: str | None) -> str | None:
+    """The pages router repeats a dynamic route's segments as parameters: `/blog/a?slug=a`."""
+    if page is None:
+        return None
+    path, _, query = page.partition("?")
+    segments = unquote(path).split("/")
+    kept = [one for one in query.split("&") if unquote_plus(one.partition("=")[2]) not in segments]
+    return f"{path}?{'&'.join(kept)}" if kept else path

@@ -1,0 +1,161 @@
+"""The request history: all that was read, de-identified, in a form that does not depend on how.
+
+Pages, robots and sessions are judged from the whole history each time. Since merging two histories
+is a union of sets, lines may arrive in any order, in any number of runs, and more than once.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from semwum.logs import DAY
+from semwum.traffic.lines import latest_crawls
+from semwum.traffic.schema import REQUESTS
+from semwum.traffic.url_table import URLS
+
+_IDENTITY = [name for name in REQUESTS if name not in ("order", "offset")]
+_SOURCES = 2**32  # `order` counts blocks and tables in these
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """Requests by visitor and time, none of them twice, with the URLs and hosts that they name."""
+
+    requests: pl.DataFrame = field(default_factory=REQUESTS.to_frame)
+    crawls: pl.DataFrame = field(default_factory=REQUESTS.to_frame)  # of declared robots
+    urls: pl.DataFrame = field(default_factory=URLS.to_frame)
+    hosts: dict[int, str] = field(default_factory=dict)
+    dropped: Counter[str] = field(default_factory=Counter)  # the lines that left no request
+
+    @classmethod
+    def of(
+        cls, rows: pl.DataFrame, urls: pl.DataFrame, hosts: dict[int, str], dropped: Counter[str]
+    ) -> "History":
+        """From rows of any role in any order, and a URL table that may repeat itself."""
+        urls, places = _distinct_urls(urls)
+        rows = pl.concat([REQUESTS.to_frame(), rows], how="diagonal")
+        if places is not None:
+            rows = rows.with_columns(places[rows[name]].alias(name) for name in ("url", "referrer"))
+        is_crawl = rows["role"] == "crawl"
+        crawls = latest_crawls(rows.filter(is_crawl)).select(rows.columns)
+        requests, duplicates = _without_duplicates(_sorted(rows, ~is_crawl))
+        return cls(requests, crawls, urls, hosts, dropped + Counter(duplicate=duplicates))
+
+    def merged(self, new: "History") -> "History":
+        """Both histories. A visitor of the new one who is found in this one becomes that one."""
+        old, rows = self._rows(), new._rows()
+        first_source = (old["order"].to_numpy().max(initial=-1) // _SOURCES + 1) * _SOURCES
+        rows = rows.with_columns(
+            pl.col("visitor").replace(*_same_visitors(new.requests, self.requests)),
+            pl.col("url", "referrer") + len(self.urls),
+            pl.col("order") + first_source,
+        )
+        return History.of(
+            pl.concat([old, rows], how="diagonal"),
+            pl.concat([self.urls, new.urls]),
+            self.hosts | new.hosts,
+            self.dropped + new.dropped,
+        )
+
+    def superseded_by(self, new: "History", *, all_roles: bool) -> "History":
+        """Less what the new history holds in another form, so that nothing counts twice.
+
+        Those are the sessions of a model that kept no history, and with `all_roles` the requests
+        that were read with other settings.
+        """
+        is_converted = pl.col("order") < 0
+        if not (all_roles or self.requests.select(is_converted.any()).item()):
+            return self
+
+        def moments(history: History, *columns: str) -> pl.Series:
+            paths = history.urls["path"][history.requests["url"]]
+            rows = history.requests.select(*columns, (pl.col("time") * 1000).round(), path=paths)
+            return rows.select(
+                pl.when(pl.col("time", "path").is_not_null().pipe(pl.all_horizontal)).then(
+                    pl.struct(pl.all()).hash()
+                )
+            ).to_series()
+
+        is_found = pl.lit(moments(self).is_in(moments(new).implode())).fill_null(False)
+        unwanted = is_converted & is_found.all().over("visitor")
+        if all_roles:
+            again = moments(self, "address", "agent").is_in(
+                moments(new, "address", "agent").implode()
+            )
+            unwanted |= ~is_converted & pl.lit(again)
+        return self.without(unwanted, "duplicate")
+
+    def without(self, unwanted: pl.Expr, reason: str) -> "History":
+        """The history less some rows, whose lines are counted as dropped for a reason."""
+        unwanted = unwanted.fill_null(False)
+        lines = self.requests.select((unwanted & (pl.col("role") != "load")).sum()).item()
+        return replace(
+            self,
+            requests=self.requests.filter(~unwanted),
+            crawls=self.crawls.filter(~unwanted),
+            dropped=self.dropped + Counter({reason: lines}),
+        )
+
+    def _rows(self) -> pl.DataFrame:
+        return pl.concat([self.requests, self.crawls], how="diagonal")
+
+
+def _distinct_urls(urls: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series | None]:
+    """Each URL once, by id, with its latest text; and the new row of each, if any has moved."""
+    if urls["id"].is_sorted() and urls["id"].n_unique() == len(urls):
+        return urls, None
+    has_text = pl.col("text").is_not_null()
+    distinct = urls.sort("id", has_text, maintain_order=True).filter(
+        pl.col("id").is_last_distinct()
+    )
+    return distinct, (urls["id"].rank("dense") - 1).cast(pl.UInt32)
+
+
+def _sorted(rows: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
+    """The chosen rows by visitor and time. In one second, requests come before what they load."""
+    keys = rows.select("visitor", "time", "role", "order").with_row_index().filter(chosen)
+    return rows[keys.sort("visitor", "time", "role", "order")["index"]]
+
+
+def _without_duplicates(requests: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    """Sorted requests with each one once, and the number of lines that this removed.
+
+    A table's rows may share one time, so they repeat only the rows of another table.
+    """
+    ties = pl.all_horizontal(
+        pl.col(name) == pl.col(name).shift() for name in ("visitor", "time", "role")
+    )
+    places = requests.select((ties | ties.shift(-1)).fill_null(False).arg_true()).to_series()
+    tied = requests[places].select("role", "order", key=pl.struct(_IDENTITY).hash())
+    if (is_event := tied["role"] == "event").any():
+        nth = pl.int_range(pl.len(), dtype=pl.UInt64).over("key", pl.col("order") // _SOURCES)
+        tied = tied.with_columns(key=pl.col("key") + nth * is_event.cast(pl.UInt64))
+    is_repeat = ~tied["key"].is_first_distinct()
+    if not is_repeat.any():
+        return requests, 0
+    kept = np.ones(len(requests), bool)
+    kept[places.filter(is_repeat).to_numpy()] = False
+    return requests.filter(kept), int((is_repeat & (tied["role"] != "load")).sum())
+
+
+def _same_visitors(new: pl.DataFrame, old: pl.DataFrame) -> tuple[pl.Series, pl.Series]:
+    """New visitors, and for each the old one with its address and agent that is nearest in time."""
+
+    def timed(rows: pl.DataFrame) -> pl.DataFrame:
+        bits = pl.col("address").cast(pl.Int64) * 2**17 + pl.col("agent").cast(pl.Int64).fill_null(
+            2**16
+        )
+        return rows.select("visitor", "time", "role", bits=bits).drop_nulls("time").sort("time")
+
+    firsts = timed(new.filter(pl.col("visitor").is_first_distinct()))
+    others = timed(old.filter(pl.col("address").is_in(new["address"].unique().implode())))
+    pairs = firsts.join_asof(
+        others, on="time", by="bits", strategy="nearest", coalesce=False, check_sortedness=False
+    )
+    apart = (pl.col("time") - pl.col("time_right")).abs()
+    # A table's visitors share their few bits with many, so only closeness in time tells.
+    pairs = pairs.drop_nulls("visitor_right").filter((pl.col("role") != "event") | (apart <= DAY))
+    pairs = pairs.sort(apart, "visitor").filter(pl.col("visitor_right").is_first_distinct())
+    return pairs["visitor"], pairs["visitor_right"]

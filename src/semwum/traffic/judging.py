@@ -1,0 +1,202 @@
+"""From a history to people's page views and the site's pages: every judgement, in turn."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from semwum.columns import first_of
+from semwum.logs import LogSettings
+from semwum.progress import notes
+from semwum.traffic.gone import gone_pages
+from semwum.traffic.history import History
+from semwum.traffic.hosts import HostChoice, choose_host
+from semwum.traffic.page_names import page_urls, with_pages
+from semwum.traffic.parameters import idle_parameters
+from semwum.traffic.path_completion import restored_views
+from semwum.traffic.privacy import judge_pages, with_people
+from semwum.traffic.referrers import PROMPT
+from semwum.traffic.schema import REDIRECTED, ROBOTS, SERVED
+from semwum.traffic.tally import REASON, Tally
+from semwum.traffic.url_table import URLS, with_glob_flags, with_targets
+from semwum.traffic.views import JudgedLog, judge_log
+
+_INFERRED_SHARE = 0.3  # of the views, from which the user is told that the log shows too little
+_VIEW_COLUMNS = [
+    *("visitor", "address", "agent", "client", "network", "session", "time", "order", "role"),
+    *("host", "url", "bytes", "source", "referrer_host", "referrer", "target", "home", "site"),
+    *("place", "parent", "came_from", "fetch", "after_form", "line", "logged_referrer"),
+]
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """What people viewed, and what is known of each page."""
+
+    views: pl.DataFrame  # a log's come by visitor and time; `page` is a row of `pages`
+    pages: pl.DataFrame  # `digest`, `url`, `withheld`, `action`, `gone`, and the evidence for them
+    urls: pl.DataFrame  # the history's URL table, with each one's `page` digest and `shown` text
+    log: JudgedLog
+    host: HostChoice
+    tally: Tally  # of the history's requests that are no views
+    kept: int  # the lines that are views; the other views were restored from referrers
+
+    def public_urls(self) -> pl.DataFrame:
+        """The URL table, with no text but that of public pages."""
+        public = self.pages.filter(pl.col("withheld").is_null())["digest"]
+        is_public = pl.col("page").is_in(public.implode()) & pl.col("is_page")
+        return self.urls.with_columns(text=pl.when(is_public).then("shown")).select(URLS.names())
+
+
+def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
+    """A history's page views, with up to `samples` of the lines that each reason drops."""
+    tally, rows = Tally(samples), history.requests
+    urls = with_targets(with_glob_flags(history.urls, settings))
+    if not settings.keep_robots and (is_robot := rows["client"].is_in(ROBOTS)).any():
+        is_robot = is_robot.fill_null(False)  # they were read while robots were kept
+        tally.dropped["robot"] += int((is_robot & (rows["role"] == "request")).sum())
+        rows = rows.filter(~is_robot)
+    is_event = rows["role"] == "event"
+    events = rows.filter(is_event)
+    log = judge_log(rows.filter(~is_event) if len(events) else rows, urls, settings)
+    tally.count(log.requests, log.requests["reason"])
+
+    views, host = _of_one_site(log.views, events, urls, history.hosts, settings.host, tally)
+    idle = idle_parameters(views, urls, settings.keep_params, settings.drop_params)
+    urls = with_pages(urls, idle, log.targets, events["url"])
+    views = _completed(views, log, urls, host)
+    views, kept = _wanted(views, log, urls, tally)
+    pages = _pages(views, urls, _answers(log.requests, history.crawls, urls, host))
+    _note_blind_spots(log, urls)
+    places = pl.int_range(len(pages), dtype=pl.Int32, eager=True)
+    views = views.with_columns(
+        pl.col("page").replace_strict(pages["digest"], places, return_dtype=pl.Int32)
+    )
+    return Traffic(views, pages, urls, log, host, tally, kept)
+
+
+def _of_one_site(
+    views: pl.DataFrame,
+    events: pl.DataFrame,
+    urls: pl.DataFrame,
+    hosts: dict[int, str],
+    wanted: str | None,
+    tally: Tally,
+) -> tuple[pl.DataFrame, HostChoice]:
+    """A log's views and a table's rows, less those of other sites."""
+    linked_on = pl.when(pl.col("came_from").is_not_null()).then("referrer_host")
+    views = views.with_columns(site=pl.coalesce("site", linked_on))
+    views = views.select(name for name in _VIEW_COLUMNS if name in views)
+    if len(events):
+        events = events.hstack(urls.select("target", "home")[events["url"]])
+        events = events.select(name for name in views.columns if name in events)
+        views = pl.concat([views, events], how="diagonal", rechunk=True)
+    host = choose_host(views, hosts, wanted)
+    return tally.keep(views, first_of({"other host": host.is_other()}, REASON)), host
+
+
+def _completed(
+    views: pl.DataFrame, log: JudgedLog, urls: pl.DataFrame, host: HostChoice
+) -> pl.DataFrame:
+    """The views with their `page` and `from_page`, and among them those that left no line."""
+    targets = urls.unique("target").sort("target")
+    is_ours = pl.col("is_page") & ~pl.col("target").is_in(host.targets)
+    pages = targets.select(pl.when(is_ours).then("page")).to_series()
+
+    def with_source(rows: pl.DataFrame, site: str) -> pl.DataFrame:
+        source = pl.when(~pl.col(site).is_in([*host.hosts, *host.sites])).then("came_from")
+        return rows.with_columns(from_page=pages[rows.select(source).to_series()])
+
+    views = with_source(views, "referrer_host").with_columns(
+        page=urls["page"][views["url"]],
+        from_admin=(targets["kind"] == "login or admin")[views["came_from"]].fill_null(False),
+    )
+    is_event = views["role"] == "event"
+    logged = views.filter(~is_event) if is_event.any() else views
+    mentions = with_source(log.mentions, "site").drop_nulls("from_page")
+    mentions = mentions.filter(pl.col("visitor").is_in(logged["visitor"].implode()))
+    if (restored := restored_views(logged, mentions)).is_empty():
+        return views
+    restored = restored.with_columns(role=pl.lit("request", views.schema["role"]))
+    both = pl.concat([restored, views], how="diagonal_relaxed")
+    return both.sort("visitor", "place", maintain_order=True)
+
+
+def _wanted(
+    views: pl.DataFrame, log: JudgedLog, urls: pl.DataFrame, tally: Tally
+) -> tuple[pl.DataFrame, int]:
+    """The views of the pages that the user left in, and how many of them are lines."""
+    is_line = pl.col("url").is_not_null()
+    if (excluded := urls.filter("excluded", "is_page")["page"]).len():
+        is_excluded = pl.col("page").is_in(excluded.implode())
+        tally.count(
+            views,
+            views.select(first_of({"excluded page": is_excluded & is_line}, REASON)).to_series(),
+        )
+        views = views.filter(~is_excluded)
+    # The line of a prefetch that was then opened is that view's.
+    prefetched = log.requests["place"].filter(log.requests["reason"] == "prefetch")
+    opened = int(
+        views["parent"].filter(views["url"].is_null()).unique().is_in(prefetched.implode()).sum()
+    )
+    tally.dropped["prefetch"] -= opened
+    return with_people(views), views["url"].count() + opened
+
+
+def _answers(
+    requests: pl.DataFrame, crawls: pl.DataFrame, urls: pl.DataFrame, host: HostChoice
+) -> pl.DataFrame:
+    """How the site's pages were answered, and where redirects led. Like successes are merged."""
+    status, columns = pl.col("status"), ["url", "host", "client", "status", "time", "address"]
+    asked = requests.select(*columns, "visitor", "target").filter(requests["method"] != "other")
+    landing = pl.when(~status.is_in(REDIRECTED)).then(
+        pl.struct("visitor", "time", "target", "status")
+    )
+    if asked["status"].is_in(REDIRECTED).any():
+        landed = landing.backward_fill().struct
+        arrived = (landed["visitor"] == pl.col("visitor")) & (
+            landed["time"] - pl.col("time") <= PROMPT
+        )
+        arrived &= status.is_in(REDIRECTED) & landed["status"].is_in(SERVED)
+        is_same = landed["target"] == pl.col("target")
+        asked = asked.with_columns(came_back=arrived & is_same, led_elsewhere=arrived & ~is_same)
+    served = (
+        asked.filter(status.is_in(SERVED)).group_by("url", "host").agg(pl.max("time", "status"))
+    )
+    nowhere = pl.DataFrame(schema={"came_back": pl.Boolean, "led_elsewhere": pl.Boolean})
+    parts = [asked.filter(~status.is_in(SERVED)), served, crawls.select(columns), nowhere]
+    answers = pl.concat(parts, how="diagonal").filter(
+        ~pl.col("host").is_in(host.hosts).fill_null(False)
+    )
+    is_page_name = urls["kind"].is_null() | urls["is_page"]
+    answers = answers.filter(is_page_name[answers["url"]])
+    return answers.with_columns(
+        pl.col(nowhere.columns).fill_null(False), page=urls["page"][answers["url"]]
+    )
+
+
+def _pages(views: pl.DataFrame, urls: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
+    spellings = urls.with_row_index("url").filter(
+        "is_page", pl.col("page").is_in(views["page"].unique().implode())
+    )
+    pages = judge_pages(views, answers, spellings).join(page_urls(spellings, views), "page")
+    pages = pages.with_columns(gone=pl.col("page").is_in(gone_pages(answers).implode()))
+    return pages.rename({"page": "digest"}).sort("sort_key", "digest", nulls_last=True)
+
+
+def _note_blind_spots(log: JudgedLog, urls: pl.DataFrame) -> None:
+    """Tell the user if the log cannot show which pages were opened."""
+    data = log.requests["reason"].filter(log.requests["fetch"] == "data")
+    unfetched = log.mentions.filter(
+        pl.col("parent").is_null(), pl.col("visitor").is_in(log.views["visitor"].implode())
+    )
+    pages = urls.filter(pl.col("kind").is_null())["target"]
+    signs = len(data.filter(data == "prefetch")) + len(
+        unfetched.filter(pl.col("came_from").is_in(pages.implode()))
+    )
+    if signs >= max(_INFERRED_SHARE * len(log.views), 10):
+        notes.warning(
+            "This site's pages are often shown with no request, from a prefetch, a cache or a "
+            "script. semwum restores such a view when a later request names it as its referrer, "
+            "but the log cannot show the others. For every view, give an analytics export in "
+            "place of the log, or have each page request one uncached file when it is shown."
+        )

@@ -1,0 +1,218 @@
+"""From a block of log lines to requests: all that can be decided from a line alone."""
+
+import polars as pl
+
+from semwum.arrays import scrambled
+from semwum.columns import first_of, per_distinct
+from semwum.logs import (
+    DAY,
+    UNPARSED,
+    Block,
+    LogSettings,
+    is_comment,
+    parse_requests,
+    resolve_clients,
+    split_lines,
+    unread,
+    within,
+)
+from semwum.traffic.addresses import describe_addresses
+from semwum.traffic.agents import describe_agents
+from semwum.traffic.batch import Batch, Job
+from semwum.traffic.frameworks import pages_of_data
+from semwum.traffic.kinds import classify, is_other_content
+from semwum.traffic.schema import (
+    DENIED,
+    FETCH,
+    METHOD,
+    MISSING,
+    REDIRECTED,
+    REQUESTS,
+    ROBOTS,
+    ROLE,
+    SERVED,
+    SOURCE,
+)
+from semwum.traffic.tally import REASON, Tally
+from semwum.urls import MAX_URL_BYTES, covered
+
+_SEARCH_ENGINE = (
+    r"^(?:(?:www|search|m|[a-z]{2}|[a-z]{2}\.search|r\.search|lite|html)\.)?"
+    r"(?:google|bing|duckduckgo|yahoo|ecosia|baidu|yandex|qwant|startpage|brave|naver|seznam|kagi)"
+    r"\.[a-z]{2,3}(?:\.[a-z]{2})?$|^com\.google\.android\.googlequicksearchbox$"
+)
+_NAVIGATIONS = ["document", "iframe", "frame", "fencedframe", "empty"]  # values of Sec-Fetch-Dest
+_STYLESHEET = r"(?i)\.css(?:\?|$)"
+_ICON = r"/(?:favicon|apple-touch-icon)"  # fetched for whatever a tab shows, even JSON
+_VISITOR_COLUMNS = ["visitor", "address", "agent", "client", "network", "time", "offset", "order"]
+_REFERRER_COLUMNS = ["source", "referrer_host", "referrer"]
+
+
+def read_block(job: Job, block: Block, order: int) -> Batch:
+    """The requests of a block. `order` is the place of its first line among all."""
+    batch, settings = Batch(block.name, Tally(job.samples)), job.settings
+    lines = _parsed(job, block, batch).with_columns(order=pl.col("row").cast(pl.Int64) + order)
+    lines = _with_urls(_with_visitors(lines, settings, batch), settings, batch)
+    reasons = lines.select(_reason(lines, settings)).to_series()
+    batch.tally.count(lines, reasons)
+    batch.excluded = lines["address"].filter(reasons == "excluded address").unique().to_list()
+    kinds = {
+        "request": _requests(lines, reasons.is_null(), job),
+        "load": _loads(lines, reasons == "asset"),
+        "crawl": _crawls(lines, reasons == "robot"),
+    }
+    parts = [rows.with_columns(role=pl.lit(role, ROLE)) for role, rows in kinds.items()]
+    batch.requests = pl.concat(parts, how="diagonal", rechunk=True)
+    used = pl.concat([batch.requests["url"], batch.requests["referrer"]]).unique()
+    batch.urls = batch.urls.filter(pl.col("hash").is_in(used.implode())).unique("hash")
+    batch.urls = batch.urls.with_columns(pl.col("logged") + "")  # a copy lets the block be freed
+    return batch
+
+
+def _parsed(job: Job, block: Block, batch: Batch) -> pl.DataFrame:
+    lines = split_lines(block.data)
+    requests = parse_requests(lines, block.format, job.settings.date_order)
+    batch.lines = len(lines)
+    if len(requests) < len(lines):
+        others = unread(lines, requests).to_frame("line")
+        cases = {"comment": is_comment(block.format), UNPARSED: pl.lit(True)}
+        reasons = others.select(first_of(cases, REASON)).to_series()
+        batch.tally.count(others, reasons)
+        batch.first_unparsed = next(iter(others["line"].filter(reasons == UNPARSED)[:1]), None)
+    requests = requests.rename({"url": "logged", "referrer": "logged_referrer"})
+    return requests.with_columns(line=lines[requests["row"]]) if job.samples else requests
+
+
+def _with_visitors(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.DataFrame:
+    def describe_clients(clients: pl.DataFrame) -> pl.DataFrame:
+        resolved = resolve_clients(clients)
+        addresses = describe_addresses(resolved["address"], settings.excluded_networks())
+        return addresses.with_columns(host=batch.host_digests(resolved["host"]))
+
+    lines = per_distinct(lines, ["who", "client", "forwarded", "host"], describe_clients)
+    lines = per_distinct(lines, ["agent"], describe_agents)
+    digest = lines["address_digest"].to_numpy() ^ scrambled(lines["agent_digest"].to_numpy())
+    return lines.with_columns(visitor=scrambled(digest), agent="agent_hash")
+
+
+def _with_urls(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.DataFrame:
+    """Describe each line's URL and referrer, and note their spellings in the batch."""
+    spellings = []
+
+    def describe_targets(targets: pl.DataFrame) -> pl.DataFrame:
+        logged = targets["logged"]
+        pages = pages_of_data(logged)
+        spellings.append(_spellings(pages.fill_null(logged)))
+        is_asset = (spellings[-1]["kind"] == "asset").fill_null(False)
+        if settings.as_pages:
+            is_asset &= ~logged.is_in(covered(logged.filter(is_asset), settings.as_pages))
+        return pl.select(
+            url=spellings[-1]["hash"],
+            is_path=logged.str.starts_with("/") & (logged.str.len_bytes() <= MAX_URL_BYTES),
+            is_data=pages.is_not_null(),
+            is_named_asset=is_asset,
+            is_stylesheet=logged.str.contains(_STYLESHEET),
+            is_icon=logged.str.contains(_ICON),
+        )
+
+    def describe_referrers(referrers: pl.DataFrame) -> pl.DataFrame:
+        logged = referrers["logged_referrer"]
+        _, _, host, path = logged.str.head(MAX_URL_BYTES).str.splitn("/", 4).struct.unnest()
+        is_search = host.str.contains(_SEARCH_ENGINE)
+        sources = {"search": is_search, "link": host.is_not_null(), "none": logged.is_not_null()}
+        linked = pl.select(pl.when(~pl.lit(is_search)).then("/" + pl.lit(path).fill_null("")))
+        spellings.append(_spellings(linked.to_series()))
+        return pl.select(
+            source=first_of({name: pl.lit(holds) for name, holds in sources.items()}, SOURCE),
+            referrer_host=batch.host_digests(host),
+            referrer=spellings[-1]["hash"],
+        )
+
+    lines = per_distinct(lines, ["logged"], describe_targets)
+    lines = per_distinct(lines, ["logged_referrer"], describe_referrers)
+    batch.urls = pl.concat(spellings)
+    return lines
+
+
+def _spellings(urls: pl.Series) -> pl.DataFrame:
+    hashes = pl.when(pl.col("logged").is_not_null()).then(pl.col("logged").hash())
+    return urls.to_frame("logged").with_columns(hash=hashes, kind=classify(urls))
+
+
+def _reason(lines: pl.DataFrame, settings: LogSettings) -> pl.Expr:
+    """Why a line is surely no page view, or null."""
+    # Whatever has a style sheet is a page, even `/packages/chart.js`.
+    styled = lines.lazy().filter("is_stylesheet").select("referrer").unique().collect().to_series()
+    may_be_page = pl.col("url").is_in(styled.implode()) & ~pl.col("is_stylesheet")
+    is_html = pl.col("type").str.starts_with("text/html") & (pl.col("status") == 200)
+    by_name = pl.col("is_named_asset") & ~may_be_page & ~is_html.fill_null(False)
+    by_header = is_other_content() | ~pl.col("destination").is_in(_NAVIGATIONS)
+    cases = {
+        "bad request": ~pl.col("is_path").fill_null(False),
+        "outside period": ~within(settings.since, settings.until, settings.date_order),
+        "excluded address": pl.col("excluded"),
+        "robot": pl.col("client").is_in(ROBOTS) & (not settings.keep_robots),
+        "API or cron": ~pl.col("operation").str.ends_with(".OBJECT"),
+        "asset": by_name | (by_header & ~pl.col("is_data") & pl.col("status").is_in(SERVED)),
+    }
+    return first_of(cases, REASON)
+
+
+def _requests(lines: pl.DataFrame, chosen: pl.Series, job: Job) -> pl.DataFrame:
+    destination = pl.col("destination")
+    fetches = {
+        "data": pl.col("is_data"),
+        "document": destination == "document",
+        "frame": destination.str.ends_with("frame"),
+    }
+    return _select(
+        lines,
+        chosen,
+        *(*_VISITOR_COLUMNS, *_REFERRER_COLUMNS, "host", "url", "status", *job.extra_columns),
+        method=_method(),
+        bytes=pl.when(pl.col("status") == 200, pl.col("bytes") > 0).then("bytes"),
+        fetch=first_of(fetches, FETCH),
+        prefetch=pl.col("purpose").is_not_null(),
+    )
+
+
+def _loads(lines: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
+    is_stray = (pl.col("status") >= 400) & (pl.col("source") == "none") & ~pl.col("is_icon")
+    loads = _select(
+        lines,
+        pl.lit(chosen) & ~is_stray.fill_null(False),
+        *(*_VISITOR_COLUMNS, "source", "referrer_host"),
+        referrer=pl.when(~pl.col("is_icon")).then("referrer"),
+        prefetch=pl.col("purpose").is_not_null(),
+    )
+    key = ["visitor", "time", "referrer_host", "referrer", "prefetch"]
+    return loads.filter(pl.any_horizontal(pl.col(k).ne_missing(pl.col(k).shift()) for k in key))
+
+
+def _crawls(lines: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
+    """Robots are often the first to find that a page has gone, and show that it needs no login."""
+    telling = pl.col("status").is_in([*SERVED, *REDIRECTED, *MISSING, *DENIED])
+    asked = pl.col("method").is_in(["GET", "HEAD"]) & ~pl.col("is_named_asset")
+    columns = ["client", "time", "offset", "order", "host", "url", "status"]
+    return latest_crawls(_select(lines, pl.lit(chosen) & asked & telling, *columns))
+
+
+def latest_crawls(crawls: pl.DataFrame) -> pl.DataFrame:
+    """The last of each day's like answers to declared robots."""
+    day = (pl.col("time") // DAY).alias("day")
+    alike = crawls.sort("time").group_by("url", "host", "client", "status", day)
+    return alike.last().drop("day")
+
+
+def _method() -> pl.Expr:
+    return pl.col("method").cast(METHOD, strict=False).fill_null("other")
+
+
+def _select(
+    lines: pl.DataFrame, chosen: pl.Series | pl.Expr, *columns: str, **more: pl.Expr
+) -> pl.DataFrame:
+    """Some rows and columns. No other column is filtered."""
+    rows = lines.lazy().filter(chosen).select(*columns, **more)
+    return rows.with_columns(
+        pl.col("offset").cast(REQUESTS["offset"]), pl.col("^status$").cast(REQUESTS["status"])
+    ).collect(engine="in-memory")

@@ -1,0 +1,50 @@
+"""From the URL table to pages: which page each URL shows, and the spelling that stands for it."""
+
+import polars as pl
+
+from semwum.columns import commonest
+from semwum.traffic.url_table import GLOB_FLAGS
+from semwum.urls import page_digest, page_key, parameter_names, shown_url, text_digest
+
+
+def with_pages(
+    urls: pl.DataFrame, idle: pl.DataFrame, targets: pl.DataFrame, tabled: pl.Series
+) -> pl.DataFrame:
+    """Add each URL's `page` digest, whether it `is_page`, and how it is `shown`.
+
+    `idle` are the parameters that name no page, `targets` the verdicts on the log's URLs, and
+    `tabled` the rows that event tables name.
+    """
+    dropped = idle.group_by("url").agg(pl.sum("pair"), idle="name")
+    urls = urls.with_row_index("url").join(dropped, "url", "left", maintain_order="left")
+    is_page = pl.col("target").is_in(targets.filter("is_page")["target"].implode())
+    urls = urls.with_columns(
+        page=pl.col("key") - pl.col("pair").fill_null(0),
+        is_page=is_page | pl.col("url").is_in(tabled.unique().implode()),
+    )
+    queried = urls.filter("is_page", pl.col("parameters").is_not_null()).drop_nulls("text")
+    texts = [_shown(*row) for row in queried["text", "idle", "page"].rows()]
+    shown = urls["text"].clone().scatter(queried["url"], pl.Series(texts, dtype=pl.String))
+    # A flag was set by an earlier run's globs where the text is lost, so a known text outranks it.
+    has_text = pl.col("text").is_not_null()
+    stale = ~has_text & has_text.any().over("page") if urls["text"].has_nulls() else pl.lit(False)
+    return urls.with_columns(pl.col(*GLOB_FLAGS) & ~stale, shown=shown).drop("url", "pair", "idle")
+
+
+def page_urls(spellings: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
+    """For each `page` of some rows of the URL table: its commonest `url`, and a key to sort by."""
+    # A framework's data may spell a page otherwise than the address bar, which referrers show.
+    is_data = pl.col("fetch").eq_missing("data")
+    spelled = views.select(pl.when(is_data).then("referrer").otherwise("url").alias("url"))
+    counts = spellings.join(spelled.group_by("url").agg(views=pl.len()), "url", "left")
+    counts = counts.drop_nulls("shown").group_by("page", "shown").agg(pl.sum("views"))
+    named = commonest(counts, "page", "shown", "views").select("page", url="shown")
+    named = named.with_columns(sort_key=pl.Series(map(page_key, named["url"]), dtype=pl.String))
+    return spellings.select("page").unique().join(named, "page", "left")
+
+
+def _shown(text: str, idle: list[int] | None, page: int) -> str | None:
+    """A URL less its idle parameters; None if it was stored without one that now names the page."""
+    if idle:
+        text = shown_url(text, drop=[n for n in parameter_names(text) if text_digest(n) in idle])
+    return text if page_digest(text) == page else None

@@ -1,0 +1,82 @@
+"""Path completion (Cooley et al. 1999): restoring the views that left no line.
+
+A page from the browser's cache, a prefetched page that is opened, and a return by the back button
+ask nothing of the server. But each is the referrer of whatever the visitor requests next.
+"""
+
+import polars as pl
+
+from semwum.traffic.referrers import AT_ONCE
+
+_LATEST_LINE = 75  # seconds
+_FAITHFUL_SHARE = 0.1  # of the links followed, whose referrer is the view before
+_LONGEST_GUESS = 15  # seconds on a page that is known only from a click on it
+_LONGEST_PAUSE = 1800  # seconds from a view, beyond which a mention is an idle tab's
+_CARRIED = ["visitor", "address", "agent", "network", "client", "time", "order", "place", "parent"]
+
+
+def restored_views(views: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
+    """The views that referrers show and the log lacks, with their `page` and evidence.
+
+    Both frames have `from_page`, the page that a row's referrer names. `mentions` are requests that
+    are no views, and that a page makes only while it is shown.
+    """
+    visitor, source, time = pl.col("visitor"), pl.col("from_page"), pl.col("time")
+    steps = views.select(*_CARRIED, "from_page", "page", is_view=True)
+    if len(mentions):
+        mentions = mentions.select(*_CARRIED, "from_page", page=source, is_view=False)
+        steps = pl.concat([steps, mentions], how="vertical_relaxed").sort("visitor", "place")
+        steps = steps.filter(pl.col("is_view") | _is_in_visit()).filter(~_is_late())
+    same_visitor = visitor == visitor.shift()
+    is_shown = (same_visitor & (source == pl.col("page").shift())).fill_null(False)
+    pause = pl.when(same_visitor).then(time - time.shift())
+    # Links that are opened in tabs, one after another, leave their page in sight.
+    is_missing = ~is_shown & (~pl.col("is_view") | (pause > AT_ONCE).fill_null(True))
+    is_missing &= source.is_not_null() & ~(pl.col("is_view") & (source == pl.col("page")))
+    # If hardly any link leads on from a page that was itself linked, referrers are not the pages'.
+    is_onward = same_visitor & source.is_not_null() & (source.shift() != pl.col("page").shift())
+    onward = steps.select(
+        is_shown.filter(is_onward & pl.col("is_view") & pl.col("is_view").shift())
+    )
+    is_faithful = len(onward) < 20 or onward.to_series().sum() >= _FAITHFUL_SHARE * len(onward)
+    before = pl.when("is_view").then((pause / 2).fill_null(_LONGEST_GUESS).clip(0, _LONGEST_GUESS))
+    restored = steps.with_columns(time=time - before.fill_null(0)).filter(
+        steps.select(is_missing & is_faithful).to_series()
+    )
+    return _without_late_lines(restored.select(*_CARRIED, page=source), views)
+
+
+def _without_late_lines(restored: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
+    """A slow page is logged after what it loads, so its line may be yet to come."""
+    unfetched = restored.filter(pl.col("parent").is_null())
+    theirs = views.select("visitor", "page", "time").filter(
+        pl.col("visitor").is_in(unfetched["visitor"].implode())
+    )
+    late = unfetched.join(theirs, ["visitor", "page"]).filter(
+        pl.col("time_right") - pl.col("time") <= _LATEST_LINE
+    )
+    return restored.filter(~pl.col("place").is_in(late["place"].implode()))
+
+
+def _is_in_visit() -> pl.Expr:
+    """Whether a step is near one of its visitor's views."""
+    view = pl.when("is_view").then(pl.struct("visitor", "time"))
+    distances = (
+        pl.when(near["visitor"] == pl.col("visitor")).then((near["time"] - pl.col("time")).abs())
+        for near in (view.forward_fill().struct, view.backward_fill().struct)
+    )
+    return pl.min_horizontal(distances) <= _LONGEST_PAUSE
+
+
+def _is_late() -> pl.Expr:
+    """Whether a step is a mention of the page that was left only a moment before."""
+    visitor, page, time = pl.col("visitor"), pl.col("page"), pl.col("time")
+    is_change = visitor.ne_missing(visitor.shift()) | page.ne_missing(page.shift())
+    change = pl.when(is_change).then(pl.struct(time, visitor.shift(), page.shift())).forward_fill()
+    before = change.shift().struct
+    is_return = (
+        (before["visitor"] == visitor)
+        & (before["page"] == page)
+        & (time - before["time"] <= AT_ONCE)
+    )
+    return pl.when(is_change).then(is_return.fill_null(False)).forward_fill() & ~pl.col("is_view")

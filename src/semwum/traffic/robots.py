@@ -1,0 +1,148 @@
+"""Robots that claim to be browsers, known by what they do, one by one and as fleets."""
+
+import numpy as np
+import polars as pl
+
+from semwum.columns import first_of
+from semwum.logs import DAY
+from semwum.traffic.addresses import PLACES
+from semwum.traffic.schema import BROWSERS
+from semwum.traffic.tally import REASON
+
+BURSTS = {20: 15, 40: 90, 100: 600, 150: 1800}  # this many views within so many seconds
+VIEWS_A_DAY = 500
+POLLS_A_DAY = 24  # views for each distinct page
+ERRORS = 10  # missing pages, and more of them than views
+_ENOUGH_TO_COMPARE = 20  # visitors who are surely people
+_LOADING_SHARE = 0.8  # of them, for assets to be expected of everyone
+_FLEET = 20  # visitors, at the least
+_FLEET_PAGES = 10  # in one folder, since one popular page may well be read and left
+_VISITOR = pl.col("visitor")
+
+
+def misconduct(requests: pl.DataFrame) -> pl.DataFrame:
+    """For each `visitor` who did any of it: requests for `robots_txt`, `probes`, and `errors`."""
+    is_refused = pl.col("status").is_between(400, 498)
+    is_probe = pl.col("probe") & (is_refused | pl.col("kind").is_in(["probe", "API or cron"]))
+    # A page's own broken calls and prefetches are not the visitor's doing.
+    is_error = is_refused & pl.col("kind").is_null() & ~pl.col("prompt") & ~pl.col("prefetch")
+    signs = requests.select("visitor", "robots_txt", probes=is_probe, errors=is_error)
+    return signs.filter(pl.any_horizontal(pl.exclude("visitor"))).group_by("visitor").sum()
+
+
+def robot_verdicts(views: pl.DataFrame, misconduct: pl.DataFrame) -> pl.Series:
+    """For views by visitor and time, the reason to take each one's visitor for a robot, or null."""
+    opens = views.select(_VISITOR.ne_missing(_VISITOR.shift())).to_series()
+    firsts = opens.arg_true().to_numpy()
+    is_link = pl.col("parent").is_not_null() & (pl.col("came_from") != pl.col("target"))
+    signs = views.select(
+        burst=is_burst(),
+        followed=is_link & ~pl.col("prompt"),
+        searched=pl.col("source") == "search",
+        reads_pages=~pl.col("document"),
+    )
+    columns = [
+        "visitor",
+        "address",
+        "agent",
+        "client",
+        "source",
+        "visitor_loads",
+        "folder",
+        "target",
+    ]
+    visitors = views.select(columns)[firsts].with_columns(
+        *(
+            pl.Series(sign.name, np.logical_or.reduceat(sign.fill_null(False).to_numpy(), firsts))
+            for sign in signs
+        ),
+        views=np.diff(firsts, append=len(views)),
+    )
+    for more in (misconduct, _busiest_days(views, visitors)):
+        visitors = visitors.join(more, "visitor", "left", maintain_order="left")
+    return visitors.select(_verdict(visitors)).to_series()[opens.cum_sum() - 1]
+
+
+def is_burst() -> pl.Expr:
+    """Whether a view ends a run of its visitor's that is too quick for one reader."""
+    time = pl.col("time")
+    return pl.any_horizontal(
+        (_VISITOR.shift(count - 1) == _VISITOR) & (time - time.shift(count - 1) <= seconds)
+        for count, seconds in BURSTS.items()
+    )
+
+
+def _busiest_days(views: pl.DataFrame, visitors: pl.DataFrame) -> pl.DataFrame:
+    busy = visitors.filter(pl.col("views") >= POLLS_A_DAY)["visitor"]
+    return (
+        views.select("visitor", "time", "target")
+        .filter(_VISITOR.is_in(busy.implode()))
+        .group_by("visitor", pl.col("time") // DAY)
+        .agg(views=pl.len(), pages=pl.col("target").n_unique())
+        .group_by("visitor")
+        .agg(most=pl.max("views"), polls=(pl.col("views") / pl.col("pages")).max())
+    )
+
+
+def _verdict(visitors: pl.DataFrame) -> pl.Expr:
+    # A sign counts only where people do not show it: a CDN may serve all assets, and a proxy may
+    # strip all agents.
+    is_browser, errors = pl.col("client").is_in(BROWSERS), pl.col("errors")
+    is_lost = (errors >= ERRORS) & (errors > pl.col("views"))
+    is_idle = ~pl.col("visitor_loads") & ~pl.col("followed") & pl.col("source").is_not_null()
+    loading = _loading_share(visitors)
+    cases = {
+        "robot: not a browser": ~is_browser & (is_browser.mean() >= 0.5),
+        "robot: read robots.txt": pl.col("robots_txt") > 0,
+        "robot: probing": (pl.col("probes") > 0) | is_lost,
+        "robot: rate": pl.col("burst") | (pl.col("most") >= VIEWS_A_DAY),
+        "robot: polling": pl.col("polls") >= POLLS_A_DAY,
+        "robot: no assets": is_idle & ~pl.col("searched") & (loading >= _LOADING_SHARE),
+        "robot: fleet": is_idle & pl.col("reads_pages") & _in_fleet(is_idle, loading),
+    }
+    return first_of(cases, REASON)
+
+
+def _loading_share(visitors: pl.DataFrame) -> float:
+    """The share of people who load assets, or 0 if there are too few to tell.
+
+    Those who follow links and those who come from a search are samples of people. Robots may
+    crowd either, so the higher share holds.
+    """
+    loads = visitors["visitor_loads"]
+    samples = (
+        loads.filter(visitors[sign] & visitors["reads_pages"]) for sign in ("followed", "searched")
+    )
+    return max(
+        float(sample.sum()) / len(sample) if len(sample) >= _ENOUGH_TO_COMPARE else 0
+        for sample in samples
+    )
+
+
+def _in_fleet(is_idle: pl.Expr, loading: float) -> pl.Expr:
+    """Whether a visitor is in a group that is idle far more often than the site's readers are.
+
+    A group shares an agent, a network or a folder. Where people load assets, it may be the site.
+    """
+    counted = pl.col("reads_pages")
+    groups = [pl.col("agent"), pl.col("address") // PLACES, pl.col("folder")]
+    if loading >= _LOADING_SHARE:
+        counted &= pl.col("searched")  # the other idle ones are robots already
+        least_share = max(2 / 3, 4 * (1 - loading))
+        size, idle = counted.sum(), (counted & is_idle).sum()
+        is_fleet = (idle >= _FLEET) & (idle >= least_share * size)
+        return pl.any_horizontal(is_fleet, *(is_fleet.over(group) for group in groups))
+
+    # Only links followed tell: a fleet follows under a twentieth of those that others would.
+    active = counted & ~is_idle
+    tests = []
+    for group in groups:
+        size, found = counted.sum().over(group), active.sum().over(group)
+        expected = size * (active.sum() - found) / (counted.sum() - size).clip(_FLEET)
+        tests.append((expected >= _FLEET) & (20 * found <= expected))
+    # An app's browser or a popular page may also be left at once, so those groups need more.
+    is_unread = ~pl.col("target").is_in(pl.col("target").filter(active).implode())
+    is_most = counted.sum().over("agent") >= pl.max_horizontal(counted.sum() / 2, 5 * _FLEET)
+    tests[0] &= is_most | (is_unread.mean().over("agent") >= 0.5)
+    tests[-1] &= pl.col("target").n_unique().over("folder") >= _FLEET_PAGES
+    return pl.any_horizontal(tests) & (active.sum() >= _ENOUGH_TO_COMPARE)

@@ -1,0 +1,48 @@
+"""What the words of a URL suggest that its page is for. The log's evidence may overrule this."""
+
+import polars as pl
+
+# Each pattern matches a whole segment, a file's stem, or a parameter's value. Case matters,
+# since `/wiki/Delete` is an article.
+_START, _END = r"(?:^|[/=])", r"(?:\.(?:php|aspx?|jsp|do|html?|cgi))?(?:[/?&;]|$)"
+_PERSONAL = r"""
+    (?:my[_-]?)?(?:accounts?|orders?|invoices?|bookings?|reservations?|receipts?|payslips?)
+  | my | me | my[_-](?:profile|page|data|courses) | mein[_-]?konto | konto | mon[_-]?compte
+  | mi[_-]?cuenta | inbox | dashboard | billing | private | settings | preferences
+  | admin(?:istrator|istration)? | admin[_-]?(?:panel|area) | wp-admin | backend | backoffice
+  | (?:password[_-]?)?reset | reset[_-]?password | verify | activate | invite | magic[_-]?link
+  | order[_-](?:received|status|details?|confirmation) | view[_-]?order | unsubscribe
+  | (?:patients?|customers?|clients?|employees?|applicants?|tickets?|messages?)/\d+
+  | \d+/(?:edit|delete|revisions)
+"""
+_VERBS = """
+    add delete remove clear empty edit update save submit send cancel confirm destroy reorder
+    subscribe unsubscribe follow unfollow vote upvote like unlike toggle register signup checkout
+"""
+_ACTION = rf"""
+    {"|".join(_VERBS.split())} | (?:log|sign)[_-]?(?:in|out|on|off|up)(?:[_-]?(?:success|page))?
+  | logged[_-]?out | (?:add|remove)[_-]?(?:to|from)[_-]?(?:cart|basket|bag|wishlist|compare)
+  | (?:delete|remove|clear|empty|cancel|close|edit)[_-]?(?:account|cart|basket|item|order|all)
+  | (?:forgot|lost|change|reset)[_-]?password | thank[_-]?you | thanks | danke | success
+  | (?:order[_-])?confirmation | order[_-](?:received|complete) | abmelden | anmelden
+"""
+_SEARCH_RESULTS = r"[?&](?:s|query|search\w*|keywords?)=|/search\b.*\?|^/[^?]*[^?/]/?\?(?:.*&)?q="
+# Under these, such words are the subject: `/docs/admin/`, `/reference/delete`.
+_SUBJECT = r"^[^?]*/(?:docs?|documentation|manual|reference|guides?|tutorials?|help|kb|tags?)/"
+_RECORD = r"/\d+(?:[/?]|$)|\?"
+
+
+def looks_personal(path: pl.Expr) -> pl.Expr:
+    """Whether a path and query are named like one person's page, or one for the site's staff."""
+    return _has_word(path, _PERSONAL)
+
+
+def looks_like_action(path: pl.Expr) -> pl.Expr:
+    """Whether they are named like something that is done, or like a form's result."""
+    return _has_word(path, _ACTION) | path.str.contains(_SEARCH_RESULTS)
+
+
+def _has_word(path: pl.Expr, words: str) -> pl.Expr:
+    is_subject = path.str.contains(_SUBJECT) & ~path.str.contains(_RECORD)
+    has_word = path.str.contains(rf"(?x){_START}(?:{words}){_END}")
+    return has_word & path.str.starts_with("/") & ~is_subject

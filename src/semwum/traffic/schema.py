@@ -1,0 +1,50 @@
+"""The columns of a request history. Model files store them under these names."""
+
+import polars as pl
+
+ROLE = pl.Enum(
+    [
+        "request",  # a line that may be a page view, or that tells about its visitor
+        "load",  # a second in which a visitor fetched assets for one referrer
+        "crawl",  # the last answer of its kind that declared robots got for a URL on one day
+        "event",  # a row of an event table
+    ]
+)
+ROBOTS = ["search crawler", "robot"]
+BROWSERS = ["Chrome", "Firefox", "Safari", "other browser"]
+CLIENT = pl.Enum([*ROBOTS, "not a browser", *BROWSERS])
+NETWORK = pl.Enum(["public", "private", "CDN"])
+SOURCE = pl.Enum(["none", "search", "link"])
+METHOD = pl.Enum(["GET", "HEAD", "other"])
+FETCH = pl.Enum(["document", "frame", "data"])
+
+REQUESTS = pl.Schema(
+    {
+        "visitor": pl.UInt64(),  # a digest of address and agent; in a model, a serial number
+        "address": pl.UInt32(),  # 22 bits of a hash; see `addresses`
+        "agent": pl.UInt16(),  # 12 bits of a hash
+        "client": CLIENT,  # null where agents are not logged
+        "network": NETWORK,
+        "session": pl.UInt64(),  # a digest of the name that a table gives it
+        "time": pl.Float64(),
+        "offset": pl.Float32(),  # of the log's time zone
+        "order": pl.Int64(),  # the number of its block or table, times 2**32, plus its row there
+        "role": ROLE,
+        "host": pl.UInt32(),  # a digest
+        "url": pl.UInt32(),  # a row of the URL table
+        "method": METHOD,
+        "status": pl.Int16(),
+        "bytes": pl.Float32(),
+        "fetch": FETCH,  # what a header or a framework's URL says was fetched
+        "prefetch": pl.Boolean(),  # marked as one by a header
+        "source": SOURCE,  # the kind of referrer; null where referrers are not logged
+        "referrer_host": pl.UInt32(),
+        "referrer": pl.UInt32(),  # its path, as a row of the URL table
+    }
+)
+SERVED = [200, 203, 304]
+REDIRECTED = [301, 302, 303, 307, 308]
+MISSING = [404, 410]
+DENIED = [302, 303, 307, 401, 403]
+# The last bits of a session's visitor are those of its address, so that people can be counted.
+ADDRESS_BITS_OF_VISITOR = 16

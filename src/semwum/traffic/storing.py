@@ -1,0 +1,52 @@
+"""A history as a model file holds it."""
+
+import io
+from collections import Counter
+from dataclasses import dataclass
+
+import polars as pl
+
+from semwum.traffic.batch import host_digests
+from semwum.traffic.history import History
+from semwum.traffic.schema import REQUESTS
+
+
+@dataclass(frozen=True, repr=False)
+class StoredHistory:
+    """A history as a model holds it: Parquet, which only an update unpacks."""
+
+    requests: bytes
+    urls: bytes
+    hosts: list[str]
+    dropped: dict[str, int]
+
+    @classmethod
+    def of(cls, history: History, hosts: list[str]) -> "StoredHistory":
+        """With serial numbers for visitors, only the URLs in use, and only these hosts' names."""
+        visitor = pl.col("visitor")
+        requests = history.requests.with_columns(visitor.rle_id().cast(pl.UInt64))
+        crawls = history.crawls.sort("time", "url", "host", "client", "status")
+        rows = pl.concat([requests, crawls], how="diagonal").select(REQUESTS.names())
+        used = pl.concat([rows["url"], rows["referrer"]]).drop_nulls().unique().sort()
+        places = pl.repeat(None, len(history.urls), dtype=pl.UInt32, eager=True)
+        places.scatter(used, pl.int_range(len(used), dtype=pl.UInt32, eager=True))
+        rows = rows.with_columns(places[rows[name]].alias(name) for name in ("url", "referrer"))
+        urls = history.urls[used]
+        return cls(
+            _packed(rows), _packed(urls), sorted(hosts), dict(sorted(history.dropped.items()))
+        )
+
+    def unpacked(self) -> History:
+        rows, urls = pl.read_parquet(self.requests), pl.read_parquet(self.urls)
+        hosts = dict(
+            zip(host_digests(pl.Series(self.hosts, dtype=pl.String)), self.hosts, strict=True)
+        )
+        is_crawl = pl.col("role") == "crawl"
+        return History(
+            rows.filter(~is_crawl), rows.filter(is_crawl), urls, hosts, Counter(self.dropped)
+        )
+
+
+def _packed(table: pl.DataFrame) -> bytes:
+    table.rechunk().write_parquet(file := io.BytesIO(), statistics=False)
+    return file.getvalue()

@@ -1,0 +1,142 @@
+"""The URL table: all that judging needs to know of each URL, so that its text can be forgotten."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from semwum.columns import digests
+from semwum.logs import LogSettings
+from semwum.traffic.kinds import KIND, is_document, is_probe
+from semwum.traffic.roles import looks_like_action, looks_personal
+from semwum.urls import (
+    covered,
+    holds_email_address,
+    holds_secret,
+    page_parts,
+    shown_url,
+    text_digest,
+)
+
+PARAMETER = pl.Struct({"name": pl.UInt64(), "pair": pl.UInt64(), "prior": pl.UInt8()})
+TEMPLATES = ("shape", "leaf", "folder")  # from the narrowest to the widest
+GLOB_FLAGS = {"excluded": ("include", "exclude"), "as_page": ("as_pages",), "allowed": ("public",)}
+_FLAGS = ("home", "robots_txt", "probe", "document", "personal", "action", "secret", "email")
+URLS = pl.Schema(
+    {
+        "id": pl.UInt64(),  # a digest of the spelling and the kind
+        "text": pl.String(),  # the spelling; in a model, null unless its page is public
+        "kind": KIND,  # what its name suggests; null for a page
+        "path": pl.UInt64(),  # the digest of its page key without the query
+        "key": pl.UInt64(),  # the same with the query
+        "parameters": pl.List(PARAMETER),  # digests of each name, and of each name with its value
+        **dict.fromkeys(TEMPLATES, pl.UInt32()),
+        **dict.fromkeys([*_FLAGS, *GLOB_FLAGS], pl.Boolean()),
+    }
+)
+_KIND_NUMBER = pl.col("kind").to_physical().cast(pl.UInt64).add(1).fill_null(0)
+_MAY_HOLD_SECRET = r"@|40|[\w-]{16}|\d{4}[ +-]\d{4}"
+_VARIABLE_PART = r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){2,}[0-9a-f]*|\d+"
+
+
+def describe_urls(urls: pl.Series, kinds: pl.Series, settings: LogSettings) -> pl.DataFrame:
+    """A row of the URL table for each URL as it was logged, given the kind of its name."""
+    keep = [name.lower() for name in settings.keep_params]
+    texts = [shown_url(url, keep, unlikely=True) for url in urls.to_list()]
+    table = pl.DataFrame({"logged": urls, "text": pl.Series(texts, dtype=pl.String), "kind": kinds})
+    table = table.hstack(_identities(texts))
+    text, logged = pl.col("text"), pl.col("logged")
+    path = text.str.replace(r"^https?://[^/?]*", "")
+    table = table.with_columns(
+        *_templates(table.select(path, "parameters")),
+        id=(pl.lit(digests(table["text"])) ^ pl.col("key")) + _KIND_NUMBER,
+        home=pl.col("path") == text_digest("/"),
+        robots_txt=logged == "/robots.txt",
+        probe=is_probe(logged),
+        document=is_document(text),
+        personal=looks_personal(path),
+        action=looks_like_action(path),
+        **dict.fromkeys(GLOB_FLAGS, False),
+    )
+    return table.hstack(_secrets(table["text"])).select(URLS.names())
+
+
+def describe_pages(urls: Sequence[str]) -> pl.DataFrame:
+    """The same for URLs that are known to be pages."""
+    texts = pl.Series(urls, dtype=pl.String)
+    return describe_urls(texts, pl.Series(dtype=KIND).clear(len(texts)), LogSettings())
+
+
+def with_targets(urls: pl.DataFrame) -> pl.DataFrame:
+    """Add `target`, a small number for all spellings of a URL; and `bare`, that of its path alone.
+
+    `/a?ajax=1` and `/a` have one key, but are two targets.
+    """
+    urls = urls.with_columns(
+        target=(pl.col("key") + _KIND_NUMBER).rank("dense").cast(pl.UInt32) - 1
+    )
+    is_page, has_query = pl.col("kind").is_null(), pl.col("parameters").is_not_null()
+    paths = urls.filter(is_page, ~has_query).unique("path")
+    bare = pl.col("path").replace_strict(
+        paths["path"], paths["target"], default=None, return_dtype=pl.UInt32
+    )
+    return urls.with_columns(bare=pl.when(is_page, has_query).then(bare))
+
+
+def with_glob_flags(urls: pl.DataFrame, settings: LogSettings) -> pl.DataFrame:
+    """Mark the URLs that the user's globs cover. One with no text keeps the marks that it had."""
+    text, texts = pl.col("text"), urls["text"].drop_nulls()
+    flags = {
+        "excluded": text.is_in(list(settings.unwanted(texts))),
+        "as_page": text.is_in(covered(texts, settings.as_pages) if settings.as_pages else []),
+        "allowed": text.is_in(covered(texts, settings.public) if settings.public else []),
+    }
+    in_force = {flag: any(getattr(settings, name) for name in GLOB_FLAGS[flag]) for flag in flags}
+    return urls.with_columns(
+        pl.when(text.is_null()).then(pl.col(flag) & in_force[flag]).otherwise(holds).alias(flag)
+        for flag, holds in flags.items()
+    )
+
+
+def _identities(texts: list[str]) -> pl.DataFrame:
+    """The `path`, `key` and `parameters` of each URL."""
+    parts = [page_parts(text) for text in texts]
+    rows = [
+        (row, text_digest(one.name), one.digest, one.prior)
+        for row, (_, parameters) in enumerate(parts)
+        for one in parameters
+    ]
+    found = pl.DataFrame(rows, {"row": pl.UInt32(), **PARAMETER.to_schema()}, orient="row")
+    found = found.group_by("row").agg(parameters=pl.struct(PARAMETER.to_schema().keys()))
+    paths = pl.DataFrame({"path": np.array([path for path, _ in parts], np.uint64)})
+    table = paths.with_row_index("row").join(found, "row", "left", maintain_order="left")
+    pairs = pl.col("parameters").list.eval(pl.element().struct["pair"]).list.sum()
+    return table.select("path", "parameters", key=pl.col("path") + pairs.fill_null(0))
+
+
+def _templates(urls: pl.DataFrame) -> list[pl.Series]:
+    """Digests of three templates, each with the names of the URL's parameters.
+
+    For `/shop/12/reviews?page=2` they are `/shop/#/reviews`, `*/reviews` and `/shop/#/*`.
+    """
+    path = pl.col("text").str.replace(r"/?(?:\?.*)?$", "")
+    shape = urls.select(path.str.replace_all(_VARIABLE_PART, "#")).to_series()
+    parts = shape.str.extract_groups(r"(?s)^(.*/)?([^/]*)$").struct
+    names = pl.col("parameters").list.eval(pl.element().struct["name"]).list.sum().fill_null(0)
+    query = urls.select(names).to_series()
+    spelled = zip(TEMPLATES, (shape, parts[1], parts[0]), strict=True)
+    return [((digests(one) ^ query) % 2**32).cast(pl.UInt32).alias(name) for name, one in spelled]
+
+
+def _secrets(texts: pl.Series) -> pl.DataFrame:
+    """Whether each URL holds a `secret`, and whether that is an `email` address."""
+    places = texts.str.contains(_MAY_HOLD_SECRET).arg_true()
+    suspects, blank = texts[places].to_list(), pl.repeat(False, len(texts), eager=True)
+    secret = ["/" in text and holds_secret(text) for text in suspects]
+    email = [holds_email_address(text) for text in suspects]
+    return pl.DataFrame(
+        {
+            "secret": blank.clone().scatter(places, pl.Series(secret, dtype=pl.Boolean)),
+            "email": blank.clone().scatter(places, pl.Series(email, dtype=pl.Boolean)),
+        }
+    )

@@ -1,0 +1,106 @@
+"""From a log's requests to the views that people chose, with a reason for every other request."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from semwum.columns import first_of
+from semwum.logs import LogSettings
+from semwum.traffic.background import judge_targets
+from semwum.traffic.prefetches import is_prefetch
+from semwum.traffic.proxies import behind_proxies
+from semwum.traffic.referrers import PROMPT, Linked, link_requests
+from semwum.traffic.robots import misconduct, robot_verdicts
+from semwum.traffic.schema import REDIRECTED, SERVED
+from semwum.traffic.shared_addresses import split_shared_visitors
+from semwum.traffic.tally import REASON
+
+_URL_FACTS = ["kind", "document", "probe", "robots_txt", "folder", "home"]
+
+
+@dataclass(frozen=True)
+class JudgedLog:
+    requests: pl.DataFrame  # linked; each with the `reason` that it is no person's view, or null
+    views: pl.DataFrame  # those with none, by visitor and time; shared visitors are told apart
+    mentions: pl.DataFrame  # other requests that show their referrer to be open
+    targets: pl.DataFrame  # the evidence and the verdicts on each URL
+
+
+def judge_log(rows: pl.DataFrame, urls: pl.DataFrame, settings: LogSettings) -> JudgedLog:
+    """Judge the requests and loads of a history, given its URL table with each URL's `target`."""
+    linked = link_requests(rows, urls)
+    requests = linked.requests.hstack(urls.select(_URL_FACTS)[linked.requests["url"]])
+    requests = requests.with_columns(after_form=_is_after_form())
+    is_served = (pl.col("method") == "GET") & pl.col("status").is_in(SERVED)
+    targets = judge_targets(requests.filter(is_served), requests.filter(method="other"), urls)
+    verdicts = targets.select("target", "is_page", "automatic", "as_page")
+    requests = requests.join(verdicts, "target", "left", maintain_order="left").with_row_index(
+        "row"
+    )
+    reasons = requests.select(_no_page()).to_series()
+
+    def drop(rows: pl.DataFrame, why: pl.Series) -> pl.DataFrame:
+        reasons.scatter(rows["row"].filter(why.is_not_null()), why.drop_nulls())
+        return rows.filter(why.is_null()) if why.count() else rows
+
+    pages = requests.filter(reasons.is_null())
+    views = drop(pages, _where(is_prefetch(pages), "prefetch"))
+    if not settings.allow_proxy:
+        views = drop(views, _where(behind_proxies(views), "proxy"))
+    # What a page fetches by itself shows a browser at work, as an asset does.
+    fetching = requests["visitor"].filter((reasons == "background call") & requests["prompt"])
+    views = views.with_columns(
+        pl.col("visitor_loads") | pl.col("visitor").is_in(fetching.implode())
+    )
+    views = split_shared_visitors(views)
+    if not settings.keep_robots:
+        views = drop(views, robot_verdicts(views, misconduct(requests)))
+    requests = requests.with_columns(reason=reasons)
+    return JudgedLog(requests, views, _mentions(linked, requests), targets)
+
+
+def _where(holds: pl.Series, reason: str) -> pl.Series:
+    return pl.select(first_of({reason: pl.lit(holds)}, REASON)).to_series()
+
+
+def _no_page() -> pl.Expr:
+    """Why a request fetched no page, or null."""
+    status, is_page = pl.col("status"), pl.col("is_page").fill_null(False)
+    is_own_data = (pl.col("fetch") == "data") & (pl.col("came_from") == pl.col("target"))
+    cases = {
+        "method": pl.col("method") != "GET",
+        "error": status >= 400,
+        "redirect": (status >= 300) & (status != 304),
+        "no content": ~status.is_in(SERVED),
+        "background call": ~is_page | (pl.col("fetch") == "frame") | is_own_data,
+    }
+    by_name = pl.when(~is_page).then(pl.col("kind").cast(pl.String).cast(REASON))
+    return pl.coalesce(by_name, first_of(cases, REASON))
+
+
+def _is_after_form() -> pl.Expr:
+    """Whether a request follows the redirect with which a form was answered."""
+    is_form = (pl.col("method") == "other") & pl.col("status").is_in(REDIRECTED)
+    is_next = (pl.col("visitor") == pl.col("visitor").shift()) & (pl.col("time").diff() <= PROMPT)
+    return is_form.shift() & is_next
+
+
+def _mentions(linked: Linked, requests: pl.DataFrame) -> pl.DataFrame:
+    """The first request from a page that was prefetched or never fetched, and any for page data."""
+    # What a prerendered page or a frame loads at once is no sign that it was opened.
+    is_unseen = (
+        pl.col("prompt") & pl.col("loaded") & ~pl.col("prefetch") & pl.col("fetch").is_null()
+    )
+    prefetched = requests.filter(pl.col("reason") == "prefetch", ~is_unseen)["place"]
+    others = requests.filter(pl.col("reason").is_not_null(), pl.col("came_from").is_not_null())
+    columns = [*linked.loads.columns, "fetch"]
+    others = others.with_columns(site="referrer_host").select(*columns, is_load=False)
+    mentions = pl.concat([linked.loads.with_columns(is_load=True), others], how="diagonal_relaxed")
+    is_data = pl.col("fetch").eq_missing("data")
+    # Where a script changes the page, an asset's referrer is the page that is shown at that time.
+    is_scripted = pl.col("visitor").is_in(requests.filter(is_data)["visitor"].implode())
+    is_data |= is_scripted & pl.col("is_load")
+    is_news = pl.col("parent").is_null() | pl.col("parent").is_in(prefetched.implode())
+    mentions = mentions.filter(is_news | is_data).sort("place")
+    is_first = pl.struct("visitor", "came_from", "parent").is_first_distinct()
+    return mentions.filter(is_first | is_data)

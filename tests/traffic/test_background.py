@@ -1,0 +1,98 @@
+"""Pages against what pages fetch by themselves, judged by evidence and not by name."""
+
+import json
+
+import pytest
+
+from browsing import CHROME, PAGES, SEARCH, SITE, Visit, log_of, truth, visits
+from log_lines import NOON, dropped, paths, save
+
+VISITS = visits()
+
+
+@pytest.mark.parametrize(
+    ("url", "delay", "size"),
+    [
+        (lambda page: "/basket/count", 1, 3000),
+        (lambda page: f"/comments/load?post={PAGES.index(page)}", 2, 3000),
+        (lambda page: f"{page}talk.html", 1, 3000),
+        (lambda page: f"/picture{page}", 0, 90_000),
+        (lambda page: f"{page}?widget=likes", 1, 3000),
+        (lambda page: "/keep-alive", 9, 2),
+    ],
+    ids=["one URL", "an id", "a leaf", "an image", "a parameter", "late and tiny"],
+)
+def test_what_every_page_fetches_is_no_view(read, url, delay, size):
+    calls = [v.line(url(p), at + delay, p, size=size) for v in VISITS for p, at, _ in v.steps()]
+    sessions, audit = read(log_of(VISITS) + calls)
+    assert paths(sessions) == truth(VISITS)
+    assert dropped(audit)["background call"] == len(calls)
+
+
+def test_a_rare_url_is_judged_by_its_template(read):
+    calls = [v.line(f"/badge/{n}", v.times[0] + 1, v.pages[0]) for n, v in enumerate(VISITS)]
+    assert paths(read(log_of(VISITS) + calls)[0]) == truth(VISITS)
+
+
+def test_a_busy_tracker_does_not_condemn_its_folder(read):
+    calls = [v.line("/site/track", at + 1, p) for v in VISITS for p, at, _ in v.steps()]
+    about = VISITS[0].line("/site/about", VISITS[0].times[-1] + 20, VISITS[0].pages[-1])
+    assert paths(read([*log_of(VISITS), *calls, about])[0])[0] == [*VISITS[0].pages, "/site/about"]
+
+
+def test_a_frame_is_no_page_though_it_loads_assets(read):
+    frames = [
+        one
+        for v in VISITS
+        for page, at, _ in v.steps()
+        for one in (v.line("/map.html", at + 1, page), v.line("/map.js", at + 1, "/map.html"))
+    ]
+    assert paths(read(log_of(VISITS) + frames)[0]) == truth(VISITS)
+
+
+def test_a_last_page_that_nobody_goes_on_from_is_a_page(read):
+    longer = [
+        Visit(v.address, v.agent, [*v.pages, "/visit-us"], [*v.times, v.times[-1] + 30])
+        for v in VISITS
+    ]
+    assert paths(read(log_of(longer))[0]) == truth(longer)
+
+
+@pytest.mark.parametrize(
+    "url", ["/api/limits", "/docs/api/v3/teams", "/poultry/feed", "/npm/left-pad.js", "/faq/login"]
+)
+def test_evidence_rescues_a_page_whose_name_misleads(read, url):
+    visit = Visit("192.0.2.1", CHROME, [url], [0])
+    assert paths(read(visit.lines())[0]) == [[url]]
+    assert paths(read(visit.lines()[:1])[0]) == []
+
+
+def test_a_real_login_page_is_not_rescued(read):
+    visit = Visit("192.0.2.1", CHROME, ["/login"], [0])
+    assert read([*visit.lines(), visit.line("/login", 9, "/login", method="POST")])[1].kept == 0
+
+
+def test_logged_headers_outrank_the_evidence(read):
+    def request(url, destination, at):
+        headers = {"User-Agent": [CHROME], "Referer": [SITE], "Sec-Fetch-Dest": [destination]}
+        asked = {"remote_ip": "192.0.2.1", "method": "GET", "uri": url, "headers": headers}
+        return json.dumps({"ts": NOON + at, "status": 200, "size": 900, "request": asked})
+
+    kinds = {"/": "document", "/portrait": "image", "/map": "iframe", "/api/intro": "document"}
+    lines = [request(url, kind, 20 * at) for at, (url, kind) in enumerate(kinds.items())]
+    assert paths(read(lines)[0]) == [["/", "/api/intro"]]
+
+
+def test_the_user_can_ask_why_and_overrule(cli, tmp_path):
+    calls = [v.line("/basket/count", v.times[0] + 1, v.pages[0]) for v in VISITS]
+    log = save(tmp_path / "log", log_of(VISITS) + calls)
+    found = cli("sessions", log, "--explain", f"{SITE}/basket/count", "--json").json
+    assert (found["is_page"], found["outcomes"]) == (False, {"background call": 60})
+    assert sorted(found["evidence"].values()) == [0, 0, 60, 60, 60]
+    shown = cli("sessions", log, "--explain", "/basket/count")
+    assert "is not a page" in shown.out and "--as-page" in shown.err
+    overruled = ["--explain", "/basket/count", "--as-page", "/basket/*", "--json"]
+    assert cli("sessions", log, *overruled).json["outcomes"] == {"view": 60}
+    page = cli("sessions", log, "--explain", PAGES[0] + "?utm_source=" + SEARCH, "--json").json
+    assert (page["page"], page["ignored_parameters"]) == (PAGES[0], ["utm_source"])
+    assert "asset" in cli("sessions", log, "--explain", "/site.css").out

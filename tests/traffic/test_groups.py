@@ -1,0 +1,90 @@
+"""Many robots that look like one person each, and many people who look like one robot."""
+
+from dataclasses import replace
+from random import Random
+
+import pytest
+
+from browsing import CHROME, PAGES, SEARCH, Visit, log_of, truth, visits
+from log_lines import dropped, line, paths
+from semwum.errors import SemwumError
+
+VISITS = visits(90)
+
+
+def without_assets(lines):
+    return [one for one in lines if "/site.css" not in one]
+
+
+def fleet(size, page):
+    return [
+        line(page(n), 37 * n, f"100.{64 + n % 50}.{n // 50}.7", agent=CHROME, referrer=SEARCH)
+        for n in range(size)
+    ]
+
+
+def test_a_fleet_that_claims_a_search_and_loads_nothing(read):
+    sessions, audit = read(log_of(VISITS) + fleet(400, lambda n: PAGES[n % 12]))
+    assert (paths(sessions), dropped(audit)["robot: fleet"]) == (truth(VISITS), 400)
+
+
+def test_a_fleet_where_a_cdn_serves_the_assets(read):
+    lines = without_assets(log_of(VISITS)) + fleet(300, lambda n: f"/archive/{n % 40}")
+    assert paths(read(lines)[0]) == truth(VISITS)
+
+
+def test_a_popular_page_that_is_read_and_left_is_no_fleet(read):
+    agents = [v.agent for v in VISITS]
+    left = [
+        one.replace(CHROME, agents[n % 90]) for n, one in enumerate(fleet(300, lambda n: "/hit"))
+    ]
+    assert len(read(without_assets(log_of(VISITS)) + left)[0]) == 390
+
+
+def test_people_who_come_for_a_document_are_no_fleet(read):
+    assert len(read(log_of(VISITS) + fleet(200, lambda n: "/guide.pdf"))[0]) == 290
+
+
+def test_a_class_behind_one_address_is_told_apart(read):
+    room = [
+        replace(
+            v,
+            address="192.0.2.50",
+            agent=CHROME,
+            times=[30_000 + 2 * n + 30 * step for step in range(len(v.pages))],
+        )
+        for n, v in enumerate(visits(40, seed=1))
+    ]
+    found = paths(read(log_of(VISITS + room))[0])
+    assert len(found) == 130
+    assert sorted(page for path in found[90:] for page in path) == sorted(
+        p for v in room for p in v.pages
+    )
+    assert all(len({page.split("/")[1] for page in path}) == 1 for path in found)
+
+
+def test_a_browser_that_checks_one_page_all_day_is_still_a_robot(read):
+    checks = [Visit("192.0.2.50", CHROME, PAGES[:1], [300 * n]) for n in range(80)]
+    assert paths(read(log_of(VISITS + checks))[0]) == truth(VISITS)
+
+
+def through_cdn(visits, random):
+    return [f"203.0.113.{random.randrange(40)} {one.partition(' ')[2]}" for one in log_of(visits)]
+
+
+def test_any_cdn_that_hides_most_visitors_is_noticed(read):
+    lines = through_cdn(VISITS[:70], Random(0)) + log_of(VISITS[70:])
+    with pytest.raises(SemwumError, match="X-Forwarded-For"):
+        read(lines)
+    assert len(read(lines, allow_proxy=True)[0]) > 90
+
+
+def test_the_few_that_a_cdn_hides_make_no_false_sessions(read):
+    sessions, audit = read(through_cdn(VISITS[:25], Random(0)) + log_of(VISITS[25:]))
+    assert paths(sessions) == truth(VISITS[25:])
+    assert dropped(audit)["proxy"] == sum(len(v.pages) for v in VISITS[:25])
+
+
+def test_one_network_of_real_visitors_is_no_cdn(read):
+    campus = [replace(v, address=f"203.0.113.{n % 60}") for n, v in enumerate(VISITS)]
+    assert paths(read(log_of(campus))[0]) == truth(campus)
