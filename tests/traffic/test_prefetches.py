@@ -114,5 +114,6 @@ def test_a_site_that_prefetches_its_data_is_read_from_referrers_and_said_to_be(r
         ]
         return visit.lines()[:2] + ahead
 
+    caplog.set_level("INFO", "semwum")
     assert paths(read(log_of(VISITS, lines))[0]) == truth(VISITS)
     assert "the log cannot show" in caplog.text

@@ -19,8 +19,9 @@ from semwum.traffic.schema import REDIRECTED, ROBOTS, SERVED
 from semwum.traffic.tally import REASON, Tally
 from semwum.traffic.url_table import URLS, with_glob_flags, with_targets
 from semwum.traffic.views import JudgedLog, judge_log
+from semwum.wording import counted
 
-_INFERRED_SHARE = 0.3  # of the views, from which the user is told that the log shows too little
+_INFERRED_SHARE = 0.05  # of the views, from which the user is told that the log shows too little
 _VIEW_COLUMNS = [
     *("visitor", "address", "agent", "client", "network", "session", "time", "order", "role"),
     *("host", "url", "bytes", "source", "referrer_host", "referrer", "target", "home", "site"),
@@ -62,11 +63,11 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
 
     views, host = _of_one_site(log.views, events, urls, history.hosts, settings.host, tally)
     idle = idle_parameters(views, urls, settings.keep_params, settings.drop_params)
-    urls = with_pages(urls, idle, log.targets, events["url"])
+    urls = with_pages(urls, idle, log.pages, events["url"])
     views = _completed(views, log, urls, host)
     views, kept = _wanted(views, log, urls, tally)
     pages = _pages(views, urls, _answers(log.requests, history.crawls, urls, host))
-    _note_blind_spots(log, urls)
+    _note_blind_spots(log, views)
     places = pl.int_range(len(pages), dtype=pl.Int32, eager=True)
     views = views.with_columns(
         pl.col("page").replace_strict(pages["digest"], places, return_dtype=pl.Int32)
@@ -183,20 +184,17 @@ def _pages(views: pl.DataFrame, urls: pl.DataFrame, answers: pl.DataFrame) -> pl
     return pages.rename({"page": "digest"}).sort("sort_key", "digest", nulls_last=True)
 
 
-def _note_blind_spots(log: JudgedLog, urls: pl.DataFrame) -> None:
-    """Tell the user if the log cannot show which pages were opened."""
-    data = log.requests["reason"].filter(log.requests["fetch"] == "data")
-    unfetched = log.mentions.filter(
-        pl.col("parent").is_null(), pl.col("visitor").is_in(log.views["visitor"].implode())
-    )
-    pages = urls.filter(pl.col("kind").is_null())["target"]
-    signs = len(data.filter(data == "prefetch")) + len(
-        unfetched.filter(pl.col("came_from").is_in(pages.implode()))
-    )
-    if signs >= max(_INFERRED_SHARE * len(log.views), 10):
-        notes.warning(
-            "This site's pages are often shown with no request, from a prefetch, a cache or a "
-            "script. semwum restores such a view when a later request names it as its referrer, "
-            "but the log cannot show the others. For every view, give an analytics export in "
-            "place of the log, or have each page request one uncached file when it is shown."
+def _note_blind_spots(log: JudgedLog, views: pl.DataFrame) -> None:
+    """Tell the user if the log cannot show all the pages that were opened."""
+    data = log.requests["reason"].filter(log.requests["fetch"].eq_missing("data"))
+    unlogged = views["url"].null_count()
+    if (
+        unlogged >= max(_INFERRED_SHARE * len(views), 5)
+        or (data == "prefetch").sum() >= len(views) / 5 > 0
+    ):
+        notes.info(
+            "Some of this site's pages are shown with no request: prefetched, cached or drawn by a "
+            "script. %s restored from later referrers, but the log cannot show one that nothing "
+            "follows. To count them all, give an analytics export in place of the log.",
+            counted(unlogged, "such view") + (" was" if unlogged == 1 else " were"),
         )

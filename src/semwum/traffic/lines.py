@@ -160,17 +160,21 @@ def _reason(lines: pl.DataFrame, settings: LogSettings) -> pl.Expr:
 
 def _requests(lines: pl.DataFrame, chosen: pl.Series, job: Job) -> pl.DataFrame:
     destination = pl.col("destination")
+    # When Next.js shows a page from prefetched data, it asks for that data's headers again.
+    is_click = pl.col("is_data") & (pl.col("method") == "HEAD") & pl.col("purpose").is_null()
     fetches = {
+        "document": is_click | (destination == "document"),
         "data": pl.col("is_data"),
-        "document": destination == "document",
         "frame": destination.str.ends_with("frame"),
     }
     return _select(
         lines,
         chosen,
         *(*_VISITOR_COLUMNS, *_REFERRER_COLUMNS, "host", "url", "status", *job.extra_columns),
-        method=_method(),
-        bytes=pl.when(pl.col("status") == 200, pl.col("bytes") > 0).then("bytes"),
+        method=pl.when(is_click).then(pl.lit("GET", METHOD)).otherwise(_method()),
+        bytes=pl.when(pl.col("status") == 200, pl.col("bytes") > 0, ~pl.col("is_data")).then(
+            "bytes"
+        ),
         fetch=first_of(fetches, FETCH),
         prefetch=pl.col("purpose").is_not_null(),
     )

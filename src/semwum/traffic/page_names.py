@@ -8,16 +8,16 @@ from semwum.urls import page_digest, page_key, parameter_names, shown_url, text_
 
 
 def with_pages(
-    urls: pl.DataFrame, idle: pl.DataFrame, targets: pl.DataFrame, tabled: pl.Series
+    urls: pl.DataFrame, idle: pl.DataFrame, targets: pl.Series, tabled: pl.Series
 ) -> pl.DataFrame:
     """Add each URL's `page` digest, whether it `is_page`, and how it is `shown`.
 
-    `idle` are the parameters that name no page, `targets` the verdicts on the log's URLs, and
+    `idle` are the parameters that name no page, `targets` the log's URLs that are pages, and
     `tabled` the rows that event tables name.
     """
     dropped = idle.group_by("url").agg(pl.sum("pair"), idle="name")
     urls = urls.with_row_index("url").join(dropped, "url", "left", maintain_order="left")
-    is_page = pl.col("target").is_in(targets.filter("is_page")["target"].implode())
+    is_page = pl.col("target").is_in(targets.implode())
     urls = urls.with_columns(
         page=pl.col("key") - pl.col("pair").fill_null(0),
         is_page=is_page | pl.col("url").is_in(tabled.unique().implode()),

@@ -3,7 +3,6 @@
 import polars as pl
 
 from semwum.traffic.background import was_opened
-from semwum.traffic.referrers import AT_ONCE
 
 _BURST = 3  # pages from one referrer within a second
 _REPEATS = 3  # visitors who fetched one page promptly after another
@@ -22,12 +21,14 @@ def is_prefetch(requests: pl.DataFrame) -> pl.Series:
         hasty=pl.col("immediate") & quiet & is_linked, early=pl.col("prompt") & quiet & is_linked
     )
     hasty, early = pl.col("hasty"), pl.col("early")
+    browsers = _prefetching_browsers(requests)
+    requests = _with_chained(requests)
     # Of a URL that is mostly fetched unchosen, only the requests that show otherwise are views.
     looks_chosen = was_opened() | (is_linked & ~pl.col("stayed"))
     unchosen = pl.col("automatic") & (pl.col("prompt") | ~looks_chosen)
     by_habit = pl.any_horizontal(
         hasty & _clicks_load(requests),
-        early & pl.col("client").is_in(_prefetching_browsers(requests)),
+        early & pl.col("client").is_in(browsers),
         quiet & (_in_burst() | _on_prefetched_link(requests)),
         _is_unopened_data(requests),
     )
@@ -36,6 +37,18 @@ def is_prefetch(requests: pl.DataFrame) -> pl.Series:
     return requests.select(
         (by_header | (by_timing & ~pl.col("prefetch"))).fill_null(False)
     ).to_series()
+
+
+def _with_chained(requests: pl.DataFrame) -> pl.DataFrame:
+    """Also count as `early` what a prefetched page fetches first, when at last it is opened."""
+    parents = requests.filter("early").drop_nulls("led_at")
+    while len(parents):
+        opened = pl.col("parent").replace_strict(parents["place"], parents["led_at"], default=None)
+        is_new = ~pl.col("early") & ~pl.col("loaded") & (pl.col("time") - opened <= 1)
+        found = requests.select(is_new.fill_null(False)).to_series()
+        requests = requests.with_columns(pl.col("early") | found)
+        parents = requests.filter(found).drop_nulls("led_at")
+    return requests
 
 
 def _is_prefetch_on_click() -> pl.Expr:
@@ -71,10 +84,8 @@ def _is_unopened_data(requests: pl.DataFrame) -> pl.Expr:
     ending = len(data.filter(~is_ahead, "alone", is_silent)) / data["visitor"].n_unique()
     in_batches = (~data["alone"]).sum() > len(data) / 2  # then a lone one is a link scrolled to
     is_doubtful = ~is_alone | in_batches | (ending <= 2 * hovering)
-    # A hover that revalidates a page's data, and then the click that fetches it.
-    is_repeat = (pl.col("target") == pl.col("target").shift()) & (pl.col("status").shift() == 304)
-    is_click = (is_repeat & (pl.col("time").diff() <= AT_ONCE)).fill_null(False)
-    return is_data & (is_ahead | (is_silent & is_doubtful & ~is_click))
+    came_back = pl.col("returned") & is_alone & (not in_batches)
+    return is_data & ~came_back & (is_ahead | (is_silent & is_doubtful))
 
 
 def _is_beside(step: int) -> pl.Expr:

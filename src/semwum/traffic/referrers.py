@@ -28,6 +28,7 @@ class Linked:
     | `delay` | Seconds since the parent |
     | `immediate`, `prompt` | It came within AT_ONCE or PROMPT of the parent, or as that loaded |
     | `stayed` | The visitor's next request has the same referrer |
+    | `returned` | A while later it asks for a page's data from that page, as going back does |
     | `led_at` | The time of the first request that names it as its referrer |
     | `loaded` | Assets were fetched for it within PROMPT |
     | `clicked_from` | A page was requested from it, and not at once |
@@ -69,13 +70,14 @@ def link_requests(rows: pl.DataFrame, urls: pl.DataFrame) -> Linked:
     leads = (parents != _NOWHERE) & ~(is_marked & is_load)
     first_child = _first_child(parents, leads)
     same_visitor = np.append(visitors[1:] == visitors[:-1], False)
-    after_load = np.roll(same_visitor & is_load & (np.roll(times, -1) - times <= 1), 1)
+    pause = np.roll(times, -1) - times
+    after_load = np.roll(same_visitor & is_load & (pause <= 1), 1)
     while_loading = after_load & ~(delays > _LONGEST_LOAD) & (sources != _NOWHERE)
     # An asset counts if it names a page of this site, or has no referrer and follows at once.
     is_unnamed = (
         rows["source"].fill_null("none").eq("none").to_numpy() | (sources == _NOWHERE).all()
     )
-    follows = np.roll(same_visitor & (np.roll(times, -1) - times <= PROMPT), 1)
+    follows = np.roll(same_visitor & (pause <= PROMPT), 1)
     is_for_page = is_load & ((sources != _NOWHERE) | (is_unnamed & follows))
     places = np.flatnonzero(~is_load)
     child = _or_null(first_child[places])
@@ -88,6 +90,7 @@ def link_requests(rows: pl.DataFrame, urls: pl.DataFrame) -> Linked:
         immediate=((delays <= AT_ONCE) | while_loading)[places],
         prompt=((delays <= PROMPT) | while_loading)[places],
         stayed=(same_visitor & (np.roll(sources, -1) == sources) & (sources != _NOWHERE))[places],
+        returned=(same_visitor & np.roll(is_echo, -1) & (pause > AT_ONCE))[places],
         led_at=rows["time"][child],
         site=rows["referrer_host"][child],
         loaded=_has_child(parents, leads & is_load & (delays <= PROMPT))[places],

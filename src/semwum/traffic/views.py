@@ -15,6 +15,7 @@ from semwum.traffic.schema import REDIRECTED, SERVED
 from semwum.traffic.shared_addresses import split_shared_visitors
 from semwum.traffic.tally import REASON
 
+_ROUTE_VISITORS = 3
 _URL_FACTS = ["kind", "document", "probe", "robots_txt", "folder", "home"]
 
 
@@ -23,7 +24,8 @@ class JudgedLog:
     requests: pl.DataFrame  # linked; each with the `reason` that it is no person's view, or null
     views: pl.DataFrame  # those with none, by visitor and time; shared visitors are told apart
     mentions: pl.DataFrame  # other requests that show their referrer to be open
-    targets: pl.DataFrame  # the evidence and the verdicts on each URL
+    targets: pl.DataFrame  # the evidence and the verdicts on each URL that was served
+    pages: pl.Series  # the targets that are pages
 
 
 def judge_log(rows: pl.DataFrame, urls: pl.DataFrame, settings: LogSettings) -> JudgedLog:
@@ -43,8 +45,8 @@ def judge_log(rows: pl.DataFrame, urls: pl.DataFrame, settings: LogSettings) -> 
         reasons.scatter(rows["row"].filter(why.is_not_null()), why.drop_nulls())
         return rows.filter(why.is_null()) if why.count() else rows
 
-    pages = requests.filter(reasons.is_null())
-    views = drop(pages, _where(is_prefetch(pages), "prefetch"))
+    views = requests.filter(reasons.is_null())
+    views = drop(views, _where(is_prefetch(views), "prefetch"))
     if not settings.allow_proxy:
         views = drop(views, _where(behind_proxies(views), "proxy"))
     # What a page fetches by itself shows a browser at work, as an asset does.
@@ -56,7 +58,9 @@ def judge_log(rows: pl.DataFrame, urls: pl.DataFrame, settings: LogSettings) -> 
     if not settings.keep_robots:
         views = drop(views, robot_verdicts(views, misconduct(requests)))
     requests = requests.with_columns(reason=reasons)
-    return JudgedLog(requests, views, _mentions(linked, requests), targets)
+    mentions = _mentions(linked, requests)
+    pages = pl.concat([targets.filter("is_page")["target"], _routes(mentions, requests, urls)])
+    return JudgedLog(requests, views, mentions, targets, pages)
 
 
 def _where(holds: pl.Series, reason: str) -> pl.Series:
@@ -104,3 +108,14 @@ def _mentions(linked: Linked, requests: pl.DataFrame) -> pl.DataFrame:
     mentions = mentions.filter(is_news | is_data).sort("place")
     is_first = pl.struct("visitor", "came_from", "parent").is_first_distinct()
     return mentions.filter(is_first | is_data)
+
+
+def _routes(mentions: pl.DataFrame, requests: pl.DataFrame, urls: pl.DataFrame) -> pl.Series:
+    """The pages that nobody fetched, which a script or a CDN showed: they are only referrers."""
+    named = urls.filter(pl.col("kind").is_null())["target"]
+    source = pl.col("came_from")
+    unfetched = mentions.filter(
+        source.is_in(named.implode()), ~source.is_in(requests["target"].implode())
+    )
+    is_sure = (pl.n_unique("address") >= _ROUTE_VISITORS) | pl.col("fetch").eq_missing("data").any()
+    return unfetched.group_by("came_from").agg(sure=is_sure).filter("sure")["came_from"]
