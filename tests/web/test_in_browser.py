@@ -94,6 +94,7 @@ def test_on_paper_nothing_is_folded_cut_off_or_tiny(page, tmp_path):
     assert page.locator(".card").evaluate_all("all => all.every(card => card.checkVisibility())")
     sizes = "all => all.map(one => parseFloat(getComputedStyle(one).fontSize))"
     assert min(page.locator("main *").evaluate_all(sizes)) * 0.75 >= 7.5  # in points
+    assert b"/FontName" in page.pdf(format="A4")  # which blank pages lack
 
 
 def test_every_large_box_of_the_map_has_a_name(page, example_model, tmp_path):

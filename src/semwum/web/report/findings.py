@@ -94,7 +94,9 @@ def _quality(quality: Quality | None) -> Iterator[Finding]:
 def _traffic(outcomes: pl.DataFrame) -> Iterator[Finding]:
     """The share of people's page views. Pages that `include` or `exclude` left out count too."""
     lines = dict(outcomes.group_by("group", maintain_order=True).agg(pl.sum("lines")).iter_rows())
-    scope = "the log in this period" if lines.pop("outside period", 0) else "the log"
+    outside = lines.pop("outside period", 0) + lines.pop("aged out", 0)
+    scope = "the log in this period" if outside else "the log"
+    lines.pop("duplicate", None)
     total, kept, excluded = sum(lines.values()), lines.pop("kept", 0), lines.pop("excluded page", 0)
     if not lines:
         return
