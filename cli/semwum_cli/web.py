@@ -72,7 +72,7 @@ def serve(
     query_seconds: Annotated[float, typer.Option(help="Stop a SPARQL query after this.")] = 10,
     quality: Quality = True,
 ) -> None:
-    """Serve recommendations, the widget and the explorer. A replaced MODEL is taken up."""
+    """Serve recommendations, the widget and the explorer. A replaced MODEL is reloaded."""
     given = {name: value for name, value in locals().items() if value is not None}
     from semwum.web import server
 
@@ -103,13 +103,14 @@ def widget(
 
 
 def _model(inputs: list[str], mining: dict[str, Any], reading: LogSettings) -> "Model":
-    from semwum.model.file import is_model
+    from semwum.model import is_model
 
     if not any(map(is_model, inputs)):
         return semwum.mine(inputs, reading=reading, blend=False, **mining)
-    if len(inputs) > 1 or mining != mining_options() or reading != reading_options():
+    usual = mining_options() | {"never": mining["never"]}
+    if len(inputs) > 1 or mining != usual or reading != reading_options():
         raise semwum.SemwumError(
             "A model is already mined, so it takes no other input and no option for mining or "
-            "reading. Give the model alone, or give the logs."
+            "reading but --never. Give the model alone, or give the logs."
         )
-    return semwum.load(inputs[0])
+    return semwum.load(inputs[0]).withholding(mining["never"] or ())

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from semwum.web.links import PageLinks, href_of, read_titles
-from semwum.web.widget import page_recommendations
+from semwum.web.widget import write_widget
 from semwum_examples import RESET_TOKENS
 
 
@@ -49,13 +49,16 @@ def test_the_export_holds_each_pages_recommendations(cli, model_file, example_mo
     assert cli("widget", model_file, "-o", folder, "--top", 4, "--never", "/news/**").status == 0
     text = (folder / "recommendations.json").read_text()
     pages = json.loads(text)["pages"]
-    assert len(pages) == example_model.sessions.pages.recommendable.sum()
+    model = example_model.withholding("/news/**")
+    assert len(pages) == model.sessions.pages.recommendable.sum()
+    assert "/news" not in text
     for page in pages:
-        expected = example_model.recommend(page["href"], 4, never="/news/**")
+        expected = model.recommend(page["href"], 4)
         assert [pages[at]["href"] for at in page["links"]] == [r.page for r in expected]
     assert not any(token in text for token in RESET_TOKENS)
 
 
-def test_the_export_can_keep_to_the_most_viewed_pages(example_model):
-    pages = page_recommendations(example_model, max_pages=3)["pages"]
+def test_the_export_can_keep_to_the_most_viewed_pages(example_model, tmp_path):
+    write_widget(example_model, tmp_path, max_pages=3)
+    pages = json.loads((tmp_path / "recommendations.json").read_text())["pages"]
     assert [bool(page["links"]) for page in pages] == [True] * 3 + [False] * (len(pages) - 3)

@@ -41,7 +41,7 @@ def read_titles(text: Texts | None) -> dict[str, str]:
 
 
 class PageLinks:
-    """The links to a model's public pages. Each is made on first use."""
+    """Maps a public page's URL to its `title` and `href`, which are made on first use."""
 
     def __init__(self, hierarchy: Hierarchy, titles: dict[str, str] | None = None) -> None:
         self._hierarchy, self._titles = hierarchy, titles or {}
@@ -49,7 +49,7 @@ class PageLinks:
         self._made: dict[str, dict[str, str | None]] = {}
 
     def title(self, url: str) -> str:
-        """From the hierarchy, or else the page's text, or else the URL."""
+        """A page's title: from the hierarchy, or else the page's text, or else its URL."""
         page = self._hierarchy.pages.find([url])[0]
         given = self._hierarchy.titles[page] or self._titles.get(page_key(url))
         return given or self._names.of_url(url) or url

@@ -1,7 +1,8 @@
 """The widget for a static site: its script, and each page's recommendations as JSON."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,36 +11,85 @@ from semwum.files import PathLike, replacing
 from semwum.inputs import Texts
 from semwum.model import Model
 from semwum.progress import stage
-from semwum.recommend import DEFAULT_METHOD, Goal
+from semwum.recommend import DEFAULT_METHOD, Goal, Recommendation
 from semwum.web.links import PageLinks, href_of, most_viewed, read_titles
 from semwum.web.rendering import asset
 
 SCRIPT, DATA = "widget.js", "recommendations.json"
 
 
-def page_recommendations(
+def write_widget(
     model: Model,
+    folder: PathLike,
     *,
     top: int = 10,
     goal: Goal = "next",
     method: str = DEFAULT_METHOD,
-    never: Sequence[str] = (),
+    never: str | Sequence[str] = (),
     text: Texts | None = None,
     max_pages: int | None = None,
+) -> None:
+    """Write `widget.js` and `recommendations.json`, for a site with no server.
+
+    Parameters
+    ----------
+    model
+        A mined model.
+    folder
+        Where to write the two files. It is made if it is missing.
+    top
+        How many links to keep for each page.
+    goal, method
+        As for `Model.recommend`.
+    never
+        Globs of pages to keep out of the file, besides those that the model withholds.
+    text
+        The pages' text, whose first lines are titles for pages that the hierarchy gives none.
+    max_pages
+        Give lists to only this many of the most viewed pages. The others get popular pages.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> import semwum
+    >>> from semwum.web.widget import write_widget
+    >>> write_widget(semwum.load("site.semwum"), "public/semwum", top=8)
+    """
+    if max_pages is not None and max_pages < 1:
+        raise SemwumError(f"Cannot export {max_pages} pages. Give `max_pages=` 1 or more.")
+    model = model.withholding(never)
+    sources = [url for url in most_viewed(model.sessions) if href_of(url)][:max_pages]
+    links = PageLinks(model.hierarchy, read_titles(text))
+    lists = _link_lists(sources, links, partial(model.recommend, top=top, goal=goal, method=method))
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SemwumError(
+            f"Cannot make the folder {folder}: {error.strerror}. Choose another."
+        ) from error
+    for name, content in (
+        (DATA, json.dumps(lists, separators=(",", ":"))),
+        (SCRIPT, asset(SCRIPT)),
+    ):
+        with replacing(Path(folder) / name) as file:
+            file.write(content.encode())
+
+
+def _link_lists(
+    sources: list[str], links: PageLinks, recommend: Callable[[Sequence[str]], list[Recommendation]]
 ) -> dict[str, Any]:
-    """What to offer on each public page, or on the `max_pages` most viewed; and on any other.
+    """What to offer on each of the `sources`, and on any other page.
 
     `pages` holds each page's `href`, `title` and `links`. `links` and `popular` are places in it.
     """
-    if max_pages is not None and max_pages < 1:
-        raise SemwumError(f"Cannot export {max_pages} pages. Ask for 1 or more.")
-    links = PageLinks(model.hierarchy, read_titles(text))
-    sources = [url for url in most_viewed(model.sessions) if href_of(url)][:max_pages]
     places = {url: place for place, url in enumerate(sources)}
 
     def offered(*viewed: str) -> list[int]:
-        found = model.recommend(viewed, top, goal, method, never=never)
-        return [places.setdefault(r.page, len(places)) for r in found if links[r.page]["href"]]
+        found = [one.page for one in recommend(viewed) if links[one.page]["href"]]
+        return [places.setdefault(url, len(places)) for url in found]
 
     popular, lists = offered(), {}
     with stage("Recommending for each page", len(sources)) as advance:
@@ -48,17 +98,3 @@ def page_recommendations(
             advance(1)
     pages = [{**links[url], "links": lists.get(url, [])} for url in places]
     return {"pages": pages, "popular": popular}
-
-
-def write_widget(model: Model, folder: PathLike, **options: Any) -> None:
-    """Write the script and the JSON into a folder. The options are `page_recommendations`'s."""
-    data = json.dumps(page_recommendations(model, **options), separators=(",", ":"))
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SemwumError(
-            f"Cannot make the folder {folder}: {error.strerror}. Choose another."
-        ) from error
-    for name, content in ((DATA, data), (SCRIPT, asset(SCRIPT))):
-        with replacing(Path(folder) / name) as file:
-            file.write(content.encode())

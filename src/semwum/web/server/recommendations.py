@@ -25,7 +25,7 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
     def links_for(wanted: RecommendRequest, edition: LoadedModel) -> list[dict[str, Any]]:
         method = wanted.method or settings.method
         found = edition.model.recommend(
-            wanted.pages, wanted.top, wanted.goal, method, wanted.dwells, settings.never
+            wanted.pages, wanted.top, wanted.goal, method, wanted.dwells
         )
         return [
             {"page": r.page, "score": r.score, "reason": r.reason, **edition.links[r.page]}

@@ -35,7 +35,7 @@ class LiveModel:
         self._settings, self._titles = settings, read_titles(settings.text)
         self._path = None if isinstance(source, Model) else Path(source)
         self._stamp = self._file_stamp()
-        self.edition = self._warm_up(source if isinstance(source, Model) else load(source), 1)
+        self.edition = self._prepare(source if isinstance(source, Model) else load(source), 1)
         self.refusals = 0
         self.stale = False  # whether the file is now something other than the model in service
 
@@ -60,7 +60,7 @@ class LiveModel:
             return
         self._stamp = stamp  # from before the reading, so a copy under way is read again
         try:
-            self.edition = self._warm_up(load(self._path), self.edition.number + 1)
+            self.edition = self._prepare(load(self._path), self.edition.number + 1)
         except Exception as error:  # whatever is wrong with the new model, the old one serves on
             self.refusals, self.stale = self.refusals + 1, True
             cause = error if isinstance(error, SemwumError) else f"The new one fails: {error!r}."
@@ -69,13 +69,13 @@ class LiveModel:
             self.stale = False
             notes.info("Took up the new %s.", self._path)
 
-    def _warm_up(self, model: Model, number: int) -> LoadedModel:
-        """Ask each kind of question once, so that no visitor waits for an index to be built."""
-        method, never = self._settings.method, self._settings.never
-        known = [found.page for found in model.recommend([], 2, method=method, never=never)]
+    def _prepare(self, model: Model, number: int) -> LoadedModel:
+        """Withhold the `never` pages, and ask once for each goal so that no visitor has to wait."""
+        model, method = model.withholding(self._settings.never), self._settings.method
+        known = [found.page for found in model.recommend([], 2, method=method)]
         for goal in GOALS:
             for visit in (known, ["/a/new/page"]):
-                model.recommend(visit, goal=goal, method=method, never=never)
+                model.recommend(visit, goal=goal, method=method)
         return LoadedModel(model, PageLinks(model.hierarchy, self._titles), number, time.time())
 
     def _file_stamp(self) -> tuple[int, ...] | None:
