@@ -88,3 +88,9 @@ def test_the_few_that_a_cdn_hides_make_no_false_sessions(read):
 def test_one_network_of_real_visitors_is_no_cdn(read):
     campus = [replace(v, address=f"203.0.113.{n % 60}") for n, v in enumerate(VISITS)]
     assert paths(read(log_of(campus))[0]) == truth(campus)
+
+
+def test_a_spammer_who_arrives_from_the_page_itself_follows_no_link(read):
+    spam = Visit("192.0.2.50", CHROME, PAGES[:2], [0, 20])
+    lines = [spam.line(PAGES[0], 0, PAGES[0]), spam.line(PAGES[1], 20, PAGES[0])]
+    assert paths(read(log_of(VISITS) + lines)[0]) == truth(VISITS)

@@ -45,11 +45,10 @@ def test_three_people_make_an_ordinary_page_public(reasons):
     [
         [(f"2001:db8:1:2::{n}:9", agent) for n, (_, agent) in enumerate(THREE)],
         [("192.0.2.1", CHROME.replace("124", str(version))) for version in (124, 125, 126)],
-        [(f"192.0.2.{n}", CHROME) for n in (1, 77, 130)],
         [(address, SAFARI + " Rare/1") for address, _ in THREE],
         [(f"10.0.{n}.5", agent) for n, (_, agent) in enumerate(THREE)],
     ],
-    ids=["an IPv6 network", "browser updates", "new leases", "a phone", "the staff"],
+    ids=["an IPv6 network", "browser updates", "a phone", "the staff"],
 )
 def test_one_person_is_not_three(reasons, one):
     assert reasons(viewers("/notes", one)) == {"/notes": "few visitors"}

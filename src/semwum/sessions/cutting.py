@@ -31,18 +31,18 @@ def cut(views: pl.DataFrame, gap: float, length: float) -> pl.DataFrame:
 
     A table's sessions stand as given. One goes on in another table unless `length` has passed.
     """
-    place, table = pl.col("time"), pl.col("order") // 2**32
+    moment, table = pl.col("time"), pl.col("order") // 2**32
     group = ["visitor", "session"]
     if (views["role"] == "event").any():
         if views["time"].has_nulls():  # a row with no time stays behind the row before it
-            place = place.forward_fill().backward_fill().over(*group, table, order_by="order")
-        views = views.sort(*group, place, pl.when(role="event").then("order"), maintain_order=True)
-    views = views.with_columns(place=place)
+            moment = moment.forward_fill().backward_fill().over(*group, table, order_by="order")
+        views = views.sort(*group, moment, pl.when(role="event").then("order"), maintain_order=True)
+    views = views.with_columns(moment=moment)
     changes = [pl.col(name).ne_missing(pl.col(name).shift()) for name in group]
-    is_apart = (pl.col("place").diff() > length).fill_null(True)
+    is_apart = (pl.col("moment").diff() > length).fill_null(True)
     is_reused = pl.col("session").is_not_null() & (table != table.shift()) & is_apart
     new = views.select(pl.any_horizontal(*changes, is_reused).fill_null(True)).to_series()
-    times = np.where(views["session"].is_not_null().to_numpy(), 0, views["place"].to_numpy())
+    times = np.where(views["session"].is_not_null().to_numpy(), 0, views["moment"].to_numpy())
     return views.with_columns(first=session_starts(new.to_numpy(), times, gap, length))
 
 

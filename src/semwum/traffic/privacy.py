@@ -6,7 +6,6 @@ import polars as pl
 
 from semwum.arrays import Ints
 from semwum.columns import first_of
-from semwum.traffic.addresses import PLACES
 from semwum.traffic.levels import MIN_VISITORS
 from semwum.traffic.schema import DENIED, ROBOTS, SERVED
 from semwum.traffic.url_table import describe_pages
@@ -26,7 +25,7 @@ _MANY_PEOPLE = 10  # who would not all hold one person's link
 _DENIED_SHARE = 0.2  # of the visitors who asked
 _OWN_PAGES = 5  # in a template, of which _OWN_SHARE have only one visitor
 _OWN_SHARE = 0.8
-_SMALL_NETWORK = 0.1  # of the site's addresses
+_STAFF = 2**31  # no address has this number
 _COINCIDENCE = 0.005  # the chance below which viewers with one agent are one person
 _AFTER_FORM_SHARE = 0.6
 _FLAGS = ("email", "secret", "personal", "action", "allowed", "as_page")
@@ -35,24 +34,13 @@ _FLAGS = ("email", "secret", "personal", "action", "allowed", "as_page")
 def with_people(views: pl.DataFrame) -> pl.DataFrame:
     """Add `person`, whose different values are surely different people.
 
-    A person is an address, or an IPv6 /64. One agent anywhere in a small network is one person too,
-    and so are all the private addresses of a public site, which are its staff's.
+    A person is an address, or an IPv6 /64. All the private addresses of a public site are its
+    staff's, and count as one.
     """
-    address, network = pl.col("address"), pl.col("address") // PLACES
-    is_logged, is_private = pl.col("role") != "event", pl.col("network") == "private"
-    distinct = views.select("address", "network").filter(views["role"] != "event").unique()
-    sizes = distinct.group_by(network.alias("hash")).len()
-    large = sizes.filter(pl.col("len") >= _SMALL_NETWORK * len(distinct))["hash"]
-    has_staff = 2 * (distinct["network"] == "private").sum() < len(distinct)
-    in_small_network = is_logged & pl.col("client").is_not_null() & ~network.is_in(large.implode())
-    person = (
-        pl.when(is_logged & is_private & has_staff)
-        .then(-1)
-        .when(in_small_network)
-        .then(-2 - (network.cast(pl.Int64) * 2**16 + pl.col("agent")))
-        .otherwise(address.cast(pl.Int64))
-    )
-    return views.with_columns(person=person)
+    addresses = views.select("address", "network").drop_nulls().unique()
+    has_staff = 2 * (addresses["network"] == "private").sum() < len(addresses)
+    is_staff = pl.col("network").eq_missing("private") & has_staff
+    return views.with_columns(person=pl.when(is_staff).then(_STAFF).otherwise("address"))
 
 
 def judge_pages(views: pl.DataFrame, answers: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
@@ -118,7 +106,7 @@ def _viewers(views: pl.DataFrame) -> pl.DataFrame:
     is_event = (pl.col("role") == "event").alias("from_tables")
     # A table's visitors may be the log's under other names, so the two are not added up.
     counts = views.group_by("page", is_event).agg(
-        people=pl.min_horizontal(pl.n_unique("person"), pl.n_unique("address")),
+        people=pl.n_unique("person"),
         agents=pl.col("agent").filter(pl.col("client").is_not_null()).n_unique(),
         agent=pl.col("agent").drop_nulls().first(),
         searched=(pl.col("source") == "search").sum(),
@@ -126,12 +114,11 @@ def _viewers(views: pl.DataFrame) -> pl.DataFrame:
         after_form=pl.col("after_form").fill_null(False).mean(),
     )
     visitors = views.filter(pl.col("visitor").is_first_distinct(), pl.col("client").is_not_null())
-    shares = visitors.group_by("agent").agg(share=pl.len() / max(len(visitors), 1))
+    shares = visitors.group_by("agent").agg(users=pl.len())
     # One phone gets a new address each day, and several people seldom all have one rare agent.
-    chance = pl.col("share") ** (pl.col("people") - 1)
-    is_one_device = (
-        (pl.col("agents") == 1) & (chance < _COINCIDENCE) & (pl.col("people") < _MANY_PEOPLE)
-    )
+    chance = (pl.col("users") / max(len(visitors), 1)) ** (pl.col("people") - 1)
+    is_rare = (chance < _COINCIDENCE) & (pl.col("users") <= 2 * pl.col("people"))
+    is_one_device = (pl.col("agents") == 1) & is_rare & (pl.col("people") < _MANY_PEOPLE)
     counts = counts.join(shares, "agent", "left")
     counts = counts.with_columns(people=pl.when(is_one_device).then(1).otherwise("people"))
     return counts.group_by("page").agg(

@@ -39,7 +39,9 @@ def robot_verdicts(views: pl.DataFrame, misconduct: pl.DataFrame) -> pl.Series:
         burst=is_burst(),
         followed=is_link & ~pl.col("prompt"),
         searched=pl.col("source") == "search",
-        reads_pages=~pl.col("document"),
+        # No browser arrives at a page from that page, but comment spammers say that they do.
+        forged=(pl.col("came_from") == pl.col("target")) & pl.col("parent").is_null(),
+        reads_pages=~pl.col("document") & ~pl.col("target").is_in(_plain_pages(views).implode()),
     )
     columns = [
         "visitor",
@@ -72,6 +74,15 @@ def is_burst() -> pl.Expr:
     )
 
 
+def _plain_pages(views: pl.DataFrame) -> pl.Series:
+    """The pages that load nothing, even for visitors who arrive there and load assets elsewhere."""
+    arrivals = views.select("target", "loaded").filter(
+        views["visitor_loads"] & views["came_from"].is_null()
+    )
+    pages = arrivals.group_by("target").agg(pl.any("loaded"))
+    return pages.filter(~pl.col("loaded"))["target"]
+
+
 def _busiest_days(views: pl.DataFrame, visitors: pl.DataFrame) -> pl.DataFrame:
     busy = visitors.filter(pl.col("views") >= POLLS_A_DAY)["visitor"]
     return (
@@ -89,7 +100,8 @@ def _verdict(visitors: pl.DataFrame) -> pl.Expr:
     # strip all agents.
     is_browser, errors = pl.col("client").is_in(BROWSERS), pl.col("errors")
     is_lost = (errors >= ERRORS) & (errors > pl.col("views"))
-    is_idle = ~pl.col("visitor_loads") & ~pl.col("followed") & pl.col("source").is_not_null()
+    is_reader = pl.col("followed") & ~pl.col("forged")
+    is_idle = ~pl.col("visitor_loads") & ~is_reader & pl.col("source").is_not_null()
     loading = _loading_share(visitors)
     cases = {
         "robot: not a browser": ~is_browser & (is_browser.mean() >= 0.5),
@@ -122,7 +134,8 @@ def _loading_share(visitors: pl.DataFrame) -> float:
 def _in_fleet(is_idle: pl.Expr, loading: float) -> pl.Expr:
     """Whether a visitor is in a group that is idle far more often than the site's readers are.
 
-    A group shares an agent, a network or a folder. Where people load assets, it may be the site.
+    A group shares an agent, a network or a folder. Where people load assets, it may be a page
+    or the whole site.
     """
     counted = pl.col("reads_pages")
     groups = [pl.col("agent"), pl.col("address") // PLACES, pl.col("folder")]
@@ -131,7 +144,7 @@ def _in_fleet(is_idle: pl.Expr, loading: float) -> pl.Expr:
         least_share = max(2 / 3, 4 * (1 - loading))
         size, idle = counted.sum(), (counted & is_idle).sum()
         is_fleet = (idle >= _FLEET) & (idle >= least_share * size)
-        return pl.any_horizontal(is_fleet, *(is_fleet.over(group) for group in groups))
+        return pl.any_horizontal(is_fleet, *(is_fleet.over(one) for one in [*groups, "target"]))
 
     # Only links followed tell: a fleet follows under a twentieth of those that others would.
     active = counted & ~is_idle
