@@ -109,6 +109,15 @@ def test_nothing_of_the_test_sessions_reaches_training(example_site, protocol):
     assert any(size != "nan" for size, *_ in plain[0].values())
 
 
+def test_a_page_that_is_rare_in_training_is_unknown_as_it_would_be_live():
+    usual = [["/top", "/other"]] * 6
+    sessions = semwum.Sessions.of(
+        [*usual, *[["/rare", "/x"]] * 2, *[["/x"]] * 2, *[["/rare", "/x"]] * 10]
+    )
+    (result,) = compare(sessions, methods="markov", train=0.5, top=1)
+    assert (result.cases, result.hits) == (10, 0)
+
+
 def test_a_saved_model_with_private_pages_can_be_evaluated(tmp_path):
     paths = [[f"/reset/{n}", "/a", "/b", f"/done/{n}"] for n in range(15)] + [["/", "/c"]] * 15
     sessions = semwum.Sessions.of(paths[n // 2 + 15 * (n % 2)] for n in range(30))

@@ -6,7 +6,7 @@ import pytest
 
 import semwum
 from semwum import Sessions
-from semwum.model import fit
+from semwum.model import Settings, fit
 from semwum.recommend import METHOD_NAMES, recommenders
 from semwum_examples import RESET_TOKENS
 
@@ -78,6 +78,21 @@ def test_never_names_a_private_page(example_model, method):
         found = example_model.recommend(visit, top=10_000, method=method)
         assert all(pages(found))
         assert not any(token in str(found) for token in RESET_TOKENS)
+
+
+@pytest.mark.parametrize("goal", ["next", "related"])
+def test_a_private_page_is_answered_like_a_made_up_one_beside_it(method, goal):
+    """Each pair of URLs shares its words and its place in order, so only the log differs."""
+    paths = [["/docs/", "/docs/a", "/docs/b"], ["/shop/", "/shop/c", "/shop/d"]] * 6
+    private = ["/docs/qx1", "/docs/a/qx1", "/secret/qx1", "/shop/own/qx1"]
+    paths += [[page, "/shop/d", "/docs/a"] for page in private] + [["/shop/qx1", "/docs/b"]] * 9
+    model = fit(Sessions.of(paths), settings=Settings(never=("/shop/qx1",)))
+    for page in [*private, "/shop/qx1"]:
+        for visit in ([page], ["/docs/", page], [page, "/shop/d"]):
+            made_up = [url.replace("qx1", "qx2") for url in visit]
+            found = model.recommend(visit, goal=goal, method=method)
+            assert found == model.recommend(made_up, goal=goal, method=method)
+            assert not any(word in str(found) for word in ("qx", "secret", "own/"))
 
 
 @pytest.mark.parametrize("goal", ["next", "related"])
