@@ -14,7 +14,7 @@ from common import real_data
 from semwum.evaluate import as_frame, compare, compare_as_published
 from semwum.evaluate.thesis import BASELINES, HIDDEN_SETS, RECOMMENDERS, VARIATIONS
 from semwum.hierarchy import load_hierarchy, make_hierarchy
-from semwum.sessions.reading import read_sessions
+from semwum.sessions import read_sessions
 
 THESIS_SESSIONS = 13_580
 PUBLISHED_CASES, BLEND_CASES = 1_000, 5_000

@@ -91,9 +91,10 @@ def evaluate(
         base = replace(base, rfsc=mining["rfsc"])
     is_given = getattr(context.get_parameter_source("session_sim"), "name", "") != "DEFAULT"
     session_sims = mining["session_sim"] if is_given else base.session_sim
+    own_page_sim = None if base.default_page_sim else base.page_sim
     settings = [
         replace(base, page_sim=page_sim, session_sim=session_sim)
-        for page_sim in comma_values(mining["page_sim"], "--page-sim") or [base.page_sim]
+        for page_sim in comma_values(mining["page_sim"], "--page-sim") or [own_page_sim]
         for session_sim in comma_values(session_sims, "--session-sim")
     ]
     site = model or inputs, mining["hierarchy"]

@@ -121,7 +121,10 @@ def read_site(
             "A model's logs are already read, so it takes no option for reading. "
             "Leave those out, or give the logs."
         )
-    return model.sessions, model.hierarchy if given is None else given, model.settings
+    settings = model.settings
+    if settings.default_page_sim:  # so that it follows the hierarchy
+        settings = replace(settings, page_sim=None)
+    return model.sessions, model.hierarchy if given is None else given, settings
 
 
 def _distinct(value: object) -> list[Any]:
