@@ -4,6 +4,7 @@ from zipfile import ZipFile
 import polars as pl
 import pytest
 
+from log_lines import line, save
 from semwum.clicks import ClickIndex, cluster, read_clicks
 from semwum.errors import SemwumError
 
@@ -115,6 +116,7 @@ def test_private_queries_and_pages_of_a_table_reach_no_output(cli, tmp_path):
     shown = " ".join(str(outcome.json) + outcome.err for outcome in outcomes)
     assert "mint tea" in shown and not [word for word in private if word in shown]
     assert "Withheld 2 of 8 pages" in shown and "Withheld 3 of 5 queries" in shown
+    assert "48213" in cli(*commands[0], "--public", "/orders/**", "--json").out
     overruled = ("--min-visitors", 1, "--allow-secrets", "--json")
     shown = " ".join(cli(*command, *overruled).out for command in commands[:2])
     assert all(word in shown for word in private)
@@ -175,6 +177,7 @@ def log(search_log):
         for page, referrer in [
             ("/search?q=green+tea", "https://www.shop.example/"),
             ("/tea", SEARCH + "green+tea"),
+            ("/tea.css", "https://www.shop.example/tea"),
             ("/search?q=green+tea&page=2", SEARCH + "green+tea"),
             ("/pots", "https://shop.example/?s=Caf%C3%A9%20pot"),
             ("/cups", "https://engine.example/find?q=cups"),
@@ -209,6 +212,19 @@ def test_one_visitor_s_words_and_pages_stay_out_unless_asked_for(log, cli):
         assert "tea" in shown and "jane" not in shown and "abc123" not in shown
     everything = cluster(read_clicks(log, min_visitors=1), of="queries", clusters=2)
     assert "jane doe diagnosis" in everything.items
+
+
+def test_one_person_s_addresses_do_not_make_a_search_public(tmp_path):
+    phone = [f"2001:db8:1:2::{n}" for n in (1, 2, 3)]
+    searches = [(f"192.0.2.{n}", "tea") for n in (1, 2, 3)] + [(who, "my+rash") for who in phone]
+    lines = [
+        line("/tea", 600 * at, who, referrer=SEARCH + words)
+        for at, (who, words) in enumerate(searches)
+    ]
+    assert edges(read_clicks(save(tmp_path / "log", lines))) == {
+        ("tea", "/tea"): 3,
+        ("", "/tea"): 3,
+    }
 
 
 def test_a_log_without_searches_says_so(search_log):

@@ -8,22 +8,23 @@ from semwum.clicks.graph import ClickGraph
 from semwum.clicks.page_keys import main_host, site_key
 from semwum.errors import SemwumError
 from semwum.progress import notes
-from semwum.urls import holds_secret, page_key
+from semwum.urls import covered, holds_secret, page_key
 from semwum.wording import folded
 
 _OVERRULE = "Lower `min_visitors=` or give `allow_secrets=True` to show them."
 
 
 def drop_private_pages(
-    clicks: pl.DataFrame, min_visitors: int, allow_secrets: bool
+    clicks: pl.DataFrame, public: tuple[str, ...], min_visitors: int, allow_secrets: bool
 ) -> pl.DataFrame:
-    """The rows of a table of clicks whose pages may be named."""
+    """The rows of a table of clicks whose pages may be named, or match a `public` glob."""
     urls = clicks["page"].unique().to_list()
     site = main_host(urls)
     key = pl.col("page").replace_strict({url: site_key(url, site) for url in urls})
     secret = [] if allow_secrets else [url for url in urls if holds_secret(page_key(url))]
     keyed = clicks.with_columns(key=key)
     private = pl.col("key").is_in(_rare_keys(keyed, min_visitors)) | pl.col("page").is_in(secret)
+    private &= ~pl.col("page").is_in(list(covered(urls, public)) if public else [])
     count, total = keyed.filter(private)["key"].n_unique(), keyed["key"].n_unique()
     if count == total:
         raise SemwumError(f"Every page is withheld: {_reason(min_visitors)}. {_OVERRULE}")

@@ -82,11 +82,9 @@ def read_clicks(
                 frames.append(read_click_table(one, reading, named))
         if frames:
             table = pl.concat(frames, how="diagonal_relaxed")
-            frames = [drop_private_pages(table, min_visitors, allow_secrets)]
+            frames = [drop_private_pages(table, reading.public, min_visitors, allow_secrets)]
         if logs:
-            frames.append(
-                search_clicks(logs, reading, search_parameters, search_engines, min_visitors)
-            )
+            frames.append(search_clicks(logs, reading, search_parameters, search_engines))
         if not frames:
             raise SemwumError("No clicks were given. Name a table of clicks or an access log.")
         clicks = pl.concat(frames, how="diagonal_relaxed")

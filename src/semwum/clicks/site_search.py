@@ -25,11 +25,12 @@ def search_clicks(
     settings: LogSettings,
     parameters: Collection[str],
     search_engines: bool,
-    min_visitors: int,
 ) -> pl.DataFrame:
-    """A log's search clicks on public pages, as `query`, `page`, `visitor` and `clicks`."""
+    """A log's search clicks on public pages, as `query`, `page`, `visitor` and `clicks`.
+
+    Different values of `visitor` are different people, not one person's devices or addresses.
+    """
     views, audit = read_views(logs, settings)
-    views = views.filter(pl.col("visitor").n_unique().over("page") >= min_visitors)
     views = views.drop_nulls("referrer")
     site = host_of(f"http://{audit.host}") if audit.host else main_host(views["referrer"])
     wanted = {name.lower() for name in parameters}
@@ -41,14 +42,14 @@ def search_clicks(
         return _query_in(referrer, wanted)
 
     pairs = views.filter(pl.col("referrer").str.contains("?", literal=True))
-    pairs = pairs.group_by("referrer", "page").agg("visitor")
+    pairs = pairs.group_by("referrer", "page").agg(visitor="person")
     queries = pl.Series(
         [query(*pair) for pair in pairs["referrer", "page"].rows()], dtype=pl.String
     )
     clicks = pairs.with_columns(query=queries).drop_nulls("query")
     if clicks.is_empty():
         raise SemwumError(
-            "The log has no search clicks: no page that enough visitors viewed has a referrer such "
+            "The log has no search clicks: no public page has a referrer such "
             "as /search?q=words. It must record referrers. Name the site's own parameter with "
             "`search_parameters=`, or count other sites' searches with `search_engines=True`."
         )
