@@ -63,7 +63,8 @@ def _rare_keys(clicks: pl.DataFrame, min_visitors: int) -> list[str]:
 
 
 def _reason(min_visitors: int) -> str:
-    return f"each has an address or a secret in it, or fewer than {min_visitors} visitors"
+    too_few = f", or fewer than {min_visitors} visitors" if min_visitors > 1 else ""
+    return f"each has an address or a secret in it{too_few}"
 
 
 def _note(count: int, total: int, noun: str, min_visitors: int) -> None:
