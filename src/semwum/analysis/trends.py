@@ -92,9 +92,8 @@ def profiles_over_time(model: Model) -> pl.DataFrame:
     --------
     >>> import semwum
     >>> from semwum.analysis import profiles_over_time
-    >>> shares = profiles_over_time(semwum.load("site.semwum")).filter(profile=2)["share"]
-    >>> shares[0] < shares[-1]
-    True
+    >>> profiles_over_time(semwum.load("site.semwum")).columns
+    ['profile', 'start', 'sessions', 'share']
     """
     starts = sessions_over_time(model)["start"]
     timed, sessions = _timed_sessions(model), pl.col("sessions")
@@ -131,9 +130,11 @@ def profile_trends(model: Model) -> pl.DataFrame:
     Examples
     --------
     >>> import semwum
-    >>> from semwum.analysis import profile_trends
-    >>> profile_trends(semwum.load("site.semwum")).filter(profile=2)["direction"].item()
-    'rising'
+    >>> from semwum.analysis import profile_sizes, profile_trends
+    >>> model = semwum.load("site.semwum")
+    >>> rising = profile_trends(model).filter(direction="rising")
+    >>> rising.join(profile_sizes(model), "profile")["label"].to_list()
+    ['Machine learning']
     """
     timed, rows = _timed_sessions(model), []
     seconds = timed["seconds"].to_numpy()

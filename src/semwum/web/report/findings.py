@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from semwum.web.links import PageLinks
-from semwum.web.rendering import percent, times
+from semwum.web.rendering import percent, sentence, times
 from semwum.web.report.components import Finding
 from semwum.web.report.quality import TOP, Quality
 from semwum.wording import counted
@@ -54,7 +54,7 @@ def _depth(depths: pl.DataFrame) -> Finding:
     stop = f"{percent(single)} stop at one page, and " if single else ""
     return Finding(
         f"A typical session views {counted(median, 'page')}.",
-        f"{stop}{percent(deep)} reach five or more.",
+        sentence(f"{stop}{percent(deep) if deep else 'none'} reach five or more."),
         "depth",
     )
 
@@ -96,7 +96,6 @@ def _traffic(outcomes: pl.DataFrame) -> Iterator[Finding]:
     lines = dict(outcomes.group_by("group", maintain_order=True).agg(pl.sum("lines")).iter_rows())
     outside = lines.pop("outside period", 0) + lines.pop("aged out", 0)
     scope = "the log in this period" if outside else "the log"
-    lines.pop("duplicate", None)
     total, kept, excluded = sum(lines.values()), lines.pop("kept", 0), lines.pop("excluded page", 0)
     if not lines:
         return
