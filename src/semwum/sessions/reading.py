@@ -143,7 +143,7 @@ def read_views(inputs: Inputs, settings: LogSettings = _DEFAULTS) -> tuple[pl.Da
     public = reading.traffic.pages.select(pl.when(pl.col("withheld").is_null()).then("url"))
     views = pl.concat([reading.views, _NO_REFERRERS], how="diagonal").select(
         visitor_digests(),
-        "person",
+        pl.col("person").min().over("address"),  # an address is one person, whatever its agents
         "time",
         page=public.to_series()[reading.views["page"]],
         referrer=pl.col("logged_referrer").replace(["-", ""], None),
