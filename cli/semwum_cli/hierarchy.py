@@ -64,7 +64,9 @@ def build_hierarchy(
     refuse_to_replace([output, draft], [*(sources or []), *(log or [])])
     rdf_format(output or "")  # a wrong ending fails before the work
     table_format(draft or "")
-    hierarchy = _built(_opened(sources), _opened(log), reading, language, reason)
+    hierarchy = library.build_hierarchy(
+        _opened(sources), _opened(log), reading=reading, language=language, reason=reason
+    )
     has_both = len(hierarchy.pages) > 0 and not hierarchy.from_urls.all()
     coverage = library.coverage(hierarchy) if has_both else None
     unlinked = has_both and not hierarchy.claimed.any()
@@ -114,19 +116,23 @@ def similarity(
 ) -> None:
     """How alike two pages are, and the ancestor behind it."""
     from semwum import hierarchy as library
-    from semwum.sessions import Sessions
+    from semwum.sessions import Pages
     from semwum.similarity import compare_pages, default_page_similarity
+    from semwum.urls import page_key
 
     sources = _opened(hierarchy)
     mined_with = (source.settings.page_sim for source in sources if not isinstance(source, str))
     name = page_sim or next(mined_with, None) or default_page_similarity(bool(sources))
     if sources or log:
-        site = _built(sources, _opened(log), reading, language, reason)
+        site = library.build_hierarchy(
+            sources, _opened(log), reading=reading, language=language, reason=reason
+        )
         for which, page in zip(("first", "second"), site.pages.find(pages), strict=True):
             if page < 0 or not site.pages.public[page]:
                 notes.info("The %s URL is no known public page.", which)
     else:
-        site = library.url_tree(Sessions.of([pages]).pages)
+        distinct = list({page_key(url): url for url in pages}.values())
+        site = library.url_tree(Pages.of(distinct, listed=True))
     value, ancestor = compare_pages(site, name, *pages)
     if as_json:
         print_json({"similarity": value, "page_sim": name, "ancestor": ancestor})
@@ -139,20 +145,9 @@ def similarity(
 
 def _opened(names: list[str] | None) -> list[Any]:
     """The names, with each model loaded."""
-    from semwum.model import is_model, load
+    from semwum.model import as_model
 
-    return [load(name) if is_model(name) else name for name in names or []]
-
-
-def _built(
-    sources: list[Any], logs: list[Any], reading: LogSettings, language: str, reason: bool
-) -> "Hierarchy":
-    """The hierarchy, without the pages that a model among its inputs may never name."""
-    from semwum.hierarchy import build_hierarchy
-
-    models = [given for given in sources + logs if not isinstance(given, str)]
-    built = build_hierarchy(sources, logs, reading=reading, language=language, reason=reason)
-    return built.withholding([glob for model in models for glob in model.settings.never])
+    return [as_model(name) or name for name in names or []]
 
 
 def _print_tree(hierarchy: "Hierarchy", top: int) -> None:

@@ -79,11 +79,51 @@ def test_a_model_serves_as_a_hierarchy_and_as_a_log(cli, site):
     assert concepts("model") == concepts("site.ttl", *logs)
     assert concepts("bare.ttl", "--log", "model")[0]["count"] == 102
     assert concepts("model", "pages.csv") == concepts("site.ttl", "pages.csv", *logs)
+    assert semwum.mine(logs, hierarchy="model", blend=False).hierarchy.patterns == ["/people/**"]
     assert "semwum update" in cli("build-hierarchy", "events.csv", "--log", "model").err
     for pages in (["/people/", "/news.html"], ["/news/secret", "/news/other"]):
         from_files = ("--hierarchy", "site.ttl", "--log", logs[0], "--log", logs[1])
         expected = cli("similarity", *pages, *from_files, "--page-sim", "lin", "--json").json
         assert cli("similarity", *pages, "--hierarchy", "model", "--json").json == expected
+
+
+def test_similarity_names_no_directory_of_private_pages(cli, site):
+    logs = ("--log", "events.csv", "--log", "private.csv", "--json")
+    private, made_up = (cli("similarity", f"/news/{p}", "/news/y", *logs) for p in ("secret", "x"))
+    assert (private.json, private.err) == (made_up.json, made_up.err)
+    assert private.json["similarity"] == pytest.approx(2 / 3) and "news" not in private.out
+    assert cli("similarity", "/news/x", "/news/y", "--json").json["ancestor"]["label"] == "/news/"
+
+
+def test_no_output_names_a_listed_page_under_never(cli, site):
+    (site / "plans.ttl").write_text(f"""{TAXONOMY} @prefix dct: <http://purl.org/dc/terms/> .
+    </plans/merger> dct:subject :News ; dct:title "Buying Acme" .
+    </plans/unseen> dct:subject :News .
+    <http://site.invalid/plans/> skos:broader :News ; skos:prefLabel "Takeover" ;
+        :urlPattern "/plans/*" .""")
+    rows = "".join(f"p{n},/plans/{page}\n" for n in range(40) for page in ("merger", "", "x"))
+    (site / "plans.csv").write_text(f"session,page\n{rows}")
+    commands = [
+        ["profiles", "model", "--json"],
+        ["export", "model", "-o", "out.ttl"],
+        ["sparql", "model", "SELECT * { ?s ?p ?o }"],
+        ["matrix", "model", "pages", "-o", "out.csv"],
+        ["matrix", "model", "profiles", "-o", "out.tsv"],
+        ["build-hierarchy", "model", "-o", "out.nt", "--draft", "out.jsonl"],
+        ["build-hierarchy", "plans.ttl", "--log", "model", "--json"],
+        ["build-hierarchy", "model", "--log", "plans.csv", "--json"],
+    ]
+
+    def words_shown(never):
+        logs = ["events.csv", "plans.csv"]
+        semwum.mine(logs, hierarchy="plans.ttl", never=never, blend=False).save("model")
+        outcomes = [cli(*command) for command in commands]
+        assert [outcome.status for outcome in outcomes] == [0] * len(commands)
+        texts = [o.out + o.err for o in outcomes] + [f.read_text() for f in site.glob("out.*")]
+        return {word for word in words if any(word in text.lower() for text in texts)}
+
+    words = {"plans", "merger", "acme", "unseen", "takeover"}
+    assert (words_shown([]), words_shown(["/plans/**"])) == (words, set())
 
 
 def test_coverage_is_reported(cli, site):

@@ -127,13 +127,14 @@ def test_short_sessions_join_an_audience_or_form_quick_visits():
     assert len(set(label_of[365:]) - {"Topic0", "Topic1"}) == 1
 
 
-def test_private_and_vanished_pages_are_never_named():
+@pytest.mark.parametrize("flag", ["gone", "actions"])
+def test_private_and_vanished_pages_and_actions_are_never_named(flag):
     paths = planted(2, 200)[0]
     for number, path in enumerate(paths):
         path += [f"/secret{number // 2}/token", "/gone/page"][: 2 if "topic0" in path[0] else 1]
     sessions = Sessions.of(paths)
     gone = np.array(["gone" in url for url in sessions.pages.urls])
-    found = mined(replace(sessions, pages=replace(sessions.pages, gone=gone)))
+    found = mined(replace(sessions, pages=replace(sessions.pages, **{flag: gone})))
     text = repr([asdict(profile) for profile in found.profiles]).lower()
     assert "topic0" in text
     assert not any(word in text for word in ("secret", "token", "gone", "private", "''"))

@@ -209,30 +209,39 @@ class Hierarchy:
         return graph
 
     def withholding(self, globs: Sequence[str]) -> "Hierarchy":
-        """The same shape and counts, without the IRIs and patterns that spell out these pages."""
+        """Make private the pages that some globs cover, and any concept that is such a page."""
         if not globs:
             return self
-        on_site = (iri for iri in self.iris if "#" not in iri and self._is_on_site(iri))
-        hidden = set(covered(on_site, globs))
-        spelled = set(covered(self.patterns, globs)).union(
-            pattern
-            for pattern in self.pattern_index.unused(compress(self.pages.urls, self.pages.public))
-            if any(Glob(pattern).fullmatch(Glob(glob).pattern) for glob in globs)
-        )
-        kept = [pattern not in spelled for pattern in self.patterns]
+        hidden = set(covered(filter(self._is_on_site, self.iris), globs))
         pairs = zip(self.iris, self.labels, strict=True)
         return replace(
             self,
+            pages=self.pages.withholding(globs),
             iris=[f"{private_iri(iri)}-concept" if iri in hidden else iri for iri in self.iris],
             labels=[WITHHELD_LABEL if iri in hidden else label for iri, label in pairs],
             synonyms={iri: names for iri, names in self.synonyms.items() if iri not in hidden},
-            patterns=list(compress(self.patterns, kept)),
-            pattern_concepts=self.pattern_concepts[np.array(kept, bool)],
         )
+
+    def publishable(self, globs: Sequence[str]) -> "Hierarchy":
+        """As `withholding`, and without the patterns that spell those pages out.
+
+        A model keeps such patterns, to place later pages, so outputs with patterns call this.
+        """
+        if not globs:
+            return self
+        site = self.withholding(globs)
+        revealing = set(covered(site.patterns, globs)).union(
+            pattern
+            for pattern in site.pattern_index.unused(compress(site.pages.urls, site.pages.public))
+            if any(Glob(pattern).fullmatch(Glob(glob).pattern) for glob in globs)
+        )
+        kept = np.array([pattern not in revealing for pattern in site.patterns], bool)
+        patterns = list(compress(site.patterns, kept))
+        return replace(site, patterns=patterns, pattern_concepts=site.pattern_concepts[kept])
 
     def _is_on_site(self, iri: str) -> bool:
         """Whether an IRI may be the address of one of the site's pages."""
-        origin = origin_of(iri)
+        origin = origin_of(iri) if "#" not in iri else ""
         return bool(origin) and (not self.origin or origin in (self.origin, NO_ORIGIN))
 
     def redacted(self) -> "Hierarchy":

@@ -66,7 +66,7 @@ def load_hierarchy(sources: Any, *, language: str = "en", reason: bool = False) 
     >>> load_hierarchy(pl.DataFrame({"page": ["/sencha", "/assam"], "concept": ["Tea", "Tea"]}))
     <Hierarchy of 1 concept and 2 pages>
     """
-    sources = [_part_of_model(source, "hierarchy") for source in several(sources)]
+    sources = [one.hierarchy if _is_model(one) else one for one in several(sources)]
     if len(sources) == 1 and isinstance(sources[0], Hierarchy):
         return sources[0]
     quads: list[Quad] = []
@@ -145,10 +145,18 @@ def build_hierarchy(
     >>> int(site.counts[0]) > 1000
     True
     """
+    sources, logs = several(sources), several(log)
+    never = [glob for one in sources + logs if _is_model(one) for glob in one.settings.never]
+    logs = [one.sessions if _is_model(one) else one for one in logs]
+    return _counted(sources, logs, reading, language, reason).publishable(never)
+
+
+def _counted(
+    sources: list[Any], logs: list[Any], reading: LogSettings | None, language: str, reason: bool
+) -> Hierarchy:
     files: list[Input] = []
-    logs = [_part_of_model(one, "sessions") for one in several(log)]
     given_as_logs = len(logs)
-    for source in several(sources):
+    for source in sources:
         (logs if _is_log(source) else files).append(source)
     if not files and not logs:
         raise SemwumError(f"There is nothing to build from. Give a log, {_KINDS}.")
@@ -176,11 +184,9 @@ def build_hierarchy(
     return place(hierarchy, sessions)
 
 
-def _part_of_model(source: Any, name: str) -> Any:
-    """A model's hierarchy or sessions; anything else as it is. Models belong to a later layer."""
-    return (
-        getattr(source, name) if isinstance(getattr(source, "hierarchy", 0), Hierarchy) else source
-    )
+def _is_model(source: object) -> bool:
+    """Told by its attribute, since `Model` belongs to a later layer."""
+    return isinstance(getattr(source, "hierarchy", None), Hierarchy)
 
 
 def _is_log(source: Input) -> bool:

@@ -87,7 +87,7 @@ def _model_quads(
     model: Contents, origin: str | None = None
 ) -> tuple[Iterator[Quad], dict[str, str]]:
     """The run, the profiles, the concepts, the pages and the vocabulary; and their prefixes."""
-    hierarchy = model.hierarchy.withholding(model.settings.never)
+    hierarchy = model.hierarchy.publishable(model.settings.never)
     skos = SkosDescriber(hierarchy, _origin(model, origin))
     descriptions = chain(
         [_run(model)],

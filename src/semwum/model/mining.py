@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from semwum.arguments import strings
+from semwum.arguments import several, strings
 from semwum.arrays import columns_of
 from semwum.errors import SemwumError
 from semwum.hierarchy import Hierarchy, coverage, load_hierarchy, place, url_tree
 from semwum.inputs import Inputs
 from semwum.logs import Audit, LogSettings
-from semwum.model.model import Model
+from semwum.model.model import Model, as_model
 from semwum.model.settings import Settings
 from semwum.profiles import RfscSettings, find_audiences
 from semwum.progress import notes
@@ -113,8 +113,7 @@ def fit(
     """A model of these sessions alone. With `blend` off, that method is learned on first use."""
     settings = settings or Settings()
     sessions = sessions.recounted()
-    placed = place(hierarchy, sessions)
-    placed = replace(placed, pages=placed.pages.withholding(settings.never))
+    placed = place(hierarchy, sessions).withholding(settings.never)
     if settings.page_sim is None:
         page_sim = default_page_similarity(not placed.from_urls.all())
         settings = replace(settings, page_sim=page_sim, default_page_sim=True)
@@ -133,7 +132,9 @@ def fit(
 
 
 def as_hierarchy(given: Hierarchy | Inputs | None) -> Hierarchy | None:
-    return given if given is None or isinstance(given, Hierarchy) else load_hierarchy(given)
+    return (
+        None if given is None else load_hierarchy([as_model(one) or one for one in several(given)])
+    )
 
 
 def _with_stand_in_urls(pages: Pages, earlier: Model, hierarchy: Hierarchy | None) -> Pages:

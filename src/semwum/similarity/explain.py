@@ -40,7 +40,8 @@ def compare_pages(
     similarity : float
         From 0 to 1.
     ancestor : Ancestor
-        Their most specific common ancestor, with its `iri`, `label`, `level` and `spi`.
+        Their most specific common ancestor, with its `iri`, `label`, `level` and `spi`. If the
+        hierarchy has private pages, directories with no public page are passed over.
 
     Examples
     --------
@@ -50,12 +51,15 @@ def compare_pages(
     >>> round(similarity, 2), ancestor.label
     (0.67, '/courses/')
     """
+    has_private_pages = not hierarchy.pages.public.all()
     hierarchy = _with_urls(hierarchy, [url_a, url_b], by_url=reads_urls(name))
     pages = hierarchy.pages
     a, b = pages.find([url_a, url_b])
     similarity = similarity_to(page_similarity(name, hierarchy), np.array([b]), len(pages))[a, 0]
 
     common = np.intersect1d(columns_of(hierarchy.ancestry, a), columns_of(hierarchy.ancestry, b))
+    if has_private_pages:
+        common = common[hierarchy.named[common]]
     values = MEASURES.get(name, MEASURES["sesm"]).value(hierarchy)
     best = max(common.tolist(), key=lambda concept: (values[concept], concept))
     level, spi = int(hierarchy.levels[best]), float(hierarchy.spi[best])
