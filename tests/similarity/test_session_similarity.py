@@ -63,12 +63,12 @@ def test_blocks_equal_the_plain_formula(name, seed, most_parents, page_name):
 
 
 def test_only_ordered_tells_a_path_from_its_reverse():
-    sessions = Sessions.of([["/a", "/b", "/c"], ["/c", "/b", "/a"]])
+    sessions = Sessions.of([["/a", "/b", "/c"], ["/c", "/b", "/a"]] * 2)  # so the pages are public
     site = place(None, sessions)
     visit = SessionVectors.of_visit(Visit.of(site.pages, ["/a", "/unknown", "/b", "/c"]))
     for name in ("wss", "bss", "cosine", "jaccard", "ordered"):
         measure = session_similarity(name, site, page_similarity("url", site))
-        expected = [1, 0.5 if name == "ordered" else 1]
+        expected = [1, 0.5 if name == "ordered" else 1] * 2
         assert measure.between(SessionVectors.of(sessions), visit)[:, 0] == pytest.approx(expected)
 
 
