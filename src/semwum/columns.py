@@ -26,6 +26,13 @@ def per_distinct(
     return frame.with_columns(derived[places["index"]])
 
 
+def take(frame: pl.DataFrame, rows: pl.Series | np.ndarray) -> pl.DataFrame:
+    """Some rows of a frame, with no work for the columns that are all null."""
+    filled = [column.name for column in frame if column.count()]
+    taken = frame.select(filled)[rows]
+    return pl.DataFrame(taken[c.name] if c.name in filled else c.clear(len(rows)) for c in frame)
+
+
 def first_of(cases: Mapping[str, pl.Expr], dtype: pl.DataType) -> pl.Expr:
     """The name of the first case that holds, or null."""
     return pl.coalesce(pl.when(holds).then(pl.lit(name, dtype)) for name, holds in cases.items())

@@ -96,3 +96,19 @@ def test_the_user_can_ask_why_and_overrule(cli, tmp_path):
     page = cli("sessions", log, "--explain", PAGES[0] + "?utm_source=" + SEARCH, "--json").json
     assert (page["page"], page["ignored_parameters"]) == (PAGES[0], ["utm_source"])
     assert "asset" in cli("sessions", log, "--explain", "/site.css").out
+
+
+@pytest.mark.parametrize("referrer", [lambda visit, before: before, lambda visit, before: "/"])
+def test_timing_shows_nothing_where_a_script_made_the_log(read, referrer):
+    quick = [Visit(v.address, v.agent, ["/", *v.pages], [v.times[0]] * 5) for v in VISITS]
+    lines = [v.line(page, at, referrer(v, before)) for v in quick for page, at, before in v.steps()]
+    assert paths(read(lines)[0]) == truth(quick)
+
+
+def test_results_that_people_return_from_are_pages(read):
+    lines = [
+        v.line(page, v.times[0] + 30 * step, "/list" if step else SEARCH)
+        for v in VISITS
+        for step, page in enumerate(["/list", *PAGES[:6]])
+    ]
+    assert read(lines)[1].kept == len(lines)

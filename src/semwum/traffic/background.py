@@ -13,6 +13,7 @@ from semwum.traffic.url_table import TEMPLATES
 
 VERDICT = pl.Enum(["page", "automatic"])
 _ENOUGH = 3  # requests from the site's pages, or URLs of a template
+_ENOUGH_CLICKS = 10
 _AUTOMATIC_SHARE = 0.75  # of those requests, that look unchosen
 _OPENED_SHARE = 0.1  # of all its requests; with more, it is a page
 _RESCUING_SHARE = 0.3  # the same, for a URL that is not named like a page
@@ -27,6 +28,13 @@ def was_opened() -> pl.Expr:
     arrived = (pl.col("source") == "search") & pl.col("kind").is_null()
     is_navigation = (pl.col("fetch") == "document") & ~pl.col("prefetch")
     return (led | pl.col("clicked_from") | arrived | is_navigation).fill_null(False)
+
+
+def loading_share(requests: pl.DataFrame) -> float:
+    """The share of clicks after which an asset is fetched, or 0 if there are too few to tell."""
+    clicks = pl.col("came_from").is_not_null() & ~pl.col("prompt") & ~pl.col("prefetch")
+    loaded = requests.select(pl.col("loaded").filter(clicks & pl.col("visitor_loads"))).to_series()
+    return float(loaded.sum()) / len(loaded) if len(loaded) >= _ENOUGH_CLICKS else 0
 
 
 def judge_targets(served: pl.DataFrame, posts: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
@@ -70,8 +78,13 @@ def _evidence(served: pl.DataFrame) -> pl.DataFrame:
     is_linked, size = pl.col("came_from").is_not_null(), pl.col("bytes")
     typical = served["bytes"].filter(served["loaded"]).median() or 0
     is_tiny = (size < _TINY_BYTES) & (typical > 10 * _TINY_BYTES)  # type: ignore[operator]
-    # People also return from a document, which refers to nothing, to the page that linked it.
-    stayed = pl.col("stayed") & ~pl.col("document")
+    # People also return from a page to the one that linked it. So staying tells only of what is
+    # fetched over and over, or where a page that is opened would have loaded something.
+    is_repeat = (pl.col("target") == pl.col("target").shift()) & (
+        pl.col("parent") == pl.col("parent").shift()
+    )
+    would_load = ~pl.col("document") & (loading_share(served) >= 0.5)
+    stayed = (pl.col("stayed") & would_load) | (is_repeat | is_repeat.shift(-1)).fill_null(False)
     is_announced = pl.col("prefetch") | (pl.col("fetch") == "data")
     signs = served.select(
         "target",

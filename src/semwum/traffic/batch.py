@@ -29,7 +29,7 @@ class Batch:
     name: str
     tally: Tally  # of the lines that were dropped with no more evidence than their own
     requests: pl.DataFrame = field(default_factory=pl.DataFrame)
-    urls: pl.DataFrame = field(default_factory=pl.DataFrame)  # `hash`, `logged` and `kind`
+    urls: pl.DataFrame = field(default_factory=pl.DataFrame)  # each as `logged`, and its `hash`
     hosts: dict[int, str] = field(default_factory=dict)  # the name of each digest
     excluded: list[int] = field(default_factory=list)  # the addresses that were left out
     lines: int = 0
@@ -38,11 +38,12 @@ class Batch:
 
     def host_digests(self, names: pl.Series) -> pl.Series:
         """The digest of each host name, or null. The names are noted in `hosts`."""
-        sites = pl.select(site_of(pl.lit(names)).cast(pl.String)).to_series()
-        distinct = sites.drop_nulls().unique()
-        found = host_digests(distinct)
-        self.hosts.update(zip(found, distinct, strict=True))
-        return sites.replace_strict(distinct, found, default=None, return_dtype=pl.UInt32)
+        if (distinct := names.drop_nulls().unique()).is_empty():
+            return pl.Series(dtype=pl.UInt32).clear(len(names))
+        sites = pl.select(site_of(pl.lit(distinct)).cast(pl.String)).to_series()
+        found = host_digests(sites).set(sites.is_null(), None)
+        self.hosts.update(zip(found.drop_nulls(), sites.drop_nulls(), strict=True))
+        return names.replace_strict(distinct, found, default=None, return_dtype=pl.UInt32)
 
 
 def host_digests(sites: pl.Series) -> pl.Series:

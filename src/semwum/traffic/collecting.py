@@ -14,6 +14,7 @@ from semwum.progress import notes, stage
 from semwum.traffic.batch import Batch, Job
 from semwum.traffic.events import read_table_rows
 from semwum.traffic.history import History
+from semwum.traffic.kinds import classify
 from semwum.traffic.lines import read_block
 from semwum.traffic.tally import Tally
 from semwum.traffic.url_table import describe_urls
@@ -63,10 +64,14 @@ def _with_url_table(
     batches: list[Batch], settings: LogSettings
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """All the requests, now naming rows of one URL table; and that table."""
-    # A table's URL is a page whatever its name, and its kind of null sorts first.
-    spellings = pl.concat([batch.urls for batch in batches], how="diagonal").drop_nulls("hash")
-    spellings = spellings.sort("kind").filter(pl.col("hash").is_first_distinct())
-    urls = describe_urls(spellings["logged"], spellings["kind"], settings)
+    spellings = pl.concat(
+        b.urls.select("hash", "logged", in_table=b.is_table) for b in batches[::-1]
+    )
+    spellings = spellings.drop_nulls("hash").filter(pl.col("hash").is_first_distinct())
+    kinds = classify(spellings["logged"]).set(
+        spellings["in_table"], None
+    )  # a table lists only pages
+    urls = describe_urls(spellings["logged"], kinds, settings)
     places = (urls["id"].rank("dense") - 1).cast(pl.UInt32)
     rows = pl.concat([batch.requests for batch in batches], how="diagonal")
     rows = rows.with_columns(

@@ -7,7 +7,6 @@ from semwum.errors import SemwumError
 from semwum.logs import EVENT_COLUMNS, UNPARSED, Events, LogSettings, parse_times, within
 from semwum.tables import numbers
 from semwum.traffic.batch import Batch, Job
-from semwum.traffic.kinds import KIND
 from semwum.traffic.schema import ADDRESS_BITS_OF_VISITOR, ROLE
 from semwum.traffic.tally import REASON, Tally
 from semwum.urls import MAX_URL_BYTES
@@ -41,7 +40,7 @@ def read_table_rows(job: Job, events: Events, order: int) -> Batch:
 
     def locate(pages: pl.DataFrame) -> pl.DataFrame:
         logged = pages["page"].rename("logged")
-        batch.urls = pl.select(logged, hash=logged.hash(), kind=pl.lit(None, KIND))
+        batch.urls = pl.select(logged, hash=logged.hash())
         hosts = logged.str.extract(r"(?i)^https?://(?:[^/?#]*@)?([^/?#]+)")
         return pl.DataFrame({"url": logged.hash(), "host": batch.host_digests(hosts)})
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+from semwum.columns import take
 from semwum.logs import DAY
 from semwum.traffic.lines import latest_crawls
 from semwum.traffic.schema import REQUESTS
@@ -35,12 +36,18 @@ class History:
     ) -> "History":
         """From rows of any role in any order, and a URL table that may repeat itself."""
         urls, places = _distinct_urls(urls)
-        rows = pl.concat([REQUESTS.to_frame(), rows], how="diagonal")
+        rows = pl.concat([REQUESTS.to_frame(), rows], how="diagonal", rechunk=True)
         if places is not None:
             rows = rows.with_columns(places[rows[name]].alias(name) for name in ("url", "referrer"))
         is_crawl = rows["role"] == "crawl"
         crawls = latest_crawls(rows.filter(is_crawl)).select(rows.columns)
-        requests, duplicates = _without_duplicates(_sorted(rows, ~is_crawl))
+        requests = take(rows, _sorted_places(rows, ~is_crawl))
+        repeats = _repeats(requests)
+        duplicates = int((requests["role"][repeats] != "load").sum())
+        if len(repeats):
+            requests = requests.filter(
+                pl.repeat(True, len(requests), eager=True).scatter(repeats, False)
+            )
         return cls(requests, crawls, urls, hosts, dropped + Counter(duplicate=duplicates))
 
     def merged(self, new: "History") -> "History":
@@ -113,14 +120,22 @@ def _distinct_urls(urls: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series | None]:
     return distinct, (urls["id"].rank("dense") - 1).cast(pl.UInt32)
 
 
-def _sorted(rows: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
-    """The chosen rows by visitor and time. In one second, requests come before what they load."""
-    keys = rows.select("visitor", "time", "role", "order").with_row_index().filter(chosen)
-    return rows[keys.sort("visitor", "time", "role", "order")["index"]]
+def _sorted_places(rows: pl.DataFrame, chosen: pl.Series) -> pl.Series:
+    """The chosen rows by visitor and time. In one second, requests come before what they load.
+
+    Both sorts are stable, so other ties keep the order in which they were read.
+    """
+    moment = (pl.col("time") * 1e6).round().cast(pl.Int64).fill_null(0) * 2 + (
+        pl.col("role") == "load"
+    )
+    places = np.argsort(rows.select(moment).to_series().to_numpy(), kind="stable")
+    places = pl.Series(places[chosen.to_numpy()[places]], dtype=pl.UInt32)
+    by_time = pl.DataFrame({"visitor": rows["visitor"][places], "place": places})
+    return by_time.sort("visitor", maintain_order=True)["place"]
 
 
-def _without_duplicates(requests: pl.DataFrame) -> tuple[pl.DataFrame, int]:
-    """Sorted requests with each one once, and the number of lines that this removed.
+def _repeats(requests: pl.DataFrame) -> pl.Series:
+    """Where sorted requests repeat an earlier one.
 
     A table's rows may share one time, so they repeat only the rows of another table.
     """
@@ -128,16 +143,11 @@ def _without_duplicates(requests: pl.DataFrame) -> tuple[pl.DataFrame, int]:
         pl.col(name) == pl.col(name).shift() for name in ("visitor", "time", "role")
     )
     places = requests.select((ties | ties.shift(-1)).fill_null(False).arg_true()).to_series()
-    tied = requests[places].select("role", "order", key=pl.struct(_IDENTITY).hash())
+    tied = take(requests, places).select("role", "order", key=pl.struct(_IDENTITY).hash())
     if (is_event := tied["role"] == "event").any():
         nth = pl.int_range(pl.len(), dtype=pl.UInt64).over("key", pl.col("order") // _SOURCES)
         tied = tied.with_columns(key=pl.col("key") + nth * is_event.cast(pl.UInt64))
-    is_repeat = ~tied["key"].is_first_distinct()
-    if not is_repeat.any():
-        return requests, 0
-    kept = np.ones(len(requests), bool)
-    kept[places.filter(is_repeat).to_numpy()] = False
-    return requests.filter(kept), int((is_repeat & (tied["role"] != "load")).sum())
+    return places.filter(~tied["key"].is_first_distinct())
 
 
 def _same_visitors(new: pl.DataFrame, old: pl.DataFrame) -> tuple[pl.Series, pl.Series]:

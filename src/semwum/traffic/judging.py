@@ -12,7 +12,7 @@ from semwum.traffic.history import History
 from semwum.traffic.hosts import HostChoice, choose_host
 from semwum.traffic.page_names import page_urls, with_pages
 from semwum.traffic.parameters import idle_parameters
-from semwum.traffic.path_completion import restored_views
+from semwum.traffic.path_completion import in_visit_order, restored_views
 from semwum.traffic.privacy import judge_pages, with_people
 from semwum.traffic.referrers import PROMPT
 from semwum.traffic.schema import REDIRECTED, ROBOTS, SERVED
@@ -119,7 +119,7 @@ def _completed(
         return views
     restored = restored.with_columns(role=pl.lit("request", views.schema["role"]))
     both = pl.concat([restored, views], how="diagonal_relaxed")
-    return both.sort("visitor", "place", maintain_order=True)
+    return in_visit_order(both)
 
 
 def _wanted(

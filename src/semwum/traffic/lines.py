@@ -63,9 +63,9 @@ def read_block(job: Job, block: Block, order: int) -> Batch:
     }
     parts = [rows.with_columns(role=pl.lit(role, ROLE)) for role, rows in kinds.items()]
     batch.requests = pl.concat(parts, how="diagonal", rechunk=True)
-    used = pl.concat([batch.requests["url"], batch.requests["referrer"]]).unique()
-    batch.urls = batch.urls.filter(pl.col("hash").is_in(used.implode())).unique("hash")
-    batch.urls = batch.urls.with_columns(pl.col("logged") + "")  # a copy lets the block be freed
+    is_used = ~pl.col("is_named_asset") | pl.col("hash").is_in(parts[0]["url"].implode())
+    copied = pl.col("logged") + ""  # so that the block can be freed
+    batch.urls = batch.urls.filter(is_used).select("hash", copied)
     return batch
 
 
@@ -102,10 +102,10 @@ def _with_urls(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.D
     def describe_targets(targets: pl.DataFrame) -> pl.DataFrame:
         logged = targets["logged"]
         pages = pages_of_data(logged)
-        spellings.append(_spellings(pages.fill_null(logged)))
-        is_asset = (spellings[-1]["kind"] == "asset").fill_null(False)
+        is_asset = (classify(logged) == "asset").fill_null(False) & pages.is_null()
         if settings.as_pages:
             is_asset &= ~logged.is_in(covered(logged.filter(is_asset), settings.as_pages))
+        spellings.append(_spellings(pages.fill_null(logged), is_asset))
         return pl.select(
             url=spellings[-1]["hash"],
             is_path=logged.str.starts_with("/") & (logged.str.len_bytes() <= MAX_URL_BYTES),
@@ -121,7 +121,7 @@ def _with_urls(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.D
         is_search = host.str.contains(_SEARCH_ENGINE)
         sources = {"search": is_search, "link": host.is_not_null(), "none": logged.is_not_null()}
         linked = pl.select(pl.when(~pl.lit(is_search)).then("/" + pl.lit(path).fill_null("")))
-        spellings.append(_spellings(linked.to_series()))
+        spellings.append(_spellings(linked.to_series(), False))
         return pl.select(
             source=first_of({name: pl.lit(holds) for name, holds in sources.items()}, SOURCE),
             referrer_host=batch.host_digests(host),
@@ -134,9 +134,9 @@ def _with_urls(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.D
     return lines
 
 
-def _spellings(urls: pl.Series) -> pl.DataFrame:
+def _spellings(urls: pl.Series, is_asset: pl.Series | bool) -> pl.DataFrame:
     hashes = pl.when(pl.col("logged").is_not_null()).then(pl.col("logged").hash())
-    return urls.to_frame("logged").with_columns(hash=hashes, kind=classify(urls))
+    return urls.to_frame("logged").with_columns(hash=hashes, is_named_asset=is_asset)
 
 
 def _reason(lines: pl.DataFrame, settings: LogSettings) -> pl.Expr:

@@ -4,8 +4,10 @@ A page from the browser's cache, a prefetched page that is opened, and a return 
 ask nothing of the server. But each is the referrer of whatever the visitor requests next.
 """
 
+import numpy as np
 import polars as pl
 
+from semwum.columns import take
 from semwum.traffic.referrers import AT_ONCE
 
 _LATEST_LINE = 75  # seconds
@@ -25,7 +27,7 @@ def restored_views(views: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
     steps = views.select(*_CARRIED, "from_page", "page", is_view=True)
     if len(mentions):
         mentions = mentions.select(*_CARRIED, "from_page", page=source, is_view=False)
-        steps = pl.concat([steps, mentions], how="vertical_relaxed").sort("visitor", "place")
+        steps = in_visit_order(pl.concat([steps, mentions], how="vertical_relaxed"))
         steps = steps.filter(pl.col("is_view") | _is_in_visit()).filter(~_is_late())
     same_visitor = visitor == visitor.shift()
     is_shown = (same_visitor & (source == pl.col("page").shift())).fill_null(False)
@@ -44,6 +46,14 @@ def restored_views(views: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
         steps.select(is_missing & is_faithful).to_series()
     )
     return _without_late_lines(restored.select(*_CARRIED, page=source), views)
+
+
+def in_visit_order(rows: pl.DataFrame) -> pl.DataFrame:
+    """Rows by visitor, and then by their place in the history."""
+    places = np.argsort(rows["place"].cast(pl.Int64).fill_null(-1).to_numpy(), kind="stable")
+    rows = take(rows.rechunk(), places)
+    # The history is by visitor already, but for those who were split or came from a table.
+    return rows if rows["visitor"].is_sorted() else rows.sort("visitor", maintain_order=True)
 
 
 def _without_late_lines(restored: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:

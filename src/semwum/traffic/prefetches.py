@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from semwum.traffic.background import was_opened
+from semwum.traffic.background import loading_share, was_opened
 
 _BURST = 3  # pages from one referrer within a second
 _REPEATS = 3  # visitors who fetched one page promptly after another
@@ -27,7 +27,7 @@ def is_prefetch(requests: pl.DataFrame) -> pl.Series:
     looks_chosen = was_opened() | (is_linked & ~pl.col("stayed"))
     unchosen = pl.col("automatic") & (pl.col("prompt") | ~looks_chosen)
     by_habit = pl.any_horizontal(
-        hasty & _clicks_load(requests),
+        hasty & (loading_share(requests) >= _LOADING_SHARE),
         early & pl.col("client").is_in(browsers),
         quiet & (_in_burst() | _on_prefetched_link(requests)),
         _is_unopened_data(requests),
@@ -41,14 +41,15 @@ def is_prefetch(requests: pl.DataFrame) -> pl.Series:
 
 def _with_chained(requests: pl.DataFrame) -> pl.DataFrame:
     """Also count as `early` what a prefetched page fetches first, when at last it is opened."""
-    parents = requests.filter("early").drop_nulls("led_at")
+    rows = requests.select("place", "parent", "time", "led_at", "early", "loaded").with_row_index()
+    parents, chained = rows.filter("early").drop_nulls("led_at"), requests["early"].clone()
+    later = rows.filter(~pl.col("early"), ~pl.col("loaded")).drop_nulls("parent")
     while len(parents):
-        opened = pl.col("parent").replace_strict(parents["place"], parents["led_at"], default=None)
-        is_new = ~pl.col("early") & ~pl.col("loaded") & (pl.col("time") - opened <= 1)
-        found = requests.select(is_new.fill_null(False)).to_series()
-        requests = requests.with_columns(pl.col("early") | found)
-        parents = requests.filter(found).drop_nulls("led_at")
-    return requests
+        opened = parents.select(parent="place", opened="led_at")
+        parents = later.join(opened, "parent").filter(pl.col("time") - pl.col("opened") <= 1)
+        parents = parents.filter(~chained[parents["index"]])
+        chained.scatter(parents["index"].sort(), True)
+    return requests.with_columns(early=chained)
 
 
 def _is_prefetch_on_click() -> pl.Expr:
@@ -96,13 +97,6 @@ def _is_beside(step: int) -> pl.Expr:
         pl.col("target") != pl.col("target").shift(step),
         (pl.col("time") - pl.col("time").shift(step)).abs() <= 1,
     ).fill_null(False)
-
-
-def _clicks_load(requests: pl.DataFrame) -> bool:
-    """Whether on this site nearly every page that is clicked fetches some asset."""
-    clicks = pl.col("came_from").is_not_null() & ~pl.col("prompt") & ~pl.col("prefetch")
-    loaded = requests.select(pl.col("loaded").filter(clicks & pl.col("visitor_loads"))).to_series()
-    return len(loaded) >= _BROWSER_LINKS and loaded.sum() >= _LOADING_SHARE * len(loaded)
 
 
 def _prefetching_browsers(requests: pl.DataFrame) -> list[str]:

@@ -56,7 +56,7 @@ def _cdn_networks(views: pl.DataFrame, addresses: pl.DataFrame) -> pl.Series:
     networks = addresses.group_by(_NETWORK).agg(pl.sum("views", "visitors"), addresses=pl.len())
     pools = networks.filter(
         pl.col("addresses") >= _EDGES,
-        pl.col("views") >= _ENOUGH_VIEWS,
+        pl.col("views") >= max(_ENOUGH_VIEWS, len(views) / 200),
         pl.col("visitors") >= 1.2 * pl.col("addresses"),
     )["network_hash"]
     if pools.is_empty():

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from semwum.arrays import Ints, Mask
+from semwum.columns import take
 from semwum.traffic.schema import REDIRECTED
 
 AT_ONCE = 2  # seconds in which a browser acts, and a person seldom does
@@ -60,12 +61,14 @@ def link_requests(rows: pl.DataFrame, urls: pl.DataFrame) -> Linked:
 
     from_home = urls["home"][rows["referrer"]].fill_null(False).to_numpy()
     sources = np.where(_is_internal(rows, parents, is_load, from_home), sources, _NOWHERE)
-    if _only_name_the_site(sources, from_home, rows, urls):
-        sources[:] = _NOWHERE
     parents[sources == _NOWHERE] = _NOWHERE
     delays = np.where(parents == _NOWHERE, np.nan, times - times[parents])
-
     is_page_name = urls["kind"][rows["url"]].is_null().to_numpy() & ~is_load
+    if _only_name_the_site(sources, from_home, rows, urls) or _is_replayed(
+        parents, delays, is_page_name, is_load
+    ):
+        sources[:], parents[:], delays[:] = _NOWHERE, _NOWHERE, np.nan
+
     # What a prerendered page loads is marked too, but a page's own prefetches show that it is open.
     leads = (parents != _NOWHERE) & ~(is_marked & is_load)
     first_child = _first_child(parents, leads)
@@ -81,7 +84,7 @@ def link_requests(rows: pl.DataFrame, urls: pl.DataFrame) -> Linked:
     is_for_page = is_load & ((sources != _NOWHERE) | (is_unnamed & follows))
     places = np.flatnonzero(~is_load)
     child = _or_null(first_child[places])
-    requests = rows[places].with_columns(
+    requests = take(rows, places).with_columns(
         place=_or_null(places),
         target=_or_null(targets[places]),
         came_from=_or_null(sources[places]),
@@ -118,15 +121,21 @@ def _parents(visitors: Ints, times: np.ndarray, targets: Ints, sources: Ints) ->
     ends_second = np.append((visitors[1:] != visitors[:-1]) | (times[1:] != times[:-1]), True)
     last = np.flatnonzero(ends_second)[ends_second.cumsum() - ends_second]
     limits = np.where(targets == sources, places - 1, last)
-    offered = np.sort((targets * count + places)[targets != _NOWHERE])
     asking = np.flatnonzero((sources != _NOWHERE) & (limits >= 0))
-    parents = np.full(count, _NOWHERE)
-    if len(offered):
-        wanted = sources[asking] * count + limits[asking]
-        target, place = np.divmod(offered[offered.searchsorted(wanted, "right") - 1], count)
-        fits = (target == sources[asking]) & (visitors[place] == visitors[asking])
-        parents[asking] = np.where(fits & (place <= limits[asking]), place, _NOWHERE)
-    return parents
+    parents, is_offered = np.full(count, _NOWHERE), targets != _NOWHERE
+    if not is_offered.any():
+        return parents
+    # Most name the last request or the one before it, and need no search.
+    offered, ranks = np.flatnonzero(is_offered), is_offered.cumsum() - 1
+    for back in (0, 1):
+        place = offered[np.maximum(ranks[limits[asking]] - back, 0)]
+        is_named = targets[place] == sources[asking]
+        parents[asking[is_named]], asking = place[is_named], asking[~is_named]
+    by_target = np.sort(targets[offered] * count + offered)
+    wanted = sources[asking] * count + limits[asking]
+    parents[asking] = by_target[by_target.searchsorted(wanted, "right") - 1] % count
+    fits = (targets[parents] == sources) & (visitors[parents] == visitors) & (parents <= limits)
+    return np.where(fits, parents, _NOWHERE)
 
 
 def _is_internal(rows: pl.DataFrame, parents: Ints, is_load: Mask, from_home: Mask) -> Mask:
@@ -164,6 +173,17 @@ def _only_name_the_site(
     visits = rows.select("visitor", seen=urls["home"][rows["url"]], named=internal)
     visitors = visits.group_by("visitor").agg(pl.col("seen", "named").any()).filter("named")
     return visitors["seen"].to_numpy().mean() < 0.7
+
+
+def _is_replayed(parents: Ints, delays: np.ndarray, is_page_name: Mask, is_load: Mask) -> bool:
+    """Whether a script made the log, as in a test of the server, so that timing shows nothing.
+
+    Then no link is followed after a pause, yet pages lead on in chains, or nothing loads an asset.
+    """
+    is_link = is_page_name & (parents != _NOWHERE)
+    is_chained = (is_link & is_link[parents]).sum() >= is_link.sum() / 4
+    has_pause = (delays[is_link] > PROMPT).any()
+    return bool(is_link.any() and not has_pause and (is_chained or not is_load.any()))
 
 
 def _first_child(parents: Ints, chosen: Mask) -> Ints:
