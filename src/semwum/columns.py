@@ -33,7 +33,7 @@ def take(frame: pl.DataFrame, rows: pl.Series | np.ndarray) -> pl.DataFrame:
     return pl.DataFrame(taken[c.name] if c.name in filled else c.clear(len(rows)) for c in frame)
 
 
-def first_of(cases: Mapping[str, pl.Expr], dtype: pl.DataType) -> pl.Expr:
+def first_of(cases: Mapping[str, pl.Expr | pl.Series], dtype: pl.DataType) -> pl.Expr:
     """The name of the first case that holds, or null."""
     return pl.coalesce(pl.when(holds).then(pl.lit(name, dtype)) for name, holds in cases.items())
 

@@ -8,7 +8,7 @@ from semwum.model.settings import Settings
 from semwum.profiles import Audiences, Profile
 from semwum.recommend import Blend
 from semwum.sessions import Sessions
-from semwum.traffic import StoredHistory
+from semwum.traffic import BrokenLink, StoredHistory
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,7 @@ class Contents:
     audit: Audit | None = None
     last_profile_id: int = 0  # that an update has given out
     history: StoredHistory | None = None  # the requests that an update judges again
+    broken_links: list[BrokenLink] | None = None  # None if no referrer was logged
 
     def __post_init__(self) -> None:
         if self.audiences.pages is not self.sessions.pages:

@@ -13,6 +13,7 @@ from semwum.inputs import Inputs
 from semwum.logs import Audit, LogSettings
 from semwum.model.model import Model, as_model
 from semwum.model.settings import Settings
+from semwum.model.withholding import links_without
 from semwum.profiles import RfscSettings, find_audiences
 from semwum.progress import notes
 from semwum.recommend import Blend
@@ -98,6 +99,7 @@ def model_of(
         excluded_addresses=bool(options.exclude_addresses),
         audit=reading.audit,
         history=reading.stored(),
+        broken_links=links_without(reading.broken_links(), settings.never),
     )
     _note_gaps(model)
     return model

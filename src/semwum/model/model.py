@@ -15,7 +15,7 @@ from semwum.model.contents import Contents
 from semwum.model.file import is_model, read_file, write_file
 from semwum.model.frames import predicted_frame, transition_graph, views_frame
 from semwum.model.schema import DERIVED
-from semwum.model.withholding import with_pages
+from semwum.model.withholding import links_without, with_pages
 from semwum.progress import notes
 from semwum.recommend import (
     DEFAULT_METHOD,
@@ -206,6 +206,8 @@ class Model(Contents):
         []
         """
         stricter = with_pages(self, self.sessions.pages.withholding(strings(never)))
+        if (links := links_without(self.broken_links, strings(never))) != self.broken_links:
+            stricter = replace(stricter, broken_links=links)
         return self if stricter is self else stricter.trained()
 
     def to_frame(self) -> "pl.DataFrame":

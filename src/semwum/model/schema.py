@@ -25,8 +25,8 @@ from semwum.profiles import (
     RfscSettings,
 )
 from semwum.recommend import Blend
-from semwum.sessions import Pages, Sessions
-from semwum.traffic import StoredHistory
+from semwum.sessions import Arrivals, Pages, Sessions
+from semwum.traffic import BrokenLink, StoredHistory
 
 FORMAT = 2
 
@@ -39,7 +39,7 @@ def _names(same: str, /, **renamed: str) -> dict[str, str]:
 FACTS: dict[type, dict[str, str]] = {
     Contents: _names(
         "settings sessions hierarchy url_tree audiences reading excluded_addresses audit "
-        "last_profile_id history"
+        "last_profile_id history broken_links"
     ),
     Settings: _names("page_sim session_sim rfsc never seed default_page_sim"),
     # What was read
@@ -49,11 +49,13 @@ FACTS: dict[type, dict[str, str]] = {
         "time_column bytes_column date_order public"
     ),
     Audit: _names("lines kept dropped host fingerprints restored"),
-    StoredHistory: _names("requests urls hosts dropped"),  # `traffic/schema.py` has the columns
+    StoredHistory: _names("requests urls names dropped"),  # `traffic/schema.py` has the columns
     Fingerprint: _names("head size tail"),
     # Sessions
     Pages: _names("urls digests sizes listed shared access actions gone"),
-    Sessions: _names("pages offsets views seconds starts visitors"),
+    Sessions: _names("pages offsets views seconds starts visitors arrivals"),
+    Arrivals: _names("values codes"),
+    BrokenLink: _names("url kind linked_from linking_pages visitors requests last_seen"),
     # The hierarchy
     Hierarchy: _names(
         "iris labels parents patterns pattern_concepts pages claims claimed views titles origin "

@@ -161,7 +161,7 @@ def _read_on(model: Model, inputs: Inputs, settings: LogSettings) -> Reading:
     changed = {
         f.name for f in fields(settings) if getattr(settings, f.name) != getattr(before, f.name)
     }
-    read_again = bool(changed - _NEED_NO_LINES) or model.excluded_addresses > bool(
+    read_again = bool(changed - _NEED_NO_LINES) or model.excluded_addresses != bool(
         settings.exclude_addresses
     )
     if read_again and not history.requests["time"].has_nulls():  # else repeats cannot be told

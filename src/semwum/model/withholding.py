@@ -1,6 +1,7 @@
 """Taking pages out of a mined model, wherever it names them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -10,6 +11,8 @@ from semwum.hierarchy import Hierarchy
 from semwum.model.contents import Contents
 from semwum.profiles import DisplayNames, Profile
 from semwum.sessions import Pages
+from semwum.traffic import BrokenLink
+from semwum.urls import covered
 
 Mined = TypeVar("Mined", bound=Contents)
 
@@ -49,6 +52,20 @@ def with_pages(model: Mined, pages: Pages) -> Mined:
         audiences=replace(model.audiences, profiles=profiles),
         blend=None,
     )
+
+
+def links_without(links: list[BrokenLink] | None, never: Sequence[str]) -> list[BrokenLink] | None:
+    """The broken links, naming no URL that the globs cover."""
+    if not (links and never):
+        return links
+    hidden = set(
+        covered([url for one in links for url in (one.url, one.linked_from) if url], never)
+    )
+    return [
+        replace(one, linked_from=None) if one.linked_from in hidden else one
+        for one in links
+        if one.url not in hidden
+    ]
 
 
 def hidden_names(hierarchy: Hierarchy, public: np.ndarray) -> set[str]:

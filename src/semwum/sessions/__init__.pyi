@@ -1,3 +1,4 @@
+from .arrivals import Arrivals as Arrivals
 from .events import event_table as event_table
 from .events import view_times as view_times
 from .pages import UNKNOWN as UNKNOWN

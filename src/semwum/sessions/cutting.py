@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from semwum.arrays import Floats, Mask
+from semwum.sessions.arrivals import Arrivals
 from semwum.sessions.pages import Pages
 from semwum.sessions.weighted import Sessions
 from semwum.traffic import ADDRESS_BITS_OF_VISITOR
@@ -52,7 +53,7 @@ def visitor_digests() -> pl.Expr:
     return pl.col("visitor") // values * values + pl.col("address") % values
 
 
-def gathered(views: pl.DataFrame, pages: Pages) -> Sessions:
+def gathered(views: pl.DataFrame, pages: Pages, arrivals: Arrivals | None) -> Sessions:
     """The sessions of views that are cut, oldest first. A table's row order breaks ties."""
     heads = np.flatnonzero(views["first"].to_numpy())
     offsets, times = np.append(heads, len(views)), views["time"].to_numpy()
@@ -71,6 +72,7 @@ def gathered(views: pl.DataFrame, pages: Pages) -> Sessions:
         starts=starts,
         visitors=firsts.select(visitor_digests()).to_series().to_numpy(),
         sizes=views["bytes"].to_numpy() if views["bytes"].count() else None,
+        arrivals=arrivals,
     )
     return sessions.take(order)
 

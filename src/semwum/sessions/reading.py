@@ -1,7 +1,7 @@
 """Reading logs and event tables into sessions: collect the requests, judge them, cut the views."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -11,10 +11,21 @@ import polars as pl
 from semwum.inputs import Inputs
 from semwum.logs import UNPARSED, Audit, Fingerprint, LogSettings, Sources, within
 from semwum.progress import stage
+from semwum.sessions.arrivals import Arrivals
 from semwum.sessions.cutting import cut, gathered, page_sizes, visitor_digests
 from semwum.sessions.pages import Pages
 from semwum.sessions.weighted import Sessions
-from semwum.traffic import Access, Collected, History, Job, StoredHistory, Traffic, collect, judge
+from semwum.traffic import (
+    Access,
+    BrokenLink,
+    Collected,
+    History,
+    Job,
+    StoredHistory,
+    Traffic,
+    collect,
+    judge,
+)
 
 _DEFAULTS = LogSettings()
 _NO_REFERRERS = pl.DataFrame(schema={"logged_referrer": pl.String})
@@ -70,7 +81,8 @@ class Reading:
             actions=table["action"].to_numpy(),
             gone=table["gone"].to_numpy(),
         )
-        return gathered(self.views, pages).recounted()
+        arrivals = self.traffic.arrivals(self.views.filter("first"))
+        return gathered(self.views, pages, Arrivals.of(arrivals)).recounted()
 
     def counts(self) -> dict[str, Any]:
         """The audit's figures, and the number of sessions and pages, without building them."""
@@ -94,10 +106,16 @@ class Reading:
         table = self.traffic.pages.select(page="url", views=views, people="people", reason=reason)
         return table.drop_nulls("reason").sort("views", "page", descending=[True, False])
 
+    def broken_links(self) -> list[BrokenLink] | None:
+        """The missing URLs that people were led to; None if the input has no referrers."""
+        if not self.views["source"].count():
+            return None
+        columns = [field.name for field in fields(BrokenLink)]
+        return [BrokenLink(*row) for row in self.traffic.broken_links.select(columns).rows()]
+
     def stored(self) -> StoredHistory:
         """The history, with nothing that a model may not hold."""
-        history = replace(self.history, urls=self.traffic.public_urls())
-        return StoredHistory.of(history, self.traffic.host.names)
+        return StoredHistory.of(self.traffic.redacted_history())
 
 
 def read_sessions(

@@ -10,6 +10,7 @@ import numpy as np
 import scipy  # its `sparse` loads on first use, which reading logs never comes to
 
 from semwum.arrays import Floats, Ints, Mask, offsets_of, spans
+from semwum.sessions.arrivals import Arrivals
 from semwum.sessions.pages import Pages
 from semwum.sessions.significance import significance
 from semwum.traffic import MIN_VISITORS
@@ -27,6 +28,7 @@ class Sessions:
     starts: Floats  # Unix time of each session; NaN where unknown
     visitors: Ints  # a digest of each session's visitor; a model keeps its last byte
     sizes: Floats | None = None  # the bytes of each view, or NaN; a model does not keep them
+    arrivals: Arrivals | None = None  # how each began; None if no referrer or agent was logged
 
     @classmethod
     def of(cls, paths: Iterable[Sequence[str]]) -> Sessions:
@@ -107,6 +109,7 @@ class Sessions:
             starts=self.starts[chosen],
             visitors=self.visitors[chosen],
             sizes=None if self.sizes is None else self.sizes[at],
+            arrivals=self.arrivals and self.arrivals.take(chosen),
         )
 
     def over(self, pages: Pages) -> Sessions:

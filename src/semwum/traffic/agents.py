@@ -6,7 +6,7 @@ from functools import cache
 import polars as pl
 
 from semwum.columns import digests, first_of
-from semwum.traffic.schema import CLIENT
+from semwum.traffic.schema import CLIENT, DEVICE
 
 # What the maintained list misses: new robots name themselves in the same few ways.
 _TELLTALE = r"""(?ix)
@@ -24,7 +24,7 @@ _AGENT_VALUES = 2**12
 
 
 def describe_agents(agents: pl.DataFrame) -> pl.DataFrame:
-    """For each `agent`: its full digest, the 12 bits that are kept, and its kind of `client`."""
+    """For each `agent`: its full digest, the 12 bits that are kept, its `client` and `device`."""
     text = pl.col("agent")
     spaced = text.str.replace_all(r"%2520|%20|\+", " ")  # as IIS and CloudFront write spaces
     agent = agents.select(pl.when(text.str.contains(" ")).then(text).otherwise(spaced)).to_series()
@@ -40,11 +40,18 @@ def describe_agents(agents: pl.DataFrame) -> pl.DataFrame:
         "Safari": agent.str.contains("AppleWebKit/", literal=True),
         "other browser": agent.is_not_null(),
     }
+    devices = {
+        "tablet": agent.str.contains("iPad|Tablet")
+        | (agent.str.contains("Android") & ~agent.str.contains("Mobi")),
+        "mobile": agent.str.contains("Mobi|iPhone|Opera Mini"),
+        "desktop": agent.str.contains(_BROWSER),
+    }
     digest = digests(agent.replace("-", ""))
     return pl.select(
         agent_digest=digest,
         agent_hash=(digest % _AGENT_VALUES).cast(pl.UInt16),
-        client=first_of({name: pl.lit(holds) for name, holds in kinds.items()}, CLIENT),
+        client=first_of(kinds, CLIENT),
+        device=first_of(devices, DEVICE),
     )
 
 

@@ -30,22 +30,26 @@ class Batch:
     tally: Tally  # of the lines that were dropped with no more evidence than their own
     requests: pl.DataFrame = field(default_factory=pl.DataFrame)
     urls: pl.DataFrame = field(default_factory=pl.DataFrame)  # each as `logged`, and its `hash`
-    hosts: dict[int, str] = field(default_factory=dict)  # the name of each digest
+    names: dict[int, str] = field(default_factory=dict)  # of hosts and tags, by their digests
     excluded: list[int] = field(default_factory=list)  # the addresses that were left out
     lines: int = 0
     first_unparsed: str | None = None
     is_table: bool = False
 
-    def host_digests(self, names: pl.Series) -> pl.Series:
-        """The digest of each host name, or null. The names are noted in `hosts`."""
+    def host_digests(self, hosts: pl.Series) -> pl.Series:
+        """As `name_digests`, for hosts in any spelling."""
+        return self.name_digests(hosts, site_of(pl.first()).cast(pl.String))
+
+    def name_digests(self, names: pl.Series, spelling: pl.Expr | None = None) -> pl.Series:
+        """The digest of each host or tag, or null. Their spellings are noted in `names`."""
         if (distinct := names.drop_nulls().unique()).is_empty():
             return pl.Series(dtype=pl.UInt32).clear(len(names))
-        sites = pl.select(site_of(pl.lit(distinct)).cast(pl.String)).to_series()
-        found = host_digests(sites).set(sites.is_null(), None)
-        self.hosts.update(zip(found.drop_nulls(), sites.drop_nulls(), strict=True))
+        spelled = distinct if spelling is None else distinct.to_frame().select(spelling).to_series()
+        found = name_digests(spelled).set(spelled.is_null(), None)
+        self.names.update(zip(found.drop_nulls(), spelled.drop_nulls(), strict=True))
         return names.replace_strict(distinct, found, default=None, return_dtype=pl.UInt32)
 
 
-def host_digests(sites: pl.Series) -> pl.Series:
-    """32 bits for each host name, as `site_of` spells it."""
-    return (digests(sites) % 2**32).cast(pl.UInt32)
+def name_digests(names: pl.Series) -> pl.Series:
+    """32 bits for each host or campaign tag."""
+    return (digests(names) % 2**32).cast(pl.UInt32)

@@ -43,9 +43,9 @@ def collect(job: Job, sources: Iterable[Block | Events]) -> Collected:
     excluded = {address for batch in batches for address in batch.excluded}
     if not (batches := [batch for batch in batches if len(batch.requests)]):
         return Collected(History(dropped=tally.dropped), tally.samples, excluded)
-    hosts = {digest: name for batch in batches for digest, name in batch.hosts.items()}
+    names = {digest: name for batch in batches for digest, name in batch.names.items()}
     rows, urls = _with_url_table(batches, job.settings)
-    return Collected(History.of(rows, urls, hosts, tally.dropped), tally.samples, excluded)
+    return Collected(History.of(rows, urls, names, tally.dropped), tally.samples, excluded)
 
 
 def _batches(job: Job, sources: Iterable[Block | Events]) -> Iterator[Batch]:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from semwum.arrays import Ints, Mask
-from semwum.traffic.batch import host_digests
+from semwum.traffic.batch import name_digests
 from semwum.traffic.history import History
 from semwum.traffic.schema import REQUESTS
 from semwum.traffic.url_table import TEMPLATES, describe_pages
@@ -38,7 +38,7 @@ def history_of_views(
             for name in TEMPLATES
         ),
     )
-    site = host_digests(pl.Series([host]))[0] if host else None
+    site = name_digests(pl.Series([host]))[0] if host else None
     rows = views.with_columns(
         visitor="session",
         role=pl.lit("event"),

@@ -7,9 +7,9 @@ import polars as pl
 
 from semwum.logs import LogSettings
 from semwum.traffic.frameworks import pages_of_data
-from semwum.traffic.judging import Traffic
 from semwum.traffic.kinds import classify
 from semwum.traffic.privacy import WITHHELD
+from semwum.traffic.result import Traffic
 from semwum.traffic.url_table import describe_urls
 from semwum.urls import parameter_names
 

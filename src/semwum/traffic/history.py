@@ -22,17 +22,17 @@ _SOURCES = 2**32  # `order` counts blocks and tables in these
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Requests by visitor and time, none of them twice, with the URLs and hosts that they name."""
+    """Requests by visitor and time, each once, with the URLs, hosts and tags that they name."""
 
     requests: pl.DataFrame = field(default_factory=REQUESTS.to_frame)
     crawls: pl.DataFrame = field(default_factory=REQUESTS.to_frame)  # of declared robots
     urls: pl.DataFrame = field(default_factory=URLS.to_frame)
-    hosts: dict[int, str] = field(default_factory=dict)
+    names: dict[int, str] = field(default_factory=dict)
     dropped: Counter[str] = field(default_factory=Counter)  # the lines that left no request
 
     @classmethod
     def of(
-        cls, rows: pl.DataFrame, urls: pl.DataFrame, hosts: dict[int, str], dropped: Counter[str]
+        cls, rows: pl.DataFrame, urls: pl.DataFrame, names: dict[int, str], dropped: Counter[str]
     ) -> "History":
         """From rows of any role in any order, and a URL table that may repeat itself."""
         urls, places = _distinct_urls(urls)
@@ -48,7 +48,7 @@ class History:
             requests = requests.filter(
                 pl.repeat(True, len(requests), eager=True).scatter(repeats, False)
             )
-        return cls(requests, crawls, urls, hosts, dropped + Counter(duplicate=duplicates))
+        return cls(requests, crawls, urls, names, dropped + Counter(duplicate=duplicates))
 
     def merged(self, new: "History") -> "History":
         """Both histories. A visitor of the new one who is found in this one becomes that one."""
@@ -62,7 +62,7 @@ class History:
         return History.of(
             pl.concat([old, rows], how="diagonal"),
             pl.concat([self.urls, new.urls]),
-            self.hosts | new.hosts,
+            self.names | new.names,
             self.dropped + new.dropped,
         )
 
@@ -128,8 +128,8 @@ def _sorted_places(rows: pl.DataFrame, chosen: pl.Series) -> pl.Series:
     moment = (pl.col("time") * 1e6).round().cast(pl.Int64).fill_null(0) * 2 + (
         pl.col("role") == "load"
     )
-    places = np.argsort(rows.select(moment).to_series().to_numpy(), kind="stable")
-    places = pl.Series(places[chosen.to_numpy()[places]], dtype=pl.UInt32)
+    order = np.argsort(rows.select(moment).to_series().to_numpy(), kind="stable")
+    places = pl.Series(order[chosen.to_numpy()[order]], dtype=pl.UInt32)
     by_time = pl.DataFrame({"visitor": rows["visitor"][places], "place": places})
     return by_time.sort("visitor", maintain_order=True)["place"]
 

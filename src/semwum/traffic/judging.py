@@ -1,7 +1,5 @@
 """From a history to people's page views and the site's pages: every judgement, in turn."""
 
-from dataclasses import dataclass
-
 import polars as pl
 
 from semwum.columns import first_of
@@ -15,9 +13,10 @@ from semwum.traffic.parameters import idle_parameters
 from semwum.traffic.path_completion import in_visit_order, restored_views
 from semwum.traffic.privacy import judge_pages, with_people
 from semwum.traffic.referrers import PROMPT
+from semwum.traffic.result import Traffic
 from semwum.traffic.schema import REDIRECTED, ROBOTS, SERVED
 from semwum.traffic.tally import REASON, Tally
-from semwum.traffic.url_table import URLS, with_glob_flags, with_targets
+from semwum.traffic.url_table import with_glob_flags, with_targets
 from semwum.traffic.views import JudgedLog, judge_log
 from semwum.wording import counted
 
@@ -26,26 +25,8 @@ _VIEW_COLUMNS = [
     *("visitor", "address", "agent", "client", "network", "session", "time", "order", "role"),
     *("host", "url", "bytes", "source", "referrer_host", "referrer", "target", "home", "site"),
     *("place", "parent", "came_from", "fetch", "after_form", "line", "logged_referrer"),
+    *("device", "utm_source", "utm_campaign"),
 ]
-
-
-@dataclass(frozen=True)
-class Traffic:
-    """What people viewed, and what is known of each page."""
-
-    views: pl.DataFrame  # a log's come by visitor and time; `page` is a row of `pages`
-    pages: pl.DataFrame  # `digest`, `url`, `withheld`, `action`, `gone`, and the evidence for them
-    urls: pl.DataFrame  # the history's URL table, with each one's `page` digest and `shown` text
-    log: JudgedLog
-    host: HostChoice
-    tally: Tally  # of the history's requests that are no views
-    kept: int  # the lines that are views; the other views were restored from referrers
-
-    def public_urls(self) -> pl.DataFrame:
-        """The URL table, with no text but that of public pages."""
-        public = self.pages.filter(pl.col("withheld").is_null())["digest"]
-        is_public = pl.col("page").is_in(public.implode()) & pl.col("is_page")
-        return self.urls.with_columns(text=pl.when(is_public).then("shown")).select(URLS.names())
 
 
 def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
@@ -61,7 +42,7 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     log = judge_log(rows.filter(~is_event) if len(events) else rows, urls, settings)
     tally.count(log.requests, log.requests["reason"])
 
-    views, host = _of_one_site(log.views, events, urls, history.hosts, settings.host, tally)
+    views, host = _of_one_site(log.views, events, urls, history.names, settings.host, tally)
     idle = idle_parameters(views, urls, settings.keep_params, settings.drop_params)
     urls = with_pages(urls, idle, log.pages, events["url"])
     views = _completed(views, log, urls, host)
@@ -72,7 +53,7 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     views = views.with_columns(
         pl.col("page").replace_strict(pages["digest"], places, return_dtype=pl.Int32)
     )
-    return Traffic(views, pages, urls, log, host, tally, kept)
+    return Traffic(views, pages, urls, log, host, tally, kept, history)
 
 
 def _of_one_site(

@@ -19,6 +19,7 @@ from semwum.logs import (
 from semwum.traffic.addresses import describe_addresses
 from semwum.traffic.agents import describe_agents
 from semwum.traffic.batch import Batch, Job
+from semwum.traffic.channels import campaign_tags, source_kinds
 from semwum.traffic.frameworks import pages_of_data
 from semwum.traffic.kinds import classify, is_other_content
 from semwum.traffic.schema import (
@@ -36,11 +37,6 @@ from semwum.traffic.schema import (
 from semwum.traffic.tally import REASON, Tally
 from semwum.urls import MAX_URL_BYTES, covered
 
-_SEARCH_ENGINE = (
-    r"^(?:(?:www|search|m|[a-z]{2}|[a-z]{2}\.search|r\.search|lite|html)\.)?"
-    r"(?:google|bing|duckduckgo|yahoo|ecosia|baidu|yandex|qwant|startpage|brave|naver|seznam|kagi)"
-    r"\.[a-z]{2,3}(?:\.[a-z]{2})?$|^com\.google\.android\.googlequicksearchbox$"
-)
 _NAVIGATIONS = ["document", "iframe", "frame", "fencedframe", "empty"]  # values of Sec-Fetch-Dest
 _STYLESHEET = r"(?i)\.css(?:\?|$)"
 _ICON = r"/(?:favicon|apple-touch-icon)"  # fetched for whatever a tab shows, even JSON
@@ -63,7 +59,9 @@ def read_block(job: Job, block: Block, order: int) -> Batch:
     }
     parts = [rows.with_columns(role=pl.lit(role, ROLE)) for role, rows in kinds.items()]
     batch.requests = pl.concat(parts, how="diagonal", rechunk=True)
-    is_used = ~pl.col("is_named_asset") | pl.col("hash").is_in(parts[0]["url"].implode())
+    is_used = ~pl.col("is_named_asset") | pl.col("hash").is_in(
+        batch.requests["url"].drop_nulls().implode()
+    )
     copied = pl.col("logged") + ""  # so that the block can be freed
     batch.urls = batch.urls.filter(is_used).select("hash", copied)
     return batch
@@ -107,6 +105,7 @@ def _with_urls(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.D
             is_asset &= ~logged.is_in(covered(logged.filter(is_asset), settings.as_pages))
         spellings.append(_spellings(pages.fill_null(logged), is_asset))
         return pl.select(
+            *(batch.name_digests(tags).alias(tags.name) for tags in campaign_tags(logged)),
             url=spellings[-1]["hash"],
             is_path=logged.str.starts_with("/") & (logged.str.len_bytes() <= MAX_URL_BYTES),
             is_data=pages.is_not_null(),
@@ -118,12 +117,15 @@ def _with_urls(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.D
     def describe_referrers(referrers: pl.DataFrame) -> pl.DataFrame:
         logged = referrers["logged_referrer"]
         _, _, host, path = logged.str.head(MAX_URL_BYTES).str.splitn("/", 4).struct.unnest()
-        is_search = host.str.contains(_SEARCH_ENGINE)
-        sources = {"search": is_search, "link": host.is_not_null(), "none": logged.is_not_null()}
-        linked = pl.select(pl.when(~pl.lit(is_search)).then("/" + pl.lit(path).fill_null("")))
+        source = per_distinct(
+            host.to_frame("host"),
+            ["host"],
+            lambda hosts: source_kinds(hosts["host"]).to_frame("source"),
+        )["source"]
+        linked = pl.select(pl.when(source != "search").then("/" + pl.lit(path).fill_null("")))
         spellings.append(_spellings(linked.to_series(), False))
         return pl.select(
-            source=first_of({name: pl.lit(holds) for name, holds in sources.items()}, SOURCE),
+            source=pl.coalesce(source, first_of({"none": logged.is_not_null()}, SOURCE)),
             referrer_host=batch.host_digests(host),
             referrer=spellings[-1]["hash"],
         )
@@ -170,7 +172,8 @@ def _requests(lines: pl.DataFrame, chosen: pl.Series, job: Job) -> pl.DataFrame:
     return _select(
         lines,
         chosen,
-        *(*_VISITOR_COLUMNS, *_REFERRER_COLUMNS, "host", "url", "status", *job.extra_columns),
+        *(*_VISITOR_COLUMNS, *_REFERRER_COLUMNS, "host", "url", "status"),
+        *("device", "utm_source", "utm_campaign", *job.extra_columns),
         method=pl.when(is_click).then(pl.lit("GET", METHOD)).otherwise(_method()),
         bytes=pl.when(pl.col("status") == 200, pl.col("bytes") > 0, ~pl.col("is_data")).then(
             "bytes"
@@ -181,15 +184,18 @@ def _requests(lines: pl.DataFrame, chosen: pl.Series, job: Job) -> pl.DataFrame:
 
 
 def _loads(lines: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
+    is_missing = pl.col("status").is_in(MISSING) & ~pl.col("is_icon")
     is_stray = (pl.col("status") >= 400) & (pl.col("source") == "none") & ~pl.col("is_icon")
     loads = _select(
         lines,
         pl.lit(chosen) & ~is_stray.fill_null(False),
         *(*_VISITOR_COLUMNS, "source", "referrer_host"),
+        url=pl.when(is_missing).then("url"),
+        status=pl.when(is_missing).then("status"),
         referrer=pl.when(~pl.col("is_icon")).then("referrer"),
         prefetch=pl.col("purpose").is_not_null(),
     )
-    key = ["visitor", "time", "referrer_host", "referrer", "prefetch"]
+    key = ["visitor", "time", "referrer_host", "referrer", "prefetch", "url"]
     return loads.filter(pl.any_horizontal(pl.col(k).ne_missing(pl.col(k).shift()) for k in key))
 
 

@@ -14,7 +14,18 @@ _LATEST_LINE = 75  # seconds
 _FAITHFUL_SHARE = 0.1  # of the links followed, whose referrer is the view before
 _LONGEST_GUESS = 15  # seconds on a page that is known only from a click on it
 _LONGEST_PAUSE = 1800  # seconds from a view, beyond which a mention is an idle tab's
-_CARRIED = ["visitor", "address", "agent", "network", "client", "time", "order", "place", "parent"]
+_CARRIED = [
+    "visitor",
+    "address",
+    "agent",
+    "network",
+    "client",
+    "device",
+    "time",
+    "order",
+    "place",
+    "parent",
+]
 
 
 def restored_views(views: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:

@@ -52,7 +52,7 @@ def link_requests(rows: pl.DataFrame, urls: pl.DataFrame) -> Linked:
     is_redirect = rows["status"].is_in(REDIRECTED).fill_null(False).to_numpy()
     # A page that fetches its own data, or prefetches itself, is not opened again.
     is_echo = (targets == sources) & (is_marked | rows["fetch"].eq_missing("data").to_numpy())
-    may_lead = ~is_redirect & ~is_echo
+    may_lead = ~is_redirect & ~is_echo & ~is_load
     parents = _parents(visitors, times, np.where(may_lead, targets, _NOWHERE), sources)
     if urls["bare"].count():  # a page may take parameters out of its own address
         bare = np.where(may_lead, _numbers(urls["bare"][rows["url"]]), _NOWHERE)
@@ -102,9 +102,9 @@ def link_requests(rows: pl.DataFrame, urls: pl.DataFrame) -> Linked:
     )
     is_first = ~np.roll(same_visitor & is_load & (np.roll(sources, -1) == sources) & ~is_marked, 1)
     places = np.flatnonzero(is_load & (sources != _NOWHERE) & ~is_marked & is_first)
-    loads = rows.select(*_KEPT, "address", "agent", "network", "client", site="referrer_host")[
-        places
-    ]
+    loads = rows.select(
+        *_KEPT, "address", "agent", "network", "client", "device", site="referrer_host"
+    )[places]
     return Linked(
         requests,
         loads.with_columns(

@@ -5,7 +5,7 @@ import polars as pl
 ROLE = pl.Enum(
     [
         "request",  # a line that may be a page view, or that tells about its visitor
-        "load",  # a second in which a visitor fetched assets for one referrer
+        "load",  # a second in which a visitor fetched assets for one referrer, or missed one
         "crawl",  # the last answer of its kind that declared robots got for a URL on one day
         "event",  # a row of an event table
     ]
@@ -14,7 +14,8 @@ ROBOTS = ["search crawler", "robot"]
 BROWSERS = ["Chrome", "Firefox", "Safari", "other browser"]
 CLIENT = pl.Enum([*ROBOTS, "not a browser", *BROWSERS])
 NETWORK = pl.Enum(["public", "private", "CDN"])
-SOURCE = pl.Enum(["none", "search", "link"])
+SOURCE = pl.Enum(["none", "search", "social", "assistant", "link"])
+DEVICE = pl.Enum(["desktop", "mobile", "tablet"])
 METHOD = pl.Enum(["GET", "HEAD", "other"])
 FETCH = pl.Enum(["document", "frame", "data"])
 
@@ -24,6 +25,7 @@ REQUESTS = pl.Schema(
         "address": pl.UInt32(),  # 22 bits of a hash; see `addresses`
         "agent": pl.UInt16(),  # 12 bits of a hash
         "client": CLIENT,  # null where agents are not logged
+        "device": DEVICE,
         "network": NETWORK,
         "session": pl.UInt64(),  # a digest of the name that a table gives it
         "time": pl.Float64(),
@@ -40,6 +42,8 @@ REQUESTS = pl.Schema(
         "source": SOURCE,  # the kind of referrer; null where referrers are not logged
         "referrer_host": pl.UInt32(),
         "referrer": pl.UInt32(),  # its path, as a row of the URL table
+        "utm_source": pl.UInt32(),  # digests of the URL's campaign tags
+        "utm_campaign": pl.UInt32(),
     }
 )
 SERVED = [200, 203, 304]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from semwum.traffic.batch import host_digests
+from semwum.traffic.batch import name_digests
 from semwum.traffic.history import History
 from semwum.traffic.schema import REQUESTS
 
@@ -17,12 +17,12 @@ class StoredHistory:
 
     requests: bytes
     urls: bytes
-    hosts: list[str]
+    names: list[str]
     dropped: dict[str, int]
 
     @classmethod
-    def of(cls, history: History, hosts: list[str]) -> "StoredHistory":
-        """With serial numbers for visitors, only the URLs in use, and only these hosts' names."""
+    def of(cls, history: History) -> "StoredHistory":
+        """Pack a redacted history, with serial numbers for visitors and only the URLs in use."""
         visitor = pl.col("visitor")
         requests = history.requests.with_columns(visitor.rle_id().cast(pl.UInt64))
         crawls = history.crawls.sort("time", "url", "host", "client", "status")
@@ -33,17 +33,20 @@ class StoredHistory:
         rows = rows.with_columns(places[rows[name]].alias(name) for name in ("url", "referrer"))
         urls = history.urls[used]
         return cls(
-            _packed(rows), _packed(urls), sorted(hosts), dict(sorted(history.dropped.items()))
+            _packed(rows),
+            _packed(urls),
+            sorted(history.names.values()),
+            dict(sorted(history.dropped.items())),
         )
 
     def unpacked(self) -> History:
         rows, urls = pl.read_parquet(self.requests), pl.read_parquet(self.urls)
-        hosts = dict(
-            zip(host_digests(pl.Series(self.hosts, dtype=pl.String)), self.hosts, strict=True)
+        names = dict(
+            zip(name_digests(pl.Series(self.names, dtype=pl.String)), self.names, strict=True)
         )
         is_crawl = pl.col("role") == "crawl"
         return History(
-            rows.filter(~is_crawl), rows.filter(is_crawl), urls, hosts, Counter(self.dropped)
+            rows.filter(~is_crawl), rows.filter(is_crawl), urls, names, Counter(self.dropped)
         )
 
 

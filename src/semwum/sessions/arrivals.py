@@ -1,0 +1,35 @@
+"""How sessions began."""
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from semwum.arrays import Ints, Mask
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Arrivals:
+    """The `channel`, `source`, `campaign` and `device` of each session, as codes."""
+
+    values: dict[str, list[str]]  # the distinct ones of each column
+    codes: dict[str, Ints]  # for each session, its place among them, or -1 for none
+
+    @classmethod
+    def of(cls, table: pl.DataFrame) -> "Arrivals | None":
+        """From a row for each session; None if the table holds nothing."""
+        values = {column.name: column.drop_nulls().unique().sort().to_list() for column in table}
+        codes = {
+            column.name: (column.rank("dense").cast(pl.Int32).fill_null(0) - 1).to_numpy()
+            for column in table
+        }
+        return cls(values, codes) if any(values.values()) else None
+
+    def take(self, chosen: Ints | Mask) -> "Arrivals":
+        return replace(self, codes={name: codes[chosen] for name, codes in self.codes.items()})
+
+    def to_frame(self) -> pl.DataFrame:
+        """A row for each session, with null for what it lacks."""
+        return pl.DataFrame(
+            pl.Series(name, [*values, None], pl.String)[self.codes[name]]
+            for name, values in self.values.items()
+        )

@@ -1,0 +1,83 @@
+"""How each session began: its channel, source, campaign and device. Rare values are pooled."""
+
+import polars as pl
+
+from semwum.columns import first_of
+from semwum.logs import IP
+from semwum.traffic.channels import source_kinds
+from semwum.traffic.levels import MIN_VISITORS
+from semwum.urls import holds_secret
+
+POOLED = "(other)"
+CHANNELS = {
+    "campaign": "a link with campaign tags, such as utm_source",
+    "AI assistant": "a link in an AI assistant's answer",
+    "search": "a search engine",
+    "social": "a social site",
+    "continued": "a link on this site, after a pause that ended the session before",
+    "other site": "a link on any other site",
+    "direct": "no referrer: typed, a bookmark, or a link in an app or an e-mail",
+}
+
+
+def describe_arrivals(
+    firsts: pl.DataFrame, names: dict[int, str], site: int | None
+) -> pl.DataFrame:
+    """The `channel`, `source`, `campaign` and `device` of sessions, given their first views.
+
+    A value is null where the log does not show it. `names` spells the digests of hosts and tags.
+    """
+    kind, tag, host = pl.col("source"), pl.col("utm_source"), pl.col("referrer_host")
+    tags = pl.DataFrame({"digest": firsts["utm_source"].drop_nulls().unique()})
+    kinds = source_kinds(
+        pl.Series([names.get(digest) for digest in tags["digest"]], dtype=pl.String)
+    )
+    # Assistants tag their links with their own host, and often send no referrer.
+    by_assistant = tag.is_in(tags["digest"].filter(kinds == "assistant").implode())
+    is_own = pl.col("url").is_null() | (host == site if site else pl.col("came_from").is_not_null())
+    cases = {
+        "AI assistant": by_assistant | ((kind == "assistant") & tag.is_null()),
+        "continued": is_own,
+        "campaign": tag.is_not_null(),
+        "search": kind == "search",
+        "social": kind == "social",
+        "other site": kind == "link",
+        "direct": kind == "none",
+    }
+    channel = pl.col("channel")
+    return (
+        firsts.with_columns(channel=first_of(cases, pl.String()))
+        .with_columns(origin=pl.when(channel != "continued").then(pl.coalesce(tag, host)))
+        .with_columns(pl.when(channel != "continued").then("utm_campaign"))
+        .pipe(
+            lambda rows: rows.select(
+                channel,
+                source=_named(rows, "origin", names),
+                campaign=_named(rows, "utm_campaign", names),
+                device=pl.col("device").cast(pl.String),
+            )
+        )
+    )
+
+
+def public_names(views: pl.DataFrame, column: str, names: dict[int, str]) -> dict[int, str]:
+    """A column's hosts or tags that enough people share, and that hold no secret or address."""
+    people = views.drop_nulls(column).group_by(column).agg(pl.n_unique("person"))
+    shared = [
+        one for one in people.filter(pl.col("person") >= MIN_VISITORS)[column] if one in names
+    ]
+    is_address = pl.Series([names[one] for one in shared], dtype=pl.String).str.contains(
+        rf"^\[?{IP}\]?$"
+    )
+    return {
+        digest: names[digest]
+        for digest, is_ip in zip(shared, is_address, strict=True)
+        if not (is_ip or holds_secret(names[digest]))
+    }
+
+
+def _named(rows: pl.DataFrame, column: str, names: dict[int, str]) -> pl.Expr:
+    shown = pl.col(column).replace_strict(
+        public_names(rows, column, names), default=POOLED, return_dtype=pl.String
+    )
+    return pl.when(pl.col(column).is_not_null()).then(shown)

@@ -1,0 +1,113 @@
+"""Broken links: the missing pages and files that people were led to."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from semwum.traffic.arrivals import public_names
+from semwum.traffic.levels import MIN_VISITORS
+from semwum.traffic.robots import misconduct
+from semwum.traffic.schema import MISSING, SERVED
+
+
+@dataclass(frozen=True)
+class BrokenLink:
+    """A URL that answered 404 or 410 to several people."""
+
+    url: str
+    kind: str  # page or file
+    linked_from: str | None  # the public page, style sheet or other site that led most people there
+    linking_pages: int  # of this site's
+    visitors: int
+    requests: int
+    last_seen: float  # Unix time
+
+
+def missing_requests(
+    rows: pl.DataFrame, requests: pl.DataFrame, views: pl.DataFrame
+) -> pl.DataFrame:
+    """People's requests for something missing that a link led to, and that is not there since.
+
+    `rows` are a history's, `requests` the judged ones of them, and `views` the site's own.
+    """
+    missing = rows.filter(
+        pl.col("status").is_in(MISSING),
+        pl.col("source") != "none",
+        pl.col("referrer_host").is_not_null(),
+    )
+    # Someone who comes only to a missing page is a person if their browser loads its assets.
+    others = requests.filter("loaded", pl.col("status").is_in(MISSING))["visitor"]
+    unwanted = [
+        misconduct(requests).filter((pl.col("probes") > 0) | (pl.col("robots_txt") > 0))["visitor"]
+    ]
+    unwanted.append(
+        requests["visitor"].filter(requests["reason"].cast(pl.String).str.starts_with("robot"))
+    )
+    people = pl.concat(
+        [views["visitor"], others.filter(~others.is_in(pl.concat(unwanted).implode()))]
+    )
+    served = (
+        requests.filter(pl.col("status").is_in(SERVED)).group_by("url").agg(served=pl.max("time"))
+    )
+    missing = missing.filter(
+        pl.col("visitor").is_in(people.unique().implode()), pl.col("method").ne_missing("other")
+    )
+    is_mended = (pl.col("served") > pl.col("time").max().over("url")).fill_null(False)
+    return missing.join(served, "url", "left").filter(~is_mended)
+
+
+def broken_links(
+    missing: pl.DataFrame, urls: pl.DataFrame, names: dict[int, str], own: list[int]
+) -> pl.DataFrame:
+    """The fields of a `BrokenLink` for each missing URL that may be named, the most met first.
+
+    `urls` is the URL table, whose `shown` is null for a page that is not public. `own` are the
+    site's hosts. The rows of the URL table that this names are `url_row` and `referrer_row`.
+    """
+    is_safe = ~pl.any_horizontal("secret", "email", "personal", "probe", "excluded")
+    texts = urls.select(
+        missing=pl.when(is_safe & (~pl.col("is_page") | pl.col("shown").is_not_null())).then(
+            "text"
+        ),
+        linking=pl.when("is_page")
+        .then("shown")
+        .when(is_safe & (pl.col("kind") == "asset"))
+        .then("text"),
+    )
+    is_own, hosts = (
+        pl.col("referrer_host").is_in(own),
+        public_names(missing, "referrer_host", names),
+    )
+    missing = missing.with_columns(
+        target=urls["target"][missing["url"]],
+        text=texts["missing"][missing["url"]],
+        kind=pl.when(urls["kind"][missing["url"]].is_null())
+        .then(pl.lit("page"))
+        .otherwise(pl.lit("file")),
+        linking=pl.when(is_own)
+        .then(texts["linking"][missing["referrer"]])
+        .otherwise(
+            pl.col("referrer_host").replace_strict(hosts, default=None, return_dtype=pl.String)
+        ),
+        referrer=pl.when(is_own).then("referrer"),
+    )
+    missing = missing.with_columns(leads=pl.n_unique("visitor").over("target", "linking"))
+    # In each group the first row is then of the named page that led most people.
+    missing = missing.drop_nulls("text").sort(
+        pl.col("linking").is_null(), -pl.col("leads").cast(pl.Int64), "linking", "text"
+    )
+    links = missing.group_by("target").agg(
+        pl.first("kind"),
+        url=pl.first("text"),
+        url_row=pl.first("url"),
+        linked_from=pl.first("linking"),
+        referrer_row=pl.first("referrer"),
+        linking_pages=pl.col("referrer").drop_nulls().n_unique(),
+        visitors=pl.n_unique("visitor"),
+        people=pl.n_unique("person"),
+        requests=pl.len(),
+        last_seen=pl.max("time"),
+    )
+    return links.filter(pl.col("people") >= MIN_VISITORS).sort(
+        "visitors", "url", descending=[True, False]
+    )

@@ -1,0 +1,73 @@
+"""What judging a history gives, and what may be kept or shown of it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import polars as pl
+
+from semwum.traffic.arrivals import describe_arrivals, public_names
+from semwum.traffic.broken import broken_links, missing_requests
+from semwum.traffic.history import History
+from semwum.traffic.hosts import HostChoice
+from semwum.traffic.privacy import with_people
+from semwum.traffic.tally import Tally
+from semwum.traffic.url_table import URLS
+from semwum.traffic.views import JudgedLog
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """What people viewed, and what is known of each page."""
+
+    views: pl.DataFrame  # a log's come by visitor and time; `page` is a row of `pages`
+    pages: pl.DataFrame  # `digest`, `url`, `withheld`, `action`, `gone`, and the evidence for them
+    urls: pl.DataFrame  # the history's URL table, with each one's `page` digest and `shown` text
+    log: JudgedLog
+    host: HostChoice
+    tally: Tally  # of the history's requests that are no views
+    kept: int  # the lines that are views; the other views were restored from referrers
+    history: History
+
+    def arrivals(self, firsts: pl.DataFrame) -> pl.DataFrame:
+        """The `channel`, `source`, `campaign` and `device` of some of the views."""
+        return describe_arrivals(firsts, self.history.names, self.host.digest)
+
+    @cached_property
+    def broken_links(self) -> pl.DataFrame:
+        """The missing URLs that people met and that may be named, with what links to them."""
+        own = [*self.views["site"].drop_nulls().unique(), self.host.digest or 0]
+        return broken_links(self._missing, self._public_urls, self.history.names, own)
+
+    def redacted_history(self) -> History:
+        """The history with no URL, host or tag spelled out, but those that outputs may name."""
+        links, names = self.broken_links, self.history.names
+        rows = pl.concat([links["url_row"], links["referrer_row"]]).implode()
+        text = (
+            pl.when("is_page")
+            .then("shown")
+            .when(pl.int_range(pl.len(), dtype=pl.UInt32).is_in(rows))
+            .then("text")
+        )
+        kept = {digest: name for digest, name in names.items() if name in self.host.names}
+        kept |= public_names(self._missing, "referrer_host", names)
+        for column in ("referrer_host", "utm_source", "utm_campaign"):
+            kept |= public_names(self.views, column, names)
+        return replace(
+            self.history,
+            urls=self._public_urls.with_columns(text=text).select(URLS.names()),
+            names=kept,
+        )
+
+    @cached_property
+    def _public_urls(self) -> pl.DataFrame:
+        """The URL table, with `shown` only for public pages."""
+        public = self.pages.filter(pl.col("withheld").is_null())["digest"]
+        is_public = pl.col("page").is_in(public.implode()) & pl.col("is_page")
+        return self.urls.with_columns(shown=pl.when(is_public).then("shown"))
+
+    @cached_property
+    def _missing(self) -> pl.DataFrame:
+        rows = missing_requests(self.history.requests, self.log.requests, self.views)
+        others = [*self.host.hosts, *self.host.sites]
+        is_other = pl.col("host").is_in(others) | pl.col("referrer_host").is_in(others)
+        return with_people(rows.filter(~is_other.fill_null(False)))

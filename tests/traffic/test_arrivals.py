@@ -1,0 +1,70 @@
+"""How sessions began, and which missing URLs people met."""
+
+from collections import Counter
+from dataclasses import replace
+
+import semwum
+from browsing import CHROME, PAGES, SAFARI, SEARCH, Visit, log_of, visits
+from log_lines import line, save
+
+VISITS = visits(60)
+ENTRIES = {
+    ("", SEARCH): ("search", "google.com", None),
+    ("", "https://t.co/abc"): ("social", "t.co", None),
+    ("", "https://gemini.google.com/"): ("AI assistant", "gemini.google.com", None),
+    ("?utm_source=chatgpt.com", "-"): ("AI assistant", "chatgpt.com", None),
+    ("?utm_source=Letter&utm_campaign=Spring%20sale", SEARCH): (
+        "campaign",
+        "letter",
+        "Spring sale",
+    ),
+    ("?utm_source=ann%40example.org", "-"): ("campaign", "(other)", None),
+    ("", "https://friend.example/links?id=7"): ("other site", "friend.example", None),
+    ("", "-"): ("direct", None, None),
+}
+
+
+def arrive(number, query, referrer, agent=CHROME):
+    visit = Visit(f"192.0.2.{number}", agent, PAGES[:1], [100 * number])
+    return [visit.line(PAGES[0] + query, 100 * number, referrer), visit.lines()[1]]
+
+
+def test_each_session_has_a_channel_a_source_and_a_device(read):
+    lines = [one for n, entry in enumerate([*ENTRIES] * 3) for one in arrive(n, *entry)]
+    lines += arrive(99, "", "https://wiki.acme.example/team", SAFARI)
+    found = Counter(read(lines)[0].arrivals.to_frame().rows())
+    expected = {(*values, "desktop"): 3 for values in ENTRIES.values()}
+    assert found == expected | {("other site", "(other)", None, "mobile"): 1}
+
+
+def test_a_pause_makes_no_new_arrival(read):
+    arrivals = read(Visit("192.0.2.1", CHROME, PAGES[:2], [0, 900]).lines())[0].arrivals
+    assert arrivals.to_frame()["channel"].to_list() == ["search", "continued"]
+
+
+def missing(url, people, source=PAGES[0]):
+    return [v.line(url, v.times[-1] + 9, source, status=404) for v in people]
+
+
+def test_broken_links_survive_updates_and_name_nothing_private(tmp_path):
+    lines = missing("/old-shop", VISITS[:4]) + missing("/old-shop", VISITS[4:5], PAGES[1])
+    lines += missing("/logo.png", VISITS[:9]) + missing(
+        "/guide", VISITS[:3], "https://friend.example/"
+    )
+    lines += missing("/secret-typo", VISITS[:2]) + missing("/account/7", VISITS[:5])
+    lines += [*missing("/mended", VISITS[:5]), VISITS[9].line("/mended", 50_000, PAGES[0])]
+    lines += [line("/wp-admin/x", n, f"192.0.2.{n}", status=404, referrer=SEARCH) for n in range(9)]
+    model = semwum.mine(save(tmp_path / "a", log_of(VISITS) + lines), blend=False)
+    expected = [("/logo.png", "file", PAGES[0], 1, 9), ("/old-shop", "page", PAGES[0], 2, 5)]
+    expected.append(("/guide", "page", "friend.example", 0, 3))
+    assert [tuple(vars(link).values())[:5] for link in model.broken_links] == expected
+
+    model.save(tmp_path / "model")
+    later, _ = semwum.update(
+        semwum.load(tmp_path / "model"), save(tmp_path / "b", log_of(visits(3, 1, 90_000)))
+    )
+    assert later.broken_links == model.broken_links
+    assert Counter(later.sessions.arrivals.to_frame()["source"]) == {"google.com": 63, None: 1}
+    assert not later.history.unpacked().urls["text"].str.contains("typo|account").any()
+    stricter = later.withholding(["/old-*", PAGES[0]]).broken_links
+    assert stricter == [replace(model.broken_links[0], linked_from=None), model.broken_links[2]]
