@@ -101,7 +101,7 @@ def test_every_large_box_of_the_map_has_a_name(page, example_model, tmp_path):
     write_report(example_model, path := tmp_path / "report.html", quality=False)
     open_offline(page, path)
     names = """boxes => boxes.filter(box => box.offsetWidth > 40 && box.offsetHeight > 24)
-        .map(box => box.firstChild.checkVisibility() && box.firstChild.textContent)"""
+        .map(box => box.firstChild?.checkVisibility() && box.firstChild.textContent)"""
     for level in page.locator(".level").evaluate_all("levels => levels.map(level => level.id)"):
         page.goto(f"{path.as_uri()}#{level}")
         assert all(found := page.locator(f"#{level} .box").evaluate_all(names)) and found
