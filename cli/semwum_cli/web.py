@@ -95,7 +95,7 @@ def widget(
     """Write the widget and each page's recommendations as files, for a static site."""
     from semwum.web.widget import DATA, SCRIPT, write_widget
 
-    options = {"top": top, "goal": goal, "method": method, "max_pages": max_pages}
+    options: dict[str, Any] = {"top": top, "goal": goal, "method": method, "max_pages": max_pages}
     write_widget(semwum.load(model), output, never=never or (), text=text, **options)
     kilobytes = (Path(output) / DATA).stat().st_size / 1000
     notes.info(f"Wrote {SCRIPT} and {DATA} ({kilobytes:,.0f} kB) in %s. On each page, add:", output)
