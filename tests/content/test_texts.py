@@ -3,7 +3,7 @@ import pytest
 
 from semwum.clicks import ClickIndex
 from semwum.content import read_texts
-from semwum.content.html import HtmlPage
+from semwum.content.html import read_html
 from semwum.content.terms import Language, count_terms
 from semwum.errors import SemwumError
 
@@ -42,13 +42,14 @@ def test_batches_share_one_vocabulary(monkeypatch):
 
 
 def test_html_gives_its_title_and_content():
-    page = HtmlPage.of(
+    page = read_html(
         '<meta charset="windows-1252"><title>Café</title><style>p {}</style><nav><a href="/x">Menu'
         "</a><script>1</script></nav><h1>One</h1><p>t<b>w</b>o<br>three</p><footer>Legal".encode(
             "cp1252"
-        )
+        ),
+        "/",
     )
-    assert (page.text, page.links) == ("Café\nOne two three", ["/x"])
+    assert (page.full_title, page.text, page.links) == ("Café", "One two three", ("/x",))
 
 
 def test_tables_of_text(tmp_path):

@@ -1,9 +1,11 @@
 from .crawler import crawl as crawl
-from .html import HtmlPage as HtmlPage
+from .files import PAGE_HEADERS as PAGE_HEADERS
+from .reading import read_site as read_site
+from .site import Site as Site
+from .site import SitePage as SitePage
 from .terms import Language as Language
 from .terms import TermVocabulary as TermVocabulary
 from .terms import count_terms as count_terms
-from .texts import PAGE_HEADERS as PAGE_HEADERS
 from .texts import read_texts as read_texts
 from .texts import write_texts as write_texts
 from .vectors import idf as idf

@@ -13,14 +13,15 @@ from urllib.request import HTTPErrorProcessor, Request, build_opener
 
 from protego import Protego
 
-from semwum.content.html import MAX_BYTES, HtmlPage
+from semwum.content.html import AGENT, MAX_BYTES, read_html
+from semwum.content.site import SitePage
+from semwum.content.texts import titled_text
 from semwum.errors import SemwumError
 from semwum.inputs import decoded
 from semwum.progress import notes, stage
 from semwum.urls import holds_secret, page_key, shown_url
 from semwum.wording import counted
 
-AGENT = "semwum"
 TIMEOUT = 20  # seconds for one response
 MAX_DELAY = 60
 _REDIRECTS = 5
@@ -52,13 +53,18 @@ def crawl(start: str, *, max_pages: int = 500, delay: float = 0.5) -> dict[str, 
     >>> from semwum.content import crawl
     >>> texts = crawl("https://www.example.org/", max_pages=100)  # doctest: +SKIP
     """
+    pages = crawl_pages(start, max_pages, delay)
+    return {shown_url(urljoin(start, p.url)): text for p in pages if (text := titled_text(p))}
+
+
+def crawl_pages(start: str, max_pages: int = 500, delay: float = 0.5) -> list[SitePage]:
     if max_pages < 1 or not 0 <= delay <= MAX_DELAY:
         raise SemwumError(f"`max_pages=` must be 1 or more, and `delay=` 0 to {MAX_DELAY}.")
     site = _Host(start, delay)
     start = site.address(start, "") or start
     if not site.allows(start):
         raise SemwumError(f"robots.txt does not allow crawling {start}. Give the files instead.")
-    texts, queue, requests = {}, deque([start]), 0
+    pages, queue, requests = [], deque([start]), 0
     queued, read, problem = {start}, set(), "it is not an HTML page with text"
     withheld = 0
     with stage("Crawling", max_pages) as advance:
@@ -67,26 +73,26 @@ def crawl(start: str, *, max_pages: int = 500, delay: float = 0.5) -> dict[str, 
                 continue
             response, requests = site.get(url), requests + 1
             advance(1)
-            page, problem = response.document(), response.problem or problem
+            page, problem = response.document(url), response.problem or problem
             if page.text:
-                texts[shown_url(url)] = page.text
+                pages.append(page)
             if not response.location:
                 read.add(page_key(url))
             for link in page.links:
-                target = site.address(url, page.base, link)
+                target = site.address(url, link)
                 if target and target not in queued and site.allows(target):
                     queued.add(target)
                     if holds_secret(page_key(target)):
                         withheld += 1
                     else:
                         queue.append(target)
-    if not texts:
+    if not pages:
         raise SemwumError(f"No text was found at {start}: {problem}. Check the address.")
     if withheld:
         notes.info("Did not follow %s with an address or a secret.", counted(withheld, "link"))
     if queue:
         notes.info("Stopped after %d requests. Raise `max_pages=` for more.", requests)
-    return texts
+    return pages
 
 
 @dataclass(frozen=True)
@@ -100,12 +106,16 @@ class _Response:
     def location(self) -> str:
         return self.headers.get("Location", "") if 300 <= self.status < 400 else ""
 
-    def document(self) -> HtmlPage:
+    def document(self, url: str) -> SitePage:
         """A redirect is a page with one link."""
-        unlisted = "noindex" in self.headers.get("X-Robots-Tag", "").lower()
-        if self.status != 200 or "html" not in self.headers.get_content_type() or unlisted:
-            return HtmlPage("", [self.location] if self.location else [], "")
-        return HtmlPage.of(self.body, self.headers.get_content_charset())
+        if self.status != 200 or "html" not in self.headers.get_content_type():
+            return SitePage(url, links=(self.location,) if self.location else ())
+        return read_html(
+            self.body,
+            url,
+            self.headers.get_content_charset(),
+            self.headers.get_all("X-Robots-Tag", []),
+        )
 
 
 class _NoRedirects(HTTPErrorProcessor):

@@ -1,44 +1,180 @@
-"""The readable text and the links of an HTML page."""
+"""Reading one HTML page: its text, its links, and what it says about itself."""
 
-from codecs import BOM_UTF8
-from dataclasses import dataclass
+import re
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Iterable
+from functools import lru_cache
+from urllib.parse import quote, urljoin, urlsplit
 
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from semwum.content import markup_topics
+from semwum.content.markup_topics import meta, one_line
+from semwum.content.site import SitePage
+from semwum.urls import page_key
+
+AGENT = "semwum"
 MAX_BYTES = 5_000_000  # of one page; the rest is not read
 
-_BOILERPLATE = "script, style, noscript, template, svg, nav, aside, footer, body > header"
+_BOILERPLATE = (
+    "script, style, noscript, template, svg, nav, aside, footer, body > header, [hidden], "
+    "[role=navigation], [role=banner], [role=contentinfo], [role=search], "
+    ".headerlink, .docnav, .navheader, .navfooter, #comments"
+)
 _BLOCKS = "p, div, li, td, th, dt, dd, br, h1, h2, h3, h4, h5, h6, section, pre, a, option, button"
+_RULES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
+_LANGUAGE_HOME = re.compile(r"/(?:[a-z]{2}(?:[-_][a-z]{2,4})?)?", re.IGNORECASE)
+_LANGUAGE_TAG = re.compile(r"(?!und|mul|zxx)[a-z]{2,3}(?:-[a-z0-9]{2,8})*")
 
 
-@dataclass(frozen=True)
-class HtmlPage:
-    text: str  # empty for a page marked `noindex`
-    links: list[str]  # as written; none from a page marked `nofollow`
-    base: str
+def read_html(
+    markup: bytes | str, url: str, charset: str | None = None, robots: Iterable[str] = ()
+) -> SitePage:
+    """Parse the page at `url`, given its reply's charset and `X-Robots-Tag` headers.
 
-    @classmethod
-    def of(cls, markup: bytes, charset: str | None = None) -> "HtmlPage":
-        """Parse a page. Its text is the title, then the main content on one line."""
-        from selectolax.lexbor import LexborHTMLParser
+    URLs on the host of `url` become paths, and others stay whole. `title` is left to `finished`.
+    """
+    tree = _parsed(markup, charset)
+    base = resolved(url, "".join(_values(tree, "base[href]", "href")[:1])) or url
+    origin = _origin(url)
 
-        if charset:  # the server's outranks the page's own, and the parser takes the first
-            markup = f'<meta charset="{charset}">'.encode() + markup.removeprefix(BOM_UTF8)
-        tree = LexborHTMLParser(markup, encoding=True)
-
-        def values(selector: str, attribute: str) -> list[str]:
-            return [node.attributes.get(attribute) or "" for node in tree.css(selector)]
-
-        rules = " ".join(values('meta[name="robots" i]', "content")).lower()
-        rules = rules.replace("none", "noindex nofollow") if rules.strip() == "none" else rules
-        links = [] if "nofollow" in rules else values('a[href]:not([rel~="nofollow"])', "href")
-        base = "".join(values("base[href]", "href")[:1])
-        for node in reversed(tree.css(_BOILERPLATE)):
-            node.decompose()
-        for node in tree.css(_BLOCKS):
-            node.insert_before(" ")
-            node.insert_after(" ")
-        parts = (
-            tree.css_first("title") or tree.css_first("h1"),
-            tree.css_first("main") or tree.body,
+    def target(link: str) -> str:
+        return _local(
+            base if link[:1] in "?#" else _folder_of(base), link.partition("#")[0], origin
         )
-        text = "\n".join(" ".join(part.text().split()) for part in parts if part is not None)
-        return cls("" if "noindex" in rules else text.strip(), links, base)
+
+    def targets(root: LexborHTMLParser | LexborNode, selector: str) -> tuple[str, ...]:
+        written = dict.fromkeys(link.partition("#")[0] for link in _values(root, selector, "href"))
+        return tuple(filter(None, dict.fromkeys(map(target, written))))
+
+    rules = robot_rules([*robots, *meta(tree, "robots"), *meta(tree, AGENT)])
+    followed = ':is(a, area)[href]:not([rel~="nofollow" i])'
+    path, items = _local(url, "", origin), markup_topics.json_ld(tree)
+    full_title = _text(tree.css_first("title:not(svg *)"))
+    canonical = "".join(targets(tree, 'head link[rel~="canonical" i][href]')[:1])
+    moved = re.search(r"^0\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)", _refresh(tree), re.IGNORECASE)
+    trails = markup_topics.trails(tree, items)
+    stated = {
+        "links": () if "nofollow" in rules else targets(tree, f"{followed}"),
+        "translations": targets(tree, 'link[rel~="alternate" i][hreflang][href]'),
+        "language": language_tag("".join(_values(tree, "html", "lang", "xml:lang"))),
+        "site_name": "".join(meta(tree, "og:site_name")[:1]),
+        "tags": tuple(dict.fromkeys(markup_topics.tags(tree, items))),
+    }
+    categories = markup_topics.categories(tree, items)
+    up = targets(tree, ':is(link, a)[rel~="up" i][href], a[accesskey="u" i][href]')
+
+    main = _main_content(tree)
+    heading = _text(main.css_first("h1")) if main else ""
+    own = {page_key(path), page_key(canonical or path)}
+
+    def is_section(name: str, link: str) -> bool:
+        if not link or link.startswith("#"):
+            return name != heading and not full_title.startswith(name)
+        key = page_key(target(link) or "/")
+        return key not in own and not _LANGUAGE_HOME.fullmatch(key)
+
+    # A last crumb that leads nowhere is the page itself.
+    trails = [trail if trail[-1][1] else trail[:-1] for trail in trails]
+    paths = [markup_topics.sections(trail, is_section) for trail in trails]
+    return SitePage(
+        url=path,
+        text=_text(main),
+        text_links=targets(main, followed) if main and "nofollow" not in rules else (),
+        canonical=canonical or (target(moved[1]) if moved else ""),
+        noindex="noindex" in rules or bool(moved),
+        breadcrumb=paths[0] if paths else (),
+        categories=tuple(filter(None, dict.fromkeys([*paths[1:], *categories]))),
+        full_title=full_title or "".join(meta(tree, "og:title")[:1]),
+        heading=heading,
+        parent="" if paths else "".join(up[:1]),
+        **stated,  # type: ignore[arg-type]
+    )
+
+
+def robot_rules(values: Iterable[str]) -> set[str]:
+    """The rules that hold for this crawler, from `X-Robots-Tag` headers and robots `<meta>`s.
+
+    `otherbot: noindex, nofollow` holds for that agent alone, and `none` is both of those rules.
+    """
+    rules: set[str] = set()
+    for value in values:
+        is_ours = True
+        for rule in value.lower().split(","):
+            name, colon, rest = (part.strip() for part in rule.partition(":"))
+            if colon and re.fullmatch(r"[a-z*][\w*-]*", name) and name not in _RULES_WITH_VALUES:
+                is_ours, rule = name in (AGENT, "*"), rest
+            if is_ours and ":" not in rule:
+                rules.update(rule.replace(";", " ").split())
+    return rules | {"noindex", "nofollow"} if "none" in rules else rules
+
+
+def language_tag(text: str) -> str:
+    """`pt_BR` as `pt-br`. What is no language tag gives nothing."""
+    tag = text.strip().lower().replace("_", "-")
+    return tag if _LANGUAGE_TAG.fullmatch(tag) else ""
+
+
+def resolved(base: str, link: str) -> str:
+    """Where a link leads, escaped and with no fragment or `..`. Empty unless it is to the web."""
+    try:
+        parts = urlsplit(urljoin(base, link.strip()))
+    except ValueError:
+        return ""
+    if parts.scheme not in ("http", "https", ""):
+        return ""
+    path, query = (
+        quote(part, safe="%/:=&?~+!$,;'@()*[]", errors="surrogateescape")
+        for part in (urljoin("/", "/" + parts.path.lstrip("/")), parts.query)
+    )
+    return parts._replace(path=path, query=query, fragment="").geturl()
+
+
+def _origin(url: str) -> str:
+    return urlsplit(url).netloc.lower().removesuffix(":80").removesuffix(":443")
+
+
+def _folder_of(url: str) -> str:
+    return url.partition("?")[0].rpartition("/")[0] + "/"
+
+
+@lru_cache(1 << 14)  # a folder's pages have the same menus
+def _local(base: str, link: str, origin: str) -> str:
+    url = resolved(base, link)
+    if not url or _origin(url) != origin:
+        return url
+    return urlsplit(url)._replace(scheme="", netloc="").geturl()
+
+
+def _parsed(markup: bytes | str, charset: str | None) -> LexborHTMLParser:
+    """As in a browser, a byte order mark outranks the server's charset, and that the page's."""
+    if isinstance(markup, str):
+        return LexborHTMLParser(markup)
+    if charset and not markup.startswith((BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE)):
+        markup = f'<meta charset="{charset}">'.encode() + markup  # the parser takes the first
+    return LexborHTMLParser(markup, encoding=True)
+
+
+def _main_content(tree: LexborHTMLParser) -> LexborNode | None:
+    """The main element, or else the body. This takes the menus and scripts out of the tree."""
+    for node in reversed(tree.css(f"body :is({_BOILERPLATE}):not(:has(main))")):
+        node.decompose()
+    main = tree.css_first("main, [role=main]") or tree.body
+    for node in main.css(_BLOCKS) if main else ():
+        node.insert_before(" ")
+        node.insert_after(" ")
+    return main
+
+
+def _refresh(tree: LexborHTMLParser) -> str:
+    return "".join(_values(tree, 'head > meta[http-equiv="refresh" i]', "content")[:1])
+
+
+def _values(root: LexborHTMLParser | LexborNode, selector: str, *names: str) -> list[str]:
+    """For each element that matches, the first of these attributes that it has."""
+    found = (node.attributes for node in root.css(selector))
+    return [next(filter(None, map(attributes.get, names)), "") for attributes in found]
+
+
+def _text(node: LexborNode | None) -> str:
+    return one_line(node.text()) if node else ""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from semwum.content import Site
 from semwum.hierarchy import Hierarchy
 from semwum.logs import Audit, LogSettings
 from semwum.model.settings import Settings
@@ -26,6 +27,7 @@ class Contents:
     audit: Audit | None = None
     last_profile_id: int = 0  # that an update has given out
     history: StoredHistory | None = None  # the requests that an update judges again
+    site: Site | None = None  # its public pages
     broken_links: list[BrokenLink] | None = None  # None if no referrer was logged
 
     def __post_init__(self) -> None:

@@ -7,9 +7,10 @@ import numpy as np
 
 from semwum.arguments import several, strings
 from semwum.arrays import columns_of
+from semwum.content import Site, read_site
 from semwum.errors import SemwumError
 from semwum.hierarchy import Hierarchy, coverage, load_hierarchy, place, url_tree
-from semwum.inputs import Inputs
+from semwum.inputs import Input, Inputs
 from semwum.logs import Audit, LogSettings
 from semwum.model.model import Model, as_model
 from semwum.model.settings import Settings
@@ -29,6 +30,7 @@ def mine(
     page_sim: str | None = None,
     session_sim: str = "wss",
     *,
+    site: Site | Input | None = None,
     reading: LogSettings | None = None,
     rfsc: RfscSettings | None = None,
     never: str | Sequence[str] = (),
@@ -47,6 +49,8 @@ def mine(
         The page similarity. By default "sesm" with a hierarchy, and otherwise "url".
     session_sim
         The session similarity.
+    site
+        The site's own pages: a URL to crawl, a folder of HTML or Markdown, a table, or a `Site`.
     reading
         How to read the inputs.
     rfsc
@@ -72,7 +76,8 @@ def mine(
     settings = Settings(page_sim, session_sim, rfsc or RfscSettings(), strings(never), seed)
     check_names(page_sim, session_sim)
     hierarchy, reading = as_hierarchy(hierarchy), reading or LogSettings()
-    return model_of(read(inputs, reading), reading, hierarchy, settings, blend=blend)
+    site = None if site is None else read_site(site)
+    return model_of(read(inputs, reading), reading, hierarchy, settings, site=site, blend=blend)
 
 
 def model_of(
@@ -81,6 +86,7 @@ def model_of(
     hierarchy: Hierarchy | None,
     settings: Settings,
     *,
+    site: Site | None = None,
     earlier: Model | None = None,
     blend: bool = True,
 ) -> Model:
@@ -94,7 +100,7 @@ def model_of(
     if earlier and hierarchy is not earlier.hierarchy:
         sessions = sessions.over(_with_stand_in_urls(sessions.pages, earlier, hierarchy))
     model = replace(
-        fit(sessions, hierarchy, settings, blend=blend),
+        fit(sessions, hierarchy, settings, site=site, blend=blend),
         reading=replace(options, exclude_addresses=()),
         excluded_addresses=bool(options.exclude_addresses),
         audit=reading.audit,
@@ -110,6 +116,7 @@ def fit(
     hierarchy: Hierarchy | None = None,
     settings: Settings | None = None,
     *,
+    site: Site | None = None,
     blend: bool = True,
 ) -> Model:
     """A model of these sessions alone. With `blend` off, that method is learned on first use."""
@@ -124,13 +131,14 @@ def fit(
         tree = url_tree(placed.pages, placed.views).redacted()
 
     placed = placed.redacted()  # from here on, no stage can name a private page or a visitor
+    site = site and site.only(placed.pages.urls)
     # One byte of an address's hash names nobody, yet two such bytes are surely two people.
     marks = sessions.visitors.astype(np.uint8)
     sessions = replace(sessions.over(placed.pages), visitors=marks, sizes=None)
     _, measure = settings.measures(placed, tree)
     audiences = find_audiences(sessions, placed, measure, settings.rfsc, settings.seed)
     learned = Blend.learn(sessions, placed, audiences) if blend else None
-    return Model(settings, sessions, placed, tree, audiences, learned)
+    return Model(settings, sessions, placed, tree, audiences, learned, site=site)
 
 
 def as_hierarchy(given: Hierarchy | Inputs | None) -> Hierarchy | None:

@@ -11,6 +11,7 @@ A field may hold JSON values, arrays, `csr_array`s, `bytes`, the classes below, 
 and dicts of those. It is read back by its type hint.
 """
 
+from semwum.content import Site
 from semwum.hierarchy import Hierarchy
 from semwum.logs import Audit, Fingerprint, LogSettings
 from semwum.model.contents import Contents
@@ -39,7 +40,7 @@ def _names(same: str, /, **renamed: str) -> dict[str, str]:
 FACTS: dict[type, dict[str, str]] = {
     Contents: _names(
         "settings sessions hierarchy url_tree audiences reading excluded_addresses audit "
-        "last_profile_id history broken_links"
+        "last_profile_id history site broken_links"
     ),
     Settings: _names("page_sim session_sim rfsc never seed default_page_sim"),
     # What was read
@@ -51,6 +52,7 @@ FACTS: dict[type, dict[str, str]] = {
     Audit: _names("lines kept dropped host fingerprints restored"),
     StoredHistory: _names("requests urls names dropped"),  # `traffic/schema.py` has the columns
     Fingerprint: _names("head size tail"),
+    Site: _names("source table"),  # the fields of `SitePage` are its columns
     # Sessions
     Pages: _names("urls digests sizes listed shared access actions gone"),
     Sessions: _names("pages offsets views seconds starts visitors arrivals"),

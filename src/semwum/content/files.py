@@ -1,0 +1,89 @@
+"""A site's pages from a folder of HTML and Markdown, or from a table."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import quote
+
+import polars as pl
+
+from semwum.content.site import SitePage
+from semwum.errors import SemwumError
+from semwum.inputs import Input, decoded
+from semwum.progress import stage
+from semwum.tables import read_table
+
+PAGE_HEADERS = (  # of Search Console in several languages, its connectors, analytics tools and AOL
+    *("pages", "top pages", "landing page", "url", "click url", "page url", "page path"),
+    *("document", "seite", "landingpage", "page de destination", "página", "pagina", "strona"),
+    *("página de destino", "pagina di destinazione", "sida", "sayfa", "страница", "ページ"),
+    *("网页", "網頁", "페이지"),
+)
+_COLUMNS = {
+    "page": PAGE_HEADERS,
+    "text": ("content", "body", "description"),
+    "title": ("page title",),
+}
+HTML, MARKDOWN, PLAIN = (".html", ".htm", ".xhtml"), (".md", ".markdown", ".mdx"), (".txt",)
+# What generators and package managers keep beside the pages.
+_NO_PAGES = re.compile(
+    r"/(?:\.|node_modules/|_(?:drafts|includes|layouts|sources|static|templates|partials)/)"
+)
+
+
+def table_pages(source: Input, optional: Collection[str] = ("title",)) -> list[SitePage]:
+    """The pages of a table. Several rows of one page are joined."""
+    table = read_table(source, _COLUMNS, optional=optional).drop_nulls("page").cast(pl.String)
+    table = table.with_columns(pl.lit(None, pl.String).alias(c) for c in _COLUMNS if c not in table)
+    pages = table.group_by("page", maintain_order=True).agg(
+        pl.col("title").drop_nulls().first().str.replace_all(r"\s+", " "),
+        pl.col("text").str.join("\n"),
+    )
+    return [SitePage(url, text=text, full_title=title or "") for url, title, text in pages.rows()]
+
+
+def folder_pages(root: Path, endings: Collection[str]) -> Iterator[tuple[str, SitePage]]:
+    """Each file's place in a folder, as a URL's path, and its page. Drafts are left out."""
+    from semwum.content.html import MAX_BYTES, read_html
+
+    files = _files(root, endings)
+    with stage("Reading pages", len(files)) as advance:
+        for place, file in files.items():
+            try:
+                with file.open("rb") as opened:
+                    data = opened.read(MAX_BYTES)
+            except OSError as error:
+                raise SemwumError(
+                    f"Cannot read {file}: {error.strerror}. Move or fix it."
+                ) from error
+            page: SitePage | None
+            if (ending := file.suffix.lower()) in PLAIN:
+                page = SitePage(place, text=decoded(data))
+            elif ending in MARKDOWN or data.startswith((b"---\n", b"---\r\n")):
+                from semwum.content.markdown import read_markdown
+
+                page = read_markdown(decoded(data), place)
+            else:
+                page = read_html(data, place)
+            advance(1)
+            if page:
+                is_error_page = re.search(r"(?<![^/])(?:404|50[0x])(?:/index)?\.\w+$", place)
+                at_top = is_error_page and place.count("/") <= 1 + place.count("/index.")
+                yield place, replace(page, noindex=True) if at_top else page
+
+
+def _files(root: Path, endings: Collection[str]) -> dict[str, Path]:
+    """Hidden files and links to outside are skipped."""
+    inside = root.resolve()
+    places = {
+        "/" + quote(os.fsencode(file.relative_to(root).as_posix()), safe="/%()',:@!+"): file
+        for file in sorted(root.rglob("*"))
+        if file.suffix.lower() in endings
+    }
+    return {
+        place: file
+        for place, file in places.items()
+        if not _NO_PAGES.search(place) and file.is_file() and file.resolve().is_relative_to(inside)
+    }

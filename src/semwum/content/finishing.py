@@ -1,0 +1,107 @@
+"""What only all of a site's pages together can tell: its name, its address and its sections."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
+
+from semwum.content.site import SitePage, TopicPath
+from semwum.content.titles import short_titles
+from semwum.urls import page_key
+
+MAX_TEXT = 20_000  # characters of a page that a site keeps
+_DIFFERENT_TITLES = 3  # so many pages that name one canonical URL show a mistake in a template
+
+
+def finished(pages: Iterable[SitePage]) -> list[SitePage]:
+    """Pages as they were read, with their titles and sections, and links only to one another."""
+    by_key: dict[str, SitePage] = {}
+    for page in pages:
+        by_key.setdefault(page_key(page.url), page)
+    address = _public_address(by_key.values())
+
+    @cache
+    def target(url: str) -> str | None:
+        if address and url.startswith(f"{address}/"):
+            url = url.removeprefix(address)
+        page = None if "://" in url else by_key.get(page_key(url))
+        return page.url if page else url if url in spelled else None
+
+    spelled = {page.url for page in by_key.values()}
+    pages = list(by_key.values())
+    pages = [
+        replace(page.relinked(target), title=title, text=page.text[:MAX_TEXT])
+        for page, title in zip(pages, short_titles(pages), strict=True)
+    ]
+    return _with_sections(_with_true_canonicals(pages))
+
+
+def _public_address(pages: Iterable[SitePage]) -> str:
+    """What the pages' canonical URLs put before their own paths, as `https://example.org/3`."""
+    found: Counter[str] = Counter()
+    for page in pages:
+        stated, own = _bare(page.canonical), _bare(page.url)
+        if "://" in stated and stated.endswith(own) and (own or stated.count("/") == 2):
+            found[stated.removesuffix(own)] += 1
+    return found.most_common(1)[0][0] if found else ""
+
+
+def _bare(url: str) -> str:
+    return url.removesuffix(".html").removesuffix("/index").rstrip("/")
+
+
+def _with_true_canonicals(pages: list[SitePage]) -> list[SitePage]:
+    """Follow canonical URLs to their ends, and drop those that cannot be meant."""
+    by_url, titles = {page.url: page for page in pages}, defaultdict(set)
+    for page in pages:
+        if not page.noindex:
+            titles[page.canonical].add(page.title)
+
+    def step(page: SitePage) -> SitePage | None:
+        if not (original := by_url.get(page.canonical)):
+            return None
+        is_other = page.title != original.title and not page.noindex
+        is_mistake = len(titles[original.url]) >= _DIFFERENT_TITLES or (
+            page_key(original.url) == "/" and "?" not in page.url and page.text != original.text
+        )
+        languages = {one.language.partition("-")[0] for one in (page, original)} - {""}
+        return None if (is_other and is_mistake) or len(languages) > 1 else original
+
+    def end(page: SitePage) -> str:
+        chain = [page.url]
+        while following := step(by_url[chain[-1]]):
+            if following.url in chain:
+                return ""
+            chain.append(following.url)
+        return chain[-1] if len(chain) > 1 else ""
+
+    return [replace(page, canonical=end(page)) if page.canonical else page for page in pages]
+
+
+def _with_sections(pages: list[SitePage]) -> list[SitePage]:
+    """Make breadcrumbs of "up" links, and put a section's own page in that section."""
+    by_url = {page.url: page for page in pages}
+
+    def above(page: SitePage) -> TopicPath:
+        chain = [page]
+        while (parent := by_url.get(chain[-1].parent)) and parent not in chain:
+            chain.append(parent)
+        return tuple(one.title for one in reversed(chain[1:]) if one.title and not is_home(one))
+
+    def is_home(page: SitePage) -> bool:
+        """Whether it is the top of all the pages in its folder, and no folder above has pages."""
+        folder = page.url.rpartition("/")[0]
+        return not page.parent and not any(
+            folder.startswith(f"{other}/") for other in folders_with_tops
+        )
+
+    folders_with_tops = {
+        page.url.rpartition("/")[0] for page in pages if page.url.endswith(("/", "/index.html"))
+    }
+    is_home = cache(is_home)
+    trails = [above(page) if page.parent else page.breadcrumb for page in pages]
+    sections = {trail[: at + 1] for trail in trails for at in range(len(trail))}
+    return [
+        replace(page, breadcrumb=own if (own := (*trail, page.title)) in sections else trail)
+        for page, trail in zip(pages, trails, strict=True)
+    ]
