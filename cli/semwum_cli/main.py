@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from semwum.errors import SemwumError
+from semwum import SemwumError, __version__
 from semwum.progress import notes
 from semwum_cli import (
     clicks,
@@ -45,9 +45,7 @@ for module in (
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print("semwum", version("semwum"))
+        print("semwum", __version__)
         raise typer.Exit
 
 

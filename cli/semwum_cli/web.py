@@ -93,7 +93,7 @@ def widget(
     ] = None,
 ) -> None:
     """Write the widget and each page's recommendations as files, for a static site."""
-    from semwum.web.widget import DATA, SCRIPT, write_widget
+    from semwum.web import DATA, SCRIPT, write_widget
 
     options: dict[str, Any] = {"top": top, "goal": goal, "method": method, "max_pages": max_pages}
     write_widget(semwum.load(model), output, never=never or (), text=text, **options)

@@ -59,7 +59,23 @@ _cluster: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
 
 @contextmanager
 def scheduler(address: str | None) -> Iterator[None]:
-    """Send the heavy stages of the block to a Dask scheduler. With no address they stay here."""
+    """Send the heavy stages of the block to a Dask scheduler.
+
+    Parameters
+    ----------
+    address
+        The scheduler's, such as "tcp://10.0.0.1:8786". With None the work stays on this machine.
+
+    Returns
+    -------
+    context manager
+
+    Examples
+    --------
+    >>> import semwum
+    >>> with semwum.scheduler(None):
+    ...     model = semwum.mine("access.log", blend=False)
+    """
     if address is None:
         yield
         return

@@ -5,8 +5,9 @@ import re
 import subprocess
 import sys
 import tomllib
+from collections import Counter
 from graphlib import TopologicalSorter
-from importlib.metadata import packages_distributions
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ LAYERS = (
     *("profiles", "recommend", "clicks", "model", "analysis", "evaluate", "web"),
 )
 IMPORT = re.compile(r"^ *(?:import |from (?=\S+ import ))(\w+)", re.MULTILINE)
+DEEP_IMPORT = re.compile(r"^ *(?:from|import) (semwum\.(\w+)\.[\w.]+)", re.MULTILINE)
 LOADED = """
 import sys
 from semwum_cli.main import run
@@ -56,6 +58,28 @@ def test_no_layer_imports_a_later_one():
     graph = imports()
     del graph["semwum"]
     assert [(a, b) for a, used in graph.items() for b in used if layer(b) > layer(a)] == []
+
+
+def test_packages_import_only_each_others_init():
+    packages = {
+        ".".join(path.parent.relative_to(SOURCE).parts)
+        for path in SOURCE.glob("semwum/**/__init__.py")
+    }
+    reaching = [
+        (str(path.relative_to(SOURCE.parent)), module)
+        for path in [*SOURCE.glob("semwum/**/*.py"), *SOURCE.parent.glob("cli/**/*.py")]
+        for module, package in DEEP_IMPORT.findall(path.read_text())
+        if module not in packages and not path.is_relative_to(SOURCE / "semwum" / package)
+    ]
+    assert reaching == []
+
+
+def test_no_two_classes_share_a_name():
+    sources = (path.read_text() for path in SOURCE.glob("semwum/**/*.py"))
+    names = Counter(
+        name for text in sources for name in re.findall(r"^class ([A-Z]\w*)", text, re.M)
+    )
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_no_modules_import_each_other_in_a_cycle():
@@ -99,5 +123,4 @@ def test_quick_commands_import_nothing_heavy(command, unwanted):
 
 
 def test_the_command_tells_its_version(cli):
-    project = tomllib.loads((SOURCE.parent / "pyproject.toml").read_text())["project"]
-    assert cli("--version").out == f"semwum {project['version']}\n"
+    assert cli("--version").out == f"semwum {version('semwum')}\n"

@@ -2,8 +2,7 @@
 
 from urllib.parse import quote, unquote
 
-from semwum.sessions import page_digest
-from semwum.urls import page_key
+from semwum.urls import page_digest, page_key
 
 URL_CONCEPT = "urn:semwum:url:"
 PRIVATE_CONCEPT = "urn:semwum:private:"

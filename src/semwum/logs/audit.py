@@ -24,6 +24,9 @@ class Audit:
     fingerprints: tuple[Fingerprint, ...] = ()  # of the files that had something new
     restored: int = 0  # views that left no line, and were restored from referrers
 
+    def __repr__(self) -> str:
+        return f"<Audit of {self.lines:,} lines: {self.kept:,} kept, dropped {self.dropped}>"
+
     def dropped_kinds(self) -> list[tuple[str, int]]:
         """The dropped lines, commonest first, with all the signs of a robot as one reason."""
         kinds: Counter[str] = Counter()

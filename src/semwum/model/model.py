@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from html import escape
 from os import PathLike as OsPath
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from semwum.model.file import is_model, read_file, write_file
 from semwum.model.frames import predicted_frame, transition_graph, views_frame
 from semwum.model.schema import DERIVED
 from semwum.model.withholding import links_without, with_pages
+from semwum.profiles import ProfileList
 from semwum.progress import notes
 from semwum.recommend import (
     DEFAULT_METHOD,
@@ -41,13 +43,37 @@ _NEVER_LISTS = 16  # kept ready, since a caller may give each visitor another
 
 @dataclass(frozen=True, eq=False)
 class Model(Contents):
-    """The contents of a model file, and what can be asked of them."""
+    """A mined site. `semwum.mine` makes one, and `semwum.load` opens one.
+
+    Attributes
+    ----------
+    profiles : list of Profile
+        The audiences, largest first.
+    sessions : Sessions
+        What it was mined from. `to_frame` gives them as a table.
+    hierarchy : Hierarchy
+        The concepts, with the site's pages under them.
+    audit : Audit
+        What became of each line: `lines`, `kept`, `dropped` and `restored`.
+    settings, reading
+        The options that it was mined and read with.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> model = semwum.load("site.semwum")
+    >>> len(model.recommend(["/courses/"], top=3))
+    3
+    """
 
     def __repr__(self) -> str:
         return (
             f"<Model of {len(self.sessions):,} sessions, {len(self.sessions.pages):,} pages "
             f"and {len(self.profiles)} profiles>"
         )
+
+    def _repr_html_(self) -> str:
+        return f"<p>{escape(repr(self)[1:-1])}</p>{ProfileList(self.profiles)._repr_html_()}"
 
     @cached_property
     def usage(self) -> Usage:

@@ -9,6 +9,19 @@ from semwum.similarity import PageSimilarity, SessionSimilarity, page_similarity
 
 @dataclass(frozen=True)
 class Settings:
+    """What a model is mined with.
+
+    Parameters
+    ----------
+    page_sim, session_sim, rfsc, never, seed
+        As for `semwum.mine`.
+
+    Examples
+    --------
+    >>> Settings(page_sim="lin").session_sim
+    'wss'
+    """
+
     page_sim: str | None = None  # `sesm` with a hierarchy, else `url`; a model holds the name
     session_sim: str = "wss"
     rfsc: RfscSettings = field(default_factory=RfscSettings)

@@ -9,6 +9,7 @@ from .mixture import Mixture as Mixture
 from .naming import DisplayNames as DisplayNames
 from .profile import Profile as Profile
 from .profile import ProfileConcept as ProfileConcept
+from .profile import ProfileList as ProfileList
 from .profile import ProfilePage as ProfilePage
 from .rfsc import RfscResult as RfscResult
 from .rfsc import clustered as clustered

@@ -3,7 +3,6 @@ from .events import event_table as event_table
 from .events import view_times as view_times
 from .pages import UNKNOWN as UNKNOWN
 from .pages import Pages as Pages
-from .pages import page_digest as page_digest
 from .reading import Reading as Reading
 from .reading import as_sessions as as_sessions
 from .reading import read as read

@@ -19,7 +19,15 @@ from semwum.urls import page_key
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sessions:
-    """Sessions, oldest first, with their views laid end to end in viewing order."""
+    """Sessions, oldest first, with their views laid end to end in viewing order.
+
+    `read_sessions` and `Model.sessions` give them, and `Model.to_frame` shows them as a table.
+
+    Examples
+    --------
+    >>> Sessions.of([["/a", "/b"], ["/a"]])
+    <2 sessions of 3 views over 2 pages>
+    """
 
     pages: Pages
     offsets: Ints  # session i is views[offsets[i] : offsets[i + 1]]
@@ -32,7 +40,22 @@ class Sessions:
 
     @classmethod
     def of(cls, paths: Iterable[Sequence[str]]) -> Sessions:
-        """Sessions from lists of URLs, each by a visitor of its own and with no times."""
+        """Sessions from lists of URLs, each by a visitor of its own and with no times.
+
+        Parameters
+        ----------
+        paths
+            For each session, its URLs in viewing order.
+
+        Returns
+        -------
+        Sessions
+
+        Examples
+        --------
+        >>> Sessions.of([["/a", "/a/", "/b"]]).lengths.tolist()
+        [3]
+        """
         paths = list(paths)
         urls = [url for path in paths for url in path]
         pages = Pages.of(list({page_key(url): url for url in urls}.values()))

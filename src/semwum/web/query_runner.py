@@ -8,8 +8,7 @@ from threading import Lock
 from pyoxigraph import QueryResultsFormat, RdfFormat, parse, parse_query_results, serialize
 
 from semwum.errors import SemwumError
-from semwum.model import Model
-from semwum.model.graph import model_turtle
+from semwum.model import Model, model_turtle
 from semwum.rdf import Answer, QueryGraph
 from semwum.web.worker import WorkerProcess, WorkerStopped
 

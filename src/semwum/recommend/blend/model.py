@@ -32,6 +32,9 @@ class Blend:
     networks: dict[str, GatingNetwork]  # by task. One with no samples has none, and gates of 1
     without: tuple[str, ...]  # globs of the features that were left out
 
+    def __repr__(self) -> str:
+        return f"<Blend with networks for {', '.join(self.networks) or 'no task'}>"
+
     @classmethod
     def learn(
         cls,

@@ -1,0 +1,14 @@
+from .errors import SemwumError as SemwumError
+from .hierarchy import Hierarchy as Hierarchy
+from .logs import LogSettings as LogSettings
+from .model import Model as Model
+from .model import load as load
+from .model import mine as mine
+from .model import update as update
+from .profiles import Profile as Profile
+from .profiles import RfscSettings as RfscSettings
+from .recommend import Recommendation as Recommendation
+from .sessions import Sessions as Sessions
+from .workers import scheduler as scheduler
+
+__version__: str

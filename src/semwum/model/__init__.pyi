@@ -1,0 +1,11 @@
+from .drift import Drift as Drift
+from .file import is_model as is_model
+from .graph import model_turtle as model_turtle
+from .mining import as_hierarchy as as_hierarchy
+from .mining import fit as fit
+from .mining import mine as mine
+from .model import Model as Model
+from .model import as_model as as_model
+from .model import load as load
+from .settings import Settings as Settings
+from .updating import update as update
