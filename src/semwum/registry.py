@@ -9,6 +9,15 @@ Factory = TypeVar("Factory")
 
 
 class Registry(Generic[Factory]):
+    """The similarities or recommenders of one kind, by name. `register` adds one of your own.
+
+    Examples
+    --------
+    >>> from semwum.similarity import page_similarities
+    >>> "sesm" in list(page_similarities)
+    True
+    """
+
     def __init__(self, kind: str, group: str, built_in: dict[str, Factory]) -> None:
         self.kind, self.group = kind, group
         self.built_in = frozenset(built_in)

@@ -120,3 +120,9 @@ def test_a_url_cannot_steer_the_terminal(cli, tmp_path):
     semwum.mine(events([["/a", "/b\x1b[2J"]] * 3)).save(tmp_path / "m")
     shown = cli("recommend", tmp_path / "m", "/a").out
     assert "/b" in shown and "\x1b" not in shown
+
+
+def test_the_seed_decides_the_random_choices():
+    table = events([["/a", "/b", "/c"], ["/a", "/c"], ["/b", "/a", "/d"]] * 9)
+    first, again, other = (semwum.mine(table, seed=seed).recommend(["/a"]) for seed in (1, 1, 2))
+    assert first == again != other

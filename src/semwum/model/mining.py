@@ -137,7 +137,7 @@ def fit(
     sessions = replace(sessions.over(placed.pages), visitors=marks, sizes=None)
     _, measure = settings.measures(placed, tree)
     audiences = find_audiences(sessions, placed, measure, settings.rfsc, settings.seed)
-    learned = Blend.learn(sessions, placed, audiences) if blend else None
+    learned = Blend.learn(sessions, placed, audiences, seed=settings.seed) if blend else None
     return Model(settings, sessions, placed, tree, audiences, learned, site=site)
 
 

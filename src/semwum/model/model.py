@@ -209,7 +209,8 @@ class Model(Contents):
         """
         if self.blend:
             return self
-        return replace(self, blend=Blend.learn(self.sessions, self.hierarchy, self.audiences))
+        blend = Blend.learn(self.sessions, self.hierarchy, self.audiences, seed=self.settings.seed)
+        return replace(self, blend=blend)
 
     def withholding(self, never: str | Sequence[str]) -> "Model":
         """This model without some pages, as if it had been mined with them under `never`.

@@ -42,9 +42,10 @@ class Blend:
         hierarchy: Hierarchy,
         audiences: Audiences,
         without: tuple[str, ...] = (),
+        seed: int = 0,
     ) -> "Blend":
         attributes, members = PageAttributes.of(hierarchy)
-        data = TrainingData(sessions, audiences.assignment, attributes, members, without)
+        data = TrainingData(sessions, audiences.assignment, attributes, members, without, seed)
         return cls(attributes, *train(data), without)
 
     @staticmethod

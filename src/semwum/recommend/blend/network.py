@@ -37,11 +37,11 @@ class GatingNetwork:
         return _gated(estimates, self._output(self._hidden(inputs)))
 
     @classmethod
-    def train(cls, samples: Samples) -> "GatingNetwork":
+    def train(cls, samples: Samples, seed: int = 0) -> "GatingNetwork":
         """Maximise each target's share of its query's scores. Overwrites `samples.inputs`."""
         estimates, inputs, weights = samples
         mean, scale = _standardise(inputs)
-        rng = np.random.default_rng(0)
+        rng = np.random.default_rng(seed)
         units = const.HIDDEN_UNITS
         hidden_weights = rng.standard_normal((units, len(inputs)), np.float32) / len(inputs) ** 0.5
         zeros = [(units, 1), (len(estimates), units), (len(estimates), 1)]

@@ -36,6 +36,7 @@ class TrainingData:
     attributes: PageAttributes
     members: csr_array  # attributes by pages
     without: tuple[str, ...]  # globs of the features to leave out
+    seed: int = 0
 
     def statistics(self, chosen: Ints) -> Statistics:
         """The statistics of some of the sessions, taken to be in order of time."""
@@ -55,7 +56,9 @@ def train(data: TrainingData) -> tuple[Statistics, dict[str, GatingNetwork]]:
         shared = share(pool, data)
         warm = [pool.submit(_fold_samples, shared, fold, queries // len(folds)) for fold in folds]
         cold = [pool.submit(_cold_start_samples, shared, number) for number in range(rounds)]
-        fits = [pool.submit(_fit, t, *(cold if t == "cold_start" else warm)) for t in TABLES]
+        fits = [
+            pool.submit(_fit, t, data.seed, *(cold if t == "cold_start" else warm)) for t in TABLES
+        ]
         counting = pool.submit(TrainingData.statistics, shared, np.arange(len(data.sessions)))
         warm, cold = [], []  # so that the samples are freed once they are learned
         *networks, stats = results([*fits, counting], "Learning to recommend")
@@ -64,7 +67,7 @@ def train(data: TrainingData) -> tuple[Statistics, dict[str, GatingNetwork]]:
 
 def _fold_samples(data: TrainingData, fold: Ints, most: int) -> SamplesByTask:
     """A run of sessions is held out, and those just before it count as the most recent."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(data.seed)
     stats = data.statistics(np.r_[fold.max() + 1 : len(data.sessions), : fold.min()])
     held_out, pages = data.sessions.take(fold), data.sessions.pages
 
@@ -88,11 +91,11 @@ def _fold_samples(data: TrainingData, fold: Ints, most: int) -> SamplesByTask:
 def _cold_start_samples(data: TrainingData, round_number: int) -> SamplesByTask:
     """Some pages are removed from most sessions, and the other sessions say what follows them."""
     sessions, pages = data.sessions, data.sessions.pages
-    seed, part = divmod(round_number, const.COLD_PARTS)
-    rng = np.random.default_rng(seed)
+    series, part = divmod(round_number, const.COLD_PARTS)
+    rng = np.random.default_rng(data.seed + series)
     new = rng.permutation(len(pages)) % const.COLD_PARTS == part
     latest = np.arange(len(sessions))[-const.COLD_SESSIONS :]
-    held_out = (latest + seed + part) % const.COLD_TEST_PARTS == 0
+    held_out = (latest + series + part) % const.COLD_TEST_PARTS == 0
     views = FirstViews(_without_pages(sessions.take(latest[~held_out]), new))
     priors = Priors.of(views, data.attributes, data.members)
     labelled = samples.cold_start_queries(sessions.take(latest[held_out]), new)
@@ -110,7 +113,7 @@ def _without_pages(sessions: Sessions, pages: Mask) -> Sessions:
     )
 
 
-def _fit(task: str, *found: SamplesByTask) -> GatingNetwork | None:
+def _fit(task: str, seed: int, *found: SamplesByTask) -> GatingNetwork | None:
     blocks = [block for some in found for block in some[task] if len(block.weights)]
     joined = [np.concatenate(arrays, axis=-2) for arrays in zip(*blocks, strict=True)]
-    return GatingNetwork.train(Samples(*joined)) if blocks else None
+    return GatingNetwork.train(Samples(*joined), seed) if blocks else None
