@@ -139,7 +139,10 @@ def test_a_session_of_a_table_goes_on_in_the_next(tmp_path):
 )
 def test_an_option_acts_as_in_mine_and_can_be_set_back(cli, days, tmp_path, options, reset):
     tagged = [v.line(f"{PAGES[0]}?utm_source=a", v.times[0] - 20, SEARCH) for v in visits(5)]
-    save(days[0].with_name("more.log"), [*tagged, line(PAGES[0], 5, "192.0.2.8", agent=CRAWLER)])
+    save(
+        days[0].with_name("more.log"),
+        [*tagged, *(line(page, 5, "192.0.2.8", agent=CRAWLER) for page in PAGES)],
+    )
     logs, nightly, once = days[0].parent, tmp_path / "nightly", tmp_path / "once"
 
     def state(path):

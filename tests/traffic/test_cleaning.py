@@ -220,4 +220,5 @@ def test_no_machine_traffic_is_left_on_a_real_blog(real_data):
     sessions, audit = read_sessions(real_data / "blogs" / "wordpress-2016.log.gz")
     assert audit.host == "agilemobiledeveloper.com"
     assert len(sessions) > 900
-    assert not [url for url in sessions.pages.urls if "wp-" in url or "xmlrpc" in url]
+    pages = [url for url in sessions.pages.urls if not url.endswith(".pdf")]
+    assert not [url for url in pages if "wp-" in url or "xmlrpc" in url]

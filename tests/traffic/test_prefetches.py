@@ -90,6 +90,7 @@ DATA = {
     "/a?_data=routes%2Fa&page=2": "/a?page=2",
     "/_root.data": "/",
     "/a/b.data?_routes=routes%2Fb": "/a/b",
+    "/_next/data/Zk3/cat/2.json?page=2&id=2": "/cat/2?page=2",
     "/page-data/app-data.json": None,
     "/a/report.dataset": None,
 }
@@ -117,3 +118,8 @@ def test_a_site_that_prefetches_its_data_is_read_from_referrers_and_said_to_be(r
     caplog.set_level("INFO", "semwum")
     assert paths(read(log_of(VISITS, lines))[0]) == truth(VISITS)
     assert "the log cannot show" in caplog.text
+
+
+def test_a_file_that_is_only_named_like_a_pages_data(read):
+    files = [v.line("/sets/iris.data", v.times[-1] + 30, v.pages[-1]) for v in VISITS]
+    assert paths(read(log_of(VISITS) + files)[0]) == truth(VISITS)

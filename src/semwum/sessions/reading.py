@@ -108,7 +108,7 @@ class Reading:
 
     def broken_links(self) -> list[BrokenLink] | None:
         """The missing URLs that people were led to; None if the input has no referrers."""
-        if not self.views["source"].count():
+        if not self.views["referrer_kind"].count():
             return None
         columns = [field.name for field in fields(BrokenLink)]
         return [BrokenLink(*row) for row in self.traffic.broken_links.select(columns).rows()]
@@ -161,7 +161,7 @@ def read_views(inputs: Inputs, settings: LogSettings = _DEFAULTS) -> tuple[pl.Da
     public = reading.traffic.pages.select(pl.when(pl.col("withheld").is_null()).then("url"))
     views = pl.concat([reading.views, _NO_REFERRERS], how="diagonal").select(
         visitor_digests(),
-        pl.col("person").min().over("address"),  # an address is one person, whatever its agents
+        "person",
         "time",
         page=public.to_series()[reading.views["page"]],
         referrer=pl.col("logged_referrer").replace(["-", ""], None),

@@ -4,12 +4,12 @@
 requests, whose columns are in `schema` and `url_table`. `judging` then takes the whole history:
 
 1. `views` follows the `referrers`, and drops `background` calls, `prefetches`, `proxies` and
-   `robots`, after splitting `shared_addresses`.
+   `robots` and their `fleets`, after splitting `shared_addresses`.
 2. `hosts` picks the site, and `parameters` and `page_names` say which page each URL shows.
 3. `path_completion` restores the views that left no line.
-4. `privacy` and `gone` say which pages may be named and recommended.
+4. `privacy` counts `people` and says which pages may be named; `gone` finds the missing.
 
-`kinds`, `roles`, `frameworks` and `channels` hold what names suggest. `storing` packs a history for
+`kinds`, `purposes`, `frameworks` and `channels` hold what names suggest. `storing` packs a history for
 a model file. `arrivals`, `broken` and `explaining` report on the `result`.
 """
 

@@ -1,3 +1,5 @@
+from .access import MIN_VISITORS as MIN_VISITORS
+from .access import Access as Access
 from .arrivals import CHANNELS as CHANNELS
 from .arrivals import POOLED as POOLED
 from .batch import Job as Job
@@ -9,8 +11,6 @@ from .explaining import UrlExplanation as UrlExplanation
 from .explaining import explain_url as explain_url
 from .history import History as History
 from .judging import judge as judge
-from .levels import MIN_VISITORS as MIN_VISITORS
-from .levels import Access as Access
 from .privacy import WITHHELD as WITHHELD
 from .privacy import judge_by_name as judge_by_name
 from .result import Traffic as Traffic

@@ -4,8 +4,8 @@ import polars as pl
 
 from semwum.columns import first_of
 from semwum.logs import IP
-from semwum.traffic.channels import source_kinds
-from semwum.traffic.levels import MIN_VISITORS
+from semwum.traffic.access import MIN_VISITORS
+from semwum.traffic.channels import referrer_kinds
 from semwum.urls import holds_secret
 
 POOLED = "(other)"
@@ -27,9 +27,9 @@ def describe_arrivals(
 
     A value is null where the log does not show it. `names` spells the digests of hosts and tags.
     """
-    kind, tag, host = pl.col("source"), pl.col("utm_source"), pl.col("referrer_host")
+    kind, tag, host = pl.col("referrer_kind"), pl.col("utm_source"), pl.col("referrer_host")
     tags = pl.DataFrame({"digest": firsts["utm_source"].drop_nulls().unique()})
-    kinds = source_kinds(
+    kinds = referrer_kinds(
         pl.Series([names.get(digest) for digest in tags["digest"]], dtype=pl.String)
     )
     # Assistants tag their links with their own host, and often send no referrer.

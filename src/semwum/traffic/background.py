@@ -25,8 +25,8 @@ def was_opened() -> pl.Expr:
     """Whether a request shows by itself that a person looked at what it fetched."""
     led_late = pl.col("led_at") - pl.col("time") > PROMPT
     led = pl.col("led_at").is_not_null() & (~pl.col("prompt") | led_late)
-    arrived = (pl.col("source") == "search") & pl.col("kind").is_null()
-    is_navigation = (pl.col("fetch") == "document") & ~pl.col("prefetch")
+    arrived = (pl.col("referrer_kind") == "search") & pl.col("kind").is_null()
+    is_navigation = (pl.col("fetch") == "navigation") & ~pl.col("prefetch")
     return (led | pl.col("clicked_from") | arrived | is_navigation).fill_null(False)
 
 
@@ -43,7 +43,7 @@ def judge_targets(served: pl.DataFrame, posts: pl.DataFrame, urls: pl.DataFrame)
     `posts` are the requests that sent forms. The verdicts are `is_page`, and `automatic` for one
     that is mostly fetched unchosen. A page may be both, since it may be prefetched.
     """
-    described = urls.unique("target").select("target", "kind", "document", "as_page", *TEMPLATES)
+    described = urls.unique("target").select("target", "kind", "is_file", "as_page", *TEMPLATES)
     targets = _evidence(served).join(described, "target")
     for template in TEMPLATES:
         targets = targets.with_columns(_template_verdict(template).alias(f"by_{template}"))
@@ -83,7 +83,7 @@ def _evidence(served: pl.DataFrame) -> pl.DataFrame:
     is_repeat = (pl.col("target") == pl.col("target").shift()) & (
         pl.col("parent") == pl.col("parent").shift()
     )
-    would_load = ~pl.col("document") & (loading_share(served) >= 0.5)
+    would_load = ~pl.col("is_file") & (loading_share(served) >= 0.5)
     stayed = (pl.col("stayed") & would_load) | (is_repeat | is_repeat.shift(-1)).fill_null(False)
     is_announced = pl.col("prefetch") | (pl.col("fetch") == "data")
     signs = served.select(
@@ -91,7 +91,7 @@ def _evidence(served: pl.DataFrame) -> pl.DataFrame:
         opened=was_opened(),
         linked=is_linked & ~is_announced.fill_null(False),
         unchosen=is_linked & (pl.col("prompt") | stayed | is_tiny) & ~was_opened(),
-        searched=pl.col("source") == "search",
+        searched=pl.col("referrer_kind") == "search",
         announced=is_announced,  # as a page, by a header or a framework
     )
     signs = signs.with_columns(pl.col("unchosen") & pl.col("linked"))

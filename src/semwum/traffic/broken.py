@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from semwum.traffic.access import MIN_VISITORS
 from semwum.traffic.arrivals import public_names
-from semwum.traffic.levels import MIN_VISITORS
 from semwum.traffic.robots import misconduct
 from semwum.traffic.schema import MISSING, SERVED
 
@@ -32,7 +32,7 @@ def missing_requests(
     """
     missing = rows.filter(
         pl.col("status").is_in(MISSING),
-        pl.col("source") != "none",
+        pl.col("referrer_kind") != "none",
         pl.col("referrer_host").is_not_null(),
     )
     # Someone who comes only to a missing page is a person if their browser loads its assets.
@@ -43,9 +43,11 @@ def missing_requests(
     unwanted.append(
         requests["visitor"].filter(requests["reason"].cast(pl.String).str.starts_with("robot"))
     )
-    people = pl.concat(
-        [views["visitor"], others.filter(~others.is_in(pl.concat(unwanted).implode()))]
+    # A shared address was split in `views`, but not in the history.
+    visitors = requests["visitor"].filter(
+        requests["history_row"].is_in(views["history_row"].implode())
     )
+    people = pl.concat([visitors, others.filter(~others.is_in(pl.concat(unwanted).implode()))])
     served = (
         requests.filter(pl.col("status").is_in(SERVED)).group_by("url").agg(served=pl.max("time"))
     )
@@ -90,6 +92,7 @@ def broken_links(
             pl.col("referrer_host").replace_strict(hosts, default=None, return_dtype=pl.String)
         ),
         referrer=pl.when(is_own).then("referrer"),
+        from_page=pl.when(is_own).then(urls["page"][missing["referrer"]]),
     )
     missing = missing.with_columns(leads=pl.n_unique("visitor").over("target", "linking"))
     # In each group the first row is then of the named page that led most people.
@@ -102,7 +105,7 @@ def broken_links(
         url_row=pl.first("url"),
         linked_from=pl.first("linking"),
         referrer_row=pl.first("referrer"),
-        linking_pages=pl.col("referrer").drop_nulls().n_unique(),
+        linking_pages=pl.col("from_page").drop_nulls().n_unique(),
         visitors=pl.n_unique("visitor"),
         people=pl.n_unique("person"),
         requests=pl.len(),

@@ -5,7 +5,7 @@ from urllib.parse import unquote_plus
 import polars as pl
 
 from semwum.columns import first_of
-from semwum.traffic.schema import SOURCE
+from semwum.traffic.schema import REFERRER_KIND
 
 _COUNTRY = r"\.[a-z]{2,3}(?:\.[a-z]{2})?"
 # Hosts, and the ids by which Android apps name themselves. The first kind that fits holds.
@@ -34,14 +34,14 @@ _CLICK_IDS = {"gclid": "google ads", "msclkid": "microsoft ads"}
 _LONGEST_TAG = 100
 
 
-def source_kinds(hosts: pl.Series) -> pl.Series:
-    """The SOURCE of each host: a search engine, a social site, an AI assistant or another link."""
+def referrer_kinds(hosts: pl.Series) -> pl.Series:
+    """The REFERRER_KIND of each host: search engine, social site, AI assistant or other link."""
     host = pl.lit(hosts)
     kinds = {
         kind: host.str.contains(rf"(?xi)^(?:www\.|m\.)?(?:{pattern})(?::\d+)?$")
         for kind, pattern in _HOSTS.items()
     }
-    return pl.select(first_of(kinds | {"link": host.is_not_null()}, SOURCE)).to_series()
+    return pl.select(first_of(kinds | {"link": host.is_not_null()}, REFERRER_KIND)).to_series()
 
 
 def campaign_tags(urls: pl.Series) -> pl.DataFrame:

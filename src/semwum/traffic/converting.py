@@ -47,14 +47,14 @@ def history_of_views(
     )
     # A page that had gone was served, and then missing.
     end = views["time"].drop_nulls().to_numpy().max(initial=0)
-    answers = [
+    responses = [
         pl.DataFrame({"url": np.flatnonzero(gone)}).with_columns(
             role=pl.lit("crawl"), time=end - 1 + step, status=status, order=-1
         )
         for step, status in enumerate([200, 404])
     ]
     parts = [
-        part.cast({name: REQUESTS[name] for name in part.columns}) for part in [rows, *answers]
+        part.cast({name: REQUESTS[name] for name in part.columns}) for part in [rows, *responses]
     ]
     return History.of(
         pl.concat(parts, how="diagonal"), table, {site: host} if site and host else {}, dropped

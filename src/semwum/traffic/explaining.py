@@ -48,7 +48,10 @@ def explain_url(url: str, traffic: Traffic, settings: LogSettings) -> UrlExplana
     judged = next(traffic.log.targets.filter(target=found["target"]).iter_rows(named=True), None)
     pages = traffic.pages.filter(found["is_page"], digest=pl.lit(found["page"], pl.UInt64))
     page = next(pages.iter_rows(named=True), None)
-    reasons = traffic.log.requests.filter(target=found["target"])["reason"].cast(pl.String)
+    is_kept = pl.col("history_row").is_in(traffic.views.drop_nulls("url")["history_row"].implode())
+    outcome = pl.when(is_kept).then(pl.lit("view")).otherwise(pl.lit("other host or excluded page"))
+    requests = traffic.log.requests.filter(target=found["target"])
+    reasons = requests.select(pl.col("reason").cast(pl.String).fill_null(outcome)).to_series()
     shown = page["url"] if page else None
     overrule = ["`exclude=` leaves it out." if found["is_page"] else "`as_pages=` makes it a page."]
     if page and page["withheld"]:
@@ -63,9 +66,7 @@ def explain_url(url: str, traffic: Traffic, settings: LogSettings) -> UrlExplana
         why=_why(named["kind"], judged, found["is_page"]),
         page=shown,
         evidence={phrase: judged[name] for name, phrase in _EVIDENCE.items()} if judged else {},
-        outcomes=dict(
-            reasons.fill_null("view").value_counts().sort("count", "reason", descending=True).rows()
-        ),
+        outcomes=dict(reasons.value_counts().sort("count", "reason", descending=True).rows()),
         ignored_parameters=ignored,
         withheld=_withheld(page) if page else None,
         overrule=overrule,

@@ -1,5 +1,6 @@
 """JavaScript frameworks fetch only a page's data when its link is clicked. This names the page."""
 
+from collections import Counter
 from urllib.parse import unquote, unquote_plus
 
 import polars as pl
@@ -51,6 +52,10 @@ def _without_route_parameters(page: str | None) -> str | None:
     if page is None:
         return None
     path, _, query = page.partition("?")
-    segments = unquote(path).split("/")
-    kept = [one for one in query.split("&") if unquote_plus(one.partition("=")[2]) not in segments]
+    segments, kept = Counter(unquote(path).split("/")), list[str]()
+    for parameter in reversed(query.split("&")):  # the route's come last, one for each segment
+        value = unquote_plus(parameter.partition("=")[2])
+        segments[value] -= 1
+        if segments[value] < 0:
+            kept.insert(0, parameter)
     return f"{path}?{'&'.join(kept)}" if kept else path

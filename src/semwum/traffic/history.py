@@ -2,6 +2,7 @@
 
 Pages, robots and sessions are judged from the whole history each time. Since merging two histories
 is a union of sets, lines may arrive in any order, in any number of runs, and more than once.
+Only a page with an asset's name needs its style sheet's line in the same block.
 """
 
 from collections import Counter
@@ -92,7 +93,12 @@ class History:
                 moments(new, "address", "agent").implode()
             )
             unwanted |= ~is_converted & pl.lit(again)
-        return self.without(unwanted, "duplicate")
+        found = self.requests.select(unwanted.fill_null(False)).to_series()
+        return replace(
+            self,
+            requests=self.requests.filter(~found),
+            dropped=self.dropped + Counter(duplicate=int(found.sum())),
+        )
 
     def without(self, unwanted: pl.Expr, reason: str) -> "History":
         """The history less some rows, whose lines are counted as dropped for a reason."""
@@ -130,8 +136,8 @@ def _sorted_places(rows: pl.DataFrame, chosen: pl.Series) -> pl.Series:
     )
     order = np.argsort(rows.select(moment).to_series().to_numpy(), kind="stable")
     places = pl.Series(order[chosen.to_numpy()[order]], dtype=pl.UInt32)
-    by_time = pl.DataFrame({"visitor": rows["visitor"][places], "place": places})
-    return by_time.sort("visitor", maintain_order=True)["place"]
+    by_time = pl.DataFrame({"visitor": rows["visitor"][places], "row": places})
+    return by_time.sort("visitor", maintain_order=True)["row"]
 
 
 def _repeats(requests: pl.DataFrame) -> pl.Series:

@@ -16,23 +16,26 @@ class HostChoice:
     name: str | None
     digest: int | None
     names: list[str]  # of all the log's own hosts, the busiest first
-    hosts: list[int]  # the logged ones to drop
-    sites: list[int]  # the same, of those that referrers name
-    targets: list[int]  # the URLs that only those sites are known to have
+    other_hosts: list[int]  # the logged ones to drop
+    other_sites: list[int]  # the same, of those that referrers name
+    other_targets: list[int]  # the URLs that only those sites are known to have
 
     def is_other(self) -> pl.Expr:
         """Whether a view, with its `host`, `site` and `target`, is another site's."""
         host, site = pl.col("host"), pl.col("site")
-        by_page = pl.when(host.is_null()).then(pl.col("target").is_in(self.targets))
-        by_site = pl.when(host.is_null()).then(site.is_in(self.sites))
-        return pl.coalesce(host.is_in(self.hosts), by_site, by_page).fill_null(False)
+        by_page = pl.when(host.is_null()).then(pl.col("target").is_in(self.other_targets))
+        by_site = pl.when(host.is_null()).then(site.is_in(self.other_sites))
+        return pl.coalesce(host.is_in(self.other_hosts), by_site, by_page).fill_null(False)
 
 
-def choose_host(views: pl.DataFrame, hosts: dict[int, str], wanted: str | None) -> HostChoice:
-    """The site to keep, from people's views with their `host`, `site`, `target` and `home`."""
+def choose_host(views: pl.DataFrame, spelled: dict[int, str], wanted: str | None) -> HostChoice:
+    """The site to keep, from people's views with their `host`, `site`, `target` and `home`.
+
+    `host` is as logged, `site` is as referrers tell it, and `spelled` has the name of each.
+    """
     own = pl.coalesce("host", "site").alias("own")
     totals = views.select(own).drop_nulls().group_by("own").len()
-    ranked = sorted((-count, hosts.get(digest, ""), digest) for digest, count in totals.rows())
+    ranked = sorted((-count, spelled.get(digest, ""), digest) for digest, count in totals.rows())
     digests = {name: digest for _, name, digest in ranked if name}
     names = list(digests)
     if wanted not in (None, ALL_HOSTS) and len(views) and not names:

@@ -9,9 +9,10 @@ from semwum.traffic.gone import gone_pages
 from semwum.traffic.history import History
 from semwum.traffic.hosts import HostChoice, choose_host
 from semwum.traffic.page_names import page_urls, with_pages
-from semwum.traffic.parameters import idle_parameters
+from semwum.traffic.parameters import ignored_parameters
 from semwum.traffic.path_completion import in_visit_order, restored_views
-from semwum.traffic.privacy import judge_pages, with_people
+from semwum.traffic.people import with_people
+from semwum.traffic.privacy import judge_pages
 from semwum.traffic.referrers import PROMPT
 from semwum.traffic.result import Traffic
 from semwum.traffic.schema import REDIRECTED, ROBOTS, SERVED
@@ -23,8 +24,18 @@ from semwum.wording import counted
 _INFERRED_SHARE = 0.05  # of the views, from which the user is told that the log shows too little
 _VIEW_COLUMNS = [
     *("visitor", "address", "agent", "client", "network", "session", "time", "order", "role"),
-    *("host", "url", "bytes", "source", "referrer_host", "referrer", "target", "home", "site"),
-    *("place", "parent", "came_from", "fetch", "after_form", "line", "logged_referrer"),
+    *(
+        "host",
+        "url",
+        "bytes",
+        "referrer_kind",
+        "referrer_host",
+        "referrer",
+        "target",
+        "home",
+        "site",
+    ),
+    *("history_row", "parent", "came_from", "fetch", "after_form", "line", "logged_referrer"),
     *("device", "utm_source", "utm_campaign"),
 ]
 
@@ -43,11 +54,11 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     tally.count(log.requests, log.requests["reason"])
 
     views, host = _of_one_site(log.views, events, urls, history.names, settings.host, tally)
-    idle = idle_parameters(views, urls, settings.keep_params, settings.drop_params)
-    urls = with_pages(urls, idle, log.pages, events["url"])
+    ignored = ignored_parameters(views, urls, settings.keep_params, settings.drop_params)
+    urls = with_pages(urls, ignored, log.pages, events["url"])
     views = _completed(views, log, urls, host)
     views, kept = _wanted(views, log, urls, tally)
-    pages = _pages(views, urls, _answers(log.requests, history.crawls, urls, host))
+    pages = _pages(views, urls, _responses(log.requests, history.crawls, urls, host))
     _note_blind_spots(log, views)
     places = pl.int_range(len(pages), dtype=pl.Int32, eager=True)
     views = views.with_columns(
@@ -81,11 +92,13 @@ def _completed(
 ) -> pl.DataFrame:
     """The views with their `page` and `from_page`, and among them those that left no line."""
     targets = urls.unique("target").sort("target")
-    is_ours = pl.col("is_page") & ~pl.col("target").is_in(host.targets)
+    is_ours = pl.col("is_page") & ~pl.col("target").is_in(host.other_targets)
     pages = targets.select(pl.when(is_ours).then("page")).to_series()
 
     def with_source(rows: pl.DataFrame, site: str) -> pl.DataFrame:
-        source = pl.when(~pl.col(site).is_in([*host.hosts, *host.sites])).then("came_from")
+        source = pl.when(~pl.col(site).is_in([*host.other_hosts, *host.other_sites])).then(
+            "came_from"
+        )
         return rows.with_columns(from_page=pages[rows.select(source).to_series()])
 
     views = with_source(views, "referrer_host").with_columns(
@@ -116,7 +129,7 @@ def _wanted(
         )
         views = views.filter(~is_excluded)
     # The line of a prefetch that was then opened is that view's.
-    prefetched = log.requests["place"].filter(log.requests["reason"] == "prefetch")
+    prefetched = log.requests["history_row"].filter(log.requests["reason"] == "prefetch")
     opened = int(
         views["parent"].filter(views["url"].is_null()).unique().is_in(prefetched.implode()).sum()
     )
@@ -124,10 +137,14 @@ def _wanted(
     return with_people(views), views["url"].count() + opened
 
 
-def _answers(
+def _responses(
     requests: pl.DataFrame, crawls: pl.DataFrame, urls: pl.DataFrame, host: HostChoice
 ) -> pl.DataFrame:
-    """How the site's pages were answered, and where redirects led. Like successes are merged."""
+    """How the site's pages were answered, by GETs and HEADs. Like successes are merged.
+
+    A row has `page`, `url`, `client`, `address`, `status` and `time`. A redirect that was followed
+    is `redirected_to_self`, as from HTTP to HTTPS, or `redirected_away`.
+    """
     status, columns = pl.col("status"), ["url", "host", "client", "status", "time", "address"]
     asked = requests.select(*columns, "visitor", "target").filter(requests["method"] != "other")
     landing = pl.when(~status.is_in(REDIRECTED)).then(
@@ -140,28 +157,30 @@ def _answers(
         )
         arrived &= status.is_in(REDIRECTED) & landed["status"].is_in(SERVED)
         is_same = landed["target"] == pl.col("target")
-        asked = asked.with_columns(came_back=arrived & is_same, led_elsewhere=arrived & ~is_same)
+        asked = asked.with_columns(
+            redirected_to_self=arrived & is_same, redirected_away=arrived & ~is_same
+        )
     served = (
         asked.filter(status.is_in(SERVED)).group_by("url", "host").agg(pl.max("time", "status"))
     )
-    nowhere = pl.DataFrame(schema={"came_back": pl.Boolean, "led_elsewhere": pl.Boolean})
+    nowhere = pl.DataFrame(schema={"redirected_to_self": pl.Boolean, "redirected_away": pl.Boolean})
     parts = [asked.filter(~status.is_in(SERVED)), served, crawls.select(columns), nowhere]
-    answers = pl.concat(parts, how="diagonal").filter(
-        ~pl.col("host").is_in(host.hosts).fill_null(False)
+    responses = pl.concat(parts, how="diagonal").filter(
+        ~pl.col("host").is_in(host.other_hosts).fill_null(False)
     )
     is_page_name = urls["kind"].is_null() | urls["is_page"]
-    answers = answers.filter(is_page_name[answers["url"]])
-    return answers.with_columns(
-        pl.col(nowhere.columns).fill_null(False), page=urls["page"][answers["url"]]
+    responses = responses.filter(is_page_name[responses["url"]])
+    return responses.with_columns(
+        pl.col(nowhere.columns).fill_null(False), page=urls["page"][responses["url"]]
     )
 
 
-def _pages(views: pl.DataFrame, urls: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
+def _pages(views: pl.DataFrame, urls: pl.DataFrame, responses: pl.DataFrame) -> pl.DataFrame:
     spellings = urls.with_row_index("url").filter(
         "is_page", pl.col("page").is_in(views["page"].unique().implode())
     )
-    pages = judge_pages(views, answers, spellings).join(page_urls(spellings, views), "page")
-    pages = pages.with_columns(gone=pl.col("page").is_in(gone_pages(answers).implode()))
+    pages = judge_pages(views, responses, spellings).join(page_urls(spellings, views), "page")
+    pages = pages.with_columns(gone=pl.col("page").is_in(gone_pages(responses).implode()))
     return pages.rename({"page": "digest"}).sort("sort_key", "digest", nulls_last=True)
 
 

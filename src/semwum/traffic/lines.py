@@ -1,4 +1,9 @@
-"""From a block of log lines to requests: all that can be decided from a line alone."""
+"""From a block of log lines to requests: all that can be decided from a line alone.
+
+The parser's columns include `who`, `client` and `forwarded` (addresses as logged), `type` (the
+response's Content-Type), `purpose` (Sec-Purpose), `destination` (Sec-Fetch-Dest) and S3's
+`operation`. They are replaced here by those of `schema`.
+"""
 
 import polars as pl
 
@@ -19,7 +24,7 @@ from semwum.logs import (
 from semwum.traffic.addresses import describe_addresses
 from semwum.traffic.agents import describe_agents
 from semwum.traffic.batch import Batch, Job
-from semwum.traffic.channels import campaign_tags, source_kinds
+from semwum.traffic.channels import campaign_tags, referrer_kinds
 from semwum.traffic.frameworks import pages_of_data
 from semwum.traffic.kinds import classify, is_other_content
 from semwum.traffic.schema import (
@@ -28,11 +33,11 @@ from semwum.traffic.schema import (
     METHOD,
     MISSING,
     REDIRECTED,
+    REFERRER_KIND,
     REQUESTS,
     ROBOTS,
     ROLE,
     SERVED,
-    SOURCE,
 )
 from semwum.traffic.tally import REASON, Tally
 from semwum.urls import MAX_URL_BYTES, covered
@@ -41,7 +46,7 @@ _NAVIGATIONS = ["document", "iframe", "frame", "fencedframe", "empty"]  # values
 _STYLESHEET = r"(?i)\.css(?:\?|$)"
 _ICON = r"/(?:favicon|apple-touch-icon)"  # fetched for whatever a tab shows, even JSON
 _VISITOR_COLUMNS = ["visitor", "address", "agent", "client", "network", "time", "offset", "order"]
-_REFERRER_COLUMNS = ["source", "referrer_host", "referrer"]
+_REFERRER_COLUMNS = ["referrer_kind", "referrer_host", "referrer"]
 
 
 def read_block(job: Job, block: Block, order: int) -> Batch:
@@ -120,12 +125,14 @@ def _with_urls(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.D
         source = per_distinct(
             host.to_frame("host"),
             ["host"],
-            lambda hosts: source_kinds(hosts["host"]).to_frame("source"),
-        )["source"]
+            lambda hosts: referrer_kinds(hosts["host"]).to_frame("referrer_kind"),
+        )["referrer_kind"]
         linked = pl.select(pl.when(source != "search").then("/" + pl.lit(path).fill_null("")))
         spellings.append(_spellings(linked.to_series(), False))
         return pl.select(
-            source=pl.coalesce(source, first_of({"none": logged.is_not_null()}, SOURCE)),
+            referrer_kind=pl.coalesce(
+                source, first_of({"none": logged.is_not_null()}, REFERRER_KIND)
+            ),
             referrer_host=batch.host_digests(host),
             referrer=spellings[-1]["hash"],
         )
@@ -165,7 +172,7 @@ def _requests(lines: pl.DataFrame, chosen: pl.Series, job: Job) -> pl.DataFrame:
     # When Next.js shows a page from prefetched data, it asks for that data's headers again.
     is_click = pl.col("is_data") & (pl.col("method") == "HEAD") & pl.col("purpose").is_null()
     fetches = {
-        "document": is_click | (destination == "document"),
+        "navigation": is_click | (destination == "document"),
         "data": pl.col("is_data"),
         "frame": destination.str.ends_with("frame"),
     }
@@ -185,11 +192,11 @@ def _requests(lines: pl.DataFrame, chosen: pl.Series, job: Job) -> pl.DataFrame:
 
 def _loads(lines: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
     is_missing = pl.col("status").is_in(MISSING) & ~pl.col("is_icon")
-    is_stray = (pl.col("status") >= 400) & (pl.col("source") == "none") & ~pl.col("is_icon")
+    is_stray = (pl.col("status") >= 400) & (pl.col("referrer_kind") == "none") & ~pl.col("is_icon")
     loads = _select(
         lines,
         pl.lit(chosen) & ~is_stray.fill_null(False),
-        *(*_VISITOR_COLUMNS, "source", "referrer_host"),
+        *(*_VISITOR_COLUMNS, "referrer_kind", "referrer_host"),
         url=pl.when(is_missing).then("url"),
         status=pl.when(is_missing).then("status"),
         referrer=pl.when(~pl.col("is_icon")).then("referrer"),
@@ -208,7 +215,7 @@ def _crawls(lines: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
 
 
 def latest_crawls(crawls: pl.DataFrame) -> pl.DataFrame:
-    """The last of each day's like answers to declared robots."""
+    """The last of each day's like responses to declared robots."""
     day = (pl.col("time") // DAY).alias("day")
     alike = crawls.sort("time").group_by("url", "host", "client", "status", day)
     return alike.last().drop("day")

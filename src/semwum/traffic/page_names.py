@@ -8,14 +8,14 @@ from semwum.urls import page_digest, page_key, parameter_names, shown_url, text_
 
 
 def with_pages(
-    urls: pl.DataFrame, idle: pl.DataFrame, targets: pl.Series, tabled: pl.Series
+    urls: pl.DataFrame, ignored: pl.DataFrame, targets: pl.Series, tabled: pl.Series
 ) -> pl.DataFrame:
     """Add each URL's `page` digest, whether it `is_page`, and how it is `shown`.
 
-    `idle` are the parameters that name no page, `targets` the log's URLs that are pages, and
+    `ignored` are the parameters that name no page, `targets` the log's URLs that are pages, and
     `tabled` the rows that event tables name.
     """
-    dropped = idle.group_by("url").agg(pl.sum("pair"), idle="name")
+    dropped = ignored.group_by("url").agg(pl.sum("pair"), ignored="name")
     urls = urls.with_row_index("url").join(dropped, "url", "left", maintain_order="left")
     is_page = pl.col("target").is_in(targets.implode())
     urls = urls.with_columns(
@@ -23,12 +23,14 @@ def with_pages(
         is_page=is_page | pl.col("url").is_in(tabled.unique().implode()),
     )
     queried = urls.filter("is_page", pl.col("parameters").is_not_null()).drop_nulls("text")
-    texts = [_shown(*row) for row in queried["text", "idle", "page"].rows()]
+    texts = [_shown(*row) for row in queried["text", "ignored", "page"].rows()]
     shown = urls["text"].clone().scatter(queried["url"], pl.Series(texts, dtype=pl.String))
     # A flag was set by an earlier run's globs where the text is lost, so a known text outranks it.
     has_text = pl.col("text").is_not_null()
     stale = ~has_text & has_text.any().over("page") if urls["text"].has_nulls() else pl.lit(False)
-    return urls.with_columns(pl.col(*GLOB_FLAGS) & ~stale, shown=shown).drop("url", "pair", "idle")
+    return urls.with_columns(pl.col(*GLOB_FLAGS) & ~stale, shown=shown).drop(
+        "url", "pair", "ignored"
+    )
 
 
 def page_urls(spellings: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
@@ -43,8 +45,8 @@ def page_urls(spellings: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
     return spellings.select("page").unique().join(named, "page", "left")
 
 
-def _shown(text: str, idle: list[int] | None, page: int) -> str | None:
-    """A URL less its idle parameters; None if it was stored without one that now names the page."""
-    if idle:
-        text = shown_url(text, drop=[n for n in parameter_names(text) if text_digest(n) in idle])
+def _shown(text: str, ignored: list[int] | None, page: int) -> str | None:
+    """A URL less its ignored parameters; None if it was stored without one that now counts."""
+    if ignored:
+        text = shown_url(text, drop=[n for n in parameter_names(text) if text_digest(n) in ignored])
     return text if page_digest(text) == page else None

@@ -17,7 +17,7 @@ _FIRM_COMPARISONS = 10
 _MANY_PATHS = 3
 
 
-def idle_parameters(
+def ignored_parameters(
     views: pl.DataFrame, urls: pl.DataFrame, keep: Sequence[str], drop: Sequence[str]
 ) -> pl.DataFrame:
     """The `url`, `name` and `pair` of each parameter in the URL table that names no page."""
@@ -29,7 +29,7 @@ def idle_parameters(
     uses = _compared(parameters.drop("url").unique().join(viewed, "key"), viewed)
     by_path = uses.group_by("name", "path").agg(_counts())
     verdicts = uses.group_by("name", "prior").agg(_counts())
-    verdicts = verdicts.select("name", "prior", idle=_is_idle(_sizes_vary(viewed)))
+    verdicts = verdicts.select("name", "prior", ignored=_is_ignored(_sizes_vary(viewed)))
     # One name may serve two ends, so a path where it plainly changes the page keeps it.
     exceptions = by_path.filter(_mostly("differing"), pl.col("values") >= 2).select(
         "name", "path", naming=True
@@ -38,9 +38,9 @@ def idle_parameters(
         exceptions, ["name", "path"], "left"
     )
     name, prior = pl.col("name"), pl.col("prior")
-    is_idle = pl.col("idle").fill_null(prior <= ParameterPrior.UNLIKELY)
-    is_idle &= pl.col("naming").is_null() | (prior <= ParameterPrior.UNLIKELY)
-    overruled = (is_idle & ~name.is_in(_digests(keep))) | name.is_in(_digests(drop))
+    is_ignored = pl.col("ignored").fill_null(prior <= ParameterPrior.UNLIKELY)
+    is_ignored &= pl.col("naming").is_null() | (prior <= ParameterPrior.UNLIKELY)
+    overruled = (is_ignored & ~name.is_in(_digests(keep))) | name.is_in(_digests(drop))
     return parameters.filter(overruled).select("url", "name", "pair")
 
 
@@ -51,7 +51,7 @@ def _digests(names: Sequence[str]) -> pl.Series:
 def _viewed(views: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     """For each `key`: its views, its median size, and its arrivals from search engines."""
     keyed = views.select(
-        "bytes", key=urls["key"][views["url"]], searched=pl.col("source") == "search"
+        "bytes", key=urls["key"][views["url"]], searched=pl.col("referrer_kind") == "search"
     )
     return keyed.group_by("key").agg(pl.sum("searched"), size=pl.median("bytes"), views=pl.len())
 
@@ -67,7 +67,7 @@ def _compared(uses: pl.DataFrame, viewed: pl.DataFrame) -> pl.DataFrame:
 
     Failing that URL, it is compared with the most viewed one that has another value.
     """
-    uses = uses.with_columns(rest=pl.col("key") - pl.col("pair"))
+    uses = uses.with_columns(rest=pl.col("key") - pl.col("pair"))  # the key without it
     sizes = viewed.select("key", "size", "views")
     uses = uses.join(sizes, left_on="rest", right_on="key", how="left", suffix="_without")
     uses = uses.join(sizes, left_on="path", right_on="key", how="left", suffix="_bare")
@@ -91,6 +91,11 @@ def _compared(uses: pl.DataFrame, viewed: pl.DataFrame) -> pl.DataFrame:
 
 
 def _counts() -> list[pl.Expr]:
+    """Over a parameter's URLs: how many were `compared`, and were the `same` size or `differing`.
+
+    `omitted` is the share whose URL was also viewed without the parameter, and `optional` the
+    share where that or the bare path was.
+    """
     return [
         pl.sum("same", "searched"),
         (~pl.col("same")).sum().alias("differing"),
@@ -106,22 +111,23 @@ def _mostly(outcome: str, least: int = _COMPARISONS) -> pl.Expr:
     return (pl.col("compared") >= least) & (pl.col(outcome) >= _MAJORITY * pl.col("compared"))
 
 
-def _is_idle(sizes_vary: bool) -> pl.Expr:
+def _is_ignored(sizes_vary: bool) -> pl.Expr:
+    """Whether a parameter names no page, by its `_counts` and its prior."""
     prior, on_many_paths = pl.col("prior"), pl.col("paths") >= _MANY_PATHS
     is_optional = pl.col("optional") >= 0.5
     is_needed = (pl.col("omitted") == 0) & (pl.col("values") >= 2) & ~on_many_paths
     names_pages = is_needed & (_mostly("differing") | (pl.col("searched") >= 2))
     if sizes_vary:
-        neutral = _mostly("same") & (is_optional | on_many_paths)
-        likely = _mostly("same", _FIRM_COMPARISONS) & (pl.col("omitted") >= 0.5)
-        likely &= pl.col("differing") <= pl.col("compared") / 10
+        if_neutral = _mostly("same") & (is_optional | on_many_paths)
+        if_likely = _mostly("same", _FIRM_COMPARISONS) & (pl.col("omitted") >= 0.5)
+        if_likely &= pl.col("differing") <= pl.col("compared") / 10
     else:
-        neutral = on_many_paths & is_optional & ~_mostly("differing")
-        likely = pl.lit(False)
+        if_neutral = on_many_paths & is_optional & ~_mostly("differing")
+        if_likely = pl.lit(False)
     return (
         pl.when(prior <= ParameterPrior.UNLIKELY)
         .then(~names_pages | (prior == ParameterPrior.NEVER))
         .when(prior == ParameterPrior.NEUTRAL)
-        .then(neutral)
-        .otherwise(likely)
+        .then(if_neutral)
+        .otherwise(if_likely)
     )

@@ -10,7 +10,7 @@ import polars as pl
 from semwum.columns import take
 from semwum.traffic.referrers import AT_ONCE
 
-_LATEST_LINE = 75  # seconds
+_LOGGING_DELAY = 75  # seconds by which a slow page's line may follow those of its assets
 _FAITHFUL_SHARE = 0.1  # of the links followed, whose referrer is the view before
 _LONGEST_GUESS = 15  # seconds on a page that is known only from a click on it
 _LONGEST_PAUSE = 1800  # seconds from a view, beyond which a mention is an idle tab's
@@ -23,7 +23,7 @@ _CARRIED = [
     "device",
     "time",
     "order",
-    "place",
+    "history_row",
     "parent",
 ]
 
@@ -39,7 +39,7 @@ def restored_views(views: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
     if len(mentions):
         mentions = mentions.select(*_CARRIED, "from_page", page=source, is_view=False)
         steps = in_visit_order(pl.concat([steps, mentions], how="vertical_relaxed"))
-        steps = steps.filter(pl.col("is_view") | _is_in_visit()).filter(~_is_late())
+        steps = steps.filter(pl.col("is_view") | _is_in_visit()).filter(~_is_straggler())
     same_visitor = visitor == visitor.shift()
     is_shown = (same_visitor & (source == pl.col("page").shift())).fill_null(False)
     pause = pl.when(same_visitor).then(time - time.shift())
@@ -56,27 +56,27 @@ def restored_views(views: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
     restored = steps.with_columns(time=time - before.fill_null(0)).filter(
         steps.select(is_missing & is_faithful).to_series()
     )
-    return _without_late_lines(restored.select(*_CARRIED, page=source), views)
+    return _without_delayed(restored.select(*_CARRIED, page=source), views)
 
 
 def in_visit_order(rows: pl.DataFrame) -> pl.DataFrame:
     """Rows by visitor, and then by their place in the history."""
-    places = np.argsort(rows["place"].cast(pl.Int64).fill_null(-1).to_numpy(), kind="stable")
+    places = np.argsort(rows["history_row"].cast(pl.Int64).fill_null(-1).to_numpy(), kind="stable")
     rows = take(rows.rechunk(), places)
     # The history is by visitor already, but for those who were split or came from a table.
     return rows if rows["visitor"].is_sorted() else rows.sort("visitor", maintain_order=True)
 
 
-def _without_late_lines(restored: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
+def _without_delayed(restored: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
     """A slow page is logged after what it loads, so its line may be yet to come."""
     unfetched = restored.filter(pl.col("parent").is_null())
     theirs = views.select("visitor", "page", "time").filter(
         pl.col("visitor").is_in(unfetched["visitor"].implode())
     )
     late = unfetched.join(theirs, ["visitor", "page"]).filter(
-        pl.col("time_right") - pl.col("time") <= _LATEST_LINE
+        pl.col("time_right") - pl.col("time") <= _LOGGING_DELAY
     )
-    return restored.filter(~pl.col("place").is_in(late["place"].implode()))
+    return restored.filter(~pl.col("history_row").is_in(late["history_row"].implode()))
 
 
 def _is_in_visit() -> pl.Expr:
@@ -89,7 +89,7 @@ def _is_in_visit() -> pl.Expr:
     return pl.min_horizontal(distances) <= _LONGEST_PAUSE
 
 
-def _is_late() -> pl.Expr:
+def _is_straggler() -> pl.Expr:
     """Whether a step is a mention of the page that was left only a moment before."""
     visitor, page, time = pl.col("visitor"), pl.col("page"), pl.col("time")
     is_change = visitor.ne_missing(visitor.shift()) | page.ne_missing(page.shift())

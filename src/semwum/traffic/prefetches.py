@@ -1,4 +1,8 @@
-"""Prefetches: requests for real pages that the browser made before anyone chose them."""
+"""Prefetches: requests for real pages that the browser made before anyone chose them.
+
+A page that is shown loads its assets, so the signs here are of requests that loaded none:
+`bare_at_once` for an `immediate` one, and `bare_and_prompt` for a `prompt` one.
+"""
 
 import polars as pl
 
@@ -8,85 +12,84 @@ _BURST = 3  # pages from one referrer within a second
 _REPEATS = 3  # visitors who fetched one page promptly after another
 _REPEATED_SHARE = 0.7  # of all with that browser who fetched it from there
 _BROWSER_SHARE = 0.25  # of a browser's links on this site that are fetched at once
-_BROWSER_LINKS = 10
-_AHEAD_SHARE = 0.2  # of some requests, after which visitors stay; going back explains fewer
+_BROWSER_LEAD = 4  # or promptly, and this many times as often as by another browser
+_ENOUGH_LINKS = 10
+_STAYING_SHARE = 0.2  # of some requests, after which visitors stay; going back explains fewer
 _LOADING_SHARE = 0.9  # of the pages that people click, that then load an asset
+_LONGEST_CHAIN = 10  # of prefetched pages, each opened from the one before
 
 
 def is_prefetch(requests: pl.DataFrame) -> pl.Series:
-    """Which of some linked requests for pages were made ahead. They may have been opened later."""
-    is_linked = pl.col("came_from").is_not_null()
-    quiet = ~pl.col("loaded")  # a page that is shown loads its assets
+    """Which of some `Linked` requests for pages were made ahead. They may be opened later."""
+    is_linked, is_bare = pl.col("came_from").is_not_null(), ~pl.col("loaded")
     requests = requests.with_columns(
-        hasty=pl.col("immediate") & quiet & is_linked, early=pl.col("prompt") & quiet & is_linked
+        bare_at_once=is_linked & is_bare & pl.col("immediate"),
+        bare_and_prompt=is_linked & is_bare & pl.col("prompt"),
     )
-    hasty, early = pl.col("hasty"), pl.col("early")
     browsers = _prefetching_browsers(requests)
     requests = _with_chained(requests)
     # Of a URL that is mostly fetched unchosen, only the requests that show otherwise are views.
     looks_chosen = was_opened() | (is_linked & ~pl.col("stayed"))
-    unchosen = pl.col("automatic") & (pl.col("prompt") | ~looks_chosen)
-    by_habit = pl.any_horizontal(
-        hasty & (loading_share(requests) >= _LOADING_SHARE),
-        early & pl.col("client").is_in(browsers),
-        quiet & (_in_burst() | _on_prefetched_link(requests)),
+    by_timing = pl.any_horizontal(
+        pl.col("automatic") & (pl.col("prompt") | ~looks_chosen),
+        pl.col("bare_at_once") & (loading_share(requests) >= _LOADING_SHARE),
+        pl.col("bare_and_prompt") & pl.col("client").is_in(browsers),
+        is_bare & (_in_burst() | _on_prefetched_link(requests)),
         _is_unopened_data(requests),
     )
-    by_timing = (unchosen | by_habit) & ~pl.col("fetch").eq_missing("document") & ~pl.col("as_page")
-    by_header = pl.col("prefetch") & ~_is_prefetch_on_click()
-    return requests.select(
-        (by_header | (by_timing & ~pl.col("prefetch"))).fill_null(False)
-    ).to_series()
+    is_exempt = pl.col("fetch").eq_missing("navigation") | pl.col("as_page")
+    verdict = pl.when("prefetch").then(~_is_prefetch_on_click()).otherwise(by_timing & ~is_exempt)
+    return requests.select(verdict.fill_null(False)).to_series()
+
+
+def _prefetching_browsers(requests: pl.DataFrame) -> list[str]:
+    """The kinds of browser that prefetch across this site, as Firefox does for `rel=next`."""
+    is_credible = requests["visitor_loads"] | (not requests["loaded"].any())
+    links = requests.select("client", "bare_at_once", "bare_and_prompt")
+    links = links.filter(requests["came_from"].is_not_null() & is_credible)
+    shares = links.group_by("client").agg(pl.all().mean(), links=pl.len()).drop_nulls()
+    prompt = pl.col("bare_and_prompt")
+    stands_out = prompt >= pl.max_horizontal(_BROWSER_SHARE, _BROWSER_LEAD * prompt.min())
+    shares = shares.filter(pl.col("links") >= _ENOUGH_LINKS)
+    return shares.filter((pl.col("bare_at_once") >= _BROWSER_SHARE) | stands_out)[
+        "client"
+    ].to_list()
 
 
 def _with_chained(requests: pl.DataFrame) -> pl.DataFrame:
-    """Also count as `early` what a prefetched page fetches first, when at last it is opened."""
-    rows = requests.select("place", "parent", "time", "led_at", "early", "loaded").with_row_index()
-    parents, chained = rows.filter("early").drop_nulls("led_at"), requests["early"].clone()
-    later = rows.filter(~pl.col("early"), ~pl.col("loaded")).drop_nulls("parent")
-    while len(parents):
-        opened = parents.select(parent="place", opened="led_at")
-        parents = later.join(opened, "parent").filter(pl.col("time") - pl.col("opened") <= 1)
-        parents = parents.filter(~chained[parents["index"]])
+    """Also count as prompt what a prefetched page fetches first, when at last it is opened."""
+    columns = ["history_row", "parent", "time", "led_at", "bare_and_prompt", "loaded"]
+    rows, chained = requests.select(columns).with_row_index(), requests["bare_and_prompt"].clone()
+    parents = rows.filter("bare_and_prompt")
+    rows = rows.filter(~pl.col("bare_and_prompt"), ~pl.col("loaded")).drop_nulls("parent")
+    for _ in range(_LONGEST_CHAIN):
+        if (
+            opened := parents.select(parent="history_row", opened="led_at").drop_nulls()
+        ).is_empty():
+            break
+        parents = rows.join(opened, "parent").filter(pl.col("time") - pl.col("opened") <= 1)
         chained.scatter(parents["index"].sort(), True)
-    return requests.with_columns(early=chained)
+    return requests.with_columns(bare_and_prompt=chained)
 
 
-def _is_prefetch_on_click() -> pl.Expr:
-    """Chromium may prefetch a page as the button goes down, and then asks for nothing more.
-
-    On such a site visitors nearly always leave the page after one of those prefetches.
-    """
-    is_late = pl.col("prefetch") & pl.col("fetch").eq_missing("document") & ~pl.col("immediate")
-    is_followed = pl.col("stayed") | pl.col("led_at").is_not_null()
-    known = (is_late & is_followed).sum()
-    stays = (is_late & pl.col("stayed")).sum()
-    return is_late & (known >= _BROWSER_LINKS) & (stays <= _AHEAD_SHARE * known)
-
-
-def _is_unopened_data(requests: pl.DataFrame) -> pl.Expr:
-    """Where a framework fetches data for links in sight or under the pointer, which went unopened.
-
-    Nothing follows a visit's last request. It is taken for a click only if more visits end on such
-    a request than hovering would explain.
-    """
-    is_data = pl.col("fetch").eq_missing("data") & pl.col("came_from").is_not_null()
-    if not requests.select(is_data.any()).item():
+def _on_prefetched_link(requests: pl.DataFrame) -> pl.Expr:
+    """Whether a request is prompt, along a link that its browser nearly always fetches so."""
+    link, prompt = pl.struct("came_from", "target", "client").hash(), pl.col("bare_and_prompt")
+    links = requests.filter(prompt).group_by(link=link)
+    links = links.agg(visitors=pl.n_unique("visitor"), at_once=pl.sum("bare_at_once"))
+    is_sure = pl.min_horizontal("visitors", "at_once") >= 2  # two suffice if both came at once
+    if (repeated := links.filter((pl.col("visitors") >= _REPEATS) | is_sure)["link"]).is_empty():
         return pl.lit(False)
-    is_ahead, is_silent = pl.col("stayed") | pl.col("prefetch"), pl.col("led_at").is_null()
-    is_alone = ~pl.any_horizontal(_is_beside(1), _is_beside(-1), pl.col("immediate"))
-    data = requests.with_columns(alone=is_alone, shown=pl.struct("visitor", "came_from")).filter(
-        is_data
-    )
-    if data.select(is_ahead.sum() <= _AHEAD_SHARE * pl.len()).item():
-        return pl.lit(False)
-    # Of the pages that were surely shown, the share with a request that came to nothing.
-    hovering = data.filter(is_ahead, is_silent)["shown"].n_unique() / data["shown"].n_unique()
-    ending = len(data.filter(~is_ahead, "alone", is_silent)) / data["visitor"].n_unique()
-    in_batches = (~data["alone"]).sum() > len(data) / 2  # then a lone one is a link scrolled to
-    is_doubtful = ~is_alone | in_batches | (ending <= 2 * hovering)
-    came_back = pl.col("returned") & is_alone & (not in_batches)
-    return is_data & ~came_back & (is_ahead | (is_silent & is_doubtful))
+    along = requests.select(prompt, "parent", link=link)
+    along = along.filter(pl.col("link").is_in(repeated.implode()))
+    firsts = along.unique(["parent", "link"], keep="first")  # a click may follow the prefetch
+    habits = firsts.group_by("link").agg(prompt.mean()).filter(prompt >= _REPEATED_SHARE)
+    return prompt & link.is_in(habits["link"].implode())
+
+
+def _in_burst() -> pl.Expr:
+    """Whether a request is one of several from one referrer, faster than anyone clicks."""
+    return pl.any_horizontal(_is_beside(_BURST - 1).shift(-back) for back in range(_BURST))
 
 
 def _is_beside(step: int) -> pl.Expr:
@@ -99,39 +102,36 @@ def _is_beside(step: int) -> pl.Expr:
     ).fill_null(False)
 
 
-def _prefetching_browsers(requests: pl.DataFrame) -> list[str]:
-    links = requests.select("client", "hasty", "early").filter(
-        requests["came_from"].is_not_null()
-        & (requests["visitor_loads"] | (not requests["loaded"].any()))
-    )
-    browsers = links.group_by("client").agg(pl.mean("hasty", "early"), links=pl.len()).drop_nulls()
-    stands_out = pl.col("early") >= pl.max_horizontal(_BROWSER_SHARE, 4 * pl.min("early"))
-    habitual = browsers.filter(pl.col("links") >= _BROWSER_LINKS).filter(
-        (pl.col("hasty") >= _BROWSER_SHARE) | stands_out
-    )
-    return habitual["client"].to_list()
+def _is_prefetch_on_click() -> pl.Expr:
+    """Chromium may prefetch a page as the button goes down, and then asks for nothing more.
+
+    On such a site visitors nearly always leave the page after one of those prefetches.
+    """
+    is_late = pl.col("prefetch") & pl.col("fetch").eq_missing("navigation") & ~pl.col("immediate")
+    known = (is_late & (pl.col("stayed") | pl.col("led_at").is_not_null())).sum()
+    stays = (is_late & pl.col("stayed")).sum()
+    return is_late & (known >= _ENOUGH_LINKS) & (stays <= _STAYING_SHARE * known)
 
 
-def _in_burst() -> pl.Expr:
-    """Whether a request is one of several from one referrer, faster than anyone clicks."""
-    return pl.any_horizontal(_is_beside(_BURST - 1).shift(-back) for back in range(_BURST))
+def _is_unopened_data(requests: pl.DataFrame) -> pl.Expr:
+    """Where a framework fetches data for links in sight or under the pointer, which went unopened.
 
-
-def _on_prefetched_link(requests: pl.DataFrame) -> pl.Expr:
-    """Whether a request is early, along a link that its browser nearly always fetches early."""
-    link = pl.struct("came_from", "target", "client").hash()
-    links = (
-        requests.filter("early").group_by(link=link).agg(pl.n_unique("visitor"), pl.sum("hasty"))
-    )
-    is_sure = pl.min_horizontal("visitor", "hasty") >= 2  # two suffice if both came at once
-    repeated = links.filter((pl.col("visitor") >= _REPEATS) | is_sure)["link"]
-    if repeated.is_empty():
+    Nothing follows a visit's last request. It is taken for a click only if over twice as many
+    visits end on such a request as hovering would explain.
+    """
+    is_data = pl.col("fetch").eq_missing("data") & pl.col("came_from").is_not_null()
+    if not requests.select(is_data.any()).item():
         return pl.lit(False)
-    along = requests.select("early", "parent", link=link).filter(
-        pl.col("link").is_in(repeated.implode())
-    )
-    firsts = along.unique(["parent", "link"], keep="first")  # a click may follow the prefetch
-    habits = (
-        firsts.group_by("link").agg(pl.mean("early")).filter(pl.col("early") >= _REPEATED_SHARE)
-    )
-    return pl.col("early") & link.is_in(habits["link"].implode())
+    is_ahead, led_nowhere = pl.col("stayed") | pl.col("prefetch"), pl.col("led_at").is_null()
+    is_alone = ~pl.any_horizontal(_is_beside(1), _is_beside(-1), pl.col("immediate"))
+    data = requests.with_columns(alone=is_alone, shown=pl.struct("visitor", "came_from"))
+    data = data.filter(is_data)
+    if data.select(is_ahead.sum() <= _STAYING_SHARE * pl.len()).item():
+        return pl.lit(False)
+    # Of the pages that were surely shown, the share with a request that came to nothing.
+    hovering = data.filter(is_ahead, led_nowhere)["shown"].n_unique() / data["shown"].n_unique()
+    ending = len(data.filter(~is_ahead, "alone", led_nowhere)) / data["visitor"].n_unique()
+    in_batches = (~data["alone"]).sum() > len(data) / 2  # then a lone one is a link scrolled to
+    is_doubtful = ~is_alone | in_batches | (ending <= 2 * hovering)
+    went_back = pl.col("went_back") & is_alone & (not in_batches)
+    return is_data & ~went_back & (is_ahead | (led_nowhere & is_doubtful))

@@ -6,7 +6,7 @@ import polars as pl
 
 from semwum.arrays import Ints
 from semwum.columns import first_of
-from semwum.traffic.levels import MIN_VISITORS
+from semwum.traffic.access import MIN_VISITORS
 from semwum.traffic.schema import DENIED, ROBOTS, SERVED
 from semwum.traffic.url_table import describe_pages
 
@@ -25,31 +25,18 @@ _MANY_PEOPLE = 10  # who would not all hold one person's link
 _DENIED_SHARE = 0.2  # of the visitors who asked
 _OWN_PAGES = 5  # in a template, of which _OWN_SHARE have only one visitor
 _OWN_SHARE = 0.8
-_STAFF = 2**31  # no address has this number
 _COINCIDENCE = 0.005  # the chance below which viewers with one agent are one person
 _AFTER_FORM_SHARE = 0.6
 _FLAGS = ("email", "secret", "personal", "action", "allowed", "as_page")
 
 
-def with_people(views: pl.DataFrame) -> pl.DataFrame:
-    """Add `person`, whose different values are surely different people.
-
-    A person is an address, or an IPv6 /64. All the private addresses of a public site are its
-    staff's, and count as one.
-    """
-    addresses = views.select("address", "network").drop_nulls().unique()
-    has_staff = 2 * (addresses["network"] == "private").sum() < len(addresses)
-    is_staff = pl.col("network").eq_missing("private") & has_staff
-    return views.with_columns(person=pl.when(is_staff).then(_STAFF).otherwise("address"))
-
-
-def judge_pages(views: pl.DataFrame, answers: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
+def judge_pages(views: pl.DataFrame, responses: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     """For each `page` that was viewed: why it is `withheld`, if it is, and if it is an `action`.
 
-    `answers` are all the GETs and HEADs of people and robots, and `urls` the viewed spellings.
+    `responses` are all the GETs and HEADs of people and robots, and `urls` the viewed spellings.
     """
     named = urls.group_by("page").agg(pl.col(_FLAGS).any(), pl.col("shape", "folder").min())
-    pages = _viewers(views).join(named, "page").join(_answers(answers), "page", "left")
+    pages = _viewers(views).join(named, "page").join(_responses(responses), "page", "left")
     pages = pages.with_columns(pl.col("crawled", "served_robot", "denied").fill_null(0))
     indexed, people = (pl.col("crawled") + pl.col("searched")) > 0, pl.col("people")
     is_open = indexed | (pl.col("served_robot") > 0)
@@ -102,14 +89,15 @@ def judge_by_name(urls: Sequence[str], people: Ints) -> pl.DataFrame:
 
 
 def _viewers(views: pl.DataFrame) -> pl.DataFrame:
-    """For each page, its `people`, and how they reached it."""
+    """For each page: its `people`, how many views were `searched` for or `linked` from a page of
+    the site, the share that came `after_form`, and whether all are `from_tables`."""
     is_event = (pl.col("role") == "event").alias("from_tables")
     # A table's visitors may be the log's under other names, so the two are not added up.
     counts = views.group_by("page", is_event).agg(
         people=pl.n_unique("person"),
         agents=pl.col("agent").filter(pl.col("client").is_not_null()).n_unique(),
         agent=pl.col("agent").drop_nulls().first(),
-        searched=(pl.col("source") == "search").sum(),
+        searched=(pl.col("referrer_kind") == "search").sum(),
         linked=pl.col("from_page").is_not_null().sum(),
         after_form=pl.col("after_form").fill_null(False).mean(),
     )
@@ -126,17 +114,17 @@ def _viewers(views: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _answers(answers: pl.DataFrame) -> pl.DataFrame:
+def _responses(responses: pl.DataFrame) -> pl.DataFrame:
     """For each page, how often robots were served it, and how many visitors were turned away."""
     is_served, client = pl.col("status").is_in(SERVED), pl.col("client")
-    served = answers.filter(is_served)["url"].unique()
+    served = responses.filter(is_served)["url"].unique()
     is_denied = (
         pl.col("status").is_in(DENIED)
-        & ~pl.col("came_back")
+        & ~pl.col("redirected_to_self")
         & pl.col("url").is_in(served.implode())
     )
     return (
-        answers.filter(is_denied | (is_served & client.is_in(ROBOTS)))
+        responses.filter(is_denied | (is_served & client.is_in(ROBOTS)))
         .group_by("page")
         .agg(
             crawled=(is_served & (client == "search crawler")).sum(),

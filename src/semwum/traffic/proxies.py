@@ -3,13 +3,21 @@
 import polars as pl
 
 from semwum.errors import SemwumError
-from semwum.traffic.addresses import PLACES
+from semwum.traffic.addresses import ADDRESSES_A_NETWORK
 from semwum.wording import counted
 
 _ENOUGH_VIEWS = 30
 _HIDDEN_SHARE = 0.6  # of the views and of the visitors, from which a log is refused
 _EDGES = 8  # addresses in one network of a CDN, at the least
-_NETWORK = (pl.col("address") // PLACES).alias("network_hash")
+_EDGE_VISITORS = 1.2  # for each of those addresses
+_EDGE_TRAFFIC = 0.005  # that network's share of the views
+_AGENT_CHANGES = 0.6  # of its views, whose address last served another agent
+_ADDRESS_CHANGES = 0.5  # of its views, whose agent came from another address within _RECENT
+_RECENT = 600  # seconds
+_ORPHANS = 0.7  # of its links, whose referrer this visitor never fetched
+_SHARING = {"private": 4, "public": 10}  # visitors at one address, from which it is a proxy's
+_FEW_ADDRESSES, _BUSY_VIEWS = 4, 200  # in a log of so few, so busy an address is one too
+_NETWORK = (pl.col("address") // ADDRESSES_A_NETWORK).alias("network_hash")
 
 
 def behind_proxies(views: pl.DataFrame) -> pl.Series:
@@ -26,7 +34,7 @@ def behind_proxies(views: pl.DataFrame) -> pl.Series:
         .agg(
             pl.sum("views"),
             visitors=pl.len(),
-            agents=pl.count("client"),
+            with_agent=pl.count("client"),
             loads=pl.col("visitor_loads").sum(),
         )
     )
@@ -34,10 +42,10 @@ def behind_proxies(views: pl.DataFrame) -> pl.Series:
         _cdn_networks(views, addresses).implode()
     )
     is_private, count = pl.col("network") == "private", pl.col("visitors")
-    is_shared = count >= pl.when(is_private).then(4).otherwise(10)
-    if len(addresses) <= 4:  # then it takes less to tell, and agents may be missing
-        is_shared |= (pl.col("views") >= 200) & (
-            is_private | (count >= 3) | (pl.col("agents") == 0)
+    is_shared = count >= pl.when(is_private).then(_SHARING["private"]).otherwise(_SHARING["public"])
+    if len(addresses) <= _FEW_ADDRESSES:  # then it takes less to tell, and agents may be missing
+        is_shared |= (pl.col("views") >= _BUSY_VIEWS) & (
+            is_private | (count >= 3) | (pl.col("with_agent") == 0)
         )
     # A scraper also changes its agent, but unlike the site's readers it loads no assets.
     if addresses.filter(~is_shared, ~is_cdn)["loads"].sum() >= _ENOUGH_VIEWS / 3:
@@ -45,7 +53,8 @@ def behind_proxies(views: pl.DataFrame) -> pl.Series:
         is_shared, is_cdn = is_shared & is_real, is_cdn & (is_real | (pl.col("network") == "CDN"))
     _refuse_if_most(addresses.filter(is_shared | is_cdn), addresses)
     edges = addresses.filter(is_cdn, pl.col("network") != "CDN")["address"]
-    return (views["network"] == "CDN") | views["address"].is_in(edges.implode())
+    is_hidden = (views["network"] == "CDN") | views["address"].is_in(edges.implode())
+    return is_hidden & (is_hidden.sum() >= _ENOUGH_VIEWS)  # a few may be people on its VPN
 
 
 def _cdn_networks(views: pl.DataFrame, addresses: pl.DataFrame) -> pl.Series:
@@ -56,8 +65,8 @@ def _cdn_networks(views: pl.DataFrame, addresses: pl.DataFrame) -> pl.Series:
     networks = addresses.group_by(_NETWORK).agg(pl.sum("views", "visitors"), addresses=pl.len())
     pools = networks.filter(
         pl.col("addresses") >= _EDGES,
-        pl.col("views") >= max(_ENOUGH_VIEWS, len(views) / 200),
-        pl.col("visitors") >= 1.2 * pl.col("addresses"),
+        pl.col("views") >= max(_ENOUGH_VIEWS, _EDGE_TRAFFIC * len(views)),
+        pl.col("visitors") >= _EDGE_VISITORS * pl.col("addresses"),
     )["network_hash"]
     if pools.is_empty():
         return pools
@@ -69,11 +78,11 @@ def _cdn_networks(views: pl.DataFrame, addresses: pl.DataFrame) -> pl.Series:
     address, agent, time = pl.col("address"), pl.col("agent"), pl.col("time")
     changes = inside.with_columns(
         new_agent=(agent != agent.shift()).over("address"),
-        new_address=((address != address.shift()) & (time.diff() <= 600)).over("agent"),
+        new_address=((address != address.shift()) & (time.diff() <= _RECENT)).over("agent"),
     )
     shares = changes.group_by("network_hash").agg(pl.mean("new_agent", "new_address", "orphan"))
-    is_mixed = (pl.col("new_agent") >= 0.6) | (pl.col("orphan") >= 0.7)
-    return shares.filter(is_mixed, pl.col("new_address") >= 0.5)["network_hash"]
+    is_mixed = (pl.col("new_agent") >= _AGENT_CHANGES) | (pl.col("orphan") >= _ORPHANS)
+    return shares.filter(is_mixed, pl.col("new_address") >= _ADDRESS_CHANGES)["network_hash"]
 
 
 def _refuse_if_most(proxies: pl.DataFrame, addresses: pl.DataFrame) -> None:

@@ -13,23 +13,25 @@ AT_ONCE = 2  # seconds in which a browser acts, and a person seldom does
 PROMPT = 5  # the same, on a slow connection
 _LONGEST_LOAD = 60  # seconds for which a page may go on loading
 _OWN_SHARE = 0.3  # of a host's referrers that name a page which the visitor fetched here
+_CUT_SHARE, _HOME_VIEWERS = 0.98, 0.7  # see `_only_name_the_site`
+_ENOUGH_LINKS = 20
 _NOWHERE = -1
 _KEPT = ["visitor", "time", "order"]
 
 
 @dataclass(frozen=True)
 class Linked:
-    """A log's requests with what referrers show of them. A `place` is a row of the history.
+    """A log's requests with what referrers show of them. `history_row` is its row there.
 
     | Column | Meaning |
     |---|---|
     | `target` | Its URL, as a number that all spellings share |
     | `came_from` | Its referrer's target, if that is on this site |
-    | `parent` | The place of the visitor's latest request for that target |
+    | `parent` | The row of the visitor's latest request for that target |
     | `delay` | Seconds since the parent |
     | `immediate`, `prompt` | It came within AT_ONCE or PROMPT of the parent, or as that loaded |
     | `stayed` | The visitor's next request has the same referrer |
-    | `returned` | A while later it asks for a page's data from that page, as going back does |
+    | `went_back` | A while later it asks for a page's data from that page, as going back does |
     | `led_at` | The time of the first request that names it as its referrer |
     | `loaded` | Assets were fetched for it within PROMPT |
     | `clicked_from` | A page was requested from it, and not at once |
@@ -47,27 +49,27 @@ def link_requests(rows: pl.DataFrame, urls: pl.DataFrame) -> Linked:
     """Link a history's requests and loads, given each URL's `target`, `bare`, `kind` and `home`."""
     visitors = rows["visitor"].rle_id().to_numpy()
     times, is_load = rows["time"].to_numpy(), (rows["role"] == "load").to_numpy()
-    targets, sources = (_numbers(urls["target"][rows[name]]) for name in ("url", "referrer"))
+    targets, referrers = (_numbers(urls["target"][rows[name]]) for name in ("url", "referrer"))
     is_marked = rows["prefetch"].fill_null(False).to_numpy()
     is_redirect = rows["status"].is_in(REDIRECTED).fill_null(False).to_numpy()
     # A page that fetches its own data, or prefetches itself, is not opened again.
-    is_echo = (targets == sources) & (is_marked | rows["fetch"].eq_missing("data").to_numpy())
+    is_echo = (targets == referrers) & (is_marked | rows["fetch"].eq_missing("data").to_numpy())
     may_lead = ~is_redirect & ~is_echo & ~is_load
-    parents = _parents(visitors, times, np.where(may_lead, targets, _NOWHERE), sources)
+    parents = _parents(visitors, times, np.where(may_lead, targets, _NOWHERE), referrers)
     if urls["bare"].count():  # a page may take parameters out of its own address
         bare = np.where(may_lead, _numbers(urls["bare"][rows["url"]]), _NOWHERE)
-        orphans = np.where((parents == _NOWHERE) & (sources != targets), sources, _NOWHERE)
+        orphans = np.where((parents == _NOWHERE) & (referrers != targets), referrers, _NOWHERE)
         parents = np.maximum(parents, _parents(visitors, times, bare, orphans))
 
     from_home = urls["home"][rows["referrer"]].fill_null(False).to_numpy()
-    sources = np.where(_is_internal(rows, parents, is_load, from_home), sources, _NOWHERE)
-    parents[sources == _NOWHERE] = _NOWHERE
+    referrers = np.where(_is_internal(rows, parents, is_load, from_home), referrers, _NOWHERE)
+    parents[referrers == _NOWHERE] = _NOWHERE
     delays = np.where(parents == _NOWHERE, np.nan, times - times[parents])
     is_page_name = urls["kind"][rows["url"]].is_null().to_numpy() & ~is_load
-    if _only_name_the_site(sources, from_home, rows, urls) or _is_replayed(
+    if _only_name_the_site(referrers, from_home, rows, urls) or _is_replayed(
         parents, delays, is_page_name, is_load
     ):
-        sources[:], parents[:], delays[:] = _NOWHERE, _NOWHERE, np.nan
+        referrers[:], parents[:], delays[:] = _NOWHERE, _NOWHERE, np.nan
 
     # What a prerendered page loads is marked too, but a page's own prefetches show that it is open.
     leads = (parents != _NOWHERE) & ~(is_marked & is_load)
@@ -75,53 +77,58 @@ def link_requests(rows: pl.DataFrame, urls: pl.DataFrame) -> Linked:
     same_visitor = np.append(visitors[1:] == visitors[:-1], False)
     pause = np.roll(times, -1) - times
     after_load = np.roll(same_visitor & is_load & (pause <= 1), 1)
-    while_loading = after_load & ~(delays > _LONGEST_LOAD) & (sources != _NOWHERE)
+    while_loading = after_load & ~(delays > _LONGEST_LOAD) & (referrers != _NOWHERE)
     # An asset counts if it names a page of this site, or has no referrer and follows at once.
     is_unnamed = (
-        rows["source"].fill_null("none").eq("none").to_numpy() | (sources == _NOWHERE).all()
+        rows["referrer_kind"].fill_null("none").eq("none").to_numpy()
+        | (referrers == _NOWHERE).all()
     )
     follows = np.roll(same_visitor & (pause <= PROMPT), 1)
-    is_for_page = is_load & ((sources != _NOWHERE) | (is_unnamed & follows))
+    is_for_page = is_load & ((referrers != _NOWHERE) | (is_unnamed & follows))
     places = np.flatnonzero(~is_load)
     child = _or_null(first_child[places])
     requests = take(rows, places).with_columns(
-        place=_or_null(places),
+        history_row=_or_null(places),
         target=_or_null(targets[places]),
-        came_from=_or_null(sources[places]),
+        came_from=_or_null(referrers[places]),
         parent=_or_null(parents[places]),
         delay=pl.Series(delays[places], nan_to_null=True),
         immediate=((delays <= AT_ONCE) | while_loading)[places],
         prompt=((delays <= PROMPT) | while_loading)[places],
-        stayed=(same_visitor & (np.roll(sources, -1) == sources) & (sources != _NOWHERE))[places],
-        returned=(same_visitor & np.roll(is_echo, -1) & (pause > AT_ONCE))[places],
+        stayed=(same_visitor & (np.roll(referrers, -1) == referrers) & (referrers != _NOWHERE))[
+            places
+        ],
+        went_back=(same_visitor & np.roll(is_echo, -1) & (pause > AT_ONCE))[places],
         led_at=rows["time"][child],
         site=rows["referrer_host"][child],
         loaded=_has_child(parents, leads & is_load & (delays <= PROMPT))[places],
         clicked_from=_has_child(parents, leads & is_page_name & (delays > AT_ONCE))[places],
         visitor_loads=np.bincount(visitors, is_for_page).astype(bool)[visitors[places]],
     )
-    is_first = ~np.roll(same_visitor & is_load & (np.roll(sources, -1) == sources) & ~is_marked, 1)
-    places = np.flatnonzero(is_load & (sources != _NOWHERE) & ~is_marked & is_first)
+    is_first = ~np.roll(
+        same_visitor & is_load & (np.roll(referrers, -1) == referrers) & ~is_marked, 1
+    )
+    places = np.flatnonzero(is_load & (referrers != _NOWHERE) & ~is_marked & is_first)
     loads = rows.select(
         *_KEPT, "address", "agent", "network", "client", "device", site="referrer_host"
     )[places]
     return Linked(
         requests,
         loads.with_columns(
-            place=_or_null(places),
-            came_from=_or_null(sources[places]),
+            history_row=_or_null(places),
+            came_from=_or_null(referrers[places]),
             parent=_or_null(parents[places]),
         ),
     )
 
 
-def _parents(visitors: Ints, times: np.ndarray, targets: Ints, sources: Ints) -> Ints:
+def _parents(visitors: Ints, times: np.ndarray, targets: Ints, referrers: Ints) -> Ints:
     """For each row, the visitor's latest request for its referrer, up to the end of its second."""
     count, places = len(visitors), np.arange(len(visitors))
     ends_second = np.append((visitors[1:] != visitors[:-1]) | (times[1:] != times[:-1]), True)
     last = np.flatnonzero(ends_second)[ends_second.cumsum() - ends_second]
-    limits = np.where(targets == sources, places - 1, last)
-    asking = np.flatnonzero((sources != _NOWHERE) & (limits >= 0))
+    limits = np.where(targets == referrers, places - 1, last)
+    asking = np.flatnonzero((referrers != _NOWHERE) & (limits >= 0))
     parents, is_offered = np.full(count, _NOWHERE), targets != _NOWHERE
     if not is_offered.any():
         return parents
@@ -129,12 +136,12 @@ def _parents(visitors: Ints, times: np.ndarray, targets: Ints, sources: Ints) ->
     offered, ranks = np.flatnonzero(is_offered), is_offered.cumsum() - 1
     for back in (0, 1):
         place = offered[np.maximum(ranks[limits[asking]] - back, 0)]
-        is_named = targets[place] == sources[asking]
+        is_named = targets[place] == referrers[asking]
         parents[asking[is_named]], asking = place[is_named], asking[~is_named]
     by_target = np.sort(targets[offered] * count + offered)
-    wanted = sources[asking] * count + limits[asking]
+    wanted = referrers[asking] * count + limits[asking]
     parents[asking] = by_target[by_target.searchsorted(wanted, "right") - 1] % count
-    fits = (targets[parents] == sources) & (visitors[parents] == visitors) & (parents <= limits)
+    fits = (targets[parents] == referrers) & (visitors[parents] == visitors) & (parents <= limits)
     return np.where(fits, parents, _NOWHERE)
 
 
@@ -149,30 +156,32 @@ def _is_internal(rows: pl.DataFrame, parents: Ints, is_load: Mask, from_home: Ma
         linked.with_columns(from_home=from_home)
         .drop_nulls("referrer")
         .group_by("referrer_host")
-        .agg(sure=found.filter(is_telling).mean(), likely=found.mean(), loads=pl.sum("load"))
-    )
-    own = hosts.filter(pl.col("sure") >= _OWN_SHARE)
-    if own.is_empty():
-        own = hosts.filter(
-            (pl.col("likely") >= _OWN_SHARE) | (pl.col("loads") >= max(2, is_load.sum() / 2))
+        .agg(
+            found_beyond_home=found.filter(is_telling).mean(),
+            found=found.mean(),
+            loads=pl.sum("load"),
         )
+    )
+    own = hosts.filter(pl.col("found_beyond_home") >= _OWN_SHARE)
+    if own.is_empty():
+        own = hosts.filter((found >= _OWN_SHARE) | (pl.col("loads") >= max(2, is_load.sum() / 2)))
     names = pl.concat([own["referrer_host"], rows["host"].drop_nulls().unique()])
     return rows["referrer_host"].is_in(names.implode()).fill_null(False).to_numpy()
 
 
 def _only_name_the_site(
-    sources: Ints, from_home: Mask, rows: pl.DataFrame, urls: pl.DataFrame
+    referrers: Ints, from_home: Mask, rows: pl.DataFrame, urls: pl.DataFrame
 ) -> bool:
     """Whether referrers are cut to `/`, as under `Referrer-Policy: origin`.
 
-    Then those who arrive from outside at another page load its assets "from" `/`.
+    Then nearly all of them are `/`, even those of the many visitors who never viewed it.
     """
-    internal = sources != _NOWHERE
-    if internal.sum() < 20 or from_home[internal].mean() < 0.98:
+    internal = referrers != _NOWHERE
+    if internal.sum() < _ENOUGH_LINKS or from_home[internal].mean() < _CUT_SHARE:
         return False
     visits = rows.select("visitor", seen=urls["home"][rows["url"]], named=internal)
     visitors = visits.group_by("visitor").agg(pl.col("seen", "named").any()).filter("named")
-    return visitors["seen"].to_numpy().mean() < 0.7
+    return visitors["seen"].to_numpy().mean() < _HOME_VIEWERS
 
 
 def _is_replayed(parents: Ints, delays: np.ndarray, is_page_name: Mask, is_load: Mask) -> bool:

@@ -9,7 +9,7 @@ from semwum.traffic.arrivals import describe_arrivals, public_names
 from semwum.traffic.broken import broken_links, missing_requests
 from semwum.traffic.history import History
 from semwum.traffic.hosts import HostChoice
-from semwum.traffic.privacy import with_people
+from semwum.traffic.people import with_people
 from semwum.traffic.tally import Tally
 from semwum.traffic.url_table import URLS
 from semwum.traffic.views import JudgedLog
@@ -17,11 +17,18 @@ from semwum.traffic.views import JudgedLog
 
 @dataclass(frozen=True)
 class Traffic:
-    """What people viewed, and what is known of each page."""
+    """What people viewed, and what is known of each page.
 
-    views: pl.DataFrame  # a log's come by visitor and time; `page` is a row of `pages`
-    pages: pl.DataFrame  # `digest`, `url`, `withheld`, `action`, `gone`, and the evidence for them
-    urls: pl.DataFrame  # the history's URL table, with each one's `page` digest and `shown` text
+    | Frame | A row for each | Columns |
+    |---|---|---|
+    | `views` | view | of `schema`, with no `url` if restored; `person`; `page`, a row of `pages` |
+    | `pages` | viewed page | `digest`, `url`, `people`, why it is `withheld`, `action`, `gone` |
+    | `urls` | spelling | those of `url_table`, with `is_page` and the text that is `shown` |
+    """
+
+    views: pl.DataFrame
+    pages: pl.DataFrame
+    urls: pl.DataFrame
     log: JudgedLog
     host: HostChoice
     tally: Tally  # of the history's requests that are no views
@@ -68,6 +75,6 @@ class Traffic:
     @cached_property
     def _missing(self) -> pl.DataFrame:
         rows = missing_requests(self.history.requests, self.log.requests, self.views)
-        others = [*self.host.hosts, *self.host.sites]
+        others = [*self.host.other_hosts, *self.host.other_sites]
         is_other = pl.col("host").is_in(others) | pl.col("referrer_host").is_in(others)
         return with_people(rows.filter(~is_other.fill_null(False)))

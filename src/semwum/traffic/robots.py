@@ -1,11 +1,11 @@
-"""Robots that claim to be browsers, known by what they do, one by one and as fleets."""
+"""Robots that claim to be browsers, known by what they do."""
 
 import numpy as np
 import polars as pl
 
 from semwum.columns import first_of
 from semwum.logs import DAY
-from semwum.traffic.addresses import PLACES
+from semwum.traffic.fleets import in_fleet_by_assets, in_fleet_by_links
 from semwum.traffic.schema import BROWSERS
 from semwum.traffic.tally import REASON
 
@@ -15,8 +15,6 @@ POLLS_A_DAY = 24  # views for each distinct page
 ERRORS = 10  # missing pages, and more of them than views
 _ENOUGH_TO_COMPARE = 20  # visitors who are surely people
 _LOADING_SHARE = 0.8  # of them, for assets to be expected of everyone
-_FLEET = 20  # visitors, at the least
-_FLEET_PAGES = 10  # in one folder, since one popular page may well be read and left
 _VISITOR = pl.col("visitor")
 
 
@@ -36,19 +34,19 @@ def robot_verdicts(views: pl.DataFrame, misconduct: pl.DataFrame) -> pl.Series:
     firsts = opens.arg_true().to_numpy()
     is_link = pl.col("parent").is_not_null() & (pl.col("came_from") != pl.col("target"))
     signs = views.select(
-        burst=is_burst(),
+        burst=_is_burst(),
         followed=is_link & ~pl.col("prompt"),
-        searched=pl.col("source") == "search",
+        searched=pl.col("referrer_kind") == "search",
         # No browser arrives at a page from that page, but comment spammers say that they do.
         forged=(pl.col("came_from") == pl.col("target")) & pl.col("parent").is_null(),
-        reads_pages=~pl.col("document") & ~pl.col("target").is_in(_plain_pages(views).implode()),
+        expects_assets=~pl.col("is_file") & ~pl.col("target").is_in(_plain_pages(views).implode()),
     )
     columns = [
         "visitor",
         "address",
         "agent",
         "client",
-        "source",
+        "referrer_kind",
         "visitor_loads",
         "folder",
         "target",
@@ -62,10 +60,13 @@ def robot_verdicts(views: pl.DataFrame, misconduct: pl.DataFrame) -> pl.Series:
     )
     for more in (misconduct, _busiest_days(views, visitors)):
         visitors = visitors.join(more, "visitor", "left", maintain_order="left")
+    is_reader = pl.col("followed") & ~pl.col("forged")
+    has_referrers = pl.col("referrer_kind").is_not_null()
+    visitors = visitors.with_columns(idle=~pl.col("visitor_loads") & ~is_reader & has_referrers)
     return visitors.select(_verdict(visitors)).to_series()[opens.cum_sum() - 1]
 
 
-def is_burst() -> pl.Expr:
+def _is_burst() -> pl.Expr:
     """Whether a view ends a run of its visitor's that is too quick for one reader."""
     time = pl.col("time")
     return pl.any_horizontal(
@@ -100,9 +101,8 @@ def _verdict(visitors: pl.DataFrame) -> pl.Expr:
     # strip all agents.
     is_browser, errors = pl.col("client").is_in(BROWSERS), pl.col("errors")
     is_lost = (errors >= ERRORS) & (errors > pl.col("views"))
-    is_reader = pl.col("followed") & ~pl.col("forged")
-    is_idle = ~pl.col("visitor_loads") & ~is_reader & pl.col("source").is_not_null()
-    loading = _loading_share(visitors)
+    is_idle, loading = pl.col("idle"), _people_who_load(visitors)
+    in_fleet = in_fleet_by_assets(loading) if loading >= _LOADING_SHARE else in_fleet_by_links()
     cases = {
         "robot: not a browser": ~is_browser & (is_browser.mean() >= 0.5),
         "robot: read robots.txt": pl.col("robots_txt") > 0,
@@ -110,12 +110,12 @@ def _verdict(visitors: pl.DataFrame) -> pl.Expr:
         "robot: rate": pl.col("burst") | (pl.col("most") >= VIEWS_A_DAY),
         "robot: polling": pl.col("polls") >= POLLS_A_DAY,
         "robot: no assets": is_idle & ~pl.col("searched") & (loading >= _LOADING_SHARE),
-        "robot: fleet": is_idle & pl.col("reads_pages") & _in_fleet(is_idle, loading),
+        "robot: fleet": is_idle & pl.col("expects_assets") & in_fleet,
     }
     return first_of(cases, REASON)
 
 
-def _loading_share(visitors: pl.DataFrame) -> float:
+def _people_who_load(visitors: pl.DataFrame) -> float:
     """The share of people who load assets, or 0 if there are too few to tell.
 
     Those who follow links and those who come from a search are samples of people. Robots may
@@ -123,39 +123,10 @@ def _loading_share(visitors: pl.DataFrame) -> float:
     """
     loads = visitors["visitor_loads"]
     samples = (
-        loads.filter(visitors[sign] & visitors["reads_pages"]) for sign in ("followed", "searched")
+        loads.filter(visitors[sign] & visitors["expects_assets"])
+        for sign in ("followed", "searched")
     )
     return max(
         float(sample.sum()) / len(sample) if len(sample) >= _ENOUGH_TO_COMPARE else 0
         for sample in samples
     )
-
-
-def _in_fleet(is_idle: pl.Expr, loading: float) -> pl.Expr:
-    """Whether a visitor is in a group that is idle far more often than the site's readers are.
-
-    A group shares an agent, a network or a folder. Where people load assets, it may be a page
-    or the whole site.
-    """
-    counted = pl.col("reads_pages")
-    groups = [pl.col("agent"), pl.col("address") // PLACES, pl.col("folder")]
-    if loading >= _LOADING_SHARE:
-        counted &= pl.col("searched")  # the other idle ones are robots already
-        least_share = max(2 / 3, 4 * (1 - loading))
-        size, idle = counted.sum(), (counted & is_idle).sum()
-        is_fleet = (idle >= _FLEET) & (idle >= least_share * size)
-        return pl.any_horizontal(is_fleet, *(is_fleet.over(one) for one in [*groups, "target"]))
-
-    # Only links followed tell: a fleet follows under a twentieth of those that others would.
-    active = counted & ~is_idle
-    tests = []
-    for group in groups:
-        size, found = counted.sum().over(group), active.sum().over(group)
-        expected = size * (active.sum() - found) / (counted.sum() - size).clip(_FLEET)
-        tests.append((expected >= _FLEET) & (20 * found <= expected))
-    # An app's browser or a popular page may also be left at once, so those groups need more.
-    is_unread = ~pl.col("target").is_in(pl.col("target").filter(active).implode())
-    is_most = counted.sum().over("agent") >= pl.max_horizontal(counted.sum() / 2, 5 * _FLEET)
-    tests[0] &= is_most | (is_unread.mean().over("agent") >= 0.5)
-    tests[-1] &= pl.col("target").n_unique().over("folder") >= _FLEET_PAGES
-    return pl.any_horizontal(tests) & (active.sum() >= _ENOUGH_TO_COMPARE)

@@ -1,4 +1,8 @@
-"""The columns of a request history. Model files store them under these names."""
+"""The columns of a request history. Model files store them under these names.
+
+A *visitor* is one address with one agent. An *address* is what the history keeps of one. A *person*
+is an address, or several that are surely one party's; see `people`.
+"""
 
 import polars as pl
 
@@ -14,10 +18,10 @@ ROBOTS = ["search crawler", "robot"]
 BROWSERS = ["Chrome", "Firefox", "Safari", "other browser"]
 CLIENT = pl.Enum([*ROBOTS, "not a browser", *BROWSERS])
 NETWORK = pl.Enum(["public", "private", "CDN"])
-SOURCE = pl.Enum(["none", "search", "social", "assistant", "link"])
+REFERRER_KIND = pl.Enum(["none", "search", "social", "assistant", "link"])
 DEVICE = pl.Enum(["desktop", "mobile", "tablet"])
 METHOD = pl.Enum(["GET", "HEAD", "other"])
-FETCH = pl.Enum(["document", "frame", "data"])
+FETCH = pl.Enum(["navigation", "frame", "data"])
 
 REQUESTS = pl.Schema(
     {
@@ -39,7 +43,7 @@ REQUESTS = pl.Schema(
         "bytes": pl.Float32(),
         "fetch": FETCH,  # what a header or a framework's URL says was fetched
         "prefetch": pl.Boolean(),  # marked as one by a header
-        "source": SOURCE,  # the kind of referrer; null where referrers are not logged
+        "referrer_kind": REFERRER_KIND,  # the kind of referrer; null where referrers are not logged
         "referrer_host": pl.UInt32(),
         "referrer": pl.UInt32(),  # its path, as a row of the URL table
         "utm_source": pl.UInt32(),  # digests of the URL's campaign tags

@@ -13,18 +13,25 @@ _BROWSING_SHARE = 0.25  # of the chains, that go on to a second page; a monitor'
 _LONGEST_WAIT = 1800  # seconds after which a chain is not continued
 
 
-def split_shared_visitors(views: pl.DataFrame) -> pl.DataFrame:
-    """Views by visitor and time, where each chain of a shared visitor is a visitor of its own."""
+def split_shared_visitors(views: pl.DataFrame, scanners: pl.Series) -> pl.DataFrame:
+    """Views by visitor and time, where each chain of a shared visitor is a visitor of its own.
+
+    The visitors that are known as `scanners` stay whole.
+    """
     visitor, time = pl.col("visitor"), pl.col("time")
     # Each newcomer's cache is empty, so their first page loads assets, if anyone's does.
-    is_arrival = pl.col("came_from").is_null() & pl.col("source").is_not_null()
+    is_arrival = pl.col("came_from").is_null() & pl.col("referrer_kind").is_not_null()
     is_arrival &= pl.col("loaded") | (not views["loaded"].any())
     arrivals = views.select("visitor", "time").filter(views.select(is_arrival).to_series())
     is_crowded = pl.any_horizontal(
         (visitor.shift(count - 1) == visitor) & (time - time.shift(count - 1) <= seconds)
         for count, seconds in _ARRIVALS.items()
     )
-    is_suspect = views["visitor"].is_in(arrivals.filter(is_crowded)["visitor"].unique().implode())
+    is_suspect = views["visitor"].is_in(
+        arrivals.filter(is_crowded, ~visitor.is_in(scanners.implode()))["visitor"]
+        .unique()
+        .implode()
+    )
     if not is_suspect.any():
         return views
     suspects = views.filter(is_suspect)

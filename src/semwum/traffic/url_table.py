@@ -1,4 +1,10 @@
-"""The URL table: all that judging needs to know of each URL, so that its text can be forgotten."""
+"""The URL table: all that judging needs to know of each URL, so that its text can be forgotten.
+
+A request's `url` is a row of it. Take `/a/?pos=2&utm_source=x`. Its `text` is `/a/?pos=2`, whose
+digest is its `id`. `key` is the digest of `/a?pos=2`, which all its spellings share, and `path`
+that of `/a`. Judging adds `target`, a small number for the key, and `page`, the key less the
+parameters that name no page.
+"""
 
 from collections.abc import Sequence
 
@@ -8,7 +14,7 @@ import polars as pl
 from semwum.columns import digests
 from semwum.logs import LogSettings
 from semwum.traffic.kinds import KIND, is_document, is_probe
-from semwum.traffic.roles import looks_like_action, looks_personal
+from semwum.traffic.purposes import looks_like_action, looks_personal
 from semwum.urls import (
     covered,
     holds_email_address,
@@ -20,8 +26,18 @@ from semwum.urls import (
 
 PARAMETER = pl.Struct({"name": pl.UInt64(), "pair": pl.UInt64(), "prior": pl.UInt8()})
 TEMPLATES = ("shape", "leaf", "folder")  # from the narrowest to the widest
+# For each flag, the options whose globs set it.
 GLOB_FLAGS = {"excluded": ("include", "exclude"), "as_page": ("as_pages",), "allowed": ("public",)}
-_FLAGS = ("home", "robots_txt", "probe", "document", "personal", "action", "secret", "email")
+_FLAGS = [
+    "home",  # its path is `/`
+    "robots_txt",
+    "probe",  # scanners try it
+    "is_file",  # a page that loads nothing, such as a PDF
+    "personal",  # named like an account's or the staff's page
+    "action",  # named like something that is done
+    "secret",  # it holds a token or an e-mail address
+    "email",
+]
 URLS = pl.Schema(
     {
         "id": pl.UInt64(),  # a digest of the spelling and the kind
@@ -29,7 +45,7 @@ URLS = pl.Schema(
         "kind": KIND,  # what its name suggests; null for a page
         "path": pl.UInt64(),  # the digest of its page key without the query
         "key": pl.UInt64(),  # the same with the query
-        "parameters": pl.List(PARAMETER),  # digests of each name, and of each name with its value
+        "parameters": pl.List(PARAMETER),  # digests of each name and `name=value`, and its prior
         **dict.fromkeys(TEMPLATES, pl.UInt32()),
         **dict.fromkeys([*_FLAGS, *GLOB_FLAGS], pl.Boolean()),
     }
@@ -53,7 +69,7 @@ def describe_urls(urls: pl.Series, kinds: pl.Series, settings: LogSettings) -> p
         home=pl.col("path") == text_digest("/"),
         robots_txt=logged == "/robots.txt",
         probe=is_probe(logged),
-        document=is_document(text),
+        is_file=is_document(text),
         personal=looks_personal(path),
         action=looks_like_action(path),
         **dict.fromkeys(GLOB_FLAGS, False),

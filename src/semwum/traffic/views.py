@@ -16,7 +16,7 @@ from semwum.traffic.shared_addresses import split_shared_visitors
 from semwum.traffic.tally import REASON
 
 _ROUTE_VISITORS = 3
-_URL_FACTS = ["kind", "document", "probe", "robots_txt", "folder", "home"]
+_URL_FACTS = ["kind", "is_file", "probe", "robots_txt", "folder", "home"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,9 @@ def judge_log(rows: pl.DataFrame, urls: pl.DataFrame, settings: LogSettings) -> 
     """Judge the requests and loads of a history, given its URL table with each URL's `target`."""
     linked = link_requests(rows, urls)
     requests = linked.requests.hstack(urls.select(_URL_FACTS)[linked.requests["url"]])
-    requests = requests.with_columns(after_form=_is_after_form())
+    requests = requests.with_columns(
+        after_form=_is_after_form(), is_download=_is_download(requests)
+    )
     is_served = (pl.col("method") == "GET") & pl.col("status").is_in(SERVED)
     targets = judge_targets(requests.filter(is_served), requests.filter(method="other"), urls)
     verdicts = targets.select("target", "is_page", "automatic", "as_page")
@@ -54,9 +56,12 @@ def judge_log(rows: pl.DataFrame, urls: pl.DataFrame, settings: LogSettings) -> 
     views = views.with_columns(
         pl.col("visitor_loads") | pl.col("visitor").is_in(fetching.implode())
     )
-    views = split_shared_visitors(views)
+    offences = misconduct(requests)
+    views = split_shared_visitors(
+        views, offences.filter(pl.col("probes") + pl.col("robots_txt") > 0)["visitor"]
+    )
     if not settings.keep_robots:
-        views = drop(views, robot_verdicts(views, misconduct(requests)))
+        views = drop(views, robot_verdicts(views, offences))
     requests = requests.with_columns(reason=reasons)
     mentions = _mentions(linked, requests)
     pages = pl.concat([targets.filter("is_page")["target"], _routes(mentions, requests, urls)])
@@ -67,11 +72,21 @@ def _where(holds: pl.Series, reason: str) -> pl.Series:
     return pl.select(first_of({reason: pl.lit(holds)}, REASON)).to_series()
 
 
+def _is_download(requests: pl.DataFrame) -> pl.Expr:
+    """What looks like pages' data is a file, such as `iris.data`, if no such page ever shows."""
+    is_data = pl.col("fetch").eq_missing("data")
+    if (data := requests["target"].filter(requests["fetch"].eq_missing("data"))).is_empty():
+        return pl.lit(False)
+    shown = pl.concat([requests.filter(~is_data)["target"], requests["came_from"].drop_nulls()])
+    return is_data & (not data.is_in(shown.unique().implode()).any())
+
+
 def _no_page() -> pl.Expr:
     """Why a request fetched no page, or null."""
     status, is_page = pl.col("status"), pl.col("is_page").fill_null(False)
     is_own_data = (pl.col("fetch") == "data") & (pl.col("came_from") == pl.col("target"))
     cases = {
+        "asset": pl.col("is_download"),
         "method": pl.col("method") != "GET",
         "error": status >= 400,
         "redirect": (status >= 300) & (status != 304),
@@ -95,7 +110,7 @@ def _mentions(linked: Linked, requests: pl.DataFrame) -> pl.DataFrame:
     is_unseen = (
         pl.col("prompt") & pl.col("loaded") & ~pl.col("prefetch") & pl.col("fetch").is_null()
     )
-    prefetched = requests.filter(pl.col("reason") == "prefetch", ~is_unseen)["place"]
+    prefetched = requests.filter(pl.col("reason") == "prefetch", ~is_unseen)["history_row"]
     others = requests.filter(pl.col("reason").is_not_null(), pl.col("came_from").is_not_null())
     columns = [*linked.loads.columns, "fetch"]
     others = others.with_columns(site="referrer_host").select(*columns, is_load=False)
@@ -105,7 +120,7 @@ def _mentions(linked: Linked, requests: pl.DataFrame) -> pl.DataFrame:
     is_scripted = pl.col("visitor").is_in(requests.filter(is_data)["visitor"].implode())
     is_data |= is_scripted & pl.col("is_load")
     is_news = pl.col("parent").is_null() | pl.col("parent").is_in(prefetched.implode())
-    mentions = mentions.filter(is_news | is_data).sort("place")
+    mentions = mentions.filter(is_news | is_data).sort("history_row")
     is_first = pl.struct("visitor", "came_from", "parent").is_first_distinct()
     return mentions.filter(is_first | is_data)
 
