@@ -9,8 +9,8 @@ requests, whose columns are in `schema` and `url_table`. `judging` then takes th
 3. `path_completion` restores the views that left no line.
 4. `privacy` counts `people` and says which pages may be named; `gone` finds the missing.
 
-`kinds`, `purposes`, `frameworks` and `channels` hold what names suggest. `storing` packs a history for
-a model file. `arrivals`, `broken` and `explaining` report on the `result`.
+`kinds`, `purposes`, `frameworks` and `channels` hold what names suggest. `storing` packs a history
+for a model file. `arrivals`, `broken` and `explaining` report on the `result`.
 """
 
 import lazy_loader
