@@ -8,7 +8,7 @@ import typer
 import semwum
 from semwum.pictures import picture_format
 from semwum_cli.method_options import comma_values, method_options
-from semwum_cli.mining_options import mining_options
+from semwum_cli.mining_options import mining_inputs, mining_options
 from semwum_cli.options import AsJson, Scheduler, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text, refuse_to_replace
 from semwum_cli.reading_options import reading_options
@@ -78,7 +78,7 @@ def evaluate(
             "--thesis fixes the protocols, splits, methods and measures. Leave those out."
         )
     options |= {"top": comma_values(top, "--top", int), "cases": cases or None, "seed": seed}
-    refuse_to_replace([output, plot], [*inputs, *(mining["hierarchy"] or ())])
+    refuse_to_replace([output, plot], mining_inputs(inputs, mining))
     if output:
         table_format(output)
     if plot:
@@ -97,15 +97,15 @@ def evaluate(
         for page_sim in comma_values(mining["page_sim"], "--page-sim") or [own_page_sim]
         for session_sim in comma_values(session_sims, "--session-sim")
     ]
-    site = model or inputs, mining["hierarchy"]
+    data = model or inputs, mining["hierarchy"]
     with semwum.scheduler(scheduler):
         if thesis:
             results = evaluation.compare_as_published(
-                *site, settings[0], reading=reading, **options
+                *data, settings[0], reading=reading, site=mining["site"], **options
             )
         else:
             results = evaluation.compare(
-                *site, settings, subsets=subsets, reading=reading, **options
+                *data, settings, subsets=subsets, reading=reading, site=mining["site"], **options
             )
     if as_json:
         print_json(results)

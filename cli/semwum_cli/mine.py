@@ -8,7 +8,7 @@ import typer
 import semwum
 from semwum.files import locked
 from semwum.wording import counted
-from semwum_cli.mining_options import mining_options
+from semwum_cli.mining_options import mining_inputs, mining_options
 from semwum_cli.options import AsJson, Inputs, ModelFile, Scheduler, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text, refuse_to_replace
 from semwum_cli.reading_options import reading_options
@@ -32,7 +32,7 @@ def mine(
     as_json: AsJson = False,
 ) -> None:
     """Mine logs into a model of audiences and recommendations."""
-    refuse_to_replace(output, [*inputs, *(mining["hierarchy"] or ())])
+    refuse_to_replace(output, mining_inputs(inputs, mining))
     with locked(output), semwum.scheduler(scheduler):
         model = semwum.mine(inputs, reading=reading, seed=seed, **mining)
         model.save(output)

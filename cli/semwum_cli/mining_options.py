@@ -1,5 +1,6 @@
 """The options of every command that mines a model."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -9,6 +10,14 @@ def mining_options(
     hierarchy: Annotated[
         list[str] | None,
         typer.Option(metavar="FILE", help="A concept hierarchy or sitemap. Several merge."),
+    ] = None,
+    site: Annotated[
+        str | None,
+        typer.Option(
+            "--site",
+            metavar="SITE",
+            help="The site's own pages: a URL to crawl, a folder of HTML or Markdown, or a table.",
+        ),
     ] = None,
     page_sim: Annotated[
         str | None,
@@ -43,8 +52,15 @@ def mining_options(
     limit = {} if max_profiles is None else {"max_profiles": max_profiles}
     return {
         "hierarchy": hierarchy or None,
+        "site": site,
         "page_sim": page_sim,
         "session_sim": session_sim,
         "rfsc": RfscSettings(accept=accept, reject=reject, exact=exact, **limit),
         "never": never or (),
     }
+
+
+def mining_inputs(inputs: list[str], mining: dict[str, Any]) -> list[str]:
+    """The files that mining reads. An output may be put in the site's folder."""
+    site = [mining["site"]] if mining["site"] and Path(mining["site"]).is_file() else []
+    return [*inputs, *(mining["hierarchy"] or ()), *site]

@@ -1,6 +1,5 @@
 """Showing a model's audiences: `profiles`."""
 
-from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -11,8 +10,6 @@ from semwum_cli.output import print_json, print_table, print_text
 
 app = typer.Typer()
 
-_TITLE_WIDTH = 120
-
 
 @app.command()
 def profiles(
@@ -21,24 +18,19 @@ def profiles(
     as_json: AsJson = False,
 ) -> None:
     """Show who visits, and for what."""
-    from semwum.profiles import DisplayNames
+    from semwum.model import titled_profiles
 
     mined = semwum.load(model)
     if as_json:
-        described, names = (
-            list(map(asdict, mined.profiles)),
-            DisplayNames(mined.hierarchy, _TITLE_WIDTH),
-        )
-        for page in (page for profile in described for page in profile["pages"]):
-            page["title"] = (
-                names.of_page(mined.hierarchy.pages.find([page["page"]])[0]) or page["page"]
-            )
-        print_json(described)
+        print_json(titled_profiles(mined.profiles, mined.titles))
         return
     for profile in mined.profiles:
         print_text(f"Profile {profile.id}: {profile.label} ({profile.share:.1%} of sessions)")
         if profile.concepts:
             print_text("Concepts: " + ", ".join(concept.label for concept in profile.concepts[:3]))
-        rows = [(p.page, f"{p.weight:6.1%}", f"{p.lift:6.1f}x") for p in profile.pages[:top]]
-        print_table(["page", "weight", "   lift"], rows)
+        titled = zip(
+            profile.pages[:top], mined.titles([p.page for p in profile.pages[:top]]), strict=True
+        )
+        rows = [(p.page, title, f"{p.weight:6.1%}", f"{p.lift:6.1f}x") for p, title in titled]
+        print_table(["page", "title", "weight", "   lift"], rows)
         print_text()

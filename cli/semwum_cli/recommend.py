@@ -61,7 +61,10 @@ def recommend(
     if as_json:
         print_json(found)
     else:
-        print_table(["page", "score", "reason"], [(r.page, r.score, r.reason) for r in found])
+        print_table(
+            ["page", "title", "score", "reason"],
+            [(r.page, r.title, r.score, r.reason) for r in found],
+        )
 
 
 def _dwells(text: str | None) -> list[float]:

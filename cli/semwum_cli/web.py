@@ -9,7 +9,7 @@ import semwum
 from semwum.logs import LogSettings
 from semwum.progress import notes
 from semwum.recommend import DEFAULT_METHOD
-from semwum_cli.mining_options import mining_options
+from semwum_cli.mining_options import mining_inputs, mining_options
 from semwum_cli.options import Goal, ModelFile, Never, file_option, output_option, with_options
 from semwum_cli.output import refuse_to_replace
 from semwum_cli.reading_options import reading_options
@@ -40,7 +40,7 @@ def report(
     """Write one HTML page about a site's audiences, which works offline."""
     from semwum.web.report import check_report_name, write_report
 
-    refuse_to_replace(output, [*inputs, *(mining["hierarchy"] or [])])
+    refuse_to_replace(output, mining_inputs(inputs, mining))
     check_report_name(output)
     write_report(_model(inputs, mining, reading), output, title=title, quality=quality)
     notes.info("Wrote %s.", output)

@@ -3,7 +3,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from semwum.content import crawler, read_texts
+from semwum.content import host, read_texts
 from semwum.content.crawler import crawl
 from semwum.errors import SemwumError
 
@@ -70,14 +70,14 @@ def test_robots_rules_are_obeyed(serve):
     url, visits = serve(
         {
             "/robots.txt": "User-agent: *\nDisallow: /p\nDisallow: /*.cgi$\nAllow: /*/ok",
-            "/": links("/private/a", "/x.cgi", "/private/ok", "/hop", "/a/../private/b", "/quiet"),
-            "/hop": (302, {"Location": "/private/c"}, b""),
+            "/": links("/plans/a", "/x.cgi", "/plans/ok", "/hop", "/a/../plans/b", "/quiet"),
+            "/hop": (302, {"Location": "/plans/c"}, b""),
             "/quiet": '<meta name="robots" content="noindex, nofollow">' + links("/unseen"),
-            "/private/ok": "fine",
+            "/plans/ok": "fine",
         }
     )
-    assert list(crawl(url, delay=0)) == [url + "/", url + "/private/ok"]
-    assert visits == ["/robots.txt", "/", "/private/ok", "/hop", "/quiet"]
+    assert list(crawl(url, delay=0)) == [url + "/", url + "/plans/ok"]
+    assert visits == ["/robots.txt", "/", "/plans/ok", "/hop", "/quiet"]
 
 
 def test_links_with_an_address_or_a_token_are_not_followed(serve):
@@ -103,8 +103,8 @@ def test_the_crawl_is_bounded_and_paced(serve, monkeypatch):
     pages = {f"/{n}": links(f"/{n + 1}") + "word " * 100_000 for n in range(9)}
     url, visits = serve(pages | {"/robots.txt": "User-agent: semwum\nCrawl-delay: 30"})
     pauses = []
-    monkeypatch.setattr(crawler.time, "sleep", pauses.append)
-    monkeypatch.setattr(crawler, "MAX_BYTES", 1000)
+    monkeypatch.setattr(host.time, "sleep", pauses.append)
+    monkeypatch.setattr(host, "MAX_BYTES", 1000)
     monkeypatch.setattr("socketserver.BaseServer.handle_error", lambda *_: None)
     texts = crawl(url + "/0", max_pages=3)
     assert visits == ["/robots.txt", "/0", "/1", "/2"]

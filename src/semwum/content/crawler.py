@@ -1,38 +1,41 @@
-"""A small, polite crawl of one site, for the text of its pages."""
+"""A polite crawl of one site, which fetches only what is new or changed since an earlier one."""
 
-import math
 import re
-import time
-from collections import deque
-from contextlib import suppress
-from dataclasses import dataclass
-from email.message import Message
-from http.client import HTTPException
-from urllib.parse import quote, urldefrag, urljoin, urlsplit
-from urllib.request import HTTPErrorProcessor, Request, build_opener
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from enum import IntEnum
+from heapq import heappop, heappush
+from urllib.parse import unquote, urljoin, urlsplit
 
-from protego import Protego
+import numpy as np
 
-from semwum.content.html import AGENT, MAX_BYTES, read_html
-from semwum.content.site import SitePage
+from semwum.content.host import MAX_DELAY, REDIRECTS, Host, Response
+from semwum.content.html import read_html
+from semwum.content.site import Site, SitePage
+from semwum.content.sitemaps import is_sitemap, sitemap_pages
 from semwum.content.texts import titled_text
 from semwum.errors import SemwumError
-from semwum.inputs import decoded
 from semwum.progress import notes, stage
-from semwum.urls import holds_secret, page_key, shown_url
+from semwum.traffic import judge_by_name
+from semwum.urls import page_key, parameter_names, shown_url
 from semwum.wording import counted
 
-TIMEOUT = 20  # seconds for one response
-MAX_DELAY = 60
-_REDIRECTS = 5
-_NOT_A_PAGE = re.compile(r"\.(css|js|json|xml|png|jpe?g|gif|svg|webp|ico|pdf|zip|gz|mp[34])$", re.I)
+_NOT_A_PAGE = re.compile(
+    r"\.(css|m?js|json|xml|rss|atom|txt|csv|png|jpe?g|gif|svg|webp|avif|ico|pdf|epub|docx?|xlsx?"
+    r"|pptx?|zip|gz|tgz|bz2|xz|deb|rpm|exe|msi|dmg|iso|mp[34]|webm|mov|woff2?)$|/feed/?$",
+    re.IGNORECASE,
+)
+_QUERIES_OF_A_KIND = 200  # links followed to one path with the same parameters, as in a calendar
+_FAILURES = 10  # in a row, after which the site is left alone
 
 
 def crawl(start: str, *, max_pages: int = 500, delay: float = 0.5) -> dict[str, str]:
     """Fetch the text of a site's pages, breadth first.
 
     No link or redirect is followed to another host or port, to a path that robots.txt disallows, or
-    to a URL with an e-mail address or a token in it.
+    to a URL that is named like an action or has an e-mail address or a token in it.
 
     Parameters
     ----------
@@ -53,150 +56,207 @@ def crawl(start: str, *, max_pages: int = 500, delay: float = 0.5) -> dict[str, 
     >>> from semwum.content import crawl
     >>> texts = crawl("https://www.example.org/", max_pages=100)  # doctest: +SKIP
     """
-    pages = crawl_pages(start, max_pages, delay)
-    return {shown_url(urljoin(start, p.url)): text for p in pages if (text := titled_text(p))}
+    pages = Crawl(start, max_pages, delay).pages(sitemaps=False)
+    texts = {shown_url(urljoin(start, p.url)): text for p in pages if (text := titled_text(p))}
+    if not texts:
+        raise SemwumError(f"No text was found at {start} that may be indexed. Check the address.")
+    return texts
 
 
-def crawl_pages(start: str, max_pages: int = 500, delay: float = 0.5) -> list[SitePage]:
-    if max_pages < 1 or not 0 <= delay <= MAX_DELAY:
-        raise SemwumError(f"`max_pages=` must be 1 or more, and `delay=` 0 to {MAX_DELAY}.")
-    site = _Host(start, delay)
-    start = site.address(start, "") or start
-    if not site.allows(start):
-        raise SemwumError(f"robots.txt does not allow crawling {start}. Give the files instead.")
-    pages, queue, requests = [], deque([start]), 0
-    queued, read, problem = {start}, set(), "it is not an HTML page with text"
-    withheld = 0
-    with stage("Crawling", max_pages) as advance:
-        while queue and requests < max_pages:
-            if page_key(url := queue.popleft()) in read:
-                continue
-            response, requests = site.get(url), requests + 1
-            advance(1)
-            page, problem = response.document(url), response.problem or problem
-            if page.text:
-                pages.append(page)
-            if not response.location:
-                read.add(page_key(url))
-            for link in page.links:
-                target = site.address(url, link)
-                if target and target not in queued and site.allows(target):
-                    queued.add(target)
-                    if holds_secret(page_key(target)):
-                        withheld += 1
-                    else:
-                        queue.append(target)
-    if not pages:
-        raise SemwumError(f"No text was found at {start}: {problem}. Check the address.")
-    if withheld:
-        notes.info("Did not follow %s with an address or a secret.", counted(withheld, "link"))
-    if queue:
-        notes.info("Stopped after %d requests. Raise `max_pages=` for more.", requests)
-    return pages
+class _Lead(IntEnum):
+    """What led to a URL, in the order in which they are fetched."""
+
+    START = 0
+    LOG = 1
+    SITEMAP = 2
+    LINK = 3
+    LINK_WITH_QUERY = 4
+    LINK_ON_HIDDEN_PAGE = 5  # one that a model does not keep
 
 
 @dataclass(frozen=True)
-class _Response:
-    status: int
-    headers: Message
-    body: bytes = b""
-    problem: str = ""
+class LogEvidence:
+    """What a log and the user's options tell a crawl."""
 
-    @property
-    def location(self) -> str:
-        return self.headers.get("Location", "") if 300 <= self.status < 400 else ""
+    public: Sequence[str] = ()  # the log's public pages to read, most viewed first
+    is_forbidden: Callable[[str], bool] = lambda url: False  # an action, or under `never`
+    is_excluded: Callable[[str], bool] = lambda url: False  # fetched only for its links
 
-    def document(self, url: str) -> SitePage:
-        """A redirect is a page with one link."""
-        if self.status != 200 or "html" not in self.headers.get_content_type():
-            return SitePage(url, links=(self.location,) if self.location else ())
-        return read_html(
-            self.body,
-            url,
-            self.headers.get_content_charset(),
-            self.headers.get_all("X-Robots-Tag", []),
+
+class Crawl:
+    """One crawl. A page is `listed` if the start, a sitemap or a link leads to it."""
+
+    def __init__(
+        self,
+        start: str,
+        max_pages: int,
+        delay: float | None,
+        log: LogEvidence | None = None,
+        earlier: Site | None = None,
+    ) -> None:
+        if max_pages < 1 or not 0 <= (delay or 0) <= MAX_DELAY:
+            raise SemwumError(f"`max_pages=` must be 1 or more, and `delay=` 0 to {MAX_DELAY}.")
+        self.host, self.max_pages = Host(start, delay), max_pages
+        self.log, self.earlier = log or LogEvidence(), earlier or Site.of([])
+        self.start = self.host.address(start, "") or start
+        self.problem = "it is not an HTML page"
+        self.requests = self.failures = 0
+        self.queue: list[tuple[_Lead, int, str]] = []
+        self.queued: dict[str, _Lead] = {}  # by URL
+        self.hops: Counter[str] = Counter()  # the redirects that led to a URL
+        self.kinds: Counter[tuple[str, ...]] = Counter()
+        self.refused: set[str] = set()
+        # By page key:
+        self.found: dict[str, SitePage] = {}
+        self.leads: dict[str, _Lead] = {}  # the first but the log
+        self.dates: dict[str, str] = {}  # in the sitemap
+        self.moved: dict[str, str] = {}  # where a redirect leads
+        self.missed: set[str] = set()  # for a passing failure, or the limit
+
+    def pages(self, sitemaps: bool = True) -> list[SitePage]:
+        """Crawl, and give the pages as they were read."""
+        home = urljoin(self.start, "/") if is_sitemap(self.start) else self.start
+        if not self.host.allows(home):
+            raise SemwumError(f"robots.txt does not allow crawling {home}. Give the files instead.")
+        listed = sitemap_pages(self.host, self.start) if sitemaps else {}
+        self.dates = {page_key(url): changed for url, changed in listed.items()}
+        self._add([home], _Lead.START)
+        self._add(map(_as_path, self.log.public), _Lead.LOG)
+        self._add(listed, _Lead.SITEMAP)
+        self._add((p.url for p in self.earlier.pages if p.is_detached), _Lead.LINK_ON_HIDDEN_PAGE)
+        with stage("Crawling", self.max_pages) as advance:
+            while self.queue:
+                lead, _, url = heappop(self.queue)
+                if page_key(url) not in self.found and self.queued[url] == lead:
+                    before = self.requests
+                    self._visit(url, lead)
+                    advance(self.requests - before)
+        if not self.found:
+            raise SemwumError(f"No page was found at {home}: {self.problem}. Check the address.")
+        self._note_gaps()
+        return [self._completed(key, page) for key, page in self.found.items()]
+
+    def _add(self, links: Iterable[str], lead: _Lead, on: str = "", hops: int = 0) -> None:
+        """Queue the links, of the page at `on`, that may be fetched."""
+        on = on or self.start
+        urls = dict.fromkeys(filter(None, (self.host.address(on, link) for link in links)))
+        new = [url for url in urls if url not in self.queued and url not in self.refused]
+        self.refused.update(self._unfit(new, lead))
+        for url in urls:
+            if url in self.refused:
+                continue
+            own = _Lead.LINK_WITH_QUERY if lead == _Lead.LINK and "?" in url else lead
+            if lead != _Lead.LOG and (hops or lead < _Lead.LINK or page_key(url) != page_key(on)):
+                self.leads[page_key(url)] = min(own, self.leads.get(page_key(url), own))
+            if url not in self.queued or (own < self.queued[url] and not hops):
+                self.queued[url], self.hops[url] = own, hops
+                heappush(self.queue, (own, len(self.queued), url))
+
+    def _unfit(self, urls: list[str], lead: _Lead) -> list[str]:
+        """Those that robots.txt, the log or their own names rule out."""
+        if not urls:
+            return []
+        named = judge_by_name([_as_path(url) for url in urls], np.zeros(len(urls), int))
+        is_link = lead >= _Lead.LINK  # a sitemap's pages may have ids that look like tokens
+        is_suspect = named["action"] | (named["private"] & is_link)
+        is_vouched = lead <= _Lead.LOG and not self.requests  # and not by a redirect
+        return [
+            url
+            for url, suspect in zip(urls, is_suspect, strict=True)
+            if (suspect and not is_vouched)
+            or self.log.is_forbidden(url)
+            or _NOT_A_PAGE.search(urlsplit(url).path)
+            or not self.host.allows(url)
+            or (is_link and self._is_one_too_many(url))
+        ]
+
+    def _is_one_too_many(self, url: str) -> bool:
+        kind = (urlsplit(url).path, *sorted(parameter_names(url)))
+        self.kinds[kind] += 1
+        return self.kinds[kind] > _QUERIES_OF_A_KIND
+
+    def _visit(self, url: str, lead: _Lead) -> None:
+        key, page = page_key(url), self.earlier.get(url)
+        if not (page and page.sitemap_date and page.sitemap_date == self.dates.get(key)):
+            page = self._fetch(url, lead, page)
+        if page:
+            self.found[key] = page
+            is_hidden = page.noindex or self.log.is_excluded(url)
+            self._add(page.links, _Lead.LINK_ON_HIDDEN_PAGE if is_hidden else _Lead.LINK, url)
+
+    def _fetch(self, url: str, lead: _Lead, known: SitePage | None) -> SitePage | None:
+        key = page_key(url)
+        if self.requests >= self.max_pages or self.failures >= _FAILURES:
+            self.missed.add(key)
+            return known
+        asked = {"If-None-Match": "etag", "If-Modified-Since": "last_modified"}
+        headers = {name: value for name in asked if (value := getattr(known, asked[name], ""))}
+        response = self.host.get(url, headers)
+        self.requests += 1
+        self.problem = response.problem or self.problem
+        self.failures = self.failures + 1 if response.is_passing_failure else 0
+        if response.is_passing_failure:
+            self.missed.add(key)
+            return known
+        if response.location:
+            self._follow(url, lead, response)
+        changed = self.dates.get(key, "")
+        if len(changed) <= 10 and changed >= (date.today() - timedelta(1)).isoformat():
+            changed = ""  # a day that is not over everywhere, in which the page may change again
+        if response.status == 304 and known:
+            return replace(known, sitemap_date=changed)
+        if response.status != 200 or "html" not in response.headers.get_content_type():
+            return None
+        said = response.headers
+        robots = said.get_all("X-Robots-Tag", [])
+        return replace(
+            read_html(response.body, url, said.get_content_charset(), robots),
+            etag=said.get("ETag", ""),
+            last_modified=said.get("Last-Modified", ""),
+            sitemap_date=changed,
         )
 
+    def _follow(self, url: str, lead: _Lead, response: Response) -> None:
+        """Queue a redirect's target, unless it asks for a login and will then send us back."""
+        target = self.host.address(url, response.location)
+        if not target or self.hops[url] >= REDIRECTS:
+            return
+        path, query = urlsplit(url).path, unquote(urlsplit(target).query)
+        if path == "/" or unquote(path) not in query:
+            self.moved[page_key(url)] = _as_path(target)
+            self._add([target], lead, url, self.hops[url] + 1)
 
-class _NoRedirects(HTTPErrorProcessor):
-    """Leaves errors and redirects to the caller."""
+    def _completed(self, key: str, page: SitePage) -> SitePage:
+        lead = self.leads.get(key)
+        page = replace(
+            page.relinked(self._redirected) if self.moved else page,
+            listed=lead is not None and not page.noindex,
+            is_detached=lead == _Lead.LINK_ON_HIDDEN_PAGE,
+        )
+        # A model keeps no link to an unread page, so the next crawl has to read this one again.
+        unread = self.missed - self.found.keys()
+        if unread and not unread.isdisjoint(map(page_key, page.links)):
+            self.missed -= set(map(page_key, page.links))
+            return replace(page, etag="", last_modified="", sitemap_date="")
+        return page
 
-    http_response = https_response = lambda self, request, response: response
+    def _redirected(self, url: str) -> str:
+        for _ in range(REDIRECTS):
+            if "://" not in url and page_key(url) not in self.found:
+                url = self.moved.get(page_key(url), url)
+        return url
 
-
-class _Host:
-    """One host: which addresses are on it, what its robots.txt allows, and paced requests."""
-
-    def __init__(self, start: str, delay: float) -> None:
-        if not (place := _origin(start)):
-            raise SemwumError(f"Cannot crawl `{start}`. Give an address such as https://host/.")
-        self.place, self.delay, self.last = place, delay, -math.inf
-        self.opener = build_opener(_NoRedirects)
-        self.rules = Protego.parse(self._robots(urljoin(start, "/robots.txt")))
-        self.delay = max(delay, self.rules.crawl_delay(AGENT) or 0)
-        if self.delay > MAX_DELAY:
-            raise SemwumError(
-                f"robots.txt asks for {self.delay:g} s between requests. Give the files instead."
+    def _note_gaps(self) -> None:
+        left = counted(len(self.missed), "page")
+        if self.missed and self.requests >= self.max_pages:
+            notes.info(
+                "The crawl stopped after %s, with %s still to read.",
+                counted(self.requests, "request"),
+                left,
             )
-
-    def address(self, url: str, *links: str) -> str | None:
-        """Where some links lead from `url`, each from the one before, if that is on this site."""
-        try:
-            for link in links:
-                url = urldefrag(urljoin(url, link.strip())).url
-            parts = urlsplit(url)
-        except ValueError:
-            return None
-        if _origin(url) != self.place:
-            return None
-        path = urljoin("/", "/" + parts.path.lstrip("/"))  # without `..`, as robots.txt expects
-        path, query = (quote(part, safe="%/:=&?~+!$,;'@()*[]") for part in (path, parts.query))
-        return parts._replace(path=path, query=query).geturl()
-
-    def allows(self, url: str) -> bool:
-        return not _NOT_A_PAGE.search(urlsplit(url).path) and self.rules.can_fetch(url, AGENT)
-
-    def get(self, url: str) -> _Response:
-        time.sleep(max(self.last + self.delay - time.monotonic(), 0))
-        deadline, body = time.monotonic() + TIMEOUT, bytearray()
-        try:
-            request = Request(url, headers={"User-Agent": AGENT})
-            with self.opener.open(request, timeout=TIMEOUT) as answer:
-                while len(body) < MAX_BYTES and (block := answer.read1(65536)):
-                    body += block
-                    if time.monotonic() > deadline:
-                        raise TimeoutError("the answer is too slow")
-        except (OSError, HTTPException, ValueError) as error:
-            return _Response(0, Message(), problem=str(getattr(error, "reason", error)))
-        finally:
-            self.last = time.monotonic()
-        problem = "" if answer.status == 200 else f"it answers with status {answer.status}"
-        if target := answer.headers.get("Location"):
-            problem = f"it redirects to {target}"
-        return _Response(answer.status, answer.headers, bytes(body), problem)
-
-    def _robots(self, url: str) -> str:
-        """As in RFC 9309, a missing file allows everything and an unreachable one nothing."""
-        for _ in range(_REDIRECTS):
-            response = self.get(url)
-            if response.status == 200:
-                return decoded(response.body)
-            if 400 <= response.status < 500 and response.status != 429:
-                return ""
-            if not (response.location and (target := self.address(url, response.location))):
-                break
-            url = target
-        raise SemwumError(
-            f"Cannot read {url}: {response.problem}. Without it nothing is crawled. "
-            "Check the address, and give the host that the site really uses."
-        )
+        elif self.missed:
+            notes.warning("The crawl could not read %s, for the last: %s.", left, self.problem)
 
 
-def _origin(url: str) -> tuple[str, int | None] | None:
-    """The host, and the port unless it is the usual one, of a web address."""
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and not parts.username:
-            usual = parts.port == {"http": 80, "https": 443}[parts.scheme]
-            return parts.hostname, None if usual else parts.port
-    return None
+def _as_path(url: str) -> str:
+    return re.sub(r"^https?://[^/?]*/?", "/", url, flags=re.IGNORECASE)

@@ -33,9 +33,12 @@ _NO_PAGES = re.compile(
 )
 
 
-def table_pages(source: Input, optional: Collection[str] = ("title",)) -> list[SitePage]:
+def table_pages(source: Input, needs_text: bool = True) -> list[SitePage]:
     """The pages of a table. Several rows of one page are joined."""
-    table = read_table(source, _COLUMNS, optional=optional).drop_nulls("page").cast(pl.String)
+    table = read_table(source, _COLUMNS, optional=["title"] if needs_text else ["title", "text"])
+    if table.width == 1:
+        raise SemwumError("The table of pages has no `text` or `title` column. Name one so.")
+    table = table.drop_nulls("page").cast(pl.String)
     table = table.with_columns(pl.lit(None, pl.String).alias(c) for c in _COLUMNS if c not in table)
     pages = table.group_by("page", maintain_order=True).agg(
         pl.col("title").drop_nulls().first().str.replace_all(r"\s+", " "),

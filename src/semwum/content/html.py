@@ -19,9 +19,11 @@ MAX_BYTES = 5_000_000  # of one page; the rest is not read
 _BOILERPLATE = (
     "script, style, noscript, template, svg, nav, aside, footer, body > header, [hidden], "
     "[role=navigation], [role=banner], [role=contentinfo], [role=search], "
-    ".headerlink, .docnav, .navheader, .navfooter, #comments"
+    ".headerlink, #banner, .docnav, .navheader, .navfooter, #comments"
 )
 _BLOCKS = "p, div, li, td, th, dt, dd, br, h1, h2, h3, h4, h5, h6, section, pre, a, option, button"
+_VERSIONS = 'link[rel~="canonical" i][href], link[hreflang][href]'
+_REDIRECT = re.compile(r"^0\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)", re.IGNORECASE)
 _RULES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 _LANGUAGE_HOME = re.compile(r"/(?:[a-z]{2}(?:[-_][a-z]{2,4})?)?", re.IGNORECASE)
 _LANGUAGE_TAG = re.compile(r"(?!und|mul|zxx)[a-z]{2,3}(?:-[a-z0-9]{2,8})*")
@@ -52,10 +54,14 @@ def read_html(
     path, items = _local(url, "", origin), markup_topics.json_ld(tree)
     full_title = _text(tree.css_first("title:not(svg *)"))
     canonical = "".join(targets(tree, 'head link[rel~="canonical" i][href]')[:1])
-    moved = re.search(r"^0\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)", _refresh(tree), re.IGNORECASE)
+    refresh = "".join(_values(tree, 'head > meta[http-equiv="refresh" i]', "content")[:1])
+    moved = [target(link) for link in _REDIRECT.findall(refresh)]
+    asks_password = tree.css_first(':is(main, [role=main]) form input[type="password" i]')
     trails = markup_topics.trails(tree, items)
     stated = {
-        "links": () if "nofollow" in rules else targets(tree, f"{followed}"),
+        "links": ()
+        if "nofollow" in rules
+        else (*targets(tree, f"{followed}, {_VERSIONS}"), *moved),
         "translations": targets(tree, 'link[rel~="alternate" i][hreflang][href]'),
         "language": language_tag("".join(_values(tree, "html", "lang", "xml:lang"))),
         "site_name": "".join(meta(tree, "og:site_name")[:1]),
@@ -81,8 +87,8 @@ def read_html(
         url=path,
         text=_text(main),
         text_links=targets(main, followed) if main and "nofollow" not in rules else (),
-        canonical=canonical or (target(moved[1]) if moved else ""),
-        noindex="noindex" in rules or bool(moved),
+        canonical=canonical or "".join(moved),
+        noindex="noindex" in rules or bool(moved or asks_password),
         breadcrumb=paths[0] if paths else (),
         categories=tuple(filter(None, dict.fromkeys([*paths[1:], *categories]))),
         full_title=full_title or "".join(meta(tree, "og:title")[:1]),
@@ -151,6 +157,9 @@ def _parsed(markup: bytes | str, charset: str | None) -> LexborHTMLParser:
     if isinstance(markup, str):
         return LexborHTMLParser(markup)
     if charset and not markup.startswith((BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE)):
+        if charset.startswith("utf-16"):  # which a `<meta>` cannot declare
+            order = "be" if charset.endswith("be") else "le"
+            return LexborHTMLParser(markup.decode(f"utf-16-{order}", "replace"))
         markup = f'<meta charset="{charset}">'.encode() + markup  # the parser takes the first
     return LexborHTMLParser(markup, encoding=True)
 
@@ -164,10 +173,6 @@ def _main_content(tree: LexborHTMLParser) -> LexborNode | None:
         node.insert_before(" ")
         node.insert_after(" ")
     return main
-
-
-def _refresh(tree: LexborHTMLParser) -> str:
-    return "".join(_values(tree, 'head > meta[http-equiv="refresh" i]', "content")[:1])
 
 
 def _values(root: LexborHTMLParser | LexborNode, selector: str, *names: str) -> list[str]:

@@ -12,6 +12,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from semwum.content.html import language_tag, read_html, resolved, robot_rules
+from semwum.content.languages import LANGUAGE_CODE
 from semwum.content.markup_topics import one_line, topic_path
 from semwum.content.site import SitePage
 from semwum.errors import SemwumError
@@ -19,6 +20,7 @@ from semwum.errors import SemwumError
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.S | re.M)
 _TEMPLATE_TAG = re.compile(r"\{\{[^{}]*\}\}|\{%[^{}]*%\}|^(?:import .* from|export const) .*", re.M)
 _DATED_NAME = re.compile(r"(\d{4}-\d\d-\d\d)-(.+)")
+_TRANSLATED_NAME = re.compile(rf"((?:/content)?)(/.*)\.({LANGUAGE_CODE.pattern})(\.md)", re.I)
 _TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
 _YAML = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # all is text, so `lang: no` is Norwegian
 _RENDERER = MarkdownIt("commonmark").enable("table")
@@ -58,13 +60,20 @@ def read_markdown(text: str, place: str) -> SitePage | None:
             "tags": ("tags", "tag"),
         }.items()
     }
+    language, url = language_tag(first("lang", "language", "locale")), place
+    if found := _TRANSLATED_NAME.fullmatch(place):  # Hugo serves tea.de.md at /de/tea/
+        language = language or language_tag(found[3])
+        url = f"{found[1]}/{found[3].lower()}{found[2]}{found[4]}"
+    elif dated and "/_posts/" in place:  # Jekyll's default
+        folders = [name.lower() for name in names["categories"] if name]
+        url = "/".join(["", *folders, *day[:10].split("-"), f"{dated[2]}.md"])
     return replace(
         page,
-        url=_stated_url(first("permalink", "url"), first("slug"), place),
+        url=_stated_url(first("permalink", "url"), first("slug"), resolved("/", url)),
         title=first("title") or page.heading,
         text=one_line(f"{first('description', 'summary')} {page.text}"),
         canonical=resolved("/", link) if (link := first("canonical", "canonical_url")) else "",
-        language=language_tag(first("lang", "language", "locale")),
+        language=language,
         noindex=first("noindex").lower() in _TRUE
         or first("unlisted").lower() in _TRUE
         or "noindex" in robot_rules(_names(matter.get("robots"), "")),
@@ -75,7 +84,8 @@ def read_markdown(text: str, place: str) -> SitePage | None:
 
 def _split(text: str, place: str) -> tuple[dict[str, Any], str]:
     """The front matter, in YAML, TOML or JSON and with its keys in lower case, and the rest."""
-    matter, end = {}, 0
+    matter: Any = {}
+    end = 0
     try:
         if found := _FRONT_MATTER.match(text):
             is_toml, end = found[1] == "+++", found.end()

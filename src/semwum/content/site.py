@@ -4,6 +4,7 @@ import io
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -70,6 +71,7 @@ class SitePage:
     etag: str = ""
     last_modified: str = ""
     sitemap_date: str = ""
+    is_detached: bool = False  # only pages that a model does not keep link to it
 
     @property
     def topics(self) -> tuple[TopicPath, ...]:
@@ -167,5 +169,5 @@ def _lists(value: object) -> object:
     return [_lists(item) for item in value] if isinstance(value, tuple) else value
 
 
-def _tuples(value):  # type: ignore[no-untyped-def]
+def _tuples(value: Any) -> Any:
     return tuple(map(_tuples, value)) if isinstance(value, list) else value

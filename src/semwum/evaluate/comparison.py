@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from semwum.arguments import several
+from semwum.content import Site, check_site, public_part, read_site, with_site
 from semwum.errors import SemwumError
 from semwum.evaluate.metrics import Result, summarise
 from semwum.evaluate.protocols import PROTOCOLS, make_cases
 from semwum.evaluate.runs import run_methods
 from semwum.hierarchy import Hierarchy
-from semwum.inputs import Inputs
+from semwum.inputs import Input, Inputs
 from semwum.logs import LogSettings
 from semwum.model import Model, Settings, as_hierarchy, as_model
 from semwum.progress import notes
@@ -38,6 +39,7 @@ def compare(
     cases: int | None = CASES,
     seed: int = 0,
     reading: LogSettings | None = None,
+    site: Site | Input | None = None,
 ) -> list[Result]:
     """Test methods on held-out sessions, under each combination of the arguments' values.
 
@@ -65,6 +67,8 @@ def compare(
         Seeds the random split and the sample.
     reading : LogSettings, optional
         How to read logs.
+    site : Site, URL or path, optional
+        The site's own pages, as for `semwum.mine`. By default, those that a model holds.
 
     Returns
     -------
@@ -80,8 +84,11 @@ def compare(
     protocols, shares, tops = _distinct(protocol), _distinct(train), sorted(_distinct(top))
     specs = _distinct([m if isinstance(m, MethodSpec) else MethodSpec(m) for m in several(methods)])
     _check(_distinct(settings or Settings()), protocols, shares, tops, cases, seed)
-    sessions, hierarchy, mined_with = read_site(sessions, hierarchy, reading)
-    all_settings = _distinct(settings or mined_with)
+    chosen_settings = _distinct(settings) if settings else []
+    sessions, hierarchy, site, mined_with = read_inputs(
+        sessions, hierarchy, site, reading, chosen_settings[0].never if settings else ()
+    )
+    all_settings = chosen_settings or [mined_with]
     if hierarchy is not None:
         hierarchy = replace(hierarchy, pages=unobserved(hierarchy.pages))
     if "next" in protocols and np.isnan(sessions.starts).all():
@@ -97,7 +104,7 @@ def compare(
             split_by_time(sessions, share) if by_time else split_at_random(sessions, share, seed)
         )
         case_sets = {name: make_cases(test, name, cases, seed) for name in names}
-        runs = run_methods(training, hierarchy, all_settings, specs, case_sets, tops[-1])
+        runs = run_methods(training, hierarchy, all_settings, specs, case_sets, tops[-1], site)
         for name, case_set in case_sets.items():
             parts = {"all": np.ones(len(case_set), bool), **(case_set.subsets if subsets else {})}
             for subset, chosen in parts.items():
@@ -107,24 +114,30 @@ def compare(
     return results
 
 
-def read_site(
+def read_inputs(
     source: Model | Sessions | Inputs,
     hierarchy: Hierarchy | Inputs | None,
+    site: Site | Input | None,
     reading: LogSettings | None,
-) -> tuple[Sessions, Hierarchy | None, Settings]:
-    """The sessions and hierarchy to evaluate on, and the settings that are the default for them."""
-    given = as_hierarchy(hierarchy)
-    if (model := as_model(source)) is None:
-        return as_sessions(source, reading), given, Settings()  # type: ignore[arg-type]
-    if reading not in (None, LogSettings()):
+    never: Sequence[str],
+) -> tuple[Sessions, Hierarchy | None, Site | None, Settings]:
+    """The sessions, hierarchy and site to evaluate on, and the default settings for them."""
+    given, model = as_hierarchy(hierarchy), as_model(source)
+    check_site(site)
+    if model and reading not in (None, LogSettings()):
         raise SemwumError(
             "A model's logs are already read, so it takes no option for reading. "
             "Leave those out, or give the logs."
         )
-    settings = model.settings
+    sessions = model.sessions if model else as_sessions(source, reading)  # type: ignore[arg-type]
+    settings, pages = (model.settings, model.site) if model else (Settings(), None)
+    if site is not None:
+        never, reading = (*never, *settings.never), model.reading if model else reading
+        pages = read_site(site, sessions, reading=reading, never=never, earlier=pages)
+        sessions = with_site(sessions, public_part(pages, sessions.pages))  # the test's views too
     if settings.default_page_sim:  # so that it follows the hierarchy
         settings = replace(settings, page_sim=None)
-    return model.sessions, model.hierarchy if given is None else given, settings
+    return sessions, model.hierarchy if model and given is None else given, pages, settings
 
 
 def _distinct(value: object) -> list[Any]:

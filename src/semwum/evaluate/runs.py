@@ -6,6 +6,7 @@ from threading import Lock
 
 import numpy as np
 
+from semwum.content import Site
 from semwum.evaluate.metrics import Run
 from semwum.evaluate.protocols import Case, CaseSet
 from semwum.hierarchy import Hierarchy
@@ -37,15 +38,19 @@ def run_methods(
     methods: list[MethodSpec],
     case_sets: dict[str, CaseSet],
     top: int,
+    site: Site | None = None,
 ) -> dict[str, list[Run]]:
     """For each protocol, a run of each method under each of the settings. Baselines run once."""
     runs: dict[str, list[Run]] = {protocol: [] for protocol in case_sets}
     for at, settings in enumerate(all_settings):
         if not (specs := [spec for spec in methods if at == 0 or not spec.is_baseline]):
             break
-        model = fit(training, hierarchy, settings, blend=MethodSpec(DEFAULT_METHOD) in specs)
+        model = fit(
+            training, hierarchy, settings, site=site, blend=MethodSpec(DEFAULT_METHOD) in specs
+        )
         _ = model.usage.built_measures  # here, since a worker may lack a registered measure
-        pages, catalogue = model.sessions.pages, Catalogue(model.sessions, settings.never)
+        pages = model.sessions.pages
+        catalogue = Catalogue(model.sessions, settings.never, model.hierarchy.titles)
         cases = {protocol: (one.goal, one.cases(pages)) for protocol, one in case_sets.items()}
         task = _Task(model.usage, model.settings, catalogue, cases, top)
         if at == 0:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from semwum.evaluate.comparison import CASES, TOPS, compare, read_site
+from semwum.content import Site
+from semwum.evaluate.comparison import CASES, TOPS, compare, read_inputs
 from semwum.evaluate.metrics import Result
 from semwum.hierarchy import Hierarchy
-from semwum.inputs import Inputs
+from semwum.inputs import Input, Inputs
 from semwum.logs import LogSettings
 from semwum.model import Model, Settings
 from semwum.recommend import METHOD_NAMES, MethodSpec
@@ -43,6 +44,7 @@ def compare_as_published(
     cases: int | None = CASES,
     seed: int = 0,
     reading: LogSettings | None = None,
+    site: Site | Input | None = None,
 ) -> list[Result]:
     """Run the thesis's two recommenders under each of its measures, beside the baselines.
 
@@ -51,7 +53,7 @@ def compare_as_published(
 
     Parameters
     ----------
-    sessions, hierarchy, top, cases, seed, reading
+    sessions, hierarchy, top, cases, seed, reading, site
         As for `compare`.
     settings : Settings, optional
         Everything but its two measures is used.
@@ -67,11 +69,18 @@ def compare_as_published(
     >>> sorted({result.train for result in compare_as_published(sessions, top=1, cases=1)})
     [0.7, 0.8, 0.9]
     """
-    sessions, hierarchy, mined_with = read_site(sessions, hierarchy, reading)
-    site, measures = (sessions, hierarchy), published_measures(settings or mined_with)
-    common: dict[str, Any] = {"top": top, "subsets": True, "cases": cases, "seed": seed}
+    never = settings.never if settings else ()
+    sessions, hierarchy, site, mined_with = read_inputs(sessions, hierarchy, site, reading, never)
+    data, measures = (sessions, hierarchy), published_measures(settings or mined_with)
+    common: dict[str, Any] = {
+        "top": top,
+        "subsets": True,
+        "cases": cases,
+        "seed": seed,
+        "site": site,
+    }
     methods = [*RECOMMENDERS, *BASELINES]
     return [
-        *compare(*site, measures, HIDDEN_SETS, [*methods, *VARIATIONS], train=0.8, **common),
-        *compare(*site, measures, HIDDEN_SETS, methods, train=(0.7, 0.9), **common),
+        *compare(*data, measures, HIDDEN_SETS, [*methods, *VARIATIONS], train=0.8, **common),
+        *compare(*data, measures, HIDDEN_SETS, methods, train=(0.7, 0.9), **common),
     ]

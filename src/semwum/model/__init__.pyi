@@ -8,4 +8,7 @@ from .model import Model as Model
 from .model import as_model as as_model
 from .model import load as load
 from .settings import Settings as Settings
+from .titles import LONGEST_TITLE as LONGEST_TITLE
+from .titles import distinct_titles as distinct_titles
+from .titles import titled_profiles as titled_profiles
 from .updating import update as update

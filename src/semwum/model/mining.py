@@ -7,13 +7,14 @@ import numpy as np
 
 from semwum.arguments import several, strings
 from semwum.arrays import columns_of
-from semwum.content import Site, read_site
+from semwum.content import Site, check_site, public_part, read_site, with_languages, with_site
 from semwum.errors import SemwumError
 from semwum.hierarchy import Hierarchy, coverage, load_hierarchy, place, url_tree
 from semwum.inputs import Input, Inputs
 from semwum.logs import Audit, LogSettings
 from semwum.model.model import Model, as_model
 from semwum.model.settings import Settings
+from semwum.model.titles import with_titles, without_titles
 from semwum.model.withholding import links_without
 from semwum.profiles import RfscSettings, find_audiences
 from semwum.progress import notes
@@ -76,8 +77,12 @@ def mine(
     settings = Settings(page_sim, session_sim, rfsc or RfscSettings(), strings(never), seed)
     check_names(page_sim, session_sim)
     hierarchy, reading = as_hierarchy(hierarchy), reading or LogSettings()
-    site = None if site is None else read_site(site)
-    return model_of(read(inputs, reading), reading, hierarchy, settings, site=site, blend=blend)
+    check_site(site)
+    found = read(inputs, reading)
+    if site is not None and len(found.sessions):
+        site = read_site(site, found.sessions, reading=reading, never=settings.never)
+    pages = site if isinstance(site, Site) else None
+    return model_of(found, reading, hierarchy, settings, site=pages, blend=blend)
 
 
 def model_of(
@@ -99,6 +104,8 @@ def model_of(
     sessions = reading.sessions
     if earlier and hierarchy is not earlier.hierarchy:
         sessions = sessions.over(_with_stand_in_urls(sessions.pages, earlier, hierarchy))
+    if earlier and earlier.site and hierarchy:
+        hierarchy = without_titles(hierarchy, earlier.site)
     model = replace(
         fit(sessions, hierarchy, settings, site=site, blend=blend),
         reading=replace(options, exclude_addresses=()),
@@ -122,7 +129,11 @@ def fit(
     """A model of these sessions alone. With `blend` off, that method is learned on first use."""
     settings = settings or Settings()
     sessions = sessions.recounted()
+    if site:
+        sessions = with_site(sessions, public_part(site, sessions.pages, settings.never))
     placed = place(hierarchy, sessions).withholding(settings.never)
+    site = site and public_part(site, placed.pages, settings.never)
+    placed = with_titles(replace(placed, pages=with_languages(placed.pages, site)), site)
     if settings.page_sim is None:
         page_sim = default_page_similarity(not placed.from_urls.all())
         settings = replace(settings, page_sim=page_sim, default_page_sim=True)
@@ -131,7 +142,6 @@ def fit(
         tree = url_tree(placed.pages, placed.views).redacted()
 
     placed = placed.redacted()  # from here on, no stage can name a private page or a visitor
-    site = site and site.only(placed.pages.urls)
     # One byte of an address's hash names nobody, yet two such bytes are surely two people.
     marks = sessions.visitors.astype(np.uint8)
     sessions = replace(sessions.over(placed.pages), visitors=marks, sizes=None)
@@ -168,7 +178,7 @@ def _note_gaps(model: Model) -> None:
     if not pages.public.any():
         notes.warning(
             "No page was viewed by %d visitors, so none can be shown or recommended. "
-            "Mine a longer log, or list the site's pages with `hierarchy=`.",
+            "Mine a longer log, or give the site's pages as `site=` or `hierarchy=`.",
             MIN_VISITORS,
         )
     elif (is_withheld := ~pages.public & (pages.access != Access.NEVER)).any():
@@ -177,6 +187,12 @@ def _note_gaps(model: Model) -> None:
             "public. `semwum sessions --withheld` lists them, and `public=` overrules it.",
             counted(int(is_withheld.sum()), "page"),
             100 * views[is_withheld].sum() / views.sum(),
+        )
+    if (hidden := views[pages.noindex].sum() / views.sum()) > 0.5:
+        notes.warning(
+            "%.0f%% of the views are of pages marked noindex, which are never recommended. "
+            "If `site=` is a test copy, give the published site instead.",
+            100 * hidden,
         )
     left = 0 if model.hierarchy.from_urls.all() else 1 - coverage(model.hierarchy).views
     if round(left, 3):

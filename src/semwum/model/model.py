@@ -16,6 +16,7 @@ from semwum.model.contents import Contents
 from semwum.model.file import is_model, read_file, write_file
 from semwum.model.frames import predicted_frame, transition_graph, views_frame
 from semwum.model.schema import DERIVED
+from semwum.model.titles import PageTitles
 from semwum.model.withholding import links_without, with_pages
 from semwum.profiles import ProfileList
 from semwum.progress import notes
@@ -53,6 +54,8 @@ class Model(Contents):
         What it was mined from. `to_frame` gives them as a table.
     hierarchy : Hierarchy
         The concepts, with the site's pages under them.
+    site : Site or None
+        The site's own public pages, if it was mined with them.
     audit : Audit
         What became of each line: `lines`, `kept`, `dropped` and `restored`.
     settings, reading
@@ -146,7 +149,29 @@ class Model(Contents):
         given = {name: value for name, value in short.items() if value is not None}
         visit = self.visit(pages, seconds)
         scores = self.recommender(method, {**(options or {}), **given}).score(visit, goal)
-        return self._catalogue(strings(never)).rank(scores, visit, top)
+        found = self._catalogue(strings(never)).rank(scores, visit, top)
+        for one, title in zip(found, self._titles.of([one.page for one in found]), strict=True):
+            one.title = title
+        return found
+
+    def titles(self, pages: str | Sequence[str]) -> list[str]:
+        """The titles of a list of pages, in which no two pages share one.
+
+        Parameters
+        ----------
+        pages
+            URLs. A title comes from the hierarchy, or else the site, or else the URL.
+
+        Returns
+        -------
+        list of str
+
+        Examples
+        --------
+        >>> load("site.semwum").titles(["/tea/first-flush", "/coffee/first-flush"])
+        ['First flush (tea)', 'First flush (coffee)']
+        """
+        return self._titles.of(strings(pages))
 
     def visit(self, pages: str | Sequence[str], seconds: Sequence[float] | None = None) -> Visit:
         """Someone's pages, with their URLs read as the model's logs were."""
@@ -316,9 +341,13 @@ class Model(Contents):
             if len(self._catalogues) >= _NEVER_LISTS:
                 self._catalogues.clear()
             catalogue = self._catalogues[never] = Catalogue(
-                self.sessions, self.settings.never + never
+                self.sessions, self.settings.never + never, self.hierarchy.titles
             )
         return catalogue
+
+    @cached_property
+    def _titles(self) -> PageTitles:
+        return PageTitles(self.hierarchy)
 
     @cached_property
     def _recommenders(self) -> dict[tuple[Any, ...], Recommender]:

@@ -54,7 +54,10 @@ FACTS: dict[type, dict[str, str]] = {
     Fingerprint: _names("head size tail"),
     Site: _names("source table"),  # the fields of `SitePage` are its columns
     # Sessions
-    Pages: _names("urls digests sizes listed shared access actions gone"),
+    Pages: _names(
+        "urls digests sizes listed shared access actions gone noindex languages translations "
+        "aliases"
+    ),
     Sessions: _names("pages offsets views seconds starts visitors arrivals"),
     Arrivals: _names("values codes"),
     BrokenLink: _names("url kind linked_from linking_pages visitors requests last_seen"),

@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from semwum.arguments import strings
+from semwum.content import Site, check_site, public_part, read_site
 from semwum.errors import SemwumError
 from semwum.hierarchy import Hierarchy
-from semwum.inputs import Inputs
+from semwum.inputs import Input, Inputs
 from semwum.logs import Audit, LogSettings, within
 from semwum.model.ageing import recent_history
 from semwum.model.drift import Drift, carry_names, drift_between
@@ -40,6 +42,7 @@ def update(
     *,
     keep_days: float | None = None,
     hierarchy: Hierarchy | Inputs | None = None,
+    site: Site | Input | None = None,
     page_sim: str | None = None,
     session_sim: str | None = None,
     reading: LogSettings | None = None,
@@ -60,6 +63,8 @@ def update(
         Drop the sessions that began this long before the newest.
     hierarchy, page_sim, session_sim, rfsc, never, seed
         As for `mine`. Each that is given replaces the model's own.
+    site
+        As for `mine`. By default the model's own is read again, and only changed pages are fetched.
     reading
         The fields that it was made with replace the model's own.
     reset
@@ -94,6 +99,7 @@ def update(
     options = _reading_settings(model, reading or LogSettings(), resets)
     check_names(settings.page_sim, settings.session_sim)
     hierarchy = as_hierarchy(hierarchy)
+    check_site(site)
 
     whole = _read_on(model, inputs, options)
     added = len(whole.sessions) - len(model.sessions)
@@ -102,25 +108,56 @@ def update(
         history = recent_history(whole, keep_days)
         if len(history.requests) < len(whole.history.requests):
             recent = Reading.of(history, options, whole.audit.fingerprints)
+    site = _current_site(None if "site" in resets else model.site, site, recent, options, settings)
     is_same = (
         (recent.audit.lines, len(recent.sessions))
         == ((model.audit or Audit()).lines, len(model.sessions))
         and (settings, replace(options, exclude_addresses=()))
         == (_mining_settings(model, {}, set()), model.reading)
         and not (hierarchy or resets or added)
+        and _is_same_site(model, site)
     )
     if is_same:
         notes.info("The model has read all of this already.")
         return (same := model.trained()), drift_between(model, same, added=0)
     if hierarchy is None and "hierarchy" not in resets:
         hierarchy = model.hierarchy
-    fresh = carry_names(model, model_of(recent, options, hierarchy, settings, earlier=model))
+    fresh = carry_names(
+        model, model_of(recent, options, hierarchy, settings, site=site, earlier=model)
+    )
     return fresh, drift_between(model, fresh, added)
+
+
+def _current_site(
+    stored: Site | None,
+    given: Site | Input | None,
+    log: Reading,
+    options: LogSettings,
+    settings: Settings,
+) -> Site | None:
+    """The site that was given, or else the stored one: read again, if its source still answers."""
+    read = partial(
+        read_site, sessions=log.sessions, reading=options, never=settings.never, earlier=stored
+    )
+    if given is not None:
+        return read(given)
+    try:
+        return stored and read(stored.source or stored)
+    except SemwumError as error:
+        notes.warning("The site's pages stay as they were last read. %s", error)
+        return stored and read(stored)
+
+
+def _is_same_site(model: Model, site: Site | None) -> bool:
+    if not (site and model.site):
+        return site is model.site
+    site = public_part(site, model.sessions.pages, model.settings.never)
+    return (site.source, site.pages) == (model.site.source, model.site.pages)
 
 
 def _checked(names: Sequence[str]) -> set[str]:
     known = {field.name for kind in (Settings, LogSettings, RfscSettings) for field in fields(kind)}
-    known = known - {"default_page_sim"} | {"hierarchy"}
+    known = known - {"default_page_sim"} | {"hierarchy", "site"}
     if unknown := set(names) - known:
         raise SemwumError(
             f"`reset=` knows no option {min(unknown)!r}. Give one of: {', '.join(sorted(known))}."

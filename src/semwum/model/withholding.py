@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from semwum.content import public_part
 from semwum.hierarchy import Hierarchy
 from semwum.model.contents import Contents
 from semwum.profiles import DisplayNames, Profile
@@ -51,6 +52,7 @@ def with_pages(model: Mined, pages: Pages) -> Mined:
         url_tree=tree,
         audiences=replace(model.audiences, profiles=profiles),
         blend=None,
+        site=model.site and public_part(model.site, pages),
     )
 
 

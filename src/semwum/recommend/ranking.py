@@ -1,10 +1,14 @@
 """From a method's scores to the list that a visitor is shown."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
-from semwum.arrays import descending, largest
+import numpy as np
+
+from semwum.arrays import Ints, Mask, descending, largest
+from semwum.content import language_of_unknown
 from semwum.recommend.base import Scores
 from semwum.sessions import UNKNOWN, Sessions, Visit
 from semwum.urls import covered
@@ -23,6 +27,8 @@ class Recommendation:
         Higher is better, on the method's own scale. A popular page that fills a short list has 0.
     reason : str
         A sentence on why it is offered.
+    title : str
+        No other page of the list has it.
 
     Examples
     --------
@@ -35,12 +41,18 @@ class Recommendation:
     page: str
     score: float
     reason: str
+    title: str = ""
 
 
 class Catalogue:
-    """The pages that may be recommended: public, still there, and not on the never list."""
+    """The pages that may be recommended: public, still there, and not on the never list.
 
-    def __init__(self, sessions: Sessions, never: Sequence[str] = ()) -> None:
+    A list has one page for each of the `titles`, and keeps to the language of the visit.
+    """
+
+    def __init__(
+        self, sessions: Sessions, never: Sequence[str] = (), titles: Sequence[str] = ()
+    ) -> None:
         self.urls = sessions.pages.urls
         self.allowed = sessions.pages.recommendable.copy()
         if never:
@@ -48,30 +60,72 @@ class Catalogue:
         self.sessions_with = sessions.session_counts
         by_popularity = descending(self.sessions_with)
         self.popular = by_popularity[self.allowed[by_popularity]]
+        self._pages, self._titles = sessions.pages, titles
+        self._languages = set(np.unique(sessions.pages.languages).tolist()) - {""}
+        self._by_language = {"": (self.allowed, self.popular)}
 
     def rank(self, scores: Scores, visit: Visit, top: int) -> list[Recommendation]:
         """The best unseen pages. Popular ones, with score 0, fill a list that would be short."""
         viewed = set(visit.views.tolist())
-        usable = (self.allowed[scores.pages] & (scores.values > 0)).nonzero()[0]
-        order = usable[largest(scores.values[usable], top + len(viewed))]
-        best = order[[page not in viewed for page in scores.pages[order].tolist()]][:top]
+        allowed, popular = self._in_language_of(visit)
+        usable = (allowed[scores.pages] & (scores.values > 0)).nonzero()[0]
+        wanted = top + len(viewed)
+        while True:  # more are looked at only if some were repeats
+            is_new = self._sieve(visit, viewed)
+            order = usable[largest(scores.values[usable], wanted)]
+            best = order[[is_new(page) for page in scores.pages[order].tolist()]][:top]
+            if len(best) == top or wanted >= len(usable):
+                break
+            wanted *= 4
         pages, values = scores.pages[best].tolist(), scores.values[best].tolist()
         reasons = scores.explain(best) if pages else []
-        if len(pages) < top:
-            taken = viewed.union(pages)
-            spare = [p for p in self.popular[: top + len(viewed)].tolist() if p not in taken]
-            for page in spare[: top - len(pages)]:
-                pages.append(page)
-                values.append(0.0)
-                reasons.append(popularity_reason(self.sessions_with[page]))
+        for page in islice(filter(is_new, map(int, popular)), top - len(pages)):
+            pages.append(page)
+            values.append(0.0)
+            reasons.append(popularity_reason(self.sessions_with[page]))
         if caveat := _caveat(viewed):
             reasons = [reason + caveat for reason in reasons]
         return list(map(Recommendation, [self.urls[page] for page in pages], values, reasons))
 
+    def _in_language_of(self, visit: Visit) -> tuple[Mask, Ints]:
+        """`allowed` and `popular`, in the language of the latest page that has one."""
+        languages = (
+            language_of_unknown(url, self._languages)
+            if page == UNKNOWN
+            else str(self._pages.languages[page])
+            for url, page in zip(visit.urls[::-1], visit.views[::-1], strict=True)
+        )
+        language = next(filter(None, languages), "") if self._languages else ""
+        if language not in self._by_language:
+            allowed = self.allowed & np.isin(self._pages.languages, [language, ""])
+            self._by_language[language] = allowed, self.popular[allowed[self.popular]]
+        return self._by_language[language]
+
+    def _sieve(self, visit: Visit, viewed: set[int]) -> Callable[[int], bool]:
+        """A test that passes each page, title and set of translations once, and none in `viewed`.
+
+        Nor does it pass a translation of the current page.
+        """
+        groups, titles = self._pages.translations, self._titles
+        current = visit.views[-1] if len(visit.views) else UNKNOWN
+        own_group = 0 if current == UNKNOWN else groups[current]
+        taken: set[object] = set()
+
+        def is_new(page: int) -> bool:
+            group = groups[page]
+            marks = {page, (titles and titles[page]) or page, (group,) if group else page}
+            is_translation = group and group == own_group and page != current
+            if page in viewed or is_translation or not taken.isdisjoint(marks):
+                return False
+            taken.update(marks)
+            return True
+
+        return is_new
+
 
 def popularity_reason(sessions: int) -> str:
     if not sessions:
-        return "Listed in the site's hierarchy"
+        return "Listed among the site's pages"
     return f"Viewed in {visits(sessions)} across the site"
 
 

@@ -1,7 +1,7 @@
 """The page vocabulary: the only place where URLs and matrix indices meet."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +16,7 @@ UNKNOWN = -1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pages:
-    """A site's pages. Every field has one entry for each page."""
+    """A site's pages. Every field but `aliases` has one entry for each page."""
 
     urls: list[str]  # the commonest spelling; empty for a private page once redacted
     digests: NDArray[np.uint64]
@@ -26,6 +26,20 @@ class Pages:
     access: NDArray[np.uint8]  # an `Access`: what else decides whether it is public
     actions: Mask  # no page to read: an action, a form's result or a page behind a login
     gone: Mask  # missing or redirecting by the log's end
+    # What the site's own pages or URLs say. Each is blank where it is not given.
+    noindex: Mask = field(default_factory=lambda: np.zeros(0, bool))
+    languages: NDArray[np.str_] = field(default_factory=lambda: np.zeros(0, str))
+    translations: NDArray[np.uint64] = field(  # a number that a page shares with its translations
+        default_factory=lambda: np.zeros(0, np.uint64)
+    )
+    aliases: NDArray[np.uint64] = field(  # rows of a URL's digest and its canonical page's
+        default_factory=lambda: np.zeros((0, 2), np.uint64)
+    )
+
+    def __post_init__(self) -> None:
+        for name in ("noindex", "languages", "translations"):
+            if not len(array := getattr(self, name)):
+                object.__setattr__(self, name, np.zeros(len(self), array.dtype))
 
     @classmethod
     def of(cls, urls: Sequence[str], *, listed: bool = False) -> "Pages":
@@ -58,8 +72,8 @@ class Pages:
 
     @cached_property
     def recommendable(self) -> Mask:
-        """The public pages that are still there, and are pages to read."""
-        return self.public & ~self.gone & ~self.actions
+        """The public pages that are still there, are pages to read, and may be indexed."""
+        return self.public & ~self.gone & ~self.actions & ~self.noindex
 
     @cached_property
     def effective_sizes(self) -> Floats:
@@ -69,7 +83,8 @@ class Pages:
 
     @cached_property
     def _index(self) -> dict[int, int]:
-        return {digest: page for page, digest in enumerate(self.digests.tolist())}
+        index = {digest: page for page, digest in enumerate(self.digests.tolist())}
+        return {alias: index[own] for alias, own in self.aliases.tolist() if own in index} | index
 
     @cached_property
     def _spelled(self) -> dict[str, int]:
@@ -104,8 +119,12 @@ class Pages:
                 names.setdefault(path, set()).update(one.name for one in parameters)
         return names
 
+    @cached_property
+    def _aliased(self) -> set[int]:
+        return set(self.aliases[:, 0].tolist())
+
     def _as_logged(self, url: str) -> str:
-        if "?" not in url:
+        if "?" not in url or (len(self.aliases) and page_digest(url) in self._aliased):
             return url
         naming = self._naming_parameters.get(page_parts(url)[0], set())
         return shown_url(url, keep=naming, drop=parameter_names(url) - naming)
@@ -119,11 +138,13 @@ class Pages:
         return replace(self, access=access)
 
     def _arrays(self) -> dict[str, np.ndarray]:
-        return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "urls"}
+        names = (one.name for one in fields(self) if one.name not in ("urls", "aliases"))
+        return {name: getattr(self, name) for name in names}
 
     def take(self, pages: Ints) -> "Pages":
         urls = [self.urls[page] for page in pages.tolist()]
-        return Pages(urls, **{name: array[pages] for name, array in self._arrays().items()})
+        arrays = {name: array[pages] for name, array in self._arrays().items()}
+        return replace(self, urls=urls, **arrays)
 
     def union(self, other: "Pages") -> tuple["Pages", Ints]:
         """These pages in place, then those that only `other` has; and where each of `other` is.
@@ -138,7 +159,7 @@ class Pages:
             name: np.concatenate([array, getattr(extra, name)])
             for name, array in self._arrays().items()
         }
-        joined = Pages(self.urls + extra.urls, **arrays)
+        joined = replace(self, urls=self.urls + extra.urls, **arrays)
         joined.listed[at] |= other.listed
         return joined, at
 

@@ -1,16 +1,17 @@
 """Pages as links that are safe to follow, with titles that a visitor can read."""
 
 import re
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from semwum.arrays import descending
 from semwum.hierarchy import Hierarchy
 from semwum.inputs import Texts
+from semwum.model import LONGEST_TITLE, distinct_titles
 from semwum.profiles import DisplayNames
 from semwum.sessions import Sessions
 from semwum.urls import page_key
 
-LONGEST_TITLE = 120
 _ON_SITE = re.compile(r"(?:https?://[^/?#]*)?(/(?!/).*)", re.IGNORECASE | re.DOTALL)
 
 
@@ -53,6 +54,10 @@ class PageLinks:
         page = self._hierarchy.pages.find([url])[0]
         given = self._hierarchy.titles[page] or self._titles.get(page_key(url))
         return given or self._names.of_url(url) or url
+
+    def titles(self, urls: Sequence[str]) -> list[str]:
+        """The titles of a list of pages, with no two pages under one."""
+        return distinct_titles(urls, [str(self[url]["title"]) for url in urls])
 
     def __getitem__(self, url: str) -> dict[str, str | None]:
         if url not in self._made:

@@ -1,7 +1,8 @@
 """The widget for a static site: its script, and each page's recommendations as JSON."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from semwum.web.links import PageLinks, href_of, most_viewed, read_titles
 from semwum.web.rendering import asset
 
 SCRIPT, DATA = "widget.js", "recommendations.json"
+_POPULAR_IN_A_LANGUAGE = 10
 
 
 def write_widget(
@@ -63,7 +65,8 @@ def write_widget(
     model = model.withholding(never)
     sources = [url for url in most_viewed(model.sessions) if href_of(url)][:max_pages]
     links = PageLinks(model.hierarchy, read_titles(text))
-    lists = _link_lists(sources, links, partial(model.recommend, top=top, goal=goal, method=method))
+    recommend = partial(model.recommend, top=top, goal=goal, method=method)
+    lists = _link_lists(model, sources, links, recommend)
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -79,7 +82,10 @@ def write_widget(
 
 
 def _link_lists(
-    sources: list[str], links: PageLinks, recommend: Callable[[Sequence[str]], list[Recommendation]]
+    model: Model,
+    sources: list[str],
+    links: PageLinks,
+    recommend: Callable[[Sequence[str]], list[Recommendation]],
 ) -> dict[str, Any]:
     """What to offer on each of the `sources`, and on any other page.
 
@@ -97,4 +103,30 @@ def _link_lists(
             lists[url] = offered(url)
             advance(1)
     pages = [{**links[url], "links": lists.get(url, [])} for url in places]
+    for page, more in zip(pages, _versions(model, list(places)), strict=True):
+        page |= more
+    urls, by_language = list(places), defaultdict(list)
+    for place, page in enumerate(pages):
+        by_language[page.get("language")].append(place)
+    for language, own in by_language.items():
+        if language:  # the most viewed come first
+            popular = list(dict.fromkeys(popular + own[:_POPULAR_IN_A_LANGUAGE]))
+        for place, title in zip(own, links.titles([urls[place] for place in own]), strict=True):
+            pages[place]["title"] = title
     return {"pages": pages, "popular": popular}
+
+
+def _versions(model: Model, urls: list[str]) -> Iterator[dict[str, Any]]:
+    """Each page's `language`, a `group` that it shares with its translations, and its `copies`.
+
+    Those are the links whose canonical URL it is. What a page lacks is left out.
+    """
+    pages, copies = model.sessions.pages, defaultdict(list)
+    for copy in model.site.pages if model.site and len(pages.aliases) else ():
+        if copy.canonical and (href := href_of(copy.url)):
+            copies[pages.find([copy.canonical])[0]].append(href)
+    groups = {0: 0}
+    for page in pages.find(urls).tolist():
+        group = groups.setdefault(int(pages.translations[page]), len(groups))
+        found = {"language": str(pages.languages[page]), "group": group, "copies": copies[page]}
+        yield {name: value for name, value in found.items() if value}

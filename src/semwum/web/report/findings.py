@@ -72,7 +72,7 @@ def _trend(trends: pl.DataFrame) -> Iterator[Finding]:
 
 def _pair(pairs: pl.DataFrame, links: PageLinks) -> Iterator[Finding]:
     for pair in pairs.filter(pl.col("sessions") >= MIN_PAIR_SESSIONS).head(1).to_dicts():
-        page, target = links.title(pair["page"]), links.title(pair["target"])
+        page, target = links.titles([pair["page"], pair["target"]])
         yield Finding(
             f"“{page}” and “{target}” may deserve a link.",
             f"{counted(pair['sessions'], 'session')} viewed both, {times(pair['lift'])} what "

@@ -38,7 +38,14 @@ def measure_quality(model: Model) -> Quality:
     sessions = model.sessions.take(np.arange(len(model.sessions))[-LATEST_SESSIONS:])
     try:
         results = compare(
-            sessions, model.hierarchy, model.settings, "next", list(METHODS), top=TOP, cases=CASES
+            sessions,
+            model.hierarchy,
+            model.settings,
+            "next",
+            list(METHODS),
+            top=TOP,
+            cases=CASES,
+            site=model.site,
         )
     except SemwumError as error:
         return Quality([], len(sessions), str(error))

@@ -116,10 +116,8 @@ def _cards(answers: dict[str, pl.DataFrame], links: PageLinks) -> list[Card]:
     for size in answers["profile_sizes"].to_dicts():
         pages = answers["profile_pages"].filter(profile=size["profile"]).head(CARD_PAGES)
         concepts = answers["profile_concepts"].filter(profile=size["profile"]).drop_nulls("rank")
-        rows = [
-            CardRow(links.title(page), page, times(lift))
-            for page, lift in pages.select("page", "lift").iter_rows()
-        ]
+        urls = pages["page"].to_list()
+        rows = list(map(CardRow, links.titles(urls), urls, map(times, pages["lift"])))
         tags = concepts.sort("rank")["label"].head(CARD_CONCEPTS).to_list()
         sessions = counted(size["sessions"], "session")
         cards.append(Card(size["profile"], size["label"], size["share"], sessions, rows, tags))

@@ -8,8 +8,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
-from semwum.model import Model
-from semwum.profiles import Profile
+from semwum.model import Model, titled_profiles
 from semwum.rdf import bundled_queries
 from semwum.recommend import recommenders
 from semwum.web.links import most_viewed
@@ -78,9 +77,9 @@ def add_explorer_routes(
         return HTMLResponse(render("waiting.html", served=True), 202, {"refresh": "1"})
 
     @routes.get("/profiles")
-    async def profiles() -> list[Profile]:
+    async def profiles() -> list[dict[str, Any]]:
         """Every profile, with its label, share, pages and concepts."""
-        return live.edition.model.profiles
+        return titled_profiles(live.edition.model.profiles, live.edition.links.titles)
 
     @routes.get("/profile", openapi_extra=schemas.query_parameters("page"))
     async def profile(request: Request) -> list[dict[str, Any]]:

@@ -27,9 +27,10 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
         found = edition.model.recommend(
             wanted.pages, wanted.top, wanted.goal, method, wanted.dwells
         )
+        links = edition.links
         return [
-            {"page": r.page, "score": r.score, "reason": r.reason, **edition.links[r.page]}
-            for r in found
+            {"page": r.page, "score": r.score, "reason": r.reason, **links[r.page], "title": title}
+            for r, title in zip(found, links.titles([r.page for r in found]), strict=True)
         ]
 
     async def answer(wanted: RecommendRequest, edition: LoadedModel) -> list[dict[str, Any]]:

@@ -57,11 +57,22 @@
 
   async function fromFile() {
     const { pages, popular } = await get(new URL(json, script.src), { credentials: "same-origin" });
-    const known = pages.map((page) => ({ page, ...parts(page.href) }));
+    const known = pages.flatMap((page) => [page.href, ...(page.copies ?? [])].map((href) => ({ page, ...parts(href) })));
     known.sort((a, b) => b.parameters.length - a.parameters.length);
     const seen = views.map(([page]) => parts(page)).map((view) => known.find((one) => isViewOf(one, view))?.page);
     const offered = new Set([...(seen.at(-1)?.links ?? []), ...popular]);
-    return [...offered].map((at) => pages[at]).filter((page) => !seen.includes(page));
+    // Keep to the page's language: as the file has it, or the page itself, or else the visit.
+    const stated = document.documentElement.lang.toLowerCase();
+    const language = seen.at(-1)?.language
+      ?? [stated, stated.split("-")[0]].find((tag) => pages.some((page) => page.language === tag))
+      ?? seen.findLast((page) => page?.language)?.language;
+    const groups = new Set([seen.at(-1)?.group]), titles = new Set();
+    return [...offered].map((at) => pages[at]).filter((page) => {
+      if (seen.includes(page) || titles.has(page.title) || (page.group && groups.has(page.group))) return false;
+      if (language && page.language && page.language !== language) return false;
+      groups.add(page.group);
+      return titles.add(page.title);
+    });
   }
 
   function show(links) {
