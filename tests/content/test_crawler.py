@@ -1,45 +1,16 @@
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+import gzip
+import zlib
+from functools import partial
+from itertools import pairwise
 
 import pytest
 
-from semwum.content import host, read_texts
+from semwum.content import host, read_site, read_texts
 from semwum.content.crawler import crawl
+from semwum.content.html import robot_rules
 from semwum.errors import SemwumError
 
 HTML = {"Content-Type": "text/html"}
-
-
-@pytest.fixture
-def serve():
-    """Serves {path: HTML, or (status, headers, body)} on loopback. Gives its URL and its visits."""
-    servers = []
-
-    def start(pages):
-        visits = []
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                visits.append(self.path)
-                page = pages.get(self.path, (404, {}, b""))
-                status, headers, body = (200, HTML, page.encode()) if type(page) is str else page
-                self.send_response(status)
-                for header in headers.items():
-                    self.send_header(*header)
-                self.end_headers()
-                self.wfile.write(body)
-
-            def log_message(self, *_):
-                pass
-
-        servers.append(server := HTTPServer(("127.0.0.1", 0), Handler))
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        return f"http://127.0.0.1:{server.server_port}", visits
-
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
 
 
 def links(*targets):
@@ -132,3 +103,130 @@ def test_bad_starts(serve, tmp_path):
         crawl(serve({})[0], delay=0)
     with pytest.raises(SemwumError, match="Cannot crawl"):
         crawl(tmp_path.as_uri())
+
+
+def titles(url, **options):
+    return {page.url: page.title for page in read_site(url, delay=0, **options).pages}
+
+
+@pytest.mark.parametrize(("hops", "is_read"), [(5, True), (6, False)])
+def test_five_redirects_lead_to_robots_txt(serve, hops, is_read):
+    steps = ["/robots.txt", *(f"/r{n}" for n in range(hops))]
+    pages = {path: (301, {"Location": to}, b"") for path, to in pairwise(steps)}
+    rules = {steps[-1]: "\ufeffUser-agent: *\nDisallow: /b"}
+    url, visits = serve(pages | rules | {"/": links("/a", "/b"), "/a": "a", "/b": "b"})
+    if is_read:
+        assert list(crawl(url, delay=0)) == [url + "/", url + "/a"]
+    else:
+        with pytest.raises(SemwumError, match="Without it nothing is crawled"):
+            crawl(url, delay=0)
+    assert "/b" not in visits
+
+
+@pytest.mark.parametrize(
+    ("coding", "pack"),
+    [
+        ("gzip", gzip.compress),
+        ("deflate", zlib.compress),
+        ("deflate", partial(zlib.compress, wbits=-15)),
+    ],
+)
+def test_compressed_replies(serve, coding, pack):
+    pages = {"/robots.txt": "User-agent: *\nDisallow: /b", "/": links("/b"), "/b": "b"}
+    headers = HTML | {"Content-Encoding": coding}
+    url, _ = serve({path: (200, headers, pack(text.encode())) for path, text in pages.items()})
+    assert crawl(url, delay=0) == {url + "/": "home"}
+
+
+@pytest.mark.parametrize(
+    ("values", "rules"),
+    [
+        (["none"], {"noindex", "nofollow"}),
+        (["NONE, noarchive"], {"noindex", "nofollow"}),
+        (["noindex, follow"], {"noindex"}),
+        (["noarchive", "nofollow"], {"nofollow"}),
+        (["otherbot: noindex, nofollow"], set()),
+        (["otherbot: noindex", "nofollow"], {"nofollow"}),
+        (["otherbot: nofollow, semwum: noindex"], {"noindex"}),
+        (["max-image-preview: none"], set()),
+        (["max-snippet:-1, noindex"], {"noindex"}),
+        (["unavailable_after: Friday, 25-Jun-2100 15:00:00 PST, noindex"], {"noindex"}),
+    ],
+)
+def test_robots_tags(values, rules):
+    assert robot_rules(values) & {"noindex", "nofollow"} == rules
+
+
+def test_robots_tags_steer_a_crawl(serve):
+    def tagged(link, *values):
+        return 200, [*HTML.items(), *(("X-Robots-Tag", v) for v in values)], links(link).encode()
+
+    pages = {
+        "/a": tagged("/from-a", "noarchive", "noindex, follow"),
+        "/b": tagged("/from-b", "nofollow"),
+        "/c": tagged("/from-c", "otherbot: none"),
+        "/d": '<meta name="otherbot" content="none">' + links("/from-d"),
+        "/e": '<meta name="SemWUM" content="none">' + links("/from-e"),
+    }
+    url, _ = serve({"/": links(*pages)} | pages | {f"/from-{n}": n for n in "abcde"})
+    found = {page.removeprefix(url) for page in crawl(url, delay=0)}
+    assert found == {"/", "/b", "/c", "/d", "/from-a", "/from-c", "/from-d"}
+
+
+@pytest.mark.parametrize(
+    ("charset", "body"),
+    [
+        ("iso-8859-1", "<p>“café”".encode("cp1252")),
+        ("iso-8859-1", "<p>“café”".encode("utf-8-sig")),
+        ("utf-8", "<p>“café”".encode("utf-16")),
+        ("utf-16", "<p>“café”".encode("utf-16-le")),
+        ("utf-8", '<meta charset="windows-1251"><p>“café”'.encode()),
+        ("no-such", '<meta charset="latin1"><p>“café”'.encode("cp1252")),
+        ("", '<meta charset="utf-16"><p>“café”'.encode()),
+        ("", "<p>“café”".encode()),
+        ("", "<p>“café”".encode("cp1252")),
+    ],
+)
+def test_the_charset_is_read_as_a_browser_reads_it(serve, charset, body):
+    kind = f"text/html; charset={charset}" if charset else "text/html"
+    url, _ = serve({"/": (200, {"Content-Type": kind}, body)})
+    assert crawl(url, delay=0) == {url + "/": "“café”"}
+
+
+def test_a_location_that_is_not_ascii(serve):
+    raw = "/thé/緑".encode().decode("latin-1")
+    url, _ = serve({"/": (302, {"Location": raw}, b""), "/th%C3%A9/%E7%B7%91": "tea"})
+    assert list(crawl(url, delay=0).values()) == ["tea"]
+
+
+def test_sitemaps_are_found_and_unpacked(serve):
+    other, strayed = serve({})
+    pages = {"/": "<title>Home</title>", "/a": "<title>A</title>", "/b": "<title>B</title>"}
+    url, _ = serve(pages)
+    space = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
+    maps = "".join(f"<sitemap><loc>{m}</loc></sitemap>" for m in (f"{url}/1.gz", f"{url}/2", other))
+    urls = (
+        f"<urlset {space}><url><loc>\n{url}/a\n</loc></url><url><loc>{other}/x</loc></url></urlset>"
+    )
+    pages["/robots.txt"] = f"Sitemap: {url}/all.xml"
+    pages["/all.xml"] = f"<sitemapindex {space}>{maps}</sitemapindex>"
+    pages["/1.gz"], pages["/2"] = (200, {}, gzip.compress(urls.encode())), f"{url}/b\n"
+    assert titles(url) == {"/": "Home", "/a": "A", "/b": "B"}
+    assert strayed == []
+
+
+def test_a_calendar_does_not_hold_the_crawl(serve, monkeypatch):
+    monkeypatch.setattr("semwum.content.crawler._QUERIES_OF_A_KIND", 3)
+    days = {f"/events?day={n}": links(f"?day={n + 1}") for n in range(50)}
+    url, _ = serve(days | {"/": links("/events?day=0")})
+    assert len(titles(url)) == 4
+
+
+def test_a_second_crawl_reads_on_where_the_first_stopped(serve):
+    url, _ = serve(
+        {"/": links("/old"), "/old": (301, {"Location": "/a"}, b""), "/a": links("/b")}
+        | {"/b": links("/c"), "/c": "c"}
+    )
+    first = read_site(url, delay=0, max_pages=3)
+    assert [page.url for page in first.pages] == ["/", "/a"]
+    assert list(titles(url, earlier=first)) == ["/", "/a", "/b", "/c"]

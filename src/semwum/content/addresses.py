@@ -39,14 +39,13 @@ def served_pages(files: Sequence[tuple[str, SitePage]], viewed: Pages) -> list[S
     A Markdown page that nobody viewed is not `listed` if its URL can only be guessed.
     """
     public = [url for url, shown in zip(viewed.urls, viewed.public, strict=True) if shown]
+    files = _without_default_language(files, public)
     mount = _commonest_mount([page.url for _, page in files], public)
     urls: dict[str, str] = {}
     for place, page in files:
         options = [
             mount._replace(ending=e).url(page.url) for e in (mount.ending, None, "/", ".html")
         ]
-        if f".{page.language}." in place.lower():  # the default language has no prefix
-            options.append(mount.url(page.url.replace(f"/{page.language}/", "/", 1)))
         seen = viewed.find(dict.fromkeys(options)) != UNKNOWN
         if seen.any():
             urls[place] = list(dict.fromkeys(options))[seen.argmax()]
@@ -70,6 +69,28 @@ def served_pages(files: Sequence[tuple[str, SitePage]], viewed: Pages) -> list[S
     return [
         page.relinked(lambda url: url if "://" in url else targets.get(page_key(url), url))
         for page in pages
+    ]
+
+
+def _without_default_language(
+    files: Sequence[tuple[str, SitePage]], urls: Sequence[str]
+) -> Sequence[tuple[str, SitePage]]:
+    """Of `tea.en.md` and `tea.de.md`, one is served with no language in its URL."""
+    named = {place: p for place, p in files if place.lower().endswith(f".{p.language}.md")}
+    bare = {place: page.url.replace(f"/{page.language}/", "/", 1) for place, page in named.items()}
+    unseen = Counter(page.language for page in named.values())
+    unseen = Counter(
+        {tag: n for tag, n in unseen.items() if not any(f"/{tag}/" in u for u in urls)}
+    )
+    if not unseen or not set(bare.values()).isdisjoint(page.url for _, page in files):
+        return files
+    default = "en" if "en" in unseen else unseen.most_common(1)[0][0]
+    return [
+        (
+            place,
+            replace(page, url=bare[place]) if place in bare and page.language == default else page,
+        )
+        for place, page in files
     ]
 
 

@@ -1,5 +1,6 @@
 """What only all of a site's pages together can tell: its name, its address and its sections."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,6 +11,7 @@ from semwum.content.titles import short_titles
 from semwum.urls import page_key
 
 MAX_TEXT = 20_000  # characters of a page that a site keeps
+_ARCHIVE = re.compile(r"/(?:[\w-]*categor(?:y|ies|ie|ia)|kategorie|tags?|topics?)(?=/.)")
 _DIFFERENT_TITLES = 3  # so many pages that name one canonical URL show a mistake in a template
 
 
@@ -33,7 +35,7 @@ def finished(pages: Iterable[SitePage]) -> list[SitePage]:
         replace(page.relinked(target), title=title, text=page.text[:MAX_TEXT])
         for page, title in zip(pages, short_titles(pages), strict=True)
     ]
-    return _with_sections(_with_true_canonicals(pages))
+    return _with_archives(_with_sections(_with_true_canonicals(pages)))
 
 
 def _public_address(pages: Iterable[SitePage]) -> str:
@@ -88,20 +90,43 @@ def _with_sections(pages: list[SitePage]) -> list[SitePage]:
             chain.append(parent)
         return tuple(one.title for one in reversed(chain[1:]) if one.title and not is_home(one))
 
-    def is_home(page: SitePage) -> bool:
-        """Whether it is the top of all the pages in its folder, and no folder above has pages."""
-        folder = page.url.rpartition("/")[0]
-        return not page.parent and not any(
-            folder.startswith(f"{other}/") for other in folders_with_tops
-        )
+    indexes = {_folder(page) for page in pages if page.url.endswith(("/", "/index.html"))}
 
-    folders_with_tops = {
-        page.url.rpartition("/")[0] for page in pages if page.url.endswith(("/", "/index.html"))
-    }
-    is_home = cache(is_home)
+    def is_home(page: SitePage) -> bool:
+        """Whether nothing is above it: no "up" link, and no higher folder's index page."""
+        above = (_folder(page)[: slash.start()] for slash in re.finditer("/", _folder(page)))
+        return not page.parent and indexes.isdisjoint(above)
+
     trails = [above(page) if page.parent else page.breadcrumb for page in pages]
     sections = {trail[: at + 1] for trail in trails for at in range(len(trail))}
     return [
         replace(page, breadcrumb=own if (own := (*trail, page.title)) in sections else trail)
         for page, trail in zip(pages, trails, strict=True)
     ]
+
+
+def _folder(page: SitePage) -> str:
+    return page.url.rpartition("/")[0]
+
+
+def _with_archives(pages: list[SitePage]) -> list[SitePage]:
+    """Put a category's or a tag's own page in it, and nest categories as those pages' URLs are."""
+    names = {path[-1].casefold(): path[-1] for page in pages for path in page.topics}
+    archives = {page_key(p.url): p.title for p in pages if p.title and _ARCHIVE.search(p.url)}
+    paths: dict[str, TopicPath] = {}
+    for key in archives:
+        keys = [key[: slash.start()] for slash in re.finditer("/|$", key)]
+        titles = [archives[one] for one in keys if one in archives and _ARCHIVE.search(one)]
+        paths[key] = tuple(names.get(title.casefold(), title) for title in titles)
+    uses = Counter(path[-1] for path in paths.values() if path)
+    nested = {path[-1:]: path for path in paths.values() if path and uses[path[-1]] == 1}
+    used = {name for path in nested.values() if path[-1].casefold() in names for name in path}
+    tags = {tag for page in pages for tag in page.tags}
+
+    def filed(page: SitePage) -> SitePage:
+        own = paths.get(page_key(page.url), ())
+        if page.topics or not own or own[-1] not in used:
+            return replace(page, categories=tuple(nested.get(c, c) for c in page.categories))
+        return replace(page, tags=own) if own[0] in tags else replace(page, categories=(own,))
+
+    return [filed(page) for page in pages] if archives else pages

@@ -1,16 +1,17 @@
 """Reading one HTML page: its text, its links, and what it says about itself."""
 
 import re
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote, urljoin, urlsplit
 
+import webencodings
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from semwum.content import markup_topics
 from semwum.content.markup_topics import meta, one_line
 from semwum.content.site import SitePage
+from semwum.inputs import decoded
 from semwum.urls import page_key
 
 AGENT = "semwum"
@@ -22,6 +23,8 @@ _BOILERPLATE = (
     ".headerlink, #banner, .docnav, .navheader, .navfooter, #comments"
 )
 _BLOCKS = "p, div, li, td, th, dt, dd, br, h1, h2, h3, h4, h5, h6, section, pre, a, option, button"
+_HEAD_BYTES = 8192  # in which a charset is looked for
+_CHARSET = re.compile(r"charset\s*=\s*['\"]?([\w:.-]+)", re.IGNORECASE)
 _VERSIONS = 'link[rel~="canonical" i][href], link[hreflang][href]'
 _REDIRECT = re.compile(r"^0\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)", re.IGNORECASE)
 _RULES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
@@ -36,7 +39,7 @@ def read_html(
 
     URLs on the host of `url` become paths, and others stay whole. `title` is left to `finished`.
     """
-    tree = _parsed(markup, charset)
+    tree = LexborHTMLParser(markup if isinstance(markup, str) else _decoded(markup, charset))
     base = resolved(url, "".join(_values(tree, "base[href]", "href")[:1])) or url
     origin = _origin(url)
 
@@ -152,16 +155,17 @@ def _local(base: str, link: str, origin: str) -> str:
     return urlsplit(url)._replace(scheme="", netloc="").geturl()
 
 
-def _parsed(markup: bytes | str, charset: str | None) -> LexborHTMLParser:
+def _decoded(markup: bytes, charset: str | None) -> str:
     """As in a browser, a byte order mark outranks the server's charset, and that the page's."""
-    if isinstance(markup, str):
-        return LexborHTMLParser(markup)
-    if charset and not markup.startswith((BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE)):
-        if charset.startswith("utf-16"):  # which a `<meta>` cannot declare
-            order = "be" if charset.endswith("be") else "le"
-            return LexborHTMLParser(markup.decode(f"utf-16-{order}", "replace"))
-        markup = f'<meta charset="{charset}">'.encode() + markup  # the parser takes the first
-    return LexborHTMLParser(markup, encoding=True)
+    encoding = webencodings.lookup(charset or "")
+    if not encoding:
+        head = LexborHTMLParser(markup[:_HEAD_BYTES].decode("latin-1"))
+        typed = _values(head, 'meta[http-equiv="content-type" i]', "content")
+        labels = _values(head, "meta[charset]", "charset") + _CHARSET.findall(" ".join(typed))
+        encoding = next(filter(None, map(webencodings.lookup, labels)), None)
+        if encoding and encoding.name.startswith("utf-16"):  # in which this could not be read
+            encoding = webencodings.UTF8
+    return webencodings.decode(markup, encoding)[0] if encoding else decoded(markup)
 
 
 def _main_content(tree: LexborHTMLParser) -> LexborNode | None:
