@@ -89,7 +89,7 @@ def compare(
         sessions, hierarchy, site, reading, chosen_settings[0].never if settings else ()
     )
     all_settings = chosen_settings or [mined_with]
-    if hierarchy is not None:
+    if hierarchy is not None:  # what the test sessions showed of its pages must not reach training
         hierarchy = replace(hierarchy, pages=unobserved(hierarchy.pages))
     if "next" in protocols and np.isnan(sessions.starts).all():
         notes.info("The sessions have no times, so the last ones given count as the newest.")

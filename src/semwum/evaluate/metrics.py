@@ -9,6 +9,7 @@ import numpy as np
 from semwum.arrays import Floats, Ints, Mask
 
 Z = 1.959964  # the 97.5th percentile of the normal distribution
+_ENOUGH_SESSIONS = 5
 _NO_VARIANCE = 1e-15  # less is rounding error
 Interval = tuple[float, float]
 
@@ -26,19 +27,23 @@ class Result:
     hits : int
         The cases in which the list held the target.
     recall, precision : float
-        `hits / cases`, and `hits / (cases * top)`.
+        `hits / cases`, which is also called the hit rate, and `hits / (cases * top)`.
     mrhr : float
         Mean reciprocal hit rank, or MRR: the mean of 1 / the target's rank, a miss counting 0.
     interval, mrhr_interval : (float, float)
         The 95% intervals of recall and of MRHR.
     behind : (float, float)
-        The 95% interval of the best MRHR on the same cases less this one.
+        The 95% interval of the best MRHR in the same call of `compare`, less this one.
     time : float
         The median seconds of processor time for an answer.
     cases : int
         How many there were.
-    protocol, train, subset
-        Which cases they were.
+    protocol : str
+        How the cases were made: "next", "most-significant" or "random".
+    train : float
+        The share of the sessions that was trained on.
+    subset : str
+        "all", or the name of a part of the random protocol's cases.
     page_sim, session_sim : str or None
         The measures; None for a baseline, which uses none.
     options : dict
@@ -86,14 +91,15 @@ class Run:
 
     ranks: Floats  # of the target in each list, from 1; infinite where it is missing
     seconds: Floats
-    about: dict[str, Any]  # the fields of a Result that name the method and its settings
+    method_fields: dict[str, Any]  # the fields of a Result that name the method and its settings
 
 
 def summarise(
-    runs: Sequence[Run], session_of: Ints, chosen: Mask, tops: Sequence[int], **about: Any
+    runs: Sequence[Run], session_of: Ints, chosen: Mask, tops: Sequence[int], **case_fields: Any
 ) -> Iterator[Result]:
     """Each run's results on the chosen cases, given the test session of every case."""
     session_of, count = session_of[chosen], int(chosen.sum())
+    has_variance = len(np.unique(session_of)) >= _ENOUGH_SESSIONS
     ranks = np.array([run.ranks[chosen] for run in runs])
     reciprocals = {top: (ranks <= top) / ranks for top in tops}
     best = {top: rows[rows.sum(axis=1).argmax()] for top, rows in reciprocals.items()}
@@ -101,7 +107,8 @@ def summarise(
         for top in tops:
             reciprocal = reciprocals[top][at]
             hits, gaps = int(np.count_nonzero(reciprocal)), best[top] - reciprocal
-            margin = Z * variance_of_mean(gaps, session_of) ** 0.5
+            # A few sessions cannot estimate a variance, so any gap is then in doubt.
+            margin = Z * variance_of_mean(gaps, session_of) ** 0.5 if has_variance else 1.0
             yield Result(
                 top=top,
                 hits=hits,
@@ -113,8 +120,8 @@ def summarise(
                 behind=(float(gaps.mean() - margin), float(gaps.mean() + margin)),
                 time=float(np.median(run.seconds[chosen])),
                 cases=count,
-                **run.about,
-                **about,
+                **run.method_fields,
+                **case_fields,
             )
 
 

@@ -9,9 +9,12 @@ from semwum.errors import SemwumError
 from semwum.recommend import Goal
 from semwum.sessions import MAX_VIEWS, UNKNOWN, Pages, Sessions, Visit
 
+# How cases are made. The first asks for the goal `next`, and the others for `related`.
 PROTOCOLS = ("next", "most-significant", "random")
 MIN_PAGES = 3  # of a session that a page is hidden from
-HIGH_SIGNIFICANCE, HIGH_RANK = 0.4, 3  # the thesis's two subsets of the random hidden pages
+# The thesis's two subsets of the random hidden pages: by significance, which runs from 0 to 1,
+# and by its rank within the session.
+HIGH_SIGNIFICANCE, HIGH_RANK = 0.4, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +48,7 @@ class CaseSet:
     def cases(self, known: Pages) -> list[Case]:
         """The cases, with targets numbered as in `known`. A redacted page gets a made-up URL."""
         pages = self.test.pages
-        numbers = known.union(pages)[1]
+        _, numbers = known.union(pages)  # for each test page, its number in `known`, or beyond
         numbers[numbers >= len(known)] = UNKNOWN
         cases = []
         for shown, target in zip(self.shown, self.targets, strict=True):

@@ -21,7 +21,7 @@ _answering = Lock()
 
 
 @dataclass(frozen=True, eq=False)
-class _Task:
+class _WorkerInput:
     """What a worker needs to run a method."""
 
     usage: Usage
@@ -52,7 +52,7 @@ def run_methods(
         pages = model.sessions.pages
         catalogue = Catalogue(model.sessions, settings.never, model.hierarchy.titles)
         cases = {protocol: (one.goal, one.cases(pages)) for protocol, one in case_sets.items()}
-        task = _Task(model.usage, model.settings, catalogue, cases, top)
+        task = _WorkerInput(model.usage, model.settings, catalogue, cases, top)
         if at == 0:
             for protocol, case_set in case_sets.items():
                 _describe(protocol, case_set, task)
@@ -62,9 +62,9 @@ def run_methods(
     return runs
 
 
-def _run_method(task: _Task, spec: MethodSpec) -> dict[str, Run]:
+def _run_method(task: _WorkerInput, spec: MethodSpec) -> dict[str, Run]:
     recommender, pages = spec.build(task.usage), task.usage.sessions.pages
-    about = {
+    method_fields = {
         "method": spec.name,
         "options": dict(spec.options),
         "page_sim": None if spec.is_baseline else task.settings.page_sim,
@@ -82,11 +82,11 @@ def _run_method(task: _Task, spec: MethodSpec) -> dict[str, Run]:
     for protocol, (goal, cases) in task.cases.items():
         with _answering:
             ranks, seconds = np.array([rank_and_time(goal, case) for case in cases]).T
-        runs[protocol] = Run(ranks, seconds, about)
+        runs[protocol] = Run(ranks, seconds, method_fields)
     return runs
 
 
-def _describe(protocol: str, case_set: CaseSet, task: _Task) -> None:
+def _describe(protocol: str, case_set: CaseSet, task: _WorkerInput) -> None:
     targets = np.array([case.target for case in task.cases[protocol][1]])
     reachable = (targets != UNKNOWN) & task.catalogue.allowed[targets]
     sample = f"a seeded sample of {len(case_set):,} of the " * (len(case_set) < case_set.available)

@@ -11,7 +11,7 @@ from semwum.wording import counted
 
 ResultTable = dict[str, list[Result]]  # for each method, best first: its results by `top`
 
-TASKS = {
+PROTOCOL_TITLES = {
     "next": "The next page",
     "most-significant": "The most significant page hidden",
     "random": "A random page hidden",
@@ -19,7 +19,10 @@ TASKS = {
 
 
 def tabulate(results: Sequence[Result]) -> list[ResultTable]:
-    """A table for each set of cases. Names include the measures if those differ."""
+    """A table for each set of cases.
+
+    A row's name includes the measures if those differ. A second row of one name gets an apostrophe.
+    """
     compares_measures = len({(r.session_sim, r.page_sim) for r in results if r.session_sim}) > 1
     tables: dict[tuple[str, float, str], ResultTable] = {}
     for result in results:
@@ -36,7 +39,7 @@ def tabulate(results: Sequence[Result]) -> list[ResultTable]:
 def caption(result: Result) -> str:
     """A title for the set of cases that a result comes from."""
     cases = counted(result.cases, "case" if result.subset == "all" else f"{result.subset} case")
-    return f"{TASKS[result.protocol]}: {cases}, {result.train:.0%} training"
+    return f"{PROTOCOL_TITLES[result.protocol]}: {cases}, {result.train:.0%} training"
 
 
 def verdict(table: ResultTable) -> str:

@@ -18,7 +18,8 @@ HIDDEN_SETS = ("most-significant", "random")
 SESSION_MEASURES = ("wss", "bss", "cosine", "jaccard", "pearson")
 RECOMMENDERS = ("model", "hybrid")
 BASELINES = tuple(name for name in METHOD_NAMES if MethodSpec(name).is_baseline)
-# The thesis moves one option at a time, away from NP = 1, K = 100, DSR = 0.1 and overlap on.
+# The thesis moves one option at a time, away from overlap on, one nearest profile (its NP),
+# 100 neighbours (K) and a band of 0.1 (DSR). `model` is its model-based recommender.
 VARIATIONS = (
     MethodSpec("model", {"nearest_profiles": 2}),
     MethodSpec("model", {"overlap": False}),

@@ -31,9 +31,9 @@ def attribute_index(views: FirstViews, attributes: PageAttributes, members: csr_
         return scaled(members, 1 / (members @ page_weights + 1), page_weights)
 
     page_forward = scaled(views.transitions, 1 / np.maximum(departures, 1))
-    forward, member = mean(departures**0.5) @ page_forward, mean(support + const.MEMBER_PRIOR)
+    forward, member = mean(departures**0.5) @ page_forward, mean(support + const.MEMBER_PSEUDOCOUNT)
     backward = mean(support**0.5) @ scaled(views.transitions.T, 1 / (support + 1))
-    idf = np.log((views.page_count + 1) / (sizes + const.RARITY_PRIOR))
+    idf = np.log((views.page_count + 1) / (sizes + const.RARITY_PSEUDOCOUNT))
     columns = {
         AttributeStat.FORWARD: forward,
         AttributeStat.MEMBER: member,

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, hstack
 
 from semwum.arrays import Ints, columns_of
 from semwum.hierarchy import Hierarchy
-from semwum.recommend.blend.constants import ADJACENT_URLS, CONCEPTS, WORDS
+from semwum.recommend.blend.constants import ADJACENT_URLS, MAX_CONCEPTS, MAX_WORDS
 from semwum.recommend.blend.index import NONE, count_matrix
 from semwum.sessions import UNKNOWN
 from semwum.urls import page_key
@@ -53,7 +53,7 @@ class PageAttributes:
     def of_page(self, page: int, url: str) -> list[int]:
         """The rarest attributes that a page shares with any other, padded with NONE.
 
-        First come CONCEPTS concepts or directories, then WORDS words. UNKNOWN goes by `url`.
+        MAX_CONCEPTS concepts or directories come before MAX_WORDS words. UNKNOWN goes by `url`.
         """
         if page == UNKNOWN:
             return self._rarest_shared(self.hierarchy.concepts_of(url), url, more_than=0)
@@ -108,7 +108,9 @@ class PageAttributes:
             [index[part] for part in parts if part in index]
             for parts in (_words(key), _directories(key))
         )
-        return rarest(concepts[::-1].tolist() + directories, CONCEPTS) + rarest(words, WORDS)
+        return rarest(concepts[::-1].tolist() + directories, MAX_CONCEPTS) + rarest(
+            words, MAX_WORDS
+        )
 
     @cached_property
     def _of_known_pages(self) -> dict[int, list[int]]:
@@ -131,7 +133,7 @@ def _words(key: str) -> list[str]:
 def _directories(key: str) -> list[str]:
     """Below the root, deepest first. They stand in where the hierarchy is not the URL tree."""
     path = key.partition("?")[0] + "/"
-    ends = [slash.end() for slash in re.finditer("/", path)][1 : CONCEPTS + 2]
+    ends = [slash.end() for slash in re.finditer("/", path)][1 : MAX_CONCEPTS + 2]
     return [path[:end] for end in reversed(ends)] if key.startswith("/") and key != "/" else []
 
 

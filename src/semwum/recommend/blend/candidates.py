@@ -6,7 +6,7 @@ import numpy as np
 
 from semwum.arrays import Floats, Ints
 from semwum.recommend.blend.index import Postings
-from semwum.recommend.blend.statistics import Priors
+from semwum.recommend.blend.statistics import GlobalStats
 
 
 class Candidates:
@@ -19,11 +19,11 @@ class Candidates:
     attributes: Ints  # positions by queries: the attributes that were looked up
     by_attribute: Floats  # those positions by candidates by AttributeStat
 
-    def __init__(self, priors: Priors, viewed: Ints, found: Sequence[Postings]) -> None:
+    def __init__(self, overall: GlobalStats, viewed: Ints, found: Sequence[Postings]) -> None:
         """`viewed` is positions by queries."""
-        count, width = viewed.shape[1], len(priors.always_candidate)
+        count, width = viewed.shape[1], len(overall.always_candidate)
         viewed_cells = np.arange(0, count * width, width) + viewed % width
-        is_candidate = priors.always_candidate[None].repeat(count, 0).ravel()
+        is_candidate = overall.always_candidate[None].repeat(count, 0).ravel()
         is_candidate[viewed_cells] = True
         for postings in found:
             is_candidate[postings.queries * width + postings.targets] = True
@@ -34,7 +34,7 @@ class Candidates:
         self.viewed = self._numbers[viewed_cells]  # positions by queries: each page's candidate
         self.eligible = self.pages < width - 1
         self.eligible[self.viewed] = False
-        self.page_stats = priors.page_stats.take(self.pages, axis=1)  # PageStat by candidates
+        self.page_stats = overall.page_stats.take(self.pages, axis=1)  # PageStat by candidates
 
     def numbers(self, postings: Postings) -> Ints:
         """The candidate of each posting."""

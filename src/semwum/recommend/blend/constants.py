@@ -21,11 +21,11 @@ SIGNIFICANCE_OFFSET = 0.5  # chosen: added to significance where it weights a vi
 
 # Page statistics
 POPULAR_CANDIDATES = 20  # chosen: the most popular pages are candidates for every visit
-POPULARITY_PRIOR = 0.01  # guard: sessions credited to a page that has none
-TREND_PRIOR = 0.2  # chosen: pseudo-count of recent sessions
-ENTRY_PRIOR = 0.3  # chosen: the rate for a page with no sessions
-CONTINUE_PRIOR = 0.5  # chosen: likewise
-SIGNIFICANCE_PRIOR = 0.5  # chosen: likewise
+POPULARITY_PSEUDOCOUNT = 0.01  # guard: sessions credited to a page that has none
+TREND_PSEUDOCOUNT = 0.2  # chosen: pseudo-count of recent sessions
+ENTRY_PSEUDOCOUNT = 0.3  # chosen: the rate for a page with no sessions
+CONTINUE_PSEUDOCOUNT = 0.5  # chosen: likewise
+SIGNIFICANCE_PSEUDOCOUNT = 0.5  # chosen: likewise
 PROFILE_FLOOR = 1e-3  # guard: no single page rules a profile out
 
 # Page pairs
@@ -53,19 +53,22 @@ NEIGHBOUR_PAGES = 16  # limit: kept of each session
 NEIGHBOUR_POWER = 4  # chosen: a neighbour's vote is its cosine to this power
 
 # Page attributes
-CONCEPTS, WORDS = 4, 4  # limit: how many of a page's rarest concepts, and URL words, are used
+MAX_CONCEPTS, MAX_WORDS = (
+    4,
+    4,
+)  # limit: how many of a page's rarest concepts, and URL words, are used
 ADJACENT_URLS = 4  # limit: candidates on each side of a new URL in natural order
 ADJACENT_DECAY = 1.5  # chosen: the nth of them weighs n to minus this power
 ATTRIBUTE_TARGETS = 60  # limit: kept for an attribute
 ATTRIBUTE_TARGETS_PER_PAGE = 8  # limit: and no more than this many for each page that has it
 KEEP_ATTRIBUTE_BACKWARD = 0.3  # chosen: weight in choosing those targets
-MEMBER_PRIOR = 0.5  # chosen: sessions credited to each page of an attribute
+MEMBER_PSEUDOCOUNT = 0.5  # chosen: sessions credited to each page of an attribute
 BREADTH_CAP = 3  # chosen: transitions after which a page counts fully towards breadth
-RARITY_PRIOR = 0.5  # guard: pages credited to an attribute in its inverse page frequency
+RARITY_PSEUDOCOUNT = 0.5  # guard: pages credited to an attribute in its inverse page frequency
 LEVEL_DECAY = 0.2  # chosen: a page's closeness to a concept, for each level between them
 
 # Lookups
-NEXT_PAIRS = (100, 70, 50, 40, 30, 30, 30, 30)  # limit: read for the last page, the one before, ...
+PAIRS_BY_POSITION = (100, 70, 50, 40, 30, 30, 30, 30)  # limit: pairs read, last page first
 POSITION_DECAY = 0.7  # chosen: for `next`, the weight of each step back in the visit
 RELATED_PAGES = 16  # limit: the latest pages of a visit that `related` reads
 RELATED_PAIRS = 400  # limit: read in all, in equal parts for those pages
@@ -77,7 +80,7 @@ ENTRY_SUPPORT, EXIT_SUPPORT = (
 PREDECESSOR_FLOOR, SUCCESSOR_FLOOR = 0.01, 0.012  # chosen: the least that a page is explained
 
 # Training samples
-FOLDS = 5  # chosen: a fold is at most this fraction of the sessions
+FOLDS = 5  # chosen: a fold is at most 1 / FOLDS of the sessions
 HELD_OUT_SESSIONS = 10_000  # limit: in all folds together
 QUERIES_PER_PAGE, MIN_QUERIES, MAX_QUERIES = 20, 24_000, 48_000  # limit: for each task
 QUERY_VIEWS = 40  # limit: the first views of a session that queries are made from

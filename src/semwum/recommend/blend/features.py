@@ -99,9 +99,9 @@ RELATED: list[Estimate | Context] = [
              lambda c: c.pooled(Pair.SHORT_CO_VISIT, c.recent.dwell)),
     # A viewed page that the others do not lead to, or do not follow, points to the missing page.
     Estimate("no_predecessor.backward", 1, Why.pair,
-             lambda c: c.pooled(Pair.BACKWARD, inverse(c.has_predecessor, scale=0.1))),
+             lambda c: c.pooled(Pair.BACKWARD, inverse(c.arrival_evidence, scale=0.1))),
     Estimate("no_successor.forward", 1, Why.pair,
-             lambda c: c.pooled(Pair.FORWARD, inverse(c.has_successor, scale=0.1))),
+             lambda c: c.pooled(Pair.FORWARD, inverse(c.departure_evidence, scale=0.1))),
     Estimate("unreached.reverse", 0.1, Why.pair, lambda c: c.pooled(
         Pair.REVERSE, inverse(c.as_target[..., Pair.FORWARD], scale=0.01, floor=0.005))),
     Estimate("unfollowed.forward", 0.1, Why.pair, lambda c: c.pooled(
@@ -118,8 +118,9 @@ RELATED: list[Estimate | Context] = [
     Context("visit.max_entry_rate",
             lambda c: c.per_query((c.viewed_stats[Page.ENTRY_RATE] * c.weights).max(axis=0))),
     Context("visit.no_predecessor",
-            lambda c: c.per_query((c.weights / c.has_predecessor).max(axis=0))),
-    Context("visit.no_successor", lambda c: c.per_query((c.weights / c.has_successor).max(axis=0))),
+            lambda c: c.per_query((c.weights / c.arrival_evidence).max(axis=0))),
+    Context("visit.no_successor", lambda c:
+             c.per_query((c.weights / c.departure_evidence).max(axis=0))),
     Context("visit.mean_log_sessions",
             lambda c: c.per_query(np.log(c.viewed_sessions).sum(axis=0) / c.count + 1)),
 ]

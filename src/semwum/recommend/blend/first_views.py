@@ -29,18 +29,18 @@ class FirstViews:
         return len(self.sessions.pages)
 
     @cached_property
-    def views(self) -> Ints:
+    def indices(self) -> Ints:
         """Its index among all views of the sessions."""
         return np.sort(first_places(self.sessions.rows, self.sessions.views, self.page_count))
 
     @cached_property
     def pages(self) -> Ints:
-        return self.sessions.views[self.views]
+        return self.sessions.views[self.indices]
 
     @cached_property
     def rows(self) -> Ints:
         """Its session."""
-        return self.sessions.rows[self.views]
+        return self.sessions.rows[self.indices]
 
     @cached_property
     def lengths(self) -> Ints:
@@ -50,12 +50,12 @@ class FirstViews:
     @cached_property
     def is_entry(self) -> Mask:
         """Whether it begins its session."""
-        return self.views == self.sessions.offsets[self.rows]
+        return self.indices == self.sessions.offsets[self.rows]
 
     @cached_property
     def previous(self) -> Ints:
         """The page viewed just before. It means nothing for an entry."""
-        return self.sessions.views[self.views - 1]
+        return self.sessions.views[self.indices - 1]
 
     @cached_property
     def recency(self) -> Floats:
@@ -64,6 +64,7 @@ class FirstViews:
 
     @cached_property
     def significance(self) -> Floats:
+        """How much its page matters in its session, from 0 to 1, by dwell time and repeats."""
         return entries(self.sessions.weights, self.rows, self.pages)
 
     @cached_property

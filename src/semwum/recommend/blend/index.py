@@ -11,7 +11,9 @@ from scipy.sparse import csr_array
 from semwum.arrays import Floats, Ints, offsets_of, scaled, spans
 from semwum.sessions import UNKNOWN
 
-NONE = UNKNOWN  # the key with no entries. Arrays that it indexes have a last element for it
+# No page: padding, an unknown page, or what comes before a session. It is -1 and has no entries,
+# so arrays that it indexes have a last element for it.
+NONE = UNKNOWN
 _ROWS_AT_ONCE = 10_000  # bounds the memory of sorting
 
 
@@ -26,7 +28,10 @@ class Postings(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TopKIndex:
-    """For each key, its strongest targets in falling order, each with a row of values."""
+    """For each key, its strongest targets in falling order, each with a row of values.
+
+    A target here is a page that a key leads to. In training it is a query's right answer.
+    """
 
     offsets: Ints  # key k has the entries from offsets[k] up to offsets[k + 1]
     targets: Ints

@@ -15,14 +15,14 @@ from semwum.recommend.blend.candidates import Candidates
 from semwum.recommend.blend.index import NONE, Postings
 from semwum.recommend.blend.page_pairs import PairStat
 from semwum.recommend.blend.queries import Query, RecentPages
-from semwum.recommend.blend.statistics import EPSILON, PageStat, Priors, Statistics
+from semwum.recommend.blend.statistics import EPSILON, GlobalStats, PageStat, Statistics
 from semwum.urls import page_key
 
 LAST, PREVIOUS = 0, 1  # positions in RecentPages
-RAREST_CONCEPT, SECOND_CONCEPT, RAREST_WORD = 0, 1, const.CONCEPTS  # in PageAttributes.of_page
-_NEXT_PAIRS = np.array(const.NEXT_PAIRS)[:, None]
+RAREST_CONCEPT, SECOND_CONCEPT, RAREST_WORD = 0, 1, const.MAX_CONCEPTS  # in PageAttributes.of_page
+_PAIRS_BY_POSITION = np.array(const.PAIRS_BY_POSITION)[:, None]
 _ATTRIBUTE_READS = np.array(const.ATTRIBUTE_READS)[:, None]
-_DECAY = const.POSITION_DECAY ** np.arange(len(_NEXT_PAIRS), dtype=np.float32)[:, None]
+_DECAY = const.POSITION_DECAY ** np.arange(len(_PAIRS_BY_POSITION), dtype=np.float32)[:, None]
 _NEARNESS = np.arange(1, const.ADJACENT_URLS + 1) ** -const.ADJACENT_DECAY
 _AFTER_OR_BEFORE = np.kron(np.eye(2), _NEARNESS).T.astype(np.float32)  # for each adjacent URL
 
@@ -42,15 +42,15 @@ class UsageLookup(Candidates):
         self.recent, self.weights = recent, weights  # positions by queries
         self.attributes = np.array(attributes).T[[RAREST_CONCEPT, SECOND_CONCEPT, RAREST_WORD]]
         pairs = stats.by_page.lookup(recent.pages, pair_limits)
-        by_attribute = stats.priors.by_attribute.lookup(self.attributes, _ATTRIBUTE_READS)
+        by_attribute = stats.overall.by_attribute.lookup(self.attributes, _ATTRIBUTE_READS)
         neighbours, cosines = stats.neighbours.lookup(recent.pages, weights)
-        super().__init__(stats.priors, recent.pages, [pairs, by_attribute, neighbours, *more])
+        super().__init__(stats.overall, recent.pages, [pairs, by_attribute, neighbours, *more])
 
         self.pairs = self.dense(pairs, len(recent.pages))  # positions by candidates by PairStat
         self.by_attribute = self.dense(by_attribute, len(self.attributes))
         self.attribute_sum = self.by_attribute.sum(axis=0).T
         # PageStat by positions by queries
-        self.viewed_stats = stats.priors.page_stats.take(recent.pages, axis=1)
+        self.viewed_stats = stats.overall.page_stats.take(recent.pages, axis=1)
         # For each page of each neighbouring session: its candidate, its vote and its NeighbourStat
         self.voted, self.votes = self.numbers(neighbours), cosines**const.NEIGHBOUR_POWER
         self.vote_stats = neighbours.values.T
@@ -71,14 +71,14 @@ class NextLookup(UsageLookup):
     """Later pages weigh more, and the attributes are the last page's."""
 
     def __init__(self, stats: Statistics, attributes: PageAttributes, queries: Sequence[Query]):
-        recent = RecentPages.of(queries, len(_NEXT_PAIRS))
+        recent = RecentPages.of(queries, len(_PAIRS_BY_POSITION))
         positions = len(recent.pages)
         self.view_before = np.array([q.views[-2] if len(q.views) > 1 else NONE for q in queries])
         contexts = stats.trigrams.find(self.view_before, recent.pages[LAST])
         trigrams = stats.trigrams.index.lookup(contexts[None])
         weights = _DECAY[:positions] * (recent.views > 0)
         of_last = [attributes.of_page(query.views[-1], query.url) for query in queries]
-        super().__init__(stats, recent, weights, _NEXT_PAIRS[:positions], of_last, trigrams)
+        super().__init__(stats, recent, weights, _PAIRS_BY_POSITION[:positions], of_last, trigrams)
 
         self.last, self.previous = self.pairs[LAST].T, self.pairs[PREVIOUS].T
         self.earlier = self.pairs[PREVIOUS + 1 :].sum(axis=0).T
@@ -95,7 +95,7 @@ class RelatedLookup(UsageLookup):
         recent = RecentPages.of(queries, const.RELATED_PAGES)
         pages, weights = recent.pages, (recent.views > 0).astype(np.float32)
         self.count = weights.sum(axis=0)  # of each query's recent pages
-        self.viewed_sessions = stats.priors.page_stats[PageStat.SESSIONS, pages]
+        self.viewed_sessions = stats.overall.page_stats[PageStat.SESSIONS, pages]
         sessions = np.where(pages == NONE, np.inf, self.viewed_sessions)
         rarest = pages[sessions.argmin(axis=0), range(len(queries))].tolist()
         of_rarest = [attributes.of_page(page, "") for page in rarest]
@@ -103,32 +103,32 @@ class RelatedLookup(UsageLookup):
         super().__init__(stats, recent, weights, limits, of_rarest)
 
         self.pair_sum, self.pair_max = self.pairs.sum(axis=0).T, self.pairs.max(axis=0).T
+        among = self.pairs.take(self.viewed, 1)  # source by target position by query by stat
         # Positions by queries by PairStat: summed between a viewed page and all the others
-        among = self.pairs.take(self.viewed, 1)
         self.as_target, as_source = among.sum(axis=0), among.sum(axis=1)
         # Positions by queries: how far the visit explains coming to each page, and leaving it
         entry_rate = self.viewed_stats[PageStat.ENTRY_RATE]
         exit_rate = np.maximum(1 - self.viewed_stats[PageStat.CONTINUE_RATE], 0)
         arrival = as_source[..., PairStat.BACKWARD] + const.ENTRY_SUPPORT * entry_rate
         departure = as_source[..., PairStat.FORWARD] + const.EXIT_SUPPORT * exit_rate
-        self.has_predecessor = arrival + const.PREDECESSOR_FLOOR
-        self.has_successor = departure + const.SUCCESSOR_FLOOR
+        self.arrival_evidence = arrival + const.PREDECESSOR_FLOOR
+        self.departure_evidence = departure + const.SUCCESSOR_FLOOR
 
 
 class ColdStartLookup(Candidates):
     """Only the last page counts, by its attributes and its place in the order of URLs."""
 
-    def __init__(self, priors: Priors, attributes: PageAttributes, queries: Sequence[Query]):
+    def __init__(self, overall: GlobalStats, attributes: PageAttributes, queries: Sequence[Query]):
         self.attributes = np.array([attributes.of_page(q.views[-1], q.url) for q in queries]).T
-        by_attribute = priors.by_attribute.lookup(self.attributes)
+        by_attribute = overall.by_attribute.lookup(self.attributes)
         urls = {query.url for query in queries}
         adjacent_to = {url: attributes.adjacent(url) for url in urls}
         adjacent = np.array([adjacent_to[query.url] for query in queries]).T
         ranks, owners = np.indices(adjacent.shape).reshape(2, -1)
-        targets = adjacent.ravel() % len(priors.always_candidate)
+        targets = adjacent.ravel() % len(overall.always_candidate)
         by_order = Postings(np.zeros_like(ranks), owners, targets, _AFTER_OR_BEFORE[ranks])
         viewed = np.array([[query.views[-1] for query in queries]])
-        super().__init__(priors, viewed, [by_attribute, by_order])
+        super().__init__(overall, viewed, [by_attribute, by_order])
 
         self.by_attribute = found = self.dense(by_attribute, len(self.attributes))
         self.rarest_concept, self.second_concept = found[RAREST_CONCEPT].T, found[SECOND_CONCEPT].T

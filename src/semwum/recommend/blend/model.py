@@ -86,6 +86,6 @@ class Blend:
 
     def lookup(self, task: str, queries: list[Query]) -> Candidates:
         if task == "cold_start":
-            return ColdStartLookup(self.statistics.priors, self.attributes, queries)
+            return ColdStartLookup(self.statistics.overall, self.attributes, queries)
         kind = NextLookup if task == "next" else RelatedLookup
         return kind(self.statistics, self.attributes, queries)

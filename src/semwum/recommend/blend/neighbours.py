@@ -10,7 +10,7 @@ from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.first_views import FirstViews
 from semwum.recommend.blend.index import Postings, TopKIndex, count_matrix, grouped_order
 
-_POSITION_BITS = max(const.RELATED_PAGES, len(const.NEXT_PAIRS)).bit_length()
+_POSITION_BITS = max(const.RELATED_PAGES, len(const.PAIRS_BY_POSITION)).bit_length()
 
 
 class NeighbourStat(IntEnum):

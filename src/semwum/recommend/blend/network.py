@@ -66,15 +66,15 @@ class GatingNetwork:
         output = self._output(hidden)
         terms = _gated(samples.estimates.reshape(-1, weights.size), output)
         scores = terms.sum(axis=0).reshape(weights.shape)
-        by_score = weights / (scores * weights).sum(axis=1, keepdims=True)
-        by_score[:, 0] -= 1 / scores[:, 0]
-        by_output = np.multiply(terms, by_score.ravel() * (1 - output**2), out=terms)
-        by_hidden = (self.output_weights.T @ by_output) * (hidden > 0)
+        d_score = weights / (scores * weights).sum(axis=1, keepdims=True)
+        d_score[:, 0] -= 1 / scores[:, 0]
+        d_output = np.multiply(terms, d_score.ravel() * (1 - output**2), out=terms)
+        d_hidden = (self.output_weights.T @ d_output) * (hidden > 0)
         return [
-            by_hidden @ inputs.T,
-            by_hidden.sum(axis=1, keepdims=True),
-            by_output @ hidden.T,
-            by_output.sum(axis=1, keepdims=True),
+            d_hidden @ inputs.T,
+            d_hidden.sum(axis=1, keepdims=True),
+            d_output @ hidden.T,
+            d_output.sum(axis=1, keepdims=True),
         ]
 
     def _hidden(self, inputs: Floats) -> Floats:

@@ -15,12 +15,12 @@ from semwum.recommend.methods.ease import ease_weights
 class PairStat(IntEnum):
     """The columns of the index from a page to its targets."""
 
-    FORWARD = 0  # of the transitions from the page, the share that go to the target
-    BACKWARD = 1  # of the page's sessions, the share that came to it from the target
+    FORWARD = 0  # P(the target comes next | page)
+    BACKWARD = 1  # P(the target came just before | a session views the page)
     CO_VISIT = 2  # of the page's sessions, the share that have the target within the window
-    FORWARD_UNSEEN = 3  # FORWARD among those who had not viewed the target yet
+    FORWARD_UNSEEN = 3  # FORWARD among visitors who had not been to the target yet
     FORWARD_RECENT = 4  # FORWARD with recent sessions weighted up
-    REVERSE = 5  # of the transitions from the target, the share that go to the page
+    REVERSE = 5  # the target's own FORWARD to the page: P(page next | target)
     SEQUENTIAL = 6  # the target follows within the window, weighted by 1 / gap
     SHORT_CO_VISIT = 7  # CO_VISIT in short and recent sessions, by the target's significance
     COSINE = 8  # co-visits over the geometric mean of the two pages' sessions

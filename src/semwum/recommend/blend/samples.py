@@ -89,6 +89,7 @@ def _sample(
     last = starts[found + 1, None] - 1  # an ineligible candidate, which pads a short list
     chosen = grouped_order(c.queries, priorities)[np.minimum(at, last)]
     chosen, threshold = chosen[:, :-1], priorities[chosen[:, -1:]]
+    # The first priority that was left out is the threshold. A weight is 1 / P(being sampled).
     weights = np.maximum(threshold / (sizes[chosen] + _TINY), 1) * c.eligible[chosen]
     weights[:, 0] = 1
     return Samples(estimates.take(chosen, 1), inputs.take(chosen, 1), weights.astype(np.float32))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -21,7 +22,7 @@ EPSILON = 1e-9  # added to a sum that may be zero before dividing by it
 
 
 class PageStat(IntEnum):
-    """The rows of `Priors.page_stats`."""
+    """The rows of `GlobalStats.page_stats`."""
 
     SESSIONS = 0  # that view the page, plus one
     DEPARTURES = 1  # transitions from it, plus one
@@ -34,7 +35,7 @@ class PageStat(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
-class Priors:
+class GlobalStats:
     """The statistics that need no usage of the viewed pages, which is all that cold start uses."""
 
     page_stats: Floats  # PageStat by pages and NONE
@@ -42,7 +43,7 @@ class Priors:
     by_attribute: TopKIndex  # with the columns of AttributeStat
 
     @classmethod
-    def of(cls, views: FirstViews, attributes: PageAttributes, members: csr_array) -> "Priors":
+    def of(cls, views: FirstViews, attributes: PageAttributes, members: csr_array) -> "GlobalStats":
         pages, support = views.pages, views.support
         recent = views.count(pages, views.recency)
         expected = support * recent.sum() / max(len(pages), 1)
@@ -50,11 +51,15 @@ class Priors:
         stats = {
             PageStat.SESSIONS: support + 1,
             PageStat.DEPARTURES: views.departures + 1,
-            PageStat.POPULARITY: (support + const.POPULARITY_PRIOR) / (len(views.sessions) + 1),
-            PageStat.TREND: (recent + const.TREND_PRIOR) / (expected + const.TREND_PRIOR),
-            PageStat.ENTRY_RATE: (entries + const.ENTRY_PRIOR) / (support + 1),
-            PageStat.CONTINUE_RATE: (views.departures + const.CONTINUE_PRIOR) / (support + 1),
-            PageStat.SIGNIFICANCE: (views.count(pages, significance) + const.SIGNIFICANCE_PRIOR)
+            PageStat.POPULARITY: (support + const.POPULARITY_PSEUDOCOUNT)
+            / (len(views.sessions) + 1),
+            PageStat.TREND: (recent + const.TREND_PSEUDOCOUNT)
+            / (expected + const.TREND_PSEUDOCOUNT),
+            PageStat.ENTRY_RATE: (entries + const.ENTRY_PSEUDOCOUNT) / (support + 1),
+            PageStat.CONTINUE_RATE: (views.departures + const.CONTINUE_PSEUDOCOUNT) / (support + 1),
+            PageStat.SIGNIFICANCE: (
+                views.count(pages, significance) + const.SIGNIFICANCE_PSEUDOCOUNT
+            )
             / (support + 1),
             PageStat.IN_DEGREE: (views.count(views.transitions.indices) + 1) / (support + 1),
         }
@@ -68,7 +73,7 @@ class Priors:
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
-    priors: Priors
+    overall: GlobalStats
     by_page: TopKIndex  # with the columns of PairStat
     trigrams: Trigrams
     neighbours: SessionNeighbours
@@ -81,7 +86,7 @@ class Statistics:
         """`members` is attributes by pages, and `profiles` the index of each session's profile."""
         shape = (views.page_count + 1, int(profiles.max(initial=0)) + 1)
         return cls(
-            Priors.of(views, attributes, members),
+            GlobalStats.of(views, attributes, members),
             pair_index(views, attributes.url_order),
             Trigrams.of(views),
             SessionNeighbours.of(views),
@@ -90,7 +95,8 @@ class Statistics:
 
     def has_usage(self, views: list[int]) -> bool:
         """Whether any of a visit's latest pages has a target. If none has, it is a cold start."""
-        return any(self.by_page.lengths[page] for page in views[-len(const.NEXT_PAIRS) :])
+        latest = islice(dict.fromkeys(reversed(views)), len(const.PAIRS_BY_POSITION))
+        return any(self.by_page.lengths[page] for page in latest)
 
     @cached_property
     def page_given_profile(self) -> Floats:

@@ -22,7 +22,7 @@ from semwum.recommend.blend.features import TABLES, feature_sets
 from semwum.recommend.blend.first_views import FirstViews
 from semwum.recommend.blend.lookups import ColdStartLookup, NextLookup, RelatedLookup
 from semwum.recommend.blend.network import GatingNetwork, Samples
-from semwum.recommend.blend.statistics import Priors, Statistics
+from semwum.recommend.blend.statistics import GlobalStats, Statistics
 from semwum.sessions import Sessions
 from semwum.workers import results, share, workers
 
@@ -97,10 +97,10 @@ def _cold_start_samples(data: TrainingData, round_number: int) -> SamplesByTask:
     latest = np.arange(len(sessions))[-const.COLD_SESSIONS :]
     held_out = (latest + series + part) % const.COLD_TEST_PARTS == 0
     views = FirstViews(_without_pages(sessions.take(latest[~held_out]), new))
-    priors = Priors.of(views, data.attributes, data.members)
+    overall = GlobalStats.of(views, data.attributes, data.members)
     labelled = samples.cold_start_queries(sessions.take(latest[held_out]), new)
     usable = [one for one in labelled if pages.recommendable[one.target]][: const.MIN_QUERIES]
-    lookup = partial(ColdStartLookup, priors, data.attributes)
+    lookup = partial(ColdStartLookup, overall, data.attributes)
     features = feature_sets(data.without)["cold_start"]
     return {"cold_start": samples.make_samples(lookup, features, usable, len(pages), rng)}
 

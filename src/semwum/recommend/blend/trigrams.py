@@ -29,7 +29,7 @@ class Trigrams:
     @classmethod
     def of(cls, views: FirstViews) -> "Trigrams":
         sessions, moved = views.sessions, ~views.is_entry
-        at, targets = views.views[moved], views.pages[moved]
+        at, targets = views.indices[moved], views.pages[moved]
         is_second = at - 1 == sessions.offsets[views.rows[moved]]
         codes = _codes(np.where(is_second, NONE, sessions.views[at - 2]), views.previous[moved])
         codes, rows, counts = np.unique(codes, return_inverse=True, return_counts=True)
