@@ -44,6 +44,12 @@ def test_titles_lose_the_site_s_name(stated, short):
     assert [page.title for page in read_site(table).pages] == short
 
 
+def test_a_short_first_line_is_a_title():
+    texts = ["# Sencha\nSteamed.", "One line", "Long " * 30 + "\nmore"]
+    site = read_site(pl.DataFrame({"page": ["/a", "/b", "/c"], "text": texts}))
+    assert [page.title for page in site.pages] == ["Sencha", "", ""]
+
+
 def test_a_title_that_all_pages_share_gives_way_to_their_headings(site_of):
     site = site_of({f"{name}.html": f"<title>Shop</title><h1>{name}</h1>" for name in "abc"})
     assert [page.title for page in site.pages] == ["a", "b", "c"]

@@ -26,6 +26,7 @@ _COLUMNS = {
     "text": ("content", "body", "description"),
     "title": ("page title",),
 }
+_LONGEST_FIRST_LINE = 120
 HTML, MARKDOWN, PLAIN = (".html", ".htm", ".xhtml"), (".md", ".markdown", ".mdx"), (".txt",)
 # What generators and package managers keep beside the pages.
 _NO_PAGES = re.compile(
@@ -44,7 +45,19 @@ def table_pages(source: Input, needs_text: bool = True) -> list[SitePage]:
         pl.col("title").drop_nulls().first().str.replace_all(r"\s+", " "),
         pl.col("text").str.join("\n"),
     )
-    return [SitePage(url, text=text, full_title=title or "") for url, title, text in pages.rows()]
+    return [
+        SitePage(url, text=text, full_title=title or "")
+        for url, title, text in pages.rows()
+        if title or text or "/" in url
+    ]
+
+
+def with_first_line_as_title(page: SitePage) -> SitePage:
+    """A table's page whose text may begin with its title, as that of `crawl` does."""
+    first, _, rest = page.text.strip().partition("\n")
+    if page.full_title or not rest or len(first) > _LONGEST_FIRST_LINE:
+        return page
+    return replace(page, full_title=first.lstrip("# ").strip(), text=rest.strip())
 
 
 def folder_pages(root: Path, endings: Collection[str]) -> Iterator[tuple[str, SitePage]]:
@@ -71,7 +84,7 @@ def folder_pages(root: Path, endings: Collection[str]) -> Iterator[tuple[str, Si
             else:
                 page = read_html(data, place)
             advance(1)
-            if page:
+            if page and data:
                 is_error_page = re.search(r"(?<![^/])(?:404|50[0x])(?:/index)?\.\w+$", place)
                 at_top = is_error_page and place.count("/") <= 1 + place.count("/index.")
                 yield place, replace(page, noindex=True) if at_top else page

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 
+from semwum.content.languages import LANGUAGE_CODE
 from semwum.content.site import SitePage, TopicPath
 from semwum.content.titles import short_titles
 from semwum.urls import page_key
@@ -93,9 +94,10 @@ def _with_sections(pages: list[SitePage]) -> list[SitePage]:
     indexes = {_folder(page) for page in pages if page.url.endswith(("/", "/index.html"))}
 
     def is_home(page: SitePage) -> bool:
-        """Whether nothing is above it: no "up" link, and no higher folder's index page."""
+        """Whether it has no "up" link, and heads the site or one of its languages."""
         above = (_folder(page)[: slash.start()] for slash in re.finditer("/", _folder(page)))
-        return not page.parent and indexes.isdisjoint(above)
+        is_language = LANGUAGE_CODE.fullmatch(_folder(page).rpartition("/")[2])
+        return not page.parent and bool(is_language or indexes.isdisjoint(above))
 
     trails = [above(page) if page.parent else page.breadcrumb for page in pages]
     sections = {trail[: at + 1] for trail in trails for at in range(len(trail))}

@@ -7,7 +7,7 @@ from pathlib import Path
 from semwum.arguments import strings
 from semwum.arrays import descending
 from semwum.content.addresses import served_pages
-from semwum.content.files import HTML, MARKDOWN, folder_pages, table_pages
+from semwum.content.files import HTML, MARKDOWN, folder_pages, table_pages, with_first_line_as_title
 from semwum.content.finishing import finished
 from semwum.content.site import Site, SitePage
 from semwum.errors import SemwumError
@@ -91,7 +91,7 @@ def _from_files(site: Input, sessions: Sessions) -> list[SitePage]:
     if is_path(site) and Path(site).is_dir():
         pages = served_pages(list(folder_pages(Path(site), HTML + MARKDOWN)), sessions.pages)
     else:
-        pages = table_pages(site, needs_text=False)
+        pages = list(map(with_first_line_as_title, table_pages(site, needs_text=False)))
     if not pages:
         raise SemwumError(
             "`site=` holds no page. Give a table with `page` and `text`, "

@@ -8,6 +8,7 @@ from semwum.content.site import SitePage
 
 _SEPARATOR = re.compile(r"(\s+(?:[|—–·•»«›/~-]|::|--)\s+|\s*[|｜]\s*|:\s+)")
 _SITE_WIDE = 0.5  # of a language's pages: a part that so many titles share is the site's name
+_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\x7f-\x9f]")
 _NO_TITLE = {"<no title>", "untitled", "untitled document"}
 _LONGEST = 200
 
@@ -29,6 +30,7 @@ def short_titles(pages: Sequence[SitePage]) -> list[str]:
         for at, page, title in zip(places, group, short, strict=True):
             is_shared = uses[title] > max(headings[title, page.heading], 2)
             titles[at] = page.heading if page.heading and is_shared and page.url != "/" else title
+    titles = [_CONTROL.sub("", title) for title in titles]
     return ["" if title.lower() in _NO_TITLE else title[:_LONGEST] for title in titles]
 
 
