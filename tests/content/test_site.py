@@ -107,6 +107,7 @@ def test_up_links_are_breadcrumbs(site_of):
         "green": ("tea", "green"),
         "sencha": ("tea", "green"),
     }
+    assert read_site(site, never="/tea.html").get("/sencha.html").breadcrumb == ("green",)
 
 
 def test_categories_nest_as_their_own_pages_do(site_of):
@@ -141,6 +142,11 @@ def test_links_canonical_urls_and_translations(site_of):
     assert (set(a.links), a.text_links, a.translations) == ({"/b/", copy.url}, ("/b/",), ("/b/",))
     assert (a.canonical, copy.canonical, b.language) == ("", "/a.html", "de-at")
     assert Site(site.source, site.table).pages == site.pages
+
+
+def test_a_query_that_changes_nothing_is_a_copy():
+    table = pl.DataFrame({"page": ["/a", "/a?view=1", "/a?page=2"], "text": ["x", "x", "y"]})
+    assert [page.canonical for page in read_site(table).pages] == ["", "/a", ""]
 
 
 def test_a_template_that_calls_every_page_the_home_page_is_not_believed(site_of):
@@ -183,6 +189,7 @@ def test_drafts_are_left_out_and_bad_front_matter_is_named(site_of):
         ("a.html b/index.html c.html", "/v2/a.html /v2/b/", "/v2/c.html"),
         ("content/p/_index.md content/p/a.md content/p/a.de.md README.md", "/p/ /p/a/", "/de/p/a/"),
         ("a.en.md a.de.md b.en.md b.de.md", "/a/ /de/a/", "/b/ /de/b/"),
+        ("_config.yml a.md b.md _site/a.html _site/b.html README.md index.md", "/a/", "/ /b/"),
         ("docs/a.md docs/b/README.md docs/c.md", "/help/a.html /help/b/", "/help/c.html"),
         (
             "_posts/2020-01-02-a.md _posts/2020-01-03-b.md",
@@ -219,6 +226,8 @@ def test_what_is_no_site_is_refused(tmp_path):
         ("/ /contact /a /it/ /it/contact /it/vpn /hr/ /hr/contact /hr/leave", "- " * 9),
         ("/it/faq /it/team /hr/faq /hr/team /sales/faq /sales/team", "- " * 6),
         ("/a?lang=python /a?lang=cs /a?lang=rust /a?lang=pl", "- " * 4),
+        ("/tag/en /tag/de /tag/tea", "- - -"),
+        ("/en/a /de/b /fr/c /it/d /my/e", "en de fr it -"),
         ("/en/a /en/b /blog/c", "- - -"),
     ],
 )

@@ -32,6 +32,14 @@ HTML, MARKDOWN, PLAIN = (".html", ".htm", ".xhtml"), (".md", ".markdown", ".mdx"
 _NO_PAGES = re.compile(
     r"/(?:\.|node_modules/|_(?:drafts|includes|layouts|sources|static|templates|partials)/)"
 )
+# By its configuration file, what a generator's project holds besides: themes, and the built site.
+_NO_SOURCES = {
+    "hugo.[ty][oa]ml": r"/(?!content/)",
+    "config.toml": r"/(?:archetypes|layouts|public|static|templates|themes)/",
+    "mkdocs.y*ml": r"/(?!docs/)",
+    "_config.y*ml": r"/(?:_site|public|scaffolds|themes|vendor)/",
+    "docusaurus.config.*": r"/(?:build|static)/",
+}
 
 
 def table_pages(source: Input, needs_text: bool = True) -> list[SitePage]:
@@ -98,8 +106,11 @@ def _files(root: Path, endings: Collection[str]) -> dict[str, Path]:
         for file in sorted(root.rglob("*"))
         if file.suffix.lower() in endings
     }
+    skipped = [pattern for config, pattern in _NO_SOURCES.items() if any(root.glob(config))]
     return {
         place: file
         for place, file in places.items()
+        if not any(re.match(pattern, place) for pattern in skipped)
+        if not (file.stem == "README" and any(file.parent.glob("*index.*")))
         if not _NO_PAGES.search(place) and file.is_file() and file.resolve().is_relative_to(inside)
     }

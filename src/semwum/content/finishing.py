@@ -55,6 +55,13 @@ def _bare(url: str) -> str:
 
 def _with_true_canonicals(pages: list[SitePage]) -> list[SitePage]:
     """Follow canonical URLs to their ends, and drop those that cannot be meant."""
+    bare = {(page_key(p.url), p.title, p.text): p.url for p in pages if "?" not in p.url and p.text}
+    pages = [  # a query that changes nothing
+        replace(p, canonical=bare.get((page_key(p.url.partition("?")[0]), p.title, p.text), ""))
+        if "?" in p.url and not p.canonical
+        else p
+        for p in pages
+    ]
     by_url, titles = {page.url: page for page in pages}, defaultdict(set)
     for page in pages:
         if not page.noindex:

@@ -21,6 +21,7 @@ LANGUAGE_CODE = re.compile(
     rf"(?:{'|'.join((_ISO_639_1 + _COUNTRIES).split())})(?:[-_](?:[a-z]{{2}}|han[st]|419))?", re.I
 )
 _SELDOM_WORDS = {"en", "de", "fr", "es", "pt", "nl", "sv", "ru", "ja", "zh", "ko"}
+_OFTEN_WORDS = {"am", "as", "be", "hr", "id", "is", "ml", "my", "or", "ps", "so"}
 _MARKS = {  # each has the mark as its group, and leaves the unmarked URL when it is taken out
     "parameter": re.compile(r"(?<=[?&])(?:lang|language|locale|hl|lng)=([^&]+)&?", re.I),
     "ending": re.compile(r"\.([\w-]{2,7})(?=\.html?$)|(?<=\.html)\.([\w-]{2,7})$"),
@@ -60,19 +61,7 @@ def page_languages(urls: Sequence[str], site: Site | None) -> tuple[list[str], l
     languages, groups = _from_urls(urls)
     if site:
         pages = [site.get(url) if url else None for url in urls]
-        stated = [page.language if page else "" for page in pages]
-        unmarked = Counter(s for s, own in zip(stated, languages, strict=True) if own == DEFAULT)
-        default = next((tag for tag, _ in unmarked.most_common() if tag), DEFAULT)
-        is_telling = len(set(stated) - {""}) > 1  # one for all may be a template's
-        if is_telling:  # an unread page under /jp/ is in the language of the others there
-            pairs = Counter(pair for pair in zip(languages, stated, strict=True) if all(pair))
-            meant = {own: tag for (own, tag), _ in reversed(pairs.most_common())}
-            if len(set(meant.values())) == len(meant):
-                languages = [s or meant.get(own, own) for s, own in zip(stated, languages)]  # noqa: B905
-                is_telling = False
-        languages = [default if own == DEFAULT else own for own in languages]
-        if is_telling:
-            languages = [own or s for own, s in zip(languages, stated, strict=True)]
+        languages = _reconciled(languages, [page.language if page else "" for page in pages])
         groups = _joined(urls, groups, [page.translations if page else () for page in pages])
     # `en` and `en-us` are one language, unless the site has a page in both.
     variants = defaultdict(set)
@@ -83,58 +72,64 @@ def page_languages(urls: Sequence[str], site: Site | None) -> tuple[list[str], l
     return languages if len(set(languages) - {""}) > 1 else [""] * len(urls), groups
 
 
+def _reconciled(marked: list[str], stated: list[str]) -> list[str]:
+    """The languages that the pages state, unless those fail to tell the URLs' marks apart.
+
+    A template may state one language for every translation.
+    """
+    pairs = list(zip(marked, stated, strict=True))
+    commonest = Counter(pair for pair in pairs if all(pair)).most_common()
+    meaning = {mark: tag for (mark, tag), _ in reversed(commonest)}
+    if len(set(meaning.values())) == len(meaning) and len(set(stated) - {""}) > 1:
+        return [tag or meaning.get(mark, mark) for mark, tag in pairs]
+    return [meaning.get(mark, mark) if mark == DEFAULT else mark for mark in marked]
+
+
 def _from_urls(urls: Sequence[str]) -> tuple[list[str], list[str]]:
     languages, groups = [""] * len(urls), [""] * len(urls)
-    if not any(
-        LANGUAGE_CODE.fullmatch(part) for part in set(re.split(r"[/=&?.\n]", "\n".join(urls)))
-    ):
+    if not any(map(LANGUAGE_CODE.fullmatch, set(re.split(r"[/=&?.\n]", "\n".join(urls))))):
         return languages, groups
     keys, found = [page_key(url) for url in urls], [list(marks(url)) for url in urls]
-    slots: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for mark in (mark for own in found for mark in own):
-        slots[mark.slot][mark.value].add(mark.rest)
+    slots: dict[str, list[tuple[str, Mark]]] = defaultdict(list)
+    for key, own in zip(keys, found, strict=True):
+        for mark in own:
+            slots[mark.slot].append((key, mark))
     shown: set[tuple[str, str]] = set()
-    defaults = []  # the unmarked pages that have marked twins
-    for slot, rests in slots.items():
-        if codes := {value: rests[value] for value in rests if LANGUAGE_CODE.fullmatch(value)}:
-            folder = slot if slot.startswith("/") else "/"
-            marked = {
-                at
-                for at, own in enumerate(found)
-                for m in own
-                if m.slot == slot and m.value in codes
-            }
-            unmarked = {
-                key
-                for at, key in enumerate(keys)
-                if at not in marked and f"{key}/".startswith(folder)
-            }
-            named = _languages_among(slot, codes, rests, unmarked)
-            shown.update((slot, code) for code in named)
-            if any(_are_twins(codes[code], unmarked, folder) for code in named):
-                defaults.append(unmarked)
+    defaults: set[str] = set()  # the unmarked pages beside marked twins
+    for slot, held in slots.items():
+        if not (marked := {key for key, mark in held if LANGUAGE_CODE.fullmatch(mark.value)}):
+            continue
+        rests = defaultdict(set)
+        for _, mark in held:
+            rests[mark.value].add(mark.rest)
+        is_folder = slot.startswith("/")
+        around = {page_key(slot), *(key for key, _ in held)} if is_folder else set(keys) - {""}
+        unmarked = around - marked
+        named = _languages_among(slot, rests, unmarked)
+        shown.update((slot, code) for code in named)
+        if any(_are_twins(rests[code], unmarked, slot) for code in named):
+            defaults |= unmarked
     for at, own in enumerate(found):
-        if mark := next((m for m in reversed(own) if (m.slot, m.value) in shown), None):  # type: ignore[assignment]
-            languages[at], groups[at] = mark.value, mark.rest
+        for mark in own:
+            if (mark.slot, mark.value) in shown:
+                languages[at], groups[at] = mark.value, mark.rest
     twinned = set(groups) - {""}
     for at, key in enumerate(keys):
         if not languages[at]:
-            languages[at] = DEFAULT if any(key in pages for pages in defaults) else ""
+            languages[at] = DEFAULT if key in defaults else ""
             groups[at] = key if key in twinned else ""
     return languages, groups
 
 
-def _languages_among(
-    slot: str, codes: dict[str, set[str]], rests: dict[str, set[str]], unmarked: set[str]
-) -> set[str]:
-    """Which of the codes in one slot are languages, given the pages under each value there."""
+def _languages_among(slot: str, rests: dict[str, set[str]], unmarked: set[str]) -> set[str]:
+    """Which of the values in one slot are languages, given the pages under each."""
+    codes = {value: pages for value, pages in rests.items() if LANGUAGE_CODE.fullmatch(value)}
     if slot == "parameter":  # not if it is `?lang=python` as often
         return set(codes) if 2 * len(codes) > len(rests) else set()
-    clear = {code for code in codes if _base(code) in _SELDOM_WORDS}
+    folders = {code for code, pages in codes.items() if slot == "/" or pages != {page_key(slot)}}
+    clear, sure = {code for code in folders if _base(code) in _SELDOM_WORDS}, set()
     if len(clear) > 1 and "en" in map(_base, clear):  # whose paths may be translated too
-        sure = set(codes) if len(clear) > 2 else clear
-    else:
-        sure = set()
+        sure = folders - _OFTEN_WORDS if len(clear) > 2 else set(clear)
     words = [pages for value, pages in rests.items() if value not in codes]
     for code, pages in codes.items():
         others = [unmarked, *(codes[other] for other in codes if other != code)]
@@ -145,9 +140,9 @@ def _languages_among(
     return sure
 
 
-def _are_twins(pages: set[str], others: set[str], folder: str) -> bool:
+def _are_twins(pages: set[str], others: set[str], slot: str) -> bool:
     """Whether two sets of pages have much the same paths. Each folder has an index page."""
-    twins = len((pages & others) - {folder.rstrip("/") or "/"})
+    twins = len((pages & others) - {page_key(slot)})
     return twins >= max(_TWINS, _TWIN_SHARE * min(len(pages), len(others)))
 
 

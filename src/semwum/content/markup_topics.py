@@ -24,7 +24,9 @@ _LONGEST_NAME = 100
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    return (
+        " ".join(text.split()).encode(errors="replace").decode()
+    )  # JSON may hold half a character
 
 
 def topic_path(name: str) -> TopicPath:

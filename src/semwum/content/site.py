@@ -156,12 +156,19 @@ class Site:
         return self._by_key.get(page_key(url))
 
     def only(self, urls: Iterable[str]) -> "Site":
-        """The site with only these pages, and no link to any other."""
+        """The site with only these pages, and no link to any other, nor its title."""
         keys = set(map(page_key, urls))
         kept = {page.url: page for key, page in self._by_key.items() if key in keys}
         if len(kept) == len(self.pages):
             return self
-        pages = (page.relinked(lambda url: url if url in kept else None) for page in kept.values())
+        lost = {page.title for page in self.pages} - {page.title for page in kept.values()}
+        pages = (
+            replace(page, breadcrumb=tuple(name for name in page.breadcrumb if name not in lost))
+            if page.parent  # so its breadcrumb is made of other pages' titles
+            else page
+            for page in kept.values()
+        )
+        pages = (page.relinked(lambda url: url if url in kept else None) for page in pages)
         return Site.of(pages, self.source)
 
 
