@@ -241,3 +241,16 @@ def test_the_widget_reads_the_static_export(page, site, odd_model, tmp_path):
     expect(page.locator("nav.semwum")).to_contain_text("<img")
     assert page.locator("img").count() == 0
     assert set(links.evaluate_all("links => links.map(link => link.origin)")) == {site.url}
+
+
+def test_the_static_widget_keeps_to_one_language_and_knows_copies(page, site, tmp_path):
+    urls = [f"/{language}/{name}" for language in ("en", "de") for name in "abc"]
+    events = [(n, url) for n in range(9) for url in urls]
+    pages = pl.DataFrame({"page": [*urls, "/de/a?view=1"], "text": "words"})
+    log = pl.DataFrame(events, ["session", "page"], orient="row")
+    write_widget(semwum.mine(log, site=pages, blend=False), tmp_path, top=1)
+    site.folder = tmp_path
+    site.tag = '<script src="/files/widget.js" data-json="recommendations.json"></script>'
+    page.goto(f"{site.url}/de/a?view=1")
+    expect(links := page.locator("nav.semwum a")).to_have_count(2)
+    assert set(links.evaluate_all("links => links.map(a => a.pathname)")) == {"/de/b", "/de/c"}
