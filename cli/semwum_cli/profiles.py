@@ -26,6 +26,8 @@ def profiles(
         return
     for profile in mined.profiles:
         print_text(f"Profile {profile.id}: {profile.label} ({profile.share:.1%} of sessions)")
+        if profile.description:
+            print_text(profile.description)
         if profile.concepts:
             print_text("Concepts: " + ", ".join(concept.label for concept in profile.concepts[:3]))
         titled = zip(

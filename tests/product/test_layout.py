@@ -89,7 +89,9 @@ def test_no_modules_import_each_other_in_a_cycle():
 def test_the_listed_dependencies_are_those_imported():
     root, provided_by = SOURCE.parent, packages_distributions()
     project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
-    listed = project["dependencies"] + project["optional-dependencies"]["dask"]
+    listed = project["dependencies"] + [
+        name for extra in ("dask", "embed") for name in project["optional-dependencies"][extra]
+    ]
     modules = {
         module
         for folder in ("src", "cli", "examples")

@@ -145,7 +145,7 @@ def test_labels_stay_distinct_when_concepts_share_a_name():
     parents = [("urn:a", "urn:root"), ("urn:b", "urn:root")]
     patterns = [("/topic0/**", "urn:a"), ("/topic1/**", "urn:b")]
     found = mined(planted(2, 200)[0], make_hierarchy(labels, parents, patterns=patterns), "sesm")
-    assert [profile.label for profile in found.profiles] == ["News", "News: Page0"]
+    assert [profile.label for profile in found.profiles] == ["News", "Page0"]
 
 
 @pytest.mark.parametrize(

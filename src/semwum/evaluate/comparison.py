@@ -137,7 +137,7 @@ def read_inputs(
         sessions = with_site(sessions, public_part(pages, sessions.pages))  # the test's views too
     if settings.default_page_sim:  # so that it follows the hierarchy
         settings = replace(settings, page_sim=None)
-    return sessions, model.hierarchy if model and given is None else given, pages, settings
+    return sessions, model.base_hierarchy if model and given is None else given, pages, settings
 
 
 def _distinct(value: object) -> list[Any]:

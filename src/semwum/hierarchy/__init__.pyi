@@ -7,6 +7,7 @@ from .drafting import draft_frame as draft_frame
 from .drafting import draft_table as draft_table
 from .loading import build_hierarchy as build_hierarchy
 from .loading import load_hierarchy as load_hierarchy
+from .phrases import key_phrases as key_phrases
 from .placing import place as place
 from .placing import url_tree as url_tree
 from .placing import with_pages as with_pages
@@ -16,4 +17,9 @@ from .summary import Coverage as Coverage
 from .summary import coverage as coverage
 from .summary import largest_concepts as largest_concepts
 from .summary import list_concepts as list_concepts
+from .topics import Topics as Topics
+from .topics import with_topics as with_topics
+from .url_words import UrlWords as UrlWords
+from .url_words import is_kind_of_content as is_kind_of_content
+from .url_words import slug_in_words as slug_in_words
 from .writing import write_hierarchy as write_hierarchy

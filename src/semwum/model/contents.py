@@ -19,7 +19,7 @@ class Contents:
     settings: Settings
     sessions: Sessions
     hierarchy: Hierarchy
-    url_tree: Hierarchy | None  # beside the user's hierarchy, if a measure reads URLs
+    url_tree: Hierarchy | None  # beside any other hierarchy, if a measure reads URLs
     audiences: Audiences
     blend: Blend | None = None
     reading: LogSettings | None = None
@@ -29,6 +29,7 @@ class Contents:
     history: StoredHistory | None = None  # the requests that an update judges again
     site: Site | None = None  # its public pages
     broken_links: list[BrokenLink] | None = None  # None if no referrer was logged
+    base: Hierarchy | None = None  # if `hierarchy` is automatic, the one that it was made from
 
     def __post_init__(self) -> None:
         if self.audiences.pages is not self.sessions.pages:
@@ -38,3 +39,11 @@ class Contents:
     @property
     def profiles(self) -> list[Profile]:
         return self.audiences.profiles
+
+    @property
+    def base_hierarchy(self) -> Hierarchy:
+        """The hierarchy without automatic topics: what recommenders read, and updates start from.
+
+        Topics only regroup the URLs and the visits, of which a recommender has the originals.
+        """
+        return self.hierarchy if self.base is None else self.base

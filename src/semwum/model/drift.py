@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from semwum.arrays import Ints, Mask, unit_rows
 from semwum.logs import LogSettings
 from semwum.model.model import Model
-from semwum.model.withholding import hidden_names, mentions_any, with_pages
-from semwum.profiles import Profile
+from semwum.model.withholding import with_pages
+from semwum.profiles import Profile, renamed
 from semwum.traffic import Access
 
 SAME_AUDIENCE = 0.5  # the least cosine between what sets two profiles apart from their sites
@@ -40,7 +40,7 @@ class Drift:
 def carry_names(old: Model, new: Model) -> Model:
     """The new model, with the old id and label on each profile that persists.
 
-    No id is reused, and no label is kept that names a page which is now withheld.
+    No id is reused, and a label is kept only while it is true and names nothing withheld.
     """
     from scipy.optimize import linear_sum_assignment
 
@@ -52,14 +52,14 @@ def carry_names(old: Model, new: Model) -> Model:
         same = {0: old.profiles[0]}  # everyone, who differs in nothing from the site
 
     ids = count(max(old.last_profile_id, *(profile.id for profile in old.profiles)) + 1)
-    hidden = hidden_names(old.hierarchy, _still_public(old, new))
-    labels = {at: was.label for at, was in same.items() if not mentions_any(was.label, hidden)}
-    taken, profiles = set(labels.values()), []
-    for at, profile in enumerate(new.profiles):
-        number = same[at].id if at in same else next(ids)
-        label = f"{profile.label} ({number})" if profile.label in taken else profile.label
-        profiles.append(replace(profile, id=number, label=labels.get(at, label)))
+    profiles = [
+        replace(profile, id=same[at].id if at in same else next(ids))
+        for at, profile in enumerate(new.profiles)
+    ]
     audiences = replace(new.audiences, profiles=profiles)
+    labels = {at: was.label for at, was in same.items()}
+    if any(profiles[at].label != label for at, label in labels.items()):
+        audiences = renamed(audiences, new.sessions, new.hierarchy, labels)
     return replace(new, audiences=audiences, last_profile_id=next(ids) - 1)
 
 

@@ -15,6 +15,7 @@ from semwum.logs import Audit, LogSettings
 from semwum.model.model import Model, as_model
 from semwum.model.settings import Settings
 from semwum.model.titles import with_titles, without_titles
+from semwum.model.topics import automatic_hierarchy
 from semwum.model.withholding import links_without
 from semwum.profiles import RfscSettings, find_audiences
 from semwum.progress import notes
@@ -45,7 +46,7 @@ def mine(
     inputs
         A path, a folder, an fsspec URL, "-", a Polars or pandas frame, or a list of those.
     hierarchy
-        A `Hierarchy`, or the files of one. Without it the URL tree serves.
+        A `Hierarchy`, or the files of one. Without it, topics come from the URLs and visits.
     page_sim
         The page similarity. By default "sesm" with a hierarchy, and otherwise "url".
     session_sim
@@ -102,7 +103,7 @@ def model_of(
     if not len(reading.sessions):
         raise SemwumError(_nothing_kept(reading.audit))
     sessions = reading.sessions
-    if earlier and hierarchy is not earlier.hierarchy:
+    if earlier and hierarchy is not earlier.base_hierarchy:
         sessions = sessions.over(_with_stand_in_urls(sessions.pages, earlier, hierarchy))
     if earlier and earlier.site and hierarchy:
         hierarchy = without_titles(hierarchy, earlier.site)
@@ -145,10 +146,13 @@ def fit(
     # One byte of an address's hash names nobody, yet two such bytes are surely two people.
     marks = sessions.visitors.astype(np.uint8)
     sessions = replace(sessions.over(placed.pages), visitors=marks, sizes=None)
-    _, measure = settings.measures(placed, tree)
-    audiences = find_audiences(sessions, placed, measure, settings.rfsc, settings.seed)
+    shown, base = placed, None
+    if placed.from_urls.all():
+        shown, base, tree = automatic_hierarchy(placed, sessions), placed, placed
+    _, measure = settings.measures(shown, tree)
+    audiences = find_audiences(sessions, shown, measure, settings.rfsc, settings.seed)
     learned = Blend.learn(sessions, placed, audiences, seed=settings.seed) if blend else None
-    return Model(settings, sessions, placed, tree, audiences, learned, site=site)
+    return Model(settings, sessions, shown, tree, audiences, learned, site=site, base=base)
 
 
 def as_hierarchy(given: Hierarchy | Inputs | None) -> Hierarchy | None:
@@ -159,7 +163,7 @@ def as_hierarchy(given: Hierarchy | Inputs | None) -> Hierarchy | None:
 
 def _with_stand_in_urls(pages: Pages, earlier: Model, hierarchy: Hierarchy | None) -> Pages:
     """Give each page with no URL a made-up one in its public folder, for a hierarchy to place."""
-    tree = earlier.url_tree or earlier.hierarchy
+    tree = earlier.url_tree or earlier.base_hierarchy
     places = {digest: page for page, digest in enumerate(tree.pages.digests.tolist())}
     listed = set(hierarchy.pages.digests.tolist()) if hierarchy else set()
     urls, access = list(pages.urls), pages.access.copy()

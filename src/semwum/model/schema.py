@@ -40,7 +40,7 @@ def _names(same: str, /, **renamed: str) -> dict[str, str]:
 FACTS: dict[type, dict[str, str]] = {
     Contents: _names(
         "settings sessions hierarchy url_tree audiences reading excluded_addresses audit "
-        "last_profile_id history site broken_links"
+        "last_profile_id history site broken_links base"
     ),
     Settings: _names("page_sim session_sim rfsc never seed default_page_sim"),
     # What was read
@@ -69,9 +69,11 @@ FACTS: dict[type, dict[str, str]] = {
     # Profiles
     RfscSettings: _names("accept reject max_profiles exact sample"),
     RfscResult: _names("gamma accept reject prototypes potentials popularity sessions sample"),
-    Audiences: _names("clustering profiles weights shares assignment mixture", traits="features"),
+    Audiences: _names(
+        "clustering profiles weights shares assignment mixture landing_groups", traits="features"
+    ),
     Mixture: _names("", log_chances="log_likelihoods", log_shares="log_priors"),
-    Profile: _names("id label share pages concepts prototype"),
+    Profile: _names("id label share pages concepts prototype description"),
     ProfilePage: _names("page weight lift popularity"),
     ProfileConcept: _names("iri label weight lift"),
 }

@@ -121,7 +121,7 @@ def update(
         notes.info("The model has read all of this already.")
         return (same := model.trained()), drift_between(model, same, added=0)
     if hierarchy is None and "hierarchy" not in resets:
-        hierarchy = model.hierarchy
+        hierarchy = model.base_hierarchy
     fresh = carry_names(
         model, model_of(recent, options, hierarchy, settings, site=site, earlier=model)
     )

@@ -10,7 +10,8 @@ import numpy as np
 from semwum.content import public_part
 from semwum.hierarchy import Hierarchy
 from semwum.model.contents import Contents
-from semwum.profiles import DisplayNames, Profile
+from semwum.model.topics import automatic_hierarchy
+from semwum.profiles import DisplayNames, renamed
 from semwum.sessions import Pages
 from semwum.traffic import BrokenLink
 from semwum.urls import covered
@@ -21,36 +22,47 @@ Mined = TypeVar("Mined", bound=Contents)
 def with_pages(model: Mined, pages: Pages) -> Mined:
     """The model under stricter flags for the same pages. Sessions and profiles' ids stay.
 
-    What was learned from the pages' names is dropped, and so is a label that was one of them.
+    What was learned from the pages' names is dropped, and topics and labels are made afresh.
     """
     before = model.sessions.pages
     if (pages.public == before.public).all() and (pages.actions == before.actions).all():
         return model
     pages = pages.redacted()
-    hierarchy = _redacted(model.hierarchy, pages)
+    base = _redacted(model.base_hierarchy, pages)
+    sessions = model.sessions.over(base.pages)
+    hierarchy = base if model.base is None else automatic_hierarchy(base, sessions)
     tree = _redacted(model.url_tree, pages) if model.url_tree else None
-    names = DisplayNames(hierarchy)
-    hidden = hidden_names(model.hierarchy, pages.public)
     readable = {pages.urls[page] for page in np.flatnonzero(pages.public & ~pages.actions)}
-    profiles: list[Profile] = []
-    for profile in model.profiles:
-        profile = replace(
+    profiles = [
+        replace(
             profile,
             pages=[one for one in profile.pages if one.page in readable],
-            concepts=[one for one in profile.concepts if one.iri in hierarchy.index],
+            concepts=[
+                replace(one, label=hierarchy.labels[hierarchy.index[one.iri]])
+                for one in profile.concepts
+                if one.iri in hierarchy.index
+            ],
             prototype=[url for url in profile.prototype if url in readable],
         )
-        if mentions_any(profile.label, hidden):
-            label = names.of_url(profile.pages[0].page) if profile.pages else "Other visitors"
-            is_taken = label in {other.label for other in [*model.profiles, *profiles]}
-            profile = replace(profile, label=f"{label} ({profile.id})" if is_taken else label)
-        profiles.append(profile)
+        for profile in model.profiles
+    ]
+    # A label of format 1 has no description, and was made by other rules than today's.
+    earlier = {at: one.label for at, one in enumerate(profiles) if not one.description}
+    hidden = _hidden_names(model.hierarchy, pages.public) if earlier else set()
+    audiences = renamed(
+        replace(model.audiences, profiles=profiles),
+        sessions,
+        hierarchy,
+        preferred={at: profile.label for at, profile in enumerate(profiles)},
+        fixed=[at for at, label in earlier.items() if not _mentions_any(label, hidden)],
+    )
     return replace(
         model,
-        sessions=model.sessions.over(hierarchy.pages),
+        sessions=sessions,
         hierarchy=hierarchy,
+        base=None if model.base is None else base,
         url_tree=tree,
-        audiences=replace(model.audiences, profiles=profiles),
+        audiences=audiences,
         blend=None,
         site=model.site and public_part(model.site, pages),
     )
@@ -70,7 +82,7 @@ def links_without(links: list[BrokenLink] | None, never: Sequence[str]) -> list[
     ]
 
 
-def hidden_names(hierarchy: Hierarchy, public: np.ndarray) -> set[str]:
+def _hidden_names(hierarchy: Hierarchy, public: np.ndarray) -> set[str]:
     """The display names that only those of a hierarchy's pages that are no longer `public` give."""
     names, needed = DisplayNames(hierarchy), hierarchy.needed_by(public)
     lost = [
@@ -86,7 +98,7 @@ def hidden_names(hierarchy: Hierarchy, public: np.ndarray) -> set[str]:
     )
 
 
-def mentions_any(label: str, names: set[str]) -> bool:
+def _mentions_any(label: str, names: set[str]) -> bool:
     """Whether a label, such as `Quick visits: A + B (2)`, is made from one of the names."""
     parts = {*re.split(r": | \+ ", re.sub(r" \(\d+\)$", "", label)), label}
     return not parts.isdisjoint(names) or any(": " in name and name in label for name in names)

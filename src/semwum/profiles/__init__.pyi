@@ -1,5 +1,6 @@
 from .audiences import Audiences as Audiences
 from .audiences import find_audiences as find_audiences
+from .audiences import renamed as renamed
 from .matrices import Matrix as Matrix
 from .matrices import membership_matrix as membership_matrix
 from .matrices import page_matrix as page_matrix

@@ -1,7 +1,7 @@
 """From sessions to profiles: RFSC's clusters start a mixture, whose groups are then described."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,9 +10,11 @@ from semwum.arguments import strings
 from semwum.arrays import Floats, Ints
 from semwum.errors import SemwumError
 from semwum.hierarchy import Hierarchy
-from semwum.profiles.assignment import Assignment, assign
+from semwum.profiles.assignment import Assignment, assign, page_counts
+from semwum.profiles.contrast import Contrast
 from semwum.profiles.description import describe
 from semwum.profiles.features import page_features, page_weight, session_features
+from semwum.profiles.labels import AudienceNamer, Name
 from semwum.profiles.merging import select_groups
 from semwum.profiles.mixture import Mixture, SoftClustering, softmax
 from semwum.profiles.profile import Profile, ProfileList
@@ -59,6 +61,7 @@ class Audiences:
     features: Ints  # of each page
     mixture: Mixture
     pages: Pages = field(default_factory=lambda: Pages.of([]))  # a model sets its sessions'
+    landing_groups: list[int] = field(default_factory=list)  # the positions of the quick visits
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "profiles", ProfileList(self.profiles))
@@ -174,8 +177,7 @@ def find_audiences(
 
         X = session_features(sessions.weights, features)
         is_short = np.isin(np.arange(len(sessions)), long, invert=True)
-        nameable = hierarchy.pages.recommendable
-        final = assign(fitted, X, sessions.weights, is_short, nameable, settings.max_profiles)
+        final = assign(fitted, X, sessions.weights, is_short, hierarchy, settings.max_profiles)
 
         prototype_memberships = softmax(final.mixture.log_joint(X[clustering.prototypes]))
         clusters = np.minimum(prototype_memberships, CONFIDENT).argmax(axis=0)
@@ -183,7 +185,7 @@ def find_audiences(
             _typical_path(sessions, final, group, clustering.prototypes[cluster])
             for group, cluster in enumerate(clusters)
         ]
-        profiles = describe(final, paths, clustering.popularity[clusters], hierarchy)
+        profiles = describe(final, paths, clustering.popularity[clusters], sessions, hierarchy)
     return Audiences(
         clustering=clustering,
         profiles=profiles,
@@ -193,7 +195,30 @@ def find_audiences(
         features=features,
         mixture=final.mixture,
         pages=sessions.pages,
+        landing_groups=np.flatnonzero(final.is_landing).tolist(),
     )
+
+
+def renamed(
+    audiences: Audiences,
+    sessions: Sessions,
+    hierarchy: Hierarchy,
+    preferred: Mapping[int, str],
+    fixed: Collection[int] = (),
+) -> Audiences:
+    """The audiences, named afresh from what the hierarchy may show.
+
+    A profile gets the label that is `preferred` for its position, if that is true of it. Those at
+    the `fixed` positions stay as they are.
+    """
+    groups, profiles = audiences.assignment, list(audiences.profiles)
+    pages = Contrast.of(page_counts(groups, sessions.weights), hierarchy.pages.recommendable)
+    is_landing = np.isin(np.arange(len(profiles)), audiences.landing_groups)
+    namer = AudienceNamer(sessions, groups, is_landing, pages, hierarchy)
+    kept = {at: Name(profiles[at].label, profiles[at].description) for at in fixed}
+    for at, name in enumerate(namer.names(preferred, kept)):
+        profiles[at] = replace(profiles[at], label=name.label, description=name.description)
+    return replace(audiences, profiles=profiles)
 
 
 def _typical_path(sessions: Sessions, assignment: Assignment, group: int, prototype: int) -> Ints:

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from semwum.arrays import Floats, Ints, Mask
+from semwum.hierarchy import Hierarchy
 
 TOP, MAX_SHARED = 5, 2  # two groups may share at most two of their top five pages
 
@@ -23,6 +24,11 @@ class Contrast:
     def of(cls, counts: Ints, nameable: Mask) -> "Contrast":
         weights = counts / counts.sum(axis=1, keepdims=True)
         return cls(weights, counts.sum(axis=0) / counts.sum(), nameable)
+
+    def over_concepts(self, hierarchy: Hierarchy) -> "Contrast":
+        """From a contrast of pages, that of the concepts above them. The root is not nameable."""
+        nameable = hierarchy.needed_by(self.nameable) & (np.arange(len(hierarchy)) > 0)
+        return Contrast(self.weights @ hierarchy.ancestry, self.site @ hierarchy.ancestry, nameable)
 
     def lift(self, group: int, items: Ints) -> Floats:
         return self.weights[group, items] / self.site[items]

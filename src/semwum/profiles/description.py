@@ -1,29 +1,31 @@
 """Describing each group of sessions as a `Profile`: its label, top pages and top concepts."""
 
-import numpy as np
-
 from semwum.arrays import Floats, Ints
 from semwum.hierarchy import Hierarchy
 from semwum.profiles.assignment import Assignment
 from semwum.profiles.contrast import Contrast
-from semwum.profiles.labels import labels_of
+from semwum.profiles.labels import AudienceNamer
 from semwum.profiles.profile import Profile, ProfileConcept, ProfilePage
+from semwum.sessions import Sessions
 
 TOP_PAGES, TOP_CONCEPTS = 20, 10
 
 
 def describe(
-    assignment: Assignment, prototypes: list[Ints], popularity: Floats, hierarchy: Hierarchy
+    assignment: Assignment,
+    prototypes: list[Ints],
+    popularity: Floats,
+    sessions: Sessions,
+    hierarchy: Hierarchy,
 ) -> list[Profile]:
     """A profile for each group, given its prototype's pages and its row of `popularity`."""
     pages, shares = assignment.pages, assignment.shares
-    nameable = hierarchy.needed_by(pages.nameable) & (np.arange(len(hierarchy)) > 0)
-    ancestry, urls = hierarchy.ancestry, hierarchy.pages.urls
-    concepts = Contrast(pages.weights @ ancestry, pages.site @ ancestry, nameable)
+    concepts, urls = pages.over_concepts(hierarchy), hierarchy.pages.urls
+    namer = AudienceNamer(sessions, assignment.groups, assignment.is_landing, pages, hierarchy)
     return [
         Profile(
             id=group + 1,
-            label=label,
+            label=name.label,
             share=float(shares[group]),
             pages=[
                 ProfilePage(urls[page], weight, lift, float(popularity[group, page]))
@@ -36,8 +38,9 @@ def describe(
             prototype=[
                 urls[p] for p in dict.fromkeys(prototypes[group].tolist()) if pages.nameable[p]
             ],
+            description=name.description,
         )
-        for group, label in enumerate(labels_of(assignment, concepts, hierarchy))
+        for group, name in enumerate(namer.names())
     ]
 
 

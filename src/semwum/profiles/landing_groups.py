@@ -10,47 +10,58 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import Floats, Ints, Mask, largest
+from semwum.hierarchy import ROOT, Hierarchy
 from semwum.profiles.mixture import Mixture
+from semwum.profiles.naming import DisplayNames
 
 MIN_SESSIONS, MIN_SHARE = 10, 0.03  # of the smallest group
 MIN_LIFT = 2.0  # a landing feature's share of short sessions' pages, over its share of the others'
+MOSTLY_SHORT = 0.75  # with this share of short sessions, plain counts may show a landing too
+SMALL_LOG = 2.0  # times the root of all sessions: the size that a group of its own needs as well
 SMOOTHING = 1.0  # pseudo-counts for each group, spread as the whole site's views are
-OTHER = -1  # in place of a feature: the group of all landings too small for one each
+OTHER = -1  # the group of all landings too small for one each. A concept's is OTHER - concept
 
 
 @dataclass(frozen=True, eq=False)
 class LandingGroups:
-    """Further components for the mixture, largest first, each around one feature."""
+    """Further components for the mixture, largest first, each around a page or a concept."""
 
-    features: Ints  # of each group, or OTHER
     log_likelihoods: Floats  # features by groups
     shares: Floats  # of all sessions
 
     def __len__(self) -> int:
-        return len(self.features)
+        return len(self.shares)
 
     @classmethod
-    def find(cls, X: csr_array, is_short: Mask) -> "LandingGroups":
+    def find(
+        cls, X: csr_array, viewed: csr_array, is_short: Mask, hierarchy: Hierarchy
+    ) -> "LandingGroups":
+        """`X` is all sessions by features, and `viewed` the same sessions by pages."""
         in_short, in_long = is_short @ X, ~is_short @ X
         is_landing = in_short * in_long.sum() > MIN_LIFT * in_long * in_short.sum()
-        short = X[is_short & (np.diff(X.indptr) > 0)]
-        first, last = short.indices[short.indptr[:-1]], short.indices[short.indptr[1:] - 1]
+        if is_short.mean() >= MOSTLY_SHORT:
+            is_landing |= in_short > MIN_LIFT * in_long
+        rows = np.flatnonzero(is_short & (np.diff(X.indptr) > 0))
+        first, last = X.indices[X.indptr[rows]], X.indices[X.indptr[rows + 1] - 1]
         landed = (first == last) & is_landing[first]  # a short session has two pages at most
-        short, landings = short[landed], first[landed]
+        rows = rows[landed]
+        pages = viewed.indices[viewed.indptr[rows]]
 
         min_size = max(MIN_SESSIONS, MIN_SHARE * len(is_short))
-        landings = np.where(np.bincount(landings)[landings] >= min_size, landings, OTHER)
-        features, sizes = np.unique(landings, return_counts=True)
+        own_size = max(min_size, min(SMALL_LOG * len(is_short) ** 0.5, len(is_short) / 8))
+        landings = _named_pages(pages, hierarchy, own_size)
+        left = landings == OTHER
+        concepts = hierarchy.ancestry[pages[left]]
+        landings[left] = OTHER - _shared_concepts(concepts, hierarchy.named, own_size)
+        keys, sizes = np.unique(landings, return_counts=True)
         order = largest(sizes, int((sizes >= min_size).sum()))
         site = in_short + in_long + 0.01
-        counts = (features[order, None] == landings) @ short + SMOOTHING * site / site.sum()
+        counts = (keys[order, None] == landings) @ X[rows] + SMOOTHING * site / site.sum()
         log_likelihoods = np.log(counts.T / counts.sum(axis=1), dtype=np.float32)
-        return cls(features[order], log_likelihoods, sizes[order] / len(is_short))
+        return cls(log_likelihoods, sizes[order] / len(is_short))
 
     def take(self, groups: Ints) -> "LandingGroups":
-        return LandingGroups(
-            self.features[groups], self.log_likelihoods[:, groups], self.shares[groups]
-        )
+        return LandingGroups(self.log_likelihoods[:, groups], self.shares[groups])
 
     def appended_to(self, mixture: Mixture) -> Mixture:
         """A mixture with these groups after its own, whose priors are scaled down to make room."""
@@ -59,3 +70,26 @@ class LandingGroups:
         )
         log_likelihoods = np.hstack([mixture.log_likelihoods, self.log_likelihoods])
         return Mixture(log_likelihoods, log_priors.astype(np.float32))
+
+
+def _named_pages(pages: Ints, hierarchy: Hierarchy, min_size: float) -> Ints:
+    """For each landing, a number for its page's name if that gathers enough, or else OTHER."""
+    names, numbers = DisplayNames(hierarchy), {"": 0}
+    sizes = np.bincount(pages, minlength=len(hierarchy.pages))
+    number_of = np.zeros(len(sizes), int)
+    for page in np.flatnonzero(hierarchy.pages.recommendable & (sizes >= min_size / 10)).tolist():
+        number_of[page] = numbers.setdefault(names.topic_of_page(page), len(numbers))
+    found = number_of[pages]
+    return np.where((found > 0) & (np.bincount(found)[found] >= min_size), found, OTHER)
+
+
+def _shared_concepts(above: csr_array, nameable: Mask, min_size: float) -> Ints:
+    """For each row of `above`, the smallest concept that gathers enough rows, or else the root."""
+    chosen, columns = np.full(above.shape[0], ROOT), above.tocsc()
+    sizes = np.diff(columns.indptr)
+    large = np.flatnonzero(nameable & (sizes >= min_size))[::-1]  # the deepest wins a tie
+    for concept in large[sizes[large].argsort(kind="stable")].tolist():
+        rows = columns.indices[columns.indptr[concept] : columns.indptr[concept + 1]]
+        if len(free := rows[chosen[rows] == ROOT]) >= min_size:
+            chosen[free] = concept
+    return chosen

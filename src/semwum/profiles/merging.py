@@ -28,7 +28,7 @@ def select_groups(initial: SoftClustering, max_groups: int) -> SoftClustering:
         gain = groups.log_evidence.sum() - baseline
         if gain < MIN_GAIN * highest_gain and highest_gain:
             break
-        if gain > 0 and _overlaps(groups).max() <= MAX_SEPARATE_OVERLAP:
+        if gain > 0 and overlaps_of(groups).max() <= MAX_SEPARATE_OVERLAP:
             return groups
         highest_gain = max(highest_gain, float(gain))
         if gain >= GOOD_GAIN * highest_gain:
@@ -39,7 +39,7 @@ def select_groups(initial: SoftClustering, max_groups: int) -> SoftClustering:
 def _merge_sequence(groups: SoftClustering, max_groups: int) -> Iterator[SoftClustering]:
     """The stages of merging that have at most `max_groups` groups, none of which must merge."""
     while len(groups) > 1:
-        overlaps = _overlaps(groups)
+        overlaps = overlaps_of(groups)
         pair = _forced_merge(groups, overlaps)
         if not pair and len(groups) <= max_groups:
             yield groups
@@ -47,7 +47,7 @@ def _merge_sequence(groups: SoftClustering, max_groups: int) -> Iterator[SoftClu
         groups = groups.merged(*(pair or closest)).after_em(EM_STEPS_PER_MERGE)
 
 
-def _overlaps(groups: SoftClustering) -> Floats:
+def overlaps_of(groups: SoftClustering) -> Floats:
     """The cosine of each two groups' feature counts, with common features weighted down."""
     scaled = groups.counts / np.sqrt(groups.prior)
     scaled /= np.linalg.norm(scaled, axis=0)

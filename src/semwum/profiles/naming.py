@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter
+from functools import cached_property
+from itertools import compress
 from textwrap import shorten
 from urllib.parse import unquote
 
-from semwum.hierarchy import Hierarchy
+from semwum.hierarchy import Hierarchy, UrlWords, is_kind_of_content, slug_in_words
 
 WIDTH = 40
 HOME_PAGE = "Home page"
 _ENDING = re.compile(r"(/index|/default)?\.[a-z]{2,5}$")
-_CODE = r"[b-df-hj-np-tv-xz]{2,5}(?:-?\d+)?|\d+-[a-z]"  # ksc, cs101, sts-71, 51-l
-_WORD = re.compile(rf"({_CODE})(?![^\s_+-])|([^\s_+-]+)")
 
 
 class DisplayNames:
@@ -41,14 +41,44 @@ class DisplayNames:
             return HOME_PAGE
         if not has_words(parts[-1]):
             return self._shortened("/" + unquote("/".join(parts[-3:])))
-        last = _slug_in_words(parts[-1])
+        last = slug_in_words(unquote(parts[-1]))
         is_vague = (
             query or len(last) <= 3 or self.segment_counts[url.rstrip("/").rpartition("/")[2]] > 1
         )
         context = [part for part in parts[:-1] if has_words(part) and part not in parts[-1]]
         if is_vague and context and " " not in last:
-            last = _slug_in_words(f"{context[-1]} {parts[-1]}")
+            last = slug_in_words(unquote(f"{context[-1]} {parts[-1]}"))
         return self._shortened(last)
+
+    def topic_of_concept(self, concept: int) -> str:
+        """A concept's name, or "" if it is a directory that is only a date or an id."""
+        label = self.hierarchy.labels[concept]
+        if not self.hierarchy.from_urls[concept]:
+            return self._shortened(label)
+        return "" if label == "/" else self._topic_of_url(label).removesuffix(HOME_PAGE)
+
+    def topic_of_page(self, page: int) -> str:
+        """A page's title, or else the words of its URL; "" if only an id tells it from others."""
+        url = self.hierarchy.pages.urls[page]
+        title = self._shortened(self.hierarchy.titles[page]) if UrlWords.of(url).identity else ""
+        return title or self._topic_of_url(url)
+
+    def _topic_of_url(self, url: str) -> str:
+        words = UrlWords.of(url)
+        if not words.is_named:
+            return "" if words.identity else HOME_PAGE
+        *context, last = dict.fromkeys(words.path + words.query)
+        if words.query:
+            last = min(words.query, key=lambda value: self._value_counts[value])
+        elif context and (len(last) <= 3 or is_kind_of_content(last)):
+            last = f"{context[-1]} {last if last.isupper() else last.lower()}"
+        return self._shortened(last)
+
+    @cached_property
+    def _value_counts(self) -> Counter[str]:
+        """How many public pages have each of the words of queries."""
+        urls = compress(self.hierarchy.pages.urls, self.hierarchy.pages.recommendable)
+        return Counter(value for url in urls if "?" in url for value in UrlWords.of(url).query)
 
     def _shortened(self, name: str) -> str:
         cut = shorten(name, self.width, placeholder="...")
@@ -58,8 +88,3 @@ class DisplayNames:
 def has_words(name: str) -> bool:
     """False for a date or a number."""
     return any(character.isalpha() for character in name)
-
-
-def _slug_in_words(slug: str) -> str:
-    text = " ".join(code.upper() or word for code, word in _WORD.findall(unquote(slug)))
-    return text[:1].upper() + text[1:]

@@ -36,7 +36,7 @@ class Profile:
     id : int
         A number that names the profile, also after an update. It is not a position in the list.
     label : str
-        The concept or page that most sets it apart, or two of them.
+        A concept or page, or two, that 70% of its sessions view; or else a general name.
     share : float
         The share of all sessions for which it is the likeliest profile.
     pages : list of ProfilePage
@@ -46,6 +46,8 @@ class Profile:
         Up to 10 concepts in the same order, each with `iri`, `label`, `weight` and `lift`.
     prototype : list of str
         The public pages of a typical session, in viewing order.
+    description : str
+        One sentence on what its sessions come for. A model of format 1 has none.
 
     Examples
     --------
@@ -63,12 +65,14 @@ class Profile:
     pages: list[ProfilePage]
     concepts: list[ProfileConcept]
     prototype: list[str]
+    description: str = ""
 
     def __repr__(self) -> str:
         return f"<Profile {self.id}: {self.label!r}, {self.share:.1%} of sessions>"
 
     def _repr_html_(self) -> str:
         caption = f"Profile {self.id}: {self.label} ({self.share:.1%} of sessions)"
+        caption += f". {self.description}" * bool(self.description)
         rows = [(page.page, f"{page.weight:.1%}", f"{page.lift:.1f}x") for page in self.pages]
         return _html_table(caption, ["page", "weight", "lift"], rows)
 

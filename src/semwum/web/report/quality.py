@@ -39,7 +39,7 @@ def measure_quality(model: Model) -> Quality:
     try:
         results = compare(
             sessions,
-            model.hierarchy,
+            model.base_hierarchy,
             model.settings,
             "next",
             list(METHODS),
