@@ -12,6 +12,14 @@ Text = Annotated[
     str | None, file_option("A table of page and text, or a folder of HTML or text files.")
 ]
 Language = Annotated[str, typer.Option(help="For stemming and stop words: a name, a code or none.")]
+Embedder = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="Compare texts with this sentence model: a folder, or a name to download from the "
+        "Hugging Face hub. It needs the extra `embed`.",
+    ),
+]
 Balance = Annotated[float, typer.Option(help="From 0 for text alone to 1 for clicks alone.")]
 Weight = Annotated[
     float | None,

@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from semwum.errors import SemwumError
 from semwum.logs import LogSettings
 from semwum.progress import notes
+from semwum_cli.click_options import Embedder
 from semwum_cli.options import AsJson, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text, refuse_to_replace
 from semwum_cli.reading_options import reading_options
@@ -19,6 +21,14 @@ Logs = Annotated[
     list[str] | None,
     typer.Option(
         "--log", metavar="INPUT", help="Count the views of this log or model. May be repeated."
+    ),
+]
+SitePages = Annotated[
+    str | None,
+    typer.Option(
+        "--site",
+        metavar="SITE",
+        help="The site's own pages: a URL to crawl, a folder of HTML or Markdown, or a table.",
     ),
 ]
 Language = Annotated[str, typer.Option(metavar="TAG", help="The language of labels, such as de.")]
@@ -40,6 +50,8 @@ def build_hierarchy(
         ),
     ] = None,
     log: Logs = None,
+    site: SitePages = None,
+    embedder: Embedder = None,
     output: Annotated[str | None, output_option("Save it as RDF.")] = None,
     draft: Annotated[
         str | None,
@@ -55,22 +67,35 @@ def build_hierarchy(
     reason: Reason = False,
     as_json: AsJson = False,
 ) -> None:
-    """Load an ontology or a URL tree, and show it with counts and SPI."""
+    """Load an ontology, a site's own topics or a URL tree, and show it with counts and SPI."""
     from semwum import hierarchy as library
+    from semwum.content import read_site
     from semwum.hierarchy import draft_frame
     from semwum.rdf import rdf_format
+    from semwum.sessions import as_sessions
     from semwum.tables import table_format, write_table
 
-    refuse_to_replace([output, draft], [*(sources or []), *(log or [])])
+    refuse_to_replace([output, draft], [*(sources or []), *(log or []), site])
     rdf_format(output or "")  # a wrong ending fails before the work
     table_format(draft or "")
+    if embedder and not (site and sources):
+        raise SemwumError("--embedder files pages by their text. Give a taxonomy and --site too.")
+    pages, logs, sessions = read_site(site) if site else None, _opened(log), None
+    if pages and sources and logs:  # a draft reads the sessions too
+        is_model = len(logs) == 1 and not isinstance(logs[0], str)
+        sessions = logs[0].sessions if is_model else as_sessions(log or [], reading)
+        logs = logs if is_model else [sessions]
     hierarchy = library.build_hierarchy(
-        _opened(sources), _opened(log), reading=reading, language=language, reason=reason
+        _opened(sources), logs, site=pages, reading=reading, language=language, reason=reason
     )
     has_both = len(hierarchy.pages) > 0 and not hierarchy.from_urls.all()
     coverage = library.coverage(hierarchy) if has_both else None
     unlinked = has_both and not hierarchy.claimed.any()
-    rows = library.draft_table(hierarchy) if draft or unlinked else None
+    rows = None
+    if draft or unlinked:
+        rows = library.draft_table(
+            hierarchy, pages, log=sessions, embedder=embedder, language=language
+        )
     if output:
         library.write_hierarchy(hierarchy, output)
         notes.info("Wrote %s.", output)
@@ -86,9 +111,10 @@ def build_hierarchy(
     if coverage:
         _print_coverage(coverage)
     if rows and not draft:
-        print_text("\nA draft from the words of the URLs. Save all of it with --draft pages.csv:")
-        shown = rows[: top or None]
-        print_table(["page", "concept", "views"], ((r.page, r.concept, r.views) for r in shown))
+        basis = "the pages' text" if site else "the words of the URLs"
+        print_text(f"\nA draft from {basis}. Save all of it with --draft pages.csv:")
+        shown = [(r.page, r.concept, r.views, f"{r.confidence:.2f}") for r in rows[: top or None]]
+        print_table(["page", "concept", "views", "confidence"], shown)
 
 
 @app.command()
@@ -103,11 +129,13 @@ def similarity(
         ),
     ] = None,
     log: Logs = None,
+    site: SitePages = None,
     page_sim: Annotated[
         str | None,
         typer.Option(
             metavar="NAME",
-            help="sesm (the default with a hierarchy), url (without), nasraoui, lin or a plug-in.",
+            help="sesm (the default with a hierarchy), url (without), nasraoui, lin, text or a "
+            "plug-in.",
         ),
     ] = None,
     language: Language = "en",
@@ -116,24 +144,28 @@ def similarity(
 ) -> None:
     """How alike two pages are, and the ancestor behind it."""
     from semwum import hierarchy as library
+    from semwum.content import read_site
     from semwum.sessions import Pages
     from semwum.similarity import compare_pages, default_page_similarity
     from semwum.urls import page_key
 
     sources = _opened(hierarchy)
-    mined_with = (source.settings.page_sim for source in sources if not isinstance(source, str))
-    name = page_sim or next(mined_with, None) or default_page_similarity(bool(sources))
-    if sources or log:
-        site = library.build_hierarchy(
-            sources, _opened(log), reading=reading, language=language, reason=reason
+    models = [source for source in sources if not isinstance(source, str)]
+    mined_with = models[0].settings.page_sim if models else None
+    name = page_sim or mined_with or default_page_similarity(bool(sources or site))
+    texts = read_site(site) if site else None
+    if sources or log or texts:
+        built = library.build_hierarchy(
+            sources, _opened(log), site=texts, reading=reading, language=language, reason=reason
         )
-        for which, page in zip(("first", "second"), site.pages.find(pages), strict=True):
-            if page < 0 or not site.pages.public[page]:
+        for which, page in zip(("first", "second"), built.pages.find(pages), strict=True):
+            if page < 0 or not built.pages.public[page]:
                 notes.info("The %s URL is no known public page.", which)
     else:
         distinct = list({page_key(url): url for url in pages}.values())
-        site = library.url_tree(Pages.of(distinct, listed=True))
-    value, ancestor = compare_pages(site, name, *pages)
+        built = library.url_tree(Pages.of(distinct, listed=True))
+    texts = texts or (models[0].site if models else None)
+    value, ancestor = compare_pages(built, name, *pages, site=texts)
     if as_json:
         print_json({"similarity": value, "page_sim": name, "ancestor": ancestor})
     else:

@@ -1,4 +1,5 @@
 from .crawler import crawl as crawl
+from .embedding import Embedder as Embedder
 from .files import PAGE_HEADERS as PAGE_HEADERS
 from .joining import public_part as public_part
 from .joining import with_languages as with_languages
@@ -8,6 +9,9 @@ from .reading import check_site as check_site
 from .reading import read_site as read_site
 from .site import Site as Site
 from .site import SitePage as SitePage
+from .spaces import lsa_vectors as lsa_vectors
+from .spaces import site_language as site_language
+from .spaces import unit_vectors as unit_vectors
 from .terms import Language as Language
 from .terms import TermVocabulary as TermVocabulary
 from .terms import count_terms as count_terms

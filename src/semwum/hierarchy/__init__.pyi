@@ -7,6 +7,7 @@ from .drafting import draft_frame as draft_frame
 from .drafting import draft_table as draft_table
 from .loading import build_hierarchy as build_hierarchy
 from .loading import load_hierarchy as load_hierarchy
+from .loading import site_hierarchy as site_hierarchy
 from .phrases import key_phrases as key_phrases
 from .placing import place as place
 from .placing import url_tree as url_tree
@@ -18,6 +19,7 @@ from .summary import coverage as coverage
 from .summary import largest_concepts as largest_concepts
 from .summary import list_concepts as list_concepts
 from .topics import Topics as Topics
+from .topics import stated_topics as stated_topics
 from .topics import with_topics as with_topics
 from .url_words import UrlWords as UrlWords
 from .url_words import is_kind_of_content as is_kind_of_content

@@ -30,6 +30,7 @@ class HierarchyBuilder:
     concepts: set[str] = field(default_factory=set)  # those in links and claims need not be here
     labels: dict[str, str] = field(default_factory=dict)  # of concepts and pages
     synonyms: dict[str, list[str]] = field(default_factory=dict)  # further labels of concepts
+    definitions: dict[str, str] = field(default_factory=dict)
     deprecated: dict[str, list[str]] = field(default_factory=dict)  # with any replacements
     parents: list[tuple[str, str]] = field(default_factory=list)  # child, parent
     equivalents: list[tuple[str, str]] = field(default_factory=list)
@@ -89,6 +90,7 @@ class HierarchyBuilder:
             titles=titles,
             origin=max(origins, key=origins.__getitem__, default=""),
             synonyms={iri: sorted(synonyms[iri]) for iri in sorted(synonyms)},
+            definitions={iri: self.definitions[iri] for iri in iris if iri in self.definitions},
         )
         ordered = topologically_sorted(unplaced)
         return attach_pages(ordered) if urls else ordered

@@ -69,6 +69,7 @@ class Hierarchy:
     titles: list[str]  # of each page, or ""
     origin: str = ""  # the site's scheme and host, if the listed pages give them
     synonyms: dict[str, list[str]] = field(default_factory=dict)  # further labels, by IRI
+    definitions: dict[str, str] = field(default_factory=dict)  # of concepts, by IRI
 
     def __repr__(self) -> str:
         concepts, pages = int(self.named.sum()), int(self.pages.public.sum())
@@ -220,6 +221,7 @@ class Hierarchy:
             iris=[f"{private_iri(iri)}-concept" if iri in hidden else iri for iri in self.iris],
             labels=[WITHHELD_LABEL if iri in hidden else label for iri, label in pairs],
             synonyms={iri: names for iri, names in self.synonyms.items() if iri not in hidden},
+            definitions={iri: text for iri, text in self.definitions.items() if iri not in hidden},
         )
 
     def publishable(self, globs: Sequence[str]) -> "Hierarchy":

@@ -3,25 +3,29 @@
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pyoxigraph import Quad
 
 from semwum.arguments import several
+from semwum.content import Site, read_site
 from semwum.errors import SemwumError
 from semwum.hierarchy.dag import Hierarchy
 from semwum.hierarchy.deprecation import without_deprecated
 from semwum.hierarchy.ontology import read_ontology
 from semwum.hierarchy.page_lists import COLUMNS, add_table, listed_urls, sitemap_urls
-from semwum.hierarchy.placing import place
+from semwum.hierarchy.placing import place, with_pages
 from semwum.hierarchy.skos import SkosDescriber
 from semwum.hierarchy.sources import SourceKind, kind_of
+from semwum.hierarchy.topics import with_topics
 from semwum.inputs import Input, decoded, files_in, is_path, read_bytes
 from semwum.logs import LogSettings
 from semwum.progress import stage
 from semwum.rdf import HEAD, Syntax, classified, head_of, parse_rdf, to_quads
-from semwum.sessions import Sessions, read_sessions
+from semwum.sessions import Pages, Sessions, read_sessions
 from semwum.tables import PARQUET, ZIP, read_table
 
 _KINDS = (
@@ -116,6 +120,7 @@ def build_hierarchy(
     sources: Any = (),
     log: Any = (),
     *,
+    site: Site | Input | None = None,
     reading: LogSettings | None = None,
     language: str = "en",
     reason: bool = False,
@@ -129,6 +134,9 @@ def build_hierarchy(
         URL tree.
     log : path, folder or data frame, or a list of them; or a Model or Sessions
         The views to count.
+    site : Site, URL, folder or table, optional
+        The site's own pages, which are added with their titles. If the sources have no concepts,
+        the site's topics become them.
     reading : LogSettings, optional
         How to read the logs.
     language, reason
@@ -148,19 +156,63 @@ def build_hierarchy(
     sources, logs = several(sources), several(log)
     never = [glob for one in sources + logs if _is_model(one) for glob in one.settings.never]
     logs = [one.sessions if _is_model(one) else one for one in logs]
-    return _counted(sources, logs, reading, language, reason).publishable(never)
+    site = None if site is None else read_site(site)
+    hierarchy = _counted(sources, logs, site, reading, language, reason).publishable(never)
+    return with_topics(hierarchy, site) if site and hierarchy.from_urls.all() else hierarchy
+
+
+def site_hierarchy(site: Site | Input) -> Hierarchy:
+    """Make a hierarchy of a site's own topics: its breadcrumbs, sections, categories and tags.
+
+    Parameters
+    ----------
+    site : Site, URL, folder or table
+        As for `read_site`. A page that states no topic gets one from its URL or its title.
+
+    Returns
+    -------
+    Hierarchy
+        `write_hierarchy` saves it as SKOS, to be edited and given to `mine`.
+
+    Examples
+    --------
+    >>> from semwum.content import Site, SitePage
+    >>> site_hierarchy(Site.of([SitePage("/sencha", breadcrumb=("Tea", "Green"))])).labels
+    ['Whole site', 'Tea', 'Green']
+    """
+    return build_hierarchy(site=site)
+
+
+def _listing(hierarchy: Hierarchy | None, site: Site, reading: LogSettings | None) -> Hierarchy:
+    """The hierarchy with the pages that a site lists, and their titles. Each page counts 1."""
+    urls = [page.url for page in site.pages if page.listed and not page.canonical]
+    left_out = (reading or LogSettings()).unwanted(urls)
+    pages = Pages.of([url for url in urls if url not in left_out], listed=True)
+    listed = with_pages(hierarchy, pages, np.ones(len(pages), np.int64))
+    found = (site.get(url) if url else None for url in listed.pages.urls)
+    titles = [
+        was or (own.title if own else "") for was, own in zip(listed.titles, found, strict=True)
+    ]
+    return replace(listed, titles=titles, views=np.ones(len(titles), np.int64))
 
 
 def _counted(
-    sources: list[Any], logs: list[Any], reading: LogSettings | None, language: str, reason: bool
+    sources: list[Any],
+    logs: list[Any],
+    site: Site | None,
+    reading: LogSettings | None,
+    language: str,
+    reason: bool,
 ) -> Hierarchy:
     files: list[Input] = []
     given_as_logs = len(logs)
     for source in sources:
         (logs if _is_log(source) else files).append(source)
-    if not files and not logs:
+    if not files and not logs and site is None:
         raise SemwumError(f"There is nothing to build from. Give a log, {_KINDS}.")
     hierarchy = load_hierarchy(files, language=language, reason=reason) if files else None
+    if site is not None:
+        hierarchy = _listing(hierarchy, site, reading)
     if hierarchy is not None and not logs:
         return hierarchy
     if any(isinstance(one, Sessions) for one in logs):

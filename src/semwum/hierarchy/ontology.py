@@ -23,6 +23,7 @@ _ABOUT += schema_org("about")
 _LABELS = [SKOS + "prefLabel", SKOSXL + "prefLabel", RDFS + "label", *schema_org("name")]
 _LABELS += [DCTERMS + "title", DC + "title"]
 _SYNONYMS = [SKOS + "altLabel", SKOSXL + "altLabel", SKOS + "hiddenLabel", SKOSXL + "hiddenLabel"]
+_DEFINITIONS = [SKOS + "definition", SKOS + "scopeNote", RDFS + "comment", DCTERMS + "description"]
 _SUCCEEDED_BY = [*schema_org("supersededBy"), "http://purl.obolibrary.org/obo/IAO_0100001"]
 
 
@@ -158,12 +159,17 @@ def _add_labels(builder: HierarchyBuilder, graph: StatementIndex, language: str)
             if text := " ".join(label.value.split()):
                 yield node, (label.language or "").lower(), text
 
-    best: dict[str, tuple[int, int, str, str]] = {}
-    for preference, predicate in enumerate(_LABELS):
-        for node, tag, text in texts(predicate):
-            candidate = (rank(tag), preference, tag, text)
-            if node not in best or candidate < best[node]:
-                best[node] = candidate
+    def best_of(predicates: list[str]) -> dict[str, tuple[int, int, str, str]]:
+        best: dict[str, tuple[int, int, str, str]] = {}
+        for preference, predicate in enumerate(predicates):
+            for node, tag, text in texts(predicate):
+                candidate = (rank(tag), preference, tag, text)
+                if node not in best or candidate < best[node]:
+                    best[node] = candidate
+        return best
+
+    builder.definitions = {node: choice[-1] for node, choice in best_of(_DEFINITIONS).items()}
+    best = best_of(_LABELS)
     builder.labels = {node: choice[-1] for node, choice in best.items()}
     synonyms = defaultdict(list)
     for node, tag, text in texts(*_SYNONYMS):

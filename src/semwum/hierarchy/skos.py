@@ -39,10 +39,12 @@ class SkosDescriber:
             patterns[at].append(glob)
         for concept, _ in tree_order(hierarchy):
             synonyms = hierarchy.synonyms.get(hierarchy.iris[concept], ())
+            definition = hierarchy.definitions.get(hierarchy.iris[concept])
             properties = [
                 ("rdf:type", term("skos:Concept")),
                 ("skos:prefLabel", label := hierarchy.labels[concept]),
                 *(("skos:altLabel", synonym) for synonym in synonyms if synonym != label),
+                *([("skos:definition", definition)] if definition else []),
                 *(("skos:broader", nodes[parent]) for parent in parents[concept]),
                 *(("semwum:urlPattern", glob) for glob in patterns.get(concept, ())),
             ]

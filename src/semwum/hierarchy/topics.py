@@ -1,16 +1,18 @@
-"""The automatic hierarchy: topics in place of the URL tree, from the words of public URLs.
+"""The automatic hierarchy: topics in place of the URL tree, from a site's pages and URLs.
 
 A topic path names a topic and all above it, such as `("History", "Apollo")`.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import takewhile
 from urllib.parse import quote
 
 import numpy as np
 
+from semwum.content import Site, SitePage
 from semwum.hierarchy.adjacency import link_matrix, rows_of
 from semwum.hierarchy.dag import ROOT, Hierarchy
 from semwum.hierarchy.phrases import key_phrases
@@ -29,11 +31,14 @@ MAX_DEPTH = 8
 _PLURALS = {"Article": "Articles", "Post": "Posts", "Product": "Products", "Event": "Events"}
 
 
-def with_topics(hierarchy: Hierarchy, divide: Divider = key_phrases) -> Hierarchy:
+def with_topics(
+    hierarchy: Hierarchy, site: Site | None = None, divide: Divider = key_phrases
+) -> Hierarchy:
     """The hierarchy with topics in place of its URL concepts. Other concepts stay as they are.
 
-    Only recommendable pages give words and make topics. Any other page goes under the topic of its
-    nearest public directory. `divide` finds topics within a flat section.
+    A page goes under the topics that the `site` states for it, or else under those of its URL. Only
+    recommendable pages give words to those, and any other page goes under the topic of its nearest
+    public directory. `divide` finds topics within a flat section.
     """
     pages = hierarchy.pages
     unclaimed = np.flatnonzero(~hierarchy.claimed).tolist()
@@ -45,37 +50,57 @@ def with_topics(hierarchy: Hierarchy, divide: Divider = key_phrases) -> Hierarch
         return tuple(dict.fromkeys(_PLURALS.get(p, p) for p in (*one.path, *values)))[:MAX_DEPTH]
 
     paths = {page: path_of(one) for page, one in words.items()}
-    sections = _sections(paths, words)
+    stated = stated_topics(hierarchy, site)
+    sections = _sections(paths, words, stated)
 
     def section_of(path: TopicPath) -> TopicPath:
         return next(path[:end] for end in range(len(path), -1, -1) if path[:end] in sections)
 
     held: dict[TopicPath, dict[int, str]] = defaultdict(dict)
-    for page, path in paths.items():
-        section = section_of(path)
-        held[section][page] = hierarchy.titles[page] or " / ".join(path[len(section) :])
+    for page in sorted(paths.keys() - stated.keys()):
+        section = section_of(paths[page])
+        held[section][page] = hierarchy.titles[page] or " / ".join(paths[page][len(section) :])
     filed: dict[int, list[TopicPath]] = defaultdict(list)
     for section, names in held.items():
         named = {page: name for page, name in names.items() if name}
         is_flat = len(named) >= max(FLAT_PAGES, FLAT_SHARE * len(paths))
         for topic, members in (divide(named) if is_flat else {}).items():
             for page in members:
-                filed[page].append(section + topic)
-        filed.update({page: [section] for page in names if page not in filed})
+                filed[page].append(sections[section] + topic)
+        filed.update({page: [sections[section]] for page in names if page not in filed})
 
     others = [page for page in unclaimed if page not in paths]
     folders = _public_folders(hierarchy, others)
-    of_folder = {folder: section_of(path_of(UrlWords.of(folder))) for folder in set(folders)}
+    of_folder = {url: sections[section_of(path_of(UrlWords.of(url)))] for url in set(folders)}
     filed.update({page: [of_folder[folder]] for page, folder in zip(others, folders, strict=True)})
-    shown = {page: [_shown(path, sections) for path in own] for page, own in filed.items()}
-    return with_topic_paths(hierarchy, shown)
+    return _with_topic_paths(hierarchy, filed | stated)
 
 
-def with_topic_paths(hierarchy: Hierarchy, paths: Mapping[int, Iterable[TopicPath]]) -> Hierarchy:
-    """The hierarchy without its URL concepts, and with these pages under these topics.
+def stated_topics(hierarchy: Hierarchy, site: Site | None) -> dict[int, list[TopicPath]]:
+    """The topic paths that a site states for its public, unclaimed pages.
 
-    A topic is one with a concept of the same IRI, so this may be applied again.
+    A tag is one with the deeper topic of its name, and a page goes under a topic of its own title.
     """
+    pages = np.flatnonzero(hierarchy.pages.public & ~hierarchy.claimed).tolist() if site else []
+    found = {page: own for page in pages if site and (own := site.get(hierarchy.pages.urls[page]))}
+    by_name: dict[str, set[TopicPath]] = defaultdict(set)
+    for path in {path[:MAX_DEPTH] for own in found.values() for path in own.topics}:
+        for end in range(1, len(path) + 1):
+            by_name[folded(path[end - 1])].add(path[:end])
+
+    def paths_of(own: SitePage) -> Iterator[TopicPath]:
+        for path in own.topics:
+            deeper = [other for other in by_name[folded(path[-1])] if len(other) > 1]
+            is_tag = path != own.breadcrumb and len(path) == len(deeper) == 1
+            yield deeper[0] if is_tag else path[:MAX_DEPTH]
+        heads = [path for path in by_name.get(folded(own.title), ()) if path[:-1] == own.breadcrumb]
+        yield from sorted(heads)
+
+    return {page: paths for page, own in found.items() if (paths := list(paths_of(own)))}
+
+
+def _with_topic_paths(hierarchy: Hierarchy, paths: Mapping[int, Iterable[TopicPath]]) -> Hierarchy:
+    """The hierarchy without its URL concepts, and with these pages under these topics."""
     own = np.union1d([ROOT], np.flatnonzero(~hierarchy.from_urls))
     iris, labels = ([names[c] for c in own] for names in (hierarchy.iris, hierarchy.labels))
     if hierarchy.from_urls[ROOT]:
@@ -115,19 +140,35 @@ def with_topic_paths(hierarchy: Hierarchy, paths: Mapping[int, Iterable[TopicPat
 
 
 def _sections(
-    paths: Mapping[int, TopicPath], words: Mapping[int, UrlWords]
-) -> dict[TopicPath, bool]:
-    """The paths with two or more different pages below. One with all of them is not shown."""
-    below: dict[TopicPath, set[tuple[str, ...]]] = defaultdict(set)
+    paths: Mapping[int, TopicPath],
+    words: Mapping[int, UrlWords],
+    stated: Mapping[int, list[TopicPath]],
+) -> dict[TopicPath, TopicPath]:
+    """The topic of each start of the pages' paths that has two or more different pages below.
+
+    If the site states topics for half of those, it is what they have in common. A section that
+    holds every page is no topic.
+    """
+    below: dict[TopicPath, list[int]] = defaultdict(list)
     for page, path in paths.items():
         for end in range(1, len(path) + 1):
-            below[path[:end]].add(words[page].identity)
-    total = len({words[page].identity for page, path in paths.items() if path})
-    return {(): False} | {path: len(own) < total for path, own in below.items() if len(own) > 1}
-
-
-def _shown(path: TopicPath, sections: Mapping[TopicPath, bool]) -> TopicPath:
-    return tuple(part for end, part in enumerate(path, 1) if sections.get(path[:end], True))
+            below[path[:end]].append(page)
+    total, sections = sum(map(bool, paths.values())), dict[TopicPath, TopicPath]({(): ()})
+    for path, pages in below.items():  # parents come first
+        if len({words[page].identity for page in pages}) < 2:
+            continue
+        above, label = sections[path[:-1]], path[-1]
+        firsts = [stated[page][0] for page in pages if page in stated]
+        if above and is_kind_of_content(label):
+            label = f"{above[-1]} {label if label.isupper() else label.lower()}"
+        elif above and label.isascii() and sum(map(str.isalpha, label)) < 2:
+            label = f"{above[-1]} {label}"
+        if 2 * len(firsts) >= len(pages):
+            common = takewhile(lambda names: len(set(names)) == 1, zip(*firsts, strict=False))
+            sections[path] = tuple(names[0] for names in common)
+        else:
+            sections[path] = above if len(pages) == total else (*above, label)
+    return sections
 
 
 def _public_folders(hierarchy: Hierarchy, pages: list[int]) -> list[str]:
@@ -147,7 +188,7 @@ def _slug(label: str) -> str:
 
 
 def _with_distinct_labels(hierarchy: Hierarchy, added: set[str]) -> Hierarchy:
-    """`STS-71 images` for a kind of content, and `Tea (Blog)` for all but the most viewed `Tea`."""
+    """Of the added concepts called `Tea`, all but the highest or most viewed become `Tea (Blog)`."""
     labels, parents = list(hierarchy.labels), rows_of(hierarchy.parents)
     is_added = [iri in added for iri in hierarchy.iris]
     views = (hierarchy.views * hierarchy.pages.recommendable) @ hierarchy.ancestry
@@ -158,12 +199,6 @@ def _with_distinct_labels(hierarchy: Hierarchy, added: set[str]) -> Hierarchy:
         label, parent = labels[concept], parents[concept][-1]
         namesakes = by_label[folded(label)]
         is_first = concept == next((c for c in namesakes if parents[c] == [ROOT]), namesakes[0])
-        if parent == ROOT:
-            continue
-        if is_kind_of_content(label):
-            labels[concept] = f"{labels[parent]} {label if label.isupper() else label.lower()}"
-        elif sum(map(str.isalpha, label)) < 2 and label.isascii():
-            labels[concept] = f"{labels[parent]} {label}"
-        elif not is_first:
-            labels[concept] = f"{label} ({labels[parent]})"
+        if parent != ROOT and not is_first:
+            labels[concept] = f"{label} ({hierarchy.labels[parent]})"
     return replace(hierarchy, labels=labels)

@@ -148,8 +148,8 @@ def fit(
     sessions = replace(sessions.over(placed.pages), visitors=marks, sizes=None)
     shown, base = placed, None
     if placed.from_urls.all():
-        shown, base, tree = automatic_hierarchy(placed, sessions), placed, placed
-    _, measure = settings.measures(shown, tree)
+        shown, base, tree = automatic_hierarchy(placed, sessions, site), placed, placed
+    _, measure = settings.measures(shown, tree, site)
     audiences = find_audiences(sessions, shown, measure, settings.rfsc, settings.seed)
     learned = Blend.learn(sessions, placed, audiences, seed=settings.seed) if blend else None
     return Model(settings, sessions, shown, tree, audiences, learned, site=site, base=base)

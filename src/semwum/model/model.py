@@ -81,7 +81,7 @@ class Model(Contents):
     @cached_property
     def usage(self) -> Usage:
         """What a recommender is built from: the sessions, hierarchy, profiles and measures."""
-        measures = partial(self.settings.measures, self.hierarchy, self.url_tree)
+        measures = partial(self.settings.measures, self.hierarchy, self.url_tree, self.site)
         trained = {name: getattr(self, name) for name in DERIVED}
         return Usage(self.sessions, self.base_hierarchy, self.audiences, measures, trained)
 

@@ -64,7 +64,7 @@ FACTS: dict[type, dict[str, str]] = {
     # The hierarchy
     Hierarchy: _names(
         "iris labels parents patterns pattern_concepts pages claims claimed views titles origin "
-        "synonyms"
+        "synonyms definitions"
     ),
     # Profiles
     RfscSettings: _names("accept reject max_profiles exact sample"),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from semwum.content import Site
 from semwum.hierarchy import Hierarchy
 from semwum.profiles import RfscSettings
 from semwum.similarity import PageSimilarity, SessionSimilarity, page_similarity, session_similarity
@@ -30,7 +31,7 @@ class Settings:
     default_page_sim: bool = False  # `page_sim` was not chosen, so it follows a new hierarchy
 
     def measures(
-        self, hierarchy: Hierarchy, url_tree: Hierarchy | None
+        self, hierarchy: Hierarchy, url_tree: Hierarchy | None, site: Site | None = None
     ) -> tuple[PageSimilarity, SessionSimilarity]:
-        pages = page_similarity(self.page_sim or "url", hierarchy, url_tree=url_tree)
+        pages = page_similarity(self.page_sim or "url", hierarchy, url_tree, site)
         return pages, session_similarity(self.session_sim, hierarchy, pages, url_tree=url_tree)

@@ -1,4 +1,4 @@
-"""The hierarchy that a model makes for itself: topics from URLs, and from co-visits."""
+"""The hierarchy that a model makes for itself: topics from the site, its URLs and co-visits."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from semwum.arrays import largest
+from semwum.content import Site
 from semwum.errors import SemwumError
 from semwum.hierarchy import Hierarchy, Topics, key_phrases, rows_of, with_topics
 from semwum.sessions import Sessions
@@ -16,7 +17,7 @@ MIN_CO_VISITS = 5  # sessions with another of the section's pages, for a page to
 LEVELS = 2
 
 
-def automatic_hierarchy(base: Hierarchy, sessions: Sessions) -> Hierarchy:
+def automatic_hierarchy(base: Hierarchy, sessions: Sessions, site: Site | None) -> Hierarchy:
     """A redacted hierarchy over the sessions' pages, with topics in place of its URL concepts.
 
     A flat section is divided by co-visits if it has many, and else by the words of its pages.
@@ -26,7 +27,7 @@ def automatic_hierarchy(base: Hierarchy, sessions: Sessions) -> Hierarchy:
         topics = _induced(names, sessions) if len(names) >= MIN_PAGES else {}
         return topics or key_phrases(names)
 
-    return with_topics(base, divide)
+    return with_topics(base, site, divide)
 
 
 def _induced(names: Mapping[int, str], sessions: Sessions) -> Topics:

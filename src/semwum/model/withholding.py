@@ -30,7 +30,7 @@ def with_pages(model: Mined, pages: Pages) -> Mined:
     pages = pages.redacted()
     base = _redacted(model.base_hierarchy, pages)
     sessions = model.sessions.over(base.pages)
-    hierarchy = base if model.base is None else automatic_hierarchy(base, sessions)
+    hierarchy = base if model.base is None else automatic_hierarchy(base, sessions, model.site)
     tree = _redacted(model.url_tree, pages) if model.url_tree else None
     readable = {pages.urls[page] for page in np.flatnonzero(pages.public & ~pages.actions)}
     profiles = [

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from semwum.arrays import columns_of
+from semwum.content import Site
 from semwum.hierarchy import Hierarchy, url_tree, with_pages
 from semwum.sessions import Sessions
 from semwum.similarity.names import page_similarity, reads_urls
@@ -22,7 +23,7 @@ class Ancestor:
 
 
 def compare_pages(
-    hierarchy: Hierarchy, name: str, url_a: str, url_b: str
+    hierarchy: Hierarchy, name: str, url_a: str, url_b: str, *, site: Site | None = None
 ) -> tuple[float, Ancestor]:
     """How alike two pages are, and the ancestor behind it.
 
@@ -31,9 +32,11 @@ def compare_pages(
     hierarchy : Hierarchy
         The site, from `build_hierarchy` or a model.
     name : str
-        A page similarity: `sesm`, `url`, `nasraoui`, `lin` or one that you registered.
+        A page similarity: `sesm`, `url`, `nasraoui`, `lin`, `text` or one that you registered.
     url_a, url_b : str
         Any URLs. One that the hierarchy lacks is placed as an unviewed page would be.
+    site : Site, optional
+        The pages' text, for `text`.
 
     Returns
     -------
@@ -55,7 +58,8 @@ def compare_pages(
     hierarchy = _with_urls(hierarchy, [url_a, url_b], by_url=reads_urls(name))
     pages = hierarchy.pages
     a, b = pages.find([url_a, url_b])
-    similarity = similarity_to(page_similarity(name, hierarchy), np.array([b]), len(pages))[a, 0]
+    measure = page_similarity(name, hierarchy, site=site)
+    similarity = similarity_to(measure, np.array([b]), len(pages))[a, 0]
 
     common = np.intersect1d(columns_of(hierarchy.ancestry, a), columns_of(hierarchy.ancestry, b))
     if has_private_pages:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from semwum.content import Site
 from semwum.hierarchy import Hierarchy
 from semwum.registry import Registry
 from semwum.similarity.contract import CheckedPageSimilarity, CheckedSessionSimilarity
@@ -18,8 +19,15 @@ from semwum.similarity.sessions import (
 
 BY_URL = {"url", "nasraoui", "bss"}  # these read the URL tree, whatever the hierarchy
 
+
+def _text_similarity(hierarchy: Hierarchy, site: Site | None = None) -> PageSimilarity:
+    from semwum.similarity.text import TextSimilarity  # the other measures need no stemmer
+
+    return TextSimilarity(hierarchy, site)
+
+
 page_similarities: Registry[Callable[[Hierarchy], PageSimilarity]] = Registry(
-    "page similarity", "semwum.page_similarities", dict(MEASURES)
+    "page similarity", "semwum.page_similarities", {**MEASURES, "text": _text_similarity}
 )
 session_similarities: Registry[Callable[[Hierarchy, PageSimilarity], SessionSimilarity]] = Registry(
     "session similarity",
@@ -36,9 +44,11 @@ session_similarities: Registry[Callable[[Hierarchy, PageSimilarity], SessionSimi
 
 
 def page_similarity(
-    name: str, hierarchy: Hierarchy, url_tree: Hierarchy | None = None
+    name: str, hierarchy: Hierarchy, url_tree: Hierarchy | None = None, site: Site | None = None
 ) -> PageSimilarity:
     """The named measure. Those in BY_URL read `url_tree`, if `hierarchy` is not the URL tree."""
+    if name == "text":
+        return _text_similarity(hierarchy, site)
     measure = page_similarities[name](_hierarchy_for(name, hierarchy, url_tree))
     if name in page_similarities.built_in:
         return measure

@@ -1,0 +1,43 @@
+"""The `text` page similarity: the cosine of two pages' TF-IDF vectors."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from semwum.arrays import Floats, scaled, unit_rows
+from semwum.content import Site, count_terms, idf, site_language, tf_idf
+from semwum.hierarchy import Hierarchy, UrlWords
+
+MAX_TERMS = 60  # the heaviest of each page
+
+
+class TextSimilarity:
+    """Compares public pages by title and text, or by the words of URLs where the site has none.
+
+    A page with no words is like only itself.
+    """
+
+    def __init__(self, hierarchy: Hierarchy, site: Site | None = None) -> None:
+        texts = [""] * len(hierarchy.pages)
+        for page in np.flatnonzero(hierarchy.pages.public).tolist():
+            url, title = hierarchy.pages.urls[page], hierarchy.titles[page]
+            if own := site and site.get(url):
+                texts[page] = f"{own.title}\n{own.text}".strip()
+            if not texts[page]:
+                words = UrlWords.of(url)
+                texts[page] = " ".join([title, *words.path, *words.query])
+        counts, vocabulary = count_terms([*texts, "a"], site_language(site))  # so none is empty
+        counts = scaled(counts[:-1], columns=vocabulary.is_word & ~vocabulary.is_stop_word)
+        self._vectors = unit_rows(_heaviest(tf_idf(counts, idf(counts))))
+        self._is_blank = np.diff(self._vectors.indptr) == 0
+
+    def multiply(self, block: csr_array) -> Floats:
+        terms = self._vectors.T @ block
+        return (self._vectors @ terms + scaled(block, rows=self._is_blank)).toarray()
+
+
+def _heaviest(rows: csr_array) -> csr_array:
+    """The matrix with only the MAX_TERMS largest entries of each row."""
+    cells = rows.tocoo()
+    order = np.lexsort((-cells.data, cells.row))
+    kept = order[np.arange(len(order)) - rows.indptr[cells.row[order]] < MAX_TERMS]
+    return csr_array((cells.data[kept], (cells.row[kept], cells.col[kept])), rows.shape)
