@@ -80,15 +80,16 @@ def build_hierarchy(
     table_format(draft or "")
     if embedder and not (site and sources):
         raise SemwumError("--embedder files pages by their text. Give a taxonomy and --site too.")
-    pages, logs, sessions = read_site(site) if site else None, _opened(log), None
-    if pages and sources and logs:  # a draft reads the sessions too
+    logs, sessions = _opened(log), None
+    if site and logs:  # a crawl and a draft read the sessions too
         is_model = len(logs) == 1 and not isinstance(logs[0], str)
         sessions = logs[0].sessions if is_model else as_sessions(log or [], reading)
         logs = logs if is_model else [sessions]
+    pages = read_site(site, sessions, reading=reading) if site else None
     hierarchy = library.build_hierarchy(
         _opened(sources), logs, site=pages, reading=reading, language=language, reason=reason
     )
-    has_both = len(hierarchy.pages) > 0 and not hierarchy.from_urls.all()
+    has_both = len(hierarchy.pages) > 0 and not hierarchy.from_urls.all() and bool(sources)
     coverage = library.coverage(hierarchy) if has_both else None
     unlinked = has_both and not hierarchy.claimed.any()
     rows = None

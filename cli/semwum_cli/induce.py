@@ -7,6 +7,7 @@ import typer
 from semwum.logs import LogSettings
 from semwum_cli.click_options import (
     CLICKS_HELP,
+    Embedder,
     Language,
     Text,
     Weight,
@@ -40,6 +41,7 @@ def induce(
     levels: Annotated[int, typer.Option(help="The most levels below the root.")] = 5,
     concepts_per_page: Annotated[int, typer.Option(help="The most concepts of one page.")] = 3,
     language: Language = "english",
+    embedder: Embedder = None,
     as_json: AsJson = False,
 ) -> None:
     """Draft a concept hierarchy from whichever of text, clicks and sessions you have."""
@@ -57,6 +59,7 @@ def induce(
         levels=levels,
         concepts_per_page=concepts_per_page,
         language=language,
+        embedder=embedder,
         reading=reading,
     )
     if output:

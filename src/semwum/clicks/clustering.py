@@ -20,6 +20,7 @@ from semwum.clicks.results import ClickCluster, ClickClustering, SweepPoint
 from semwum.clicks.weighting import choose_weight
 from semwum.content import lsa_axes, read_texts
 from semwum.errors import SemwumError
+from semwum.files import PathLike
 from semwum.inputs import Input, Inputs, Texts
 from semwum.progress import notes, stage
 
@@ -41,6 +42,7 @@ def cluster(
     features: str = "default",
     weight: float | None = None,
     language: str = "english",
+    embedder: PathLike | None = None,
     labels: Input | dict[str, str] | None = None,
     seed: int = 0,
     seeds: int = 10,
@@ -63,6 +65,8 @@ def cluster(
         From 0 for text alone to 1 for clicks alone. By default it is chosen from the data.
     language
         For stemming and stop words: a name, a code or `"none"`.
+    embedder
+        A sentence model to compare the texts with: a folder, or a name on the Hugging Face hub.
     labels
         A table or mapping of known classes. They only score the result.
     seed, seeds
@@ -82,6 +86,8 @@ def cluster(
     side, features = side_named(of), _features_named(features)
     if seeds < 1 or not 0 <= seed < 2**31:
         raise SemwumError("`seeds=` must be at least 1, and `seed=` between 0 and 2,147,483,647.")
+    if embedder and features != "default":
+        raise SemwumError(f"{features} is as published, with no `embedder=`. Leave one out.")
     graph, texts = read_clicks(clicks), read_texts(text)
     check_matches(graph, texts)
     _check_count(clusters, graph.names(side), side)
@@ -89,7 +95,7 @@ def cluster(
 
     with stage("Clustering"), one_blas_thread():
         corpus = ClickCorpus.of(graph, texts, language)
-        items = corpus.features(side, max(DIMENSIONS, min(2 * (clusters or 0), 256)))
+        items = corpus.features(side, max(DIMENSIONS, min(2 * (clusters or 0), 256)), embedder)
         weight, agreements = _weight(items, features, weight)
         count = clusters or choose_n_clusters(items.vectors(weight))
         method = _method(corpus, items, features, count)

@@ -8,14 +8,15 @@ from urllib.parse import unquote
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import scaled
-from semwum.clicks.features import DIMENSIONS, ItemFeatures
+from semwum.arrays import Floats, scaled
+from semwum.clicks.features import DIMENSIONS, QUERY_TERM_WEIGHT, ItemFeatures
 from semwum.clicks.graph import ClickGraph, Side
 from semwum.clicks.labelling import ClusterLabeller
-from semwum.clicks.matrices import l1_normalised
+from semwum.clicks.matrices import l1_normalised, l2_normalised
 from semwum.clicks.page_keys import site_key
-from semwum.content import Language, TermVocabulary, count_terms
+from semwum.content import Embedder, Language, TermVocabulary, count_terms
 from semwum.errors import SemwumError
+from semwum.files import PathLike
 from semwum.progress import notes
 from semwum.sessions import UNKNOWN
 
@@ -30,6 +31,7 @@ class ClickCorpus:
     page_terms: csr_array  # this and the next two are counts of terms
     url_terms: csr_array
     query_terms: csr_array
+    texts: list[str]  # of each page, or ""
 
     @classmethod
     def of(cls, graph: ClickGraph, texts: Mapping[str, str], language: str) -> "ClickCorpus":
@@ -43,17 +45,31 @@ class ClickCorpus:
             _NUMBERED.sub(r"\1 \1\2", unquote(site_key(url, graph.site))) for url in graph.pages
         ]
         counts, vocabulary = count_terms(matched + paths + graph.queries, Language.named(language))
-        return cls(graph, vocabulary, counts[:size], counts[size : 2 * size], counts[2 * size :])
+        parts = counts[:size], counts[size : 2 * size], counts[2 * size :]
+        return cls(graph, vocabulary, *parts, matched)
 
-    def features(self, side: Side, dimensions: int = DIMENSIONS) -> ItemFeatures:
+    def features(
+        self, side: Side, dimensions: int = DIMENSIONS, embedder: PathLike | None = None
+    ) -> ItemFeatures:
         """The features of the pages or of the queries, without numbers and lone letters."""
         in_text = scaled(self.page_terms, columns=self.vocabulary.is_word)
+        embedded = self._embedded(side, Embedder(embedder)) if embedder else None
         if side == "pages":
-            return ItemFeatures(self.graph.counts.T.tocsr(), in_text, None, dimensions)
+            return ItemFeatures(self.graph.counts.T.tocsr(), in_text, None, dimensions, embedded)
         in_query = scaled(self.query_terms, columns=self.vocabulary.is_word)
         return ItemFeatures(
-            self.graph.counts, in_query, in_text if in_text.nnz else None, dimensions
+            self.graph.counts, in_query, in_text if in_text.nnz else None, dimensions, embedded
         )
+
+    def _embedded(self, side: Side, embedder: Embedder) -> Floats:
+        """Sentence vectors. A query's is that of its clicked pages and of its own words."""
+        if side == "pages" and not any(self.texts):
+            raise SemwumError("`embedder=` reads the pages' text. Give it with `text=`.")
+        pages = embedder.embed(self.texts)
+        if side == "pages":
+            return pages
+        clicked = l2_normalised(self.graph.counts.log1p() @ pages)
+        return l2_normalised(clicked + QUERY_TERM_WEIGHT * embedder.embed(self.graph.queries))
 
     def labeller(self, side: Side) -> ClusterLabeller:
         """The labeller for clusters of one side. Pages use their text, URL and queries' terms."""

@@ -13,6 +13,7 @@ from semwum.content import idf, lsa_axes, tf_idf
 DIMENSIONS = 64
 PROPAGATION_ROUNDS = 2  # round trips over the click graph
 _MIN_VARIANCE = 1e-4  # a variance that is rounding, and is not magnified
+EMBEDDING_WEIGHT = 0.8  # a sentence model's share of the text's variance
 QUERY_TERM_WEIGHT = 0.5  # what a query's own words count for, beside the text of its pages
 
 
@@ -24,6 +25,7 @@ class ItemFeatures:
     words: csr_array  # items by terms
     page_terms: csr_array | None = None  # for queries: the pages by terms
     dimensions: int = DIMENSIONS
+    embedded: Floats | None = None  # the items' sentence vectors
 
     @property
     def has_text(self) -> bool:
@@ -46,6 +48,13 @@ class ItemFeatures:
 
     @cached_property
     def text_vectors(self) -> Floats:
+        """LSA of the text, beside any sentence vectors."""
+        if self.embedded is None:
+            return self._lsa_vectors
+        return weighted_concat(self.embedded, self._lsa_vectors, EMBEDDING_WEIGHT)
+
+    @cached_property
+    def _lsa_vectors(self) -> Floats:
         """LSA of TF-IDF. Stop words stay in: they weigh little, and tell kinds of page apart."""
         corpus = self.words if self.page_terms is None else self.page_terms
         linking = np.flatnonzero(np.bincount(corpus.indices) > 1)  # one text's own words link none
@@ -68,12 +77,13 @@ class ItemFeatures:
         columns, terms = (
             random.permutation(matrix.shape[1]) % 2 == 0 for matrix in (self.clicks, self.words)
         )
-        return self._part(columns, terms), self._part(~columns, ~terms)
+        return self._part(columns, terms, 0), self._part(~columns, ~terms, 1)
 
-    def _part(self, columns: Mask, terms: Mask) -> "ItemFeatures":
+    def _part(self, columns: Mask, terms: Mask, half: int) -> "ItemFeatures":
         clicked = None if self.page_terms is None else self.page_terms[columns]
         words = scaled(self.words, columns=terms)
-        return ItemFeatures(self.clicks[:, columns], words, clicked, self.dimensions)
+        embedded = None if self.embedded is None else l2_normalised(self.embedded[:, half::2])
+        return ItemFeatures(self.clicks[:, columns], words, clicked, self.dimensions, embedded)
 
     @cached_property
     def _imputed(self) -> tuple[Floats, Floats]:

@@ -70,6 +70,7 @@ def induce(
     levels: int = 5,
     concepts_per_page: int = 3,
     language: str = "english",
+    embedder: PathLike | None = None,
     reading: LogSettings | None = None,
 ) -> InducedHierarchy:
     """Draft a labelled concept hierarchy from any of text, clicks and sessions.
@@ -92,6 +93,8 @@ def induce(
         The most leaf concepts of one page.
     language
         For stemming and stop words: a name, a code or `"none"`.
+    embedder
+        A sentence model to compare the texts with: a folder, or a name on the Hugging Face hub.
     reading
         How to read logs. Its globs apply to the text and the clicks too.
 
@@ -127,7 +130,7 @@ def induce(
 
     with stage("Finding concepts"), one_blas_thread():
         corpus = ClickCorpus.of(graph, texts, language)
-        features = corpus.features("pages", DIMENSIONS)
+        features = corpus.features("pages", DIMENSIONS, embedder)
         if sessions is not None:
             usage = hstack([features.clicks, _page_session_matrix(sessions, graph)], format="csr")
             features = replace(features, clicks=usage)

@@ -11,7 +11,7 @@ import numpy as np
 from pyoxigraph import Quad
 
 from semwum.arguments import several
-from semwum.content import Site, read_site
+from semwum.content import Site, SitePage, public_part, read_site, with_site
 from semwum.errors import SemwumError
 from semwum.hierarchy.dag import Hierarchy
 from semwum.hierarchy.deprecation import without_deprecated
@@ -156,7 +156,7 @@ def build_hierarchy(
     sources, logs = several(sources), several(log)
     never = [glob for one in sources + logs if _is_model(one) for glob in one.settings.never]
     logs = [one.sessions if _is_model(one) else one for one in logs]
-    site = None if site is None else read_site(site)
+    site = None if site is None else read_site(site, reading=reading, never=never)
     hierarchy = _counted(sources, logs, site, reading, language, reason).publishable(never)
     return with_topics(hierarchy, site) if site and hierarchy.from_urls.all() else hierarchy
 
@@ -189,10 +189,8 @@ def _listing(hierarchy: Hierarchy | None, site: Site, reading: LogSettings | Non
     left_out = (reading or LogSettings()).unwanted(urls)
     pages = Pages.of([url for url in urls if url not in left_out], listed=True)
     listed = with_pages(hierarchy, pages, np.ones(len(pages), np.int64))
-    found = (site.get(url) if url else None for url in listed.pages.urls)
-    titles = [
-        was or (own.title if own else "") for was, own in zip(listed.titles, found, strict=True)
-    ]
+    stated = ((url and site.get(url)) or SitePage(url) for url in listed.pages.urls)
+    titles = [was or own.title for was, own in zip(listed.titles, stated, strict=True)]
     return replace(listed, titles=titles, views=np.ones(len(titles), np.int64))
 
 
@@ -221,7 +219,7 @@ def _counted(
                 "A model's views cannot be added to those of other logs. Give one or the other, "
                 "or add the logs to the model with `semwum update`."
             )
-        return place(hierarchy, logs[0])
+        return _placed(hierarchy, logs[0], site)
     try:
         sessions, audit = read_sessions(logs, reading or LogSettings())
     except SemwumError as error:
@@ -233,6 +231,13 @@ def _counted(
             f"None of the {audit.lines:,} lines read as a log is a person's page view. "
             f"See why with `semwum sessions`, or give {_KINDS}."
         )
+    return _placed(hierarchy, sessions, site)
+
+
+def _placed(hierarchy: Hierarchy | None, sessions: Sessions, site: Site | None) -> Hierarchy:
+    """As `place`. The views of a page with a canonical URL count for the page there."""
+    if site is not None:
+        sessions = with_site(sessions, public_part(site, sessions.pages))
     return place(hierarchy, sessions)
 
 

@@ -188,7 +188,7 @@ def _slug(label: str) -> str:
 
 
 def _with_distinct_labels(hierarchy: Hierarchy, added: set[str]) -> Hierarchy:
-    """Of the added concepts called `Tea`, all but the highest or most viewed become `Tea (Blog)`."""
+    """Of added concepts called `Tea`, all but the highest or most viewed become `Tea (Blog)`."""
     labels, parents = list(hierarchy.labels), rows_of(hierarchy.parents)
     is_added = [iri in added for iri in hierarchy.iris]
     views = (hierarchy.views * hierarchy.pages.recommendable) @ hierarchy.ancestry

@@ -30,6 +30,7 @@ class Contents:
     site: Site | None = None  # its public pages
     broken_links: list[BrokenLink] | None = None  # None if no referrer was logged
     base: Hierarchy | None = None  # if `hierarchy` is automatic, the one that it was made from
+    site_topics: bool = False  # whether the automatic hierarchy has topics that the site states
 
     def __post_init__(self) -> None:
         if self.audiences.pages is not self.sessions.pages:
@@ -42,8 +43,10 @@ class Contents:
 
     @property
     def base_hierarchy(self) -> Hierarchy:
-        """The hierarchy without automatic topics: what recommenders read, and updates start from.
-
-        Topics only regroup the URLs and the visits, of which a recommender has the originals.
-        """
+        """The hierarchy without automatic topics, which an update or an evaluation starts from."""
         return self.hierarchy if self.base is None else self.base
+
+    @property
+    def recommender_hierarchy(self) -> Hierarchy:
+        """The one that recommenders read. Topics from URLs and visits would tell them no more."""
+        return self.hierarchy if self.site_topics else self.base_hierarchy

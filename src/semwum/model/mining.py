@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from semwum.arguments import several, strings
-from semwum.arrays import columns_of
+from semwum.arrays import columns_of, largest
 from semwum.content import Site, check_site, public_part, read_site, with_languages, with_site
 from semwum.errors import SemwumError
-from semwum.hierarchy import Hierarchy, coverage, load_hierarchy, place, url_tree
+from semwum.hierarchy import Hierarchy, coverage, load_hierarchy, place, stated_topics, url_tree
 from semwum.inputs import Input, Inputs
 from semwum.logs import Audit, LogSettings
 from semwum.model.model import Model, as_model
@@ -17,9 +17,8 @@ from semwum.model.settings import Settings
 from semwum.model.titles import with_titles, without_titles
 from semwum.model.topics import automatic_hierarchy
 from semwum.model.withholding import links_without
-from semwum.profiles import RfscSettings, find_audiences
+from semwum.profiles import DisplayNames, RfscSettings, find_audiences
 from semwum.progress import notes
-from semwum.recommend import Blend
 from semwum.sessions import Pages, Reading, Sessions, read
 from semwum.similarity import check_names, default_page_similarity, reads_urls
 from semwum.traffic import MIN_VISITORS, Access
@@ -135,8 +134,9 @@ def fit(
     placed = place(hierarchy, sessions).withholding(settings.never)
     site = site and public_part(site, placed.pages, settings.never)
     placed = with_titles(replace(placed, pages=with_languages(placed.pages, site)), site)
+    site_topics = bool(placed.from_urls.all() and stated_topics(placed, site))
     if settings.page_sim is None:
-        page_sim = default_page_similarity(not placed.from_urls.all())
+        page_sim = default_page_similarity(site_topics or not placed.from_urls.all())
         settings = replace(settings, page_sim=page_sim, default_page_sim=True)
     tree = None
     if not placed.from_urls.all() and reads_urls(settings.page_sim or "", settings.session_sim):
@@ -151,8 +151,9 @@ def fit(
         shown, base, tree = automatic_hierarchy(placed, sessions, site), placed, placed
     _, measure = settings.measures(shown, tree, site)
     audiences = find_audiences(sessions, shown, measure, settings.rfsc, settings.seed)
-    learned = Blend.learn(sessions, placed, audiences, seed=settings.seed) if blend else None
-    return Model(settings, sessions, shown, tree, audiences, learned, site=site, base=base)
+    model = Model(settings, sessions, shown, tree, audiences, site=site)
+    model = replace(model, base=base, site_topics=site_topics)
+    return model.trained() if blend else model
 
 
 def as_hierarchy(given: Hierarchy | Inputs | None) -> Hierarchy | None:
@@ -198,6 +199,12 @@ def _note_gaps(model: Model) -> None:
             "If `site=` is a test copy, give the published site instead.",
             100 * hidden,
         )
+    if model.base is not None and not model.site and (wordless := _wordless_share(model)) >= 0.25:
+        notes.info(
+            "%.0f%% of the public pages' views are of URLs with an id and no words, so topics and "
+            "names say little of them. `site=` gives their titles and sections.",
+            100 * wordless,
+        )
     left = 0 if model.hierarchy.from_urls.all() else 1 - coverage(model.hierarchy).views
     if round(left, 3):
         notes.info(
@@ -205,6 +212,14 @@ def _note_gaps(model: Model) -> None:
             "`semwum build-hierarchy --log` lists them.",
             100 * left,
         )
+
+
+def _wordless_share(model: Model) -> float:
+    """The share of the most viewed pages' views that go to a page with no name."""
+    views = model.sessions.view_counts * model.sessions.pages.recommendable
+    top, names = largest(views, 200), DisplayNames(model.hierarchy)
+    wordless = [page for page in top.tolist() if not names.topic_of_page(page)]
+    return float(views[wordless].sum() / max(int(views[top].sum()), 1))
 
 
 def _nothing_kept(audit: Audit) -> str:

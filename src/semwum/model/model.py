@@ -83,7 +83,7 @@ class Model(Contents):
         """What a recommender is built from: the sessions, hierarchy, profiles and measures."""
         measures = partial(self.settings.measures, self.hierarchy, self.url_tree, self.site)
         trained = {name: getattr(self, name) for name in DERIVED}
-        return Usage(self.sessions, self.base_hierarchy, self.audiences, measures, trained)
+        return Usage(self.sessions, self.recommender_hierarchy, self.audiences, measures, trained)
 
     def recommend(
         self,
@@ -235,7 +235,7 @@ class Model(Contents):
         if self.blend:
             return self
         seed = self.settings.seed
-        blend = Blend.learn(self.sessions, self.base_hierarchy, self.audiences, seed=seed)
+        blend = Blend.learn(self.sessions, self.recommender_hierarchy, self.audiences, seed=seed)
         return replace(self, blend=blend)
 
     def withholding(self, never: str | Sequence[str]) -> "Model":

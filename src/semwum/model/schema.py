@@ -40,7 +40,7 @@ def _names(same: str, /, **renamed: str) -> dict[str, str]:
 FACTS: dict[type, dict[str, str]] = {
     Contents: _names(
         "settings sessions hierarchy url_tree audiences reading excluded_addresses audit "
-        "last_profile_id history site broken_links base"
+        "last_profile_id history site broken_links base site_topics"
     ),
     Settings: _names("page_sim session_sim rfsc never seed default_page_sim"),
     # What was read

@@ -30,7 +30,8 @@ def with_pages(model: Mined, pages: Pages) -> Mined:
     pages = pages.redacted()
     base = _redacted(model.base_hierarchy, pages)
     sessions = model.sessions.over(base.pages)
-    hierarchy = base if model.base is None else automatic_hierarchy(base, sessions, model.site)
+    site = model.site and public_part(model.site, pages)
+    hierarchy = base if model.base is None else automatic_hierarchy(base, sessions, site)
     tree = _redacted(model.url_tree, pages) if model.url_tree else None
     readable = {pages.urls[page] for page in np.flatnonzero(pages.public & ~pages.actions)}
     profiles = [
@@ -64,7 +65,7 @@ def with_pages(model: Mined, pages: Pages) -> Mined:
         url_tree=tree,
         audiences=audiences,
         blend=None,
-        site=model.site and public_part(model.site, pages),
+        site=site,
     )
 
 
