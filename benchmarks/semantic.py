@@ -11,12 +11,9 @@ from common import real_data, timed
 from nxontology import NXOntology
 
 from semwum.hierarchy import (
-    draft_table,
-    list_concepts,
     load_hierarchy,
     make_hierarchy,
     place,
-    with_pages,
 )
 from semwum.model import fit
 from semwum.model.graph import model_turtle
@@ -102,20 +99,6 @@ def sesm(page_count=2000, concept_count=1000):
     report("SESM, all pairs of 2,000 synthetic pages", ours, "nxontology", theirs)
 
 
-def drafting():
-    """Wikispeedia's subjects without their pages, drafted from URLs and compared with the truth."""
-    truth = load_hierarchy(real_data("wikispeedia/site.ttl"))
-    concepts = list_concepts(truth)
-    links = [(concept.iri, parent) for concept in concepts for parent in concept.parents]
-    bare = make_hierarchy({concept.iri: concept.label for concept in concepts}, links)
-    rows = [row for row in draft_table(with_pages(bare, truth.pages, truth.views)) if row.concept]
-    right = sum(
-        any(row.concept in (truth.labels[c], truth.iris[c]) for c in truth.concepts_of(row.page))
-        for row in rows
-    )
-    print(f"draft for Wikispeedia: {len(rows)} rows for {len(truth.pages):,} pages, {right} right")
-
-
 def querying():
     sessions, _ = read_sessions(real_data("wikispeedia/events.csv"))
     turtle = model_turtle(
@@ -140,5 +123,4 @@ if __name__ == "__main__":
         loading(Path(scratch))
     placing()
     sesm()
-    drafting()
     querying()

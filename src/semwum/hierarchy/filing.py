@@ -45,11 +45,12 @@ def concept_confidences(
     concepts = np.setdiff1d(np.flatnonzero(~hierarchy.from_urls), [ROOT])
     if not len(pages) or not len(concepts):
         return pages[:0], concepts, np.zeros((0, len(concepts)))
-    own, descriptions = [texts[page] for page in pages], _descriptions(hierarchy, concepts)
+    own, descriptions = [texts[page] for page in pages.tolist()], _descriptions(hierarchy, concepts)
     spaces = [(1.0, *lsa_vectors(own, descriptions, language))]
     if embedder:
         vectors = embedder.embed(own + descriptions)
-        spaces = [(1 - EMBEDDING, *spaces[0][1:]), (EMBEDDING, *np.split(vectors, [len(own)]))]
+        embedded = EMBEDDING, vectors[: len(own)], vectors[len(own) :]
+        spaces = [(1 - EMBEDDING, *spaces[0][1:]), embedded]
     X = np.hstack([weight**0.5 * _centred(vectors) for weight, vectors, _ in spaces])
     described = np.hstack([weight**0.5 * vectors for weight, _, vectors in spaces])
 
