@@ -12,6 +12,7 @@ import typer
 from semwum import SemwumError, __version__
 from semwum.progress import notes
 from semwum_cli import (
+    analyze,
     clicks,
     demo,
     evaluate,
@@ -37,7 +38,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for module in (
-    *(demo, sessions, hierarchy, mine, profiles, recommend, evaluate),
+    *(demo, sessions, hierarchy, mine, profiles, analyze, recommend, evaluate),
     *(matrix, rdf, web, clicks, induce),
 ):
     app.add_typer(module.app)

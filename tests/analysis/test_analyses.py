@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from datetime import UTC, datetime
+from inspect import signature
 from itertools import pairwise
 
 import numpy as np
@@ -42,7 +43,14 @@ def timed():
 @each_analysis
 def test_a_frame_has_the_same_columns_however_small_the_model(name, example_model):
     function = getattr(analysis, name)
-    assert function(model_of([["/"]])).schema == function(example_model).schema
+    given = ["/"] * ("steps" in signature(function).parameters or name == "page_paths")
+    small = model_of([["/"]] * (3 if given else 1))
+    expected = function(example_model, *given).schema
+    if name in ("sources", "broken", "compare"):
+        with pytest.raises(semwum.SemwumError, match="Mine"):  # it says which input would do
+            function(small)
+    else:
+        assert function(small, *given).schema == expected
     assert all(f"{part}\n" in function.__doc__ for part in ("Parameters", "Returns", "Examples"))
 
 
@@ -107,29 +115,16 @@ DETOUR = [["/a/1", "/", "/b/1"]] * 10
 OTHERS = [["/a/1"], ["/b/1"]] * 3 + [["/c/1", "/c/2"], ["/d/1", "/d/2"]] * 100
 
 
-def test_a_pair_is_viewed_together_and_never_in_a_row():
-    (pair,) = analysis.distant_pairs(model_of(DETOUR + OTHERS)).to_dicts()
-    assert ({pair["page"], pair["target"]}, pair["sessions"]) == ({"/a/1", "/b/1"}, 10)
-    assert pair["lift"] == pytest.approx(10 / (10 * 10 / 210))
-    for step in (["/a/1", "/b/1"], ["/b/1", "/a/1"]):
-        assert analysis.distant_pairs(model_of([*DETOUR, *OTHERS, step])).is_empty()
-
-
-def test_long_sessions_of_random_pages_make_no_pair():
-    random, pages = np.random.default_rng(0), [f"/{n % 20}/{n}" for n in range(200)]
-    lengths = [2] * 1500 + [28] * 150
-    model = model_of([random.choice(pages, length, replace=False).tolist() for length in lengths])
-    assert analysis.distant_pairs(model).is_empty()
-
-
-def test_the_habit_of_two_people_is_neither_a_path_nor_a_pair():
+def test_the_habit_of_two_people_is_no_path_flow_or_link():
     model = model_of(DETOUR + OTHERS, groups := [0] * len(DETOUR) + [1] * len(OTHERS))
     for people, shown in ((3, True), (2, False)):
         visitors = np.arange(len(groups), dtype=np.uint64)
         visitors[: len(DETOUR)] %= people
         habit = regrouped(model, groups, visitors=visitors)
         assert (1 in analysis.profile_paths(habit)["profile"]) == shown
-        assert len(analysis.distant_pairs(habit)) == shown
+        assert ("/a/" in analysis.flows(habit)["concept"]) == shown
+        assert (["/", "/b/1"] in analysis.page_paths(habit, "/a/1")["pages"].to_list()) == shown
+        assert shown or analysis.links(habit).is_empty()
 
 
 def test_periods_count_their_sessions_and_know_when_they_are_partial(timed):

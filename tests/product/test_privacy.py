@@ -95,6 +95,7 @@ def values(site):
             "PAGE PAGE": (PUBLIC[1:3],),
             "PAGE-OR-QUERY": (PUBLIC[1:2], ["boots"]),
             "GLOB": (["/boots/**"],),
+            "GROUP": (["profile=1"], ["profile=2"]),
             "words": (["boots"],),
             "query": (["SELECT * { ?s ?p ?o }"],),
             "text": ([site / "text.csv"],),
@@ -249,7 +250,10 @@ def test_no_command_or_route_gives_anything_away(leaks, name):
 
 @pytest.mark.parametrize("name", ANALYSES)
 def test_no_analysis_gives_anything_away(site, name):
-    frame = ANALYSES[name](semwum.load(site / "never.semwum"))
+    function = ANALYSES[name]
+    given = {"steps": "/boots/**", "page": PUBLIC[1], "first": "profile=1"}
+    given = {key: given[key] for key in given.keys() & signature(function).parameters}
+    frame = function(semwum.load(site / "never.semwum"), **given)
     assert found_in(frame.write_ndjson(), SECRETS | WITHHELD) == set()
 
 

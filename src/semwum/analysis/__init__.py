@@ -8,11 +8,12 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from semwum.analysis.registry import ANALYSES, Analysis
+from semwum.analysis.revision import write_revision
 
 for _module in iter_modules(__path__):
     import_module(f"{__name__}.{_module.name}")
 
-__all__ = ["ANALYSES"]
+__all__ = ["ANALYSES", "write_revision"]
 __all__ += ANALYSES
 
 

@@ -12,6 +12,6 @@ ANALYSES: dict[str, Analysis] = {}
 
 
 def analysis(function: Function) -> Function:
-    """Register a function whose one required argument is a model, and which returns a frame."""
+    """Register a function whose first argument is a model, and which returns a frame."""
     ANALYSES[function.__name__] = function
     return function

@@ -1,3 +1,8 @@
+from .counts import concept_steps as concept_steps
+from .counts import page_steps as page_steps
+from .counts import periods as periods
+from .counts import sections as sections
+from .counts import timed_sessions as timed_sessions
 from .drift import Drift as Drift
 from .file import is_model as is_model
 from .graph import model_turtle as model_turtle

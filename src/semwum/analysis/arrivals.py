@@ -1,0 +1,105 @@
+"""Where sessions come from, and the broken links that people meet."""
+
+from dataclasses import asdict
+
+import polars as pl
+
+from semwum.analysis.page_views import bounces
+from semwum.analysis.registry import analysis
+from semwum.analysis.segments import Segments, Where, arrivals
+from semwum.errors import SemwumError
+from semwum.model import Model
+
+
+@analysis
+def sources(model: Model, by: str | None = None, where: Where = ()) -> pl.DataFrame:
+    """The search engines, social sites, AI assistants, other sites and campaigns that bring visits.
+
+    Parameters
+    ----------
+    model
+        A model of an access log with referrers.
+    by
+        A facet to split by: profile, concept, channel, source, campaign, device or period. Its
+        column is added, with `other_share`, `p_value` and `difference` from the other segments.
+    where
+        Conditions that sessions must meet, such as `"device=mobile"`.
+
+    Returns
+    -------
+    polars.DataFrame
+        A row for each `channel` and `source`, with the most `sessions` first, and their `share`,
+        `bounce_rate` and `views_per_session`. A source is a host or a `utm_source`. It is null for
+        direct visits, and `(other)` for all those that fewer than three people came from.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> from semwum.analysis import sources
+    >>> "search" in sources(semwum.load("site.semwum"))["channel"]
+    True
+    """
+    sessions = model.sessions
+    rows = arrivals(model, "source").drop("device", "campaign").with_row_index("session")
+    rows = rows.with_columns(bounce=bounces(sessions), views=sessions.lengths)
+    if by in ("channel", "source"):
+        raise SemwumError(f"Each row has one {by} already. Give `by=` another facet.")
+    return Segments.of(model, by, where).count(
+        rows,
+        ["channel", "source"],
+        bounce_rate=pl.mean("bounce"),
+        views_per_session=pl.mean("views"),
+    )
+
+
+@analysis
+def broken(model: Model) -> pl.DataFrame:
+    """The missing pages and files that at least three people were led to. Scanners do not count.
+
+    Parameters
+    ----------
+    model
+        A model of an access log with referrers.
+
+    Returns
+    -------
+    polars.DataFrame
+        A row for each `url`, with the most `visitors` first. Its `kind` is page or file.
+        `linked_from` is the public page, style sheet or other site that led most of them there, of
+        this site's `linking_pages`. There are also its `requests`, when it was `last_seen`, and
+        `moved_to`: the one public page whose URL ends in the same name, if there is one.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> from semwum.analysis import broken
+    >>> broken(semwum.load("site.semwum")).columns[:3]
+    ['url', 'kind', 'linked_from']
+    """
+    if model.broken_links is None:
+        raise SemwumError(
+            "This model does not know of broken links. That takes an access log with statuses and "
+            "referrers, such as one in Combined Log Format, and not an event table. Mine one; or, "
+            "if an earlier release made the model, mine the same logs again."
+        )
+    schema = dict.fromkeys(["url", "kind", "linked_from"], str)
+    schema |= dict.fromkeys(["linking_pages", "visitors", "requests"], int) | {"last_seen": float}
+    links = pl.DataFrame(list(map(asdict, model.broken_links)), schema)
+    pages = model.sessions.pages
+    present = pl.DataFrame({"moved_to": pages.urls}).filter(pages.recommendable)
+    present = present.with_columns(name=_last_name("moved_to")).unique("name", keep="none")
+    return (
+        links.with_columns(name=pl.when(kind="page").then(_last_name("url")))
+        .join(present, "name", "left", maintain_order="left")
+        .drop("name")
+        .with_columns(
+            pl.when(pl.col("moved_to") != pl.col("url")).then("moved_to"),
+            (pl.col("last_seen") * 1000).cast(pl.Int64).cast(pl.Datetime("ms", "UTC")),
+        )
+    )
+
+
+def _last_name(column: str) -> pl.Expr:
+    """The last segment of a URL with no query, without its ending, if that is a word."""
+    name = pl.col(column).str.to_lowercase().str.extract(r"^[^?]*/([^/?.]{4,})(?:\.\w+|/)?$")
+    return pl.when(name.str.contains(r"\pL"), ~name.is_in(["index", "default"])).then(name)

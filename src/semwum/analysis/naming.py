@@ -1,0 +1,79 @@
+"""From positions to the names in a frame, and from the names that a user gives to positions."""
+
+from difflib import get_close_matches
+
+import numpy as np
+import polars as pl
+
+from semwum.arrays import Mask
+from semwum.errors import SemwumError
+from semwum.hierarchy import Hierarchy
+from semwum.model import Model
+from semwum.profiles import DisplayNames
+from semwum.urls import covered
+from semwum.wording import counted, folded
+
+LONGEST_TITLE = 120
+
+
+def url_of(model: Model, column: str) -> pl.Expr:
+    """The URLs of a column of pages, with null for any that is not public."""
+    pages = model.sessions.pages
+    urls = pl.Series(pages.urls, dtype=pl.String).set(pl.Series(~pages.public), None)
+    return pl.lit(urls).gather(pl.col(column)).alias(column)
+
+
+def titles_of(model: Model, pages: pl.Series) -> pl.Series:
+    """The titles of public pages, given by position."""
+    names = DisplayNames(model.hierarchy, LONGEST_TITLE)
+    urls = model.sessions.pages.urls
+    titles = {page: names.of_page(page) or urls[page] for page in pages.unique().to_list()}
+    return pl.Series("title", [titles[page] for page in pages.to_list()], pl.String)
+
+
+def label_of(hierarchy: Hierarchy, column: str) -> pl.Expr:
+    """The labels of a column of concepts."""
+    return pl.lit(pl.Series(hierarchy.labels)).gather(pl.col(column)).alias(column)
+
+
+def iri_of(hierarchy: Hierarchy, column: str) -> pl.Expr:
+    """The IRIs of a column of concepts, under the column's name with `_iri`."""
+    return pl.lit(pl.Series(hierarchy.iris)).gather(pl.col(column)).alias(f"{column}_iri")
+
+
+def pages_under(hierarchy: Hierarchy, name: str) -> Mask | None:
+    """The pages under the concepts that have this label, synonym or IRI; None if none has."""
+    wanted = folded(name).rstrip("/")
+    concepts = [
+        at
+        for at in np.flatnonzero(hierarchy.named).tolist()
+        for iri in [hierarchy.iris[at]]
+        for label in (iri, hierarchy.labels[at], *hierarchy.synonyms.get(iri, ()))
+        if folded(label).rstrip("/") == wanted
+    ]
+    return hierarchy.ancestry[:, concepts].sum(axis=1) > 0 if concepts else None
+
+
+def pages_named(model: Model, name: str) -> Mask:
+    """The pages under a concept, or else the public pages that a glob covers."""
+    hierarchy, pages = model.hierarchy, model.sessions.pages
+    if not name.startswith("/") and (under := pages_under(hierarchy, name)) is not None:
+        return under
+    public = [pages.urls[page] for page in np.flatnonzero(pages.public).tolist()]
+    if not (urls := covered(public, [name])):
+        labels = np.array(hierarchy.labels)[hierarchy.named & ~hierarchy.from_urls].tolist()
+        hidden = int((~pages.public).sum())
+        raise SemwumError(
+            f"No public page or concept matches {name!r}.{nearest(name, public + labels)} "
+            f"A model has no URL for a page that the log does not show to be public, and this one "
+            f"has {counted(hidden, 'such page')}. If yours is one, mine again with `public=` and "
+            "its glob. `semwum sessions --explain URL` tells what became of a URL."
+        )
+    return np.isin(np.arange(len(pages)), pages.find(urls))
+
+
+def nearest(name: str, known: list[str]) -> str:
+    """A sentence that offers the known name most like this one, or nothing."""
+    return "".join(
+        f" Did you mean {one!r}?" for one in get_close_matches(name, known[:5000], 1, 0.8)
+    )
