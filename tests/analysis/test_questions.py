@@ -6,11 +6,11 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 import pytest
-from planted_log import CART, DAY, LONG_WAY, MISSING, THANKS, lines, visits
 from scipy.stats import chi2_contingency
 
 import semwum
 from log_lines import save
+from planted_log import CART, DAY, LONG_WAY, MISSING, THANKS, lines, visits
 from semwum import analysis
 from semwum.analysis.significance import group_differences, indicator
 

@@ -9,10 +9,12 @@ import pytest
 import rdflib
 from rdflib import RDF, RDFS
 
+from semwum import analysis
 from semwum.hierarchy import list_concepts, load_hierarchy, make_hierarchy
 from semwum.logs import LogSettings
-from semwum.model import fit
+from semwum.model import Settings, fit
 from semwum.model.graph import export, model_turtle, query_graph
+from semwum.profiles import RfscSettings
 from semwum.rdf import bundled_queries
 from semwum.sessions import Sessions
 from semwum_examples import AUDIENCES, RESET_TOKENS
@@ -45,7 +47,7 @@ def test_the_export_passes_its_shapes(example_model):
     assert conforms(example_model.graph())
 
 
-@pytest.mark.parametrize("needed", [SEMWUM.spi, SEMWUM.share, SEMWUM.lift, SEMWUM.url])
+@pytest.mark.parametrize("needed", [SEMWUM.spi, SEMWUM.share, SEMWUM.lift, SEMWUM.url, SEMWUM.to])
 def test_the_shapes_notice_what_is_missing(small_model, needed):
     graph = small_model.graph()
     graph.remove((None, needed, None))
@@ -163,6 +165,38 @@ def test_concepts_without_audience(ask):
     pages = {concept: pages for concept, pages, _ in ask("concepts-without-audience")}
     assert pages["History"] == 4
     assert pages.keys().isdisjoint(audience.concept for audience in AUDIENCES)
+
+
+def test_url_folders_are_listed_only_for_want_of_concepts():
+    paths = [["/a/1", "/a/2", "/a/3"]] * 200 + [["/a/1", "/a/2", "/a/3", "/b/1", "/b/2"]] * 3
+    site = make_hierarchy(
+        {"urn:x:a": "A", "urn:x:c": "C"}, claims=[("/c", "urn:x:c")], patterns=[("/a/*", "urn:x:a")]
+    )
+    one_profile = Settings(rfsc=RfscSettings(max_profiles=1))
+    for hierarchy, expected in ((site, ["C"]), (None, ["/b/"])):
+        model = fit(Sessions.of(paths), hierarchy, one_profile, blend=False)
+        rows = query_graph(model).query("concepts-without-audience").rows
+        assert [row[0] for row in rows] == expected
+
+
+def test_transitions(ask, example_model):
+    for where, given in (((), {}), ("profile=2", {"profile": "2"})):
+        flows = analysis.flows(example_model, where=where)["concept", "target", "sessions"]
+        assert set(ask("transitions", **given)) == set(flows.rows()) != set()
+
+
+def test_sources(ask, example_model):
+    for where, given in (((), {}), ("profile=2", {"profile": "2"})):
+        sources = analysis.sources(example_model, where=where)["channel", "source", "sessions"]
+        assert set(ask("sources", **given)) == set(sources.rows()) != set()
+
+
+def test_periods(ask, example_model):
+    periods = analysis.sessions_over_time(example_model)
+    assert [row[1:] for row in ask("periods")] == periods["complete", "sessions"].rows()
+    assert str(ask("periods")[0][0]).startswith(f"{periods['start'][0]:%Y-%m-%d}")
+    own = analysis.profiles_over_time(example_model).filter(profile=2)["sessions"]
+    assert [row[2] for row in ask("periods", profile="2")] == [count for count in own if count]
 
 
 def test_shared_concepts(ask):

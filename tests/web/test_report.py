@@ -7,6 +7,9 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 import semwum
+from log_lines import save
+from planted_log import LONG_WAY, visits
+from planted_log import lines as log_of
 from semwum.analysis import concept_views
 from semwum.clicks import cluster
 from semwum.web.report import clusters, report_html, write_cluster_report, write_report
@@ -40,6 +43,18 @@ def test_a_report_from_a_log_has_every_part(cli, example_site, tmp_path):
     page = LexborHTMLParser(html)
     assert not page.css("script")
     assert all(page.css(link.attributes["href"]) for link in page.css("a"))
+
+
+def test_the_report_opens_with_five_things_to_do(tmp_path):
+    made = visits(planted=True)
+    html = report_html(
+        semwum.mine(save(tmp_path / "log", log_of(made)), blend=False), quality=False
+    )
+    leads, actions = text_of(html, ".first a"), text_of(html, ".first .action")
+    assert len(leads) == len(actions) == 5
+    assert leads[0] == f"{sum(v.meets_missing for v in made)} visitors met a missing page:"
+    assert leads[1] == "“Tents” is rising:"
+    assert f"What to do: Link {LONG_WAY[0]} to {LONG_WAY[-1]}." in actions
 
 
 def test_choosing_pages_does_not_change_the_share_of_people(example_site, example_model):

@@ -10,6 +10,8 @@ from semwum.analysis.segments import Segments, Where, arrivals
 from semwum.errors import SemwumError
 from semwum.model import Model
 
+_MEANT_TO_FAIL = "amp_preconnect_polyfill"  # AMP asks for it only to open a connection
+
 
 @analysis
 def sources(model: Model, by: str | None = None, where: Where = ()) -> pl.DataFrame:
@@ -44,12 +46,8 @@ def sources(model: Model, by: str | None = None, where: Where = ()) -> pl.DataFr
     rows = rows.with_columns(bounce=bounces(sessions), views=sessions.lengths)
     if by in ("channel", "source"):
         raise SemwumError(f"Each row has one {by} already. Give `by=` another facet.")
-    return Segments.of(model, by, where).count(
-        rows,
-        ["channel", "source"],
-        bounce_rate=pl.mean("bounce"),
-        views_per_session=pl.mean("views"),
-    )
+    figures = {"bounce_rate": pl.mean("bounce"), "views_per_session": pl.mean("views")}
+    return Segments.of(model, by, where).count(rows, ["channel", "source"], figures)
 
 
 @analysis
@@ -82,9 +80,10 @@ def broken(model: Model) -> pl.DataFrame:
             "referrers, such as one in Combined Log Format, and not an event table. Mine one; or, "
             "if an earlier release made the model, mine the same logs again."
         )
-    schema = dict.fromkeys(["url", "kind", "linked_from"], str)
+    schema: dict[str, type] = dict.fromkeys(["url", "kind", "linked_from"], str)
     schema |= dict.fromkeys(["linking_pages", "visitors", "requests"], int) | {"last_seen": float}
     links = pl.DataFrame(list(map(asdict, model.broken_links)), schema)
+    links = links.filter(~pl.col("url").str.contains(_MEANT_TO_FAIL, literal=True))
     pages = model.sessions.pages
     present = pl.DataFrame({"moved_to": pages.urls}).filter(pages.recommendable)
     present = present.with_columns(name=_last_name("moved_to")).unique("name", keep="none")

@@ -46,7 +46,7 @@ def flows(
     """
     hierarchy, steps = model.hierarchy, concept_steps(model, level).rename({"concept": "from"})
     counts = Segments.of(model, by, where).count(
-        steps, ["from", "target"], shared=True, steps=pl.len()
+        steps, ["from", "target"], {"steps": pl.len()}, shared=True
     )
     counts = counts.rename({"concept": "began_in"}, strict=False).rename({"from": "concept"})
     return counts.with_columns(

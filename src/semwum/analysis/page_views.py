@@ -49,9 +49,7 @@ def pages(model: Model, by: str | None = None, where: Where = ()) -> pl.DataFram
     """
     sessions = model.sessions
     views = _views(sessions).filter(sessions.pages.public[sessions.views])
-    counts = _most_viewed_first(
-        Segments.of(model, by, where).count(views, ["page"], **_FIGURES), by
-    )
+    counts = _most_viewed_first(Segments.of(model, by, where).count(views, ["page"], _FIGURES), by)
     counts.insert_column(counts.columns.index("page") + 1, titles_of(model, counts["page"]))
     return counts.with_columns(url_of(model, "page"))
 
@@ -86,7 +84,7 @@ def concept_traffic(
     held, concepts = sections(hierarchy, level).nonzero()
     members = pl.DataFrame({"page": held, "section": concepts}).cast(pl.Int32)
     views = _views(model.sessions).join(members, "page")
-    counts = Segments.of(model, by, where).count(views, ["section"], **_FIGURES)
+    counts = Segments.of(model, by, where).count(views, ["section"], _FIGURES)
     counts = counts.rename({"concept": "began_in"}, strict=False).rename({"section": "concept"})
     return _most_viewed_first(counts, by and counts.columns[0]).with_columns(
         label_of(hierarchy, "concept"), iri_of(hierarchy, "concept")

@@ -133,7 +133,9 @@ class Segments:
         values = facet_values(model, by) if by else pl.Series(np.zeros(len(chosen), np.int8))
         values = values.set(pl.Series(~chosen), None)
         names = values.drop_nulls().unique().sort()
-        groups = values.replace_strict(names, range(len(names)), default=None, return_dtype=int)
+        groups = values.replace_strict(
+            names, range(len(names)), default=None, return_dtype=pl.Int64
+        )
         return cls(by, names, pl.DataFrame({"group": groups, "visitor": model.sessions.visitors}))
 
     @property
@@ -142,7 +144,7 @@ class Segments:
         return pl.Series(np.bincount(self.members["group"].drop_nulls()))
 
     def count(
-        self, rows: pl.DataFrame, keys: list[str], *, shared: bool = False, **figures: pl.Expr
+        self, rows: pl.DataFrame, keys: list[str], figures: dict[str, pl.Expr], shared: bool = False
     ) -> pl.DataFrame:
         """For each segment and value of the keys: the `figures`, `sessions` and their `share`.
 

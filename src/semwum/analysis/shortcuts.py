@@ -85,7 +85,8 @@ def links(model: Model, where: Where = ()) -> pl.DataFrame:
     weight = np.where(people < 50, people / count, 1)
     p_values = pdtrc(np.round(count * weight) - 1, expected * weight) * is_open.sum()
     is_sought = (count >= MIN_LIFT * expected) & (p_values <= MAX_P_VALUE)
-    usual = pl.Series(sessions.seconds).fill_nan(None).median() or 0
+    known = sessions.seconds[np.isfinite(sessions.seconds)]
+    usual = float(np.median(known)) if len(known) else 0
     is_hurried = (pairs["pace"] < HURRIED * usual).fill_null(False).to_numpy()
     stops, usual_stops = pairs["stops"].to_numpy(), np.array(trips["stops"].mean() or 0)
     p_values = binomial_tail(stops * count * weight, count * weight, usual_stops) * len(pairs)

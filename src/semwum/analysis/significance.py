@@ -58,10 +58,10 @@ def group_differences(groups: Ints, count: int, items: csr_array, visitors: Ints
     p_values = chdtrc(1, g.clip(0) / np.maximum(clustered / independent.clip(TINY), 1))
     tried = width * (count if count > 2 else 1)
     shares, other_shares = k / n.clip(1), (having - k) / (total - n).clip(1)
-    group, item = np.divmod(np.arange(k.size), max(width, 1))
+    owners, item = np.divmod(np.arange(k.size), max(width, 1))
     return verdicts(
         k.ravel(), shares.ravel(), other_shares.ravel(), p_values.ravel() * tried
-    ).select(pl.Series("group", group), pl.Series("item", item), pl.all())
+    ).select(pl.Series("group", owners), pl.Series("item", item), pl.all())
 
 
 def rate_differences(items: Ints, width: int, outcomes: Mask, visitors: Ints) -> pl.DataFrame:

@@ -100,7 +100,9 @@ def periods(sessions: Sessions) -> tuple[pl.DataFrame, pl.DataFrame]:
     timed = timed_sessions(sessions)
     if not len(seconds := timed["seconds"].to_numpy()):
         time = pl.Datetime("ms", "UTC")
-        schema = {"start": time, "end": time, "period": str, "sessions": int, "complete": bool}
+        schema = pl.Schema(
+            {"start": time, "end": time, "period": str, "sessions": int, "complete": bool}
+        )
         return pl.DataFrame(schema=schema), pl.DataFrame(schema={"session": int, "position": int})
     only_dates = not (seconds % DAY).any()
     most = np.clip(len(seconds) / SESSIONS_PER_PERIOD, 12, MAX_PERIODS)

@@ -8,13 +8,15 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from pyoxigraph import NamedNode, Quad, RdfFormat, Store, parse, serialize
+import polars as pl
+from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, Store, parse, serialize
 
 from semwum.arrays import Floats, Ints, Mask, largest
 from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.hierarchy import ROOT, Hierarchy, SkosDescriber
 from semwum.model.contents import Contents
+from semwum.model.counts import concept_steps, periods
 from semwum.rdf import (
     Description,
     Properties,
@@ -25,17 +27,19 @@ from semwum.rdf import (
     to_quads,
     valid_iri,
 )
+from semwum.sessions import MIN_VISITORS
 
 CARES_MIN_KL_TERM = 0.05  # a profile cares about a concept if weight * ln(lift) reaches this,
 CARES_MIN_WEIGHT = 0.5  # or if the weight alone reaches this, at no less than the site's
 MOST_VIEWED = 200  # pages, and concepts, that a profile gives weights for beside its top ones
+MAX_TRANSITIONS = MAX_SOURCES = 1_000  # the commonest
 
 _SCHEME, _RUN = NamedNode("urn:semwum:hierarchy"), NamedNode("urn:semwum:run")
 _LISTS_WRITTEN = ("keep_params", "drop_params")  # other lists may name pages, and are only counted
 
 
 def export(model: Contents, path: PathLike, *, origin: str | None = None) -> None:
-    """Save a model's profiles, concepts, public pages and settings as RDF.
+    """Save a model's profiles, concepts, public pages, traffic and settings as RDF.
 
     Parameters
     ----------
@@ -86,17 +90,21 @@ def model_turtle(model: Contents, origin: str | None = None) -> str:
 def _model_quads(
     model: Contents, origin: str | None = None
 ) -> tuple[Iterator[Quad], dict[str, str]]:
-    """The run, the profiles, the concepts, the pages and the vocabulary; and their prefixes."""
+    """The run, the profiles, the concepts, pages, traffic and vocabulary; and their prefixes."""
     hierarchy = model.hierarchy.publishable(model.settings.never)
     skos = SkosDescriber(hierarchy, _origin(model, origin))
+    spans, bounds = _periods(model)
     descriptions = chain(
         [_run(model)],
         _profiles(model, hierarchy, skos),
         _concepts(hierarchy, skos),
         _pages(hierarchy, skos),
+        _transitions(model, skos),
+        _sources(model),
+        spans,
     )
     vocabulary = parse((files("semwum_ontologies") / "semwum.ttl").read_bytes(), RdfFormat.TURTLE)
-    return chain(to_quads(descriptions), vocabulary), skos.prefixes
+    return chain(to_quads(descriptions), bounds, vocabulary), skos.prefixes
 
 
 def _origin(model: Contents, given: str | None) -> str:
@@ -167,7 +175,7 @@ def _profiles(model: Contents, hierarchy: Hierarchy, skos: SkosDescriber) -> Ite
         for page, numbers in _weights(by_page, site_pages, pages.public, top_pages, []):
             weight = _instance("PageWeight", page=skos.page_node(pages.urls[page]), **numbers)
             properties.append(("semwum:pageWeight", weight))
-        yield NamedNode(f"urn:semwum:profile:{profile.id}"), properties
+        yield _profile_node(profile.id), properties
 
 
 def _cared_about(weights: Floats, site: Floats, named: Mask) -> Ints:
@@ -205,6 +213,68 @@ def _concepts(hierarchy: Hierarchy, skos: SkosDescriber) -> Iterator[Description
 def _pages(hierarchy: Hierarchy, skos: SkosDescriber) -> Iterator[Description]:
     urls, claimed = hierarchy.pages.urls, hierarchy.claimed.tolist()
     return skos.pages(lambda page: _own(url=urls[page], claimed=claimed[page]))
+
+
+def _transitions(model: Contents, skos: SkosDescriber) -> Iterator[Description]:
+    steps, nodes = concept_steps(model), skos.concept_nodes
+    for row, counts in _counted(model, steps, MAX_TRANSITIONS, MIN_VISITORS):
+        ends = {"from": nodes[row["concept"]], "to": nodes[row["target"]]}
+        yield None, _instance("Transition", **ends, stepCount=row["rows"]) + counts
+
+
+def _sources(model: Contents) -> Iterator[Description]:
+    if (arrivals := model.sessions.arrivals) and arrivals.values["channel"]:
+        rows = arrivals.to_frame().select("channel", "source").with_row_index("session")
+        for row, counts in _counted(model, rows.drop_nulls("channel"), MAX_SOURCES):
+            name = {"sourceName": row["source"]} if row["source"] else {}
+            yield None, _instance("Source", channel=row["channel"], **name) + counts
+
+
+def _periods(model: Contents) -> tuple[list[Description], list[Quad]]:
+    """The periods, and the statements of when each starts and ends."""
+    table, timed = periods(model.sessions)
+    counted = {row["position"]: counts for row, counts in _counted(model, timed, len(table))}
+    descriptions: list[Description] = []
+    bounds = []
+    for position, period in enumerate(table.to_dicts()):
+        times = {end: f"{period[end]:%Y-%m-%dT%H:%M:%SZ}" for end in ("start", "end")}
+        node = NamedNode(f"urn:semwum:period:{times['start']}")
+        counts = counted.get(position) or _own(sessionCount=0)
+        descriptions.append((node, _instance("Period", complete=period["complete"]) + counts))
+        bounds += [
+            Quad(node, term(f"semwum:{end}"), Literal(time, datatype=term("xsd:dateTime")))
+            for end, time in times.items()
+        ]
+    return descriptions, bounds
+
+
+def _counted(
+    model: Contents, rows: pl.DataFrame, most: int, people: int = 1
+) -> Iterator[tuple[dict[str, Any], Properties]]:
+    """The commonest values of the columns beside `session`, each with its counts as properties."""
+    keys, at = rows.drop("session").columns, rows["session"].to_numpy()
+    rows = rows.with_columns(
+        profile=model.audiences.assignment[at], visitor=model.sessions.visitors[at]
+    )
+    totals, parts = (
+        rows.group_by(columns)
+        .agg(pl.n_unique("session", "visitor"), rows=pl.len())
+        .filter(pl.col("visitor") >= people)
+        for columns in (keys, [*keys, "profile"])
+    )
+    parts = parts.group_by(keys).agg(parts=pl.struct("profile", "session").sort_by("profile"))
+    totals = totals.join(parts, keys, "left", nulls_equal=True)
+    for row in totals.sort("session", *keys, descending=True).head(most).to_dicts():
+        counts = _own(sessionCount=row["session"])
+        for part in row["parts"] or ():
+            node = _profile_node(model.profiles[part["profile"]].id)
+            count = _instance("ProfileCount", profile=node, sessionCount=part["session"])
+            counts.append(("semwum:byProfile", count))
+        yield row, counts
+
+
+def _profile_node(number: int) -> NamedNode:
+    return NamedNode(f"urn:semwum:profile:{number}")
 
 
 def _instance(kind: str, **values: Any) -> Properties:

@@ -14,6 +14,7 @@ class Finding:
     lead: str
     rest: str
     section: str  # the id of the section that gives the evidence
+    action: str = ""  # what to do about it
 
 
 @dataclass(frozen=True)

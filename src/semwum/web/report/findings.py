@@ -4,34 +4,47 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from semwum.traffic import POOLED
 from semwum.web.links import PageLinks
-from semwum.web.rendering import percent, sentence, times
+from semwum.web.rendering import percent, sentence
+from semwum.web.report.advice import Answers, broken_link, changes
 from semwum.web.report.components import Finding
 from semwum.web.report.quality import TOP, Quality
 from semwum.wording import counted
 
 MIN_SESSIONS = 100  # for any finding that goes beyond counting,
-MIN_CASES = 100  # test cases for one on the recommendations,
-MIN_PAIR_SESSIONS = 20  # and sessions for one on a pair of pages
+MIN_CASES = 100  # and test cases for one on the recommendations
+OPENING = 5  # findings that say what to do
+_CHANNELS = {
+    "search": ("Search engines", "Keep the URLs of the entry pages, or redirect any that change."),
+    "social": ("Social sites", "Give the entry pages a title and a picture for link previews."),
+    "AI assistant": ("AI assistants", "Check that robots.txt lets them read the entry pages."),
+    "other site": ("Other sites", "Keep the URLs that they link to working."),
+    "campaign": ("Campaigns", "See which reach your goal: semwum analyze goal --by campaign."),
+}
 
 
 def findings(
-    answers: dict[str, pl.DataFrame], links: PageLinks, quality: Quality | None
-) -> list[Finding]:
-    """`answers` holds the frame of each analysis, by its name."""
+    answers: Answers, links: PageLinks, quality: Quality | None
+) -> tuple[list[Finding], list[Finding]]:
+    """The findings to act on, and the others. `answers` holds each analysis's frame, by name."""
     sizes = answers["profile_sizes"]
     depth, traffic = _depth(answers["session_depths"]), _traffic(answers["line_outcomes"])
     if (sessions := int(sizes["sessions"].sum())) < MIN_SESSIONS:
         rest = f"It has {counted(sessions, 'session')}. Give one with {MIN_SESSIONS} or more."
-        return [Finding("The log is too short for conclusions.", rest, "data"), *traffic]
-    return [
-        _audiences(sizes),
-        depth,
-        *_trend(answers["profile_trends"].join(sizes, "profile")),
-        *_pair(answers["distant_pairs"], links),
+        short = Finding("The log is too short for conclusions.", rest, "data")
+        return [short, *broken_link(answers)], [*traffic]
+    found = [
+        *broken_link(answers),
+        *changes(answers, links),
         *_quality(quality),
+        *_channels(answers, links),
+        depth,
+        _audiences(sizes),
         *traffic,
     ]
+    opening = [finding for finding in found if finding.action][:OPENING]
+    return opening, [finding for finding in found if finding not in opening]
 
 
 def _audiences(sizes: pl.DataFrame) -> Finding:
@@ -44,6 +57,7 @@ def _audiences(sizes: pl.DataFrame) -> Finding:
         f"The largest of {len(sizes)} audiences is “{label}”,",
         f"with {percent(share)} of sessions. Next: {following}.",
         "profiles",
+        "Check that each of these finds its pages from the main menu.",
     )
 
 
@@ -56,38 +70,42 @@ def _depth(depths: pl.DataFrame) -> Finding:
         f"A typical session views {counted(median, 'page')}.",
         sentence(f"{stop}{percent(deep) if deep else 'none'} reach five or more."),
         "depth",
+        "End each much-read page with links to related ones." if single >= 0.5 else "",
     )
 
 
-def _trend(trends: pl.DataFrame) -> Iterator[Finding]:
-    for trend in trends.drop_nulls("direction").sort("p_value", "profile").head(1).to_dicts():
-        weeks = counted(trend["weeks"], "week").removeprefix("1 ")
+def _channels(answers: Answers, links: PageLinks) -> Iterator[Finding]:
+    """The channel that brings most sessions from elsewhere, and the page that most enter on."""
+    if "sources" in answers:
+        outside = answers["sources"].filter(pl.col("channel").is_in(list(_CHANNELS)))
+        shares = outside.group_by("channel").agg(pl.sum("share")).sort("share", "channel")
+        for channel, share in shares.tail(1).iter_rows():
+            named = outside.filter(pl.col("source") != POOLED, channel=channel).head(1).to_dicts()
+            name, action = _CHANNELS[channel]
+            rest = "".join(
+                f"{one['source']} alone brings {percent(one['share'])}." for one in named
+            )
+            yield Finding(f"{name} bring {percent(share)} of sessions.", rest, "sources", action)
+    sessions = int(answers["profile_sizes"]["sessions"].sum())
+    for page in answers["landing_pages"].filter(pl.col("page") != "/").head(1).to_dicts():
         yield Finding(
-            f"“{trend['label']}” is {trend['direction']}:",
-            f"{percent(trend['later'])} of sessions in the last {weeks}, "
-            f"against {percent(trend['earlier'])} in the {weeks} before.",
-            f"card-{trend['profile']}",
-        )
-
-
-def _pair(pairs: pl.DataFrame, links: PageLinks) -> Iterator[Finding]:
-    for pair in pairs.filter(pl.col("sessions") >= MIN_PAIR_SESSIONS).head(1).to_dicts():
-        page, target = links.titles([pair["page"], pair["target"]])
-        yield Finding(
-            f"“{page}” and “{target}” may deserve a link.",
-            f"{counted(pair['sessions'], 'session')} viewed both, {times(pair['lift'])} what "
-            "chance gives, and none went straight from one to the other.",
-            "pairs",
+            f"{percent(page['entries'] / sessions)} of sessions begin on "
+            f"“{links.title(page['page'])}”.",
+            f"{percent(page['bounce_rate'])} of them go no further.",
+            "entries",
+            f"Treat {page['page']} as a front page: keep it current, and say where to go next.",
         )
 
 
 def _quality(quality: Quality | None) -> Iterator[Finding]:
     if quality and quality.results and (blend := quality.of("blend")).cases >= MIN_CASES:
+        is_better = blend.interval[0] > quality.of("popular").interval[1]
         yield Finding(
             f"{TOP} recommended links hold the next page {percent(blend.recall)} of the time.",
             f"The {TOP} most popular pages hold it {percent(quality.of('popular').recall)} "
             "of the time.",
             "quality",
+            "Show them on your pages with semwum widget." if is_better else "",
         )
 
 

@@ -1,11 +1,13 @@
 """The report on a mined site: the answers of `semwum.analysis`, arranged for its template."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import numpy as np
 import polars as pl
 
 from semwum.analysis import ANALYSES
+from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.hierarchy import largest_concepts
 from semwum.model import Model
@@ -20,10 +22,12 @@ from semwum.web.report.quality import METHODS, measure_quality
 from semwum.wording import counted
 
 SHOWN = (
-    *("line_outcomes", "session_depths", "concept_views", "distant_pairs"),
+    *("line_outcomes", "session_depths", "concept_views", "landing_pages", "flows"),
     *("profile_sizes", "profile_pages", "profile_concepts", "profile_paths"),
-    *("sessions_over_time", "profiles_over_time", "profile_trends"),
+    *("sessions_over_time", "profiles_over_time", "profile_trends", "trends"),
+    *("taxonomy_fit", "taxonomy", "misfiled"),
 )
+OPTIONAL = ("sources", "broken")  # only an access log with referrers gives these
 CARD_PAGES, CARD_CONCEPTS = 4, 4
 COMPARED_PROFILES = 16
 LISTED_CONCEPTS = 40
@@ -87,12 +91,12 @@ def report_html(
     """
     measured = measure_quality(model) if quality else None
     with stage("Writing the report"):
-        answers = {name: ANALYSES[name](model) for name in SHOWN}
+        answers = _answers(model)
         links, compared = PageLinks(model.hierarchy), model.profiles[:COMPARED_PROFILES]
         periods = answers["sessions_over_time"]
         return render(
             "site.html",
-            **answers,
+            **dict.fromkeys(OPTIONAL) | answers,
             served=served,
             title=title or _title(model),
             period=_period(model),
@@ -109,6 +113,18 @@ def report_html(
             quality=measured,
             methods=METHODS,
         )
+
+
+def _answers(model: Model) -> dict[str, pl.DataFrame]:
+    """The frame of each analysis, apart from those that need what the input did not hold."""
+    answers = {name: ANALYSES[name](model) for name in SHOWN}
+    answers["new_links"] = ANALYSES["links"](model)
+    for name in OPTIONAL:
+        with suppress(SemwumError):
+            answers[name] = ANALYSES[name](model)
+    with suppress(SemwumError):
+        answers["phones"] = ANALYSES["compare"](model, "device=mobile")
+    return answers
 
 
 def _cards(answers: dict[str, pl.DataFrame], links: PageLinks) -> list[Card]:
