@@ -93,7 +93,7 @@ def update(
                 p.status,
                 f"{p.share_before:6.1%}",
                 f"{p.share:6.1%}",
-                " ".join(p.pages_in[:2]),
+                "; ".join(new.titles(p.pages_in[:2])),
             )
             for p in drift.profiles
         ]
