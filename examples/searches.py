@@ -10,11 +10,11 @@ SEARCHES = 3000
 
 
 def page_text(page: Page) -> str:
-    """The title, then a bag of words: mostly the page's keywords, with some of another page."""
+    """The title on a line, then a bag of words: mostly the page's keywords, with some of another page."""
     random = Random(page.path)
     other = random.choice(list(site_pages().values()))
     words = random.choices(page.keywords * 3 + other.keywords + FILLER, k=30)
-    return f"{page.title}. {' '.join(words)}."
+    return f"{page.title}\n{' '.join(words)}."
 
 
 def query_for(page: Page, random: Random) -> str:
