@@ -20,7 +20,7 @@ def profile_sizes(model: Model) -> pl.DataFrame:
     -------
     polars.DataFrame
         A row for each `profile`, largest first: its `label`, its `sessions`, their `share` of all,
-        and how many of them view a `single_page`.
+        how many of them view a `single_page`, and its `description`.
 
     Examples
     --------
@@ -37,6 +37,7 @@ def profile_sizes(model: Model) -> pl.DataFrame:
             "sessions": np.bincount(assignment, minlength=count),
             "share": [profile.share for profile in model.profiles],
             "single_page": np.bincount(assignment[model.sessions.distinct == 1], minlength=count),
+            "description": [profile.description for profile in model.profiles],
         }
     )
 

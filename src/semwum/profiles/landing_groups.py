@@ -17,7 +17,9 @@ from semwum.profiles.naming import DisplayNames
 MIN_SESSIONS, MIN_SHARE = 10, 0.03  # of the smallest group
 MIN_LIFT = 2.0  # a landing feature's share of short sessions' pages, over its share of the others'
 MOSTLY_SHORT = 0.75  # with this share of short sessions, plain counts may show a landing too
-SMALL_LOG = 2.0  # times the root of all sessions: the size that a group of its own needs as well
+# A group of its own needs this many times the square root of all sessions, which keeps them few in
+# a small log:
+PAGE_FACTOR, CONCEPT_FACTOR = 2.8, 2.0
 SMOOTHING = 1.0  # pseudo-counts for each group, spread as the whole site's views are
 OTHER = -1  # the group of all landings too small for one each. A concept's is OTHER - concept
 
@@ -48,11 +50,14 @@ class LandingGroups:
         pages = viewed.indices[viewed.indptr[rows]]
 
         min_size = max(MIN_SESSIONS, MIN_SHARE * len(is_short))
-        own_size = max(min_size, min(SMALL_LOG * len(is_short) ** 0.5, len(is_short) / 8))
-        landings = _named_pages(pages, hierarchy, own_size)
+        page_size, concept_size = (
+            max(min_size, factor * min(len(is_short) ** 0.5, len(is_short) / 16))
+            for factor in (PAGE_FACTOR, CONCEPT_FACTOR)
+        )
+        landings = _named_pages(pages, hierarchy, page_size)
         left = landings == OTHER
         concepts = hierarchy.ancestry[pages[left]]
-        landings[left] = OTHER - _shared_concepts(concepts, hierarchy.named, own_size)
+        landings[left] = OTHER - _shared_concepts(concepts, hierarchy.named, concept_size)
         keys, sizes = np.unique(landings, return_counts=True)
         order = largest(sizes, int((sizes >= min_size).sum()))
         site = in_short + in_long + 0.01

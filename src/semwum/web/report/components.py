@@ -36,6 +36,7 @@ class Card:
     size: str
     rows: list[CardRow]
     tags: list[str]
+    description: str = ""
 
 
 def check_report_name(path: PathLike) -> None:

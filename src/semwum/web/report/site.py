@@ -136,7 +136,8 @@ def _cards(answers: dict[str, pl.DataFrame], links: PageLinks) -> list[Card]:
         rows = list(map(CardRow, links.titles(urls), urls, map(times, pages["lift"])))
         tags = concepts.sort("rank")["label"].head(CARD_CONCEPTS).to_list()
         sessions = counted(size["sessions"], "session")
-        cards.append(Card(size["profile"], size["label"], size["share"], sessions, rows, tags))
+        about = size["profile"], size["label"], size["share"]
+        cards.append(Card(*about, sessions, rows, tags, size["description"]))
     return cards
 
 
