@@ -37,6 +37,7 @@ def above(hierarchy, url):
         ("/docs/v2/3.11/install", ["Docs", "Install"]),
         ("/category/oolong/", ["Oolong"]),
         ("/?p=123", []),
+        ("/wiki/King_Kong_(1933_film)", ["King Kong (film)"]),
         ("/index.php?option=com_gallery&id=7:summer&lang=de&start=20", ["Gallery", "Summer"]),
         ("/find?q=my+own+words", ["Find"]),
         ("/%D1%87%D0%B0%D0%B9/", ["Чай"]),

@@ -110,6 +110,7 @@ def is_kind_of_content(name: str) -> bool:
 def _topic(part: str) -> str:
     """A decoded segment or value in words, or "" if it says nothing of a topic."""
     rest, ids = _DATE_OR_ID.subn("", part)
+    rest = re.sub(r"\(\)|(?<=\()[\s_-]+|[\s_-]+(?=\))", "", rest)  # what is left of (1933_film)
     plain = re.sub(r"[=&?/]", " ", rest).strip("-_.,:;~ ")
     if not any(map(str.isalpha, plain)) or _NUMBERED.fullmatch(plain):
         return ""

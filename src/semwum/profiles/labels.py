@@ -109,17 +109,17 @@ class AudienceNamer:
         def name(label: str, what: str) -> Name:
             return Name(label, f"These visitors {what}, and typically view {typical}.")
 
-        what = "view pages that are private or have no words in their URLs"
+        what = "mostly view pages that are withheld or have no words in their URLs"
         if true:
             what = f"come for {true[0].with_share}"
-        elif candidates:
+        elif common or (candidates and self._pages.weights[group] @ self._pages.nameable >= 0.5):
             leading = max(common or candidates, key=lambda c: c.coverage)
             what = f"have mixed interests, such as {leading.with_share}"
         if len(self._is_landing) == 1:
             yield name(EVERYONE, what)
         prefix, general = (f"{LANDING}: ", OTHER_LANDING) if is_quick else ("", MIXED)
         yield from (name(prefix + main.name, f"come for {main.with_share}") for main in true)
-        for main, other in product(true, common):
+        for main, other in sorted(product(true, common), key=_are_too_long):
             said = f"come for {main.with_share}, often for {other.with_share}"
             yield name(f"{prefix}{main.name}, often {other.name}", said)
         yield name(general, what)
@@ -165,6 +165,10 @@ def _scores(contrast: Contrast, group: int, items: Ints) -> Floats:
     return contrast.kl_terms(group, items) * np.sqrt(contrast.lift(group, items))
 
 
+def _are_too_long(pair: tuple[LabelCandidate, LabelCandidate]) -> bool:
+    return len(pair[0].name + pair[1].name) > WIDTH
+
+
 def _true_candidates(candidates: list[LabelCandidate], prefer_pages: bool) -> list[LabelCandidate]:
     """The topics and pairs that enough sessions view, best first, and then the home page."""
     parts = [c for c in candidates if c.is_part]
@@ -178,7 +182,7 @@ def _true_candidates(candidates: list[LabelCandidate], prefer_pages: bool) -> li
         )
         for a, b in combinations(parts, 2)
         if max(a.coverage, b.coverage) < MIN_COVERAGE
-        and len(a.name + b.name) <= WIDTH
+        and not _are_too_long((a, b))
         and not (a.pages & b.pages).any()
     ]
     true = [c for c in candidates + pairs if c.coverage >= MIN_COVERAGE]
