@@ -52,7 +52,7 @@ def facts(model):
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
     """The recommender plays no part in which sessions there are."""
-    monkeypatch.setattr("semwum.model.mining.Blend.learn", lambda *given, **named: None)
+    monkeypatch.setattr("semwum.recommend.Blend.learn", lambda *given, **named: None)
 
 
 def reloaded(model, folder):

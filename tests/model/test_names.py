@@ -11,6 +11,7 @@ from semwum.content import Site, SitePage
 from semwum.model.drift import carry_names
 from semwum.model.mining import fit
 from semwum.model.settings import Settings
+from semwum.profiles import DisplayNames
 from semwum.sessions import Sessions
 
 SUBJECTS = ("tea", "bikes", "sourdough")
@@ -93,3 +94,9 @@ def test_an_update_keeps_a_label_only_while_it_is_true(old_label, kept):
     profiles = [replace(model.profiles[0], label=old_label), model.profiles[1]]
     old = replace(model, audiences=replace(model.audiences, profiles=profiles))
     assert carry_names(old, model).profiles[0].label == kept
+
+
+def test_a_common_last_segment_is_titled_with_its_directory():
+    urls = ["/tea/photos/", "/tea/green", "/jam/photos/", "/jam/fig"]
+    names = DisplayNames(fit(Sessions.of([urls] * 3), blend=False).hierarchy)
+    assert [names.of_url(url) for url in urls[:2]] == ["Tea photos", "Green"]

@@ -158,6 +158,7 @@ def test_labels_stay_distinct_when_concepts_share_a_name():
         ("/wiki/Solar_System", "Solar System"),
         ("/caf%C3%A9/cr%C3%A8me-br%C3%BBl%C3%A9e.html", "Crème brûlée"),
         ("/2016/03/", "/2016/03"),
+        ("/index.php?view=article&id=49", "Article (id=49)"),
         ("/cgi/wiki.pl?Topic", "Wiki Topic"),
         ("/" + "a" * 80, "A" + "a" * 36 + "..."),
     ],

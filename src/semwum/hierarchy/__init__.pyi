@@ -18,6 +18,7 @@ from .summary import Coverage as Coverage
 from .summary import coverage as coverage
 from .summary import largest_concepts as largest_concepts
 from .summary import list_concepts as list_concepts
+from .topics import AUTOMATIC_ROOT as AUTOMATIC_ROOT
 from .topics import Topics as Topics
 from .topics import stated_topics as stated_topics
 from .topics import with_topics as with_topics

@@ -25,7 +25,7 @@ Topics = dict[TopicPath, list[int]]  # the pages of each topic
 Divider = Callable[[Mapping[int, str]], Topics]  # from the names of a flat section's pages
 
 NAMESPACE = "urn:semwum:section:"
-ROOT_LABEL = "Whole site"
+AUTOMATIC_ROOT, ROOT_LABEL = f"{NAMESPACE}_all", "Whole site"
 FLAT_PAGES, FLAT_SHARE = 8, 0.15  # a section is flat if it directly holds this many of the pages
 MAX_DEPTH = 8
 _PLURALS = {"Article": "Articles", "Post": "Posts", "Product": "Products", "Event": "Events"}
@@ -104,7 +104,7 @@ def _with_topic_paths(hierarchy: Hierarchy, paths: Mapping[int, Iterable[TopicPa
     own = np.union1d([ROOT], np.flatnonzero(~hierarchy.from_urls))
     iris, labels = ([names[c] for c in own] for names in (hierarchy.iris, hierarchy.labels))
     if hierarchy.from_urls[ROOT]:
-        iris[ROOT], labels[ROOT] = f"{NAMESPACE}_all", ROOT_LABEL
+        iris[ROOT], labels[ROOT] = AUTOMATIC_ROOT, ROOT_LABEL
     index = {iri: concept for concept, iri in enumerate(iris)}
     links = list(zip(*hierarchy.parents[own][:, own].tocoo().coords, strict=True))
     earlier = hierarchy.claims[:, own].tocoo()

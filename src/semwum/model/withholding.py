@@ -100,7 +100,13 @@ def _hidden_names(hierarchy: Hierarchy, public: np.ndarray) -> set[str]:
 
 
 def _mentions_any(label: str, names: set[str]) -> bool:
-    """Whether a label, such as `Quick visits: A + B (2)`, is made from one of the names."""
+    """Whether a label, such as `Quick visits: A + B (2)`, is made from one of the names.
+
+    One that spells out a query string may be, since no name is made so any more.
+    """
+    if names and "=" in label:
+        return True
+    label, names = label.casefold(), {name.casefold() for name in names}
     parts = {*re.split(r": | \+ ", re.sub(r" \(\d+\)$", "", label)), label}
     return not parts.isdisjoint(names) or any(": " in name and name in label for name in names)
 

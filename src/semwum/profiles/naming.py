@@ -7,7 +7,15 @@ from itertools import compress
 from textwrap import shorten
 from urllib.parse import unquote
 
-from semwum.hierarchy import Hierarchy, UrlWords, is_kind_of_content, slug_in_words
+from semwum.hierarchy import (
+    AUTOMATIC_ROOT,
+    ROOT,
+    Hierarchy,
+    UrlWords,
+    is_kind_of_content,
+    slug_in_words,
+    url_tree,
+)
 
 WIDTH = 40
 HOME_PAGE = "Home page"
@@ -19,10 +27,15 @@ class DisplayNames:
 
     def __init__(self, hierarchy: Hierarchy, width: int = WIDTH) -> None:
         self.hierarchy, self.width = hierarchy, width
-        paths = zip(hierarchy.labels, hierarchy.from_urls.tolist(), strict=True)
-        self.segment_counts = Counter(
-            path.rstrip("/").rpartition("/")[2] for path, is_url in paths if is_url
-        )
+
+    @cached_property
+    def segment_counts(self) -> Counter[str]:
+        """How many URLs and directories end in each segment."""
+        hierarchy = self.hierarchy
+        paths = list(compress(hierarchy.labels, hierarchy.from_urls))
+        if hierarchy.iris[ROOT] == AUTOMATIC_ROOT:  # whose topics stand in the URL tree's place
+            paths = url_tree(hierarchy.pages.redacted()).labels
+        return Counter(path.rstrip("/").rpartition("/")[2] for path in paths)
 
     def of_concept(self, concept: int) -> str:
         label = self.hierarchy.labels[concept]
@@ -36,6 +49,8 @@ class DisplayNames:
     def of_url(self, url: str) -> str:
         """A URL's last segment in words. A very short or common one gets its directory too."""
         path, _, query = url.partition("?")
+        if "=" in query and (name := self._of_query(url)):
+            return name
         parts = [part for part in [*_ENDING.sub("", path).split("/"), query] if part]
         if not parts:
             return HOME_PAGE
@@ -49,6 +64,16 @@ class DisplayNames:
         if is_vague and context and " " not in last:
             last = slug_in_words(unquote(f"{context[-1]} {parts[-1]}"))
         return self._shortened(last)
+
+    def _of_query(self, url: str) -> str:
+        """A URL's words and the numbers in its query, as in `Article (id=49)`; "" with no words."""
+        words = UrlWords.of(url)
+        if not words.query:
+            return ""
+        ids = ", ".join(re.findall(r"(?<=[?&])\w+=\d+(?=&|$)", url))
+        if words.is_named or not ids:
+            return self._topic_of_url(url)
+        return self._shortened(f"{min(words.query, key=self._value_counts.__getitem__)} ({ids})")
 
     def topic_of_concept(self, concept: int) -> str:
         """A concept's name, or "" if it is a directory that is only a date or an id."""
