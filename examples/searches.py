@@ -10,7 +10,7 @@ SEARCHES = 3000
 
 
 def page_text(page: Page) -> str:
-    """The title on a line, then a bag of words: mostly the page's keywords, with some of another page."""
+    """A line of title, then a bag of words: mostly its keywords, with some of another page."""
     random = Random(page.path)
     other = random.choice(list(site_pages().values()))
     words = random.choices(page.keywords * 3 + other.keywords + FILLER, k=30)

@@ -58,9 +58,8 @@ def read_site(
     Examples
     --------
     >>> from semwum.content import read_site
-    >>> page = read_site("pages.jsonl").get("/courses/cs340/sql.html")
-    >>> "SQL" in page.text
-    True
+    >>> read_site("pages.jsonl").get("/admissions/").title
+    'Study with us'
     """
     sessions, reading = sessions or Sessions.of([]), reading or LogSettings()
     if not isinstance(site, Site):
