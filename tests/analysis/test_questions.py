@@ -39,7 +39,7 @@ def plain(tmp_path_factory):
 
 
 def section(page):
-    return page if page in ("/", CART) else f"/{page.split('/')[1]}/"
+    return "(top level)" if page in ("/", *FUNNEL) else page.split("/")[1].title()
 
 
 def test_pages(cli, file):
@@ -131,7 +131,7 @@ def test_trends_and_comparisons(model):
     rising = analysis.compare(model).filter(kind="concept", difference="more")
     later = [visit for visit in VISITS if visit.start >= 14 * DAY]
     tents = sum(any(page.startswith("/tents") for page in visit.pages) for visit in later)
-    assert rising["name"].to_list() == ["/tents/"]
+    assert rising["name"].to_list() == ["Tents"]
     assert rising["share"].item() == pytest.approx(tents / len(later), abs=0.002)
     found = analysis.compare(model, "device=mobile", "device=desktop").drop_nulls("difference")
     buyers = Counter(visit.device for visit in VISITS if THANKS in visit.pages)
@@ -156,6 +156,18 @@ def test_the_long_way_round_is_the_first_link(cli, file):
     assert best == [LONG_WAY[0], LONG_WAY[-1], 2 * trips, "/"]
     linked = {frozenset(step) for visit in VISITS for step in pairwise(visit.pages)}
     assert not linked & {frozenset((row["page"], row["target"])) for row in found}
+
+
+def test_a_link_that_the_site_has_is_not_offered(file, tmp_path):
+    for page in {page for visit in VISITS for page in visit.pages}:
+        (path := tmp_path / page.strip("/") / "index.html").parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        link = f'<footer><a href="{LONG_WAY[-1]}">Pitching</a></footer>' * (page == LONG_WAY[0])
+        path.write_text(f"<title>{page}</title><p>About {page}.</p>{link}")
+    found = analysis.links(semwum.mine(file.with_name("access.log"), site=tmp_path, blend=False))
+    pairs = found["page", "target"].rows()
+    assert pairs and (LONG_WAY[0], LONG_WAY[-1]) not in pairs
 
 
 def test_a_log_with_nothing_planted_has_no_finding(plain):

@@ -15,6 +15,7 @@ from semwum.sessions import MIN_VISITORS, Sessions
 MAX_PAGES, MAX_SESSIONS = 4_000, 200_000  # the most visited, and the latest
 MIN_SECTION_PAGES = 3
 MIN_RATIO = 1.5  # of the vote for the suggested section to that for the page's own
+INDEX_SHARE, INDEX_LIFT = 0.2, 1.5  # of the steps within a section; over chance
 # These were chosen on seeds 0 to 9 of benchmarks/misfiled.py.
 NEARNESS = (1, 0.5, 0.3)  # of two views that are one, two and three steps apart
 LOOKALIKES, CONTEXT_PAGES = 30, 2_000  # pages that vote for their likeness, and that measure it
@@ -79,10 +80,16 @@ def misfiled(model: Model, top: int | None = None, level: int | None = None) -> 
     neighbours = np.diff(steps.indptr)
 
     each, taken, totals = np.arange(len(pages)), steps @ members, steps.sum(axis=1)
-    chances = (totals @ members) / (totals.sum() - totals[:, None]).clip(TINY)
+    chances = (totals @ members - totals[:, None] * members) / (
+        totals.sum() - totals[:, None]
+    ).clip(TINY)
     p_values = binomial_tail(taken, totals[:, None], chances)
     own_steps = (taken * members).max(axis=1)
     is_rival = (rivals >= MIN_RATIO * own[:, None]) & (taken > own_steps[:, None])
+    # A page that holds its own section together, as an index does, stays there.
+    is_index = own_steps > INDEX_SHARE * (members @ (taken * members).sum(axis=0)) / 2
+    is_index &= own_steps > INDEX_LIFT * totals * (chances * members).sum(axis=1)
+    is_rival &= ~is_index[:, None]
     is_rival &= discoveries(p_values.ravel(), p_values.size).reshape(p_values.shape)
     best = (rivals * is_rival).argmax(axis=1)
     backing = pairs.filter(members[pairs["next"], best[pairs["page"]]] > 0).unique(

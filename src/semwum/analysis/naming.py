@@ -14,6 +14,7 @@ from semwum.urls import covered
 from semwum.wording import counted, folded
 
 LONGEST_TITLE = 120
+TOP_LEVEL = "(top level)"
 
 
 def url_of(model: Model, column: str) -> pl.Expr:
@@ -31,9 +32,14 @@ def titles_of(model: Model, pages: pl.Series) -> pl.Series:
     return pl.Series("title", [titles[page] for page in pages.to_list()], pl.String)
 
 
+def section_labels(hierarchy: Hierarchy) -> list[str]:
+    """The concepts' labels. As a section, the root holds only the pages that are in no other."""
+    return [TOP_LEVEL, *hierarchy.labels[1:]]
+
+
 def label_of(hierarchy: Hierarchy, column: str) -> pl.Expr:
-    """The labels of a column of concepts."""
-    return pl.lit(pl.Series(hierarchy.labels)).gather(pl.col(column)).alias(column)
+    """The labels of a column of sections."""
+    return pl.lit(pl.Series(section_labels(hierarchy))).gather(pl.col(column)).alias(column)
 
 
 def iri_of(hierarchy: Hierarchy, column: str) -> pl.Expr:

@@ -72,6 +72,7 @@ class _Revision:
             site.pages.urls[page]: page for page in np.flatnonzero(site.pages.public).tolist()
         }
         self.origin, self.synonyms = site.origin, dict(site.synonyms)
+        self.definitions = site.definitions
         self.labels = {iris[at]: site.labels[at] for at in named}
         self.parents = {iris[at]: [iris[parent] for parent in parents[at]] for at in named}
         self.claims = {url: [iris[at] for at in claims[page]] for url, page in public.items()}
@@ -129,7 +130,9 @@ class _Revision:
             patterns=self.patterns,
             titles=self.titles,
         )
-        return replace(built, origin=self.origin, synonyms=self.synonyms)
+        return replace(
+            built, origin=self.origin, synonyms=self.synonyms, definitions=self.definitions
+        )
 
     def _above(self, concept: str) -> set[str]:
         return {concept}.union(*map(self._above, self.parents[concept]))

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from semwum.analysis.naming import nearest, pages_under
+from semwum.analysis.naming import TOP_LEVEL, nearest, pages_under, section_labels
 from semwum.analysis.significance import MAX_ITEMS, group_differences, indicator
 from semwum.arguments import strings
 from semwum.arrays import Mask
@@ -44,7 +44,7 @@ def facet_values(model: Model, facet: str) -> pl.Series:
     elif facet == "concept":
         within = sections(hierarchy).sorted_indices()
         first = within.indices[within.indptr[:-1]]
-        values = pl.Series(hierarchy.labels)[first[sessions.views[sessions.offsets[:-1]]]]
+        values = pl.Series(section_labels(hierarchy))[first[sessions.views[sessions.offsets[:-1]]]]
     elif facet == "period":
         _require_times(model)
         table, timed = periods(sessions)
@@ -80,7 +80,7 @@ def _meeting(model: Model, facet: str, value: str) -> Mask:
         _require_times(model)
         opens, closes = period_bounds(value)
         return (sessions.starts >= opens) & (sessions.starts < closes)
-    if facet == "concept":
+    if facet == "concept" and value != TOP_LEVEL:
         if (under := pages_under(hierarchy, value)) is None:
             known = np.array(hierarchy.labels)[hierarchy.named].tolist()
             raise SemwumError(

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import polars as pl
-from scipy.special import pdtrc
+import scipy  # its `special` loads on first use
 
 from semwum.analysis.naming import titles_of, url_of
 from semwum.analysis.registry import analysis
@@ -12,7 +12,7 @@ from semwum.analysis.segments import Where, chosen_sessions
 from semwum.analysis.significance import MAX_P_VALUE, binomial_tail
 from semwum.arrays import TINY, Floats, Ints, Mask, first_places, largest
 from semwum.model import Model, page_steps, sections
-from semwum.sessions import MIN_VISITORS, Sessions
+from semwum.sessions import MIN_VISITORS, UNKNOWN, Sessions
 
 MAX_PAGES = 1_000  # only the most viewed are paired
 MAX_STEPS = 6  # of a trip from one to the other
@@ -27,10 +27,11 @@ MAX_APPEARANCES = 3  # of one page at either end
 def links(model: Model, where: Where = ()) -> pl.DataFrame:
     """The links that would save people the most steps.
 
-    People go from `page` to `target` by way of other pages, and nobody ever went straight between
-    them in either direction. They also seem to be looking for it: either clearly more arrive than
-    would by following links at the usual rates, or a tenth do and hurry through what is between.
-    In the second case, and within one section, most must also stop at the target.
+    People go from `page` to `target` by way of other pages. Nobody ever went straight between them
+    in either direction, and the site's own pages, if the model has them, hold no such link. People
+    also seem to be looking for the target: either clearly more arrive than would by following links
+    at the usual rates, or a tenth do and hurry through what is between. In the second case, and
+    within one section, most must also stop there.
 
     Parameters
     ----------
@@ -61,7 +62,8 @@ def links(model: Model, where: Where = ()) -> pl.DataFrame:
     places[pages] = np.arange(len(pages))
 
     steps = _step_counts(everyone, places, len(pages) + 1)
-    is_open = (steps + steps.T == 0) & ~np.eye(len(steps), dtype=bool)
+    is_linked = (steps + steps.T > 0) | _stated_links(model, pages, places)
+    is_open = ~is_linked & ~np.eye(len(steps), dtype=bool)
     is_open[-1] = is_open[:, -1] = False
     is_open[:, places[np.intersect1d(sessions.pages.find(["/"]), pages)]] = False  # always linked
     moved = (np.diff(sessions.views, prepend=-1) != 0) | (np.diff(sessions.rows, prepend=-1) != 0)
@@ -83,7 +85,7 @@ def links(model: Model, where: Where = ()) -> pl.DataFrame:
     count, people = pairs["sessions"].to_numpy(), pairs["people"].to_numpy()
     # One person's habit counts once. Beyond a few dozen people, visitors' bytes often coincide.
     weight = np.where(people < 50, people / count, 1)
-    p_values = pdtrc(np.round(count * weight) - 1, expected * weight) * is_open.sum()
+    p_values = scipy.special.pdtrc(np.round(count * weight) - 1, expected * weight) * is_open.sum()
     is_sought = (count >= MIN_LIFT * expected) & (p_values <= MAX_P_VALUE)
     known = sessions.seconds[np.isfinite(sessions.seconds)]
     usual = float(np.median(known)) if len(known) else 0
@@ -115,6 +117,16 @@ def _step_counts(sessions: Sessions, places: Ints, size: int) -> Ints:
     steps = page_steps(sessions)
     cells = places[steps["page"].to_numpy()] * size + places[steps["next"].to_numpy()]
     return np.bincount(cells, minlength=size * size).reshape(size, size)
+
+
+def _stated_links(model: Model, pages: Ints, places: Ints) -> Mask:
+    """Places by places: whether the site's own pages link the first to the second."""
+    vocabulary, stated = model.sessions.pages, np.zeros((len(pages) + 1,) * 2, bool)
+    for place, page in enumerate(pages.tolist()):
+        if model.site and (own := model.site.get(vocabulary.urls[page])):
+            targets = vocabulary.find(own.links)
+            stated[place, places[targets[targets != UNKNOWN]]] = True
+    return stated
 
 
 def _trips(sessions: Sessions, moved: Mask, places: Ints, is_open: Mask) -> pl.DataFrame:

@@ -2,8 +2,8 @@
 
 import numpy as np
 import polars as pl
+import scipy  # its `special` loads on first use
 from scipy.sparse import csr_array
-from scipy.special import betainc, chdtrc, stdtr, xlogy
 
 from semwum.arrays import TINY, Floats, Ints, Mask
 from semwum.logs import DAY
@@ -54,8 +54,10 @@ def group_differences(groups: Ints, count: int, items: csr_array, visitors: Ints
     independent = (cells * chances[::-1] ** 2).sum(axis=0)
     expected = total * chances
     corrected = cells - np.clip(cells - expected, -0.5, 0.5)
-    g = 2 * xlogy(corrected, corrected / expected.clip(TINY)).sum(axis=0)
-    p_values = chdtrc(1, g.clip(0) / np.maximum(clustered / independent.clip(TINY), 1))
+    g = 2 * scipy.special.xlogy(corrected, corrected / expected.clip(TINY)).sum(axis=0)
+    p_values = scipy.special.chdtrc(
+        1, g.clip(0) / np.maximum(clustered / independent.clip(TINY), 1)
+    )
     tried = width * (count if count > 2 else 1)
     shares, other_shares = k / n.clip(1), (having - k) / (total - n).clip(1)
     owners, item = np.divmod(np.arange(k.size), max(width, 1))
@@ -113,7 +115,9 @@ def weekly_changes(sessions: Sessions, items: csr_array, volume: bool = False) -
     # Days vary at least as much as samples would.
     variance = np.maximum(residuals.var(axis=0, ddof=1), sampling.mean(axis=0)).clip(TINY)
     t = residuals.mean(axis=0) / np.sqrt(variance / len(residuals))
-    p_values = np.where((t > 0) == (shares > other_shares), 2 * stdtr(len(later) - 1, -abs(t)), 1)
+    p_values = np.where(
+        (t > 0) == (shares > other_shares), 2 * scipy.special.stdtr(len(later) - 1, -abs(t)), 1
+    )
     tried = items.shape[1] + volume
     return (
         verdicts(later.sum(axis=0), shares, other_shares, p_values * tried)
@@ -137,7 +141,9 @@ def verdicts(counts: Floats, shares: Floats, others: Floats, p_values: Floats) -
 
 def binomial_tail(hits: Floats, trials: Floats, chances: Floats) -> Floats:
     """The chance of so many hits or more."""
-    tail = betainc(hits.clip(TINY), (trials - hits + 1).clip(TINY), chances.clip(0, 1))
+    tail = scipy.special.betainc(
+        hits.clip(TINY), (trials - hits + 1).clip(TINY), chances.clip(0, 1)
+    )
     return np.where(hits > 0, tail, 1)
 
 

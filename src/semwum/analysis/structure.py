@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+import scipy  # its `special` loads on first use
 from scipy.sparse import csr_array
-from scipy.special import pdtrc
 
 from semwum.analysis.filing import MAX_PAGES, distinct_steps, latest_sessions, step_matrix
 from semwum.analysis.registry import analysis
@@ -38,7 +38,7 @@ def taxonomy_fit(model: Model) -> pl.DataFrame:
     Returns
     -------
     polars.DataFrame
-        A row for the `structure` "hierarchy", unless that is only the URL tree, and one for the
+        A row for the `structure` "hierarchy" or "automatic hierarchy", if there is one, and for the
         "URL tree". Of the `steps` between public pages, a share stay `within` one of its
         `sections`, as by `chance` would if people chose pages by popularity alone. `fit` is their
         difference, which is Newman's modularity: 0 is none, and above 0.3 is a clear structure.
@@ -55,7 +55,9 @@ def taxonomy_fit(model: Model) -> pl.DataFrame:
     structures = {"URL tree": sections(hierarchy)[public]}
     if not hierarchy.from_urls.all():
         tree = url_tree(sessions.pages.take(public), sessions.view_counts[public])
-        structures = {"hierarchy": structures["URL tree"], "URL tree": sections(tree)}
+        is_own = not model.base_hierarchy.from_urls.all()
+        name = "hierarchy" if is_own else "automatic hierarchy"
+        structures = {name: structures["URL tree"], "URL tree": sections(tree)}
     steps = step_matrix(page_steps(sessions), len(sessions.pages))[public][:, public]
     leaving, arriving, total = steps.sum(axis=1), steps.sum(axis=0), max(steps.sum(), 1)
     rows = []
@@ -271,7 +273,7 @@ def _in_demand(model: Model) -> Iterator[_Advice]:
     usual = max(np.median(demand / sizes), demand.sum() / sizes.sum(), TINY)
     is_short = (sizes <= FEW_PAGES * np.median(sizes)) & (demand >= DEMAND_RATIO * usual * sizes)
     is_short &= (demand >= MIN_STEPS) & (
-        pdtrc(demand - 1, usual * sizes) * len(leaves) <= MAX_P_VALUE
+        scipy.special.pdtrc(demand - 1, usual * sizes) * len(leaves) <= MAX_P_VALUE
     )
     for concept, size, count in zip(
         leaves[is_short], sizes[is_short], demand[is_short], strict=True

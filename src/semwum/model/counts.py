@@ -100,9 +100,8 @@ def periods(sessions: Sessions) -> tuple[pl.DataFrame, pl.DataFrame]:
     timed = timed_sessions(sessions)
     if not len(seconds := timed["seconds"].to_numpy()):
         time = pl.Datetime("ms", "UTC")
-        schema = pl.Schema(
-            {"start": time, "end": time, "period": str, "sessions": int, "complete": bool}
-        )
+        schema = pl.Schema({"start": time, "end": time})
+        schema.update(period=pl.String(), sessions=pl.Int64(), complete=pl.Boolean())
         return pl.DataFrame(schema=schema), pl.DataFrame(schema={"session": int, "position": int})
     only_dates = not (seconds % DAY).any()
     most = np.clip(len(seconds) / SESSIONS_PER_PERIOD, 12, MAX_PERIODS)
