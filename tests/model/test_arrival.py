@@ -217,3 +217,11 @@ def test_a_log_in_an_input_folder_is_never_written_over(cli, days):
     for _ in range(2):
         assert cli("sessions", folder, "-o", folder / "events.csv", "--json").json["sessions"] == 90
         assert cli("mine", folder, "-o", folder / "model", "--json").json["sessions"] == 90
+
+
+def test_a_model_with_no_history_does_not_count_a_joined_file_twice(days, tmp_path):
+    first, second = (path.read_bytes() for path in days[:2])
+    (tmp_path / "joined").write_bytes(second + first)
+    older = replace(semwum.mine(days[0], blend=False), history=None)
+    whole = semwum.mine(days[:2], blend=False)
+    assert len(semwum.update(older, tmp_path / "joined")[0].sessions) == len(whole.sessions)

@@ -88,3 +88,9 @@ def test_the_command_keeps_settings_and_asks_again_for_addresses(cli, tmp_path):
     assert cli("update", model, tmp_path / "1.csv", *staff, "--json").json["sessions"] == 20
     assert shown(semwum.load(model)) == {"/tea/green", "/tea/pots"}
     assert "already" in cli("update", model, tmp_path / "1.csv", *staff).err
+
+
+def test_a_night_with_an_empty_log_changes_nothing(tmp_path):
+    model = semwum.mine(night(0, [TEA] * 5))
+    (tmp_path / "access.log").touch()
+    assert semwum.update(model, tmp_path / "access.log")[0] is model

@@ -19,8 +19,9 @@ VISITS = visits()
         (lambda page: f"/picture{page}", 0, 90_000),
         (lambda page: f"{page}?widget=likes", 1, 3000),
         (lambda page: "/keep-alive", 9, 2),
+        (lambda page: "/newsletter/popup", 8, 4000),
     ],
-    ids=["one URL", "an id", "a leaf", "an image", "a parameter", "late and tiny"],
+    ids=["one URL", "an id", "a leaf", "an image", "a parameter", "late and tiny", "on a timer"],
 )
 def test_what_every_page_fetches_is_no_view(read, url, delay, size):
     calls = [v.line(url(p), at + delay, p, size=size) for v in VISITS for p, at, _ in v.steps()]
@@ -48,6 +49,22 @@ def test_a_frame_is_no_page_though_it_loads_assets(read):
         for one in (v.line("/map.html", at + 1, page), v.line("/map.js", at + 1, "/map.html"))
     ]
     assert paths(read(log_of(VISITS) + frames)[0]) == truth(VISITS)
+
+
+def test_a_frame_is_no_page_though_it_polls(read):
+    frames = [
+        one
+        for v in VISITS
+        for page, at, _ in v.steps()
+        for one in (v.line("/chat", at + 1, page), v.line("/chat/news", at + 8, "/chat", size=9))
+    ]
+    assert paths(read(log_of(VISITS) + frames)[0]) == truth(VISITS)
+
+
+@pytest.mark.parametrize("referrer", ["-", "/worker.js"])
+def test_a_call_that_does_not_name_its_page(read, referrer):
+    calls = [v.line("/menu", at + 1, referrer) for v in VISITS for _, at, _ in v.steps()]
+    assert paths(read(log_of(VISITS) + calls)[0]) == truth(VISITS)
 
 
 def test_a_last_page_that_nobody_goes_on_from_is_a_page(read):

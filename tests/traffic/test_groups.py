@@ -79,6 +79,14 @@ def test_any_cdn_that_hides_most_visitors_is_noticed(read):
     assert len(read(lines, allow_proxy=True)[0]) > 90
 
 
+@pytest.mark.parametrize("pattern", ["198.18.{}.7", "2001:db8:{}::7"])
+def test_so_is_one_whose_addresses_share_no_network(read, pattern):
+    random, lines = Random(0), without_assets(log_of(VISITS))
+    lines = [f"{pattern.format(random.randrange(250))} {one.partition(' ')[2]}" for one in lines]
+    with pytest.raises(SemwumError, match="X-Forwarded-For"):
+        read(lines)
+
+
 def test_the_few_that_a_cdn_hides_make_no_false_sessions(read):
     sessions, audit = read(through_cdn(VISITS[:25], Random(0)) + log_of(VISITS[25:]))
     assert paths(sessions) == truth(VISITS[25:])

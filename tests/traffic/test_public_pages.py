@@ -64,6 +64,10 @@ def test_one_person_is_not_three(reasons, one):
         ("/node/18/edit", "personal"),
         ("/basket/clear", "action"),
         ("/basket?do=empty", "action"),
+        ("/Cart/RemoveItem/4", "action"),
+        ("/warenkorb/leeren", "action"),
+        ("/set-currency/eur", "action"),
+        ("/MyAccount/Orders.aspx", "personal"),
         ("/?route=account/logout", "personal"),
         ("/search?q=boots", "action"),
     ],
@@ -74,11 +78,46 @@ def test_what_a_name_suggests(reasons, url, reason):
 
 @pytest.mark.parametrize("url", ["/admin/careers", "/s/Zq8Lm2Xv9Rt4Kp7Wd1Ns", "/git/remove"])
 def test_a_search_engine_outranks_the_name(reasons, url):
-    assert reasons([*viewers(url), *Visit("192.0.2.99", CHROME, [url], [9]).lines()]) == {}
+    searchers = [Visit(f"192.0.2.{n}", CHROME, [url], [n]) for n in (98, 99)]
+    assert reasons(viewers(url) + log_of(searchers)) == {}
 
 
-def test_such_words_are_subjects_in_a_manual(reasons):
-    assert reasons(viewers("/docs/admin/delete")) == {}
+@pytest.mark.parametrize(
+    "once",
+    [
+        Visit("192.0.2.99", CHROME, ["/account/orders/48213"], [9]).lines(),
+        [line("/account/orders/48213", 9, "192.0.2.98", agent=CRAWLER)],
+    ],
+    ids=["a search referrer", "a crawler that is served the login form"],
+)
+def test_one_request_does_not_publish_a_record(reasons, once):
+    assert reasons(viewers("/account/orders/48213") + once) == {"/account/orders/48213": "personal"}
+
+
+def test_a_record_that_one_agent_opens_from_several_addresses(reasons):
+    phone = [(address, SAFARI) for address, _ in THREE]
+    assert reasons(viewers("/trips/55123", phone)) == {"/trips/55123": "few visitors"}
+    assert reasons(viewers("/trips/55123")) == {}
+
+
+@pytest.mark.parametrize("url", ["/s/Xk3pQ9vTz2", "/trips/55123", "/sms?to=%2B447700900123"])
+def test_a_link_that_was_only_sent_round(reasons, url):
+    visits = [Visit(*who, [url], [7]) for who in THREE]
+    lines = [one.replace(SEARCH, "-") for one in log_of(visits)]
+    assert reasons(lines) == {url: "unlinked"}
+
+
+def test_a_catalogue_may_have_random_ids(reasons):
+    lines = []
+    for n in range(6):
+        people = [(f"192.0.{n + 3}.{k}", THREE[k % 3][1]) for k in range(5)]
+        lines += viewers(f"/story/{n:08x}-1111-2222-3333-444455556666", people)
+    assert reasons(lines) == {}
+
+
+@pytest.mark.parametrize("url", ["/docs/admin/delete", "/wiki/Delete"])
+def test_such_words_are_subjects_in_a_manual(reasons, url):
+    assert reasons(viewers(url)) == {}
 
 
 @pytest.mark.parametrize("status", [302, 401, 403])
@@ -102,8 +141,10 @@ def test_a_template_whose_pages_each_have_their_own_visitor(reasons):
 
 
 def test_a_page_that_only_private_pages_lead_to(reasons):
-    lines = log_of(Visit(*who, ["/", "/admin/", "/pay-rises"], [7, 27, 47]) for who in THREE)
-    assert reasons(lines) == {"/admin/": "personal", "/pay-rises": "linked privately"}
+    pages = ["/", "/admin/", "/pay-rises", "/bonuses", "/pay-rises", PAGES[1]]
+    lines = log_of(Visit(*who, pages, range(7, 120, 20)) for who in THREE)
+    linked = dict.fromkeys(["/pay-rises", "/bonuses"], "linked privately")
+    assert reasons(lines) == {"/admin/": "personal", **linked}
 
 
 def test_a_forms_result_is_not_recommended(reasons):

@@ -46,8 +46,14 @@ _AGENT_WARNINGS = {
 class Sources:
     """Iterating opens each input once, in turn. Afterwards `seen.added` tells what was read."""
 
-    def __init__(self, inputs: Inputs, settings: LogSettings, skip: Iterable[Fingerprint]) -> None:
-        self.inputs = several(inputs)
+    def __init__(
+        self,
+        inputs: Inputs,
+        settings: LogSettings,
+        skip: Iterable[Fingerprint],
+        may_be_empty: bool = False,
+    ) -> None:
+        self.inputs, self.may_be_empty = several(inputs), may_be_empty
         self.settings, self.seen = settings, FingerprintIndex(skip)
         self._likely: LogFormat | None = None  # files that come together are mostly alike
         self._found_any = self._warned_of_agents = False
@@ -60,10 +66,10 @@ class Sources:
         yield from self._events()
         if not self._found_any:
             named = [str(one) for one in self.inputs if is_path(one)]
-            raise SemwumError(
-                f"{', '.join(named)[:300] or 'The input'} is empty, or "
-                "holds nothing to read. Give an access log or an event table."
-            )
+            cause = f"{', '.join(named)[:300] or 'The input'} is empty, or holds nothing to read."
+            if not self.may_be_empty:
+                raise SemwumError(f"{cause} Give an access log or an event table.")
+            notes.warning("%s", cause)
 
     def _blocks(self) -> Iterator[Block]:
         """The lines of all logs. Event tables are set aside."""

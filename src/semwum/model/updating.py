@@ -203,7 +203,7 @@ def _read_on(model: Model, inputs: Inputs, settings: LogSettings) -> Reading:
     )
     if read_again and not history.requests["time"].has_nulls():  # else repeats cannot be told
         known = ()
-    new, fingerprints = read_history(inputs, Job(settings), known)
+    new, fingerprints = read_history(inputs, Job(settings), known, may_be_empty=True)
     history = history.superseded_by(new.history, all_roles="keep_params" in changed)
     history = history.without(pl.col("address").is_in(new.excluded), "excluded address")
     if "since" in changed:

@@ -186,12 +186,12 @@ def read(
 
 
 def read_history(
-    inputs: Inputs, job: Job, skip: Iterable[Fingerprint] = ()
+    inputs: Inputs, job: Job, skip: Iterable[Fingerprint] = (), may_be_empty: bool = False
 ) -> tuple[Collected, list[Fingerprint]]:
     """The requests of some inputs, and the fingerprints of the files that were read whole."""
     settings = job.settings
     within(settings.since, settings.until, settings.date_order)  # a bad date fails before the work
-    sources = Sources(inputs, settings, skip)
+    sources = Sources(inputs, settings, skip, may_be_empty)
     collected = collect(job, sources)
     # The lines after `until` are still to be read.
     is_partial = settings.until and collected.history.dropped["outside period"]

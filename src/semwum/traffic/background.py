@@ -18,6 +18,9 @@ _AUTOMATIC_SHARE = 0.75  # of those requests, that look unchosen
 _OPENED_SHARE = 0.1  # of all its requests; with more, it is a page
 _RESCUING_SHARE = 0.3  # the same, for a URL that is not named like a page
 _TINY_BYTES = 256  # no page fits in fewer, on a site whose pages are ten times that
+_SOON = 20  # seconds within which a timer or a scroll makes a late call
+_STAYING_SHARE = 0.3  # of late calls, after which the visitor goes on from the page that made them
+_ALWAYS = 0.95  # as a share
 _NEVER_PAGES = ["probe", "site file"]
 
 
@@ -45,6 +48,10 @@ def judge_targets(served: pl.DataFrame, posts: pl.DataFrame, urls: pl.DataFrame)
     """
     described = urls.unique("target").select("target", "kind", "is_file", "as_page", *TEMPLATES)
     targets = _evidence(served).join(described, "target")
+    is_late_call = pl.any_horizontal(map(_is_late_call, ("target", "shape", "leaf")))
+    targets = targets.with_columns(
+        unchosen=pl.when(is_late_call).then("linked").otherwise("unchosen")
+    )
     for template in TEMPLATES:
         targets = targets.with_columns(_template_verdict(template).alias(f"by_{template}"))
     opened, linked, unchosen = pl.col("opened"), pl.col("linked"), pl.col("unchosen")
@@ -70,7 +77,41 @@ def judge_targets(served: pl.DataFrame, posts: pl.DataFrame, urls: pl.DataFrame)
         .then(rescued & is_article)
         .otherwise(rescued & ~kind.is_in(_NEVER_PAGES))
     )
-    return targets.with_columns(is_page=pl.col("as_page") | by_evidence.fill_null(False))
+    targets = targets.with_columns(is_page=by_evidence.fill_null(False))
+    is_frame = _is_frame(served, targets.filter("is_page")["target"])
+    return targets.with_columns(is_page=pl.col("as_page") | (pl.col("is_page") & ~is_frame))
+
+
+def _is_late_call(group: str) -> pl.Expr:
+    """Whether a group's URLs are never opened, and are fetched soon while visitors stay."""
+    linked = pl.sum("linked")
+    holds = pl.all_horizontal(
+        linked >= _ENOUGH_CLICKS,
+        pl.sum("soon") >= _AUTOMATIC_SHARE * linked,
+        pl.sum("stayed") >= _STAYING_SHARE * linked,
+        pl.sum("opened") == 0,
+    )
+    return holds.over(group, "kind") & ~pl.col("is_file")
+
+
+def _is_frame(served: pl.DataFrame, pages: pl.Series) -> pl.Expr:
+    """Whether a target always comes with a page and leads to none, whatever else it fetches."""
+    is_link = pl.col("target").is_in(pages.implode()) & (pl.col("came_from") != pl.col("target"))
+    leading = served.select("target", "came_from").filter(is_link)["came_from"].unique()
+    requests = pl.col("requests")
+    is_attached = (requests >= _ENOUGH_CLICKS) & (pl.col("attached") >= _ALWAYS * requests)
+    return is_attached & ~pl.col("target").is_in(leading.implode())
+
+
+def _follows_at_once() -> pl.Expr:
+    """Whether a request that names no earlier one comes within a second of another.
+
+    That tells nothing in a log where nobody pauses.
+    """
+    pause = pl.when(pl.col("visitor") == pl.col("visitor").shift()).then(pl.col("time").diff())
+    has_pauses = (pause > PROMPT).mean() >= 1 - _AUTOMATIC_SHARE
+    is_other = pl.col("target") != pl.col("target").shift()
+    return (pause <= 1) & pl.col("parent").is_null() & is_other & has_pauses
 
 
 def _evidence(served: pl.DataFrame) -> pl.DataFrame:
@@ -92,6 +133,9 @@ def _evidence(served: pl.DataFrame) -> pl.DataFrame:
         linked=is_linked & ~is_announced.fill_null(False),
         unchosen=is_linked & (pl.col("prompt") | stayed | is_tiny) & ~was_opened(),
         searched=pl.col("referrer_kind") == "search",
+        soon=is_linked & (pl.col("delay") <= _SOON),
+        stayed="stayed",
+        attached=(pl.col("prompt") | _follows_at_once()) & ~is_announced.fill_null(False),
         announced=is_announced,  # as a page, by a header or a framework
     )
     signs = signs.with_columns(pl.col("unchosen") & pl.col("linked"))

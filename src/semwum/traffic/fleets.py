@@ -11,9 +11,9 @@ from semwum.traffic.addresses import ADDRESSES_A_NETWORK
 _SIZE = 20  # visitors in a fleet, at the least
 _IDLE_SHARE = 2 / 3  # of a group's arrivals from a search, where people load assets
 _IDLE_LEAD = 4  # and so many times the share of people who load none
-_ACTIVITY = 1 / 20  # of the links that as many other visitors would follow
+_ACTIVITY = 1 / 50  # of the links that as many other visitors would follow
 _LARGE = 100  # visitors with one agent
-_FOLDER_PAGES = 10  # since one popular page may well be read and left
+_MANY_PAGES = 10  # since one popular page may well be read and left
 _NETWORK = pl.col("address") // ADDRESSES_A_NETWORK
 
 
@@ -43,7 +43,8 @@ def in_fleet_by_links() -> pl.Expr:
     # or mostly take pages at which no reader arrives.
     is_most = is_counted.sum().over("agent") >= pl.max_horizontal(is_counted.sum() / 2, _LARGE)
     is_unread = ~pl.col("target").is_in(pl.col("target").filter(is_active).implode())
-    by_agent = is_inactive(pl.col("agent")) & (is_most | (is_unread.mean().over("agent") >= 0.5))
-    has_many_pages = pl.col("target").n_unique().over("folder") >= _FOLDER_PAGES
-    by_folder = is_inactive(pl.col("folder")) & has_many_pages
+    has_many_pages = pl.col("target").n_unique() >= _MANY_PAGES
+    takes_unread = (has_many_pages & (is_unread.mean() >= 0.5)).over("agent")
+    by_agent = is_inactive(pl.col("agent")) & (is_most | takes_unread)
+    by_folder = is_inactive(pl.col("folder")) & has_many_pages.over("folder")
     return (by_agent | is_inactive(_NETWORK) | by_folder) & (is_active.sum() >= _SIZE)

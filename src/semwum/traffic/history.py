@@ -86,14 +86,14 @@ class History:
                 )
             ).to_series()
 
-        is_found = pl.lit(moments(self).is_in(moments(new).implode())).fill_null(False)
-        unwanted = is_converted & is_found.all().over("visitor")
+        rows = self.requests.with_columns(found=moments(self).is_in(moments(new).implode()))
+        unwanted = is_converted & pl.col("found").fill_null(False).all().over("visitor")
         if all_roles:
             again = moments(self, "address", "agent").is_in(
                 moments(new, "address", "agent").implode()
             )
             unwanted |= ~is_converted & pl.lit(again)
-        found = self.requests.select(unwanted.fill_null(False)).to_series()
+        found = rows.select(unwanted.fill_null(False)).to_series()
         return replace(
             self,
             requests=self.requests.filter(~found),

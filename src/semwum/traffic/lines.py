@@ -44,6 +44,7 @@ from semwum.urls import MAX_URL_BYTES, covered
 
 _NAVIGATIONS = ["document", "iframe", "frame", "fencedframe", "empty"]  # values of Sec-Fetch-Dest
 _STYLESHEET = r"(?i)\.css(?:\?|$)"
+_EXTENSION = r"^[^?]*\.\w+(?:\?|$)"
 _ICON = r"/(?:favicon|apple-touch-icon)"  # fetched for whatever a tab shows, even JSON
 _VISITOR_COLUMNS = ["visitor", "address", "agent", "client", "network", "time", "offset", "order"]
 _REFERRER_COLUMNS = ["referrer_kind", "referrer_host", "referrer"]
@@ -116,6 +117,7 @@ def _with_urls(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.D
             is_data=pages.is_not_null(),
             is_named_asset=is_asset,
             is_stylesheet=logged.str.contains(_STYLESHEET),
+            has_extension=logged.str.contains(_EXTENSION),
             is_icon=logged.str.contains(_ICON),
         )
 
@@ -150,9 +152,15 @@ def _spellings(urls: pl.Series, is_asset: pl.Series | bool) -> pl.DataFrame:
 
 def _reason(lines: pl.DataFrame, settings: LogSettings) -> pl.Expr:
     """Why a line is surely no page view, or null."""
-    # Whatever has a style sheet is a page, even `/packages/chart.js`.
-    styled = lines.lazy().filter("is_stylesheet").select("referrer").unique().collect().to_series()
-    may_be_page = pl.col("url").is_in(styled.implode()) & ~pl.col("is_stylesheet")
+
+    def is_referrer_of(chosen: pl.Expr) -> pl.Expr:
+        referrers = lines.lazy().filter(chosen).select("referrer").unique().collect().to_series()
+        return pl.col("url").is_in(referrers.implode())
+
+    # Whatever has a style sheet may be a page, even `/packages/chart.js`. So may `/images/gallery`
+    # if it leads to one.
+    may_be_page = is_referrer_of(pl.col("is_stylesheet")) & ~pl.col("is_stylesheet")
+    may_be_page |= is_referrer_of(~pl.col("is_named_asset")) & ~pl.col("has_extension")
     is_html = pl.col("type").str.starts_with("text/html") & (pl.col("status") == 200)
     by_name = pl.col("is_named_asset") & ~may_be_page & ~is_html.fill_null(False)
     by_header = is_other_content() | ~pl.col("destination").is_in(_NAVIGATIONS)

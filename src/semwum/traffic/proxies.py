@@ -41,6 +41,8 @@ def behind_proxies(views: pl.DataFrame) -> pl.Series:
     is_cdn = (pl.col("network") == "CDN") | _NETWORK.is_in(
         _cdn_networks(views, addresses).implode()
     )
+    if _is_scattered(views):
+        _refuse_if_most(addresses, addresses)
     is_private, count = pl.col("network") == "private", pl.col("visitors")
     is_shared = count >= pl.when(is_private).then(_SHARING["private"]).otherwise(_SHARING["public"])
     if len(addresses) <= _FEW_ADDRESSES:  # then it takes less to tell, and agents may be missing
@@ -83,6 +85,22 @@ def _cdn_networks(views: pl.DataFrame, addresses: pl.DataFrame) -> pl.Series:
     shares = changes.group_by("network_hash").agg(pl.mean("new_agent", "new_address", "orphan"))
     is_mixed = (pl.col("new_agent") >= _AGENT_CHANGES) | (pl.col("orphan") >= _ORPHANS)
     return shares.filter(is_mixed, pl.col("new_address") >= _ADDRESS_CHANGES)["network_hash"]
+
+
+def _is_scattered(views: pl.DataFrame) -> bool:
+    """Whether each request of a visit comes from another address, in whatever network.
+
+    Then a link's referrer is what its agent last fetched, though its visitor never did.
+    """
+    is_link = views["referrer_kind"] == "link"
+    if is_link.sum() < _ENOUGH_VIEWS or views["parent"].count() > is_link.sum() / 10:
+        return False
+    steps = views.select("address", "agent", "time", "url", "home", "referrer", link=is_link)
+    follows = (pl.col("referrer") == pl.col("url").shift()) & (pl.col("time").diff() <= _RECENT)
+    follows &= pl.col("address") != pl.col("address").shift()
+    is_telling = pl.col("link") & ~pl.col("home").shift()  # any site's `/` may be the referrer
+    agents = steps.sort("time").group_by("agent").agg(share=follows.filter(is_telling).mean())
+    return bool(agents.select(pl.mean("share") >= _ADDRESS_CHANGES).item())
 
 
 def _refuse_if_most(proxies: pl.DataFrame, addresses: pl.DataFrame) -> None:

@@ -14,7 +14,7 @@ import polars as pl
 from semwum.columns import digests
 from semwum.logs import LogSettings
 from semwum.traffic.kinds import KIND, is_document, is_probe
-from semwum.traffic.purposes import looks_like_action, looks_personal
+from semwum.traffic.purposes import looks_like_action, looks_like_record, looks_personal
 from semwum.urls import (
     covered,
     holds_email_address,
@@ -35,6 +35,7 @@ _FLAGS = [
     "is_file",  # a page that loads nothing, such as a PDF
     "personal",  # named like an account's or the staff's page
     "action",  # named like something that is done
+    "record",  # named by an id or a query
     "secret",  # it holds a token or an e-mail address
     "email",
 ]
@@ -72,6 +73,7 @@ def describe_urls(urls: pl.Series, kinds: pl.Series, settings: LogSettings) -> p
         is_file=is_document(text),
         personal=looks_personal(path),
         action=looks_like_action(path),
+        record=looks_like_record(path),
         **dict.fromkeys(GLOB_FLAGS, False),
     )
     return table.hstack(_secrets(table["text"])).select(URLS.names())
