@@ -76,7 +76,10 @@ def _on_prefetched_link(requests: pl.DataFrame) -> pl.Expr:
     """Whether a request is prompt, along a link that its browser nearly always fetches so."""
     link, prompt = pl.struct("came_from", "target", "client").hash(), pl.col("bare_and_prompt")
     by_link = requests.filter(prompt).group_by(link=link)
-    links = by_link.agg(visitors=pl.n_unique("visitor"), at_once=pl.sum("bare_at_once"))
+    links = by_link.agg(
+        pl.sum("stayed"), visitors=pl.n_unique("visitor"), at_once=pl.sum("bare_at_once")
+    )
+    links = links.filter(pl.col("at_once") + pl.col("stayed") > 0)  # else they may be quick clicks
     is_sure = pl.min_horizontal("visitors", "at_once") >= 2  # two suffice if both came at once
     if (repeated := links.filter((pl.col("visitors") >= _REPEATS) | is_sure)["link"]).is_empty():
         return pl.lit(False)
