@@ -86,9 +86,10 @@ def test_concepts_agree_with_the_profiles(example_model):
 
 
 def test_views_are_counted_up_the_tree():
-    found = analysis.concept_views(model_of([["/a/", "/a/1", "/a/1", "/b"]] * 3 + [["/a/mine"]]))
-    views = {label.rstrip("/"): row for label, *row in found["label", "views", "own_views"].rows()}
-    assert views == {"": [13, 0], "/a": [10, 3], "/a/1": [6, 6], "/b": [3, 3]}
+    paths = [["/tea/", "/tea/green/1", "/tea/green/2", "/jam"]] * 3 + [["/tea/mine"]]
+    found = analysis.concept_views(model_of(paths))
+    views = {label: row for label, *row in found["label", "views", "own_views"].rows()}
+    assert views == {"Whole site": [13, 3], "Tea": [10, 3], "Green": [6, 6]}
 
 
 def test_a_path_is_the_common_one_without_reloads():
@@ -111,8 +112,9 @@ def test_paths_are_counted_as_a_plain_search_counts_them(paths):
         assert sessions == sum("".join(pages).replace("/", "") in move for move in moves) >= 3
 
 
-DETOUR = [["/a/1", "/", "/b/1"]] * 10
-OTHERS = [["/a/1"], ["/b/1"]] * 3 + [["/c/1", "/c/2"], ["/d/1", "/d/2"]] * 100
+DETOUR = [["/tea/1", "/", "/jam/1"]] * 10
+OTHERS = [["/tea/1"], ["/tea/2"], ["/jam/1"], ["/jam/2"]] * 3
+OTHERS += [["/c/1", "/c/2"], ["/d/1", "/d/2"]] * 100
 
 
 def test_the_habit_of_two_people_is_no_path_flow_or_link():
@@ -122,8 +124,8 @@ def test_the_habit_of_two_people_is_no_path_flow_or_link():
         visitors[: len(DETOUR)] %= people
         habit = regrouped(model, groups, visitors=visitors)
         assert (1 in analysis.profile_paths(habit)["profile"]) == shown
-        assert ("/a/" in analysis.flows(habit)["concept"]) == shown
-        assert (["/", "/b/1"] in analysis.page_paths(habit, "/a/1")["pages"].to_list()) == shown
+        assert ("Tea" in analysis.flows(habit)["concept"]) == shown
+        assert (["/", "/jam/1"] in analysis.page_paths(habit, "/tea/1")["pages"].to_list()) == shown
         assert shown or analysis.links(habit).is_empty()
 
 

@@ -168,12 +168,12 @@ def test_concepts_without_audience(ask):
 
 
 def test_url_folders_are_listed_only_for_want_of_concepts():
-    paths = [["/a/1", "/a/2", "/a/3"]] * 200 + [["/a/1", "/a/2", "/a/3", "/b/1", "/b/2"]] * 3
+    paths = [["/a/1", "/a/2", "/a/3"]] * 200 + [["/a/1", "/a/2", "/a/3", "/jam/1", "/jam/2"]] * 3
     site = make_hierarchy(
         {"urn:x:a": "A", "urn:x:c": "C"}, claims=[("/c", "urn:x:c")], patterns=[("/a/*", "urn:x:a")]
     )
     one_profile = Settings(rfsc=RfscSettings(max_profiles=1))
-    for hierarchy, expected in ((site, ["C"]), (None, ["/b/"])):
+    for hierarchy, expected in ((site, ["C"]), (None, ["Jam"])):
         model = fit(Sessions.of(paths), hierarchy, one_profile, blend=False)
         rows = query_graph(model).query("concepts-without-audience").rows
         assert [row[0] for row in rows] == expected

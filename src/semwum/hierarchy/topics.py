@@ -153,7 +153,8 @@ def _sections(
     for page, path in paths.items():
         for end in range(1, len(path) + 1):
             below[path[:end]].append(page)
-    total, sections = sum(map(bool, paths.values())), dict[TopicPath, TopicPath]({(): ()})
+    total = sum(bool(one.identity) for one in words.values())  # all but the home page
+    sections: dict[TopicPath, TopicPath] = {(): ()}
     for path, pages in below.items():  # parents come first
         if len({words[page].identity for page in pages}) < 2:
             continue
