@@ -92,7 +92,7 @@ def sources(
     from semwum import analysis
 
     found = analysis.sources(semwum.load(model), by and by.value, where or ())
-    _show(found, top, as_json, "There is no session.", split=bool(by))
+    _show(found, top, as_json, "There is no session.", split=found.columns[0] != "channel")
 
 
 @questions.command()

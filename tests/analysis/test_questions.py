@@ -74,6 +74,8 @@ def test_sources(cli, file, model):
     found = cli("analyze", "sources", file, "--json").json
     counts = {(row["channel"], row["source"]): row["sessions"] for row in found}
     assert counts == Counter(visit.origin for visit in VISITS)
+    channels = analysis.sources(model, by="channel")["channel", "sessions"].rows()
+    assert dict(channels) == Counter(visit.origin[0] for visit in VISITS)
     spring = analysis.sources(model, by="campaign").filter(
         pl.col("sessions") > 0, campaign="spring"
     )

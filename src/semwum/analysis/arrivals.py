@@ -32,7 +32,8 @@ def sources(model: Model, by: str | None = None, where: Where = ()) -> pl.DataFr
     polars.DataFrame
         A row for each `channel` and `source`, with the most `sessions` first, and their `share`,
         `bounce_rate` and `views_per_session`. A source is a host or a `utm_source`. It is null for
-        direct visits, and `(other)` for all those that fewer than three people came from.
+        direct visits, and `(other)` for all those that fewer than three people came from. By
+        channel, there is a row for each channel alone.
 
     Examples
     --------
@@ -44,10 +45,9 @@ def sources(model: Model, by: str | None = None, where: Where = ()) -> pl.DataFr
     sessions = model.sessions
     rows = arrivals(model, "source").drop("device", "campaign").with_row_index("session")
     rows = rows.with_columns(bounce=bounces(sessions), views=sessions.lengths)
-    if by in ("channel", "source"):
-        raise SemwumError(f"Each row has one {by} already. Give `by=` another facet.")
     figures = {"bounce_rate": pl.mean("bounce"), "views_per_session": pl.mean("views")}
-    return Segments.of(model, by, where).count(rows, ["channel", "source"], figures)
+    keys = ["channel"] if by == "channel" else ["channel", "source"]
+    return Segments.of(model, None if by in keys else by, where).count(rows, keys, figures)
 
 
 @analysis

@@ -164,7 +164,7 @@ class Segments:
         sessions = pl.col("sessions").fill_null(0).cast(pl.Int64)
         return counts.sort("group", -sessions, *keys, nulls_last=True).select(
             *[pl.lit(self.names).gather(pl.col("group")).alias(self.by)] if self.by else [],
-            *(key for key in keys if key != self.by),
+            *keys,
             *(
                 pl.col(name).fill_null(0).cast(pl.Int64) if kind.is_integer() else name
                 for name, kind in counts.select(*figures).schema.items()

@@ -93,7 +93,7 @@ def _channels(answers: Answers, links: PageLinks) -> Iterator[Finding]:
             f"“{links.title(page['page'])}”.",
             f"{percent(page['bounce_rate'])} of them go no further.",
             "entries",
-            f"Treat {page['page']} as a front page: keep it current, and say where to go next.",
+            "Treat it as a front page: keep it current, and say where to go next.",
         )
 
 
