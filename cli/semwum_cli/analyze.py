@@ -129,7 +129,9 @@ def flows(
         _show(found, top, as_json, "No three people took the same path.", split=True)
     else:
         found = analysis.flows(mined, by and by.value, where or (), level)
-        nothing = "No three people went from one section to the same other. Try `level=3`."
+        nothing = (
+            "No three people went from one section to the same other. Try `level=3`, or a PAGE."
+        )
         _show(found, top, as_json, nothing, split=bool(by))
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from importlib.resources import files
 
+import polars as pl
 import pyshacl
 import pytest
 import rdflib
@@ -168,9 +169,13 @@ def test_concepts_without_audience(ask):
 
 
 def test_url_folders_are_listed_only_for_want_of_concepts():
-    paths = [["/a/1", "/a/2", "/a/3"]] * 200 + [["/a/1", "/a/2", "/a/3", "/jam/1", "/jam/2"]] * 3
+    paths = [["/tea/1", "/tea/2", "/tea/3"]] * 200 + [
+        ["/tea/1", "/tea/2", "/tea/3", "/jam/1", "/jam/2"]
+    ] * 3
     site = make_hierarchy(
-        {"urn:x:a": "A", "urn:x:c": "C"}, claims=[("/c", "urn:x:c")], patterns=[("/a/*", "urn:x:a")]
+        {"urn:x:a": "A", "urn:x:c": "C"},
+        claims=[("/c", "urn:x:c")],
+        patterns=[("/tea/*", "urn:x:a")],
     )
     one_profile = Settings(rfsc=RfscSettings(max_profiles=1))
     for hierarchy, expected in ((site, ["C"]), (None, ["Jam"])):
@@ -180,8 +185,10 @@ def test_url_folders_are_listed_only_for_want_of_concepts():
 
 
 def test_transitions(ask, example_model):
+    root = example_model.hierarchy.labels[0]
     for where, given in (((), {}), ("profile=2", {"profile": "2"})):
         flows = analysis.flows(example_model, where=where)["concept", "target", "sessions"]
+        flows = flows.with_columns(pl.col(pl.String).replace("(top level)", root))
         assert set(ask("transitions", **given)) == set(flows.rows()) != set()
 
 

@@ -39,7 +39,7 @@ def sources(model: Model, by: str | None = None, where: Where = ()) -> pl.DataFr
     --------
     >>> import semwum
     >>> from semwum.analysis import sources
-    >>> "search" in sources(semwum.load("site.semwum"))["channel"]
+    >>> "campaign" in sources(semwum.load("site.semwum"))["channel"]
     True
     """
     sessions = model.sessions

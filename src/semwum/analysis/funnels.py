@@ -87,8 +87,8 @@ def goal_exits(model: Model, steps: str | Sequence[str], where: Where = ()) -> p
     --------
     >>> import semwum
     >>> from semwum.analysis import goal_exits
-    >>> goal_exits(semwum.load("site.semwum"), ["/", "/admissions/**"])["passed"].unique().to_list()
-    [0, 1]
+    >>> goal_exits(semwum.load("site.semwum"), ["/", "/admissions/**"]).columns
+    ['passed', 'page', 'sessions', 'share']
     """
     sessions, funnel = model.sessions, _Funnel.of(model, steps)
     lasts = sessions.views[sessions.offsets[1:] - 1]
