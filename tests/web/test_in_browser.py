@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import semwum
+from semwum.hierarchy import make_hierarchy
 from semwum.web.report import write_report
 from semwum.web.widget import write_widget
 
@@ -108,7 +109,13 @@ def test_every_large_box_of_the_map_has_a_name(page, example_model, tmp_path):
 
 
 def test_markup_in_urls_stays_text_in_the_report(page, odd_model, tmp_path):
-    write_report(odd_model, path := tmp_path / "report.html", quality=False)
+    events = odd_model.to_frame().select("session", "page")
+    site = make_hierarchy({"urn:x:all": "All"})  # it claims no page, so all hang by their URLs
+    write_report(
+        semwum.mine(events, hierarchy=site, blend=False),
+        path := tmp_path / "report.html",
+        quality=False,
+    )
     open_offline(page, path)
     expect(page.locator("#profiles")).to_contain_text("<img src=x onerror=alert(1)>")
     page.locator(".level:visible .rows").get_by_text("shop/").click()
