@@ -93,8 +93,9 @@ def test_the_few_that_a_cdn_hides_make_no_false_sessions(read):
     assert dropped(audit)["proxy"] == sum(len(v.pages) for v in VISITS[:25])
 
 
-def test_one_network_of_real_visitors_is_no_cdn(read):
-    campus = [replace(v, address=f"203.0.113.{n % 60}") for n, v in enumerate(VISITS)]
+@pytest.mark.parametrize("network", ["203.0.113.", "2001:db8::"])
+def test_one_network_of_real_visitors_is_no_cdn(read, network):
+    campus = [replace(v, address=f"{network}{n % 60}") for n, v in enumerate(VISITS)]
     assert paths(read(log_of(campus))[0]) == truth(campus)
 
 

@@ -17,6 +17,7 @@ _RECENT = 600  # seconds
 _ORPHANS = 0.7  # of its links, whose referrer this visitor never fetched
 _SHARING = {"private": 4, "public": 10}  # visitors at one address, from which it is a proxy's
 _FEW_ADDRESSES, _BUSY_VIEWS = 4, 200  # in a log of so few, so busy an address is one too
+_AGENT_HASHES = 2**12
 _NETWORK = (pl.col("address") // ADDRESSES_A_NETWORK).alias("network_hash")
 
 
@@ -34,6 +35,7 @@ def behind_proxies(views: pl.DataFrame) -> pl.Series:
         .agg(
             pl.sum("views"),
             visitors=pl.len(),
+            agents=pl.n_unique("agent"),
             with_agent=pl.count("client"),
             loads=pl.col("visitor_loads").sum(),
         )
@@ -49,6 +51,8 @@ def behind_proxies(views: pl.DataFrame) -> pl.Series:
         is_shared |= (pl.col("views") >= _BUSY_VIEWS) & (
             is_private | (count >= 3) | (pl.col("with_agent") == 0)
         )
+    # Where visitors outnumber agents, they have addresses of their own in one IPv6 /64.
+    is_shared &= 2 * pl.col("agents") >= count.clip(upper_bound=_AGENT_HASHES)
     # A scraper also changes its agent, but unlike the site's readers it loads no assets.
     if addresses.filter(~is_shared, ~is_cdn)["loads"].sum() >= _ENOUGH_VIEWS / 3:
         is_real = pl.col("loads").sum().over(_NETWORK) > 0
