@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import zipfile
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -102,6 +103,15 @@ def test_every_format_so_far_opens_whole(path):
         stored, fresh = (m.recommend(visit)[0] for m in (model, replace(model, blend=None)))
         assert stored.score == pytest.approx(fresh.score, abs=1e-3)
     assert semwum.update(model, FORMATS / "events.csv")[1].sessions_added == 0
+
+
+def test_format_1_obeys_the_privacy_rule(tmp_path):
+    """Format 1 named all five pages of these six synthetic sessions."""
+    model = semwum.load(FORMATS / "private" / "1.semwum")
+    assert (len(model.sessions), len(model.sessions.views)) == (6, 30)
+    assert {r.page for r in model.recommend([], top=9)} == {"/tea/", "/tea/green"}
+    model.save(tmp_path / "m")
+    assert not re.search(b"48213|example.org", (tmp_path / "m").read_bytes())
 
 
 def test_a_newer_format_is_refused(tmp_path):

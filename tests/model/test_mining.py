@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import polars as pl
 import pytest
 
@@ -114,6 +116,12 @@ def test_the_model_never_replaces_its_input(cli, tmp_path):
 def test_a_bad_request_is_explained(cli, model_file, arguments, cause):
     outcome = cli("recommend", model_file, "/courses/", *arguments)
     assert outcome.status == 1 and cause in outcome.err
+
+
+def test_mine_names_the_audiences(cli, tmp_path):
+    table = Path(__file__).with_name("formats") / "events.csv"
+    shown = cli("mine", table, "-o", tmp_path / "m.semwum").out
+    assert shown.splitlines()[-1].split() == ["2", "Bikes", "50.0%"]
 
 
 def test_a_url_cannot_steer_the_terminal(cli, tmp_path):

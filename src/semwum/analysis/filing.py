@@ -10,7 +10,8 @@ from semwum.analysis.significance import binomial_tail, discoveries
 from semwum.arrays import TINY, Ints, largest, scaled, unit_rows
 from semwum.hierarchy import ROOT
 from semwum.model import Model, page_steps, sections
-from semwum.sessions import MIN_VISITORS, Sessions
+from semwum.sessions import Sessions
+from semwum.traffic import MIN_VISITORS
 
 MAX_PAGES, MAX_SESSIONS = 4_000, 200_000  # the most visited, and the latest
 MIN_SECTION_PAGES = 3

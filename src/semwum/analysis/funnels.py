@@ -14,7 +14,7 @@ from semwum.arguments import strings
 from semwum.arrays import Ints, Mask, first_places
 from semwum.errors import SemwumError
 from semwum.model import Model
-from semwum.sessions import MIN_VISITORS
+from semwum.traffic import MIN_VISITORS
 
 
 @analysis

@@ -8,7 +8,7 @@ from semwum.analysis.registry import analysis
 from semwum.analysis.segments import Segments, Where, chosen_sessions
 from semwum.errors import SemwumError
 from semwum.model import Model, concept_steps
-from semwum.sessions import MIN_VISITORS
+from semwum.traffic import MIN_VISITORS
 
 _OUTSIDE = -1  # before a session's first view, or after its last
 

@@ -6,7 +6,8 @@ import polars as pl
 from semwum.analysis.registry import analysis
 from semwum.arrays import Ints
 from semwum.model import Model
-from semwum.sessions import MIN_VISITORS, Sessions
+from semwum.sessions import Sessions
+from semwum.traffic import MIN_VISITORS
 
 MAX_LENGTH = 4
 MIN_FOLLOWING = 0.2  # a path grows by a page only if this share of its sessions go that way,

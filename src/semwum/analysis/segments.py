@@ -13,7 +13,7 @@ from semwum.arguments import strings
 from semwum.arrays import Mask
 from semwum.errors import SemwumError
 from semwum.model import Model, periods, sections
-from semwum.sessions import MIN_VISITORS
+from semwum.traffic import MIN_VISITORS
 from semwum.wording import folded
 
 Where = str | Sequence[str]

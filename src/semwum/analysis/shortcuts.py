@@ -12,7 +12,8 @@ from semwum.analysis.segments import Where, chosen_sessions
 from semwum.analysis.significance import MAX_P_VALUE, binomial_tail
 from semwum.arrays import TINY, Floats, Ints, Mask, first_places, largest
 from semwum.model import Model, page_steps, sections
-from semwum.sessions import MIN_VISITORS, UNKNOWN, Sessions
+from semwum.sessions import UNKNOWN, Sessions
+from semwum.traffic import MIN_VISITORS
 
 MAX_PAGES = 1_000  # only the most viewed are paired
 MAX_STEPS = 6  # of a trip from one to the other

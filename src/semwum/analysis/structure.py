@@ -15,7 +15,7 @@ from semwum.arrays import TINY, Floats, Ints, Mask, columns_of, largest, scaled
 from semwum.hierarchy import ROOT, Hierarchy, url_tree
 from semwum.model import Model, page_steps, sections
 from semwum.profiles import DisplayNames
-from semwum.sessions import MIN_VISITORS
+from semwum.traffic import MIN_VISITORS
 from semwum.wording import counted
 
 MAX_CONCEPTS, MAX_SPLIT_PAGES = 300, 150  # the most viewed

@@ -13,8 +13,9 @@ from semwum.errors import SemwumError
 from semwum.inputs import Input, Inputs
 from semwum.logs import LogSettings, is_log
 from semwum.progress import notes
-from semwum.sessions import MIN_VISITORS, UNKNOWN
+from semwum.sessions import UNKNOWN
 from semwum.tables import read_table
+from semwum.traffic import MIN_VISITORS
 from semwum.wording import folded
 
 

@@ -27,7 +27,7 @@ from semwum.rdf import (
     to_quads,
     valid_iri,
 )
-from semwum.sessions import MIN_VISITORS
+from semwum.traffic import MIN_VISITORS
 
 CARES_MIN_KL_TERM = 0.05  # a profile cares about a concept if weight * ln(lift) reaches this,
 CARES_MIN_WEIGHT = 0.5  # or if the weight alone reaches this, at no less than the site's

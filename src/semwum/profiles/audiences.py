@@ -1,4 +1,8 @@
-"""From sessions to profiles: RFSC's clusters start a mixture, whose groups are then described."""
+"""From sessions to profiles: RFSC's clusters start a mixture, whose groups are then described.
+
+A *cluster* is RFSC's, around one prototype session. A *group* is a component of the mixture, or the
+short sessions with one landing. A *profile* is a group with its pages, concepts and label.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace

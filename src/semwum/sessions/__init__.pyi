@@ -14,5 +14,4 @@ from .splits import split_by_time as split_by_time
 from .splits import unobserved as unobserved
 from .visit import MAX_VIEWS as MAX_VIEWS
 from .visit import Visit as Visit
-from .weighted import MIN_VISITORS as MIN_VISITORS
 from .weighted import Sessions as Sessions
