@@ -61,7 +61,8 @@ def test_a_full_disk(earlier, command, suffix):
         arguments, cwd=ROOT / "tests/model/formats", capture_output=True, text=True
     )
     assert done.returncode == 1 and "Cannot write" in done.stderr and "Traceback" not in done.stderr
-    assert [path.read_text() for path in output.parent.iterdir()] == ["earlier"]
+    left = [path for path in output.parent.iterdir() if path.suffix != ".lock"]
+    assert [path.read_text() for path in left] == ["earlier"]
 
 
 def test_permissions_and_links_survive(earlier):

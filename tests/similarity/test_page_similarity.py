@@ -184,7 +184,7 @@ def test_a_measure_from_an_installed_package(tmp_path, monkeypatch, clean_regist
 def test_names_are_checked(clean_registries):
     page_similarities.register("mine", page_similarities["lin"])
     assert compare_pages(ontology(), "mine", "/profile", "/apply")[0] == 0
-    with pytest.raises(SemwumError, match="lin, mine, nasraoui, sesm, url"):
+    with pytest.raises(SemwumError, match="lin, mine, nasraoui, sesm, text, url"):
         page_similarity("resnik", ontology())
     with pytest.raises(SemwumError, match="built in"):
         session_similarities.register("wss", None)

@@ -95,7 +95,7 @@ class Crawl:
         earlier: Site | None = None,
     ) -> None:
         if max_pages < 1 or not 0 <= (delay or 0) <= MAX_DELAY:
-            raise SemwumError(f"`max_pages=` must be 1 or more, and `delay=` 0 to {MAX_DELAY}.")
+            raise SemwumError(f"Give `max_pages=` 1 or more, and `delay=` from 0 to {MAX_DELAY}.")
         self.host, self.max_pages = Host(start, delay), max_pages
         self.log, self.earlier = log or LogEvidence(), earlier or Site.of([])
         self.start = self.host.address(start, "") or start
