@@ -19,7 +19,7 @@ from semwum.hierarchy import (
 
 WIDTH = 40
 HOME_PAGE = "Home page"
-_ENDING = re.compile(r"(/index|/default)?\.([sx]?html?|php\d?|aspx?|jsp|cfm|cgi|do|pdf|txt|md)$")
+_ENDING = re.compile(r"(/index|/default)?\.([sx]?html?|php\d?|aspx?|jsp|cfm|cgi|pl|do|pdf|txt|md)$")
 
 
 class DisplayNames:
