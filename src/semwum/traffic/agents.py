@@ -20,7 +20,7 @@ _SEARCH_CRAWLER = (
     r"(?i)googlebot|bingbot|msnbot|yandexbot|baiduspider|duckduckbot|applebot|yahoo! slurp"
     r"|seznambot|sogou|yeti/|qwant|petalbot"
 )
-_AGENT_VALUES = 2**12
+AGENT_HASHES = 2**12
 
 
 def describe_agents(agents: pl.DataFrame) -> pl.DataFrame:
@@ -49,7 +49,7 @@ def describe_agents(agents: pl.DataFrame) -> pl.DataFrame:
     digest = digests(agent.replace("-", ""))
     return pl.select(
         agent_digest=digest,
-        agent_hash=(digest % _AGENT_VALUES).cast(pl.UInt16),
+        agent_hash=(digest % AGENT_HASHES).cast(pl.UInt16),
         client=first_of(kinds, CLIENT),
         device=first_of(devices, DEVICE),
     )

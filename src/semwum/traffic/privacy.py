@@ -30,7 +30,8 @@ _OWN_SHARE = 0.8
 _CATALOGUE = 5  # pages in a template, to each of which so many people followed a link
 _COINCIDENCE = 0.005  # the chance below which viewers with one agent are one person
 _RECORD_COINCIDENCE = 0.25  # the same, for a record
-_SEARCHED_SHARE = {1: 0.2, 2: 0.02}  # of a page's people, that so many searchers must be
+_SEARCHERS_SHARE = 0.02  # of a page's people, that two or more arrivals from a search must be
+_ONE_SEARCHER_SHARE = 0.2  # the same, for a single arrival
 _AFTER_FORM_SHARE = 0.6
 _FLAGS = ("email", "secret", "personal", "action", "record", "allowed", "as_page")
 
@@ -47,17 +48,17 @@ def judge_pages(views: pl.DataFrame, responses: pl.DataFrame, urls: pl.DataFrame
     indexed, from_tables = crawled | (searched > 0), pl.col("from_tables")
     is_record = pl.col("record") | pl.col("secret")
     # A browser may send a search engine as the referrer of any page, so one arrival proves little.
-    is_sought = (searched >= 2) & (searched >= _SEARCHED_SHARE[2] * people)
-    is_sought |= ~is_record & (searched >= _SEARCHED_SHARE[1] * people) & (pl.col("denied") == 0)
+    is_searched = (searched >= 2) & (searched >= _SEARCHERS_SHARE * people)
+    is_searched |= ~is_record & (searched >= _ONE_SEARCHER_SHARE * people) & (pl.col("denied") == 0)
 
     def is_closed(group: str) -> pl.Expr:
         denied, asked = pl.sum("denied"), pl.sum("denied") + pl.sum("people")
-        is_open = (crawled | is_sought).any() | (pl.sum("served_robot") >= denied)
+        is_open = (crawled | is_searched).any() | (pl.sum("served_robot") >= denied)
         return ((denied >= _DENIED_SHARE * asked) & ~is_open).over(group)
 
     # Ids that look like tokens may name the items of a catalogue, which many people view.
     is_catalogue = pl.any_horizontal(
-        ((crawled | is_sought).mean() >= 0.5).over("shape"),
+        ((crawled | is_searched).mean() >= 0.5).over("shape"),
         (from_tables.all() & ((people >= MIN_VISITORS).sum() >= _CATALOGUE)).over("shape"),
         ((pl.col("linked") >= _CATALOGUE).sum() >= _CATALOGUE).over("shape")
         & (pl.col("linked") >= MIN_VISITORS),
@@ -75,8 +76,8 @@ def judge_pages(views: pl.DataFrame, responses: pl.DataFrame, urls: pl.DataFrame
         "e-mail address": pl.col("email"),
         "behind a login": pl.any_horizontal(map(is_closed, ("page", "shape", "folder"))),
         # A crawler that asks for someone's record may be served the login form.
-        "personal": pl.col("personal") & ~(is_sought | (crawled & ~is_record)),
-        "secret": pl.col("secret") & ~(crawled | is_sought | is_catalogue | is_linked_for_all),
+        "personal": pl.col("personal") & ~(is_searched | (crawled & ~is_record)),
+        "secret": pl.col("secret") & ~(crawled | is_searched | is_catalogue | is_linked_for_all),
         "few visitors": (people < MIN_VISITORS) | is_one_device,
         "one of a kind": may_be_own & is_one_of_a_kind,
         "unlinked": may_be_own & is_record & is_unlinked,
@@ -85,7 +86,7 @@ def judge_pages(views: pl.DataFrame, responses: pl.DataFrame, urls: pl.DataFrame
     is_cut_off = pl.lit(_linked_only_privately(views, pages))
     withheld = pl.coalesce("withheld", pl.when(is_cut_off).then(pl.lit("linked privately", _WHY)))
     follows_form = pl.col("after_form") >= _AFTER_FORM_SHARE
-    is_action = (pl.col("action") | follows_form) & ~is_sought & ~pl.col("as_page")
+    is_action = (pl.col("action") | follows_form) & ~is_searched & ~pl.col("as_page")
     withheld = pl.when(~pl.col("allowed")).then(withheld)
     return pages.with_columns(
         withheld=withheld, action=is_action | withheld.is_in(_NEEDS_LOGIN).fill_null(False)

@@ -4,6 +4,7 @@ import polars as pl
 
 from semwum.errors import SemwumError
 from semwum.traffic.addresses import ADDRESSES_A_NETWORK
+from semwum.traffic.agents import AGENT_HASHES
 from semwum.wording import counted
 
 _ENOUGH_VIEWS = 30
@@ -17,7 +18,6 @@ _RECENT = 600  # seconds
 _ORPHANS = 0.7  # of its links, whose referrer this visitor never fetched
 _SHARING = {"private": 4, "public": 10}  # visitors at one address, from which it is a proxy's
 _FEW_ADDRESSES, _BUSY_VIEWS = 4, 200  # in a log of so few, so busy an address is one too
-_AGENT_HASHES = 2**12
 _NETWORK = (pl.col("address") // ADDRESSES_A_NETWORK).alias("network_hash")
 
 
@@ -52,7 +52,7 @@ def behind_proxies(views: pl.DataFrame) -> pl.Series:
             is_private | (count >= 3) | (pl.col("with_agent") == 0)
         )
     # Where visitors outnumber agents, they have addresses of their own in one IPv6 /64.
-    is_shared &= 2 * pl.col("agents") >= count.clip(upper_bound=_AGENT_HASHES)
+    is_shared &= 2 * pl.col("agents") >= count.clip(upper_bound=AGENT_HASHES)
     # A scraper also changes its agent, but unlike the site's readers it loads no assets.
     if addresses.filter(~is_shared, ~is_cdn)["loads"].sum() >= _ENOUGH_VIEWS / 3:
         is_real = pl.col("loads").sum().over(_NETWORK) > 0
