@@ -169,7 +169,7 @@ def test_the_explorer(page, server, example_model):
 
 
 def documented_tags(server):
-    manual = (Path(__file__).parents[2] / "docs/server.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/widget.md").read_text()
     return re.search(r"^<script id.*\n.*", manual, re.M)[0].replace('"/semwum/', f'"{server}/')
 
 
