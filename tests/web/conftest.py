@@ -1,13 +1,19 @@
 import re
 import shutil
+import socket
 import subprocess
 import sys
 from contextlib import ExitStack
 
 import polars as pl
 import pytest
+from marionette_driver.marionette import Marionette
+from playwright.sync_api import expect, sync_playwright
 
 import semwum
+from browsers import PATIENCE, Firefox
+
+expect.set_options(timeout=1000 * PATIENCE)
 
 ODD_PAGES = [
     "/shop/<img src=x onerror=alert(1)>",
@@ -51,14 +57,52 @@ def start_server():
         yield start
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("there is no chromium on PATH")
-    from playwright.sync_api import sync_playwright
+@pytest.fixture(scope="session")
+def playwright():
+    """Playwright itself, which can be started only once in a thread."""
+    with sync_playwright() as started:
+        yield started
 
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+
+@pytest.fixture(scope="session")
+def chromium_path():
+    return shutil.which("chromium") or pytest.skip("there is no chromium on PATH")
+
+
+@pytest.fixture(scope="session")
+def browser(chromium_path, playwright):
+    """One Chromium for all tests. Unlike Playwright's default, it has a back/forward cache."""
+    with playwright.chromium.launch(
+        executable_path=chromium_path, ignore_default_args=["--disable-back-forward-cache"]
+    ) as chromium:
+        yield chromium
+
+
+@pytest.fixture(scope="session")
+def firefox_driver(tmp_path_factory):
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("there is no firefox on PATH")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    folder = tmp_path_factory.mktemp("firefox")
+    driver = Marionette(
+        bin=program, port=port, headless=True, workspace=folder, gecko_log=str(folder / "log")
+    )
+    try:
+        driver.start_session()
+        yield driver
+    finally:
+        driver.cleanup()
+
+
+@pytest.fixture
+def firefox(firefox_driver):
+    """A new tab of one Firefox that all tests share."""
+    first = firefox_driver.current_window_handle
+    firefox_driver.switch_to_window(firefox_driver.open("tab")["handle"])
+    yield Firefox(firefox_driver)
+    firefox_driver.close()
+    firefox_driver.switch_to_window(first)
 
 
 @pytest.fixture
