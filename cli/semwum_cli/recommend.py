@@ -26,6 +26,9 @@ def recommend(
     goal: Goal = "next",
     method: Annotated[str, typer.Option(metavar="NAME", help=f"{METHOD_LIST}.")] = DEFAULT_METHOD,
     never: Never = None,
+    revisits: Annotated[
+        bool, typer.Option("--revisits", help="Let the pages viewed be recommended too.")
+    ] = False,
     nearest_profiles: Annotated[
         int | None, typer.Option("--np", help="model, hybrid: the nearest profiles to use.")
     ] = None,
@@ -52,6 +55,7 @@ def recommend(
         method,
         _dwells(seconds),
         never or (),
+        revisits=revisits,
         nearest_profiles=nearest_profiles,
         neighbours=neighbours,
         band=band,

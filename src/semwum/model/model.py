@@ -94,6 +94,7 @@ class Model(Contents):
         seconds: Sequence[float] | None = None,
         never: str | Sequence[str] = (),
         *,
+        revisits: bool = False,
         nearest_profiles: int | None = None,
         overlap: bool | None = None,
         neighbours: int | None = None,
@@ -117,6 +118,8 @@ class Model(Contents):
             The dwell times, from the first page on. NaN is an unknown one.
         never : str or sequence of str
             Globs of pages to leave out of this list.
+        revisits : bool
+            Whether the pages viewed may be recommended too, by the chance of a return to them.
         nearest_profiles, overlap, neighbours, band, semantic : optional
             Short for the `options` of those names, which the thesis's methods take.
         options : mapping, optional
@@ -125,7 +128,7 @@ class Model(Contents):
         Returns
         -------
         list of Recommendation
-            Best first. All are public pages that the visitor has not viewed.
+            Best first. All are public pages.
 
         Examples
         --------
@@ -147,7 +150,7 @@ class Model(Contents):
             "semantic": semantic,
         }
         given = {name: value for name, value in short.items() if value is not None}
-        visit = self.visit(pages, seconds)
+        visit = self.visit(pages, seconds, revisits)
         scores = self.recommender(method, {**(options or {}), **given}).score(visit, goal)
         found = self._catalogue(strings(never)).rank(scores, visit, top)
         for one, title in zip(found, self._titles.of([one.page for one in found]), strict=True):
@@ -173,9 +176,15 @@ class Model(Contents):
         """
         return self._titles.of(strings(pages))
 
-    def visit(self, pages: str | Sequence[str], seconds: Sequence[float] | None = None) -> Visit:
+    def visit(
+        self,
+        pages: str | Sequence[str],
+        seconds: Sequence[float] | None = None,
+        revisits: bool = False,
+    ) -> Visit:
         """Someone's pages, with their URLs read as the model's logs were."""
-        return Visit.of(self.sessions.pages, strings(pages), () if seconds is None else seconds)
+        seconds = () if seconds is None else seconds
+        return Visit.of(self.sessions.pages, strings(pages), seconds, revisits)
 
     def recommender(
         self, method: str | Method = DEFAULT_METHOD, options: Mapping[str, Any] | None = None
@@ -234,9 +243,7 @@ class Model(Contents):
         """
         if self.blend:
             return self
-        seed = self.settings.seed
-        blend = Blend.learn(self.sessions, self.recommender_hierarchy, self.audiences, seed=seed)
-        return replace(self, blend=blend)
+        return replace(self, blend=Blend.learn(self.usage, seed=self.settings.seed))
 
     def withholding(self, never: str | Sequence[str]) -> "Model":
         """This model without some pages, as if it had been mined with them under `never`.

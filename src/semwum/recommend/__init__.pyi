@@ -1,3 +1,4 @@
+from .base import EVIDENCE as EVIDENCE
 from .base import GOALS as GOALS
 from .base import Goal as Goal
 from .base import Recommender as Recommender

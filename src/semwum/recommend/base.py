@@ -16,6 +16,11 @@ from semwum.similarity import PageSimilarity, SessionSimilarity
 Goal = Literal["next", "related"]
 GOALS = get_args(Goal)
 
+Evidence = Literal[
+    "paths", "visits", "audience", "topic", "similar", "link", "return", "url", "popular", "other"
+]
+EVIDENCE = get_args(Evidence)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Usage:
@@ -78,6 +83,8 @@ class Scores:
         The score of each. Higher is better, and only positive ones count.
     explain : callable
         Takes positions in `pages`, and gives a sentence for each.
+    evidence : callable, optional
+        Likewise, and gives a word of `EVIDENCE` for each. By default it is "other".
 
     Examples
     --------
@@ -90,6 +97,9 @@ class Scores:
     pages: Ints
     values: Floats
     explain: Callable[[Ints], list[str]] = field(repr=False)
+    evidence: Callable[[Ints], list[Evidence]] = field(
+        default=lambda positions: ["other"] * len(positions), repr=False
+    )
 
 
 NO_SCORES = Scores(np.zeros(0, np.int64), np.zeros(0), lambda positions: [])
@@ -106,6 +116,6 @@ class Recommender(Protocol):
     def score(self, visit: Visit, goal: Goal) -> Scores:
         """The candidates for a visit, which may be empty or hold unknown pages.
 
-        The caller drops the pages that were viewed or may not be shown, and fills a short list
-        with popular ones.
+        The caller drops the pages that may not be shown, and the viewed ones unless
+        `visit.revisits`. It fills a short list with popular ones.
         """

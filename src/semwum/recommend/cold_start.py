@@ -1,5 +1,6 @@
 """Known pages as substitutes for viewed pages that have no usage."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -41,4 +42,4 @@ class ColdStartFallback:
         for at in np.flatnonzero((views == UNKNOWN) | (self.hierarchy.views[views] == 0)).tolist():
             if (page := self.page_for(visit.urls[at])) != UNKNOWN:
                 views[at] = page
-        return Visit(visit.pages, visit.urls, views, visit.seconds)
+        return replace(visit, views=views)

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, repeat
 
 import numpy as np
 
 from semwum.arrays import Ints, Mask, descending, largest
 from semwum.content import language_of_unknown
-from semwum.recommend.base import Scores
+from semwum.recommend.base import Evidence, Scores
 from semwum.sessions import UNKNOWN, Sessions, Visit
 from semwum.urls import covered
 from semwum.wording import counted
@@ -29,6 +29,8 @@ class Recommendation:
         A sentence on why it is offered.
     title : str
         No other page of the list has it.
+    evidence : str
+        The kind of its reason, as one word of `semwum.recommend.EVIDENCE`.
 
     Examples
     --------
@@ -42,6 +44,7 @@ class Recommendation:
     score: float
     reason: str
     title: str = ""
+    evidence: Evidence = "other"
 
 
 class Catalogue:
@@ -65,27 +68,30 @@ class Catalogue:
         self._by_language = {"": (self.allowed, self.popular)}
 
     def rank(self, scores: Scores, visit: Visit, top: int) -> list[Recommendation]:
-        """The best unseen pages. Popular ones, with score 0, fill a list that would be short."""
+        """The best pages to offer. Popular ones, with score 0, fill a list that would be short."""
         viewed = set(visit.views.tolist())
         allowed, popular = self._in_language_of(visit)
         usable = (allowed[scores.pages] & (scores.values > 0)).nonzero()[0]
-        wanted = top + len(viewed)
+        excluded = set() if visit.revisits else viewed
+        wanted = top + len(excluded)
         while True:  # more are looked at only if some were repeats
-            is_new = self._sieve(visit, viewed)
+            is_new = self._sieve(visit, excluded)
             order = usable[largest(scores.values[usable], wanted)]
             best = order[[is_new(page) for page in scores.pages[order].tolist()]][:top]
             if len(best) == top or wanted >= len(usable):
                 break
             wanted *= 4
         pages, values = scores.pages[best].tolist(), scores.values[best].tolist()
-        reasons = scores.explain(best) if pages else []
+        reasons, evidence = (scores.explain(best), scores.evidence(best)) if pages else ([], [])
         for page in islice(filter(is_new, map(int, popular)), top - len(pages)):
             pages.append(page)
             values.append(0.0)
             reasons.append(popularity_reason(self.sessions_with[page]))
+            evidence.append("popular")
         if caveat := _caveat(viewed):
             reasons = [reason + caveat for reason in reasons]
-        return list(map(Recommendation, [self.urls[page] for page in pages], values, reasons))
+        urls = [self.urls[page] for page in pages]
+        return list(map(Recommendation, urls, values, reasons, repeat(""), evidence))
 
     def _in_language_of(self, visit: Visit) -> tuple[Mask, Ints]:
         """`allowed` and `popular`, in the language of the latest page that has one."""

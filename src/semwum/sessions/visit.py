@@ -23,9 +23,16 @@ class Visit:
     urls: Sequence[str]  # as given, in viewing order
     views: Ints  # the public page of each, or UNKNOWN
     seconds: Floats  # the dwell of each, or NaN
+    revisits: bool = False  # whether its own pages may be recommended to it
 
     @classmethod
-    def of(cls, pages: Pages, urls: Sequence[str], seconds: Sequence[float] = ()) -> Visit:
+    def of(
+        cls,
+        pages: Pages,
+        urls: Sequence[str],
+        seconds: Sequence[float] = (),
+        revisits: bool = False,
+    ) -> Visit:
         """`seconds` are the dwell times of the first pages; NaN or None is an unknown one."""
         if len(urls) > MAX_VIEWS:
             raise SemwumError(f"A visit has at most {MAX_VIEWS:,} pages. Give the latest ones.")
@@ -37,7 +44,7 @@ class Visit:
         padded = np.array([*seconds, *[np.nan] * (len(urls) - len(seconds))], float)
         if any(dwell < 0 or dwell == np.inf for dwell in padded[: len(seconds)]):
             raise SemwumError("A dwell time is a number of seconds, zero or more.")
-        return cls(pages, urls, pages.resolve(urls), padded)
+        return cls(pages, urls, pages.resolve(urls), padded, revisits)
 
     @cached_property
     def weights(self) -> scipy.sparse.csr_array:

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from semwum.arrays import Ints
-from semwum.hierarchy import Hierarchy
-from semwum.profiles import Audiences
-from semwum.recommend.base import Goal, Scores
+from semwum.recommend.base import Evidence, Goal, Scores, Usage
 from semwum.recommend.blend import constants
 from semwum.recommend.blend.attribute_stats import AttributeStat
 from semwum.recommend.blend.attributes import PageAttributes
@@ -18,11 +16,11 @@ from semwum.recommend.blend.neighbours import NeighbourStat
 from semwum.recommend.blend.network import GatingNetwork
 from semwum.recommend.blend.page_pairs import PairStat
 from semwum.recommend.blend.queries import Query
-from semwum.recommend.blend.reasons import Explainer
+from semwum.recommend.blend.reasons import EVIDENCE_OF, Explainer
 from semwum.recommend.blend.statistics import PageStat, Statistics
 from semwum.recommend.blend.training import TrainingData, train
 from semwum.recommend.blend.trigrams import TrigramStat
-from semwum.sessions import Sessions, Visit
+from semwum.sessions import Visit
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,16 +34,10 @@ class Blend:
         return f"<Blend with networks for {', '.join(self.networks) or 'no task'}>"
 
     @classmethod
-    def learn(
-        cls,
-        sessions: Sessions,
-        hierarchy: Hierarchy,
-        audiences: Audiences,
-        without: tuple[str, ...] = (),
-        seed: int = 0,
-    ) -> "Blend":
-        attributes, members = PageAttributes.of(hierarchy)
-        data = TrainingData(sessions, audiences.assignment, attributes, members, without, seed)
+    def learn(cls, usage: Usage, without: tuple[str, ...] = (), seed: int = 0) -> "Blend":
+        attributes, members = PageAttributes.of(usage.hierarchy)
+        profiles = usage.audiences.assignment
+        data = TrainingData(usage.sessions, profiles, attributes, members, without, seed)
         return cls(attributes, *train(data), without)
 
     @staticmethod
@@ -71,8 +63,14 @@ class Blend:
         values = (terms.sum(axis=0) * candidates.eligible)[:-1]  # the last candidate is NONE
         values /= values.sum() or 1
 
+        def reasons_of(chosen: Ints) -> list[int]:
+            return (features.by_reason @ terms.take(chosen, 1)).argmax(0).tolist()
+
+        def evidence(chosen: Ints) -> list[Evidence]:
+            return [EVIDENCE_OF[features.reasons[reason]] for reason in reasons_of(chosen)]
+
         def explain(chosen: Ints) -> list[str]:
-            strongest = (features.by_reason @ terms.take(chosen, 1)).argmax(0).tolist()
+            strongest = reasons_of(chosen)
             groups: dict[int, list[int]] = {}
             for reason, candidate in zip(strongest, chosen.tolist(), strict=True):
                 groups.setdefault(reason, []).append(candidate)
@@ -82,7 +80,7 @@ class Blend:
             }
             return [next(sentences[reason]) for reason in strongest]
 
-        return Scores(candidates.pages[:-1], values, explain)
+        return Scores(candidates.pages[:-1], values, explain, evidence)
 
     def lookup(self, task: str, queries: list[Query]) -> Candidates:
         if task == "cold_start":

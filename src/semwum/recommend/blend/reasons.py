@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from semwum.recommend.base import Evidence
 from semwum.recommend.blend.attribute_stats import AttributeStat
 from semwum.recommend.blend.attributes import PageAttributes
 from semwum.recommend.blend.candidates import Candidates
@@ -88,6 +89,16 @@ class Explainer:
 
 
 Reason = Callable[[Explainer, Any, list[int]], list[str]]
+EVIDENCE_OF: dict[Reason, Evidence] = {
+    Explainer.pair: "paths",
+    Explainer.trigram: "paths",
+    Explainer.neighbours: "visits",
+    Explainer.profile: "audience",
+    Explainer.after_attribute: "topic",
+    Explainer.same_attribute: "topic",
+    Explainer.url_order: "url",
+    Explainer.popularity: "popular",
+}
 
 
 def _pair_reason(viewed: str, page: list[float], pair: list[float]) -> str:

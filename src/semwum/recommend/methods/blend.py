@@ -39,7 +39,7 @@ class BlendRecommender:
     def __init__(self, usage: Usage, config: BlendConfig) -> None:
         blend = usage.trained.get("blend")
         if blend is None or blend.without != config.globs:
-            blend = Blend.learn(usage.sessions, usage.hierarchy, usage.audiences, config.globs)
+            blend = Blend.learn(usage, config.globs)
         labels = [profile.label for profile in usage.audiences.profiles]
         self.blend, self.explainer = blend, Explainer(blend.attributes, labels)
 
