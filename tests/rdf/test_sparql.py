@@ -84,7 +84,7 @@ def test_a_query_from_a_file(ask, tmp_path):
         (["SELECT *\n{ ?s ?p }"], "not valid SPARQL: line 2"),
         (['SELECT *\n{ ?s ?p "from" ?x }'], "not valid SPARQL: line 2"),
         (["SELECT * { ?s foo:bar ?o }"], "line 1, .* Declare the prefix .* skos:"),
-        (["SELECT * {"], r"line 1, column 11\. Check what"),
+        (["SELECT * {"], r"line 1, column 11\. A '}' is missing.*\n  SELECT \* {\n {12}\^"),
         (["profils"], "Choose from .*profiles"),
         (["missing.rq"], "no such file"),
         (["profiles", "--param", "concept=A"], "has no .concept"),

@@ -1,3 +1,4 @@
+from .mistakes import QuerySyntaxError as QuerySyntaxError
 from .queries import BundledQuery as BundledQuery
 from .queries import QueryGraph as QueryGraph
 from .queries import bundled_queries as bundled_queries

@@ -43,7 +43,7 @@ def checked_query(query: str, prefixes: dict[str, str]) -> str:
     if nesting(re.findall(r"[(){}\[\]]", code), "({[") > MAX_NESTING:
         raise SemwumError(f"The query nests brackets over {MAX_NESTING} deep. Flatten it.")
 
-    misspelt = _SERVICE_OR_FROM.sub(lambda word: "q".join(filter(None, word.groups())), query)
+    misspelt = _misspelt(query)
     if misspelt != query and (error := _syntax_error(misspelt, prefixes)):
         stops = {str(_syntax_error(text + _NEVER_PARSES, prefixes)) for text in (query, misspelt)}
         if len(stops) == 1:  # the words play no part, so this is an ordinary mistake
@@ -53,6 +53,15 @@ def checked_query(query: str, prefixes: dict[str, str]) -> str:
             "given. Remove that clause."
         )
     return query
+
+
+def syntax_error(query: str, prefixes: dict[str, str]) -> SyntaxError | None:
+    """The parser's complaint about any text. SERVICE and FROM are errors, so nothing is fetched."""
+    return _syntax_error(_misspelt(_ESCAPE.sub(_unescaped_letter, query)), prefixes)
+
+
+def _misspelt(query: str) -> str:
+    return _SERVICE_OR_FROM.sub(lambda word: "q".join(filter(None, word.groups())), query)
 
 
 def _unescaped_letter(escape: re.Match[str]) -> str:

@@ -13,6 +13,7 @@ from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.inputs import decoded, read_bytes
 from semwum.rdf.guard import NOT_CODE, checked_query
+from semwum.rdf.mistakes import diagnose
 from semwum.rdf.reading import parse_rdf
 from semwum.rdf.results import Answer
 from semwum.rdf.syntax import head_of, rdf_syntax
@@ -118,36 +119,25 @@ class QueryGraph:
         >>> graph.query("SELECT (STRLEN($word) AS ?n) {}", word="Art").rows
         [(3,)]
         """
-        if re.fullmatch(r"[\w-]*", query := query.strip()):
+        if re.fullmatch(r"[\w-]*", name := query.strip()):
             bundled = bundled_queries()
-            if query not in bundled:
-                raise SemwumError(
-                    f"No query is called {query!r}. Choose from {', '.join(bundled)}."
-                )
-            query = bundled[query].text
-        query = _with_parameters(query, parameters)
+            if name not in bundled:
+                raise SemwumError(f"No query is called {name!r}. Choose from {', '.join(bundled)}.")
+            query = bundled[name].text
+        filled, prefixes = _with_parameters(query, parameters), self.prefixes
 
         def run() -> Answer:
-            results = self.store.query(checked_query(query, self.prefixes), prefixes=self.prefixes)
-            return Answer.of(results, self.prefixes)
+            try:
+                results = self.store.query(checked_query(filled, prefixes), prefixes=prefixes)
+            except SyntaxError as error:
+                cause = diagnose(query, prefixes) or diagnose(filled, prefixes)
+                raise cause or SemwumError(f"The query is not valid SPARQL: {error}") from error
+            return Answer.of(results, prefixes)
 
         try:
             return _run_on_large_stack(run)
-        except SyntaxError as error:
-            cause = _readable(str(error), self.prefixes)
-            raise SemwumError(f"The query is not valid SPARQL: {cause}") from error
         except (RuntimeError, OSError, ValueError) as error:
             raise SemwumError(f"The query cannot be run: {error}") from error
-
-
-def _readable(error: str, prefixes: dict[str, str]) -> str:
-    """The parser's complaint, without its list of every character that might have come next."""
-    error = re.sub(r"^error at (\d+):(\d+)", r"line \1, column \2", " ".join(error.split()))
-    place, is_list, expected = error.partition(": expected one of ")
-    if "Prefix not found" in expected:
-        known = ", ".join(f"{prefix}:" for prefix in prefixes)
-        return f"{place}. Declare the prefix used there with PREFIX, or use one of {known}"
-    return f"{place}. Check what comes just before that." if is_list else error[:200]
 
 
 def _parameters(query: str) -> list[str]:

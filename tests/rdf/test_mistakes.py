@@ -1,0 +1,71 @@
+"""The place and the cause of a syntax error."""
+
+import re
+
+import pytest
+
+from semwum.errors import SemwumError
+from semwum.rdf import QueryGraph, QuerySyntaxError, bundled_queries
+
+GRAPH = QueryGraph.of_turtle("")
+
+
+def mistake(query, **parameters):
+    with pytest.raises(QuerySyntaxError) as caught:
+        GRAPH.query(query, **parameters)
+    return caught.value
+
+
+@pytest.mark.parametrize(
+    ("marked", "cause"),
+    [
+        ("SELECT (COUNT(?p‸ AS ?n) { ?p ?a ?b }", "')' is missing after '?p', to close the '('"),
+        ("\n\nASK {\n  FILTER(?a > 1‸\n  ?d ?e ?f\n}", "')' is missing"),
+        ("ASK {\n  OPTIONAL { ?a ?b ?c‸\n  ?d ?e ?f\n}", "close the '{' at line 2, column 12"),
+        ("ASK { ?a ?b '''é)\n''' . # (\n ?d ?e ?f‸ ?g ?h ?i }", "'.' is missing after '?f'"),
+        ("ASK {\n  ?a ?b ?c\n}\n‸)", "has no partner"),
+        ("SELECT ?a WHERE‸ ?a ?b ?c }", "'{' is missing"),
+        ("SELECT ?a ‸WHRE { ?a ?b ?c FILTR(?a) }", "Did you mean WHERE?"),
+        ("ASK { ?a ?b ‸'x }", "no closing quote"),
+        ("SELECT ‸?a (COUNT(?b) AS ?n) { ?a ?b ?c }", "?a is neither in GROUP BY"),
+        ("SELECT ?a ‸?a {}", "selected twice"),
+        ("SELECT ?a‸, ?b {}", "does not belong"),
+        ("SELECT ‸COUNT(?a) {}", "AS ?n"),
+        ("SELECT * {} ORDER‸ ?a", "'BY' is missing"),
+        ("ASK { ?a ?b ?c BIND(1 AS ‸?c) }", "already has a value"),
+        ("ASK { ?a ?b ‸Africa }", "in quotes"),
+        ("ASK { ?a ?b ‸<africa> }", "absolute IRI"),
+        ("ASK { ?a ‸foo:b ?c }", "Declare the prefix of 'foo:b'"),
+        ("ASK { ?a ?b ‸}", "'}' cannot follow '?b'"),
+        ("ASK { FILTER(COALESCE‸ (1)) }", "Leave out the space"),
+        ("‸# only a comment", "empty"),
+    ],
+)
+def test_the_place_and_the_cause(marked, cause):
+    before = marked.partition("‸")[0].split("\n")
+    error = mistake(marked.replace("‸", ""))
+    assert (error.line, error.column) == (len(before), len(before[-1]) + 1)
+    assert cause in str(error)
+
+
+@pytest.mark.parametrize("name", bundled_queries())
+def test_any_dropped_closing_bracket_is_found_on_its_line(name):
+    text = bundled_queries()[name].text
+    for found in re.finditer(r'#.*|"[^"]*"|([)}\]])', text):
+        if found[1]:
+            before = text[: found.start()]
+            error = mistake(before + text[found.end() :])
+            assert f"{found[1]!r} is missing" in str(error)
+            assert error.line == before.rstrip().count("\n") + 1
+
+
+def test_a_parameter_does_not_move_the_place():
+    query = "ASK { FILTER($word = 'a' }"
+    assert str(mistake(query, word="a long\ntext")) == str(mistake(query))
+
+
+def test_no_mended_query_reaches_out(mock):
+    for query in ("ASK { SERVICE <URL> { ?s ?p ?o }", "ASK { ?a ?b SERVIC <URL> { ?s ?p ?o } }"):
+        with pytest.raises(SemwumError):
+            GRAPH.query(query.replace("URL", mock.url))
+    assert mock.connections == 0
