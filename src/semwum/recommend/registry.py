@@ -72,6 +72,12 @@ class MethodSpec:
     def is_baseline(self) -> bool:
         return getattr(self.factory, "is_baseline", False)
 
+    @property
+    def summary(self) -> str:
+        """How it chooses pages: its class's `summary`, or else the first line of its docstring."""
+        described = getattr(self.factory, "summary", None) or self.factory.__doc__ or ""
+        return described.strip().partition("\n")[0]
+
     def build(self, usage: Usage) -> Recommender:
         """The recommender, trained on `usage`."""
         if config := getattr(self.factory, "Config", None):

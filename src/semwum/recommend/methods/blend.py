@@ -35,6 +35,7 @@ class BlendConfig(MethodConfig):
 
 class BlendRecommender:
     Config = BlendConfig
+    summary = "Learns from this site's sessions how to weigh many kinds of evidence."
 
     def __init__(self, usage: Usage, config: BlendConfig) -> None:
         blend = usage.trained.get("blend")

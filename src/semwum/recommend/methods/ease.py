@@ -35,6 +35,7 @@ class EaseConfig(MethodConfig):
 
 class Ease:
     Config = EaseConfig
+    summary = "Predicts each page from the others viewed, by linear regression (EASE)."
     is_baseline = True
 
     def __init__(self, usage: Usage, config: EaseConfig) -> None:

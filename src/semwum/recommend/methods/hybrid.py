@@ -29,6 +29,7 @@ class Hybrid:
     """The pages of the most similar sessions in the visit's band around the nearest prototypes."""
 
     Config = HybridConfig
+    summary = "The pages of similar sessions, sought within the nearest cluster."
 
     def __init__(self, usage: Usage, config: HybridConfig) -> None:
         self.band, self.neighbours = config.band, config.neighbours

@@ -31,6 +31,7 @@ class ItemBased:
     """
 
     Config = ItemConfig
+    summary = "Pages that are often viewed in the same sessions as these."
 
     def __init__(self, usage: Usage, config: ItemConfig) -> None:
         self.semantic, self.page_similarity = config.semantic, usage.page_similarity

@@ -23,6 +23,7 @@ class SessionKnn:
     """The sessions most like the visit vote for their pages, each with its similarity."""
 
     Config = SessionKnnConfig
+    summary = "The pages of the most similar recent sessions."
     is_baseline = True
 
     def __init__(self, usage: Usage, config: SessionKnnConfig) -> None:

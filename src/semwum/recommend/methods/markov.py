@@ -13,6 +13,7 @@ class Markov:
     """A page scores its chance of directly following the last page; for `related`, each page."""
 
     Config = MethodConfig
+    summary = "What visitors opened directly after the last page."
     is_baseline = True
 
     def __init__(self, usage: Usage, config: MethodConfig) -> None:

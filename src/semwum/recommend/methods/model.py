@@ -12,6 +12,7 @@ class ModelBased:
     """The most popular pages (equation 15) of the nearest of RFSC's profiles."""
 
     Config = NearestProfilesConfig
+    summary = "The most popular pages of the nearest cluster of sessions."
 
     def __init__(self, usage: Usage, config: NearestProfilesConfig) -> None:
         self.nearest = NearestProfiles(usage, config)

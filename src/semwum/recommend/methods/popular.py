@@ -17,6 +17,7 @@ class PopularConfig(MethodConfig):
 
 class Popular:
     Config = PopularConfig
+    summary = "What most sessions view, whatever this visitor viewed."
     is_baseline = True
 
     def __init__(self, usage: Usage, config: PopularConfig) -> None:

@@ -34,6 +34,7 @@ class ProfileMixture:
     """
 
     Config = ProfileMixtureConfig
+    summary = "What the visitor's likely audiences view, under the same concepts."
 
     def __init__(self, usage: Usage, config: ProfileMixtureConfig) -> None:
         self.config = config
