@@ -34,7 +34,10 @@ def evaluate(
     reading: "LogSettings",
     protocol: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="next, most-significant or random. [default: next]"),
+        typer.Option(
+            metavar="NAME",
+            help="next, related, new-page, most-significant or random. [default: next]",
+        ),
     ] = None,
     thesis: Annotated[
         bool, typer.Option("--thesis", help="Run all the experiments of Kabir's thesis.")
@@ -43,14 +46,44 @@ def evaluate(
         str | None,
         typer.Option(metavar="0.7,0.8", help="The share of sessions to train on. [default: 0.8]"),
     ] = None,
+    test: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Test on these sessions, and train on all of INPUT."),
+    ] = None,
+    latest: Annotated[
+        str | None,
+        typer.Option(
+            metavar="1500,0.05",
+            help="Train on only the latest so many sessions, or such a share of all.",
+        ),
+    ] = None,
+    revisits: Annotated[
+        bool, typer.Option("--revisits", help="next: a page already viewed may be the target.")
+    ] = False,
+    min_support: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Only targets that N training sessions view.")
+    ] = 0,
+    tune: Annotated[
+        bool, typer.Option(help="Tune the baselines on the newest training sessions.")
+    ] = True,
+    against: Annotated[
+        str | None,
+        typer.Option(
+            metavar="METHOD", help="The row that ratios are to. [default: the best baseline]"
+        ),
+    ] = None,
     top: Annotated[str, typer.Option(metavar="N,N", help="Lengths of list.")] = "5,10,15,20",
     subsets: Annotated[
         bool,
         typer.Option("--subsets", help="random: also the high-significance and high-rank pages."),
     ] = False,
     cases: Annotated[
-        int, typer.Option(min=0, help="Test on a seeded sample of this many cases; 0 for all.")
-    ] = 2_000,
+        int | None,
+        typer.Option(
+            min=0,
+            help="Sample this many cases; 0 for all. [default: 2000; all with --test]",
+        ),
+    ] = None,
     seed: Annotated[int, typer.Option(help="Seeds the random split and the sample.")] = 0,
     output: Annotated[str | None, output_option("Save every figure.", "F.csv")] = None,
     plot: Annotated[
@@ -71,14 +104,21 @@ def evaluate(
         "protocol": [name for text in protocol or () for name in comma_values(text, "--protocol")],
         "methods": methods,
         "train": comma_values(train, "--train", float),
+        "test": test,
+        "latest": comma_values(latest, "--latest", float),
+        "revisits": revisits,
+        "min_support": min_support,
+        "against": against,
     }
     options: dict[str, Any] = {name: value for name, value in chosen.items() if value}
     if thesis and (options or mining["page_sim"] or mining["session_sim"] != "wss"):
         raise semwum.SemwumError(
             "--thesis fixes the protocols, splits, methods and measures. Leave those out."
         )
-    options |= {"top": comma_values(top, "--top", int), "cases": cases or None, "seed": seed}
-    refuse_to_replace([output, plot], mining_inputs(inputs, mining))
+    options |= {"top": comma_values(top, "--top", int), "seed": seed}
+    if cases is not None or test:
+        options["cases"] = cases or None
+    refuse_to_replace([output, plot], mining_inputs([*inputs, *(test or ())], mining))
     if output:
         table_format(output)
     if plot:
@@ -105,7 +145,13 @@ def evaluate(
             )
         else:
             results = evaluation.compare(
-                *data, settings, subsets=subsets, reading=reading, site=mining["site"], **options
+                *data,
+                settings,
+                subsets=subsets,
+                tune=tune,
+                reading=reading,
+                site=mining["site"],
+                **options,
             )
     if as_json:
         print_json(results)
@@ -121,37 +167,28 @@ def print_results(results: "list[Result]") -> None:
     from semwum.evaluate import caption, tabulate, verdict
 
     for at, table in enumerate(tabulate(results)):
-        first = next(iter(table.values()))
-        recalls = [f"@{result.top}" for result in first]
-        print_text("\n" * bool(at) + caption(first[0]) + "\n")
-        print_table(
-            [
-                "method",
-                f"recall{recalls[0]}",
-                *recalls[1:],
-                "±",
-                "hits",
-                "precision",
-                "MRHR",
-                "±",
-                "ms",
-            ],
-            [
-                [
-                    name,
-                    *(f"{r.recall:.3f}" for r in row),
-                    _margin(row[-1].interval),
-                    row[-1].hits,
-                    f"{row[-1].precision:.3f}",
-                    f"{row[-1].mrhr:.3f}",
-                    _margin(row[-1].mrhr_interval),
-                    f"{row[-1].time * 1000:.2f}",
-                ]
-                for name, row in table.items()
-            ],
-        )
+        rows = [[("method", name), *_cells(row)] for name, row in table.items()]
+        print_text("\n" * bool(at) + caption(next(iter(table.values()))[0]) + "\n")
+        print_table([header for header, _ in rows[0]], [[cell for _, cell in row] for row in rows])
         print_text("\n" + verdict(table))
 
 
-def _margin(interval: tuple[float, float]) -> str:
-    return f"{(interval[1] - interval[0]) / 2:.3f}"
+def _cells(row: "list[Result]") -> list[tuple[str, object]]:
+    """The header and text of each figure: recall for each length, and the rest for the longest."""
+    last = row[-1]
+    ratio = [("ratio", f"{last.ratio or 0:.2f}"), ("±", _margin(last.ratio_interval, 2))]
+    return [
+        *((f"{'recall' * (r is row[0])}@{r.top}", f"{r.recall:.3f}") for r in row),
+        ("±", _margin(last.interval)),
+        ("hits", last.hits),
+        ("precision", f"{last.precision:.3f}"),
+        ("MRHR", f"{last.mrhr:.3f}"),
+        ("±", _margin(last.mrhr_interval)),
+        *(ratio if last.ratio is not None else ()),
+        ("ms", f"{last.time * 1000:.2f}"),
+        ("p90", f"{last.time_p90 * 1000:.2f}"),
+    ]
+
+
+def _margin(interval: tuple[float, float] | None, digits: int = 3) -> str:
+    return f"{(interval[1] - interval[0]) / 2:.{digits}f}" if interval else ""

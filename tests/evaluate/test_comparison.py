@@ -39,7 +39,7 @@ def events(sessions, tmp_path_factory):
 
 
 def untimed(results):
-    return [replace(result, time=0) for result in results]
+    return [replace(result, time=0, time_p90=0) for result in results]
 
 
 def test_a_worked_comparison():
@@ -49,6 +49,32 @@ def test_a_worked_comparison():
     assert (one.method, one.cases, one.hits, two.hits, two.mrhr) == ("Alphabetical", 3, 1, 1, 1 / 3)
     (three,) = compare(semwum.Sessions.of(paths), methods=Alphabetical, top=3)
     assert (three.hits, three.mrhr) == (2, pytest.approx((1 / 3 + 1) / 3))
+
+
+def test_a_given_test_set_keeps_repeated_and_rare_targets(cli, tmp_path):
+    tables = {
+        "train.csv": [["/a", "/b", "/c"]] * 3,
+        "test.csv": [["/a", "/a", "/b", "/new"], ["/c", "/b", "/c"]],
+    }
+    for name, paths in tables.items():
+        rows = [(session, page) for session, path in enumerate(paths) for page in path]
+        pl.DataFrame(rows, ["session", "page"], orient="row").write_csv(tmp_path / name)
+    job = [tmp_path / "train.csv", "--test", tmp_path / "test.csv", "--top", 3, "--json"]
+    job += ["--method", f"{__name__}:Alphabetical"]
+    (every,) = cli("evaluate", *job, "--revisits").json  # each list is /a /b /c
+    assert (every["cases"], every["mrhr"]) == (5, pytest.approx((1 + 1 / 2 + 1 / 2 + 1 / 3) / 5))
+    (unseen,) = cli("evaluate", *job).json
+    assert (unseen["cases"], unseen["mrhr"]) == (3, pytest.approx((1 + 1 / 2) / 3))
+    (common,) = cli("evaluate", *job, "--revisits", "--min-support", 3).json
+    assert (common["cases"], common["hits"]) == (4, 4)
+    assert "is also an input" in cli("evaluate", *job, "-o", tmp_path / "test.csv").err
+
+
+def test_the_latest_sessions_are_trained_on_for_the_same_cases():
+    paths = [["/a", "/old"]] * 12 + [["/a", "/new"]] * 4 + [["/a", "/new"]] * 3 + [["/a", "/old"]]
+    job = {"methods": "markov", "top": 1, "latest": [4, 0.5, 1000], "min_support": 3}
+    results = compare(semwum.Sessions.of(paths), **job)
+    assert [(r.latest, r.cases, r.hits) for r in results] == [(4, 4, 3), (10, 4, 1), (16, 4, 1)]
 
 
 @pytest.mark.parametrize("method", ["blend", "hybrid"])
@@ -229,6 +255,12 @@ def test_the_thesis_option_runs_its_whole_protocol(cli, events):
         ("--method json:loads", "is no recommender"),
         ("--protocol last", "no protocol 'last'"),
         ("--train 80", "between 0 and 1"),
+        ("--latest 1.5", "a number of sessions"),
+        ("--latest 0", "a number of sessions"),
+        ("--test later.csv --train 0.5", "Leave --train out"),
+        ("--revisits --protocol related", "only the protocol next"),
+        ("--method markov --against ease", "Choose 'markov'"),
+        ("--min-support 9999", "nothing to test on"),
         ("--top five", "--top cannot take 'five'"),
         ("--top 0", "1 or more"),
         ("--seed -1", "from 0 up"),

@@ -9,15 +9,27 @@ MISS = np.inf
 
 
 def results(tops=(5,), sources=None, **positions):
-    about = {"options": {}, "page_sim": None, "session_sim": None}
+    about = {"options": {}, "tuned": {}, "page_sim": None, "session_sim": None}
     entries = [
-        Run(np.array(found, float), np.ones(len(found)), {"method": name, **about})
+        Run(np.array(found, float), np.ones(len(found)), {"method": name, **about}, "peer" in name)
         for name, found in positions.items()
     ]
     count = len(entries[0].ranks)
     sources = np.arange(count) if sources is None else sources
     whole = np.ones(count, bool)
-    return list(summarise(entries, sources, whole, tops, protocol="next", train=0.8, subset="all"))
+    return list(
+        summarise(
+            entries,
+            sources,
+            whole,
+            tops,
+            protocol="next",
+            train=0.8,
+            subset="all",
+            latest=None,
+            revisits=False,
+        )
+    )
 
 
 def test_a_worked_example():

@@ -1,7 +1,8 @@
 """Comparing recommenders on held-out sessions.
 
-`comparison` splits the sessions, `protocols` makes test cases of the held-out ones, `runs` asks
-each method about them, and `metrics` sums up. `tables` and `plotting` show the results.
+`comparison` calls the others. `inputs` reads the sessions, `splits` divides them, and `protocols`
+makes test cases of the held-out ones. `runs` trains each method, with options from `tuning`,
+`answering` asks it about the cases, and `metrics` sums up. `tables` and `plotting` show that.
 """
 
 from semwum.evaluate.comparison import compare

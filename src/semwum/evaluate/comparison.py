@@ -1,29 +1,37 @@
 """Train on some sessions, test each method on the others, and sum up."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import product
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from semwum.arguments import several
-from semwum.content import Site, check_site, public_part, read_site, with_site
+from semwum.content import Site, public_part, with_site
 from semwum.errors import SemwumError
-from semwum.evaluate.metrics import Result, summarise
-from semwum.evaluate.protocols import PROTOCOLS, make_cases
-from semwum.evaluate.runs import run_methods
+from semwum.evaluate.inputs import read_inputs
+from semwum.evaluate.metrics import Result, Run, label_of, pooled, summarise
+from semwum.evaluate.protocols import (
+    PROTOCOLS,
+    SPLIT_AT_RANDOM,
+    CaseSet,
+    Fold,
+    Sampling,
+    make_folds,
+)
+from semwum.evaluate.runs import Experiment, run_methods
+from semwum.evaluate.splits import Split, latest_sessions, splits, without_pages
 from semwum.hierarchy import Hierarchy
 from semwum.inputs import Input, Inputs
 from semwum.logs import LogSettings
-from semwum.model import Model, Settings, as_hierarchy, as_model
+from semwum.model import Model, Settings
 from semwum.progress import notes
 from semwum.recommend import METHOD_NAMES, Method, MethodSpec
-from semwum.sessions import Sessions, as_sessions, split_at_random, split_by_time, unobserved
+from semwum.sessions import Sessions
 from semwum.similarity import check_names
 
 TOPS = (5, 10, 15, 20)
 CASES = 2_000
+TRAIN = 0.8
 
 
 def compare(
@@ -33,7 +41,13 @@ def compare(
     protocol: str | Sequence[str] = "next",
     methods: str | Method | MethodSpec | Sequence[str | Method | MethodSpec] = METHOD_NAMES,
     *,
-    train: float | Sequence[float] = 0.8,
+    train: float | Sequence[float] | None = None,
+    test: Sessions | Inputs | None = None,
+    latest: float | Sequence[float] | None = None,
+    revisits: bool = False,
+    min_support: int = 0,
+    tune: bool = True,
+    against: str | None = None,
     top: int | Sequence[int] = TOPS,
     subsets: bool = False,
     cases: int | None = CASES,
@@ -51,12 +65,25 @@ def compare(
         By default, the URL tree.
     settings : Settings or a sequence of them, optional
         The measures and other settings to mine the training sessions with.
-    protocol : {"next", "most-significant", "random"} or a sequence of them
-        Which page of a test session is to be found. "next" splits by time, the others at random.
+    protocol : {"next", "related", "new-page", "most-significant", "random"} or a sequence of them
+        Which page of a test session is to be found. The last two split at random, not by time.
     methods : name, class or MethodSpec, or a sequence of them
         By default, all that are built in. `variants` gives a method with several options.
-    train : float or a sequence of them
-        The share of the sessions to train on.
+    train : float or a sequence of them, optional
+        The share of the sessions to train on; by default 0.8. The rest are tested on.
+    test : Sessions, or what `semwum.mine` takes, optional
+        The sessions to test on. All of `sessions` are then for training.
+    latest : number or a sequence of them, optional
+        Train on only so many of the newest training sessions, and test on the same cases.
+        A number below 1 is a share of all `sessions`.
+    revisits : bool
+        For "next", let a page already viewed be recommended and be the target.
+    min_support : int
+        Leave out the cases whose target fewer training sessions view.
+    tune : bool
+        Choose the baselines' options on a validation split of the training sessions.
+    against : str, optional
+        The `label` of the method that each `ratio` is to. By default, the best baseline.
     top : int or a sequence of them
         The lengths of list to score.
     subsets : bool
@@ -73,7 +100,7 @@ def compare(
     Returns
     -------
     list of Result
-        One for each method, settings, protocol, share, subset and length.
+        One for each method, settings, protocol, share, `latest`, subset and length.
 
     Examples
     --------
@@ -81,63 +108,105 @@ def compare(
     >>> markov.recall > popular.recall
     True
     """
-    protocols, shares, tops = _distinct(protocol), _distinct(train), sorted(_distinct(top))
+    protocols, tops = _distinct(protocol), sorted(_distinct(top))
+    shares = _distinct(TRAIN if train is None else train)
+    sizes = [None] if latest is None else _distinct(latest)
     specs = _distinct([m if isinstance(m, MethodSpec) else MethodSpec(m) for m in several(methods)])
-    _check(_distinct(settings or Settings()), protocols, shares, tops, cases, seed)
+    peers, sampling = _peers(specs, against), Sampling(cases, seed, revisits, min_support)
     chosen_settings = _distinct(settings) if settings else []
-    sessions, hierarchy, site, mined_with = read_inputs(
-        sessions, hierarchy, site, reading, chosen_settings[0].never if settings else ()
+    _check(chosen_settings, protocols, shares, sizes, tops, sampling)
+    if test is not None and train is not None:
+        raise SemwumError(
+            "With `test=`, the other input is all training. Leave `train=` out, or use `latest=`."
+        )
+    never = chosen_settings[0].never if settings else ()
+    data = read_inputs(sessions, hierarchy, site, reading, never, test)
+    all_settings = chosen_settings or [data.settings]
+    experiment = Experiment(
+        data.hierarchy, data.site, all_settings, specs, peers, tops[-1], tune, seed
     )
-    all_settings = chosen_settings or [mined_with]
-    if hierarchy is not None:  # what the test sessions showed of its pages must not reach training
-        hierarchy = replace(hierarchy, pages=unobserved(hierarchy.pages))
-    if "next" in protocols and np.isnan(sessions.starts).all():
+    by_time = test is None and not set(protocols) <= set(SPLIT_AT_RANDOM)
+    if (by_time or latest) and np.isnan(data.sessions.starts).all():
         notes.info("The sessions have no times, so the last ones given count as the newest.")
-    if "most-significant" in protocols and not (sessions.seconds > 0).any():
+    if "most-significant" in protocols and not (data.sessions.seconds > 0).any():
         notes.info("With no dwell times, the most significant page is often a tie, settled by lot.")
 
+    counts = [_count(size, len(data.sessions)) for size in sizes]
     results: list[Result] = []
-    for by_time, share in product((True, False), shares):
-        if not (names := [name for name in protocols if (name == "next") == by_time]):
-            continue
-        training, test = (
-            split_by_time(sessions, share) if by_time else split_at_random(sessions, share, seed)
-        )
-        case_sets = {name: make_cases(test, name, cases, seed) for name in names}
-        runs = run_methods(training, hierarchy, all_settings, specs, case_sets, tops[-1], site)
-        for name, case_set in case_sets.items():
-            parts = {"all": np.ones(len(case_set), bool), **(case_set.subsets if subsets else {})}
-            for subset, chosen in parts.items():
-                if chosen.any():
-                    about = {"protocol": name, "train": share, "subset": subset}
-                    results += summarise(runs[name], case_set.session_of, chosen, tops, **about)
+    for split in splits(data.sessions, data.test, protocols, shares, seed):
+        held_out = split.test
+        if data.site:  # a view of a copy is one of its canonical page, as it is in training
+            held_out = with_site(held_out, public_part(data.site, split.training.pages))
+        folds = make_folds(split.training, held_out, split.protocols, sampling)
+        for count in dict.fromkeys(n and min(n, len(split.training)) for n in counts):
+            results += _results(experiment, split, folds, count, tops, subsets)
     return results
 
 
-def read_inputs(
-    source: Model | Sessions | Inputs,
-    hierarchy: Hierarchy | Inputs | None,
-    site: Site | Input | None,
-    reading: LogSettings | None,
-    never: Sequence[str],
-) -> tuple[Sessions, Hierarchy | None, Site | None, Settings]:
-    """The sessions, hierarchy and site to evaluate on, and the default settings for them."""
-    given, model = as_hierarchy(hierarchy), as_model(source)
-    check_site(site)
-    if model and reading not in (None, LogSettings()):
-        raise SemwumError(
-            "A model's logs are already read, so it takes no option for reading. "
-            "Leave those out, or give the logs."
+def _results(
+    experiment: Experiment,
+    split: Split,
+    folds: list[Fold],
+    latest: int | None,
+    tops: list[int],
+    subsets: bool,
+) -> Iterator[Result]:
+    """Run each fold, and sum up each protocol over its folds."""
+    training = latest_sessions(split.training, latest)
+    outcomes = [
+        run_methods(experiment, without_pages(training, fold.deleted), fold.case_sets)
+        for fold in folds
+    ]
+    for name in split.protocols:
+        case_sets = [fold.case_sets[name] for fold in folds if name in fold.case_sets]
+        by_method = zip(*(runs[name] for runs in outcomes if name in runs), strict=True)
+        runs, first = [pooled(own) for own in by_method], case_sets[0]
+        _describe(name, len(training), case_sets, runs)
+        session_of = np.concatenate([one.session_of for one in case_sets])
+        parts = {"all": np.ones(len(session_of), bool), **(first.subsets if subsets else {})}
+        about = {
+            "protocol": name,
+            "revisits": first.revisits,
+            "train": split.share,
+            "latest": latest,
+        }
+        for subset, chosen in parts.items():
+            if chosen.any():
+                yield from summarise(runs, session_of, chosen, tops, subset=subset, **about)
+
+
+def _describe(protocol: str, trained_on: int, case_sets: list[CaseSet], runs: list[Run]) -> None:
+    asked, available = sum(map(len, case_sets)), sum(one.available for one in case_sets)
+    sample = f"a seeded sample of {asked:,} of the " * (asked < available)
+    notes.info(
+        f"Protocol {protocol}: trained on {trained_on:,} sessions, and tested on "
+        f"{sample}{available:,} cases in {len(case_sets[0].test):,} others."
+    )
+    if runs[0].unreachable:
+        notes.info(
+            f"In {runs[0].unreachable / asked:.1%} of the cases every method must miss: the page "
+            "is new, is not known to be public in training, or is never to be recommended."
         )
-    sessions = model.sessions if model else as_sessions(source, reading)  # type: ignore[arg-type]
-    settings, pages = (model.settings, model.site) if model else (Settings(), None)
-    if site is not None:
-        never, reading = (*never, *settings.never), model.reading if model else reading
-        pages = read_site(site, sessions, reading=reading, never=never, earlier=pages)
-        sessions = with_site(sessions, public_part(pages, sessions.pages))  # the test's views too
-    if settings.default_page_sim:  # so that it follows the hierarchy
-        settings = replace(settings, page_sim=None)
-    return sessions, model.base_hierarchy if model and given is None else given, pages, settings
+    if tuned := dict.fromkeys(r.method_fields["method"] for r in runs if r.method_fields["tuned"]):
+        notes.info(f"Tuned on the newest training sessions: {', '.join(tuned)}.")
+
+
+def _peers(specs: list[MethodSpec], against: str | None) -> list[MethodSpec]:
+    """The method whose label is `against`, or else the baselines."""
+    if against is None:
+        return [spec for spec in specs if spec.is_baseline]
+    labels = [label_of(spec.name, spec.options) for spec in specs]
+    if against not in labels:
+        raise SemwumError(
+            f"`against=` names one of the methods compared, and {against!r} is none. "
+            f"Choose {', '.join(map(repr, labels))}."
+        )
+    return [specs[labels.index(against)]]
+
+
+def _count(size: float | None, sessions: int) -> int | None:
+    """A value of `latest` as a number of sessions."""
+    return None if size is None else max(int(size * sessions if size < 1 else size), 1)
 
 
 def _distinct(value: object) -> list[Any]:
@@ -152,9 +221,9 @@ def _check(
     all_settings: list[Settings],
     protocols: list[str],
     shares: list[float],
+    sizes: list[float | None],
     tops: list[int],
-    cases: int | None,
-    seed: int,
+    sampling: Sampling,
 ) -> None:
     for settings in all_settings:
         check_names(settings.page_sim, settings.session_sim)
@@ -164,7 +233,13 @@ def _check(
         raise SemwumError(
             "`train=`, the share of sessions to train on, lies between 0 and 1, such as 0.8."
         )
-    if tops[0] < 1 or (cases is not None and cases < 1):
+    if not all(size is None or 0 < size < 1 or (size >= 1 and size % 1 == 0) for size in sizes):
+        raise SemwumError(
+            "`latest=` is a number of sessions, such as 1500, or a share, such as 0.05."
+        )
+    if sampling.revisits and "next" not in protocols:
+        raise SemwumError("`revisits=` changes only the protocol next. Add that, or leave it out.")
+    if tops[0] < 1 or (sampling.limit is not None and sampling.limit < 1):
         raise SemwumError("`top=` and `cases=` are each 1 or more.")
-    if seed < 0:
-        raise SemwumError("`seed=` is a whole number from 0 up.")
+    if min(sampling.seed, sampling.min_support) < 0:
+        raise SemwumError("`seed=` and `min_support=` are each a whole number from 0 up.")

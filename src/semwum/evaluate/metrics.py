@@ -1,7 +1,7 @@
 """Hits, recall, precision and MRHR (Kabir 2012, equations 17 to 19), with 95% intervals."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -34,20 +34,32 @@ class Result:
         The 95% intervals of recall and of MRHR.
     behind : (float, float)
         The 95% interval of the best MRHR in the same call of `compare`, less this one.
-    time : float
-        The median seconds of processor time for an answer.
+    peer : str or None
+        The baseline with the best MRHR on these cases, or the method given as `against`.
+    ratio : float or None
+        This MRHR over the peer's. None if there is no peer, or it has no hit.
+    ratio_interval : (float, float) or None
+        Its 95% interval, paired case by case.
+    time, time_p90 : float
+        The median and the 90th percentile of the seconds of processor time for an answer.
     cases : int
         How many there were.
     protocol : str
-        How the cases were made: "next", "most-significant" or "random".
+        How the cases were made: "next", "related", "new-page", "most-significant" or "random".
+    revisits : bool
+        Whether a page already viewed could be the target.
     train : float
-        The share of the sessions that was trained on.
+        The share of the sessions that was split off for training; 1 with a given test set.
+    latest : int or None
+        How many of those were trained on, if only the latest were.
     subset : str
         "all", or the name of a part of the random protocol's cases.
     page_sim, session_sim : str or None
         The measures; None for a baseline, which uses none.
     options : dict
         Those given to the method.
+    tuned : dict
+        Those chosen on the validation split. For "new-page", by its first fold.
 
     Examples
     --------
@@ -66,14 +78,21 @@ class Result:
     interval: Interval
     mrhr_interval: Interval
     behind: Interval
+    peer: str | None
+    ratio: float | None
+    ratio_interval: Interval | None
     time: float
+    time_p90: float
     cases: int
     protocol: str
+    revisits: bool
     train: float
+    latest: int | None
     subset: str
     page_sim: str | None
     session_sim: str | None
     options: dict[str, Any]
+    tuned: dict[str, Any]
 
     def __repr__(self) -> str:
         figures = f"recall@{self.top} {self.recall:.3f}, MRHR {self.mrhr:.3f}"
@@ -82,7 +101,12 @@ class Result:
     @property
     def label(self) -> str:
         """The method and its options."""
-        return " ".join([self.method, *(f"{key}={value}" for key, value in self.options.items())])
+        return label_of(self.method, self.options)
+
+
+def label_of(method: str, options: Mapping[str, Any]) -> str:
+    """A method's name, and then each option as `name=value`."""
+    return " ".join([method, *(f"{key}={value}" for key, value in options.items())])
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +116,18 @@ class Run:
     ranks: Floats  # of the target in each list, from 1; infinite where it is missing
     seconds: Floats
     method_fields: dict[str, Any]  # the fields of a Result that name the method and its settings
+    is_peer: bool = False
+    unreachable: int = 0  # how many of the targets no method may recommend
+
+
+def pooled(runs: Sequence[Run]) -> Run:
+    """One method's runs on several folds, as one."""
+    return replace(
+        runs[0],
+        ranks=np.concatenate([run.ranks for run in runs]),
+        seconds=np.concatenate([run.seconds for run in runs]),
+        unreachable=sum(run.unreachable for run in runs),
+    )
 
 
 def summarise(
@@ -103,8 +139,21 @@ def summarise(
     ranks = np.array([run.ranks[chosen] for run in runs])
     reciprocals = {top: (ranks <= top) / ranks for top in tops}
     best = {top: rows[rows.sum(axis=1).argmax()] for top, rows in reciprocals.items()}
+    peers = [at for at, run in enumerate(runs) if run.is_peer]
     for at, run in enumerate(runs):
         for top in tops:
+            comparison: dict[str, Any] = dict.fromkeys(["peer", "ratio", "ratio_interval"])
+            if peers:
+                peer = peers[reciprocals[top][peers].sum(axis=1).argmax()]
+                named = runs[peer].method_fields
+                comparison["peer"] = label_of(named["method"], named["options"])
+                if reciprocals[top][peer].any():
+                    own, others = reciprocals[top][[at, peer]]
+                    ratio, interval = paired_ratio(own, others, session_of)
+                    comparison |= {
+                        "ratio": ratio,
+                        "ratio_interval": interval if has_variance else None,
+                    }
             reciprocal = reciprocals[top][at]
             hits, gaps = int(np.count_nonzero(reciprocal)), best[top] - reciprocal
             # A few sessions cannot estimate a variance, so any gap is then in doubt.
@@ -119,7 +168,9 @@ def summarise(
                 mrhr_interval=rate_interval(reciprocal, session_of),
                 behind=(float(gaps.mean() - margin), float(gaps.mean() + margin)),
                 time=float(np.median(run.seconds[chosen])),
+                time_p90=float(np.percentile(run.seconds[chosen], 90)),
                 cases=count,
+                **comparison,
                 **run.method_fields,
                 **case_fields,
             )
@@ -130,6 +181,13 @@ def variance_of_mean(values: Floats, session_of: Ints) -> float:
     return (
         float(np.square(np.bincount(session_of, values - values.mean())).sum()) / len(values) ** 2
     )
+
+
+def paired_ratio(values: Floats, others: Floats, session_of: Ints) -> tuple[float, Interval]:
+    """The ratio of two means over the same cases, and its interval by the delta method."""
+    ratio = float(values.mean() / others.mean())
+    margin = Z * variance_of_mean(values - ratio * others, session_of) ** 0.5 / float(others.mean())
+    return ratio, (max(ratio - margin, 0.0), ratio + margin)
 
 
 def rate_interval(values: Floats, session_of: Ints) -> Interval:

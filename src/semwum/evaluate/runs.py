@@ -1,23 +1,33 @@
-"""Training every method on one split, and finding where it ranks each case's target."""
+"""Training every method on one fold, and finding where it ranks each case's target."""
 
-import time
 from dataclasses import dataclass
-from threading import Lock
 
 import numpy as np
 
 from semwum.content import Site
+from semwum.evaluate.answering import ranks_and_times
 from semwum.evaluate.metrics import Run
 from semwum.evaluate.protocols import Case, CaseSet
+from semwum.evaluate.tuning import Validation, grid_of, tune, with_options
 from semwum.hierarchy import Hierarchy
 from semwum.model import Settings, fit
-from semwum.progress import notes
 from semwum.recommend import DEFAULT_METHOD, Catalogue, Goal, MethodSpec, Usage
 from semwum.sessions import UNKNOWN, Sessions
 from semwum.workers import each
 
-# Answering is mostly Python, so threads of one process would only slow and mistime each other.
-_answering = Lock()
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """What is the same for every fold of a comparison."""
+
+    hierarchy: Hierarchy | None
+    site: Site | None
+    all_settings: list[Settings]
+    methods: list[MethodSpec]
+    peers: list[MethodSpec]  # those of the methods that the ratios are to
+    top: int
+    tune: bool
+    seed: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,74 +38,74 @@ class _WorkerInput:
     settings: Settings
     catalogue: Catalogue
     cases: dict[str, tuple[Goal, list[Case]]]  # by protocol
+    validation: Validation | None
+    peers: list[MethodSpec]
     top: int
 
 
 def run_methods(
-    training: Sessions,
-    hierarchy: Hierarchy | None,
-    all_settings: list[Settings],
-    methods: list[MethodSpec],
-    case_sets: dict[str, CaseSet],
-    top: int,
-    site: Site | None = None,
+    experiment: Experiment, training: Sessions, case_sets: dict[str, CaseSet]
 ) -> dict[str, list[Run]]:
-    """For each protocol, a run of each method under each of the settings. Baselines run once."""
+    """For each protocol, a run of each method under each of the settings.
+
+    Baselines and peers run only under the first.
+    """
     runs: dict[str, list[Run]] = {protocol: [] for protocol in case_sets}
-    for at, settings in enumerate(all_settings):
-        if not (specs := [spec for spec in methods if at == 0 or not spec.is_baseline]):
-            break
-        model = fit(
-            training, hierarchy, settings, site=site, blend=MethodSpec(DEFAULT_METHOD) in specs
-        )
-        _ = model.usage.built_measures  # here, since a worker may lack a registered measure
-        pages = model.sessions.pages
-        catalogue = Catalogue(model.sessions, settings.never, model.hierarchy.titles)
-        cases = {protocol: (one.goal, one.cases(pages)) for protocol, one in case_sets.items()}
-        task = _WorkerInput(model.usage, model.settings, catalogue, cases, top)
-        if at == 0:
-            for protocol, case_set in case_sets.items():
-                _describe(protocol, case_set, task)
+    specs = experiment.methods
+    for settings in experiment.all_settings:
+        task = _prepared(experiment, settings, specs, training, case_sets)
         for by_protocol in each(_run_method, task, specs, "Asking for recommendations"):
             for protocol, run in by_protocol.items():
                 runs[protocol].append(run)
+        specs = [spec for spec in specs if not (spec.is_baseline or spec in experiment.peers)]
+        if not specs:
+            break
     return runs
+
+
+def _prepared(
+    experiment: Experiment,
+    settings: Settings,
+    specs: list[MethodSpec],
+    training: Sessions,
+    case_sets: dict[str, CaseSet],
+) -> _WorkerInput:
+    blend = MethodSpec(DEFAULT_METHOD) in specs
+    model = fit(training, experiment.hierarchy, settings, site=experiment.site, blend=blend)
+    _ = model.usage.built_measures  # here, since a worker may lack a registered measure
+    validation = None
+    if experiment.tune and any(grid_of(spec, name) for spec in specs for name in case_sets):
+        revisits = any(one.revisits for one in case_sets.values())
+        validation = Validation.of(model.usage, list(case_sets), revisits, experiment.seed)
+    return _WorkerInput(
+        model.usage,
+        model.settings,
+        Catalogue(model.sessions, settings.never, model.hierarchy.titles),
+        {name: (one.goal, one.cases(model.sessions.pages)) for name, one in case_sets.items()},
+        validation,
+        experiment.peers,
+        experiment.top,
+    )
 
 
 def _run_method(task: _WorkerInput, spec: MethodSpec) -> dict[str, Run]:
-    recommender, pages = spec.build(task.usage), task.usage.sessions.pages
-    method_fields = {
-        "method": spec.name,
-        "options": dict(spec.options),
-        "page_sim": None if spec.is_baseline else task.settings.page_sim,
-        "session_sim": None if spec.is_baseline else task.settings.session_sim,
-    }
-
-    def rank_and_time(goal: Goal, case: Case) -> tuple[float, float]:
-        visit, start = case.visit(pages), time.thread_time()
-        found = task.catalogue.rank(recommender.score(visit, goal), visit, task.top)
-        seconds = time.thread_time() - start
-        listed = pages.find(r.page for r in found).tolist()
-        return listed.index(case.target) + 1 if case.target in listed else np.inf, seconds
-
-    runs = {}
+    tuned = tune(spec, task.validation, task.catalogue, task.top) if task.validation else {}
+    runs, built_with, pages = {}, None, task.usage.sessions.pages
     for protocol, (goal, cases) in task.cases.items():
-        with _answering:
-            ranks, seconds = np.array([rank_and_time(goal, case) for case in cases]).T
-        runs[protocol] = Run(ranks, seconds, method_fields)
-    return runs
-
-
-def _describe(protocol: str, case_set: CaseSet, task: _WorkerInput) -> None:
-    targets = np.array([case.target for case in task.cases[protocol][1]])
-    reachable = (targets != UNKNOWN) & task.catalogue.allowed[targets]
-    sample = f"a seeded sample of {len(case_set):,} of the " * (len(case_set) < case_set.available)
-    notes.info(
-        f"Protocol {protocol}: trained on {len(task.usage.sessions):,} sessions, and testing on "
-        f"{sample}{case_set.available:,} cases in the other {len(case_set.test):,}."
-    )
-    if not reachable.all():
-        notes.info(
-            f"In {1 - reachable.mean():.1%} of the cases every method must miss: the page is new, "
-            "is not known to be public in training, or is never to be recommended."
+        if (options := tuned.get(protocol, {})) != built_with:
+            recommender, built_with = with_options(spec, options).build(task.usage), options
+        method_fields = {
+            "method": spec.name,
+            "options": dict(spec.options),
+            "tuned": options,
+            "page_sim": None if spec.is_baseline else task.settings.page_sim,
+            "session_sim": None if spec.is_baseline else task.settings.session_sim,
+        }
+        targets = np.array([case.target for case in cases])
+        runs[protocol] = Run(
+            *ranks_and_times(recommender, task.catalogue, pages, goal, cases, task.top),
+            method_fields,
+            is_peer=spec in task.peers,
+            unreachable=int(((targets == UNKNOWN) | ~task.catalogue.allowed[targets]).sum()),
         )
+    return runs

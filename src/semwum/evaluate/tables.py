@@ -7,15 +7,10 @@ import polars as pl
 
 from semwum.arguments import several
 from semwum.evaluate.metrics import Result
+from semwum.evaluate.protocols import PROTOCOLS
 from semwum.wording import counted
 
 ResultTable = dict[str, list[Result]]  # for each method, best first: its results by `top`
-
-PROTOCOL_TITLES = {
-    "next": "The next page",
-    "most-significant": "The most significant page hidden",
-    "random": "A random page hidden",
-}
 
 
 def tabulate(results: Sequence[Result]) -> list[ResultTable]:
@@ -24,12 +19,12 @@ def tabulate(results: Sequence[Result]) -> list[ResultTable]:
     A row's name includes the measures if those differ. A second row of one name gets an apostrophe.
     """
     compares_measures = len({(r.session_sim, r.page_sim) for r in results if r.session_sim}) > 1
-    tables: dict[tuple[str, float, str], ResultTable] = {}
+    tables: dict[tuple[str, float, int | None, str], ResultTable] = {}
     for result in results:
         name = result.label
         if compares_measures and result.session_sim:
             name += f" ({result.session_sim}, {result.page_sim})"
-        table = tables.setdefault((result.protocol, result.train, result.subset), {})
+        table = tables.setdefault((result.protocol, result.train, result.latest, result.subset), {})
         while any(earlier.top == result.top for earlier in table.get(name, ())):
             name += "'"  # another method goes by the same name
         table.setdefault(name, []).append(result)
@@ -39,7 +34,10 @@ def tabulate(results: Sequence[Result]) -> list[ResultTable]:
 def caption(result: Result) -> str:
     """A title for the set of cases that a result comes from."""
     cases = counted(result.cases, "case" if result.subset == "all" else f"{result.subset} case")
-    return f"{PROTOCOL_TITLES[result.protocol]}: {cases}, {result.train:.0%} training"
+    split = f"{result.train:.0%} training" if result.train < 1 else "given test set"
+    if result.latest:
+        split += f", trained on the latest {counted(result.latest, 'session')}"
+    return f"{PROTOCOLS[result.protocol]}{', with revisits' * result.revisits}: {cases}, {split}"
 
 
 def verdict(table: ResultTable) -> str:
@@ -50,10 +48,12 @@ def verdict(table: ResultTable) -> str:
         said += f", and a list of popular pages in {table['popular'][-1].recall:.1%}"
     if not others:
         return f"{said}."
+    if best.ratio is not None and best.peer != best.label:
+        said += f". Its MRHR is {best.ratio:.2f} times that of {best.peer}"
     if close := [other for other, result in others if result.behind[0] <= 0]:
         named = ", ".join(close) if len(close) <= 2 else f"{len(close)} others"
-        return f"{said}. It has the best MRHR, but is not clearly ahead of {named}."
-    return f"{said}. Its MRHR is clearly the best."
+        return f"{said}. It leads, but is not clearly ahead of {named}."
+    return f"{said}. It is clearly the best."
 
 
 def as_frame(results: Sequence[Result]) -> pl.DataFrame:
@@ -67,8 +67,8 @@ def as_frame(results: Sequence[Result]) -> pl.DataFrame:
     Returns
     -------
     polars.DataFrame
-        A row for each. An interval becomes the columns `NAME_low` and `NAME_high`, and an option
-        the column `option_NAME`.
+        A row for each. An interval becomes the columns `NAME_low` and `NAME_high`, an option
+        the column `option_NAME`, and a tuned one `tuned_NAME`.
 
     Examples
     --------
@@ -80,10 +80,12 @@ def as_frame(results: Sequence[Result]) -> pl.DataFrame:
     for result in results:
         row: dict[str, object] = {}
         for name, value in vars(result).items():
-            if isinstance(value, tuple):
-                row |= {f"{name}_low": value[0], f"{name}_high": value[1]}
+            if isinstance(value, tuple) or name == "ratio_interval":
+                low, high = value or (None, None)
+                row |= {f"{name}_low": low, f"{name}_high": high}
             elif isinstance(value, dict):
-                row |= {f"option_{option}": _cell(setting) for option, setting in value.items()}
+                prefix = name.removesuffix("s")
+                row |= {f"{prefix}_{option}": _cell(setting) for option, setting in value.items()}
             else:
                 row[name] = value
         rows.append(row)

@@ -5,19 +5,20 @@ from dataclasses import replace
 from typing import Any
 
 from semwum.content import Site
-from semwum.evaluate.comparison import CASES, TOPS, compare, read_inputs
+from semwum.evaluate.comparison import CASES, TOPS, compare
+from semwum.evaluate.inputs import read_inputs
 from semwum.evaluate.metrics import Result
 from semwum.hierarchy import Hierarchy
 from semwum.inputs import Input, Inputs
 from semwum.logs import LogSettings
 from semwum.model import Model, Settings
-from semwum.recommend import METHOD_NAMES, MethodSpec
+from semwum.recommend import MethodSpec
 from semwum.sessions import Sessions
 
 HIDDEN_SETS = ("most-significant", "random")
 SESSION_MEASURES = ("wss", "bss", "cosine", "jaccard", "pearson")
 RECOMMENDERS = ("model", "hybrid")
-BASELINES = tuple(name for name in METHOD_NAMES if MethodSpec(name).is_baseline)
+BASELINES = ("popular", "markov", "ease", "knn")  # left untuned, as the thesis's two are
 # The thesis moves one option at a time, away from overlap on, one nearest profile (its NP),
 # 100 neighbours (K) and a band of 0.1 (DSR). `model` is its model-based recommender.
 VARIATIONS = (
@@ -47,7 +48,7 @@ def compare_as_published(
     reading: LogSettings | None = None,
     site: Site | Input | None = None,
 ) -> list[Result]:
-    """Run the thesis's two recommenders under each of its measures, beside the baselines.
+    """Run the thesis's two recommenders under each of its measures, beside four baselines.
 
     That is seven measures on both hidden sets and three splits. As in the thesis, the options are
     varied on one split only: here, the one of 80%.
@@ -71,14 +72,15 @@ def compare_as_published(
     [0.7, 0.8, 0.9]
     """
     never = settings.never if settings else ()
-    sessions, hierarchy, site, mined_with = read_inputs(sessions, hierarchy, site, reading, never)
-    data, measures = (sessions, hierarchy), published_measures(settings or mined_with)
+    read = read_inputs(sessions, hierarchy, site, reading, never)
+    data, measures = (read.sessions, read.hierarchy), published_measures(settings or read.settings)
     common: dict[str, Any] = {
         "top": top,
         "subsets": True,
         "cases": cases,
         "seed": seed,
-        "site": site,
+        "site": read.site,
+        "tune": False,
     }
     methods = [*RECOMMENDERS, *BASELINES]
     return [
