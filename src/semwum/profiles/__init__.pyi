@@ -1,6 +1,9 @@
 from .audiences import Audiences as Audiences
 from .audiences import find_audiences as find_audiences
 from .audiences import renamed as renamed
+from .labels import LANDING as LANDING
+from .labels import MIXED as MIXED
+from .labels import OTHER_LANDING as OTHER_LANDING
 from .matrices import Matrix as Matrix
 from .matrices import membership_matrix as membership_matrix
 from .matrices import page_matrix as page_matrix

@@ -73,6 +73,11 @@ class MethodSpec:
         return getattr(self.factory, "is_baseline", False)
 
     @property
+    def is_simple(self) -> bool:
+        """Whether it is a rule that anyone can follow. The report compares with those."""
+        return getattr(self.factory, "is_simple", False)
+
+    @property
     def summary(self) -> str:
         """How it chooses pages: its class's `summary`, or else the first line of its docstring."""
         described = getattr(self.factory, "summary", None) or self.factory.__doc__ or ""

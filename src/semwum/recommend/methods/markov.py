@@ -14,7 +14,7 @@ class Markov:
 
     Config = MethodConfig
     summary = "What visitors opened directly after the last page."
-    is_baseline = True
+    is_baseline = is_simple = True
 
     def __init__(self, usage: Usage, config: MethodConfig) -> None:
         views, rows = usage.sessions.views, usage.sessions.rows

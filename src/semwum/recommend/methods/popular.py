@@ -18,7 +18,7 @@ class PopularConfig(MethodConfig):
 class Popular:
     Config = PopularConfig
     summary = "What most sessions view, whatever this visitor viewed."
-    is_baseline = True
+    is_baseline = is_simple = True
 
     def __init__(self, usage: Usage, config: PopularConfig) -> None:
         counts = usage.sessions.session_counts
