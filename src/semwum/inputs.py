@@ -57,7 +57,8 @@ def files_in(source: PathLike) -> list[str] | None:
     path = Path(name)
     if name == "-" or not os.path.isdir(name):  # noqa: PTH112 (Path fails on an overlong name)
         return None
-    visible = (file for file in path.rglob("*") if "/." not in f"/{file.relative_to(path)}")
+    depth = len(path.parts)
+    visible = (f for f in path.rglob("*") if not any(p.startswith(".") for p in f.parts[depth:]))
     return [str(file) for file in visible if file.is_file()]
 
 

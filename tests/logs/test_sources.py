@@ -57,7 +57,7 @@ def test_however_it_is_saved(tmp_path, saved):
 def test_blocks_of_any_size_give_the_same(tmp_path, monkeypatch):
     for module in (inputs, blocks):
         monkeypatch.setattr(module, "BLOCK_BYTES", 3000)
-    monkeypatch.setattr(blocks, "_SMALL_BYTES", 0)
+    monkeypatch.setattr(blocks, "SMALL_BYTES", 0)
     _, earlier = read_sessions(save(tmp_path / "log", LINES[:50]))
     assert paths(read_sessions(save(tmp_path / "log", LINES))[0]) == WHOLE
     assert paths(read_sessions(tmp_path / "log", skip=earlier.fingerprints)[0]) == WHOLE[10:]

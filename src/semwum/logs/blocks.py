@@ -13,7 +13,7 @@ from semwum.logs.text_parsers import FIELDS_LINE, TemplateParser, W3cParser
 from semwum.progress import notes
 
 MAX_LINE_BYTES = 16 << 20
-_SMALL_BYTES = 1 << 18
+SMALL_BYTES = 1 << 18  # of a file or block that is handled together with others
 _CONTEXT_BYTES = 1 << 13
 
 
@@ -77,6 +77,9 @@ def half_written(piece: bytes, format: LogFormat, date_order: str | None) -> byt
     """
     if not (last := piece[piece.rfind(b"\n") + 1 :]).strip() or last.startswith(b"#"):
         return b""
+    before = piece[-len(last) - _CONTEXT_BYTES : -len(last) - 1].rpartition(b"\n")[2]
+    if not before.startswith(b"#") and _ending(last) == _ending(before):  # this saves parsing it
+        return b""
     *_, (format, start, _) = sections(piece, format)
     lines = split_lines(piece[max(start, len(piece) - len(last) - _CONTEXT_BYTES) :])
     rows = parse_requests(lines, format, date_order)["row"]
@@ -85,6 +88,12 @@ def half_written(piece: bytes, format: LogFormat, date_order: str | None) -> byt
     quotes = lines[rows].str.count_matches(r'(?:^|[^\\])"').to_list()
     is_short = quotes[-1] < min(quotes[:-1], default=0)
     return last if is_short and isinstance(format.parser, TemplateParser) else b""
+
+
+def _ending(line: bytes) -> tuple[int, int, bytes]:
+    """A line's quotes, its fields after the last of them, and its closing marks."""
+    rest = line.rpartition(b'"')[2].removesuffix(b"\r")
+    return line.count(b'"'), len(rest.split()), rest[len(rest.rstrip(b"]} \t")) :]
 
 
 def sections(data: bytes, format: LogFormat) -> Iterator[tuple[LogFormat, int, int]]:
@@ -100,20 +109,19 @@ def sections(data: bytes, format: LogFormat) -> Iterator[tuple[LogFormat, int, i
 
 def merged(blocks: Iterator[Block]) -> Iterator[Block]:
     """The same lines, with small blocks of one format joined, since each has a fixed cost."""
-    held: list[Block] = []
+    held: dict[LogFormat, list[Block]] = {}
     size = 0
     for block in blocks:
-        is_small = len(block.data) < _SMALL_BYTES
-        if held and not (is_small and block.format == held[0].format and size < BLOCK_BYTES):
-            yield _joined(held)
-            held, size = [], 0
+        is_small = len(block.data) < SMALL_BYTES
+        if not is_small or size >= BLOCK_BYTES:
+            yield from map(_joined, held.values())
+            held, size = {}, 0
         if is_small:
-            held.append(block)
+            held.setdefault(block.format, []).append(block)
             size += len(block.data)
         else:
             yield block
-    if held:
-        yield _joined(held)
+    yield from map(_joined, held.values())
 
 
 def _joined(blocks: list[Block]) -> Block:

@@ -27,6 +27,12 @@ class FingerprintIndex:
         for fingerprint in earlier:
             self._by_first_record[fingerprint.head[:_CHECKSUM]].append(fingerprint)
 
+    def has_all(self, log: bytes) -> bool:
+        """Whether just this whole log was read before."""
+        ending = len(log), crc32(log[-_TAIL_BYTES:])
+        known = self._matching(_head(_first_records(log))) if self._by_first_record else []
+        return any((one.size, one.tail) == ending for one in known)
+
     def new_bytes(self, pieces: Iterator[bytes]) -> Iterator[tuple[bytes, int]]:
         """Each piece of a log, and where in it the lines that were not read before begin."""
         head, known, size, tail = "", None, 0, b""

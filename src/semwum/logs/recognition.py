@@ -25,6 +25,7 @@ from semwum.logs.text_parsers import FIELDS_LINE, TemplateParser, W3cParser
 from semwum.logs.translation import translate
 from semwum.logs.wrappers import find_wrappers, unwrap
 
+PLAIN_PATH = r"^/[^?]*(?:\?-)?$"  # a URL with no query, or with a dash for one
 _SAMPLE_STRETCHES, _STRETCH_BYTES = 8, 1 << 15
 _ERROR_LOG = r"\[(?:\w*:)?(?:emerg|alert|crit|error|warn|notice|info|debug)\]"
 _NICKNAMES = ("common", "combined", "vhost_combined", "main")
@@ -59,6 +60,11 @@ def recognise(
                 return _calibrated(format, requests)
             first = first or replace(_calibrated(format, requests), agents="not found")
     return first
+
+
+def has_header(data: bytes) -> bool:
+    """Whether a file's start tells what it is, so that its lines need no trial."""
+    return b"#Fields:" in data[:_STRETCH_BYTES] or bool(_JSON_ARRAY.match(data))
 
 
 def refusal(name: str, bad_line: str, settings: LogSettings) -> UnknownFormat:
@@ -154,7 +160,7 @@ def _calibrated(format: LogFormat, requests: pl.DataFrame) -> LogFormat:
     """
     forwarded = requests.drop_nulls("forwarded")
     peers = forwarded.select(pl.coalesce("who", "client").n_unique()).item()
-    paths = requests["url"].filter(requests["url"].str.contains(r"^/[^?]*(?:\?-)?$"))
+    paths = requests["url"].filter(requests["url"].str.contains(PLAIN_PATH))
     return replace(
         format,
         trailing_addresses=format.trailing_addresses

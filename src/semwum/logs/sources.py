@@ -3,14 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain
+from pathlib import PurePath
 
 import polars as pl
 
 from semwum.arguments import several
 from semwum.errors import SemwumError
 from semwum.inputs import (
+    BLOCK_BYTES,
     CutOff,
     Input,
     Inputs,
@@ -22,17 +25,19 @@ from semwum.inputs import (
     joined,
 )
 from semwum.logs.audit import Fingerprint
-from semwum.logs.blocks import Block, half_written, merged, sections, whole_lines
+from semwum.logs.blocks import SMALL_BYTES, Block, half_written, merged, sections, whole_lines
 from semwum.logs.events import Events, is_event_table, looks_like_table, read_events, table_columns
 from semwum.logs.fingerprints import DivergedLog, FingerprintIndex
 from semwum.logs.formats import LogFormat
 from semwum.logs.own_outputs import is_own_table, own_output
 from semwum.logs.recognition import UnknownFormat, first_bad_line, recognise, refusal
 from semwum.logs.settings import LogSettings
+from semwum.logs.small_files import shared_formats
 from semwum.progress import notes
 from semwum.tables import PARQUET, ZIP, load_table, without_half_row
 
 _HEAD_BYTES = 1 << 20
+_MAX_NAMED = 5  # skipped files that get a note each
 _SAMPLE_ROWS, _BATCH_ROWS = 200, 20_000
 _ROTATED = re.compile(r"(?:\.(\d{1,3})|([.-]\d[\d-]+))?(?:\.(?:gz|bz2|xz|zst))?$")
 _AGENT_WARNINGS = {
@@ -41,6 +46,33 @@ _AGENT_WARNINGS = {
     "absent": "%s has no user agents, so robots that name themselves cannot be told apart. "
     "If you can, add that field to the server's log format.",
 }
+
+
+@dataclass
+class _OpenFile:
+    name: str
+    head: bytes
+    content: Iterator[bytes]  # all of it, from the start
+    is_small: bool  # and whole, so that `head` is all of it
+    format: LogFormat | None = None  # if it was recognised together with others
+
+    @classmethod
+    def of(cls, name: str) -> "_OpenFile":
+        """If the file is cut off, that shows only when its content is read."""
+        content, first = chunks(name), list[bytes]()
+        try:
+            while sum(map(len, first)) < _HEAD_BYTES and (chunk := next(content, b"")):
+                first.append(chunk)
+            is_small = sum(map(len, first)) < SMALL_BYTES
+        except CutOff as error:
+            content, is_small = _raising(error), False
+        return cls(name, b"".join(first)[:_HEAD_BYTES], chain(first, content), is_small)
+
+    @cached_property
+    def text(self) -> bytes:
+        """The head in UTF-8, or nothing if it is binary."""
+        is_binary = self.head.startswith((PARQUET, ZIP))
+        return b"" if is_binary else b"".join(ascii_compatible(iter([self.head])))
 
 
 class Sources:
@@ -60,10 +92,16 @@ class Sources:
         self._folders: dict[str, str | None] = {}  # of each file; None if the user named it
         self._tables: list[tuple[Events, bool]] = []  # each with whether it lacks a last newline
         self._logs: Counter[str | None] = Counter()  # how many each folder has
+        self._skipped: list[str] = []  # the files that held nothing new
 
     def __iter__(self) -> Iterator[Block | Events]:
         yield from merged(self._blocks())
         yield from self._events()
+        if len(self._skipped) > _MAX_NAMED:
+            notes.info("%s files were read before: they are skipped.", f"{len(self._skipped):,}")
+        else:
+            for name in self._skipped:
+                notes.info("%s was read before: it is skipped.", name)
         if not self._found_any:
             named = [str(one) for one in self.inputs if is_path(one)]
             cause = f"{', '.join(named)[:300] or 'The input'} is empty, or holds nothing to read."
@@ -80,34 +118,61 @@ class Sources:
                 self._folders[str(source)] = None
             else:
                 self._folders = dict.fromkeys(inside, str(source)) | self._folders
-        for name in sorted(self._folders, key=_oldest_first):
+        for file in self._opened(sorted(self._folders, key=_oldest_first)):
             try:
-                yield from self._input(name, name)
+                yield from self._input(file, file.name)
             except (UnknownFormat, CutOff) as error:
-                if self._folders[name] is None:
+                if self._folders[file.name] is None:
                     raise
                 notes.warning("Skipped: %s.", str(error).partition(". ")[0])
 
-    def _input(self, source: Input, name: str) -> Iterator[Block]:
+    def _opened(self, names: list[str]) -> Iterator[_OpenFile]:
+        """The files in turn, but for small logs that were read before.
+
+        Small files wait for one another, so that their formats are recognised together.
+        """
+        held, size = [], 0
+        for name in names:
+            file = _OpenFile.of(name)
+            if file.is_small and self.seen.has_all(file.text):
+                self._logs[self._folders[name]] += 1
+                self._note(name, len(file.text), 0)
+                continue
+            held.append(file)
+            if not file.is_small or (size := size + len(file.head)) > BLOCK_BYTES:
+                yield from self._with_formats(held)
+                held, size = [], 0
+        yield from self._with_formats(held)
+
+    def _with_formats(self, files: list[_OpenFile]) -> list[_OpenFile]:
+        texts = {file.name: file.text for file in files if file.is_small}
+        formats = shared_formats(texts, self.settings)
+        for file in files:
+            file.format = formats.get(file.name)
+        return files
+
+    def _input(self, source: _OpenFile | Input, name: str) -> Iterator[Block]:
         """One file or frame. It is opened again if it only seemed to have been read before."""
+        is_file = isinstance(source, _OpenFile)
         try:
-            yield from self._file(name) if is_path(source) else self._table(source, name)
+            yield from (
+                self._file(source) if isinstance(source, _OpenFile) else self._table(source, name)
+            )
         except DivergedLog:
-            if is_path(source) and is_stream(name):
+            if is_file and is_stream(name):
                 raise SemwumError(
                     f"{name} starts like a log read before, but goes on differently. "
                     "Save it to a file and give that."
                 ) from None
-            yield from self._input(source, name)
+            yield from self._input(_OpenFile.of(name) if is_file else source, name)
 
-    def _file(self, name: str) -> Iterator[Block]:
-        head, content = _peek(chunks(name))
+    def _file(self, file: _OpenFile) -> Iterator[Block]:
+        name, head, text, content = file.name, file.head, file.text, file.content
         if kind := own_output(head):
             raise UnknownFormat(
                 f"{name} is {kind} that semwum wrote. Give an access log or an event table."
             )
-        text = _as_text(head)
-        if format := recognise(text, self.settings, self._likely):
+        if format := file.format or recognise(text, self.settings, self._likely):
             self._likely = format
             yield from self._log(name, format, ascii_compatible(content))
         elif head.startswith((PARQUET, ZIP)) or looks_like_table(text, self.settings):
@@ -116,7 +181,7 @@ class Sources:
             raise refusal(name, bad, self.settings)
         else:  # empty, or with half a line, as a log is just after its rotation
             joined(content, name)  # an archive that is cut off at its start is not empty
-            self._logs[self._folders[name]] += "log" in name.rpartition("/")[2]
+            self._logs[self._folders[name]] += "log" in PurePath(name).name
 
     def _log(self, name: str, format: LogFormat, content: Iterator[bytes]) -> Iterator[Block]:
         """The lines of a log that were not read before. A half-written one is left for later."""
@@ -176,22 +241,18 @@ class Sources:
 
     def _note(self, name: str, old: int, new: int) -> None:
         self._found_any |= bool(old or new)
-        if old:
-            outcome = "only its new lines count" if new else "it is skipped"
-            notes.info("%s was read before: %s.", name, outcome)
+        if old and new:
+            notes.info("%s was read before: only its new lines count.", name)
+        elif old:
+            self._skipped.append(name)
 
 
 def is_log(source: Input, settings: LogSettings | None = None) -> bool:
     """Whether a file or folder holds an access log in lines of text. A pipe is not looked at."""
     if not is_path(source) or is_stream(source):
         return False
-    heads = (_peek(chunks(name))[0] for name in files_in(source) or [str(source)])
-    return any(recognise(_as_text(head), settings or LogSettings()) for head in heads)
-
-
-def _as_text(head: bytes) -> bytes:
-    """A file's start in UTF-8, or nothing if it is binary."""
-    return b"" if head.startswith((PARQUET, ZIP)) else b"".join(ascii_compatible(iter([head])))
+    files = map(_OpenFile.of, files_in(source) or [str(source)])
+    return any(recognise(file.text, settings or LogSettings()) for file in files)
 
 
 def _json_lines(table: pl.DataFrame) -> bytes:
@@ -199,17 +260,6 @@ def _json_lines(table: pl.DataFrame) -> bytes:
     trimmed = pl.col(pl.String).str.strip_chars().replace("", None)
     table = table.select(pl.exclude(pl.Binary, pl.Object)).with_columns(trimmed)
     return table.filter(pl.any_horizontal(False, pl.all().is_not_null())).write_ndjson().encode()
-
-
-def _peek(content: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
-    """The start of some content, and all of it. If it is cut off, that shows only in the whole."""
-    first: list[bytes] = []
-    try:
-        while sum(map(len, first)) < _HEAD_BYTES and (chunk := next(content, b"")):
-            first.append(chunk)
-    except CutOff as error:
-        content = _raising(error)
-    return b"".join(first)[:_HEAD_BYTES], chain(first, content)
 
 
 def _raising(error: Exception) -> Iterator[bytes]:
