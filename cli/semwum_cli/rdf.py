@@ -94,8 +94,22 @@ def sparql(
         raise SemwumError(f"--param {lone[0]} has no value. Write it as in --param concept=Art.")
     parameters = dict(pair.split("=", 1) for pair in param or [])
     text = query if query in bundled_queries() else _query_text(query)
-    answer = _open(source).query(text, **parameters)
+    graph = _open(source)
+    answer = graph.query(text, **parameters)
     _print_answer(answer, ResultFormat.JSON if as_json else form)
+    if "concept" in parameters and not answer.rows:
+        _suggest_concepts(graph, parameters["concept"])
+
+
+def _suggest_concepts(graph: "QueryGraph", given: str) -> None:
+    from semwum.rdf import concepts_like
+
+    labels = concepts_like(graph, given)
+    if any(label.lower().removesuffix("/") == given.lower().removesuffix("/") for label in labels):
+        notes.info("%r is a concept, but the query finds nothing for it.", given)
+    else:
+        choice = f" Did you mean {' or '.join(map(repr, labels))}?" if labels else ""
+        notes.info("No concept is called %r.%s", given, choice)
 
 
 def _query_text(query: str) -> str:

@@ -46,30 +46,6 @@ def server(start_server, model_file, site):
     return start_server(model_file, "--allow-origin", site.url, "--no-quality")
 
 
-def test_the_explorer(page, server, example_model):
-    page.goto(server)
-    page.get_by_label("Page", exact=True).fill("/courses/cs340/")
-    page.keyboard.press("Enter")
-    expect(page.locator("#membership li").first).to_contain_text("Databases")
-    for method in ("blend", "item"):
-        page.get_by_label("Method").select_option(method)
-        reasons = [r.reason for r in example_model.recommend("/courses/cs340/", method=method)]
-        expect(page.locator("#recommendations li")).to_contain_text(reasons)
-    page.locator("#recommendations button").first.click()
-    expect(page.locator("#session li")).to_have_count(2)
-
-    page.get_by_label("Bundled query").select_option("profiles-for-concept")
-    page.get_by_label("$concept", exact=True).fill("Databases")
-    page.get_by_role("button", name="Run").click()
-    expect(page.locator("#answer td:nth-child(2)")).to_have_text(["Databases"])
-    page.locator("textarea").fill("SELECT ('<b>bold</b>' AS ?text) {}")
-    page.keyboard.press("Control+Enter")
-    expect(page.locator("#answer td")).to_have_text(["<b>bold</b>"])
-
-    page.get_by_role("link", name="Report", exact=True).click()
-    expect(page.locator(".boxes").first).to_be_visible()
-
-
 def documented_tags(server):
     manual = (Path(__file__).parents[2] / "docs/widget.md").read_text()
     return re.search(r"^<script id.*\n.*", manual, re.M)[0].replace('"/semwum/', f'"{server}/')

@@ -13,6 +13,7 @@ from semwum.web.server import ServerSettings, create_app
 
 VISIT = ["/courses/cs480/", "/courses/cs480/neural-networks.html"]
 OWNERS = ["/", "/profiles", "/profile", "/sparql", "/metrics", "/openapi.json", "/report"]
+OWNERS += ["/visit", "/pages", "/concepts"]
 
 
 def client_of(model, **settings):
@@ -25,7 +26,13 @@ def client(example_model):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"top": 3, "goal": "related"}, {"method": "item", "seconds": [12, 40]}]
+    "options",
+    [
+        {},
+        {"top": 3, "goal": "related"},
+        {"method": "item", "seconds": [12, 40]},
+        {"revisits": True},
+    ],
 )
 def test_http_answers_as_python_does(client, example_model, options):
     expected = [(r.page, r.score, r.reason) for r in example_model.recommend(VISIT, **options)]
@@ -93,7 +100,7 @@ def test_openapi_describes_the_routes(client):
     paths = client.get("/openapi.json").json()["paths"]
     assert {"/recommend", "/profile", "/profiles", "/health", "/sparql"} <= set(paths)
     names = [parameter["name"] for parameter in paths["/recommend"]["get"]["parameters"]]
-    assert names == ["page", "seconds", "top", "goal", "method"]
+    assert names == ["page", "seconds", "top", "goal", "method", "revisits"]
 
 
 def test_metrics_count_requests_and_name_no_page(example_model):

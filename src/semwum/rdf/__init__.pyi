@@ -1,3 +1,4 @@
+from .concepts import concepts_like as concepts_like
 from .mistakes import QuerySyntaxError as QuerySyntaxError
 from .queries import BundledQuery as BundledQuery
 from .queries import QueryGraph as QueryGraph

@@ -2,15 +2,17 @@
 
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from threading import Lock
+from typing import Any
 
 from pyoxigraph import QueryResultsFormat, RdfFormat, parse, parse_query_results, serialize
 
 from semwum.errors import SemwumError
 from semwum.model import Model, model_turtle
-from semwum.rdf import Answer, QueryGraph
-from semwum.web.worker import WorkerProcess, WorkerStopped
+from semwum.rdf import Answer, QueryGraph, concepts_like
+from semwum.web.worker import Value, WorkerProcess, WorkerStopped
 
 MAX_ANSWER_BYTES = 50_000_000
 SPARE_MEMORY = 2 << 30  # beyond what the graph itself may take
@@ -44,22 +46,27 @@ class QueryRunner:
         self, model: Model, query: str, parameters: dict[str, str], table_type: str, graph_type: str
     ) -> tuple[bytes, str]:
         """The answer and its media type: `graph_type` for a graph, and else `table_type`."""
+        return self._ask(model, _answer, query, parameters, table_type, graph_type)
+
+    def concepts_like(self, model: Model, text: str) -> list[str]:
+        """The labels of the concepts that best match a text."""
+        return self._ask(model, _concepts_like, text)
+
+    def close(self) -> None:
+        if self._worker:
+            self._worker.close()
+
+    def _ask(self, model: Model, task: Callable[..., Value], *arguments: Any) -> Value:
         with self._lock:
             worker, start = self._ready(model), time.monotonic()
             try:
-                return worker.run(
-                    _answer, query, parameters, table_type, graph_type, seconds=self._seconds
-                )
+                return worker.run(task, *arguments, seconds=self._seconds)
             except (WorkerStopped, MemoryError) as error:
                 late = time.monotonic() - start >= self._seconds
                 cause = f"ran for over {self._seconds:g} s" if late else "took too much memory"
                 raise SemwumError(
                     f"The query {cause}, and was stopped. Narrow it, or add a LIMIT."
                 ) from error
-
-    def close(self) -> None:
-        if self._worker:
-            self._worker.close()
 
     def _ready(self, model: Model) -> WorkerProcess:
         if self._worker and self._worker.alive and model is self._model:
@@ -88,6 +95,10 @@ def _open(turtle: str) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         if most == resource.RLIM_INFINITY:
             resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+
+
+def _concepts_like(text: str) -> list[str]:
+    return concepts_like(_graph, text)
 
 
 def _answer(

@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect
 from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.model import Model
+from semwum.rdf import QuerySyntaxError
 from semwum.web.query_runner import QueryRunner
 from semwum.web.server.explorer import ReportCache, add_explorer_routes
 from semwum.web.server.metrics import RequestMetrics, add_metrics_route
@@ -91,7 +92,8 @@ def create_app(model: Model | PathLike, settings: ServerSettings | None = None) 
 
 
 async def _refused(request: Request, error: Exception) -> JSONResponse:
-    return JSONResponse({"detail": str(error)}, 400)
+    is_placed = isinstance(error, QuerySyntaxError)
+    return JSONResponse({"detail": str(error)} | (vars(error) if is_placed else {}), 400)
 
 
 async def _failed(request: Request, error: Exception) -> JSONResponse:

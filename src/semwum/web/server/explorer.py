@@ -10,15 +10,15 @@ from fastapi.responses import HTMLResponse
 
 from semwum.model import Model, titled_profiles
 from semwum.rdf import bundled_queries
-from semwum.recommend import recommenders
-from semwum.web.links import most_viewed
+from semwum.recommend import MethodSpec, recommenders
+from semwum.sessions import UNKNOWN, Visit
 from semwum.web.rendering import asset, render
 from semwum.web.server import schemas
 from semwum.web.server.reloading import LiveModel, LoadedModel
 from semwum.web.server.settings import ServerSettings
 from semwum.web.worker import WorkerProcess
 
-SUGGESTED_PAGES = 5_000
+_SCRIPTS = ("explorer.js", "explorer_suggestions.js", "explorer_session.js", "explorer_sparql.js")
 REPORT_WAIT_SECONDS = 3  # seconds, before a page says that the report is on its way
 
 
@@ -56,14 +56,15 @@ def add_explorer_routes(
 ) -> None:
     @routes.get("/", include_in_schema=False)
     def explorer() -> HTMLResponse:
-        model = live.edition.model
+        edition, methods = live.edition, dict.fromkeys([settings.method, *recommenders])
         page = render(
             "explorer.html",
-            [asset("explorer.js")],
+            [asset(name) for name in _SCRIPTS],
             served=True,
-            model=model,
-            pages=most_viewed(model.sessions)[:SUGGESTED_PAGES],
-            methods=list(dict.fromkeys([settings.method, *recommenders])),
+            explorer_style=asset("explorer.css"),
+            model=edition.model,
+            edition=edition.number,
+            methods={name: MethodSpec(name).summary for name in methods},
             queries=bundled_queries(),
             query_seconds=settings.query_seconds,
         )
@@ -85,6 +86,27 @@ def add_explorer_routes(
     async def profile(request: Request) -> list[dict[str, Any]]:
         """Each profile's `id`, `label` and `probability` for this visit, likeliest first."""
         model = live.edition.model
-        chances = model.audiences.membership(model.visit(schemas.parse_query(request).pages).views)
-        ranked = sorted(zip(chances.tolist(), model.profiles, strict=True), key=lambda p: -p[0])
-        return [{"id": p.id, "label": p.label, "probability": chance} for chance, p in ranked]
+        return _memberships(model, model.visit(schemas.parse_query(request).pages))
+
+    @routes.get("/visit", openapi_extra=schemas.query_parameters("page"))
+    async def visit(request: Request) -> dict[str, Any]:
+        """The pages' `titles`, null for an unknown one; and the `profiles`, if any is known."""
+        edition = live.edition
+        visit = edition.model.visit(schemas.parse_query(request).pages)
+        titles = [
+            None if page == UNKNOWN else edition.links.title(visit.pages.urls[page])
+            for page in visit.views.tolist()
+        ]
+        profiles = _memberships(edition.model, visit) if any(titles) else []
+        return {"titles": titles, "profiles": profiles}
+
+    @routes.get("/pages")
+    def pages(text: schemas.SearchText = "") -> list[dict[str, Any]]:
+        """The public pages whose titles or URLs best match a text."""
+        return live.edition.search.find(text)
+
+
+def _memberships(model: Model, visit: Visit) -> list[dict[str, Any]]:
+    chances = model.audiences.membership(visit.views).tolist()
+    ranked = sorted(zip(chances, model.profiles, strict=True), key=lambda pair: -pair[0])
+    return [{"id": p.id, "label": p.label, "probability": chance} for chance, p in ranked]

@@ -25,7 +25,7 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
     def links_for(wanted: RecommendRequest, edition: LoadedModel) -> list[dict[str, Any]]:
         method = wanted.method or settings.method
         found = edition.model.recommend(
-            wanted.pages, wanted.top, wanted.goal, method, wanted.dwells
+            wanted.pages, wanted.top, wanted.goal, method, wanted.dwells, revisits=wanted.revisits
         )
         links = edition.links
         return [

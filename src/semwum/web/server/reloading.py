@@ -13,6 +13,7 @@ from semwum.model import Model, load
 from semwum.progress import notes
 from semwum.recommend import GOALS
 from semwum.web.links import PageLinks, read_titles
+from semwum.web.server.page_search import PageSearch
 from semwum.web.server.settings import ServerSettings
 
 WATCH_SECONDS = 0.5
@@ -24,6 +25,7 @@ class LoadedModel:
 
     model: Model
     links: PageLinks
+    search: PageSearch
     number: int  # 1 for the first that the server loaded
     loaded: float  # Unix time
 
@@ -76,7 +78,8 @@ class LiveModel:
         for goal in GOALS:
             for visit in (known, ["/a/new/page"]):
                 model.recommend(visit, goal=goal, method=method)
-        return LoadedModel(model, PageLinks(model.hierarchy, self._titles), number, time.time())
+        links = PageLinks(model.hierarchy, self._titles)
+        return LoadedModel(model, links, PageSearch(model, links), number, time.time())
 
     def _file_stamp(self) -> tuple[int, ...] | None:
         try:

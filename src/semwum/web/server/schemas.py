@@ -5,7 +5,7 @@ import math
 from typing import Annotated, Any
 from urllib.parse import parse_qs
 
-from fastapi import HTTPException, Request
+from fastapi import HTTPException, Query, Request
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from semwum.errors import SemwumError
@@ -17,6 +17,7 @@ MAX_BODY_BYTES, MAX_QUERY_BYTES = 1_000_000, 60_000
 _MAX_FIELDS = 1000
 
 Page = Annotated[str, Field(min_length=1, max_length=MAX_URL_BYTES)]
+SearchText = Annotated[str, Query(max_length=MAX_URL_BYTES)]
 Dwell = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
@@ -32,6 +33,7 @@ class RecommendRequest(BaseModel):
     top: int = Field(10, ge=1, le=MAX_TOP, description="How many pages to recommend.")
     goal: Goal = Field("next", description="The next page, or related pages in any order.")
     method: str | None = Field(None, max_length=50, description="By default, the server's.")
+    revisits: bool = Field(False, description="Whether the pages viewed may be recommended too.")
 
     @property
     def dwells(self) -> list[float]:

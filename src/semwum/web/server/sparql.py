@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -10,7 +11,8 @@ from fastapi.concurrency import run_in_threadpool
 from semwum.errors import SemwumError
 from semwum.web.query_runner import GRAPH_TYPES, TABLE_TYPES, QueryRunner
 from semwum.web.server.reloading import LiveModel
-from semwum.web.server.schemas import parse_fields, read_body
+from semwum.web.server.schemas import SearchText, parse_fields, read_body
+from semwum.web.worker import Value
 
 MAX_WAITING = 8
 _DIRECT, _FORM = "application/sparql-query", "application/x-www-form-urlencoded"
@@ -22,6 +24,12 @@ _OPENAPI = {"parameters": [{"name": "query", "in": "query", "schema": {"type": "
 def add_sparql_routes(routes: APIRouter, live: LiveModel, queries: QueryRunner) -> None:
     places = asyncio.Semaphore(MAX_WAITING)
 
+    async def in_turn(task: Callable[..., Value], *arguments: Any) -> Value:
+        if places.locked():
+            raise HTTPException(429, f"{MAX_WAITING} queries are waiting. Try again shortly.")
+        async with places:
+            return await run_in_threadpool(task, live.edition.model, *arguments)
+
     @routes.get("/sparql", response_class=Response, openapi_extra=_OPENAPI)
     @routes.post("/sparql", response_class=Response)
     async def sparql(request: Request) -> Response:
@@ -30,13 +38,13 @@ def add_sparql_routes(routes: APIRouter, live: LiveModel, queries: QueryRunner) 
         query, accept = _query(fields), request.headers.get("accept", "")
         parameters = {name[1:]: given[-1] for name, given in fields.items() if name[:1] == "$"}
         types = preferred(accept, TABLE_TYPES), preferred(accept, GRAPH_TYPES)
-        if places.locked():
-            raise HTTPException(429, f"{MAX_WAITING} queries are waiting. Try again shortly.")
-        async with places:
-            body, media_type = await run_in_threadpool(
-                queries.run, live.edition.model, query, parameters, *types
-            )
+        body, media_type = await in_turn(queries.run, query, parameters, *types)
         return Response(body, headers={"vary": "accept"}, media_type=media_type)
+
+    @routes.get("/concepts")
+    async def concepts(text: SearchText = "") -> list[str]:
+        """The labels of the concepts that best match a text."""
+        return await in_turn(queries.concepts_like, text)
 
 
 def preferred(accept: str, offered: Collection[str]) -> str:
