@@ -134,9 +134,12 @@
   }
 
   function showError({ message, line, column }) {
-    const [cause, ...excerpt] = line ? message.split("\n") : [message];
-    byId("ask-error").replaceChildren(cause, ...(line ? [element("pre", {}, excerpt.join("\n"))] : []));
-    if (!line) return;
+    if (!line) return byId("ask-error").replaceChildren(message);
+    const [cause, quoted, pointer] = message.split("\n");
+    const mark = element("span", {}, pointer);
+    const excerpt = element("pre", {}, quoted, "\n", mark);
+    byId("ask-error").replaceChildren(cause, excerpt);
+    excerpt.scrollLeft = mark.offsetWidth - 0.75 * excerpt.clientWidth;
     const lines = editor.value.split("\n");
     const place = [...lines.slice(0, line - 1), [...lines[line - 1] ?? ""].slice(0, column - 1).join("")].join("\n").length;
     editor.focus({ preventScroll: true });
