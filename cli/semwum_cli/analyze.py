@@ -2,7 +2,7 @@
 
 import json
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -20,6 +20,7 @@ app.add_typer(questions, name="analyze", help="Answer a question about the site,
 
 _TABLE_ROWS = 20
 _SHARES = {"share", "other_share", "bounce_rate", "other_rate", "within", "chance"}
+_SHARES |= {"click_rate", "rate_low", "rate_high"}
 _ONLY_IN_JSON = ("_iri", "title", "p_value", "evidence", "last_seen", "linking_pages")
 
 
@@ -253,6 +254,55 @@ def misfiled(
     if output:
         _note_revision(output, analysis.write_revision(mined, output, pages=found.slice(0, top)))
     _show(found, top, as_json, "No page is clearly browsed with another section than its own.")
+
+
+@questions.command()
+def widget(model: ModelFile, as_json: AsJson = False) -> None:
+    """Are the widget's links clicked, and do people read more with them?"""
+    from semwum import analysis
+
+    mined = semwum.load(model)
+    clicks, effects = analysis.widget_clicks(mined), analysis.widget_effect(mined).to_dicts()
+    if as_json:
+        print_json({"clicks": clicks.to_dicts(), "effect": effects[0] if effects else None})
+    if mined.widget_visits is None:
+        notes.info(
+            "The log has no record from the widget. Put the widget on the site, see that requests "
+            "for its record.json are logged with their query, and update the model."
+        )
+    elif not as_json:
+        _show(clicks, len(clicks), as_json, "No three people have been shown the links yet.")
+        if effects:
+            _show_effect(effects[0])
+        elif mined.widget_visits.holdouts.any():
+            notes.info("A comparison needs three people with the links and three without.")
+        else:
+            notes.info('To learn whether people read more, give the tag data-holdout="0.2".')
+
+
+def _show_effect(effect: dict[str, Any]) -> None:
+    def row(label: str, visits: int | None, name: str, form: str) -> list[object]:
+        value, low, high = (format(effect[name + end], form) for end in ("", "_low", "_high"))
+        return [label, visits, value, f"{low} to {high}"]
+
+    print_text()
+    print_table(
+        ["", "visits", "pages per visit", "95% interval"],
+        [
+            row("with links", effect["visits_with"], "pages_with", ".2f"),
+            row("without", effect["visits_without"], "pages_without", ".2f"),
+            row("difference", None, "difference", "+.2f"),
+        ],
+    )
+    print_text()
+    if effect["verdict"]:
+        print_text(f"Verdict: people view {effect['verdict']} pages with the links.")
+        return
+    size = f"a difference of {effect['sought_difference']:.2f} pages"
+    if needed := effect["visits_needed"]:
+        print_text(f"No verdict yet. About {counted(needed, 'more visit')} would show {size}.")
+    else:
+        print_text(f"No verdict, though these visits would probably have shown {size}.")
 
 
 def _note_revision(output: str, changes: list[str]) -> None:

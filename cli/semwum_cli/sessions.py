@@ -77,7 +77,9 @@ def _print_audit(result: "Reading") -> None:
 
     audit, counts = result.audit, result.counts()
     site = f" of {audit.host}" if audit.host else ""
-    restored = f" and {audit.restored:,} restored from referrers" if audit.restored else ""
+    restored = (
+        f" and {audit.restored:,} restored from referrers or records" if audit.restored else ""
+    )
     print_text(
         f"{audit.lines:,} lines: {audit.kept:,} page views kept{restored}, "
         f"in {counts['sessions']:,} sessions over {counts['pages']:,} pages{site}.\n"

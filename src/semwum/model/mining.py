@@ -112,6 +112,7 @@ def model_of(
         excluded_addresses=bool(options.exclude_addresses),
         audit=reading.audit,
         history=reading.stored(),
+        widget_visits=reading.widget_visits(),
         broken_links=links_without(reading.broken_links(), settings.never),
     )
     _note_gaps(model)

@@ -13,6 +13,7 @@ from semwum.files import PathLike
 from semwum.inputs import Input
 from semwum.logs import LogSettings
 from semwum.model.contents import Contents
+from semwum.model.feedback import without_feedback
 from semwum.model.file import is_model, read_file, write_file
 from semwum.model.frames import predicted_frame, transition_graph, views_frame
 from semwum.model.schema import DERIVED
@@ -83,7 +84,8 @@ class Model(Contents):
         """What a recommender is built from: the sessions, hierarchy, profiles and measures."""
         measures = partial(self.settings.measures, self.hierarchy, self.url_tree, self.site)
         trained = {name: getattr(self, name) for name in DERIVED}
-        return Usage(self.sessions, self.recommender_hierarchy, self.audiences, measures, trained)
+        organic = without_feedback(self.sessions, self.recommender_hierarchy, self.audiences)
+        return Usage(*organic, measures, trained)
 
     def recommend(
         self,
@@ -349,7 +351,7 @@ class Model(Contents):
             if len(self._catalogues) >= _NEVER_LISTS:
                 self._catalogues.clear()
             catalogue = self._catalogues[never] = Catalogue(
-                self.sessions, self.settings.never + never, self.hierarchy.titles
+                self.usage.sessions, self.settings.never + never, self.hierarchy.titles
             )
         return catalogue
 

@@ -26,7 +26,7 @@ from semwum.profiles import (
     RfscSettings,
 )
 from semwum.recommend import Blend
-from semwum.sessions import Arrivals, Pages, Sessions
+from semwum.sessions import Arrivals, Pages, Sessions, WidgetVisits
 from semwum.traffic import BrokenLink, StoredHistory
 
 FORMAT = 2
@@ -40,7 +40,7 @@ def _names(same: str, /, **renamed: str) -> dict[str, str]:
 FACTS: dict[type, dict[str, str]] = {
     Contents: _names(
         "settings sessions hierarchy url_tree audiences reading excluded_addresses audit "
-        "last_profile_id history site broken_links base site_topics"
+        "last_profile_id history site broken_links base site_topics widget_visits"
     ),
     Settings: _names("page_sim session_sim rfsc never seed default_page_sim"),
     # What was read
@@ -58,7 +58,8 @@ FACTS: dict[type, dict[str, str]] = {
         "urls digests sizes listed shared access actions gone noindex languages translations "
         "aliases"
     ),
-    Sessions: _names("pages offsets views seconds starts visitors arrivals"),
+    Sessions: _names("pages offsets views seconds starts visitors arrivals via_widget"),
+    WidgetVisits: _names("clients pages holdouts held_out sessions positions evidence clicked"),
     Arrivals: _names("values codes"),
     BrokenLink: _names("url kind linked_from linking_pages visitors requests last_seen"),
     # The hierarchy

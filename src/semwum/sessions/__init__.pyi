@@ -15,3 +15,4 @@ from .splits import unobserved as unobserved
 from .visit import MAX_VIEWS as MAX_VIEWS
 from .visit import Visit as Visit
 from .weighted import Sessions as Sessions
+from .widget_visits import WidgetVisits as WidgetVisits

@@ -64,6 +64,8 @@ def gathered(views: pl.DataFrame, pages: Pages, arrivals: Arrivals | None) -> Se
     firsts = views.select("role", "order", "address", "agent", "visitor")[heads]
     ties = pl.when(role="event").then("order"), "address", "agent", "visitor"
     order = firsts.select(pl.arg_sort_by(pl.Series(starts), *ties)).to_series().to_numpy()
+    # A session's first view is its own, even if a pause on a page of links came before it.
+    via_widget = views.get_column("via_widget", default=pl.Series([False])) & ~views["first"]
     sessions = Sessions(
         pages=pages,
         offsets=offsets,
@@ -73,6 +75,7 @@ def gathered(views: pl.DataFrame, pages: Pages, arrivals: Arrivals | None) -> Se
         visitors=firsts.select(visitor_digests()).to_series().to_numpy(),
         sizes=views["bytes"].to_numpy() if views["bytes"].count() else None,
         arrivals=arrivals,
+        via_widget=via_widget.fill_null(False).to_numpy() if via_widget.any() else None,
     )
     return sessions.take(order)
 

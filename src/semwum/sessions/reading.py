@@ -15,6 +15,7 @@ from semwum.sessions.arrivals import Arrivals
 from semwum.sessions.cutting import cut, gathered, page_sizes, visitor_digests
 from semwum.sessions.pages import Pages
 from semwum.sessions.weighted import Sessions
+from semwum.sessions.widget_visits import WidgetVisits
 from semwum.traffic import (
     Access,
     BrokenLink,
@@ -112,6 +113,11 @@ class Reading:
             return None
         columns = [field.name for field in fields(BrokenLink)]
         return [BrokenLink(*row) for row in self.traffic.broken_links.select(columns).rows()]
+
+    def widget_visits(self) -> WidgetVisits | None:
+        """What the widget did; None if the input has none of its records."""
+        links = self.traffic.links
+        return None if links is None else WidgetVisits.of(self.views, links)
 
     def stored(self) -> StoredHistory:
         """The history, with nothing that a model may not hold."""

@@ -37,6 +37,7 @@ class Sessions:
     visitors: Ints  # a digest of each session's visitor; a model keeps its last byte
     sizes: Floats | None = None  # the bytes of each view, or NaN; a model does not keep them
     arrivals: Arrivals | None = None  # how each began; None if no referrer or agent was logged
+    via_widget: Mask | None = None  # whether the widget led to each view; None if it led to none
 
     @classmethod
     def of(cls, paths: Iterable[Sequence[str]]) -> Sessions:
@@ -133,7 +134,40 @@ class Sessions:
             visitors=self.visitors[chosen],
             sizes=None if self.sizes is None else self.sizes[at],
             arrivals=self.arrivals and self.arrivals.take(chosen),
+            via_widget=None if self.via_widget is None else self.via_widget[at],
         )
+
+    def without_widget_views(self) -> tuple[Sessions, Ints]:
+        """The parts of sessions that the widget did not cause, and the session that each is from.
+
+        A session is cut at each view that a widget's link led to, and at any return to that page,
+        so that its neighbours do not seem to follow each other.
+        """
+        if self.via_widget is None:
+            return self, np.arange(len(self))
+        places, pairs = np.arange(len(self.views)), self.rows * len(self.pages) + self.views
+        pairs = np.unique(pairs, return_inverse=True)[1]
+        first_click = np.full(len(places), len(places))
+        np.minimum.at(first_click, pairs[self.via_widget], places[self.via_widget])
+        is_kept = places < first_click[pairs]
+        opens = np.roll(~is_kept, 1)
+        opens[self.offsets[:-1]] = True
+        heads, offsets = places[opens & is_kept], np.flatnonzero(np.append(opens[is_kept], True))
+        origins, seconds = self.rows[heads], self.seconds[is_kept]
+        seconds[offsets[1:] - 1] = np.nan
+        elapsed = np.append(0, np.nan_to_num(self.seconds).cumsum())
+        parts = Sessions(
+            pages=self.pages,
+            offsets=offsets,
+            views=self.views[is_kept],
+            seconds=seconds,
+            starts=self.starts[origins] + (elapsed[heads] - elapsed[self.offsets[origins]]),
+            visitors=self.visitors[origins],
+            sizes=None if self.sizes is None else self.sizes[is_kept],
+            arrivals=self.arrivals and self.arrivals.take(origins),
+        )
+        order = np.argsort(parts.starts, kind="stable")
+        return parts.take(order), origins[order]
 
     def over(self, pages: Pages) -> Sessions:
         """The same sessions, over a vocabulary that begins with their own."""

@@ -3,6 +3,7 @@ from .access import Access as Access
 from .arrivals import CHANNELS as CHANNELS
 from .arrivals import POOLED as POOLED
 from .batch import Job as Job
+from .batch import name_digests as name_digests
 from .broken import BrokenLink as BrokenLink
 from .collecting import Collected as Collected
 from .collecting import collect as collect

@@ -34,7 +34,8 @@ def describe_arrivals(
     )
     # Assistants tag their links with their own host, and often send no referrer.
     by_assistant = tag.is_in(tags["digest"].filter(kinds == "assistant").implode())
-    is_own = pl.col("url").is_null() | (host == site if site else pl.col("came_from").is_not_null())
+    is_restored = pl.col("url").is_null() & kind.is_null()
+    is_own = is_restored | (host == site if site else pl.col("came_from").is_not_null())
     cases = {
         "AI assistant": by_assistant | ((kind == "assistant") & tag.is_null()),
         "continued": is_own,

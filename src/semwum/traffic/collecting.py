@@ -65,12 +65,13 @@ def _with_url_table(
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """All the requests, now naming rows of one URL table; and that table."""
     spellings = pl.concat(
-        b.urls.select("hash", "logged", in_table=b.is_table) for b in batches[::-1]
+        b.urls.select("hash", "logged", "is_recorded", in_table=b.is_table) for b in batches[::-1]
     )
     spellings = spellings.drop_nulls("hash").filter(pl.col("hash").is_first_distinct())
     kinds = classify(spellings["logged"]).set(
         spellings["in_table"], None
     )  # a table lists only pages
+    kinds = kinds.scatter(spellings["is_recorded"].arg_true(), "recorded")
     urls = describe_urls(spellings["logged"], kinds, settings)
     places = (urls["id"].rank("dense") - 1).cast(pl.UInt32)
     rows = pl.concat([batch.requests for batch in batches], how="diagonal")

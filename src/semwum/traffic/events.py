@@ -40,7 +40,7 @@ def read_table_rows(job: Job, events: Events, order: int) -> Batch:
 
     def locate(pages: pl.DataFrame) -> pl.DataFrame:
         logged = pages["page"].rename("logged")
-        batch.urls = pl.select(logged, hash=logged.hash())
+        batch.urls = pl.select(logged, hash=logged.hash(), is_recorded=False)
         hosts = logged.str.extract(r"(?i)^https?://(?:[^/?#]*@)?([^/?#]+)")
         return pl.DataFrame({"url": logged.hash(), "host": batch.host_digests(hosts)})
 

@@ -14,7 +14,7 @@ import polars as pl
 from semwum.columns import take
 from semwum.logs import DAY
 from semwum.traffic.lines import latest_crawls
-from semwum.traffic.schema import REQUESTS
+from semwum.traffic.schema import NOT_LINES, REQUESTS
 from semwum.traffic.url_table import URLS
 
 _IDENTITY = [name for name in REQUESTS if name not in ("order", "offset")]
@@ -44,7 +44,7 @@ class History:
         crawls = latest_crawls(rows.filter(is_crawl)).select(rows.columns)
         requests = take(rows, _sorted_places(rows, ~is_crawl))
         repeats = _repeats(requests)
-        duplicates = int((requests["role"][repeats] != "load").sum())
+        duplicates = int((~requests["role"][repeats].is_in(NOT_LINES)).sum())
         if len(repeats):
             requests = requests.filter(
                 pl.repeat(True, len(requests), eager=True).scatter(repeats, False)
@@ -103,7 +103,7 @@ class History:
     def without(self, unwanted: pl.Expr, reason: str) -> "History":
         """The history less some rows, whose lines are counted as dropped for a reason."""
         unwanted = unwanted.fill_null(False)
-        lines = self.requests.select((unwanted & (pl.col("role") != "load")).sum()).item()
+        lines = self.requests.select((unwanted & ~pl.col("role").is_in(NOT_LINES)).sum()).item()
         return replace(
             self,
             requests=self.requests.filter(~unwanted),
@@ -127,13 +127,12 @@ def _distinct_urls(urls: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series | None]:
 
 
 def _sorted_places(rows: pl.DataFrame, chosen: pl.Series) -> pl.Series:
-    """The chosen rows by visitor and time. In one second, requests come before what they load.
+    """The chosen rows by visitor and time. In one second: requests, their loads, then records.
 
     Both sorts are stable, so other ties keep the order in which they were read.
     """
-    moment = (pl.col("time") * 1e6).round().cast(pl.Int64).fill_null(0) * 2 + (
-        pl.col("role") == "load"
-    )
+    rank = (pl.col("role") == "load") + 2 * (pl.col("role") == "record")
+    moment = (pl.col("time") * 1e6).round().cast(pl.Int64).fill_null(0) * 3 + rank
     order = np.argsort(rows.select(moment).to_series().to_numpy(), kind="stable")
     places = pl.Series(order[chosen.to_numpy()[order]], dtype=pl.UInt32)
     by_time = pl.DataFrame({"visitor": rows["visitor"][places], "row": places})

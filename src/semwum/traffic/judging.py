@@ -12,7 +12,8 @@ from semwum.traffic.page_names import page_urls, with_pages
 from semwum.traffic.parameters import ignored_parameters
 from semwum.traffic.path_completion import in_visit_order, restored_views
 from semwum.traffic.people import with_people
-from semwum.traffic.privacy import judge_pages
+from semwum.traffic.privacy import judge_pages, recorded_pages
+from semwum.traffic.recorded_views import with_records
 from semwum.traffic.referrers import PROMPT
 from semwum.traffic.result import Traffic
 from semwum.traffic.schema import REDIRECTED, ROBOTS, SERVED
@@ -49,22 +50,37 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
         tally.dropped["robot"] += int((is_robot & (rows["role"] == "request")).sum())
         rows = rows.filter(~is_robot)
     is_event = rows["role"] == "event"
-    events = rows.filter(is_event)
-    log = judge_log(rows.filter(~is_event) if len(events) else rows, urls, settings)
+    is_record = rows["role"] == "record"
+    events, records = rows.filter(is_event), rows.filter(is_record)
+    rows = rows.filter(~is_event & ~is_record) if len(events) or len(records) else rows
+    log = judge_log(rows, urls, settings)
     tally.count(log.requests, log.requests["reason"])
 
     views, host = _of_one_site(log.views, events, urls, history.names, settings.host, tally)
     ignored = ignored_parameters(views, urls, settings.keep_params, settings.drop_params)
     urls = with_pages(urls, ignored, log.pages, events["url"])
     views = _completed(views, log, urls, host)
+    unrecorded, links = views, None
+    if len(records):
+        views = views.with_columns(sender=rows["visitor"][views["history_row"]])
+        recorded = with_records(views, records, log, urls, host, settings.keep_robots)
+        tally.count(
+            recorded.unopened, pl.Series(["prefetch"] * len(recorded.unopened), dtype=REASON)
+        )
+        views, links = recorded.views, recorded.links
     views, kept = _wanted(views, log, urls, tally)
-    pages = _pages(views, urls, _responses(log.requests, history.crawls, urls, host))
-    _note_blind_spots(log, views)
+    # Anybody can send a record, so what is public is judged as if there were none.
+    unrecorded = with_people(unrecorded.filter(~_is_excluded(urls))) if len(records) else views
+    pages = _pages(unrecorded, urls, _responses(log.requests, history.crawls, urls, host))
+    if len(records):
+        pages = _with_recorded_pages(pages, views, urls)
+    else:
+        _note_blind_spots(log, views)
     places = pl.int_range(len(pages), dtype=pl.Int32, eager=True)
     views = views.with_columns(
         pl.col("page").replace_strict(pages["digest"], places, return_dtype=pl.Int32)
     )
-    return Traffic(views, pages, urls, log, host, tally, kept, history)
+    return Traffic(views, pages, urls, log, host, tally, kept, history, links)
 
 
 def _of_one_site(
@@ -120,9 +136,8 @@ def _wanted(
     views: pl.DataFrame, log: JudgedLog, urls: pl.DataFrame, tally: Tally
 ) -> tuple[pl.DataFrame, int]:
     """The views of the pages that the user left in, and how many of them are lines."""
-    is_line = pl.col("url").is_not_null()
-    if (excluded := urls.filter("excluded", "is_page")["page"]).len():
-        is_excluded = pl.col("page").is_in(excluded.implode())
+    is_line, is_excluded = pl.col("url").is_not_null(), _is_excluded(urls)
+    if urls["excluded"].any():
         tally.count(
             views,
             views.select(first_of({"excluded page": is_excluded & is_line}, REASON)).to_series(),
@@ -135,6 +150,10 @@ def _wanted(
     )
     tally.dropped["prefetch"] -= opened
     return with_people(views), views["url"].count() + opened
+
+
+def _is_excluded(urls: pl.DataFrame) -> pl.Expr:
+    return pl.col("page").is_in(urls.filter("excluded", "is_page")["page"].implode())
 
 
 def _responses(
@@ -184,6 +203,23 @@ def _pages(views: pl.DataFrame, urls: pl.DataFrame, responses: pl.DataFrame) -> 
     return pages.rename({"page": "digest"}).sort("sort_key", "digest", nulls_last=True)
 
 
+def _with_recorded_pages(
+    pages: pl.DataFrame, views: pl.DataFrame, urls: pl.DataFrame
+) -> pl.DataFrame:
+    """Those of the pages that are still viewed, and then those that only records show."""
+    others = views.filter(~pl.col("page").is_in(pages["digest"].implode()))
+    if len(others) >= max(_INFERRED_SHARE * len(views), 5):
+        notes.info(
+            "%.0f%% of the views are of pages that only the widget's records name. Anybody can "
+            "send those, so such a page is named only if a hierarchy, a sitemap or `site=` "
+            "lists it.",
+            100 * len(others) / len(views),
+        )
+    added = recorded_pages(others, urls).rename({"page": "digest"}).with_columns(gone=False)
+    viewed = pages.filter(pl.col("digest").is_in(views["page"].unique().implode()))
+    return pl.concat([viewed, added.sort("digest")], how="diagonal_relaxed")
+
+
 def _note_blind_spots(log: JudgedLog, views: pl.DataFrame) -> None:
     """Tell the user if the log cannot show all the pages that were opened."""
     data = log.requests["reason"].filter(log.requests["fetch"].eq_missing("data"))
@@ -195,6 +231,7 @@ def _note_blind_spots(log: JudgedLog, views: pl.DataFrame) -> None:
         notes.info(
             "Some of this site's pages are shown with no request: prefetched, cached or drawn by a "
             "script. %s restored from later referrers, but the log cannot show one that nothing "
-            "follows. To count them all, give an analytics export in place of the log.",
+            "follows. To count them all, add the widget to the pages, or give an analytics export "
+            "in place of the log.",
             counted(unlogged, "such view") + (" was" if unlogged == 1 else " were"),
         )

@@ -27,6 +27,7 @@ from semwum.traffic.batch import Batch, Job
 from semwum.traffic.channels import campaign_tags, referrer_kinds
 from semwum.traffic.frameworks import pages_of_data
 from semwum.traffic.kinds import classify, is_other_content
+from semwum.traffic.records import SCRIPT_PATH, is_widget_request, read_records
 from semwum.traffic.schema import (
     DENIED,
     FETCH,
@@ -54,7 +55,7 @@ def read_block(job: Job, block: Block, order: int) -> Batch:
     """The requests of a block. `order` is the place of its first line among all."""
     batch, settings = Batch(block.name, Tally(job.samples)), job.settings
     lines = _parsed(job, block, batch).with_columns(order=pl.col("row").cast(pl.Int64) + order)
-    lines = _with_urls(_with_visitors(lines, settings, batch), settings, batch)
+    lines = _with_urls(_with_visitors(_with_queries(lines), settings, batch), settings, batch)
     reasons = lines.select(_reason(lines, settings)).to_series()
     batch.tally.count(lines, reasons)
     batch.excluded = lines["address"].filter(reasons == "excluded address").unique().to_list()
@@ -63,13 +64,15 @@ def read_block(job: Job, block: Block, order: int) -> Batch:
         "load": _loads(lines, reasons == "asset"),
         "crawl": _crawls(lines, reasons == "robot"),
     }
+    if (is_widget := reasons == "widget").any():
+        kinds["record"] = _records(lines, is_widget, settings, batch)
     parts = [rows.with_columns(role=pl.lit(role, ROLE)) for role, rows in kinds.items()]
     batch.requests = pl.concat(parts, how="diagonal", rechunk=True)
     is_used = ~pl.col("is_named_asset") | pl.col("hash").is_in(
         batch.requests["url"].drop_nulls().implode()
     )
     copied = pl.col("logged") + ""  # so that the block can be freed
-    batch.urls = batch.urls.filter(is_used).select("hash", copied)
+    batch.urls = batch.urls.filter(is_used).select("hash", copied, "is_recorded")
     return batch
 
 
@@ -85,6 +88,17 @@ def _parsed(job: Job, block: Block, batch: Batch) -> pl.DataFrame:
         batch.first_unparsed = next(iter(others["line"].filter(reasons == UNPARSED)[:1]), None)
     requests = requests.rename({"url": "logged", "referrer": "logged_referrer"})
     return requests.with_columns(line=lines[requests["row"]]) if job.samples else requests
+
+
+def _with_queries(lines: pl.DataFrame) -> pl.DataFrame:
+    """Move the URLs of the widget's own requests, which all differ, to `query`."""
+    if not (is_widget := is_widget_request(lines["logged"])).any():
+        return lines.with_columns(is_widget=False)
+    return lines.with_columns(
+        is_widget=is_widget,
+        query="logged",
+        logged=pl.when(is_widget).then(pl.lit(SCRIPT_PATH)).otherwise("logged"),
+    )
 
 
 def _with_visitors(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.DataFrame:
@@ -119,6 +133,7 @@ def _with_urls(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.D
             is_stylesheet=logged.str.contains(_STYLESHEET),
             has_extension=logged.str.contains(_EXTENSION),
             is_icon=logged.str.contains(_ICON),
+            is_widget_script=logged.str.ends_with(SCRIPT_PATH),
         )
 
     def describe_referrers(referrers: pl.DataFrame) -> pl.DataFrame:
@@ -147,7 +162,9 @@ def _with_urls(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.D
 
 def _spellings(urls: pl.Series, is_asset: pl.Series | bool) -> pl.DataFrame:
     hashes = pl.when(pl.col("logged").is_not_null()).then(pl.col("logged").hash())
-    return urls.to_frame("logged").with_columns(hash=hashes, is_named_asset=is_asset)
+    return urls.to_frame("logged").with_columns(
+        hash=hashes, is_named_asset=is_asset, is_recorded=False
+    )
 
 
 def _reason(lines: pl.DataFrame, settings: LogSettings) -> pl.Expr:
@@ -169,6 +186,7 @@ def _reason(lines: pl.DataFrame, settings: LogSettings) -> pl.Expr:
         "outside period": ~within(settings.since, settings.until, settings.date_order),
         "excluded address": pl.col("excluded"),
         "robot": pl.col("client").is_in(ROBOTS) & (not settings.keep_robots),
+        "widget": pl.col("is_widget"),
         "API or cron": ~pl.col("operation").str.ends_with(".OBJECT"),
         "asset": by_name | (by_header & ~pl.col("is_data") & pl.col("status").is_in(SERVED)),
     }
@@ -201,9 +219,11 @@ def _requests(lines: pl.DataFrame, chosen: pl.Series, job: Job) -> pl.DataFrame:
 def _loads(lines: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
     is_missing = pl.col("status").is_in(MISSING) & ~pl.col("is_icon")
     is_stray = (pl.col("status") >= 400) & (pl.col("referrer_kind") == "none") & ~pl.col("is_icon")
+    # Those who block scripts would seem to be robots, on a site that logs no other asset.
+    is_optional = pl.col("is_widget_script") & ~is_missing
     loads = _select(
         lines,
-        pl.lit(chosen) & ~is_stray.fill_null(False),
+        pl.lit(chosen) & ~(is_stray | is_optional).fill_null(False),
         *(*_VISITOR_COLUMNS, "referrer_kind", "referrer_host"),
         url=pl.when(is_missing).then("url"),
         status=pl.when(is_missing).then("status"),
@@ -212,6 +232,17 @@ def _loads(lines: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
     )
     key = ["visitor", "time", "referrer_host", "referrer", "prefetch", "url"]
     return loads.filter(pl.any_horizontal(pl.col(k).ne_missing(pl.col(k).shift()) for k in key))
+
+
+def _records(
+    lines: pl.DataFrame, chosen: pl.Series, settings: LogSettings, batch: Batch
+) -> pl.DataFrame:
+    """The widget's records. The pages that they name are noted in the batch."""
+    requests = _select(lines, chosen, *_VISITOR_COLUMNS, "device", "host", "query")
+    records, urls = read_records(requests, settings.keep_params)
+    urls = urls.with_columns(is_named_asset=False, is_recorded=True)
+    batch.urls = pl.concat([batch.urls, urls])
+    return records
 
 
 def _crawls(lines: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:

@@ -26,8 +26,9 @@ def with_pages(
     texts = [_shown(*row) for row in queried["text", "ignored", "page"].rows()]
     shown = urls["text"].clone().scatter(queried["url"], pl.Series(texts, dtype=pl.String))
     # A flag was set by an earlier run's globs where the text is lost, so a known text outranks it.
-    has_text = pl.col("text").is_not_null()
-    stale = ~has_text & has_text.any().over("page") if urls["text"].has_nulls() else pl.lit(False)
+    has_text, is_recorded = pl.col("text").is_not_null(), pl.col("kind").eq_missing("recorded")
+    is_outranked = ~has_text & has_text.any().over("page", is_recorded)
+    stale = is_outranked if urls["text"].has_nulls() else pl.lit(False)
     return urls.with_columns(pl.col(*GLOB_FLAGS) & ~stale, shown=shown).drop(
         "url", "pair", "ignored"
     )

@@ -20,6 +20,7 @@ WITHHELD = {
     "one of a kind": "like pages each have a visitor of their own, and no search engine knows any",
     "unlinked": "its URL holds an id or a query, and no page or search engine leads to it",
     "linked privately": "people reach it only from private pages",
+    "only recorded": "only the widget's records name it, and anybody can send those",
 }
 _WHY = pl.Enum(list(WITHHELD))
 _NEEDS_LOGIN = ["behind a login", "personal"]
@@ -90,6 +91,24 @@ def judge_pages(views: pl.DataFrame, responses: pl.DataFrame, urls: pl.DataFrame
     withheld = pl.when(~pl.col("allowed")).then(withheld)
     return pages.with_columns(
         withheld=withheld, action=is_action | withheld.is_in(_NEEDS_LOGIN).fill_null(False)
+    )
+
+
+def recorded_pages(views: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
+    """As `judge_pages`, with a `url`, for the pages of some views that only records show."""
+    named = urls.select("text", "action", "personal")[views["recorded_url"]]
+    return (
+        named.with_columns(views["page"], views["person"])
+        .group_by("page")
+        .agg(
+            people=pl.n_unique("person"),
+            withheld=pl.lit("only recorded", _WHY),
+            action=(pl.col("action") | pl.col("personal")).any(),
+            allowed=False,
+            url=pl.col("text")
+            .sort_by(pl.col("text").str.len_bytes(), "text", nulls_last=True)
+            .first(),
+        )
     )
 
 

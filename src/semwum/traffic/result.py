@@ -32,8 +32,9 @@ class Traffic:
     log: JudgedLog
     host: HostChoice
     tally: Tally  # of the history's requests that are no views
-    kept: int  # the lines that are views; the other views were restored from referrers
+    kept: int  # the lines that are views; the other views are known from referrers or records
     history: History
+    links: pl.DataFrame | None  # that the widget showed, as in `RecordedViews`; None with no record
 
     def arrivals(self, firsts: pl.DataFrame) -> pl.DataFrame:
         """The `channel`, `source`, `campaign` and `device` of some of the views."""

@@ -12,8 +12,10 @@ ROLE = pl.Enum(
         "load",  # a second in which a visitor fetched assets for one referrer, or missed one
         "crawl",  # the last answer of its kind that declared robots got for a URL on one day
         "event",  # a row of an event table
+        "record",  # what the widget reported: a view, a link that it showed, or a click
     ]
 )
+NOT_LINES = ["load", "record"]  # their lines were counted as they were read
 ROBOTS = ["search crawler", "robot"]
 BROWSERS = ["Chrome", "Firefox", "Safari", "other browser"]
 CLIENT = pl.Enum([*ROBOTS, "not a browser", *BROWSERS])
@@ -22,6 +24,7 @@ REFERRER_KIND = pl.Enum(["none", "search", "social", "assistant", "link"])
 DEVICE = pl.Enum(["desktop", "mobile", "tablet"])
 METHOD = pl.Enum(["GET", "HEAD", "other"])
 FETCH = pl.Enum(["navigation", "frame", "data"])
+RECORD = pl.Enum(["view", "shown", "click"])
 
 REQUESTS = pl.Schema(
     {
@@ -48,8 +51,16 @@ REQUESTS = pl.Schema(
         "referrer": pl.UInt32(),  # its path, as a row of the URL table
         "utm_source": pl.UInt32(),  # digests of the URL's campaign tags
         "utm_campaign": pl.UInt32(),
+        # Of a record. Its `url` is the page viewed or clicked, and `referrer_host` its own site.
+        "record": RECORD,
+        "view_id": pl.UInt32(),  # drawn by the widget for each page view
+        "holdout": pl.Float32(),  # the share of visits that are shown no links, if there is one
+        "held_out": pl.Boolean(),
+        "position": pl.UInt8(),  # of a link, from 1
+        "evidence": pl.UInt32(),  # a digest of the link's kind of reason
     }
 )
+UNNAMED = 0  # in place of the digest of a host or a tag that must never be shown
 SERVED = [200, 203, 304]
 REDIRECTED = [301, 302, 303, 307, 308]
 MISSING = [404, 410]

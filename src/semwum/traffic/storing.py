@@ -9,6 +9,7 @@ import polars as pl
 from semwum.traffic.batch import name_digests
 from semwum.traffic.history import History
 from semwum.traffic.schema import REQUESTS
+from semwum.traffic.url_table import URLS
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,7 +41,7 @@ class StoredHistory:
         )
 
     def unpacked(self) -> History:
-        rows, urls = pl.read_parquet(self.requests), pl.read_parquet(self.urls)
+        rows, urls = _unpacked(self.requests, REQUESTS), _unpacked(self.urls, URLS)
         names = dict(
             zip(name_digests(pl.Series(self.names, dtype=pl.String)), self.names, strict=True)
         )
@@ -53,3 +54,12 @@ class StoredHistory:
 def _packed(table: pl.DataFrame) -> bytes:
     table.rechunk().write_parquet(file := io.BytesIO(), statistics=False)
     return file.getvalue()
+
+
+def _unpacked(data: bytes, schema: pl.Schema) -> pl.DataFrame:
+    """A stored table in today's schema, which may have gained columns and an enum's values."""
+    table = pl.read_parquet(data)
+    return table.select(
+        (pl.col(name) if name in table else pl.lit(None)).cast(dtype).alias(name)
+        for name, dtype in schema.items()
+    )

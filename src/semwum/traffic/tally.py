@@ -21,6 +21,7 @@ REASONS = {  # each is described in words that can stand without its name
     "probe": "scanners' tries at secret files, such as /.env",
     "site file": "robots.txt, sitemaps and the like",
     "asset": "images, styles, scripts, media and downloads",
+    "widget": "the recommendation widget's requests for links, and its records of views and clicks",
     "feed": "news feeds and other XML",
     "API or cron": "calls that programs make",
     "login or admin": "signing in, and running the site",

@@ -1,0 +1,165 @@
+"""Whether the widget's links are clicked, and whether they make people read more."""
+
+import numpy as np
+import polars as pl
+
+from semwum.analysis.holdout import CONFIDENCE, HoldoutTest, rate_interval, stratum_weights
+from semwum.analysis.registry import analysis
+from semwum.model import Model
+from semwum.recommend import EVIDENCE
+from semwum.sessions import WidgetVisits
+from semwum.traffic import MIN_VISITORS, name_digests
+
+_CLICKS: dict[str, type] = {
+    **dict.fromkeys(["by", "value"], str),
+    **dict.fromkeys(["visits", "shown", "clicks"], int),
+    **dict.fromkeys(["click_rate", "rate_low", "rate_high"], float),
+}
+_EFFECT: dict[str, type] = {
+    **dict.fromkeys(["visits_with", "visits_without"], int),
+    **dict.fromkeys(["pages_with", "pages_with_low", "pages_with_high"], float),
+    **dict.fromkeys(["pages_without", "pages_without_low", "pages_without_high"], float),
+    **dict.fromkeys(["difference", "difference_low", "difference_high"], float),
+    "verdict": str,
+    "visits_needed": int,
+    "sought_difference": float,
+}
+
+
+@analysis
+def widget_clicks(model: Model) -> pl.DataFrame:
+    """How often the widget's links are clicked: in all, by position and by kind of reason.
+
+    Parameters
+    ----------
+    model
+        A model of an access log that holds the widget's records.
+
+    Returns
+    -------
+    polars.DataFrame
+        `by` is list, position or reason, and `value` says which. A row has the `visits` that saw
+        such links, how many were `shown`, their `clicks`, and the `click_rate`, whose 95% interval
+        is from `rate_low` to `rate_high`. The first row counts whole lists. A row needs three
+        addresses, so there are none without records.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> from semwum.analysis import widget_clicks
+    >>> widget_clicks(semwum.load("site.semwum")).columns[:5]
+    ['by', 'value', 'visits', 'shown', 'clicks']
+    """
+    if model.widget_visits is None:
+        return pl.DataFrame(schema=_CLICKS)
+    links = _links(model.widget_visits)
+    lists = links.group_by("list").agg(pl.first("visit", "client"), pl.any("clicked"))
+    rows = []
+    for by, units in (
+        ("list", lists.with_columns(list=pl.lit("any link"))),
+        ("position", links),
+        ("reason", links),
+    ):
+        counts = units.group_by(by, "client").agg(
+            pl.n_unique("visit"), shown=pl.len(), clicks=pl.sum("clicked")
+        )
+        for (value,), clients in counts.sort(by, "client").group_by(by, maintain_order=True):
+            if len(clients) >= MIN_VISITORS:
+                visits, shown, clicks = clients.select("visit", "shown", "clicks").sum().row(0)
+                interval = rate_interval(*clients.select("clicks", "shown").to_numpy().T)
+                rows.append((by, str(value), visits, shown, clicks, clicks / shown, *interval))
+    return pl.DataFrame(rows, _CLICKS, orient="row")
+
+
+@analysis
+def widget_effect(model: Model) -> pl.DataFrame:
+    """Pages per visit with the widget's links, against the visits that its holdout showed none.
+
+    Parameters
+    ----------
+    model
+        A model of an access log that holds the records of a widget with `data-holdout`.
+
+    Returns
+    -------
+    polars.DataFrame
+        One row, or none until each group has three addresses. It has `visits_with` and
+        `visits_without`, and `pages_with`, `pages_without` and their `difference`, each with the
+        `_low` and `_high` ends of a 95% interval. The `verdict` is more, fewer or null. While it is
+        null, `visits_needed` more visits would probably show a `sought_difference`: the one seen so
+        far, or 5% if that is larger. If it is 0, so large a difference would have shown.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> from semwum.analysis import widget_effect
+    >>> widget_effect(semwum.load("site.semwum"))["verdict"].to_list()
+    []
+    """
+    if model.widget_visits is None:
+        return pl.DataFrame(schema=_EFFECT)
+    visits = _visits(model.widget_visits).filter(pl.col("holdout") > 0)
+    if not (test := _test(visits := _limited(visits))):
+        return pl.DataFrame(schema=_EFFECT)
+    # A verdict must stand without the one client who does most for it.
+    check = _test(visits.filter(pl.col("client") != test.most_favourable_client())) or test
+    is_clear = test.is_clear and check.is_clear and test.difference * check.difference > 0
+    weaker = max(test, check, key=lambda one: one.visits_needed)
+    counted = visits.filter(_weights(visits) > 0)["held_out"]
+    difference, margin = test.difference, test.margin(CONFIDENCE)
+    row = (
+        *((~counted).sum(), counted.sum()),
+        *(test.shown.value, *test.shown.interval()),
+        *(test.held.value, *test.held.interval()),
+        *(difference, difference - margin, difference + margin),
+        *(
+            ("more" if difference > 0 else "fewer", 0, None)
+            if is_clear
+            else (None, weaker.visits_needed, weaker.sought)
+        ),
+    )
+    return pl.DataFrame([row], _EFFECT, orient="row")
+
+
+def _visits(found: WidgetVisits) -> pl.DataFrame:
+    columns = {"client": found.clients, "pages": found.pages, "holdout": found.holdouts}
+    return pl.DataFrame(columns | {"held_out": found.held_out}).with_row_index("visit")
+
+
+def _links(found: WidgetVisits) -> pl.DataFrame:
+    """The links that count, with their `visit`, `client`, `list`, `position` and `reason`."""
+    words = pl.Series(EVIDENCE)
+    reasons = pl.Series(found.evidence).replace_strict(name_digests(words), words, default="other")
+    links = pl.DataFrame(
+        {"visit": found.sessions, "position": found.positions, "clicked": found.clicked}
+    ).with_columns(reason=reasons, list=(pl.col("position") == 1).cum_sum())
+    links = links.join(_limited(_visits(found)).select("visit", "client"), "visit")
+    links = links.with_columns(nth=pl.col("list").rank("dense").over("visit"))
+    return links.filter(pl.col(name) <= _limit(links, name) for name in ("nth", "position"))
+
+
+def _limited(visits: pl.DataFrame) -> pl.DataFrame:
+    """The visits, with no client's more or longer than several clients' are."""
+    visits = visits.with_columns(nth=pl.int_range(1, pl.len() + 1).over("client"))
+    visits = visits.filter(pl.col("nth") <= _limit(visits, "nth"))
+    return visits.with_columns(pl.col("pages").clip(upper_bound=_limit(visits, "pages")))
+
+
+def _limit(rows: pl.DataFrame, column: str) -> int:
+    """The highest value of a column that MIN_VISITORS clients reach."""
+    highest = rows.group_by("client").agg(pl.max(column))[column].top_k(MIN_VISITORS)
+    return min(highest, default=0)
+
+
+def _weights(visits: pl.DataFrame) -> np.ndarray:
+    return stratum_weights(visits["holdout"].to_numpy(), visits["held_out"].to_numpy())
+
+
+def _test(visits: pl.DataFrame) -> HoldoutTest | None:
+    """None unless each group has MIN_VISITORS clients."""
+    weights = _weights(visits)
+    pages, held_out, clients = (visits[name].to_numpy() for name in ("pages", "held_out", "client"))
+    groups = (clients[(weights > 0) & group] for group in (held_out, ~held_out))
+    if min(len(np.unique(group)) for group in groups) < MIN_VISITORS:
+        return None
+    return HoldoutTest.of(pages.astype(float), held_out, weights, clients)

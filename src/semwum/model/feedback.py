@@ -1,0 +1,37 @@
+"""Keeping the views that the widget caused out of what its lists are learned from."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from semwum.arrays import TINY
+from semwum.hierarchy import Hierarchy
+from semwum.profiles import Audiences
+from semwum.sessions import Sessions
+
+
+def without_feedback(
+    sessions: Sessions, hierarchy: Hierarchy, audiences: Audiences
+) -> tuple[Sessions, Hierarchy, Audiences]:
+    """The sessions less the views that the widget caused, with counts and audiences to match.
+
+    A profile's weight for a page shrinks by the share of the page's views that the widget caused.
+    """
+    if sessions.via_widget is None:
+        return sessions, hierarchy, audiences
+    parts, origins = sessions.without_widget_views()
+    kept = parts.view_counts / sessions.view_counts.clip(1)
+    weights = audiences.weights * kept
+    weights = csr_array(weights / weights.sum(axis=1).clip(TINY)[:, None])
+    by_length = np.argsort(parts.lengths, kind="stable")
+    longest_part = np.zeros(len(sessions), int)
+    longest_part[origins[by_length]] = by_length
+    clustering = replace(
+        audiences.clustering,
+        prototypes=longest_part[audiences.clustering.prototypes],
+        popularity=audiences.clustering.popularity * kept,
+    )
+    assignment = audiences.assignment[origins]
+    audiences = replace(audiences, clustering=clustering, weights=weights, assignment=assignment)
+    return parts, replace(hierarchy, views=parts.view_counts), audiences

@@ -1,0 +1,45 @@
+"""What the widget did in each session: the facts from which its effect is measured."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from semwum.arrays import Floats, Ints, Mask
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WidgetVisits:
+    """The sessions in which the widget ran, oldest first, and the links that it showed."""
+
+    # For each session
+    clients: Ints  # a serial number for its address
+    pages: Ints  # its views
+    holdouts: Floats  # the share of visits that were then held out; 0 if there was no holdout
+    held_out: Mask  # as drawn at its first record, whatever its later tabs drew
+    # For each link, list by list
+    sessions: Ints  # a place in the arrays above
+    positions: Ints  # from 1
+    evidence: Ints  # a digest of its kind of reason
+    clicked: Mask
+
+    @classmethod
+    def of(cls, views: pl.DataFrame, links: pl.DataFrame) -> "WidgetVisits":
+        """From views that are cut into sessions, and the `links` of their `Traffic`."""
+        views = views.with_columns(visit=pl.col("first").cum_sum())
+        recorded = views.with_columns(pages=pl.len().over("visit")).drop_nulls("record")
+        visits = recorded.filter(pl.col("visit").is_first_distinct())
+        visits = visits.sort("time", "order").with_row_index("place")
+        links = links.join(recorded.select("record", "visit", "time", "order"), "record")
+        links = links.join(visits.select("visit", "place"), "visit")
+        links = links.sort("place", "time", "order", "position")
+        clients = pl.col("place").min().over("address").rank("dense") - 1
+        return cls(
+            clients=visits.select(clients).to_series().to_numpy(),
+            pages=visits["pages"].to_numpy(),
+            holdouts=visits["holdout"].fill_null(0).to_numpy(),
+            held_out=visits["held_out"].fill_null(False).to_numpy(),
+            sessions=links["place"].to_numpy(),
+            positions=links["position"].to_numpy(),
+            evidence=links["evidence"].to_numpy(),
+            clicked=links["clicked"].to_numpy(),
+        )

@@ -1,0 +1,269 @@
+"""Joining the widget's records to the views that the log shows without them.
+
+A recorded view and its page's own line are one view. A record with no line is a page from a cache
+or drawn by a script. Visitors who send no records keep the views that they had.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+from semwum.traffic.access import MIN_VISITORS
+from semwum.traffic.hosts import HostChoice
+from semwum.traffic.referrers import AT_ONCE, PROMPT
+from semwum.traffic.robots import misconduct, robot_verdicts
+from semwum.traffic.schema import UNNAMED
+from semwum.traffic.shared_addresses import split_shared_visitors
+from semwum.traffic.views import JudgedLog
+
+# Seconds from a page's line to its record, the surest first. A slow page may be logged after its
+# record, and browsers keep a prefetched or prerendered one for five minutes.
+_DELAYS = [AT_ONCE, -PROMPT, 300]
+_SAME_VISIT = 1800  # seconds
+_LONGEST_CLICK = 60  # seconds from a click to the view of its page
+_IDLE_ROBOTS = ["robot: no assets", "robot: fleet"]  # which running the script disproves
+_VISITOR_FACTS = ["visitor", "address", "agent", "client", "network", "device", "time", "order"]
+_RECORD_FACTS = ["record", "holdout", "held_out"]
+
+
+@dataclass(frozen=True)
+class RecordedViews:
+    """All views, by visitor and time, with what the widget did in them.
+
+    A view with a record has its number in `record`, and `holdout` and `held_out`. A view is
+    `via_widget` if one of the widget's links led to it. `links` has a row for each link that was
+    shown: its view's `record`, its `position` and `evidence`, and whether it was `clicked`.
+    """
+
+    views: pl.DataFrame
+    links: pl.DataFrame
+    unopened: pl.DataFrame  # the lines that were taken for views, of pages that were never shown
+
+
+def with_records(
+    views: pl.DataFrame,
+    records: pl.DataFrame,
+    log: JudgedLog,
+    urls: pl.DataFrame,
+    host: HostChoice,
+    keep_robots: bool,
+) -> RecordedViews:
+    """Join a history's records to its other `views`, whose `sender` is their visitor as logged."""
+    records = _with_pages(records, urls)
+    recorded = _of_people(_of_pages(records, views, log, urls, host), log, keep_robots)
+    is_recording = pl.col("sender").is_in(recorded["sender"].unique().implode()).fill_null(False)
+    theirs = views.filter(is_recording).with_columns(visitor="sender")
+    lines, restored = theirs.drop_nulls("url"), theirs.filter(pl.col("url").is_null())
+    lines, recorded = _paired(lines, recorded, _errors(log, urls))
+    is_unopened = _is_unopened(lines, recorded, log)
+    restored = restored.filter(_nearest(restored, recorded, ["sender", "page"])["record"].is_null())
+    parts = [restored, lines.filter(~is_unopened), recorded]
+    theirs = _told_apart(pl.concat(parts, how="diagonal_relaxed"), log)
+    theirs, clicks = _with_clicks(theirs, records.filter(event="click"))
+    return RecordedViews(
+        pl.concat([views.filter(~is_recording), theirs], how="diagonal_relaxed", rechunk=True),
+        _links(records.filter(event="shown"), clicks, recorded),
+        lines.filter(is_unopened),
+    )
+
+
+def _with_pages(records: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
+    """Add each record's `page` and `from_page`.
+
+    A parameter that no request of the log has names no page, if its path alone is one.
+    """
+    requested = urls.filter(pl.col("kind").ne_missing("recorded"))
+    known = requested.filter("is_page")["page"].implode()
+    names = requested["parameters"].explode().struct["name"].drop_nulls().unique().implode()
+    is_new = ~pl.col("parameters").list.eval(pl.element().struct["name"].is_in(names)).list.any()
+    pages = urls.select(pl.when(is_new, pl.col("path").is_in(known)).then("path").otherwise("page"))
+    return records.rename({"record": "event"}).with_columns(
+        page=pages.to_series()[records["url"]],
+        from_page=pages.to_series()[records["referrer"]],
+        sender="visitor",
+    )
+
+
+def _of_pages(
+    records: pl.DataFrame, views: pl.DataFrame, log: JudgedLog, urls: pl.DataFrame, host: HostChoice
+) -> pl.DataFrame:
+    """The recorded views of this site's pages, each once and numbered, in the columns of views.
+
+    A page that the log does not show counts if its visitor fetched another, or several recorded it.
+    """
+    rows = records.filter(event="view").filter(pl.struct("visitor", "view_id").is_first_distinct())
+    rows = rows.with_columns(
+        site="referrer_host", target=None, excluded=urls["excluded"][rows["url"]]
+    )
+    page, viewed = pl.col("page"), views["page"].unique().implode()
+    is_likely = pl.col("sender").is_in(views["sender"].unique().implode())
+    is_likely |= pl.n_unique("address").over("page") >= MIN_VISITORS
+    is_refused = pl.col("excluded") | page.is_in(_errors(log, urls)["page"].unique().implode())
+    rows = rows.filter(~host.is_other(), page.is_in(viewed) | (is_likely & ~is_refused))
+    is_referred = pl.col("referrer_kind") != "none"
+    return rows.with_row_index("record").select(
+        *_VISITOR_FACTS,
+        *_RECORD_FACTS,
+        *("sender", "view_id", "page", "from_page", "referrer_kind", "utm_source", "utm_campaign"),
+        role=pl.lit("request", views.schema["role"]),
+        referrer_host=pl.when(is_referred).then(pl.lit(UNNAMED, pl.UInt32)),
+        recorded_url="url",
+    )
+
+
+def _errors(log: JudgedLog, urls: pl.DataFrame) -> pl.DataFrame:
+    """The requests for pages that got an error page, which may hold the widget too."""
+    errors = log.requests.filter(reason="error")
+    return errors.select("time", "order", sender="visitor", page=urls["page"][errors["url"]])
+
+
+def _of_people(recorded: pl.DataFrame, log: JudgedLog, keep_robots: bool) -> pl.DataFrame:
+    """Less the records of proxies, and of those whose requests or records are a robot's."""
+    requests, reason = log.requests, pl.col("reason").cast(pl.String)
+    proxies = requests.filter(reason="proxy")["address"].unique()
+    is_hidden = pl.col("address").is_in(proxies.implode())
+    recorded = recorded.filter(~(is_hidden | ((pl.col("network") == "CDN") & (len(proxies) > 0))))
+    if keep_robots or recorded.is_empty():
+        return recorded
+    robots = requests.filter(reason.str.starts_with("robot"), ~reason.is_in(_IDLE_ROBOTS))[
+        "visitor"
+    ]
+    robots = robots.filter(~robots.is_in(requests.filter(reason.is_null())["visitor"].implode()))
+    recorded = recorded.filter(~pl.col("sender").is_in(robots.implode()))
+    if recorded.is_empty():
+        return recorded
+    steps = split_shared_visitors(_as_requests(recorded, pl.lit(True)), robots)
+    steps = steps.with_columns(parent=pl.lit(None, pl.UInt32), visitor_loads=True, is_file=False)
+    verdicts = robot_verdicts(steps.with_columns(folder=0), misconduct(requests))
+    return recorded.filter(
+        pl.col("record").is_in(steps["record"].filter(verdicts.is_null()).implode())
+    )
+
+
+def _as_requests(views: pl.DataFrame, loaded: pl.Expr) -> pl.DataFrame:
+    """Views with the columns by which robots and shared addresses are judged."""
+    return views.with_columns(target="page", came_from="from_page", loaded=loaded, prompt=False)
+
+
+def _paired(
+    lines: pl.DataFrame, recorded: pl.DataFrame, errors: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The lines that have no record; and the recorded views, with what their lines tell.
+
+    A record whose line is one of the `errors` is left out.
+    """
+    key, lines = ["sender", "page", "time", "order"], lines.with_row_index("own_line")
+    parts = [lines.select(*key, "own_line"), errors, recorded.select(*key, "record")]
+    steps, pairs = pl.concat(parts, how="diagonal").sort(key), []
+    is_record = pl.col("record").is_not_null()
+    for delay in _DELAYS:
+        back = 1 if delay > 0 else -1
+        has_line = pl.all_horizontal(
+            is_record & ~is_record.shift(back),
+            pl.col("sender") == pl.col("sender").shift(back),
+            pl.col("page") == pl.col("page").shift(back),
+            pl.col("time").diff(back).abs() <= abs(delay),
+        ).fill_null(False)
+        pairs.append(
+            steps.select("record", pl.col("own_line").shift(back)).filter(
+                steps.select(has_line).to_series()
+            )
+        )
+        steps = steps.filter(~has_line & ~has_line.shift(-back, fill_value=False))
+    paired = pl.concat(pairs)
+    own = recorded.select("time", "order", "view_id", *_RECORD_FACTS, recorded_from="from_page")
+    both = lines.join(paired, "own_line").drop("time", "order").join(own, "record")
+    both = both.with_columns(from_page=pl.coalesce("from_page", "recorded_from"))
+    alone = recorded.join(paired, "record", "anti")
+    recorded = pl.concat([both.drop("own_line", "recorded_from"), alone], how="diagonal_relaxed")
+    return lines.join(paired, "own_line", "anti", maintain_order="left").drop("own_line"), recorded
+
+
+def _is_unopened(lines: pl.DataFrame, recorded: pl.DataFrame, log: JudgedLog) -> pl.Series:
+    """Which lines with no record were prefetched or prerendered, and then never shown.
+
+    Their pages held the widget at the time, and their visitors were sending records. But a page
+    may also be left before the widget runs. So the line must lead to no other, and come at once or
+    from a page that the visitor is next seen to leave.
+    """
+    spans = recorded.group_by("page").agg(
+        people=pl.n_unique("address"), since=pl.min("time"), until=pl.max("time") + _SAME_VISIT
+    )
+    spans = lines.select("page", "time").join(spans, "page", "left", maintain_order="left")
+    had_widget = (spans["people"] >= MIN_VISITORS) & spans["time"].is_between(
+        spans["since"], spans["until"]
+    )
+    is_recording = _nearest(lines, recorded, ["sender"])["record"].is_not_null()
+    after, source = _nearest(lines, recorded, ["sender"], "forward"), lines["from_page"]
+    stayed = (after["from_page"] == source) & (after["page"] != source)
+    is_prompt = lines["history_row"].is_in(log.requests.filter("prompt")["history_row"].implode())
+    parents = log.requests.filter(pl.col("reason").is_null())["parent"].drop_nulls()
+    led_on = lines["history_row"].is_in(parents.implode())
+    return (had_widget & is_recording & ~led_on & (is_prompt | stayed)).fill_null(False)
+
+
+def _nearest(
+    rows: pl.DataFrame,
+    recorded: pl.DataFrame,
+    same: list[str],
+    strategy: Literal["nearest", "forward"] = "nearest",
+) -> pl.DataFrame:
+    """For each row, the nearest recorded view of its visit that has the same values, or nulls."""
+    return (
+        rows.select(*same, "time")
+        .with_row_index()
+        .sort("time")
+        .join_asof(
+            recorded.select("sender", "time", "record", "page", "from_page").sort("time", "record"),
+            on="time",
+            by=same,
+            strategy=strategy,
+            tolerance=_SAME_VISIT,
+            check_sortedness=False,
+        )
+        .sort("index")
+    )
+
+
+def _told_apart(views: pl.DataFrame, log: JudgedLog) -> pl.DataFrame:
+    """The views by visitor and time, with the people of a shared address told apart afresh."""
+    views = views.sort("visitor", "time", "order", maintain_order=True)
+    loading = log.requests.filter("loaded")["history_row"]
+    loaded = pl.col("url").is_null() | pl.col("history_row").is_in(loading.implode())
+    is_restored = pl.col("url").is_null() & pl.col("record").is_null()
+    steps = views.select(
+        *("visitor", "time", "page", "referrer_kind"),
+        from_page=pl.when(is_restored).then("page").otherwise("from_page"),
+        has_loaded=loaded | loading.is_empty(),
+    )
+    steps = _as_requests(steps.with_row_index(), pl.col("has_loaded"))
+    steps = split_shared_visitors(steps, views["visitor"].clear())
+    return views[steps["index"]].with_columns(steps["visitor"])
+
+
+def _with_clicks(views: pl.DataFrame, clicks: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The views with `via_widget`, and the clicks after which their page was viewed."""
+    clicks = clicks.select("sender", "page", "view_id", "position", time=pl.col("time") - AT_ONCE)
+    clicks = clicks.sort("time").join_asof(
+        views.select("sender", "page", "time").with_row_index("view").sort("time"),
+        on="time",
+        by=["sender", "page"],
+        strategy="forward",
+        tolerance=_LONGEST_CLICK,
+        check_sortedness=False,
+    )
+    clicks = clicks.drop_nulls("view")
+    via_widget = pl.int_range(pl.len(), dtype=pl.UInt32).is_in(clicks["view"].implode())
+    return views.with_columns(via_widget=via_widget), clicks
+
+
+def _links(shown: pl.DataFrame, clicks: pl.DataFrame, recorded: pl.DataFrame) -> pl.DataFrame:
+    key = ["sender", "view_id", "position"]
+    clicks = clicks.select(*key, clicked=True).unique()
+    return (
+        shown.unique(key, keep="first")
+        .join(recorded.select("sender", "view_id", "record"), ["sender", "view_id"])
+        .join(clicks, key, "left")
+        .select("record", "position", "evidence", pl.col("clicked").fill_null(False))
+    )
