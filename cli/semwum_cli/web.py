@@ -71,6 +71,9 @@ def serve(
     text: Titles = None,
     query_seconds: Annotated[float, typer.Option(help="Stop a SPARQL query after this.")] = 10,
     quality: Quality = True,
+    workers: Annotated[
+        int, typer.Option(help="Answer in this many processes, which share the model. Linux only.")
+    ] = 1,
 ) -> None:
     """Serve recommendations, the widget and the explorer. A replaced MODEL is reloaded."""
     given = {name: value for name, value in locals().items() if value is not None}

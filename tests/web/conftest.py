@@ -52,8 +52,11 @@ def start_server():
             running.callback(process.terminate)
             note = process.stderr.readline()
             assert "Serving" in note, note + process.stderr.read()
-            return re.search(r"http://[\d.:]+", note)[0]
+            address = re.search(r"http://[\d.:]+", note)[0]
+            start.processes[address] = process
+            return address
 
+        start.processes = {}
         yield start
 
 

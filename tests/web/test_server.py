@@ -2,14 +2,18 @@ import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from urllib.parse import parse_qs
 
 import polars as pl
 import pytest
 from fastapi.testclient import TestClient
+from hypothesis import given
+from hypothesis import strategies as st
 from prometheus_client.parser import text_string_to_metric_families
 
 from semwum import LogSettings, SemwumError, mine
 from semwum.web.server import ServerSettings, create_app
+from semwum.web.server.schemas import parse_fields
 
 VISIT = ["/courses/cs480/", "/courses/cs480/neural-networks.html"]
 OWNERS = ["/", "/profiles", "/profile", "/sparql", "/metrics", "/openapi.json", "/report"]
@@ -85,6 +89,14 @@ def test_a_bad_body_gets_its_cause(client, body, status, cause):
     answer = client.post("/recommend", content=body)
     assert answer.status_code == status
     assert cause in answer.json()["detail"]
+
+
+@given(
+    st.lists(st.sampled_from([*"&=+%a/,é", "%2F", "%2f", "%2C", "%25", "%26", "%C3", "%A9", "2F"]))
+)
+def test_fields_are_read_as_the_standard_library_reads_them(parts):
+    text = "".join(parts)
+    assert parse_fields(text.encode()) == parse_qs(text, keep_blank_values=True)
 
 
 def test_profiles_and_the_profile_of_a_visit(client, example_model):
@@ -192,6 +204,7 @@ def test_mistakes_at_the_start_get_a_message(cli, model_file):
     assert "Cannot read the model" in cli("serve", "missing.semwum").err
     assert "no method named 'magic'" in cli("serve", model_file, "--method", "magic").err
     assert "no port" in cli("serve", model_file, "--port", 70_000).err
+    assert "--workers from 1" in cli("serve", model_file, "--workers", 0).err
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Cannot listen" in cli("serve", model_file, "--port", taken.getsockname()[1]).err
 

@@ -17,7 +17,7 @@ from semwum.model import Model
 from semwum.rdf import QuerySyntaxError
 from semwum.web.query_runner import QueryRunner
 from semwum.web.server.explorer import ReportCache, add_explorer_routes
-from semwum.web.server.metrics import RequestMetrics, add_metrics_route
+from semwum.web.server.metrics import RequestMetrics, ServerMetrics, add_metrics_route
 from semwum.web.server.middleware import RequestGuard, refuse_forwarded
 from semwum.web.server.recommendations import add_public_routes
 from semwum.web.server.reloading import LiveModel
@@ -39,7 +39,7 @@ def create_app(model: Model | PathLike, settings: ServerSettings | None = None) 
     Returns
     -------
     fastapi.FastAPI
-        The application. Closing idle connections is left to the server that runs it.
+        The application. The server that runs it must close idle connections and start any workers.
 
     Examples
     --------
@@ -64,6 +64,7 @@ def create_app(model: Model | PathLike, settings: ServerSettings | None = None) 
         openapi_url=None,  # it is among the owner's routes; FastAPI's viewers need the internet
         lifespan=lifespan,
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # traces hold URLs
         exception_handlers={
             SemwumError: _refused,
             ClientDisconnect: _refused,
@@ -83,11 +84,13 @@ def create_app(model: Model | PathLike, settings: ServerSettings | None = None) 
             return app.openapi()
 
     paths = {getattr(route, "path", "") for route in (*app.routes, *owners.routes)}
+    registry.register(metrics := ServerMetrics(paths, settings.workers))
+    app.state.live, app.state.metrics = live, metrics
     app.include_router(owners)
     app.add_middleware(RequestGuard, settings)
     if settings.allow_origins:
         app.add_middleware(CORSMiddleware, settings.allow_origins, allow_methods=["GET", "POST"])
-    app.add_middleware(RequestMetrics, registry, paths)
+    app.add_middleware(RequestMetrics, metrics)
     return app
 
 

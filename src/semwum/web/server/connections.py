@@ -4,6 +4,7 @@ Uvicorn times a connection out only between requests, and any byte stops that ti
 """
 
 import asyncio
+import socket
 import sys
 from collections import OrderedDict
 from typing import Any
@@ -46,6 +47,16 @@ class TimeoutProtocol(HttpToolsProtocol):
         self._deadlines, self._limit = deadlines, limit
         self._unanswered = 0  # whole requests, less responses
         self._unsent = 0  # bytes of responses, when the deadline was set
+        self._is_receiving = False  # whether part of a request has come
+        self._successor: socket.socket | None = None
+
+    def pass_on(self, successor: socket.socket) -> None:
+        """Send the connection to another process as soon as it is between two requests."""
+        self._successor = successor
+        is_busy = self._is_receiving or self._unanswered or self.transport.get_write_buffer_size()
+        if not is_busy and not self.transport.is_closing():
+            socket.send_fds(successor, [b"."], [self.transport.get_extra_info("socket").fileno()])
+            self.transport.close()  # only this process's descriptor
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -59,7 +70,12 @@ class TimeoutProtocol(HttpToolsProtocol):
         self._deadlines.pop(self, None)
         super().connection_lost(exc)
 
+    def on_message_begin(self) -> None:
+        self._is_receiving = True
+        super().on_message_begin()
+
     def on_message_complete(self) -> None:
+        self._is_receiving = False
         self._unanswered += 1
         super().on_message_complete()
 
@@ -68,6 +84,8 @@ class TimeoutProtocol(HttpToolsProtocol):
         if self in self._deadlines:
             self._renew_deadline()
         super().on_response_complete()
+        if self._successor:  # once the loop has written the response
+            self.loop.call_soon(self.pass_on, self._successor)
 
     def _waits_for_client(self) -> bool:
         return self._unanswered <= 0 or self.transport.get_write_buffer_size() > 0

@@ -1,5 +1,6 @@
 """Checks on a request's host, length and origin, before a route sees it."""
 
+from collections.abc import Awaitable
 from functools import lru_cache
 
 from fastapi import HTTPException, Request
@@ -32,10 +33,10 @@ class RequestGuard:
         self.is_own = is_own
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_marked(message: Message) -> None:
+        def send_marked(message: Message) -> Awaitable[None]:
             if message["type"] == "http.response.start":
                 message["headers"] = [*message["headers"], *_HEADERS]
-            await send(message)
+            return send(message)
 
         refusal = self._refusal(scope) if scope["type"] == "http" else None
         await (refusal or self.app)(scope, receive, send_marked)

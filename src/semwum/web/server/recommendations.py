@@ -28,9 +28,18 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
             wanted.pages, wanted.top, wanted.goal, method, wanted.dwells, revisits=wanted.revisits
         )
         links = edition.links
+        if settings.text is not None:  # it may have titles that the model lacks
+            for one, title in zip(found, links.titles([r.page for r in found]), strict=True):
+                one.title = title
         return [
-            {"page": r.page, "score": r.score, "reason": r.reason, **links[r.page], "title": title}
-            for r, title in zip(found, links.titles([r.page for r in found]), strict=True)
+            {
+                "page": r.page,
+                "score": r.score,
+                "reason": r.reason,
+                **links[r.page],
+                "title": r.title,
+            }
+            for r in found
         ]
 
     async def answer(wanted: RecommendRequest, edition: LoadedModel) -> list[dict[str, Any]]:

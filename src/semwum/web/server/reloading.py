@@ -15,6 +15,7 @@ from semwum.recommend import GOALS
 from semwum.web.links import PageLinks, read_titles
 from semwum.web.server.page_search import PageSearch
 from semwum.web.server.settings import ServerSettings
+from semwum.web.server.shared_memory import server_numbers
 
 WATCH_SECONDS = 0.5
 
@@ -38,8 +39,17 @@ class LiveModel:
         self._path = None if isinstance(source, Model) else Path(source)
         self._stamp = self._file_stamp()
         self.edition = self._prepare(source if isinstance(source, Model) else load(source), 1)
-        self.refusals = 0
-        self.stale = False  # whether the file is now something other than the model in service
+        self.is_supervised = False  # whether another process watches the file for this one
+        self._refused = server_numbers(2, settings.workers)  # in all, and since the last good file
+
+    @property
+    def refusals(self) -> int:
+        return int(self._refused[0])
+
+    @property
+    def stale(self) -> bool:
+        """Whether the file is now something other than the model in service."""
+        return self._refused[1] > 0
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -50,7 +60,8 @@ class LiveModel:
             while not done.wait(WATCH_SECONDS):
                 self.refresh()
 
-        Thread(target=watch, daemon=True).start()
+        if not self.is_supervised:
+            Thread(target=watch, daemon=True).start()
         try:
             yield
         finally:
@@ -64,11 +75,12 @@ class LiveModel:
         try:
             self.edition = self._prepare(load(self._path), self.edition.number + 1)
         except Exception as error:  # whatever is wrong with the new model, the old one serves on
-            self.refusals, self.stale = self.refusals + 1, True
+            self._refused[0] += 1
+            self._refused[1] += 1
             cause = error if isinstance(error, SemwumError) else f"The new one fails: {error!r}."
             notes.warning("Still serving the earlier model. %s", cause)
         else:
-            self.stale = False
+            self._refused[1] = 0
             notes.info("Took up the new %s.", self._path)
 
     def _prepare(self, model: Model, number: int) -> LoadedModel:
@@ -76,7 +88,7 @@ class LiveModel:
         model, method = model.withholding(self._settings.never), self._settings.method
         known = [found.page for found in model.recommend([], 2, method=method)]
         for goal in GOALS:
-            for visit in (known, ["/a/new/page"]):
+            for visit in (known, ["/a/new/page?from=here"]):
                 model.recommend(visit, goal=goal, method=method)
         links = PageLinks(model.hierarchy, self._titles)
         return LoadedModel(model, links, PageSearch(model, links), number, time.time())

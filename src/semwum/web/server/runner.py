@@ -2,14 +2,16 @@
 
 import socket
 import sys
+import threading
 from collections import OrderedDict
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import uvicorn
-from starlette.types import ASGIApp
+from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
 
 from semwum.errors import SemwumError
@@ -39,6 +41,7 @@ def serve(
     text: Texts | None = None,
     query_seconds: float = 10,
     quality: bool = True,
+    workers: int = 1,
 ) -> None:
     """Serve recommendations over HTTP until interrupted.
 
@@ -48,7 +51,7 @@ def serve(
         A model, or the path of a model file, which is loaded again whenever it is replaced.
     host, port, explorer, metrics, allow_origins, allow_hosts
         Where to listen and what to offer to whom, as in `ServerSettings`.
-    method, never, text, query_seconds, quality
+    method, never, text, query_seconds, quality, workers
         How to answer, as in `ServerSettings`.
 
     Returns
@@ -62,10 +65,13 @@ def serve(
     >>> serve("site.semwum", port=8000, never=["/news/**"])  # doctest: +SKIP
     """
     settings = ServerSettings(**{k: v for k, v in locals().items() if k != "model"})
+    if workers > 1 and (obstacle := _obstacle_to_workers()):
+        notes.warning("Serving in one process, since `workers=` needs %s.", obstacle)
+        settings = replace(settings, workers=1)
     run(create_app(model, settings), settings)
 
 
-def run(app: ASGIApp, settings: ServerSettings) -> None:
+def run(app: FastAPI, settings: ServerSettings) -> None:
     """Run an application under Uvicorn, at the address in the settings."""
     protocol: Any = partial(TimeoutProtocol, OrderedDict(), connection_limit())
     config = uvicorn.Config(
@@ -78,32 +84,58 @@ def run(app: ASGIApp, settings: ServerSettings) -> None:
         ws="none",
         timeout_graceful_shutdown=3,
     )
-    usual = sys.getswitchinterval()
-    with _listen(settings) as listener, threadpool_limits(1), suppress(KeyboardInterrupt):
-        host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        address = f"http://{host}:{listener.getsockname()[1]}"
-        if settings.offers_explorer:
-            notes.info("Serving the explorer at %s/ and recommendations at /recommend.", address)
+    with ExitStack() as stack, threadpool_limits(1), suppress(KeyboardInterrupt):
+        listeners = _listen(settings, stack)
+        _announce(settings, listeners[0].getsockname()[1])
+        if settings.workers > 1:
+            from semwum.web.server.supervisor import (
+                Supervisor,
+            )  # it names signals that Windows lacks
+
+            Supervisor(config, app.state.live, app.state.metrics).run(listeners)
         else:
-            notes.info(
-                "Serving recommendations at %s/recommend. `explorer=True` adds more.", address
-            )
-        sys.setswitchinterval(_SWITCH_SECONDS)
-        try:
-            uvicorn.Server(config).run([listener])
-        finally:
-            sys.setswitchinterval(usual)
+            stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+            sys.setswitchinterval(_SWITCH_SECONDS)
+            uvicorn.Server(config).run(listeners)
 
 
-def _listen(settings: ServerSettings) -> socket.socket:
+def _obstacle_to_workers() -> str | None:
+    """Windows cannot fork, and the system libraries of macOS may crash in a forked process."""
+    if sys.platform != "linux":
+        return "Linux. Here, run several servers behind a proxy instead"
+    if threading.current_thread() is not threading.main_thread():
+        return "the main thread"
+    return None
+
+
+def _announce(settings: ServerSettings, port: int) -> None:
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    address = f"http://{host}:{port}"
+    if settings.offers_explorer:
+        notes.info("Serving the explorer at %s/ and recommendations at /recommend.", address)
+    else:
+        notes.info("Serving recommendations at %s/recommend. `explorer=True` adds more.", address)
+
+
+def _listen(settings: ServerSettings, stack: ExitStack) -> list[socket.socket]:
+    """A socket for each worker. The kernel shares out the connections among them."""
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family)
+        listeners = [
+            stack.enter_context(socket.create_server((settings.host, settings.port), family=family))
+        ]
+        if settings.workers > 1:  # that socket showed that no other server shares the port
+            address = listeners[0].getsockname()
+            listeners.pop().close()
+            for _ in range(settings.workers):
+                shared = socket.create_server(address, family=family, reuse_port=True)
+                listeners.append(stack.enter_context(shared))
     except (OSError, TypeError) as error:  # the second is for a name that cannot be encoded
         cause = str(getattr(error, "strerror", error)).partition(" (")[0]
         raise SemwumError(
             f"Cannot listen on {settings.host}, port {settings.port}: {cause}. "
             "Choose another `host=` or `port=`."
         ) from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
+    for listener in listeners:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listeners

@@ -10,6 +10,8 @@ from semwum.errors import SemwumError
 from semwum.inputs import Texts
 from semwum.recommend import DEFAULT_METHOD
 
+MAX_WORKERS = 128
+
 _ORIGIN = re.compile(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d+)?", re.ASCII)
 _USUAL_PORT = re.compile(r"^(http://.*):80$|^(https://.*):443$")
 
@@ -43,6 +45,8 @@ class ServerSettings:
         The time after which a SPARQL query is stopped.
     quality
         Whether the explorer's report tests the recommenders.
+    workers
+        How many processes answer requests. They share one model's memory. Over 1 needs Linux.
 
     Examples
     --------
@@ -62,6 +66,7 @@ class ServerSettings:
     text: Texts | None = None
     query_seconds: float = 10
     quality: bool = True
+    workers: int = 1
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "allow_origins", tuple(map(_origin, strings(self.allow_origins))))
@@ -70,6 +75,10 @@ class ServerSettings:
             raise SemwumError(f"There is no port {self.port}. Give one from 0 to 65535.")
         if not 0 < self.query_seconds <= 3600:
             raise SemwumError("Give `query_seconds=` a number above 0, and at most 3600.")
+        if not 1 <= self.workers <= MAX_WORKERS:
+            raise SemwumError(
+                f"Give `workers=` from 1 to {MAX_WORKERS}: one for each core is best."
+            )
 
     @property
     def on_loopback(self) -> bool:
