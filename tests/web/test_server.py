@@ -220,3 +220,23 @@ def test_a_profile_reads_urls_as_the_log_was_read():
     )
     assert plain[0]["probability"] > 0.9
     assert spelled == plain
+
+
+def test_never_withholds_patterns_and_concepts_as_mining_with_it_does(tmp_path):
+    (tmp_path / "site.ttl").write_text("""
+        @prefix skos: <http://www.w3.org/2004/02/skos/core#> . @prefix s: <urn:semwum:vocab#> .
+        <urn:x:shop> a skos:Concept ; s:urlPattern "/a/**", "/merger/plan", "/merger/unseen/**" .
+        <http://site.invalid/merger/hub> a skos:Concept ; skos:prefLabel "Merger hub" ;
+            s:urlPattern "/b/**" .
+    """)
+    paths = [["/a/1", "/merger/plan", "/a/2"], ["/b/1", "/b/2", "/b/3"]] * 20
+    rows = [(at, page) for at, path in enumerate(paths) for page in path]
+    events = pl.DataFrame(rows, ["session", "page"], orient="row")
+    model = mine(events, hierarchy=tmp_path / "site.ttl")
+    assert any("Merger" in profile.label for profile in model.profiles)
+    assert "Merger" not in str(model.withholding("/merger/hub").profiles)
+    asked = ["/sparql?query=CONSTRUCT WHERE { ?s ?p ?o }", "/profiles", "/pages", "/concepts"]
+    asked += ["/visit?page=/merger/plan&page=/b/1", "/recommend?page=/a/1", "/recommend?page=/b/1"]
+    with client_of(model, never=["/merger/**"]) as client:
+        for path in asked:
+            assert "merger" not in client.get(path).raise_for_status().text.lower(), path

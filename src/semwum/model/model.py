@@ -18,7 +18,7 @@ from semwum.model.file import is_model, read_file, write_file
 from semwum.model.frames import predicted_frame, transition_graph, views_frame
 from semwum.model.schema import DERIVED
 from semwum.model.titles import PageTitles
-from semwum.model.withholding import links_without, with_pages
+from semwum.model.withholding import with_never
 from semwum.profiles import ProfileList
 from semwum.progress import notes
 from semwum.recommend import (
@@ -267,9 +267,7 @@ class Model(Contents):
         >>> [r.page for r in model.recommend([], top=1000) if r.page.startswith("/news/")]
         []
         """
-        stricter = with_pages(self, self.sessions.pages.withholding(strings(never)))
-        if (links := links_without(self.broken_links, strings(never))) != self.broken_links:
-            stricter = replace(stricter, broken_links=links)
+        stricter = with_never(self, strings(never))
         return self if stricter is self else stricter.trained()
 
     def to_frame(self) -> "pl.DataFrame":

@@ -19,16 +19,28 @@ from semwum.urls import covered
 Mined = TypeVar("Mined", bound=Contents)
 
 
-def with_pages(model: Mined, pages: Pages) -> Mined:
+def with_never(model: Mined, globs: Sequence[str]) -> Mined:
+    """The model with more `never` globs, which cover pages, broken links and concepts' IRIs."""
+    if not (added := tuple(glob for glob in globs if glob not in model.settings.never)):
+        return model
+    return replace(
+        with_pages(model, model.sessions.pages.withholding(added), added),
+        settings=replace(model.settings, never=model.settings.never + added),
+        broken_links=links_without(model.broken_links, added),
+    )
+
+
+def with_pages(model: Mined, pages: Pages, never: Sequence[str] = ()) -> Mined:
     """The model under stricter flags for the same pages. Sessions and profiles' ids stay.
 
     What was learned from the pages' names is dropped, and topics and labels are made afresh.
     """
-    before = model.sessions.pages
-    if (pages.public == before.public).all() and (pages.actions == before.actions).all():
+    before, base = model.sessions.pages, model.base_hierarchy.withholding(never)
+    is_same = (pages.public == before.public).all() and (pages.actions == before.actions).all()
+    if is_same and base.iris == model.base_hierarchy.iris:
         return model
     pages = pages.redacted()
-    base = _redacted(model.base_hierarchy, pages)
+    base = _redacted(base, pages)
     sessions = model.sessions.over(base.pages)
     site = model.site and public_part(model.site, pages)
     hierarchy = base if model.base is None else automatic_hierarchy(base, sessions, site)
