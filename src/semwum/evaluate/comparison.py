@@ -162,8 +162,8 @@ def _results(
         by_method = zip(*(runs[name] for runs in outcomes if name in runs), strict=True)
         runs, first = [pooled(own) for own in by_method], case_sets[0]
         _describe(name, len(training), case_sets, runs)
-        session_of = np.concatenate([one.session_of for one in case_sets])
-        parts = {"all": np.ones(len(session_of), bool), **(first.subsets if subsets else {})}
+        groups = np.concatenate([one.groups for one in case_sets])
+        parts = {"all": np.ones(len(groups), bool), **(first.subsets if subsets else {})}
         about = {
             "protocol": name,
             "revisits": first.revisits,
@@ -172,7 +172,7 @@ def _results(
         }
         for subset, chosen in parts.items():
             if chosen.any():
-                yield from summarise(runs, session_of, chosen, tops, subset=subset, **about)
+                yield from summarise(runs, groups, chosen, tops, subset=subset, **about)
 
 
 def _describe(protocol: str, trained_on: int, case_sets: list[CaseSet], runs: list[Run]) -> None:

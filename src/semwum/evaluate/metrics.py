@@ -9,7 +9,7 @@ import numpy as np
 from semwum.arrays import Floats, Ints, Mask
 
 Z = 1.959964  # the 97.5th percentile of the normal distribution
-_ENOUGH_SESSIONS = 5
+_ENOUGH_GROUPS = 5
 _NO_VARIANCE = 1e-15  # less is rounding error
 Interval = tuple[float, float]
 
@@ -131,11 +131,11 @@ def pooled(runs: Sequence[Run]) -> Run:
 
 
 def summarise(
-    runs: Sequence[Run], session_of: Ints, chosen: Mask, tops: Sequence[int], **case_fields: Any
+    runs: Sequence[Run], groups: Ints, chosen: Mask, tops: Sequence[int], **case_fields: Any
 ) -> Iterator[Result]:
-    """Each run's results on the chosen cases, given the test session of every case."""
-    session_of, count = session_of[chosen], int(chosen.sum())
-    has_variance = len(np.unique(session_of)) >= _ENOUGH_SESSIONS
+    """Each run's results on the chosen cases, given the group of every case."""
+    groups, count = groups[chosen], int(chosen.sum())
+    has_variance = len(np.unique(groups)) >= _ENOUGH_GROUPS
     ranks = np.array([run.ranks[chosen] for run in runs])
     reciprocals = {top: (ranks <= top) / ranks for top in tops}
     best = {top: rows[rows.sum(axis=1).argmax()] for top, rows in reciprocals.items()}
@@ -149,23 +149,23 @@ def summarise(
                 comparison["peer"] = label_of(named["method"], named["options"])
                 if reciprocals[top][peer].any():
                     own, others = reciprocals[top][[at, peer]]
-                    ratio, interval = paired_ratio(own, others, session_of)
+                    ratio, interval = paired_ratio(own, others, groups)
                     comparison |= {
                         "ratio": ratio,
                         "ratio_interval": interval if has_variance else None,
                     }
             reciprocal = reciprocals[top][at]
             hits, gaps = int(np.count_nonzero(reciprocal)), best[top] - reciprocal
-            # A few sessions cannot estimate a variance, so any gap is then in doubt.
-            margin = Z * variance_of_mean(gaps, session_of) ** 0.5 if has_variance else 1.0
+            # A few groups cannot estimate a variance, so any gap is then in doubt.
+            margin = Z * variance_of_mean(gaps, groups) ** 0.5 if has_variance else 1.0
             yield Result(
                 top=top,
                 hits=hits,
                 recall=hits / count,
                 precision=hits / (count * top),
                 mrhr=float(reciprocal.mean()),
-                interval=rate_interval(np.sign(reciprocal), session_of),
-                mrhr_interval=rate_interval(reciprocal, session_of),
+                interval=rate_interval(np.sign(reciprocal), groups),
+                mrhr_interval=rate_interval(reciprocal, groups),
                 behind=(float(gaps.mean() - margin), float(gaps.mean() + margin)),
                 time=float(np.median(run.seconds[chosen])),
                 time_p90=float(np.percentile(run.seconds[chosen], 90)),
@@ -176,24 +176,22 @@ def summarise(
             )
 
 
-def variance_of_mean(values: Floats, session_of: Ints) -> float:
-    """The cluster-robust variance: cases from one session are not independent."""
-    return (
-        float(np.square(np.bincount(session_of, values - values.mean())).sum()) / len(values) ** 2
-    )
+def variance_of_mean(values: Floats, groups: Ints) -> float:
+    """The cluster-robust variance: cases of one group, such as a session, are not independent."""
+    return float(np.square(np.bincount(groups, values - values.mean())).sum()) / len(values) ** 2
 
 
-def paired_ratio(values: Floats, others: Floats, session_of: Ints) -> tuple[float, Interval]:
+def paired_ratio(values: Floats, others: Floats, groups: Ints) -> tuple[float, Interval]:
     """The ratio of two means over the same cases, and its interval by the delta method."""
     ratio = float(values.mean() / others.mean())
-    margin = Z * variance_of_mean(values - ratio * others, session_of) ** 0.5 / float(others.mean())
+    margin = Z * variance_of_mean(values - ratio * others, groups) ** 0.5 / float(others.mean())
     return ratio, (max(ratio - margin, 0.0), ratio + margin)
 
 
-def rate_interval(values: Floats, session_of: Ints) -> Interval:
+def rate_interval(values: Floats, groups: Ints) -> Interval:
     """Wilson's interval, for as many independent trials as would give the same variance."""
-    rate, variance = float(values.mean()), variance_of_mean(values, session_of)
-    trials = rate * (1 - rate) / variance if variance > _NO_VARIANCE else len(np.unique(session_of))
+    rate, variance = float(values.mean()), variance_of_mean(values, groups)
+    trials = rate * (1 - rate) / variance if variance > _NO_VARIANCE else len(np.unique(groups))
     centre = rate + Z**2 / (2 * trials)
     spread = Z * (rate * (1 - rate) / trials + (Z / (2 * trials)) ** 2) ** 0.5
     low, high = ((centre + side * spread) / (1 + Z**2 / trials) for side in (-1, 1))

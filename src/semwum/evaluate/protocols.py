@@ -46,7 +46,7 @@ class CaseSet:
 
     goal: Goal
     test: Sessions
-    session_of: Ints  # the test session of each case
+    groups: Ints  # of each case, for intervals: its session, or for `new-page` its new page
     shown: list[Ints]  # for each case, the positions in `test.views` of the views left to see
     targets: Ints
     available: int  # how many cases there were to sample from
@@ -187,7 +187,8 @@ def _new_page_folds(
 ) -> list[Fold]:
     """Steps from a page that is deleted from training, with that page alone as the visit."""
     random, views = np.random.default_rng(sampling.seed), test.views
-    ranked = descending(training.view_counts)[: np.count_nonzero(training.view_counts)]
+    ranked = np.lexsort((training.pages.urls, training.view_counts))[::-1]
+    ranked = ranked[: np.count_nonzero(training.view_counts)]
     steps = np.flatnonzero((np.diff(test.rows) == 0) & (np.diff(views) != 0))
     steps = steps[np.argsort(views[steps], kind="stable")]
     steps = steps[
@@ -206,7 +207,7 @@ def _new_page_folds(
     for deleted, own in found:
         if len(chosen := np.intersect1d(own, sample)):
             shown = list(chosen[:, None])
-            cases = CaseSet("next", test, test.rows[chosen], shown, views[chosen + 1], len(own))
+            cases = CaseSet("next", test, views[chosen], shown, views[chosen + 1], len(own))
             folds.append(Fold(deleted, {"new-page": cases}))
     return folds
 

@@ -85,7 +85,7 @@ class Model(Contents):
         measures = partial(self.settings.measures, self.hierarchy, self.url_tree, self.site)
         trained = {name: getattr(self, name) for name in DERIVED}
         organic = without_feedback(self.sessions, self.recommender_hierarchy, self.audiences)
-        return Usage(*organic, measures, trained)
+        return Usage(*organic, measures, trained, self.site)
 
     def recommend(
         self,

@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol, get_args
 import numpy as np
 
 from semwum.arrays import Floats, Ints
+from semwum.content import Site
 from semwum.hierarchy import Hierarchy
 from semwum.profiles import Audiences
 from semwum.sessions import Sessions, Visit
@@ -38,6 +39,8 @@ class Usage:
         Builds `page_similarity` and `session_similarity` when either is first asked for.
     trained : mapping
         What the model has already learned, by the name of its method.
+    site : Site, optional
+        The site's own public pages, with their text and links.
 
     Examples
     --------
@@ -52,6 +55,7 @@ class Usage:
     audiences: Audiences
     measures: Callable[[], tuple[PageSimilarity, SessionSimilarity]]
     trained: Mapping[str, Any] = field(default_factory=dict)
+    site: Site | None = None
 
     def __repr__(self) -> str:
         return f"<Usage of {len(self.sessions.pages):,} pages in {len(self.sessions):,} sessions>"

@@ -1,9 +1,9 @@
-"""What `markov`, `ease` and `knn` share. None of them reads the hierarchy or dwell times."""
+"""What the baselines share. None of them reads dwell times."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, spans
+from semwum.arrays import Floats, Ints, offsets_of, spans
 from semwum.recommend.base import Goal, Scores
 from semwum.sessions import UNKNOWN, Sessions, Visit
 
@@ -13,11 +13,24 @@ def binary_matrix(sessions: Sessions) -> csr_array:
     return (sessions.weights > 0).astype(np.float32)
 
 
-def weighted_pages(visit: Visit, goal: Goal) -> tuple[Ints, Floats]:
-    """A visit's known pages, latest first. For `next`, each step back weighs 1/e as much."""
+def weighted_pages(visit: Visit, goal: Goal, decay: float = 1.0) -> tuple[Ints, Floats]:
+    """A visit's known pages, latest first. For `next`, each step back weighs exp(-decay)."""
     latest_first = visit.views[visit.views != UNKNOWN][::-1]
     ages = np.sort(np.unique(latest_first, return_index=True)[1])
-    return latest_first[ages], np.exp(-ages) if goal == "next" else np.ones(len(ages))
+    return latest_first[ages], np.exp(-decay * ages) if goal == "next" else np.ones(len(ages))
+
+
+def window_matrix(sessions: Sessions, places: Ints, gaps: Ints, weights: Floats) -> csr_array:
+    """For each of some positions in `sessions.views`, a row over the pages.
+
+    The view at each gap from that position adds the gap's weight, if it is in the same session.
+    """
+    own = sessions.rows[places, None]
+    near = places[:, None] + gaps
+    inside = (sessions.offsets[own] <= near) & (near < sessions.offsets[own + 1])
+    values = np.broadcast_to(weights.astype(np.float32), inside.shape)[inside]
+    cells = values, sessions.views[near[inside]], offsets_of(inside.sum(axis=1))
+    return csr_array(cells, (len(places), len(sessions.pages)))
 
 
 def row_sum(

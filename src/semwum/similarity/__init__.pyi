@@ -13,4 +13,6 @@ from .sessions import DIGITS as DIGITS
 from .sessions import ROUNDING as ROUNDING
 from .sessions import SessionSimilarity as SessionSimilarity
 from .sessions import dissimilarity as dissimilarity
+from .text import page_texts as page_texts
+from .text import url_text as url_text
 from .vectors import SessionVectors as SessionVectors

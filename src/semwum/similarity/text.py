@@ -10,6 +10,23 @@ from semwum.hierarchy import Hierarchy, UrlWords
 MAX_TERMS = 60  # the heaviest of each page
 
 
+def page_texts(hierarchy: Hierarchy, site: Site | None) -> list[str]:
+    """Each public page's title and text, or else its title and its URL's words; "" for others."""
+    texts = [""] * len(hierarchy.pages)
+    for page in np.flatnonzero(hierarchy.pages.public).tolist():
+        url = hierarchy.pages.urls[page]
+        if own := site and site.get(url):
+            texts[page] = f"{own.title}\n{own.text}".strip()
+        texts[page] = texts[page] or f"{hierarchy.titles[page]} {url_text(url)}"
+    return texts
+
+
+def url_text(url: str) -> str:
+    """The words of a URL that say something of its topic."""
+    words = UrlWords.of(url)
+    return " ".join([*words.path, *words.query])
+
+
 class TextSimilarity:
     """Compares public pages by title and text, or by the words of URLs where the site has none.
 
@@ -17,14 +34,7 @@ class TextSimilarity:
     """
 
     def __init__(self, hierarchy: Hierarchy, site: Site | None = None) -> None:
-        texts = [""] * len(hierarchy.pages)
-        for page in np.flatnonzero(hierarchy.pages.public).tolist():
-            url, title = hierarchy.pages.urls[page], hierarchy.titles[page]
-            if own := site and site.get(url):
-                texts[page] = f"{own.title}\n{own.text}".strip()
-            if not texts[page]:
-                words = UrlWords.of(url)
-                texts[page] = " ".join([title, *words.path, *words.query])
+        texts = page_texts(hierarchy, site)
         counts, vocabulary = count_terms([*texts, "a"], site_language(site))  # so none is empty
         counts = scaled(counts[:-1], columns=vocabulary.is_word & ~vocabulary.is_stop_word)
         self._vectors = unit_rows(_heaviest(tf_idf(counts, idf(counts))))

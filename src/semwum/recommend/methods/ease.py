@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -28,7 +29,7 @@ def ease_weights(
 @dataclass(frozen=True)
 class EaseConfig(MethodConfig):
     penalty: float = option(50.0, least=0.001)
-    """The L2 penalty. The default is fixed, and not tuned to any log."""
+    """The L2 penalty."""
     max_pages: int = option(5_000, least=1)
     """How many of the most viewed pages are covered. Memory grows with its square."""
 
@@ -37,6 +38,7 @@ class Ease:
     Config = EaseConfig
     summary = "Predicts each page from the others viewed, by linear regression (EASE)."
     is_baseline = True
+    grid: ClassVar = {"penalty": (2, 10, 50, 200, 1000)}
 
     def __init__(self, usage: Usage, config: EaseConfig) -> None:
         from scipy.linalg import inv  # in single precision: half the time and memory of NumPy's
@@ -47,6 +49,7 @@ class Ease:
         self.rows[self.pages] = np.arange(len(self.pages))
         viewed = binary_matrix(usage.sessions)[:, self.pages]
         self.weights = ease_weights(viewed, config.penalty, partial(inv, overwrite_a=True))
+        np.fill_diagonal(self.weights, 0)  # or a viewed page would count against its own return
 
     def score(self, visit: Visit, goal: Goal) -> Scores:
         pages, weights = weighted_pages(visit, goal)

@@ -1,6 +1,7 @@
 """Session-based nearest neighbours, after V-SKNN (Ludewig and Jannach 2018)."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from semwum.sessions import Visit
 @dataclass(frozen=True)
 class SessionKnnConfig(MethodConfig):
     k: int = option(200, least=1)
-    """How many sessions vote. The default is fixed, and not tuned to any log."""
+    """How many sessions vote."""
     recent: int = option(2_000, least=1)
     """How many of each viewed page's latest sessions are searched, which bounds the time."""
 
@@ -25,6 +26,7 @@ class SessionKnn:
     Config = SessionKnnConfig
     summary = "The pages of the most similar recent sessions."
     is_baseline = True
+    grid: ClassVar = {"k": (50, 200, 1000)}
 
     def __init__(self, usage: Usage, config: SessionKnnConfig) -> None:
         self.config = config
