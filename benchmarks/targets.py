@@ -1,7 +1,7 @@
 """The speed and size targets, each beside what is measured: `python benchmarks/targets.py [ROW…]`.
 
-This tree and release 9493e7a, which is taken from git, run as whole processes in turn. A row is a
-function marked `@row`. It runs in an empty folder, and calls `check` for each of its targets.
+Commands run as whole processes, beside release 9493e7a where that is the baseline. A row is
+a function marked `@row`. It runs in an empty folder, and calls `check` for each of its targets.
 
 Only the standard library is imported here, since a child's peak memory starts from its parent's.
 """
@@ -146,9 +146,8 @@ def update():
     ):
         for number, line in enumerate(lines):
             (earlier if number < 198_000 else night).write(line)
-    for name, semwum in ((RELEASE, release), ("today", today)):
-        mining = show(f"{name}, mine", semwum("mine", "earlier.log", "-o", f"{name}.semwum"))
-        updating = show(f"{name}, update", semwum("update", f"{name}.semwum", "night.log"))
+    mining = show("mine", today("mine", "earlier.log", "-o", "m.semwum"))
+    updating = show("update", today("update", "m.semwum", "night.log"))
     check("time over mine's", updating.seconds / mining.seconds, at_most=1 / 3)
 
 
@@ -182,10 +181,8 @@ def dag():
     for concepts in (2000, 20_000):
         links.append(write_dag(concepts, random.Random(concepts)))
         name = f"{concepts:,} concepts, {links[-1]:,} links"
-        if concepts == 2000:  # the release takes many minutes over the larger one
-            show(f"{name}, {RELEASE}", release(*job, "--hierarchy", "dag.ttl"))
-        without = show(f"{name}, today without it", today(*job))
-        under = show(f"{name}, today", today(*job, "--hierarchy", "dag.ttl"))
+        without = show(f"{name}, without it", today(*job))
+        under = show(f"{name}, under it", today(*job, "--hierarchy", "dag.ttl"))
         check("time over that without it", under.seconds / without.seconds, at_most=2)
         seconds.append(under.seconds)
     growth = seconds[1] / seconds[0] / (links[1] / links[0])
@@ -203,9 +200,8 @@ def files():
     for number in range(5000):
         part = b"".join(lines[8 * number : 8 * number + 8])
         Path(f"many/{number:04}.log.gz").write_bytes(gzip.compress(part))
-    show(f"{RELEASE}, 5,000 files", release("sessions", "many"))
     one, many = fastest(lambda: today("sessions", "one.log.gz"), lambda: today("sessions", "many"))
-    show("today, one file", one), show("today, 5,000 files", many)
+    show("one file", one), show("5,000 files", many)
     check("CPU time over one file's", many.cpu_seconds / one.cpu_seconds, at_most=4)
 
     today("mine", "many", "-o", "m.semwum")
