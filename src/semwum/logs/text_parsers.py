@@ -31,13 +31,15 @@ class TemplateParser:
             if attempt == len(self.templates):  # old servers leave the quotes in a URL unescaped
                 inner = pl.col("line").str.replace_all(r'([^\s"])"([^\s"]| HTTP/)', "$1%22$2")
                 left = left.with_columns(inner)
-            fields = dissect(left["line"], template).with_columns(left["row"])
+            tried, too_short = _by_quotes(left, template.count('"'))
+            fields = dissect(tried["line"], template).with_columns(tried["row"])
             fits = fields.select(_fits(fields.columns)).to_series()
             parsed.append(fields.drop("fits") if fits.all() else fields.drop("fits").filter(fits))
-            if (left := left.filter(~fits)).is_empty():
+            if (left := pl.concat([tried.filter(~fits), too_short])).is_empty():
                 break
         parsed = [fields for fields in parsed if len(fields)] or parsed[:1]
-        return parsed[0] if len(parsed) == 1 else pl.concat(parsed, how="diagonal").sort("row")
+        fields = pl.concat(parsed, how="diagonal")
+        return fields if fields["row"].is_sorted() else fields.sort("row")
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,17 @@ class W3cParser:
             lines, separator = cells.list.eval(unquoted).list.join("\t"), "\t"
         fields = TemplateParser((separator.join(template),)).fields(lines)
         return fields.with_columns(date=pl.lit(self.date)) if self.date else fields
+
+
+def _by_quotes(lines: pl.DataFrame, least: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The lines that may have enough quotes, and those that lack them.
+
+    They are counted only if the first line lacks them, since most logs fit the first template.
+    """
+    if str(lines["line"].first()).count('"') >= least:
+        return lines, lines.clear()
+    has_enough = lines["line"].str.count_matches('"', literal=True).fill_null(0) >= least
+    return lines.filter(has_enough), lines.filter(~has_enough)
 
 
 def _fits(fields: list[str]) -> pl.Expr:
