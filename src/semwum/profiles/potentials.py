@@ -1,6 +1,6 @@
 """The quadratic part of RFSC: gamma and the potentials, a block of sessions at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,12 +8,13 @@ import numpy as np
 
 from semwum.arrays import Floats, Ints, batches
 from semwum.similarity import SessionSimilarity, SessionVectors, dissimilarity
-from semwum.workers import each
+from semwum.workers import Workers, results, share, workers
 
 Reduction = Callable[[Floats, Ints], Floats]  # a block of distances, the counts -> one a row
 
 BLOCK = 64  # sessions whose dissimilarities to all others are held at once
 TASK = 256  # sessions given to a worker at once
+KEPT_CELLS = 1 << 25  # dissimilarities that are kept from gamma for the potentials: 128 MB
 
 
 def membership(distances: Floats, gamma: float) -> Floats:
@@ -39,8 +40,19 @@ class UniqueSessions:
         distances[np.arange(len(chosen)), chosen] = 0
         return distances
 
-    def gamma(self, stride: int = 1) -> float:
-        """The median, over every `stride`-th session, of its median dissimilarity to the others.
+    def gamma_and_potentials(self, stride: int = 1) -> tuple[float, Floats]:
+        """Gamma from every `stride`-th session, and each session's potential (equation 1).
+
+        A potential is the sum of all memberships around a session.
+        """
+        with workers() as pool:
+            rows = _DistanceRows(pool, self, KEPT_CELLS if stride == 1 else 0)
+            gamma = self._gamma(rows, stride)
+            everyone = np.arange(len(self.counts))
+            return gamma, rows.reduce(partial(_potentials, gamma), everyone, "Finding prototypes")
+
+    def _gamma(self, rows: "_DistanceRows", stride: int) -> float:
+        """The median, over sessions, of each one's median dissimilarity to the others.
 
         Where that is 0, only non-zero dissimilarities count. It stays 0 if there is none.
         """
@@ -48,28 +60,39 @@ class UniqueSessions:
             return 0.0
         indices = np.arange(len(self.counts)).repeat(self.counts)
         chosen, counts = np.unique(indices[::stride], return_counts=True)
-        if gamma := np.median(
-            self._reduce_rows(_medians, chosen, "Measuring sessions").repeat(counts)
-        ):
+        if gamma := np.median(rows.reduce(_medians, chosen, "Measuring sessions").repeat(counts)):
             return float(gamma)
-        medians = self._reduce_rows(_nonzero_medians, chosen, "Measuring sessions").repeat(counts)
+        medians = rows.reduce(_nonzero_medians, chosen, "Measuring sessions").repeat(counts)
         return float(np.median(medians[medians > 0])) if medians.any() else 0.0
 
-    def potentials(self, gamma: float) -> Floats:
-        """The potential of each session: the sum of all memberships around it (equation 1)."""
-        indices = np.arange(len(self.counts))
-        return self._reduce_rows(partial(_potentials, gamma), indices, "Finding prototypes")
 
-    def _reduce_rows(self, reduce: Reduction, chosen: Ints, description: str) -> Floats:
+class _DistanceRows:
+    """The rows of the dissimilarity matrix, made on the workers, who keep its first `cells`."""
+
+    def __init__(self, pool: Workers, unique: UniqueSessions, cells: int) -> None:
+        self.pool, self.unique = pool, share(pool, unique)
+        count = len(unique.counts)
+        parts = list(batches(np.arange(count), TASK))[: cells // (count * TASK)]
+        self.kept = {part.tobytes(): pool.submit(_blocks, self.unique, part) for part in parts}
+
+    def reduce(self, reduction: Reduction, chosen: Ints, description: str) -> Floats:
         """One number for each chosen session, reduced from its dissimilarities to all."""
-        tasks = list(batches(chosen, TASK))
-        return np.concatenate(each(_reduced, (self, reduce), tasks, description))
+        futures = [
+            self.pool.submit(_reduced, self.unique, reduction, part, self.kept.get(part.tobytes()))
+            for part in batches(chosen, TASK)
+        ]
+        return np.concatenate(results(futures, description))
 
 
-def _reduced(shared: tuple[UniqueSessions, Reduction], chosen: Ints) -> Floats:
-    unique, reduce = shared
-    blocks = batches(chosen, BLOCK)
-    return np.concatenate([reduce(unique.distances(block), unique.counts) for block in blocks])
+def _blocks(unique: UniqueSessions, chosen: Ints) -> list[Floats]:
+    return [unique.distances(block) for block in batches(chosen, BLOCK)]
+
+
+def _reduced(
+    unique: UniqueSessions, reduction: Reduction, chosen: Ints, kept: list[Floats] | None
+) -> Floats:
+    blocks: Iterable[Floats] = kept or map(unique.distances, batches(chosen, BLOCK))
+    return np.concatenate([reduction(block, unique.counts) for block in blocks])
 
 
 def _medians(distances: Floats, counts: Ints) -> Floats:

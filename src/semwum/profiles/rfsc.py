@@ -57,11 +57,12 @@ def rfsc(
     vectors = SessionVectors.of(sessions.take(chosen))
     firsts, counts = vectors.distinct()
     unique = UniqueSessions(similarity, vectors.take(firsts), counts)
-    gamma = unique.gamma(1 if len(chosen) == len(long) else max(1, len(chosen) // GAMMA_SAMPLE))
+    stride = 1 if len(chosen) == len(long) else max(1, len(chosen) // GAMMA_SAMPLE)
+    gamma, potentials = unique.gamma_and_potentials(stride)
 
     accept, reject = settings.ratios or (0.0, 0.0)
     limit = len(firsts) if settings.ratios else max(PROTOTYPES, settings.max_profiles)
-    found, potentials, remaining = _subtract(unique, gamma, accept, reject, limit)
+    found, potentials, remaining = _subtract(unique, potentials, gamma, accept, reject, limit)
     if not settings.ratios:
         accept = reject = float((potentials[-1] + remaining) / 2 / potentials[0])
 
@@ -83,14 +84,18 @@ def rfsc(
 
 
 def _subtract(
-    unique: UniqueSessions, gamma: float, accept: float, reject: float, limit: int
+    unique: UniqueSessions,
+    potentials: Floats,
+    gamma: float,
+    accept: float,
+    reject: float,
+    limit: int,
 ) -> tuple[Ints, Floats, float]:
     """The prototypes, their potentials, and the highest potential that remains.
 
     Potentials and distances to the nearest prototype only fall, so a session that fails the middle
     test fails it for good. Passing over it is therefore the same as setting its potential to 0.
     """
-    potentials = unique.potentials(gamma)
     first = potentials.max()
     nearest = np.full(len(potentials), np.inf)
     eligible = np.ones(len(potentials), bool)
