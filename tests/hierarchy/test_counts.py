@@ -1,6 +1,8 @@
 """Counts, PAC, SPI and levels, against worked values and against NetworkX."""
 
 import math
+import random
+from collections import Counter
 
 import networkx as nx
 import numpy as np
@@ -8,7 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from semwum.arrays import columns_of
 from semwum.hierarchy import list_concepts, make_hierarchy, url_tree, with_pages
+from semwum.hierarchy.dag import NEAREST
 from semwum.sessions import Pages
 
 
@@ -86,3 +90,22 @@ def test_any_graph_counts_as_networkx_says(parents, claims):
         assert all(site.index[parent] < site.index[concept.iri] for parent in concept.parents)
     assert (site.levels == 1).sum() == 1
     assert list_concepts(make_hierarchy({}, parents[::-1], claims[::-1])) == list_concepts(site)
+
+
+def test_a_dag_with_many_parents_against_networkx():
+    chance = random.Random(0)
+    links = [(f"c{c}", f"c{chance.randrange(c)}") for c in range(1, 200) for _ in range(4)]
+    claims = [(f"/{page}", f"c{chance.randrange(200)}") for page in range(150) for _ in range(2)]
+    site, graph = make_hierarchy({}, links, claims), nx.DiGraph(links + claims)
+    above = {url: nx.descendants(graph, url) for url in site.pages.urls}
+    sizes = Counter(concept for concepts in above.values() for concept in concepts)
+    assert site.page_counts.tolist() == [sizes[iri] for iri in site.iris]
+    for page, url in enumerate(site.pages.urls):
+        every, nearest = (
+            [site.iris[concept] for concept in columns_of(matrix, page)]
+            for matrix in (site.ancestry, site.nearest_ancestry)
+        )
+        assert every == [iri for iri in site.iris if iri in above[url]]
+        assert set(nearest) <= above[url]
+        assert sorted(map(sizes.get, nearest)) == sorted(map(sizes.get, every))[:NEAREST]
+    assert site.nearest_ancestry.nnz < site.ancestry.nnz / 2

@@ -1,4 +1,6 @@
 import sys
+from random import Random
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -15,9 +17,11 @@ from semwum.similarity import (
     compare_pages,
     page_similarities,
     page_similarity,
+    propagation,
     session_similarities,
     similarity_to,
 )
+from semwum.similarity.pages import MEASURES
 from similarity.plain import PAGE_MEASURES, random_site
 from similarity.printed import TABLE_3, TABLE_4, TABLE_5, TABLE_6
 from similarity.thesis import BANK, DEPARTMENT, ontology, tree
@@ -113,6 +117,32 @@ def test_a_block_that_is_worked_in_pieces(monkeypatch):
     monkeypatch.setattr(ancestors, "CELLS_AT_ONCE", 7)
     site = random_site(1)
     assert matrix("sesm", site.hierarchy) == pytest.approx(site.page_matrix("sesm"), abs=1e-5)
+
+
+@given(st.integers(), st.integers(1, 2), st.sampled_from(PAGE_MEASURES), st.sampled_from([2, 99]))
+def test_following_the_links_equals_the_plain_formula(seed, most_parents, name, width):
+    site, measure = random_site(seed, most_parents), MEASURES[name]
+    plain = site.page_matrix(name)
+    block = np.random.default_rng(0).random((len(plain), 5)).round(1) * (plain[:, :5] > 0.7)
+    with patch.multiple(propagation, TABLE_CELLS=0, MIN_WIDTH=width, CELLS_AT_ONCE=3 * width):
+        values = measure.value(site.hierarchy)
+        followed = propagation.PropagatedSimilarity(site.hierarchy, values, measure.formula)
+        assert similarity_to(followed, np.arange(len(plain)), len(plain)) == pytest.approx(
+            plain, abs=1e-5
+        )
+        assert followed.multiply(csr_array(block)) == pytest.approx(plain @ block, abs=1e-4)
+
+
+def test_a_dag_with_many_parents_follows_its_links():
+    chance = Random(0)
+    links = [(f"c{c}", f"c{chance.randrange(c)}") for c in range(1, 300) for _ in range(5)]
+    claims = [(f"/{page}", f"c{chance.randrange(300)}") for page in range(80) for _ in range(3)]
+    site = make_hierarchy({}, links, claims)
+    assert isinstance(page_similarity("sesm", site), propagation.PropagatedSimilarity)
+    values = site.ancestry.toarray() * site.spi
+    common = np.minimum(values[:, None], values).max(axis=2)
+    own = common.diagonal()
+    assert matrix("sesm", site) == pytest.approx(common / np.maximum.outer(own, own), abs=1e-5)
 
 
 def test_url_reads_the_urls_even_under_an_ontology():

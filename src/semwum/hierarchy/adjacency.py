@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Ints, offsets_of, spans
+from semwum.arrays import Ints, Mask, offsets_of, spans
 from semwum.errors import SemwumError
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def closure_of(parents: csr_array) -> csr_array:
             inherited = rows[above[start]]
         else:
             joined = b"".join([rows[parent] for parent in above[start:end]])
-            inherited = np.unique(np.frombuffer(joined, np.int32)).tobytes()
+            inherited = _distinct(np.frombuffer(joined, np.int32)).tobytes()
         rows.append(inherited + itself[4 * concept : 4 * concept + 4])
         if (room := room - len(rows[-1])) < 0:
             raise SemwumError(
@@ -78,3 +78,29 @@ def closure_of(parents: csr_array) -> csr_array:
     offsets = offsets_of(np.array(list(map(len, rows))) // 4).astype(np.int32)
     columns = np.frombuffer(bytearray().join(rows), np.int32)
     return csr_array((np.ones(len(columns), bool), columns, offsets), shape=(size, size))
+
+
+def _distinct(values: Ints) -> Ints:
+    """As `np.unique`, which takes several times as long since it hashes before it sorts."""
+    values = np.sort(values)
+    return np.concatenate([values[:1], values[1:][values[1:] != values[:-1]]])
+
+
+def with_ancestors(parents: csr_array, concepts: Mask) -> Mask:
+    """Some concepts and all above them, found without the closure."""
+    found, newest = concepts.copy(), np.flatnonzero(concepts)
+    while len(newest):
+        starts = parents.indptr[newest]
+        above = parents.indices[spans(starts, parents.indptr[newest + 1] - starts)]
+        newest = _distinct(above[~found[above]])
+        found[newest] = True
+    return found
+
+
+def joined_rows(links: csr_array, closure: csr_array) -> csr_array:
+    """`links @ closure` as ones, with sorted indices. A row with one link is only copied."""
+    rows = closure[links.indices]
+    shape = links.shape[0], closure.shape[1]
+    joined = csr_array((rows.data, rows.indices, rows.indptr[links.indptr]), shape)
+    joined.sum_duplicates()
+    return csr_array((np.ones(joined.nnz), joined.indices, joined.indptr), shape)

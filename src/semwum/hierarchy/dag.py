@@ -10,7 +10,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import Floats, Ints, Mask, columns_of
-from semwum.hierarchy.adjacency import closure_of, digraph, levels_of
+from semwum.hierarchy.adjacency import (
+    closure_of,
+    digraph,
+    joined_rows,
+    levels_of,
+    link_matrix,
+    with_ancestors,
+)
 from semwum.hierarchy.patterns import PatternIndex
 from semwum.hierarchy.url_concepts import (
     HOME,
@@ -29,6 +36,7 @@ if TYPE_CHECKING:
     import networkx
 
 ROOT = 0
+NEAREST = 16  # few trees have more concepts above a page, but a DAG may have thousands
 WITHHELD_LABEL = "Unnamed"  # of a concept that is a withheld page, if it has to be shown
 
 
@@ -96,7 +104,27 @@ class Hierarchy:
     @cached_property
     def ancestry(self) -> csr_array:
         """Pages by concepts: 1 for a page's concepts and all above them."""
-        return (self.claims @ self.closure).sorted_indices().astype(float)
+        return joined_rows(self.claims, self.closure)
+
+    @cached_property
+    def page_counts(self) -> Ints:
+        """The pages below each concept."""
+        return (np.ones(len(self.pages)) @ self.ancestry).astype(np.int64)
+
+    @cached_property
+    def nearest_ancestry(self) -> csr_array:
+        """`ancestry`, with only the NEAREST concepts of each page that hold the fewest pages."""
+        lengths = np.diff(self.ancestry.indptr)
+        if lengths.max(initial=0) <= NEAREST:
+            return self.ancestry
+        order = np.lexsort((-np.arange(len(self)), self.page_counts))
+        ranks = order.argsort().astype(np.int32)
+        rows = [
+            np.sort(ranks[columns_of(self.ancestry, page)])[:NEAREST]
+            for page in range(len(lengths))
+        ]
+        pages = np.arange(len(rows)).repeat(lengths.clip(max=NEAREST))
+        return link_matrix(pages, order[np.concatenate(rows)], *self.ancestry.shape).astype(float)
 
     @cached_property
     def counts(self) -> Ints:
@@ -126,7 +154,7 @@ class Hierarchy:
         """The concepts that the user wrote, those that hold these pages, and all above them."""
         needed = ~self.from_urls | (pages @ self.claims)
         needed[[ROOT, *self.pattern_concepts]] = True
-        return needed @ self.closure
+        return with_ancestors(self.parents, needed)
 
     @cached_property
     def index(self) -> dict[str, int]:

@@ -11,7 +11,7 @@ from itertools import combinations, count, islice, permutations, product
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.arrays import Floats, Ints, Mask, columns_of
 from semwum.hierarchy import Hierarchy
 from semwum.profiles.contrast import Contrast
 from semwum.profiles.naming import HOME_PAGE, DisplayNames
@@ -76,7 +76,7 @@ class AudienceNamer:
     ) -> None:
         self._viewed, self._groups, self._is_landing = sessions.weights, groups, is_landing
         self._pages, self._concepts = pages, pages.over_concepts(hierarchy)
-        self._names, self._below = DisplayNames(hierarchy, WIDTH), hierarchy.ancestry.T.tocsr()
+        self._names, self._ancestry = DisplayNames(hierarchy, WIDTH), hierarchy.ancestry
 
     def names(
         self, preferred: Mapping[int, str] | None = None, fixed: Mapping[int, Name] | None = None
@@ -128,6 +128,17 @@ class AudienceNamer:
             yield name(f"{general}, often {other.name}", said)
         yield from (name(f"{general}, group {number}", what) for number in count(2))
 
+    @cached_property
+    def _top_concepts(self) -> list[Ints]:
+        return [self._concepts.ranked(group)[:CANDIDATES] for group in range(len(self._is_landing))]
+
+    @cached_property
+    def _pages_below(self) -> dict[int, Ints]:
+        """Of the top concepts only, since transposing all of a large DAG's ancestry is slow."""
+        concepts = np.unique(np.concatenate(self._top_concepts))
+        below = self._ancestry[:, concepts].T.tocsr()
+        return {concept: columns_of(below, at) for at, concept in enumerate(concepts.tolist())}
+
     def _candidates(self, group: int, viewed: csr_array) -> list[LabelCandidate]:
         """A group's top concepts and pages that have names. Pages of one name count as one."""
         names, found = self._names, dict[str, LabelCandidate]()
@@ -137,10 +148,11 @@ class AudienceNamer:
         def viewers(pages: Mask) -> Mask:
             return np.bincount(rows[pages[viewed.indices]], minlength=viewed.shape[0]) > 0
 
-        top = self._concepts.ranked(group)[:CANDIDATES]
+        top = self._top_concepts[group]
         for concept, score in zip(top.tolist(), _scores(self._concepts, group, top), strict=True):
             if (name := names.topic_of_concept(concept)) and folded(name) not in found:
-                pages = self._below[[concept]].toarray()[0] > 0
+                pages = np.zeros(viewed.shape[1], bool)
+                pages[self._pages_below[concept]] = True
                 if names.hierarchy.from_urls[concept] and pages.sum() == 1:
                     continue  # a page is not its own concept
                 viewed_most = int((self._pages.weights[group] * pages * nameable).argmax())

@@ -85,8 +85,8 @@ class DisplayNames:
     def topic_of_page(self, page: int) -> str:
         """A page's title, or else the words of its URL; "" if only an id tells it from others."""
         url = self.hierarchy.pages.urls[page]
-        title = self._shortened(self.hierarchy.titles[page]) if UrlWords.of(url).identity else ""
-        return title or self._topic_of_url(url)
+        title = self._shortened(self.hierarchy.titles[page])
+        return title if title and UrlWords.of(url).identity else self._topic_of_url(url)
 
     def _topic_of_url(self, url: str) -> str:
         words = UrlWords.of(url)

@@ -14,6 +14,9 @@ from scipy.sparse import csr_array
 from semwum.arrays import Floats, Ints
 from semwum.hierarchy import Hierarchy
 from semwum.similarity.ancestors import AncestorSimilarity, Formula
+from semwum.similarity.propagation import PropagatedSimilarity
+
+DENSE_CLOSURE = 8  # ancestors for each link, above which it is quicker to follow a DAG's links
 
 
 class PageSimilarity(Protocol):
@@ -31,7 +34,10 @@ class AncestorMeasure:
     formula: Formula
 
     def __call__(self, hierarchy: Hierarchy) -> PageSimilarity:
-        return AncestorSimilarity(hierarchy.ancestry, self.value(hierarchy), self.formula)
+        values, links = self.value(hierarchy), hierarchy.parents.nnz
+        if links >= len(hierarchy) and hierarchy.closure.nnz > DENSE_CLOSURE * links:
+            return PropagatedSimilarity(hierarchy, values, self.formula)
+        return AncestorSimilarity(hierarchy.ancestry, values, self.formula)
 
 
 def similarity_to(similarity: PageSimilarity, pages: Ints, page_count: int) -> Floats:

@@ -42,11 +42,11 @@ class PageAttributes:
             for word in _words(key) + (_directories(key) if hierarchy.claimed[page] else [])
         ]
         of_word, pages = np.array(found, int).reshape(-1, 2).T
-        has = [hierarchy.ancestry, count_matrix(pages, of_word, (len(keys), len(words)))]
+        has = [hierarchy.nearest_ancestry, count_matrix(pages, of_word, (len(keys), len(words)))]
         members = hstack(has, dtype=np.float32).T.tocsr()
         shown = np.flatnonzero(hierarchy.pages.recommendable).tolist()
         url_order = np.array(sorted(shown, key=lambda page: _natural(keys[page])), int)
-        sizes = np.append(np.diff(members.indptr), [0])
+        sizes = np.r_[hierarchy.page_counts, np.diff(members.indptr)[len(hierarchy) :], 0]
         depths = np.array([*map(url_depth, keys), 0])
         return cls(hierarchy, list(words), sizes, url_order, depths), members
 
@@ -58,7 +58,7 @@ class PageAttributes:
         if page == UNKNOWN:
             return self._rarest_shared(self.hierarchy.concepts_of(url), url, more_than=0)
         if page not in self._of_known_pages:
-            concepts = columns_of(self.hierarchy.ancestry, page)
+            concepts = columns_of(self.hierarchy.nearest_ancestry, page)
             self._of_known_pages[page] = self._rarest_shared(
                 concepts, self.hierarchy.pages.urls[page], more_than=1
             )
