@@ -76,6 +76,9 @@ def sparql(
     form: Annotated[
         ResultFormat, typer.Option("--format", help="Under `table`, a graph is printed as Turtle.")
     ] = ResultFormat.TABLE,
+    cache: Annotated[
+        bool, typer.Option(help="Keep a large model's graph in your cache, for the next query.")
+    ] = True,
     as_json: AsJson = False,
 ) -> None:
     """Ask a model or an RDF file a SELECT, ASK, CONSTRUCT or DESCRIBE query."""
@@ -94,7 +97,7 @@ def sparql(
         raise SemwumError(f"--param {lone[0]} has no value. Write it as in --param concept=Art.")
     parameters = dict(pair.split("=", 1) for pair in param or [])
     text = query if query in bundled_queries() else _query_text(query)
-    graph = _open(source)
+    graph = _open(source, cache)
     answer = graph.query(text, **parameters)
     _print_answer(answer, ResultFormat.JSON if as_json else form)
     if "concept" in parameters and not answer.rows:
@@ -119,12 +122,12 @@ def _query_text(query: str) -> str:
     return decoded(read_bytes(query)) if is_file else query
 
 
-def _open(source: str) -> "QueryGraph":
-    from semwum.model import graph, is_model, load
+def _open(source: str, cache: bool) -> "QueryGraph":
+    from semwum.model import graph, is_model
     from semwum.rdf import QueryGraph
 
     if is_model(source):
-        return graph.query_graph(load(source))
+        return graph.query_graph(source, cache=cache)
     return QueryGraph.of_file(source)
 
 

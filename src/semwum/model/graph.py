@@ -5,11 +5,12 @@ from dataclasses import asdict
 from importlib.metadata import version
 from importlib.resources import files
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, Store, parse, serialize
+from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse, serialize
 
 from semwum.arrays import Floats, Ints, Mask, largest
 from semwum.errors import SemwumError
@@ -17,10 +18,12 @@ from semwum.files import PathLike
 from semwum.hierarchy import ROOT, Hierarchy, SkosDescriber
 from semwum.model.contents import Contents
 from semwum.model.counts import concept_steps, periods
+from semwum.model.file import read_file
 from semwum.rdf import (
     Description,
     Properties,
     QueryGraph,
+    cached_graph,
     origin_of,
     save_rdf,
     term,
@@ -59,12 +62,14 @@ def export(model: Contents, path: PathLike, *, origin: str | None = None) -> Non
     save_rdf(quads, path, prefixes)
 
 
-def query_graph(model: Contents) -> QueryGraph:
-    """A model's export in memory, ready for SPARQL.
+def query_graph(model: Contents | PathLike, *, cache: bool = True) -> QueryGraph:
+    """A model's export, ready for SPARQL.
 
     Parameters
     ----------
-    model : Model
+    model : Model or path
+    cache : bool
+        Whether the graph of a large model file is kept in the user's cache, for the next call.
 
     Returns
     -------
@@ -72,13 +77,16 @@ def query_graph(model: Contents) -> QueryGraph:
 
     Examples
     --------
-    >>> import semwum
-    >>> query_graph(semwum.load("site.semwum")).query("profiles")
+    >>> query_graph("site.semwum").query("profiles")
     <Answer of 5 rows>
     """
-    store, (quads, prefixes) = Store(), _model_quads(model)
-    store.extend(quads)
-    return QueryGraph(store, prefixes)
+    if isinstance(model, Contents):
+        return QueryGraph.of_quads(*_model_quads(model))
+
+    def read() -> tuple[Iterator[Quad], dict[str, str]]:
+        return _model_quads(read_file(Contents, model))
+
+    return cached_graph(Path(model), read) if cache else QueryGraph.of_quads(*read())
 
 
 def model_turtle(model: Contents, origin: str | None = None) -> str:

@@ -1,3 +1,4 @@
+from .cache import cached_graph as cached_graph
 from .concepts import concepts_like as concepts_like
 from .mistakes import QuerySyntaxError as QuerySyntaxError
 from .queries import BundledQuery as BundledQuery

@@ -1,13 +1,13 @@
-"""Safe, read-only SPARQL over a graph in memory, and the queries that ship with semwum."""
+"""Safe, read-only SPARQL over a graph, and the queries that ship with semwum."""
 
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from importlib.resources import files
 
-from pyoxigraph import RdfFormat, Store, parse
+from pyoxigraph import Quad, RdfFormat, Store, parse
 
 from semwum.errors import SemwumError
 from semwum.files import PathLike
@@ -46,7 +46,7 @@ def bundled_queries() -> dict[str, BundledQuery]:
 
 @dataclass(frozen=True)
 class QueryGraph:
-    """Triples in memory, for read-only SPARQL. The usual prefixes and their own are predeclared.
+    """Triples, for read-only SPARQL. The usual prefixes and their own are predeclared.
 
     Get one from `semwum.model.graph.query_graph` or `QueryGraph.of_file`.
 
@@ -61,6 +61,12 @@ class QueryGraph:
 
     def __repr__(self) -> str:
         return f"<QueryGraph of {counted(len(self.store), 'triple')}>"
+
+    @classmethod
+    def of_quads(cls, quads: Iterable[Quad], prefixes: dict[str, str]) -> "QueryGraph":
+        store = Store()
+        store.bulk_extend(quads)
+        return cls(store, prefixes)
 
     @classmethod
     def of_turtle(cls, turtle: str) -> "QueryGraph":
@@ -93,10 +99,9 @@ class QueryGraph:
                 f"{path} is neither a model nor RDF. Give a file written by `semwum mine`, "
                 "or Turtle, N-Triples, RDF/XML, JSON-LD or OWL/XML."
             )
-        store, statements = Store(), parse_rdf(decoded(data), syntax, str(path))
-        store.extend(statements.quads)
+        statements = parse_rdf(decoded(data), syntax, str(path))
         own = {name: iri for name, iri in statements.prefixes.items() if valid_iri(iri) == iri}
-        return cls(store, PREFIXES | own)
+        return cls.of_quads(statements.quads, PREFIXES | own)
 
     def query(self, query: str, /, **parameters: str) -> Answer:
         """Run a SELECT, ASK, CONSTRUCT or DESCRIBE query.

@@ -3,21 +3,22 @@
 import math
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, serialize
+from pyoxigraph import NamedNode, Quad, RdfFormat, parse, serialize
 
 from semwum.errors import SemwumError
 from semwum.files import PathLike, replacing
-from semwum.rdf.terms import PREFIXES, xml_safe
+from semwum.rdf.terms import PREFIXES, literal
 
 # A predicate's prefixed name, and its object: a node, a Python value for a literal, or the
 # Properties of a blank node.
 Properties = list[tuple[str, Any]]
 Description = tuple[NamedNode | None, Properties]  # a subject, or None for a blank node
 
+_BATCH = 5000  # subjects
 _FORMATS = {
     ".ttl": RdfFormat.TURTLE,
     ".nt": RdfFormat.N_TRIPLES,
@@ -38,17 +39,25 @@ def term(name: str) -> NamedNode:
 
 def to_quads(descriptions: Iterable[Description]) -> Iterator[Quad]:
     """The statements, subject by subject. Blank nodes are numbered, so the output is repeatable."""
-    blanks = (BlankNode(f"n{number}") for number in count(1))
+    subjects = _turtle(descriptions)  # the parser makes quads faster than Python can
+    while batch := "".join(islice(subjects, _BATCH)):
+        yield from parse(batch, RdfFormat.TURTLE, lenient=True)
+
+
+def _turtle(descriptions: Iterable[Description]) -> Iterator[str]:
+    blanks = (f"_:n{number}" for number in count(1))
     for subject, properties in descriptions:
-        pending: list[tuple[Any, Properties]] = [(subject or next(blanks), properties)]
+        pending = [(str(subject or next(blanks)), properties)]
         for node, pairs in pending:
+            statements = []
             for predicate, value in pairs:
                 if isinstance(value, list):
-                    pending.append((blank := next(blanks), value))
-                    value = blank
-                elif type(value) is not NamedNode:
-                    value = _literal(value)
-                yield Quad(node, term(predicate), value)
+                    pending.append((written := next(blanks), value))
+                else:
+                    written = _written(value)
+                statements.append(f"{_predicate(predicate)} {written}")
+            if statements:
+                yield f"{node} {';'.join(statements)} .\n"
 
 
 def rdf_format(path: PathLike) -> RdfFormat:
@@ -66,10 +75,18 @@ def save_rdf(quads: Iterable[Quad], path: PathLike, prefixes: dict[str, str]) ->
         )
 
 
-def _literal(value: Any) -> Literal:
+@cache
+def _predicate(name: str) -> str:
+    return str(term(name))
+
+
+def _written(value: Any) -> str:
+    """A node or a Python value, in Turtle."""
+    if isinstance(value, NamedNode):
+        return str(value)
     if isinstance(value, int):  # a bool too
-        return Literal(value)
+        return str(value).lower()
     if isinstance(value, float) and math.isfinite(value):
         digits = f"{value:.12g}"  # with an exponent, Turtle needs no quotes or type around it
-        return Literal(digits if "e" in digits else f"{digits}e0", datatype=term("xsd:double"))
-    return Literal(xml_safe(str(value)))
+        return digits if "e" in digits else f"{digits}e0"
+    return literal(str(value))
