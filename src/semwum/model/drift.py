@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Ints, Mask, unit_rows
+from semwum.arrays import Floats, Ints, Mask, descending, unit_rows
 from semwum.logs import LogSettings
 from semwum.model.model import Model
 from semwum.model.withholding import with_pages
@@ -42,12 +42,9 @@ def carry_names(old: Model, new: Model) -> Model:
 
     No id is reused, and a label is kept only while it is true and names nothing withheld.
     """
-    from scipy.optimize import linear_sum_assignment
-
     digests = np.union1d(old.sessions.pages.digests, new.sessions.pages.digests)
     likeness = (_character(new, digests) @ _character(old, digests).T).toarray()
-    pairs = zip(*linear_sum_assignment(likeness * (likeness >= SAME_AUDIENCE), True), strict=True)
-    same = {at: old.profiles[was] for at, was in pairs if likeness[at, was] >= SAME_AUDIENCE}
+    same = {at: old.profiles[was] for at, was in _best_pairs(likeness).items()}
     if len(old.profiles) == len(new.profiles) == 1:
         same = {0: old.profiles[0]}  # everyone, who differs in nothing from the site
 
@@ -61,6 +58,16 @@ def carry_names(old: Model, new: Model) -> Model:
     if any(profiles[at].label != label for at, label in labels.items()):
         audiences = renamed(audiences, new.sessions, new.hierarchy, labels)
     return replace(new, audiences=audiences, last_profile_id=next(ids) - 1)
+
+
+def _best_pairs(likeness: Floats) -> dict[int, int]:
+    """Rows matched one to one with columns, the most alike first, down to SAME_AUDIENCE."""
+    pairs: dict[int, int] = {}
+    is_alike = likeness >= SAME_AUDIENCE
+    for row, column in np.argwhere(is_alike)[descending(likeness[is_alike])].tolist():
+        if row not in pairs and column not in pairs.values():
+            pairs[row] = column
+    return dict(sorted(pairs.items()))
 
 
 def _still_public(old: Model, new: Model) -> Mask:

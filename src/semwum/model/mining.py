@@ -17,7 +17,7 @@ from semwum.model.settings import Settings
 from semwum.model.titles import with_titles, without_titles
 from semwum.model.topics import automatic_hierarchy
 from semwum.model.withholding import links_without
-from semwum.profiles import DisplayNames, RfscSettings, find_audiences
+from semwum.profiles import DisplayNames, EarlierAudiences, RfscSettings, find_audiences
 from semwum.progress import notes
 from semwum.sessions import Pages, Reading, Sessions, read
 from semwum.similarity import check_names, default_page_similarity, reads_urls
@@ -93,11 +93,13 @@ def model_of(
     *,
     site: Site | None = None,
     earlier: Model | None = None,
+    start: EarlierAudiences | None = None,
     blend: bool = True,
 ) -> Model:
     """The model of a reading, which keeps its history and how it was read, but no address.
 
-    An `earlier` model tells in which folders the pages lie whose URLs it did not store.
+    An `earlier` model tells in which folders the pages lie whose URLs it did not store, and the
+    profiles may `start` from its own.
     """
     if not len(reading.sessions):
         raise SemwumError(_nothing_kept(reading.audit))
@@ -107,7 +109,7 @@ def model_of(
     if earlier and earlier.site and hierarchy:
         hierarchy = without_titles(hierarchy, earlier.site)
     model = replace(
-        fit(sessions, hierarchy, settings, site=site, blend=blend),
+        fit(sessions, hierarchy, settings, site=site, start=start, blend=blend),
         reading=replace(options, exclude_addresses=()),
         excluded_addresses=bool(options.exclude_addresses),
         audit=reading.audit,
@@ -125,6 +127,7 @@ def fit(
     settings: Settings | None = None,
     *,
     site: Site | None = None,
+    start: EarlierAudiences | None = None,
     blend: bool = True,
 ) -> Model:
     """A model of these sessions alone. With `blend` off, that method is learned on first use."""
@@ -151,7 +154,7 @@ def fit(
     if placed.from_urls.all():
         shown, base, tree = automatic_hierarchy(placed, sessions, site), placed, placed
     _, measure = settings.measures(shown, tree, site)
-    audiences = find_audiences(sessions, shown, measure, settings.rfsc, settings.seed)
+    audiences = find_audiences(sessions, shown, measure, settings.rfsc, settings.seed, start)
     model = Model(settings, sessions, shown, tree, audiences, site=site)
     model = replace(model, base=base, site_topics=site_topics)
     return model.trained() if blend else model

@@ -71,7 +71,8 @@ FACTS: dict[type, dict[str, str]] = {
     RfscSettings: _names("accept reject max_profiles exact sample"),
     RfscResult: _names("gamma accept reject prototypes potentials popularity sessions sample"),
     Audiences: _names(
-        "clustering profiles weights shares assignment mixture landing_groups", traits="features"
+        "clustering profiles weights shares assignment mixture landing_groups changed",
+        traits="features",
     ),
     Mixture: _names("", log_chances="log_likelihoods", log_shares="log_priors"),
     Profile: _names("id label share pages concepts prototype description"),

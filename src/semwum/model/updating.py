@@ -19,7 +19,7 @@ from semwum.model.drift import Drift, carry_names, drift_between
 from semwum.model.mining import as_hierarchy, model_of
 from semwum.model.model import Model
 from semwum.model.settings import Settings
-from semwum.profiles import RfscSettings
+from semwum.profiles import EarlierAudiences, RfscSettings
 from semwum.progress import notes
 from semwum.sessions import Reading, read_history, view_times
 from semwum.similarity import check_names
@@ -109,12 +109,15 @@ def update(
         if len(history.requests) < len(whole.history.requests):
             recent = Reading.of(history, options, whole.audit.fingerprints)
     site = _current_site(None if "site" in resets else model.site, site, recent, options, settings)
-    is_same = (
-        (recent.audit.lines, len(recent.sessions))
-        == ((model.audit or Audit()).lines, len(model.sessions))
-        and (settings, replace(options, exclude_addresses=()))
+    is_set_alike = not (hierarchy or resets) and (
+        (settings, replace(options, exclude_addresses=()))
         == (_mining_settings(model, {}, set()), model.reading)
-        and not (hierarchy or resets or added)
+    )
+    is_same = (
+        is_set_alike
+        and not added
+        and (recent.audit.lines, len(recent.sessions))
+        == ((model.audit or Audit()).lines, len(model.sessions))
         and _is_same_site(model, site)
     )
     if is_same:
@@ -122,9 +125,12 @@ def update(
         return (same := model.trained()), drift_between(model, same, added=0)
     if hierarchy is None and "hierarchy" not in resets:
         hierarchy = model.base_hierarchy
-    fresh = carry_names(
-        model, model_of(recent, options, hierarchy, settings, site=site, earlier=model)
-    )
+    start = None
+    if is_set_alike and model.history and (site is None) == (model.site is None):
+        aged_out = len(whole.sessions) - len(recent.sessions)
+        start = EarlierAudiences(model.audiences, model.sessions, abs(added) + aged_out)
+    fresh = model_of(recent, options, hierarchy, settings, site=site, earlier=model, start=start)
+    fresh = carry_names(model, fresh)
     return fresh, drift_between(model, fresh, added)
 
 

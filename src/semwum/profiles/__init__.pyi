@@ -1,4 +1,5 @@
 from .audiences import Audiences as Audiences
+from .audiences import EarlierAudiences as EarlierAudiences
 from .audiences import find_audiences as find_audiences
 from .audiences import renamed as renamed
 from .labels import LANDING as LANDING

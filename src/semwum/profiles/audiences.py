@@ -24,6 +24,7 @@ from semwum.profiles.mixture import Mixture, SoftClustering, softmax
 from semwum.profiles.profile import Profile, ProfileList
 from semwum.profiles.rfsc import RfscResult, clustered, rfsc, sample_of
 from semwum.profiles.settings import RfscSettings
+from semwum.profiles.warm_start import carried_clustering, is_close_enough
 from semwum.progress import stage
 from semwum.sessions import UNKNOWN, Pages, Sessions
 from semwum.similarity import SessionSimilarity, SessionVectors, dissimilarity
@@ -66,6 +67,7 @@ class Audiences:
     mixture: Mixture
     pages: Pages = field(default_factory=lambda: Pages.of([]))  # a model sets its sessions'
     landing_groups: list[int] = field(default_factory=list)  # the positions of the quick visits
+    changed: int = 0  # the sessions that updates have added or dropped since RFSC last ran
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "profiles", ProfileList(self.profiles))
@@ -158,26 +160,46 @@ class Audiences:
         return self.mixture.log_joint(session_features(viewed, self.features))
 
 
+@dataclass(frozen=True, eq=False)
+class EarlierAudiences:
+    """The result of a run with the same settings, before `changed` sessions came or went."""
+
+    audiences: Audiences
+    sessions: Sessions
+    changed: int
+
+    def responsibilities(self, sessions: Sessions) -> Floats:
+        """Sessions by the groups that were fitted, which leaves out the landing groups."""
+        log_joint = self.audiences._log_joint(sessions)
+        return softmax(np.delete(log_joint, self.audiences.landing_groups, axis=1))
+
+
 def find_audiences(
     sessions: Sessions,
     hierarchy: Hierarchy,
     similarity: SessionSimilarity,
     settings: RfscSettings,
     seed: int = 0,
+    earlier: EarlierAudiences | None = None,
 ) -> Audiences:
-    """The profiles of sessions over the hierarchy's pages. `seed` draws large logs' samples."""
+    """The profiles of sessions over the hierarchy's pages. `seed` draws large logs' samples.
+
+    While few sessions have changed, the `earlier` prototypes and groups are kept and fitted anew.
+    """
     if not len(sessions.views):
         raise SemwumError("There is no page view to find audiences in. Give a longer log.")
-    clustering = rfsc(sessions, similarity, settings, seed)
+    long = clustered(sessions)
+    carried = earlier and _carried(earlier, sessions, long, similarity)
+    clustering = carried or rfsc(sessions, similarity, settings, seed)
     with stage("Describing profiles"):
-        long = clustered(sessions)
-        sample = SessionVectors.of(sessions.take(sample_of(long, MAX_EM_SESSIONS, seed)))
-        features = page_features(sample.weights, sessions, hierarchy)
-        prototypes = SessionVectors.of(sessions.take(clustering.prototypes))
-        nearest = dissimilarity(similarity, sample, prototypes).argmin(axis=0)
-        responsibilities = (nearest[:, None] == np.unique(nearest)).astype(np.float32)
-        initial = SoftClustering(session_features(sample.weights, features), responsibilities)
-        fitted = select_groups(initial, settings.max_profiles)
+        sampled = sessions.take(sample_of(long, MAX_EM_SESSIONS, seed))
+        features = page_features(sampled.weights, sessions, hierarchy)
+        X = session_features(sampled.weights, features)
+        if earlier and carried:
+            fitted = SoftClustering(X, earlier.responsibilities(sampled))
+        else:
+            nearest = _nearest(sampled, sessions.take(clustering.prototypes), similarity)
+            fitted = select_groups(SoftClustering(X, nearest), settings.max_profiles)
 
         X = session_features(sessions.weights, features)
         is_short = np.isin(np.arange(len(sessions)), long, invert=True)
@@ -200,7 +222,27 @@ def find_audiences(
         mixture=final.mixture,
         pages=sessions.pages,
         landing_groups=np.flatnonzero(final.is_landing).tolist(),
+        changed=earlier.audiences.changed + earlier.changed if earlier and carried else 0,
     )
+
+
+def _carried(
+    earlier: EarlierAudiences, sessions: Sessions, long: Ints, similarity: SessionSimilarity
+) -> RfscResult | None:
+    """The earlier clustering over these sessions, if it still serves."""
+    before = earlier.audiences
+    has_fitted_groups = len(before.landing_groups) < len(before.profiles)
+    changed = before.changed + earlier.changed
+    if has_fitted_groups and is_close_enough(earlier.sessions, sessions, long, changed):
+        return carried_clustering(before.clustering, earlier.sessions, sessions, similarity)
+    return None
+
+
+def _nearest(sessions: Sessions, prototypes: Sessions, similarity: SessionSimilarity) -> Floats:
+    """Sessions by the prototypes that are nearest to any: 1 for each session's nearest."""
+    vectors = SessionVectors.of(sessions), SessionVectors.of(prototypes)
+    nearest = dissimilarity(similarity, *vectors).argmin(axis=0)
+    return (nearest[:, None] == np.unique(nearest)).astype(np.float32)
 
 
 def renamed(

@@ -66,21 +66,29 @@ def rfsc(
     if not settings.ratios:
         accept = reject = float((potentials[-1] + remaining) / 2 / potentials[0])
 
-    shared = (similarity, unique.vectors.take(found), gamma)
-    parts = [sessions.take(part) for part in batches(long, SESSIONS_PER_TASK)]
-    totals = each(_page_totals, shared, parts, "Weighing pages")
+    prototypes = chosen[firsts[found]]
     clustering = RfscResult(
         gamma=gamma,
         accept=accept,
         reject=reject,
-        prototypes=chosen[firsts[found]],
+        prototypes=prototypes,
         potentials=potentials,
-        popularity=reduce(np.add, totals) / len(long),
+        popularity=page_popularity(sessions, prototypes, similarity, gamma),
         sessions=len(long),
         sample=len(chosen),
     )
     _report(clustering, sessions)
     return clustering
+
+
+def page_popularity(
+    sessions: Sessions, prototypes: Ints, similarity: SessionSimilarity, gamma: float
+) -> Floats:
+    """Prototypes by pages: the mean of significance times membership (equation 15)."""
+    long = clustered(sessions)
+    shared = (similarity, SessionVectors.of(sessions.take(prototypes)), gamma)
+    parts = [sessions.take(part) for part in batches(long, SESSIONS_PER_TASK)]
+    return reduce(np.add, each(_page_totals, shared, parts, "Weighing pages")) / len(long)
 
 
 def _subtract(

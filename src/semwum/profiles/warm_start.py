@@ -1,0 +1,58 @@
+"""Starting from an earlier run's prototypes and groups, while few sessions have changed."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from semwum.arrays import Ints, offsets_of, scrambled
+from semwum.profiles.merging import MIN_SHARE
+from semwum.profiles.rfsc import RfscResult, page_popularity
+from semwum.sessions import Sessions
+from semwum.similarity import SessionSimilarity
+
+MIN_SESSIONS = 2000  # fewer are clustered afresh in no time
+MAX_CHANGED = 0.1  # of the sessions, added or dropped over all runs since the last clustering
+
+
+def is_close_enough(earlier: Sessions, sessions: Sessions, long: Ints, changed: int) -> bool:
+    """Whether an earlier clustering still serves, after `changed` sessions came or went.
+
+    It does not if enough of the `long` sessions for a new audience view mostly pages it never saw.
+    """
+    if len(long) < MIN_SESSIONS or changed > MAX_CHANGED * len(sessions):
+        return False
+    is_new = ~np.isin(sessions.pages.digests, earlier.pages.digests[earlier.view_counts > 0])
+    new_views = np.bincount(sessions.rows, is_new[sessions.views], len(sessions))
+    return bool((2 * new_views > np.diff(sessions.offsets))[long].mean() < MIN_SHARE)
+
+
+def carried_clustering(
+    clustering: RfscResult, earlier: Sessions, sessions: Sessions, similarity: SessionSimilarity
+) -> RfscResult | None:
+    """RFSC's result over later sessions; None if all its prototypes are gone.
+
+    A prototype is now the session with its pages that began nearest to it, which is itself unless
+    it has aged out. One that no session matches is dropped.
+    """
+    prototypes, keys = earlier.take(clustering.prototypes), _page_set_hashes(sessions)
+    found: dict[int, float] = {}
+    for at, key in enumerate(_page_set_hashes(prototypes)):
+        if len(alike := np.flatnonzero(keys == key)):
+            apart = np.nan_to_num(abs(sessions.starts[alike] - prototypes.starts[at]))
+            found.setdefault(int(alike[apart.argmin()]), clustering.potentials[at])
+    if not found:
+        return None
+    chosen = np.array(list(found))
+    return replace(
+        clustering,
+        prototypes=chosen,
+        potentials=np.array(list(found.values())),
+        popularity=page_popularity(sessions, chosen, similarity, clustering.gamma),
+    )
+
+
+def _page_set_hashes(sessions: Sessions) -> Ints:
+    """A number for each session that depends only on which pages it has."""
+    viewed = sessions.weights
+    hashes = scrambled(sessions.pages.digests.view(np.uint64))[viewed.indices]
+    return np.diff(offsets_of(hashes.view(np.int64))[viewed.indptr])

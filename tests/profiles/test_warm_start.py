@@ -1,0 +1,66 @@
+"""An update starts from the last run's profiles, but never strays far from mining at once."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import semwum
+from profiles.planted import planted
+from semwum.model import Model
+from semwum.profiles import warm_start
+
+PATHS, TRUTH = planted(3, 700)
+FIRST = 600
+
+
+def events(start, end, paths=PATHS):
+    rows = [
+        (f"visitor {number}", 1.7e9 + 3600 * number + step, page)
+        for number in range(start, end)
+        for step, page in enumerate(paths[number])
+    ]
+    return pl.DataFrame(rows, ["visitor", "time", "page"], orient="row")
+
+
+@pytest.fixture(autouse=True)
+def small_and_without_blend(monkeypatch):
+    monkeypatch.setattr(warm_start, "MIN_SESSIONS", 500)
+    monkeypatch.setattr(Model, "trained", lambda model, *_, **__: model)
+
+
+@pytest.fixture(scope="module")
+def first():
+    return semwum.mine(events(0, FIRST), blend=False)
+
+
+def test_profiles_are_carried_until_a_tenth_of_the_sessions_is_new(first, tmp_path):
+    model, changed = first, []
+    for start in (600, 630, 660):
+        semwum.update(model, events(start, start + 30))[0].save(tmp_path / "m")
+        model = semwum.load(tmp_path / "m")
+        changed.append(model.audiences.changed)
+        assert (model.audiences.assignment == TRUTH[: start + 30]).mean() > 0.97
+    assert changed == [30, 60, 0]
+    at_once = semwum.mine(events(0, 690), blend=False).audiences
+    assert model.audiences.assignment.tolist() == at_once.assignment.tolist()
+    assert model.audiences.clustering.gamma == at_once.clustering.gamma
+
+
+def test_prototypes_stay_the_same_sessions_as_older_ones_age_out(first):
+    model, drift = semwum.update(first, events(600, 620), keep_days=25)
+    assert model.audiences.changed == 20 + drift.sessions_aged_out > 30
+    before, after = (m.sessions.starts[m.audiences.clustering.prototypes] for m in (first, model))
+    assert np.isin(before[before >= model.sessions.starts[0]], after).all()
+    assert len(model.audiences.clustering.popularity) == len(after)
+
+
+def test_a_new_audience_is_looked_for_at_once(first):
+    newcomers = planted(1, 45, pages=6, folder="/jazz/")[0]
+    model, drift = semwum.update(first, events(600, 645, PATHS[:FIRST] + newcomers))
+    assert model.audiences.changed == 0
+    assert [profile.label for profile in drift.profiles if profile.status == "new"] == ["Jazz"]
+
+
+def test_a_changed_option_starts_afresh(first):
+    model, _ = semwum.update(first, events(600, 610), rfsc=semwum.RfscSettings(max_profiles=2))
+    assert (model.audiences.changed, len(model.profiles)) == (0, 2)
