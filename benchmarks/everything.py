@@ -123,7 +123,7 @@ def growth():
 
 
 def peers():
-    for script, *parts in (["logs.py"], ["semantic.py"], ["clicks.py", "simrank"], ["server.py"]):
+    for script, *parts in (["logs.py"], ["semantic.py"], ["clicks.py", "simrank"]):
         python(HERE / script, *parts)
     if not (scorer := DATA.parent / "referee.py").exists():
         print("skipped: the real data and its scoring script are not beside this checkout")

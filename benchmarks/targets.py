@@ -21,8 +21,10 @@ import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 from common import DATA
+from serving import throughput, write_requests
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = "9493e7a"
@@ -223,6 +225,46 @@ def size():
         sizes.append(Path(f"{name}.semwum").stat().st_size)
         show(name, f"a file of {sizes[-1] / 1e6:.1f} MB, mined in {cost}")
     check("size over the release's", sizes[1] / sizes[0], at_most=0.5)
+
+
+@row
+def serve():
+    """`serve` under wrk, on 20,000 different sessions of NASA's, through a model swap"""
+    if not shutil.which("wrk"):
+        print("  skipped: wrk is not installed")
+        return
+    write_requests(real_data("nasa/events.csv"))
+    for semwum, model in ((release, "old.semwum"), (today, "new.semwum")):
+        semwum("mine", real_data("nasa/access.log.gz"), "-o", model)
+    old = show(RELEASE, throughput(release, "old.semwum"))
+    one = show("today, one process", throughput(today, "new.semwum"))
+    two = show("today, --workers 2", throughput(today, "new.semwum", "--workers", 2))
+    is_clean = two.swaps and not two.errors
+    check(
+        "requests/s over the release's, with no error", is_clean * two.rate / old.rate, at_least=2
+    )
+    check("memory of two workers over one process's", two.megabytes / one.megabytes, at_most=1.5)
+
+
+@row
+def sparql():
+    """`sparql MODEL profiles` on 100,000 synthetic pages"""
+    pages, chance = range(100_000), random.Random(0)
+    urls = [f"/part{page % 50}/topic{page % 1000}/page{page}.html" for page in pages]
+    listed = (f"{url},Topic {page % 1000}\n" for page, url in enumerate(urls))
+    Path("pages.csv").write_text("".join(["page,concept\n", *listed]))
+    visits = (chance.sample(urls[session % 20 :: 1000], 5) for session in range(2000))
+    views = (f"{session},{url}\n" for session, visit in enumerate(visits) for url in visit)
+    Path("events.csv").write_text("".join(["session,page\n", *views]))
+    for semwum, model in ((release, "old.semwum"), (today, "new.semwum")):
+        semwum("mine", "events.csv", "--hierarchy", "pages.csv", "-o", model)
+    job = ("sparql", "new.semwum", "profiles")
+    old = show(RELEASE, release("sparql", "old.semwum", "profiles"))
+    with patch.dict(os.environ, XDG_CACHE_HOME=str(Path("cache").resolve())):
+        show("today, with --no-cache", today(*job, "--no-cache"))
+        show("today, the first time", today(*job))
+        again = show("today, again", today(*job))
+    check("speed over the release's, when repeated", old.seconds / again.seconds, at_least=5)
 
 
 def main():

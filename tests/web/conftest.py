@@ -40,7 +40,10 @@ def model_file(example_model, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def start_server():
-    """Run `semwum serve` as a process on a free loopback port, and give its address."""
+    """Run `semwum serve` as a process on a free loopback port, and give its address.
+
+    By that address, `processes` has the process and `notes` what it said as it started.
+    """
     with ExitStack() as running:
 
         def start(*arguments, setup="pass"):
@@ -50,13 +53,15 @@ def start_server():
             process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
             running.enter_context(process)
             running.callback(process.terminate)
-            note = process.stderr.readline()
-            assert "Serving" in note, note + process.stderr.read()
-            address = re.search(r"http://[\d.:]+", note)[0]
-            start.processes[address] = process
-            return address
+            notes = ""
+            while not (found := re.search(r"Serving .*(http://[\d.:]+)", notes)):
+                line = process.stderr.readline()
+                assert line, notes
+                notes += line
+            start.processes[found[1]], start.notes[found[1]] = process, notes
+            return found[1]
 
-        start.processes = {}
+        start.processes, start.notes = {}, {}
         yield start
 
 

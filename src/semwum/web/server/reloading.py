@@ -18,6 +18,7 @@ from semwum.web.server.settings import ServerSettings
 from semwum.web.server.shared_memory import server_numbers
 
 WATCH_SECONDS = 0.5
+LOCKED_RETRIES = 20  # on Windows, a file cannot be opened while it is being copied or scanned
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class LiveModel:
     def __init__(self, source: Model | PathLike, settings: ServerSettings) -> None:
         self._settings, self._titles = settings, read_titles(settings.text)
         self._path = None if isinstance(source, Model) else Path(source)
-        self._stamp = self._file_stamp()
+        self._stamp, self._retries = self._file_stamp(), 0
         self.edition = self._prepare(source if isinstance(source, Model) else load(source), 1)
         self.is_supervised = False  # whether another process watches the file for this one
         self._refused = server_numbers(2, settings.workers)  # in all, and since the last good file
@@ -71,10 +72,13 @@ class LiveModel:
         """Switch to the file's model if it has changed, loads and answers."""
         if self._path is None or (stamp := self._file_stamp()) == self._stamp:
             return
-        self._stamp = stamp  # from before the reading, so a copy under way is read again
+        earlier, self._stamp = self._stamp, stamp  # taken first, so a copy under way is read again
         try:
             self.edition = self._prepare(load(self._path), self.edition.number + 1)
         except Exception as error:  # whatever is wrong with the new model, the old one serves on
+            if isinstance(error.__cause__, PermissionError) and self._retries < LOCKED_RETRIES:
+                self._stamp, self._retries = earlier, self._retries + 1
+                return
             self._refused[0] += 1
             self._refused[1] += 1
             cause = error if isinstance(error, SemwumError) else f"The new one fails: {error!r}."
@@ -82,6 +86,7 @@ class LiveModel:
         else:
             self._refused[1] = 0
             notes.info("Took up the new %s.", self._path)
+        self._retries = 0
 
     def _prepare(self, model: Model, number: int) -> LoadedModel:
         """Withhold the `never` pages, and ask once for each goal so that no visitor has to wait."""

@@ -66,7 +66,7 @@ def serve(
     """
     settings = ServerSettings(**{k: v for k, v in locals().items() if k != "model"})
     if workers > 1 and (obstacle := _obstacle_to_workers()):
-        notes.warning("Serving in one process, since `workers=` needs %s.", obstacle)
+        notes.warning("Running in one process, since `workers=` needs %s.", obstacle)
         settings = replace(settings, workers=1)
     run(create_app(model, settings), settings)
 
