@@ -172,3 +172,15 @@ def test_chance_alone_rarely_makes_a_trend(timed):
         found = analysis.profile_trends(timed(starts, random.integers(8, size=600)))
         named += found["direction"].count() > 0
     assert named <= 3
+
+
+def test_concept_pages_are_the_most_viewed_public_ones():
+    model = model_of([["/a/1", "/a/2", "/a/1"]] * 4 + [["/b/1"]] * 3 + [["/b/own"] * 20])
+    found = analysis.concept_pages(model)
+    assert found.select("page", "views").unique(maintain_order=True).rows() == [
+        ("/a/1", 8),
+        ("/a/2", 4),
+        ("/b/1", 3),
+    ]
+    assert found["weight"].sum() == pytest.approx(15)
+    assert set(analysis.concept_pages(model, top=1)["page"]) == {"/a/1"}

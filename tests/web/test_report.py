@@ -1,4 +1,6 @@
+import re
 from itertools import combinations
+from random import Random
 
 import polars as pl
 import pytest
@@ -6,12 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
+import browsing
 import semwum
 from log_lines import save
 from planted_log import LONG_WAY, visits
 from planted_log import lines as log_of
-from semwum.analysis import concept_views
+from semwum.analysis import concept_pages, concept_views, profile_paths
 from semwum.clicks import cluster
+from semwum.profiles import RfscSettings
+from semwum.web.links import PageLinks
+from semwum.web.rendering import prose, readable
 from semwum.web.report import clusters, report_html, write_cluster_report, write_report
 from semwum.web.report.charts import Chart
 from semwum.web.report.concept_map import concept_nodes
@@ -32,14 +38,17 @@ def test_a_report_from_a_log_has_every_part(cli, example_site, tmp_path):
     html = output.read_text("utf-8")
 
     assert text_of(html, "h2")[0] == "Findings"
-    assert any("“Machine learning” is rising" in line for line in text_of(html, ".findings li"))
-    lines = numbers(html, "#data tr:not(.part) td:nth-child(2)")
+    assert any(
+        "audience “Machine learning” is rising" in line for line in text_of(html, ".findings li")
+    )
+    lines = numbers(html, "#lines tr:not(.part) td:nth-child(2)")
     assert sum(lines) == len(log.read_text().splitlines())
     robots = numbers(html, ".subtotal td:nth-child(2)")
     assert sum(robots) == sum(numbers(html, ".part td:nth-child(2)")) > 0
-    assert len(text_of(html, ".card .path")) == len(text_of(html, ".card .trend")) == 5
-    methods = [name.split()[0] for name in text_of(html, "#quality tbody th")]
-    assert methods.index("blend") < methods.index("popular")
+    assert len(text_of(html, ".card .trend")) == 5
+    default, *rules = (int(text.split()[-1][:-1]) for text in text_of(html, "#quality .rate"))
+    assert len(rules) == 2 and default > min(rules)
+    assert not re.search(r"\b(blend|markov|MRHR|GET|cron|asset)\b", text_of(html, "main")[0])
     page = LexborHTMLParser(html)
     assert not page.css("script")
     assert all(page.css(link.attributes["href"]) for link in page.css("a"))
@@ -53,27 +62,66 @@ def test_the_report_opens_with_five_things_to_do(tmp_path):
     leads, actions = text_of(html, ".first a"), text_of(html, ".first .action")
     assert len(leads) == len(actions) == 5
     assert leads[0] == f"{sum(v.meets_missing for v in made)} visitors met a missing page:"
-    assert leads[1] == "“Tents” is rising:"
+    assert leads[1] == "The audience “Tents” is rising:"
     assert f"What to do: Link {LONG_WAY[0]} to {LONG_WAY[-1]}." in actions
 
 
-def test_choosing_pages_does_not_change_the_share_of_people(example_site, example_model):
-    reading = semwum.LogSettings(include="/admissions/**", exclude="/**/unheard-of*")
-    part = semwum.mine(example_site / "access.log", reading=reading, blend=False)
-    whole, chosen = (report_html(model, quality=False) for model in (example_model, part))
-    assert text_of(whole, ".findings a")[-1] == text_of(chosen, ".findings a")[-1]
-    covered = part.audit.kept / example_model.audit.kept
-    assert f"covers {covered:.0%} of those views" in text_of(chosen, ".findings li")[-1]
-    assert "**" not in chosen[chosen.index("<body>") :]
+def test_the_header_says_what_limits_the_figures(tmp_path):
+    def header(lines, **reading):
+        log, settings = save(tmp_path / "log", lines), semwum.LogSettings(**reading)
+        html = report_html(semwum.mine(log, reading=settings, blend=False), quality=False)
+        return text_of(html, ".scope")[0]
+
+    lines = browsing.log_of(browsing.visits())
+    other = browsing.log_of(browsing.visits(20, seed=1, start=50))
+    hosted = [f"a.example:443 {one}" for one in lines] + [f"b.example:443 {one}" for one in other]
+    assert header(lines).endswith("views in a row.")
+    assert "several sites. This report is on a.example alone." in header(hosted)
+    assert "all the sites in the log as one" in header(hosted, host="all")
+    assert "some robots may be" in header([one.rsplit(' "', 2)[0] for one in lines])
+    assert "counted but not named" in header(browsing.log_of(browsing.visits(8)))
 
 
-def test_a_short_log_gets_no_verdict(example_site, tmp_path):
-    lines = (example_site / "access.log").read_text().splitlines(keepends=True)
-    (log := tmp_path / "short.log").write_text("".join(lines[1000:1150]))
-    html = report_html(semwum.mine(log))
-    assert text_of(html, ".findings a")[0] == "The log is too short for conclusions."
-    assert "recommended" not in text_of(html, ".findings")[0]
-    assert "could not be measured" in text_of(html, "#quality")[0]
+def test_a_card_shows_only_what_is_true_of_its_audience():
+    rng = Random(0)
+    paths = [rng.sample([f"/wide/{n}" for n in range(40)], 4) for _ in range(250)]
+    paths += [["/wide/1", "/wide/2", "/wide/3"]] * 5 + [["/"]] * 200
+    rows = [(at, page) for at, path in enumerate(paths) for page in path]
+    events = pl.DataFrame(rows, ["session", "page"], orient="row")
+    model = semwum.mine(events, rfsc=RfscSettings(max_profiles=2), blend=False)
+    html = report_html(model, quality=False)
+    assert 0 < profile_paths(model)["share"].max() < 0.05
+    assert not text_of(html, ".path")
+    assert min(float(lift[:-1]) for lift in text_of(html, ".card td:last-child")) >= 1
+    assert "“Quick visits” are mostly of one or two pages" in text_of(html, "#profiles > p")[0]
+
+
+def test_a_change_in_traffic_is_given_as_a_share_of_what_it_was():
+    starts = [day * 86_400 + 60 * n for day in range(28) for n in range(20 if day < 14 else 30)]
+    events = pl.DataFrame({"time": starts, "page": "/"}).with_row_index("session")
+    model = semwum.mine(events.with_columns(pl.col("time") + 1_741_000_000), blend=False)
+    html = report_html(model, quality=False)
+    assert "2 weeks had 50% more sessions than the 2 weeks before" in text_of(html, ".first li")[0]
+    assert text_of(html, "#trends tbody td") == ["280", "420", "up 50% ▲"]
+
+
+def test_a_site_with_thousands_of_long_names_stays_under_two_megabytes():
+    rng, name = Random(0), "-".join(["сверхдлинное", "название", "страницы"] * 3)
+    rows = [
+        (n, 1_741_000_000 + 400 * n, f"/{name}{n % 40}/{rng.randrange(8)}/{name}{rng.randrange(8)}")
+        for n in range(9_000)
+        for _ in range(3)
+    ]
+    model = semwum.mine(pl.DataFrame(rows, ["session", "time", "page"], orient="row"), blend=False)
+    assert len(model.profiles) >= 30 and model.sessions.pages.public.sum() > 2_000
+    assert len(report_html(model, quality=False).encode()) <= 2_000_000
+
+
+def test_names_in_other_scripts_are_readable_and_keep_to_themselves():
+    assert readable("/caf%C3%A9/a%2Fb%20c%E2%80%AE%FF") == "/café/a%2Fb%20c%E2%80%AE%FF"
+    assert prose("“سلام”, /%D8%A7. 5 <b> `run`") == (
+        "“<bdi>سلام</bdi>”, <bdi>/ا</bdi>. 5 &lt;b&gt; <code>run</code>"
+    )
 
 
 def test_a_part_of_a_period_is_drawn_as_one():
@@ -105,11 +153,12 @@ def test_a_report_from_a_model_takes_no_mining_options(cli, model_file, tmp_path
 @pytest.mark.parametrize("pages", [["/"], ["/", "/", "/"], ["/a", "/b", "/c", "/d"]])
 def test_the_smallest_logs_get_a_report(pages):
     model = semwum.mine(pl.DataFrame({"session": range(len(pages)), "page": pages}))
-    assert "could not be measured" in text_of(report_html(model), "#quality")[0]
+    assert "100 sessions or more" in text_of(report_html(model), "#omissions")[0]
 
 
 def test_the_map_adds_up_though_concepts_have_several_parents(example_model):
-    root, *others = concept_nodes(concept_views(example_model)).values()
+    frames = concept_views(example_model), concept_pages(example_model)
+    root, *others = concept_nodes(*frames, PageLinks(example_model.hierarchy)).values()
     assert root.area == pytest.approx(len(example_model.sessions.views))
     for node in (root, *others):
         assert node.label
@@ -149,7 +198,7 @@ def test_the_report_on_clusters_leaves_out_no_member(example_site, tmp_path, mon
     for one in result.clusters:
         *drawn, rest = sorted(text_of(html, f"#map-{one.id} li > :first-child"), reverse=True)
         assert rest == f"({one.size - len(drawn)} more)"
-    assert "page text" not in html
+    assert "share one box" in html and "page text" not in html
 
 
 def test_clusters_of_queries_without_text_do_not_claim_it(example_site, tmp_path):

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from semwum.analysis.registry import analysis
+from semwum.arrays import columns_of, largest
 from semwum.hierarchy import ROOT, rows_of
 from semwum.model import Model
 
@@ -54,6 +55,43 @@ def concept_views(model: Model) -> pl.DataFrame:
             "own_weight": (divided * public) @ claims,
         }
     ).filter(hierarchy.named & (hierarchy.counts > 0))
+
+
+@analysis
+def concept_pages(model: Model, top: int = 1_000) -> pl.DataFrame:
+    """The most viewed public pages, under the concepts that hold them directly.
+
+    Parameters
+    ----------
+    model
+        A mined model.
+    top
+        The most pages to return.
+
+    Returns
+    -------
+    polars.DataFrame
+        A row for each `page` and the `iri` of each of its concepts, with the most `views` first.
+        `weight` is those views divided among the page's concepts, as in `concept_views`.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> from semwum.analysis import concept_pages
+    >>> concept_pages(semwum.load("site.semwum"), top=1)["page"][0]
+    '/'
+    """
+    hierarchy = model.hierarchy
+    views = hierarchy.views * hierarchy.pages.public
+    rows = [
+        (hierarchy.pages.urls[page], hierarchy.iris[concept], count, count / len(concepts))
+        for page in largest(views, top).tolist()
+        if (count := int(views[page]))
+        for concepts in [columns_of(hierarchy.claims, page)]
+        for concept in concepts[hierarchy.named[concepts]].tolist()
+    ]
+    schema = {"page": str, "iri": str, "views": int, "weight": float}
+    return pl.DataFrame(rows, schema, orient="row")
 
 
 @analysis

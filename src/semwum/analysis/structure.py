@@ -177,8 +177,8 @@ class _Browsing:
             ):
                 exchanged.add((parent, target))
                 reason = (
-                    f"{steps:,.0f} steps join it to “{self._label(target)}”, "
-                    f"and {own:,.0f} to the rest of “{self._label(parent)}”."
+                    f"People took {steps:,.0f} steps between it and “{self._label(target)}”, "
+                    f"and {own:,.0f} between it and the rest of “{self._label(parent)}”."
                 )
                 yield _Advice("move", self.concepts[at], self.concepts[target], reason, steps)
 

@@ -11,6 +11,7 @@ from .matrices import page_matrix as page_matrix
 from .matrices import profile_matrix as profile_matrix
 from .matrices import session_matrix as session_matrix
 from .mixture import Mixture as Mixture
+from .naming import HOME_PAGE as HOME_PAGE
 from .naming import DisplayNames as DisplayNames
 from .profile import Profile as Profile
 from .profile import ProfileConcept as ProfileConcept

@@ -2,14 +2,16 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from hashlib import sha256
 from importlib.metadata import version
 from importlib.resources import files
+from itertools import cycle
 from typing import Any
+from urllib.parse import quote, unquote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from semwum.wording import counted
 
@@ -32,8 +34,32 @@ def times(ratio: float) -> str:
 
 
 def breakable(url: str) -> Markup:
-    """Escaped text that may wrap after a slash, and before a dot or an underscore in a name."""
-    return Markup("<wbr>").join(re.split(r"(?<=[^/]/)|(?<=\w)(?=[._][^\W\d])", url))
+    """Escaped text that may wrap after a slash, before an underscore, and before a host's dots."""
+    marks = "_" if "/" in url else "._"
+    return Markup("<wbr>").join(re.split(rf"(?<=[^/]/)|(?<=\w)(?=[{marks}][^\W\d])", url))
+
+
+def readable(url: str) -> str:
+    """A URL with its escaped letters decoded. Escaped ASCII and invisible characters stay."""
+
+    def decoded(escapes: re.Match[str]) -> str:
+        text = unquote(escapes[0], errors="surrogateescape")
+        return "".join(c if c.isprintable() else quote(c, errors="surrogateescape") for c in text)
+
+    return re.sub(r"(?i)(?:%[89a-f][\da-f])+", decoded, url)
+
+
+def shown(name: str) -> Markup:
+    """A title or URL that is readable, wraps well, and keeps its writing direction to itself."""
+    text = readable(name)
+    return breakable(text) if text.isascii() else Markup("<bdi>{}</bdi>").format(breakable(text))
+
+
+def prose(text: str) -> Markup:
+    """Sentences whose quoted names and URLs are `shown`, and whose `commands` are set as code."""
+    parts = re.split(r"((?<=“)[^”]+|(?<!\S)/\S*?(?=[.,]?(?:\s|$)))|`([^`]+)`", text)
+    forms: list[Callable[[str], Markup]] = [escape, shown, Markup("<code>{}</code>").format]
+    return Markup().join(form(part) for part, form in zip(parts, cycle(forms)) if part)
 
 
 def sentence(text: str) -> str:
@@ -62,3 +88,4 @@ _templates = Environment(
 )
 _templates.filters |= {"percent": percent, "times": times, "number": "{:,}".format}
 _templates.filters |= {"counted": counted, "breakable": breakable, "sentence": sentence}
+_templates.filters |= {"readable": readable, "shown": shown, "prose": prose}

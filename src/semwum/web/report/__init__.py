@@ -1,4 +1,4 @@
-"""ReportCache on a model or on click clusters, each one HTML file that works offline."""
+"""Reports on a model or on click clusters, each one HTML file that works offline."""
 
 from semwum.web.report.clusters import write_cluster_report
 from semwum.web.report.components import check_report_name

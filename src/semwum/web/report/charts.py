@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import groupby
 
-AXIS_CHARACTERS = 33  # the room for labels under a chart on a phone
+AXIS_CHARACTERS = 30  # the room for labels under a chart on a phone
 
 Tick = tuple[float, str]  # a position and its label
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote
 
 import numpy as np
 
 from semwum.arrays import TINY, largest
 from semwum.files import PathLike
-from semwum.web.rendering import percent, render
+from semwum.web.rendering import percent, readable, render
 from semwum.web.report.charts import Chart
 from semwum.web.report.components import Card, CardRow, Finding, check_report_name, save_report
 from semwum.web.report.treemap import Node
@@ -59,6 +58,7 @@ def write_cluster_report(
         findings=list(_findings(result)),
         cards=[_card(cluster, result, members[cluster.id]) for cluster in result.clusters],
         members=members,
+        mapped=MAPPED_ITEMS,
         root=_treemap(result, members),
         projection=_projection(result),
         sweep=_sweep_chart(result),
@@ -78,10 +78,10 @@ def _findings(result: "ClickClustering") -> Iterator[Finding]:
         f"{percent(busiest.clicks / max(int(result.clicks.sum()), 1))} of all.",
         "map",
     )
-    if result.sweep:
+    if result.sweep and 0 < result.weight < 1:
         yield Finding(
             f"Clicks count for {percent(result.weight)} of the evidence,",
-            "and text for the rest.",
+            "and words for the rest.",
             "weight",
         )
     if scores := result.evaluation:
@@ -100,8 +100,8 @@ def _card(
         number=cluster.id,
         name=cluster.name,
         share=cluster.size / len(result.items),
-        size=f"{cluster.size:,} of the {result.of}, {counted(cluster.clicks, 'click')}",
-        rows=[CardRow(name, "", f"{clicks:,}") for name, clicks in members[:CARD_MEMBERS]],
+        size=f"{cluster.size:,} of the {result.of}, with {counted(cluster.clicks, 'click')}",
+        rows=[CardRow(name, "", [f"{clicks:,}"]) for name, clicks in members[:CARD_MEMBERS]],
         tags=cluster.terms[:CARD_TERMS],
     )
 
@@ -109,19 +109,17 @@ def _card(
 def _treemap(result: "ClickClustering", members: dict[int, list[tuple[str, int]]]) -> Node:
     """The clusters by clicks. Members beyond a cluster's part of `MAPPED_ITEMS` share one box."""
 
-    def box(label: str, clicks: int, colour: str, key: str = "") -> Node:
-        return Node(label, max(clicks, 0.5), counted(clicks, "click"), colour, key)
+    def box(label: str, clicks: int, colour: int | None, key: str = "") -> Node:
+        return Node(label, max(clicks, 0.5), clicks, colour, key)
 
-    root = box(f"All {result.of}", int(result.clicks.sum()), "var(--wash)", "all")
+    root = box(f"All {result.of}", int(result.clicks.sum()), None, "all")
     for cluster in result.clusters:
-        colour = f"color-mix(in srgb,var(--c{cluster.id % 10}) 28%,var(--panel))"
         own, room = members[cluster.id], -(-MAPPED_ITEMS * cluster.size // len(result.items))
         if len(own) > room + 1:
             own = [*own[:room], (f"({len(own) - room:,} more)", sum(n for _, n in own[room:]))]
-        root.children.append(
-            node := box(cluster.name, sum(n for _, n in own), colour, str(cluster.id))
-        )
-        node.children += [box(name, clicks, colour) for name, clicks in own]
+        node = box(cluster.name, sum(n for _, n in own), cluster.id, str(cluster.id))
+        node.children += [box(name, clicks, cluster.id) for name, clicks in own]
+        root.children.append(node)
     return root
 
 
@@ -152,4 +150,4 @@ def _sweep_chart(result: "ClickClustering") -> Chart | None:
 
 
 def _readable(item: str, result: "ClickClustering") -> str:
-    return unquote(item) if result.of == "pages" else item
+    return readable(item) if result.of == "pages" else item

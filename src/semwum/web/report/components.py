@@ -23,7 +23,7 @@ class CardRow:
 
     name: str
     detail: str
-    figure: str
+    figures: list[str]
 
 
 @dataclass(frozen=True)

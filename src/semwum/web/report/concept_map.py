@@ -1,15 +1,17 @@
 """The hierarchy as a treemap of views, and the table of profiles against concepts."""
 
-import math
 from dataclasses import dataclass
 
 import polars as pl
 
+from semwum.web.links import PageLinks
 from semwum.web.report.treemap import Node
-from semwum.wording import counted
 
-MAPPED_CONCEPTS = 1_000
+MAP_BYTES = 800_000  # of HTML, which holds about a thousand concepts and pages
+BOX_BYTES, NAME_COPIES = 500, 4  # what one of them takes: its markup, and its name so often
+BOXES_PER_CONCEPT = 50  # pages
 COMPARED_CONCEPTS = 20
+OTHER_PAGES = "(other pages)"
 _ROUNDING = 1e-4  # a remainder of fewer views is an error of arithmetic
 
 
@@ -22,34 +24,53 @@ class ConceptRow:
     profiles: list[float]
 
 
-def concept_nodes(concepts: pl.DataFrame) -> dict[str, Node]:
-    """By IRI, the boxes of the largest rows of `concept_views`. The root is first."""
-    weight = pl.col("weight")
-    drawn = concepts.filter(weight > 0, weight.rank("ordinal", descending=True) <= MAPPED_CONCEPTS)
+def concept_nodes(concepts: pl.DataFrame, pages: pl.DataFrame, links: PageLinks) -> dict[str, Node]:
+    """By IRI, the boxes of the largest rows of `concept_views`. The root is first.
+
+    Their children include the largest rows of `concept_pages`, and a box for what is left.
+    """
+    rank = pl.col("weight").rank("ordinal", descending=True)
+    concepts, pages = _largest(concepts, pages.filter(rank.over("iri") <= BOXES_PER_CONCEPT))
     nodes: dict[str, Node] = {}
-    for row in drawn.iter_rows(named=True):
+    for row in concepts.iter_rows(named=True):
         label, parent = row["label"], nodes.get(row["parent"])
         if row["is_url"]:
             label = label[label.rstrip("/").rfind("/") + 1 :] if parent else "Whole site"
-        note = f"{counted(row['views'], 'view')}, SPI {row['spi']:.2f}"
-        nodes[row["iri"]] = node = Node(
-            label, row["weight"], note, _shade(row["spi"]), str(len(nodes))
-        )
+        node = Node(label, row["weight"], row["views"], 1, str(len(nodes)))
+        nodes[row["iri"]] = node
         if parent:
             parent.children.append(node)
 
-    for row in drawn.iter_rows(named=True):
-        if not (node := nodes[row["iri"]]).children and row["parent"]:
-            continue
-        if row["own_views"]:
-            label = "(index page)" if row["is_url"] else "(its own pages)"
-            note = counted(row["own_views"], "view")
-            spi = math.exp(-row["own_views"] / concepts["views"][0])
-            node.children.append(Node(label, row["own_weight"], note, _shade(spi)))
-        if (rest := node.area - sum(child.area for child in node.children)) > _ROUNDING:
-            note = counted(max(round(rest), 1), "view")
-            node.children.append(Node("(other pages)", rest, note, "var(--wash)"))
+    root = next(iter(nodes.values()))
+    for number, section in enumerate(sorted(root.children, key=lambda node: -node.area), 2):
+        section.colour = number
+    urls = set(concepts.filter("is_url")["iri"])
+    by_concept = pages.partition_by("iri", as_dict=True)
+    for iri, node in nodes.items():
+        own = by_concept.get((iri,), pages.clear())
+        if node is root or node.children or len(own) > (iri in urls):  # else it is its one page
+            _add_pages(node, own, links)
+        for child in node.children:
+            if node is not root and child.colour:
+                child.colour = node.colour
     return nodes
+
+
+def _largest(concepts: pl.DataFrame, pages: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The heaviest of both that fit in `MAP_BYTES`. Of equals, a parent comes first."""
+    both = pl.concat([concepts.select("weight", name="label"), pages.select("weight", name="page")])
+    size = BOX_BYTES + NAME_COPIES * pl.col("name").str.len_bytes()
+    fits = size.cum_sum().over(order_by=[-pl.col("weight"), pl.int_range(pl.len())]) <= MAP_BYTES
+    is_drawn = both.select(fits & (pl.col("weight") > 0)).to_series()
+    return concepts.filter(is_drawn[: len(concepts)]), pages.filter(is_drawn[len(concepts) :])
+
+
+def _add_pages(node: Node, pages: pl.DataFrame, links: PageLinks) -> None:
+    titles = links.titles(pages["page"].to_list())
+    for title, weight, views in zip(titles, pages["weight"], pages["views"], strict=True):
+        node.children.append(Node(title, weight, views, node.colour))
+    if (rest := node.area - sum(child.area for child in node.children)) > _ROUNDING:
+        node.children.append(Node(OTHER_PAGES, rest, max(round(rest), 1), None))
 
 
 def concept_rows(concepts: pl.DataFrame, profiles: list[int]) -> list[ConceptRow]:
@@ -62,8 +83,3 @@ def concept_rows(concepts: pl.DataFrame, profiles: list[int]) -> list[ConceptRow
         for own in [concepts.filter(iri=iri)]
     ]
     return sorted(rows, key=lambda row: row.profiles.index(max(row.profiles)))
-
-
-def _shade(spi: float) -> str:
-    """SPI runs from 1/e to 1, and most concepts lie near 1, so the scale is stretched there."""
-    return f"color-mix(in srgb,var(--specific) {100 * spi**6:.0f}%,var(--broad))"

@@ -4,43 +4,53 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from semwum.traffic import POOLED
+from semwum.model import Model
+from semwum.profiles import HOME_PAGE, MIXED, OTHER_LANDING
 from semwum.web.links import PageLinks
 from semwum.web.rendering import percent, sentence
-from semwum.web.report.advice import Answers, broken_link, changes
+from semwum.web.report.advice import broken_link, changes
+from semwum.web.report.answers import MIN_SESSIONS, Answers, is_short
 from semwum.web.report.components import Finding
 from semwum.web.report.quality import TOP, Quality
 from semwum.wording import counted
 
-MIN_SESSIONS = 100  # for any finding that goes beyond counting,
-MIN_CASES = 100  # and test cases for one on the recommendations
 OPENING = 5  # findings that say what to do
-_CHANNELS = {
-    "search": ("Search engines", "Keep the URLs of the entry pages, or redirect any that change."),
-    "social": ("Social sites", "Give the entry pages a title and a picture for link previews."),
-    "AI assistant": ("AI assistants", "Check that robots.txt lets them read the entry pages."),
-    "other site": ("Other sites", "Keep the URLs that they link to working."),
-    "campaign": ("Campaigns", "See which reach your goal: semwum analyze goal --by campaign."),
+MIN_ENTRIES = 0.05  # of all sessions, for a page to be called a way in
+CHANNELS = {
+    "search": "Search engines",
+    "social": "Social sites",
+    "AI assistant": "AI assistants",
+    "other site": "Other sites",
+    "campaign": "Campaigns",
+    "direct": "Typed, bookmarked or not known",
+    "continued": "This site, after a pause",
+}
+_CHANNEL_ACTIONS = {
+    "search": "Keep the addresses of the entry pages, or redirect any that change.",
+    "social": "Give the entry pages a title and a picture for link previews.",
+    "AI assistant": "Check that robots.txt lets them read the entry pages.",
+    "other site": "Keep the addresses that they link to working.",
+    "campaign": "See which reach your goal, with `semwum analyze goal --by campaign`.",
 }
 
 
 def findings(
-    answers: Answers, links: PageLinks, quality: Quality | None
+    model: Model, answers: Answers, links: PageLinks, quality: Quality | None
 ) -> tuple[list[Finding], list[Finding]]:
-    """The findings to act on, and the others. `answers` holds each analysis's frame, by name."""
-    sizes = answers["profile_sizes"]
-    depth, traffic = _depth(answers["session_depths"]), _traffic(answers["line_outcomes"])
-    if (sessions := int(sizes["sessions"].sum())) < MIN_SESSIONS:
+    """The findings to act on, and the others."""
+    sessions, traffic = len(model.sessions), _traffic(answers["line_outcomes"])
+    if is_short(model):
         rest = f"It has {counted(sessions, 'session')}. Give one with {MIN_SESSIONS} or more."
-        short = Finding("The log is too short for conclusions.", rest, "data")
+        short = Finding("The log is too short for conclusions.", rest, "visits")
         return [short, *broken_link(answers)], [*traffic]
     found = [
         *broken_link(answers),
         *changes(answers, links),
         *_quality(quality),
-        *_channels(answers, links),
-        depth,
-        _audiences(sizes),
+        *_channel(answers),
+        *_entry_page(answers["entries"], sessions, links),
+        _depth(answers["session_depths"]),
+        _audiences(answers["profile_sizes"]),
         *traffic,
     ]
     opening = [finding for finding in found if finding.action][:OPENING]
@@ -48,16 +58,23 @@ def findings(
 
 
 def _audiences(sizes: pl.DataFrame) -> Finding:
-    (label, share), *others = sizes.select("label", "share").rows()
-    if not others:
-        rest = "The log shows no distinct audiences. A longer one may."
-        return Finding("Visitors form one group.", rest, "profiles")
-    following = " and ".join(f"“{label}” ({percent(share)})" for label, share in others[:2])
+    """The largest audiences that have an interest in common."""
+    label = pl.col("label").str
+    is_vague = label.starts_with(MIXED) | label.starts_with(OTHER_LANDING)
+    named = sizes.filter(~is_vague, ~label.ends_with(HOME_PAGE))
+    if len(sizes) == 1 or named.is_empty():
+        rest = "A longer log may show some."
+        return Finding("No audience with a clear interest stands out.", rest, "profiles")
+    first, *others = named.sort("sessions", descending=True, maintain_order=True).head(3).to_dicts()
+    which = f"of {len(sizes)} audiences"
+    if first["sessions"] < sizes["sessions"].max():
+        which = "audience with a clear interest"
+    following = " and ".join(f"“{one['label']}” ({percent(one['share'])})" for one in others)
     return Finding(
-        f"The largest of {len(sizes)} audiences is “{label}”,",
-        f"with {percent(share)} of sessions. Next: {following}.",
-        "profiles",
-        "Check that each of these finds its pages from the main menu.",
+        f"The largest {which} is “{first['label']}”,",
+        f"with {percent(first['share'])} of sessions.{f' Next: {following}.' * bool(others)}",
+        f"card-{first['profile']}",
+        "Check that the main menu leads to what they come for.",
     )
 
 
@@ -74,54 +91,58 @@ def _depth(depths: pl.DataFrame) -> Finding:
     )
 
 
-def _channels(answers: Answers, links: PageLinks) -> Iterator[Finding]:
-    """The channel that brings most sessions from elsewhere, and the page that most enter on."""
-    if "sources" in answers:
-        outside = answers["sources"].filter(pl.col("channel").is_in(list(_CHANNELS)))
-        shares = outside.group_by("channel").agg(pl.sum("share")).sort("share", "channel")
-        for channel, share in shares.tail(1).iter_rows():
-            named = outside.filter(pl.col("source") != POOLED, channel=channel).head(1).to_dicts()
-            name, action = _CHANNELS[channel]
-            rest = "".join(
-                f"{one['source']} alone brings {percent(one['share'])}." for one in named
-            )
-            yield Finding(f"{name} bring {percent(share)} of sessions.", rest, "sources", action)
-    sessions = int(answers["profile_sizes"]["sessions"].sum())
-    for page in answers["landing_pages"].filter(pl.col("page") != "/").head(1).to_dicts():
+def _channel(answers: Answers) -> Iterator[Finding]:
+    """The channel that brings most sessions from elsewhere, and its largest source."""
+    if "channels" not in answers:
+        return
+    outside = answers["channels"].filter(pl.col("channel").is_in(list(_CHANNEL_ACTIONS)))
+    for channel, share in outside.select("channel", "share").head(1).iter_rows():
+        largest = answers["sources"].filter(channel=channel).head(1).to_dicts()
         yield Finding(
-            f"{percent(page['entries'] / sessions)} of sessions begin on "
-            f"“{links.title(page['page'])}”.",
-            f"{percent(page['bounce_rate'])} of them go no further.",
+            f"{CHANNELS[channel]} bring {percent(share)} of sessions.",
+            "".join(f"{one['source']} alone brings {percent(one['share'])}." for one in largest),
+            "sources",
+            _CHANNEL_ACTIONS[channel] if share >= MIN_ENTRIES else "",
+        )
+
+
+def _entry_page(entries: pl.DataFrame, sessions: int, links: PageLinks) -> Iterator[Finding]:
+    """The page, other than the home page, that most sessions begin on."""
+    large = entries.filter(pl.col("page") != "/", pl.col("entries") >= MIN_ENTRIES * sessions)
+    for page, count, leaving in large.select("page", "entries", "bounce_rate").head(1).rows():
+        yield Finding(
+            f"{percent(count / sessions)} of sessions begin on “{links.title(page)}”.",
+            f"{percent(leaving)} of them go no further." if leaving else "",
             "entries",
             "Treat it as a front page: keep it current, and say where to go next.",
         )
 
 
 def _quality(quality: Quality | None) -> Iterator[Finding]:
-    if quality and quality.results and (blend := quality.of("blend")).cases >= MIN_CASES:
-        is_better = blend.interval[0] > quality.of("popular").interval[1]
+    if quality and quality.results:
+        default, best, worst = quality.results[0], quality.results[1], quality.results[-1]
+        is_useful = default.interval[0] > worst.interval[1] and default.interval[1] >= best.recall
+        rates = " to ".join(dict.fromkeys(percent(rule.recall) for rule in (worst, best)))
         yield Finding(
-            f"{TOP} recommended links hold the next page {percent(blend.recall)} of the time.",
-            f"The {TOP} most popular pages hold it {percent(quality.of('popular').recall)} "
-            "of the time.",
+            f"{percent(default.recall)} of the time, a visitor's next page is among "
+            f"{TOP} recommended links.",
+            f"Simple rules reach {rates}.",
             "quality",
-            "Show them on your pages with semwum widget." if is_better else "",
+            "Show such links on your pages, with `semwum widget`." if is_useful else "",
         )
 
 
 def _traffic(outcomes: pl.DataFrame) -> Iterator[Finding]:
     """The share of people's page views. Pages that `include` or `exclude` left out count too."""
-    lines = dict(outcomes.group_by("group", maintain_order=True).agg(pl.sum("lines")).iter_rows())
+    groups = outcomes.group_by("group", maintain_order=True).agg(pl.sum("lines"))
+    lines = dict(groups.iter_rows())
     outside = lines.pop("outside period", 0) + lines.pop("aged out", 0)
-    scope = "the log in this period" if outside else "the log"
-    total, kept, excluded = sum(lines.values()), lines.pop("kept", 0), lines.pop("excluded page", 0)
+    total, people = sum(lines.values()), lines.pop("kept", 0) + lines.pop("excluded page", 0)
     if not lines:
         return
-    dropped = ", ".join(f"{kind} ({percent(n / total)})" for kind, n in list(lines.items())[:3])
-    chosen = f"This report covers {percent(kept / (kept + excluded))} of those views. "
+    names = dict(outcomes.select("group", "description").iter_rows()) | {"robot": "robots"}
+    rest = [f"{percent(count / total)} is {names[group]}." for group, count in lines.items()]
+    scope = "the log in this period" if outside else "the log"
     site = "this site's pages" if "other host" in lines else "pages"
-    yield Finding(
-        f"{percent((kept + excluded) / total)} of {scope} is people viewing {site}.",
-        f"{chosen if excluded else ''}The commonest other lines: {dropped}.",
-        "data",
-    )
+    lead = f"{percent(people / total)} of {scope} is people viewing {site}."
+    yield Finding(lead, " ".join(rest[:2]), "lines")

@@ -1,4 +1,4 @@
-"""How often the recommendations are right, beside simpler methods, on the site's own sessions."""
+"""How often the recommendations are right, beside simple rules, on the site's own sessions."""
 
 from dataclasses import dataclass
 
@@ -7,51 +7,47 @@ import numpy as np
 from semwum.errors import SemwumError
 from semwum.evaluate import Result, compare
 from semwum.model import Model
-from semwum.wording import counted
+from semwum.recommend import DEFAULT_METHOD, METHOD_NAMES, MethodSpec
 
-METHODS = {
-    "blend": "the default",
-    "profiles": "the visitor's audience",
-    "markov": "what usually comes next",
-    "knn": "what similar sessions viewed",
-    "popular": "the most visited pages",
-}
 TOP, CASES = 10, 1_000
 LATEST_SESSIONS = 20_000
-MIN_CASES = 30  # with fewer, the methods cannot be told apart
+MIN_CASES = 100  # with fewer, the methods cannot be told apart
 
 
 @dataclass(frozen=True)
 class Quality:
     """The results of testing the methods on this many sessions, or why there are none."""
 
-    results: list[Result]  # best first; empty if it could not be measured
+    results: list[Result]  # the default method's, then the simple rules', best first
     sessions: int
     obstacle: str = ""
 
-    def of(self, method: str) -> Result:
-        return next(result for result in self.results if result.method == method)
+    @property
+    def rules(self) -> list[tuple[str, Result]]:
+        """Each simple rule in words, with its result."""
+        return [(MethodSpec(result.method).summary, result) for result in self.results[1:]]
 
 
 def measure_quality(model: Model) -> Quality:
     """Predict the next page in the newest fifth of the latest sessions, from the rest of them."""
     sessions = model.sessions.take(np.arange(len(model.sessions))[-LATEST_SESSIONS:])
+    rules = [name for name in METHOD_NAMES if MethodSpec(name).is_simple]
     try:
         results = compare(
             sessions,
             model.base_hierarchy,
             model.settings,
             "next",
-            list(METHODS),
+            [DEFAULT_METHOD, *rules],
+            tune=False,
             top=TOP,
             cases=CASES,
             site=model.site,
         )
-    except SemwumError as error:
-        return Quality([], len(sessions), str(error))
-    if (cases := results[0].cases) < MIN_CASES:
-        obstacle = (
-            f"The newest sessions give only {counted(cases, 'test case')}. Give a longer log."
-        )
+    except SemwumError:
+        results = []
+    if not results or results[0].cases < MIN_CASES:
+        obstacle = "Too few of the newest sessions go on to a second page. A longer log may do."
         return Quality([], len(sessions), obstacle)
-    return Quality(sorted(results, key=lambda result: -result.recall), len(sessions))
+    results.sort(key=lambda result: (result.method != DEFAULT_METHOD, -result.recall))
+    return Quality(results, len(sessions))

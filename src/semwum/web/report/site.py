@@ -1,38 +1,33 @@
 """The report on a mined site: the answers of `semwum.analysis`, arranged for its template."""
 
-from contextlib import suppress
-from datetime import UTC, datetime
-
 import numpy as np
 import polars as pl
 
-from semwum.analysis import ANALYSES
-from semwum.errors import SemwumError
 from semwum.files import PathLike
 from semwum.hierarchy import largest_concepts
 from semwum.model import Model
+from semwum.profiles import LANDING
 from semwum.progress import stage
+from semwum.traffic import MIN_VISITORS
 from semwum.web.links import PageLinks
 from semwum.web.rendering import percent, render, times
+from semwum.web.report.advice import TREND_NOUNS, misfiled_reason
+from semwum.web.report.answers import ROWS, Answers, gather, is_short
 from semwum.web.report.charts import Chart, time_labels
 from semwum.web.report.components import Card, CardRow, check_report_name, save_report
-from semwum.web.report.concept_map import concept_nodes, concept_rows
-from semwum.web.report.findings import findings
-from semwum.web.report.quality import METHODS, measure_quality
+from semwum.web.report.concept_map import OTHER_PAGES, concept_nodes, concept_rows
+from semwum.web.report.findings import CHANNELS, findings
+from semwum.web.report.quality import measure_quality
+from semwum.web.report.scope import caveats, omissions, period
 from semwum.wording import counted
 
-SHOWN = (
-    *("line_outcomes", "session_depths", "concept_views", "landing_pages", "flows"),
-    *("profile_sizes", "profile_pages", "profile_concepts", "profile_paths"),
-    *("sessions_over_time", "profiles_over_time", "profile_trends", "trends"),
-    *("taxonomy_fit", "taxonomy", "misfiled"),
-)
-OPTIONAL = ("sources", "broken")  # only an access log with referrers gives these
 CARD_PAGES, CARD_CONCEPTS = 4, 4
+MIN_PATH_SHARE = 0.05  # of a profile's sessions, for a path to be shown as theirs
 COMPARED_PROFILES = 16
 LISTED_CONCEPTS = 40
 DEEPEST = 10  # sessions of this many pages or more share a column
 MIN_PERIOD_SESSIONS = 20  # the shares of a period with fewer are not drawn
+_MOVES = ("taxonomy", "misfiled", "flows")
 
 
 def write_report(
@@ -89,60 +84,79 @@ def report_html(
     >>> "<h1>Autumn</h1>" in report_html(semwum.load("site.semwum"), "Autumn", quality=False)
     True
     """
-    measured = measure_quality(model) if quality else None
+    measured = measure_quality(model) if quality and not is_short(model) else None
     with stage("Writing the report"):
-        answers = _answers(model)
-        links, compared = PageLinks(model.hierarchy), model.profiles[:COMPARED_PROFILES]
-        periods = answers["sessions_over_time"]
+        answers, links = gather(model), PageLinks(model.hierarchy)
+        periods, compared = answers["sessions_over_time"], model.profiles[:COMPARED_PROFILES]
+        nodes = concept_nodes(answers["concept_views"], answers["concept_pages"], links)
+        interests = concept_rows(answers["profile_concepts"], [p.id for p in compared])
+        root = next(iter(nodes.values()))
+        sections = [  # each is a template in `site/`: its name, its heading, and what it shows
+            ("visits", "Visits", True),
+            ("pages", "Pages", len(answers["top_pages"])),
+            ("sources", "Where people come from", "channels" in answers),
+            ("broken", "Broken links", len(answers.get("broken", ()))),
+            ("trends", "Trends", len(answers["changes"])),
+            ("profiles", "Audiences", True),
+            ("interests", "Who reads what", len(compared) > 1 and interests),
+            ("map", "Map of the site", any(box.label != OTHER_PAGES for box in root.children)),
+            ("pairs", "Links worth adding", len(answers["new_links"])),
+            ("taxonomy", "How people move", any(len(answers[name]) for name in _MOVES)),
+            ("quality", "How good the recommendations are", measured and measured.results),
+            ("data", "About the data", True),
+        ]
         return render(
             "site.html",
-            **dict.fromkeys(OPTIONAL) | answers,
+            **answers,
             served=served,
             title=title or _title(model),
-            period=_period(model),
+            sections={name: heading for name, heading, content in sections if content},
+            period=period(model),
+            caveats=list(caveats(model)),
+            omissions=list(omissions(model, answers, measured)),
+            findings=findings(model, answers, links, measured),
             model=model,
             links=links,
-            findings=findings(answers, links, measured),
             cards=_cards(answers, links),
+            paths=answers["profile_paths"].filter(pl.col("share") >= MIN_PATH_SHARE),
+            has_quick_visits=any(LANDING.lower() in p.label.lower() for p in model.profiles),
             volume=_volume_chart(periods),
             depth=_depth_chart(answers["session_depths"]),
             shares=_share_charts(periods, answers["profiles_over_time"]),
-            nodes=concept_nodes(answers["concept_views"]),
+            nodes=nodes,
             concepts=largest_concepts(model.hierarchy, LISTED_CONCEPTS),
-            interests=concept_rows(answers["profile_concepts"], [p.id for p in compared]),
+            interests=interests,
             quality=measured,
-            methods=METHODS,
+            rows=ROWS,
+            channel_names=CHANNELS,
+            trend_nouns=TREND_NOUNS,
+            misfiled_reason=misfiled_reason,
         )
 
 
-def _answers(model: Model) -> dict[str, pl.DataFrame]:
-    """The frame of each analysis, apart from those that need what the input did not hold."""
-    answers = {name: ANALYSES[name](model) for name in SHOWN}
-    answers["new_links"] = ANALYSES["links"](model)
-    for name in OPTIONAL:
-        with suppress(SemwumError):
-            answers[name] = ANALYSES[name](model)
-    with suppress(SemwumError):
-        answers["phones"] = ANALYSES["compare"](model, "device=mobile")
-    return answers
-
-
-def _cards(answers: dict[str, pl.DataFrame], links: PageLinks) -> list[Card]:
+def _cards(answers: Answers, links: PageLinks) -> list[Card]:
+    """A card for each profile, with those of its pages that several of its sessions favour."""
+    favoured = answers["profile_pages"].filter(
+        pl.col("lift") >= 1, pl.col("sessions") >= MIN_VISITORS
+    )
     cards = []
     for size in answers["profile_sizes"].to_dicts():
-        pages = answers["profile_pages"].filter(profile=size["profile"]).head(CARD_PAGES)
+        pages = favoured.filter(profile=size["profile"]).head(CARD_PAGES)
+        titles = links.titles(pages["page"].to_list())
+        rows = [
+            CardRow(title, page["page"], [percent(page["share"]), times(page["lift"])])
+            for title, page in zip(titles, pages.to_dicts(), strict=True)
+        ]
         concepts = answers["profile_concepts"].filter(profile=size["profile"]).drop_nulls("rank")
-        urls = pages["page"].to_list()
-        rows = list(map(CardRow, links.titles(urls), urls, map(times, pages["lift"])))
-        tags = concepts.sort("rank")["label"].head(CARD_CONCEPTS).to_list()
+        tags = concepts.sort("rank")["label"].unique(maintain_order=True).to_list()
         sessions = counted(size["sessions"], "session")
         about = size["profile"], size["label"], size["share"]
-        cards.append(Card(*about, sessions, rows, tags, size["description"]))
+        cards.append(Card(*about, sessions, rows, tags[:CARD_CONCEPTS], size["description"]))
     return cards
 
 
 def _volume_chart(periods: pl.DataFrame) -> Chart | None:
-    if len(periods) < 2:
+    if periods["complete"].sum() < 2:
         return None
     labels, short = time_labels(periods["start"].to_list(), periods["period"][0])
     return Chart(labels, {"Sessions": periods["sessions"].to_list()}, "{:,}".format, short)
@@ -175,10 +189,3 @@ def _short_percent(share: float) -> str:
 def _title(model: Model) -> str:
     host = (model.audit and model.audit.host) or model.hierarchy.origin.partition("//")[2]
     return f"Who visits {host or 'this site'}"
-
-
-def _period(model: Model) -> str:
-    if not len(starts := model.sessions.starts[np.isfinite(model.sessions.starts)]):
-        return ""
-    ends = (datetime.fromtimestamp(float(time), UTC) for time in (starts.min(), starts.max()))
-    return " to ".join(dict.fromkeys(f"{end.day} {end:%B %Y}" for end in ends))

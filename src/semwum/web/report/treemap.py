@@ -13,8 +13,8 @@ class Node:
 
     label: str
     area: float
-    note: str
-    colour: str  # in CSS
+    count: int  # its views or clicks, which exceed its area if it shares them with another
+    colour: int | None  # its number in the palette, or None for grey
     key: str = ""  # names its level in links
     children: list["Node"] = field(default_factory=list)
 

@@ -1,0 +1,83 @@
+"""The analyses that the report shows, and the rows of them that it lists.
+
+A finding is drawn only from listed rows, so that its link leads to its evidence.
+"""
+
+from contextlib import suppress
+
+import polars as pl
+
+from semwum.analysis import ANALYSES
+from semwum.errors import SemwumError
+from semwum.model import Model
+from semwum.traffic import POOLED
+
+Answers = dict[str, pl.DataFrame]
+
+MIN_SESSIONS = 100  # for anything that goes beyond counting
+ROWS = 10  # of a table
+MIN_STEPS = 20  # that advice on a page rests on
+ADVICE_ROWS, LOSING_PAGES, SOURCES_PER_CHANNEL = 5, 3, 4
+_COUNTS = (
+    *("line_outcomes", "session_depths", "sessions_over_time", "landing_pages", "flows"),
+    *("concept_views", "concept_pages", "profile_sizes", "profile_pages", "profile_concepts"),
+    *("profile_paths", "profiles_over_time"),
+)
+_VERDICTS = ("trends", "profile_trends", "links", "taxonomy_fit", "taxonomy", "misfiled")
+
+
+def gather(model: Model) -> Answers:
+    """Each frame by name. One is absent if the input lacks what it takes, such as referrers."""
+    answers = {name: ANALYSES[name](model) for name in _COUNTS + _VERDICTS}
+    if is_short(model):
+        answers |= {name: answers[name].clear() for name in _VERDICTS}
+    answers["top_pages"] = answers["concept_pages"].unique("page", maintain_order=True).head(ROWS)
+    answers["entries"] = _entry_pages(answers["landing_pages"])
+    answers["changes"] = _changes(answers["trends"])
+    answers["new_links"] = answers.pop("links").head(ROWS)
+    answers["taxonomy"] = answers["taxonomy"].head(ADVICE_ROWS)
+    misfiled = answers["misfiled"].filter(pl.col("suggested_steps") >= MIN_STEPS)
+    answers["misfiled"] = misfiled.head(ADVICE_ROWS)
+    with suppress(SemwumError):
+        answers["channels"] = ANALYSES["sources"](model, by="channel")
+        answers["sources"] = _largest_sources(ANALYSES["sources"](model))
+    with suppress(SemwumError):
+        answers["broken"] = ANALYSES["broken"](model)
+        answers["worst_broken"] = _worst_first(answers["broken"]).head(ROWS)
+    with suppress(SemwumError):
+        if not is_short(model):
+            phones = ANALYSES["compare"](model, "device=mobile")
+            answers["phones"] = phones.filter(kind="depth").drop_nulls("difference")
+    return answers
+
+
+def is_short(model: Model) -> bool:
+    """Whether there are too few sessions for conclusions."""
+    return len(model.sessions) < MIN_SESSIONS
+
+
+def _entry_pages(pages: pl.DataFrame) -> pl.DataFrame:
+    """The largest, and those that lose most. `lost` is the bounces beyond the usual rate."""
+    lost = pl.col("bounces") - pl.col("entries") * pl.col("other_rate")
+    pages = pages.with_columns(lost=pl.when(difference="more").then(lost))
+    is_losing = pl.col("lost").rank("ordinal", descending=True) <= LOSING_PAGES
+    return pages.filter((pl.int_range(pl.len()) < ROWS) | is_losing)
+
+
+def _largest_sources(sources: pl.DataFrame) -> pl.DataFrame:
+    """The largest named ones, with room for each channel."""
+    named = sources.filter(pl.col("source") != POOLED)
+    return named.filter(pl.int_range(pl.len()).over("channel") < SOURCES_PER_CHANNEL).head(ROWS)
+
+
+def _changes(trends: pl.DataFrame) -> pl.DataFrame:
+    """The clear trends: that of all sessions, and then the largest. `change` is relative."""
+    change = (pl.col("sessions") / pl.col("other_sessions") - 1).abs()
+    clear = trends.drop_nulls("difference").with_columns(change=change)
+    return clear.sort(pl.col("kind") != "all", maintain_order=True).head(ROWS)
+
+
+def _worst_first(broken: pl.DataFrame) -> pl.DataFrame:
+    """By visitors, where a missing page counts as ten missing files."""
+    weight = pl.col("visitors") * pl.when(kind="page").then(10).otherwise(1)
+    return broken.sort(weight, descending=True, maintain_order=True)
