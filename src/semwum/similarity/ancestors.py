@@ -1,6 +1,7 @@
 """Multiplying by a similarity that depends on two pages' best common ancestor."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,6 +13,7 @@ Formula = Callable[[Floats, Floats, Floats], Floats]  # of the common value, and
 
 ENTRIES_AT_ONCE = 768
 CELLS_AT_ONCE = 1 << 18  # stays in a core's cache
+SMALL_SITE = 500  # pages, up to which `S` is stored for answering one visit at a time
 
 
 class AncestorSimilarity:
@@ -41,6 +43,15 @@ class AncestorSimilarity:
         return np.maximum.reduceat(self.values[ancestry.indices], ancestry.indptr[:-1])
 
     def multiply(self, block: csr_array) -> Floats:
+        if block.shape[1] == 1 and len(self.group) <= SMALL_SITE:
+            return np.einsum("ij,jk", self._whole, block.toarray().astype(np.float32))
+        return self._multiply(block)
+
+    @cached_property
+    def _whole(self) -> Floats:
+        return self._multiply(csr_array(np.eye(len(self.group))))
+
+    def _multiply(self, block: csr_array) -> Floats:
         entries = block.astype(np.float32).tocsc().tocoo()  # column by column
         pages, columns, amounts = entries.row, entries.col, entries.data
         if 0 < len(pages) <= ENTRIES_AT_ONCE:
