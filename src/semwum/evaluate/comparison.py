@@ -134,7 +134,7 @@ def compare(
     counts = [_count(size, len(data.sessions)) for size in sizes]
     results: list[Result] = []
     for split in splits(data.sessions, data.test, protocols, shares, seed):
-        held_out = split.test
+        held_out, _ = split.test.without_widget_views()  # or its own lists would be the targets
         if data.site:  # a view of a copy is one of its canonical page, as it is in training
             held_out = with_site(held_out, public_part(data.site, split.training.pages))
         folds = make_folds(split.training, held_out, split.protocols, sampling)

@@ -75,8 +75,7 @@ def _prepared(
     _ = model.usage.built_measures  # here, since a worker may lack a registered measure
     validation = None
     if experiment.tune and any(grid_of(spec, name) for spec in specs for name in case_sets):
-        revisits = any(one.revisits for one in case_sets.values())
-        validation = Validation.of(model.usage, list(case_sets), revisits, experiment.seed)
+        validation = Validation.of(model.usage, case_sets, experiment.seed)
     return _WorkerInput(
         model.usage,
         model.settings,
@@ -89,7 +88,7 @@ def _prepared(
 
 
 def _run_method(task: _WorkerInput, spec: MethodSpec) -> dict[str, Run]:
-    tuned = tune(spec, task.validation, task.catalogue, task.top) if task.validation else {}
+    tuned = tune(spec, task.validation, task.catalogue.allowed, task.top) if task.validation else {}
     runs, built_with, pages = {}, None, task.usage.sessions.pages
     for protocol, (goal, cases) in task.cases.items():
         if (options := tuned.get(protocol, {})) != built_with:

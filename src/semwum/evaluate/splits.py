@@ -56,4 +56,5 @@ def without_pages(sessions: Sessions, deleted: Mask) -> Sessions:
         views=sessions.views[kept],
         seconds=sessions.seconds[kept],
         sizes=None if sessions.sizes is None else sessions.sizes[kept],
+        via_widget=None if sessions.via_widget is None else sessions.via_widget[kept],
     ).take(lengths > 0)

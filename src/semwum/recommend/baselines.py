@@ -15,9 +15,11 @@ def binary_matrix(sessions: Sessions) -> csr_array:
 
 def weighted_pages(visit: Visit, goal: Goal, decay: float = 1.0) -> tuple[Ints, Floats]:
     """A visit's known pages, latest first. For `next`, each step back weighs exp(-decay)."""
-    latest_first = visit.views[visit.views != UNKNOWN][::-1]
-    ages = np.sort(np.unique(latest_first, return_index=True)[1])
-    return latest_first[ages], np.exp(-decay * ages) if goal == "next" else np.ones(len(ages))
+    age_of: dict[int, int] = {}
+    for age, page in enumerate(page for page in visit.views[::-1].tolist() if page != UNKNOWN):
+        age_of.setdefault(page, age)
+    pages, ages = np.array([list(age_of), list(age_of.values())], np.int64)
+    return pages, np.exp(-decay * ages) if goal == "next" else np.ones(len(ages))
 
 
 def window_matrix(sessions: Sessions, places: Ints, gaps: Ints, weights: Floats) -> csr_array:
@@ -38,11 +40,15 @@ def row_sum(
 ) -> tuple[Ints, Floats]:
     """The columns and values of a weighted sum of rows, each cut to its first `width` entries."""
     starts = matrix.indptr[rows]
-    lengths = (matrix.indptr[rows + 1] - starts).clip(0, width)
+    lengths = np.minimum(matrix.indptr[rows + 1] - starts, min(width or matrix.nnz, matrix.nnz))
     entries = spans(starts, lengths)
-    columns, column_of = np.unique(matrix.indices[entries], return_inverse=True)
-    sums = np.bincount(column_of, matrix.data[entries] * weights.repeat(lengths))
-    return columns, sums.astype(float)
+    columns, amounts = matrix.indices[entries], matrix.data[entries] * weights.repeat(lengths)
+    if matrix.shape[1] < 8 * len(entries) + 2_000:  # a pass over all columns beats sorting these
+        sums = np.bincount(columns, amounts)
+        found = np.flatnonzero(sums != 0)
+        return found, sums[found].astype(float)
+    found, column_of = np.unique(columns, return_inverse=True)
+    return found, np.bincount(column_of, amounts).astype(float)
 
 
 def positive_scores(pages: Ints, values: Floats, reason: str) -> Scores:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from semwum.arrays import scaled
 from semwum.content import count_terms, idf, site_language, tf_idf
 from semwum.recommend.base import NO_SCORES, Goal, Scores, Usage
-from semwum.recommend.baselines import positive_scores
+from semwum.recommend.baselines import positive_scores, row_sum
 from semwum.recommend.config import MethodConfig, option
 from semwum.sessions import UNKNOWN, Visit
 from semwum.similarity import page_texts, url_text
@@ -42,13 +42,13 @@ class MoreLikeThis:
     def score(self, visit: Visit, goal: Goal) -> Scores:
         if not visit.urls:
             return NO_SCORES
-        if visit.views[-1] == UNKNOWN:
+        vectors, row = self.vectors, visit.views[-1]
+        if row == UNKNOWN:
             counts = csr_array(self.terms.count(url_text(visit.urls[-1]))[None])
-            vector = tf_idf(counts, self.weights)
-        else:
-            vector = self.vectors[visit.views[-1:]]
-        found = vector @ self.by_term
-        return positive_scores(found.indices, found.data, "Shares words with the last page")
+            vectors, row = tf_idf(counts, self.weights), 0
+        own = slice(*vectors.indptr[row : row + 2])
+        found = row_sum(self.by_term, vectors.indices[own], vectors.data[own])
+        return positive_scores(*found, "Shares words with the last page")
 
 
 METHOD = MoreLikeThis
