@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import DATA, SEMWUM, process_cost, timed
+from common import SEMWUM, process_cost, real_data, timed
 
 HERE = Path(__file__).resolve().parent
 LARGE_LINES = 1_000_000
@@ -125,13 +125,10 @@ def growth():
 def peers():
     for script, *parts in (["logs.py"], ["semantic.py"], ["clicks.py", "simrank"]):
         python(HERE / script, *parts)
-    if not (scorer := DATA.parent / "referee.py").exists():
-        print("skipped: the real data and its scoring script are not beside this checkout")
-        return
-    seconds, peak = process_cost(SEMWUM, "mine", DATA / "nasa/access.log.gz", "-o", "nasa.semwum")
+    log = real_data("nasa/access.log.gz")
+    seconds, peak = process_cost(SEMWUM, "mine", log, "-o", "nasa.semwum")
     print(f"mine, NASA: {seconds:.1f} s, {peak:,.0f} MB")
-    python(scorer, DATA / "nasa/events.csv")
-    python(scorer, DATA / "wikispeedia/events.csv", "--hierarchy", DATA / "wikispeedia/site.ttl")
+    python(HERE / "quality.py")
 
 
 if __name__ == "__main__":

@@ -1,23 +1,16 @@
-"""The thesis's comparison on NASA and Wikispeedia, and what `blend` owes to the hierarchy.
-
-    python benchmarks/thesis.py [published | blend]
-
-Prints the tables of docs/evaluation.md. With no argument it runs both parts.
-"""
-
-import sys
+"""The thesis's comparison on NASA and Wikispeedia: the tables of docs/evaluation.md."""
 
 import numpy as np
 import polars as pl
 from common import real_data
 
-from semwum.evaluate import as_frame, compare, compare_as_published
+from semwum.evaluate import as_frame, compare_as_published
 from semwum.evaluate.thesis import BASELINES, HIDDEN_SETS, RECOMMENDERS, VARIATIONS
-from semwum.hierarchy import load_hierarchy, make_hierarchy
+from semwum.hierarchy import load_hierarchy
 from semwum.sessions import read_sessions
 
 THESIS_SESSIONS = 13_580
-PUBLISHED_CASES, BLEND_CASES = 1_000, 5_000
+PUBLISHED_CASES = 1_000
 
 
 def sites():
@@ -100,37 +93,5 @@ def print_published(site, results):
     )
 
 
-def blend():
-    flat = make_hierarchy({"urn:site": "site"}, patterns=[("/**", "urn:site")])  # one concept
-    rows = []
-    for site, (sessions, hierarchy) in sites().items():
-        job = {
-            "protocol": ["next", "random"],
-            "train": [0.8, 0.05],
-            "top": 20,
-            "cases": BLEND_CASES,
-        }
-        results = as_frame(compare(sessions, hierarchy, methods=["blend", *BASELINES], **job))
-        without = as_frame(compare(sessions, flat, methods="blend", **job))
-        for (protocol, train), cell in results.group_by("protocol", "train", maintain_order=True):
-            ours = cell.filter(method="blend")
-            best = cell.filter(pl.col("method") != "blend").top_k(1, by="mrhr")
-            margin = (ours["mrhr_interval_high"] - ours["mrhr_interval_low"]).item() / 2
-            rows.append(
-                [
-                    site,
-                    protocol,
-                    f"{train:.0%}",
-                    f"{rates(ours)} ± {margin:.3f}",
-                    rates(without.filter(protocol=protocol, train=train)),
-                    f"{rates(best)} ({best['method'].item()})",
-                ]
-            )
-    headers = ["site", "protocol", "training", "blend", "with no hierarchy", "best baseline"]
-    print_table("Recall / MRHR of the top 20", headers, rows)
-
-
 if __name__ == "__main__":
-    parts = {"published": published, "blend": blend}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    published()
