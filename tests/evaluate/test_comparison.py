@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 import semwum
+from semwum.content import Site, SitePage
 from semwum.evaluate import compare, plot, variants
 from semwum.hierarchy import load_hierarchy, place
 from semwum.model import Settings, fit
@@ -133,6 +134,54 @@ def test_nothing_of_the_test_sessions_reaches_training(example_site, protocol):
     assert plain == learned_from(["/rare", "/courses/", "/news/", "/only-in-tests"], 90_000)
     assert not plain[-1]
     assert any(size != "nan" for size, *_ in plain[0].values())
+
+
+@pytest.mark.parametrize("protocol", ["next", "new-page"])
+def test_a_models_topics_and_site_carry_nothing_of_the_test_sessions(protocol):
+    """Its automatic topics and its public pages were found from all its sessions."""
+    usual = ["/tea/", "/tea/green", "/tea/black", "/cups/"]
+    hidden = [f"/jam/{fruit}-jam" for fruit in ("fig", "plum", "lime")]
+    site = Site.of(SitePage(url, text="some words", listed=url in usual) for url in usual + hidden)
+
+    def learned_from(test_path):
+        seen = []
+
+        def spy(usage):
+            seen.append(usage)
+            return Alphabetical(usage)
+
+        paths = [usual] * 19 + [hidden] + [test_path] * 20
+        model = fit(semwum.Sessions.of(paths), site=site, blend=False)
+        compare(model, protocol=protocol, methods=spy, train=0.5)
+        usage = seen[0]
+        topics = sorted(zip(usage.hierarchy.labels, usage.hierarchy.counts.tolist(), strict=True))
+        labels = [profile.label for profile in usage.audiences.profiles]
+        return topics, labels, usage.sessions.pages.urls, [page.url for page in usage.site.pages]
+
+    busy = learned_from([*usual, *hidden, "/only/in-tests"])
+    assert busy == learned_from(usual)
+    assert "jam" not in str(busy).lower()
+
+
+def test_a_new_page_is_unseen_in_training_and_found_by_its_section():
+    paths = [[f"/{topic}/{n}" for n in range(4)] for topic in "abcde"] * 20
+    job = {"protocol": "new-page", "methods": ["markov", "same_section"], "min_support": 3}
+    markov, section = compare(semwum.Sessions.of(paths), top=3, **job)
+    assert (section.recall, section.peer, section.ratio) == (1, "same_section", 1)
+    assert markov.recall < 0.5
+
+
+def test_a_view_that_the_widget_caused_is_no_case():
+    sessions = semwum.Sessions.of([["/a", "/b", "/offered"]] * 10)
+    clicked = replace(sessions, via_widget=np.arange(30) % 3 == 2)
+    assert [compare(s, methods="markov", top=1)[0].cases for s in (sessions, clicked)] == [4, 2]
+
+
+def test_ratios_can_be_to_any_row_which_then_runs_once(sessions):
+    measures = [Settings(page_sim=name) for name in ("url", "lin")]
+    job = {"methods": ["model", "item"], "against": "item", "top": 5, "cases": 40}
+    url, item, lin = compare(sessions, settings=measures, **job)
+    assert [url.ratio, lin.ratio] == pytest.approx([url.mrhr / item.mrhr, lin.mrhr / item.mrhr])
 
 
 def test_a_page_that_is_rare_in_training_is_unknown_as_it_would_be_live():

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest
 
 from semwum.evaluate import tabulate, verdict
-from semwum.evaluate.metrics import Run, rate_interval, summarise
+from semwum.evaluate.metrics import Run, paired_ratio, rate_interval, summarise
 
 MISS = np.inf
 
@@ -65,6 +65,23 @@ def test_intervals_cover_the_truth_95_times_in_100():
         found = random.random(400) < random.beta(1, 1, 100)[sources]
         low, high = rate_interval(found / random.integers(1, 3, 400), sources)
         covered += low <= 0.5 * 0.75 <= high
+    assert 0.92 < covered / 600 < 0.98
+
+
+def test_the_ratio_is_to_the_best_peer():
+    mine, weak, strong = results(mine=[1, 1, 1, 1, 2], weak_peer=[5] * 5, strong_peer=[2] * 5)
+    assert (mine.peer, mine.ratio, weak.ratio) == ("strong_peer", 1.8, pytest.approx(0.4))
+    assert strong.ratio_interval == (1, 1)
+    assert results(mine=[1])[0].ratio is results(mine=[1], peer=[MISS])[0].ratio is None
+
+
+def test_paired_intervals_cover_the_true_ratio_95_times_in_100():
+    random, sources = np.random.default_rng(0), np.arange(200).repeat(3)
+    covered = 0
+    for _ in range(600):
+        ease, luck = random.random(200)[sources], random.random(600)
+        _, (low, high) = paired_ratio(1.0 * (luck < ease), 1.0 * (luck < ease**2), sources)
+        covered += low <= (1 / 2) / (1 / 3) <= high
     assert 0.92 < covered / 600 < 0.98
 
 
