@@ -215,6 +215,33 @@ def files():
     check("time of all over that of one", every.seconds / first.seconds, at_most=1.5)
 
 
+def write_catalogue(pages, chance):
+    """A synthetic `events.csv` in which four sessions view each page, mostly within its section."""
+    words = ["red", "blue", "small", "large", "oak", "steel", "linen", "wool", "chair", "lamp"]
+    urls = [
+        f"/{words[page // 20_000]}/range-{page // 100}/{'-'.join(chance.sample(words, 3))}-{page}"
+        for page in range(pages)
+    ]
+    views = sorted(4 * list(range(pages)), key=lambda page: page + chance.gauss(0, 30))
+    with Path("events.csv").open("w") as file:
+        file.write("session,page\n")
+        file.writelines(f"{at // 5},{urls[page]}\n" for at, page in enumerate(views))
+
+
+@row
+def widget():
+    """`widget` on 196,000 synthetic pages"""
+    write_catalogue(196_000, random.Random(0))
+    costs = []
+    for name, semwum in ((RELEASE, release), ("today", today)):
+        semwum("mine", "events.csv", "-o", f"{name}.semwum")
+        costs.append(show(name, semwum("widget", f"{name}.semwum", "-o", name)))
+        index, *shards = (Path(name, "recommendations.json"), *Path(name).glob("*/*.json"))
+        largest = max((shard.stat().st_size for shard in shards), default=0)
+        show("  a page fetches at most", f"{(index.stat().st_size + largest) / 1000:,.0f} kB")
+    check("speed over the release's", costs[0].seconds / costs[1].seconds, at_least=10)
+
+
 @row
 def size():
     """The model file of Wikispeedia's 48,368 paths, with its hierarchy"""

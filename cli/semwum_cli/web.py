@@ -1,6 +1,5 @@
 """For people and for sites: `report`, `serve` and `widget`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -96,13 +95,12 @@ def widget(
     ] = None,
 ) -> None:
     """Write the widget and each page's recommendations as files, for a static site."""
-    from semwum.web import DATA, SCRIPT, write_widget
+    from semwum.web import INDEX, SCRIPT, write_widget
 
     options: dict[str, Any] = {"top": top, "goal": goal, "method": method, "max_pages": max_pages}
     write_widget(semwum.load(model), output, never=never or (), text=text, **options)
-    kilobytes = (Path(output) / DATA).stat().st_size / 1000
-    notes.info(f"Wrote {SCRIPT} and {DATA} ({kilobytes:,.0f} kB) in %s. On each page, add:", output)
-    notes.info('<script src="/PATH/TO/%s" data-json="%s" defer></script>', SCRIPT, DATA)
+    notes.info("Wrote the widget in %s. Publish the whole folder, and on each page add:", output)
+    notes.info('<script src="/PATH/TO/%s" data-json="%s" async></script>', SCRIPT, INDEX)
 
 
 def _model(inputs: list[str], mining: dict[str, Any], reading: LogSettings) -> "Model":

@@ -12,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import semwum
 from browsers import PATIENCE, Firefox
+from nginx_site import NginxSite
 
 expect.set_options(timeout=1000 * PATIENCE)
 
@@ -63,6 +64,15 @@ def start_server():
 
         start.processes, start.notes = {}, {}
         yield start
+
+
+@pytest.fixture
+def start_site(tmp_path):
+    """Run nginx on a free loopback port, with some `location` lines, and give its `NginxSite`."""
+    if not (program := shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")):
+        pytest.skip("there is no nginx on PATH")
+    with ExitStack() as running:
+        yield lambda locations="": running.enter_context(NginxSite(program, tmp_path, locations))
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,12 @@
 import json
 from urllib.parse import unquote, urljoin, urlsplit
 
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import semwum
 from semwum.web.links import PageLinks, href_of, read_titles
 from semwum.web.widget import write_widget
 from semwum_examples import RESET_TOKENS
@@ -54,6 +56,7 @@ def test_the_export_holds_each_pages_recommendations(cli, model_file, example_mo
     assert "/news" not in text
     for page in pages:
         expected = model.recommend(page["href"], 4)
+        assert page["evidence"] == [r.evidence for r in expected]
         assert [pages[at]["href"] for at in page["links"]] == [r.page for r in expected]
     assert not any(token in text for token in RESET_TOKENS)
 
@@ -62,3 +65,34 @@ def test_the_export_can_keep_to_the_most_viewed_pages(example_model, tmp_path):
     write_widget(example_model, tmp_path, max_pages=3)
     pages = json.loads((tmp_path / "recommendations.json").read_text())["pages"]
     assert [bool(page["links"]) for page in pages] == [True] * 3 + [False] * (len(pages) - 3)
+
+
+def test_a_large_export_is_whole_and_keeps_no_page_of_an_earlier_one(tmp_path):
+    rows = [
+        (f"{n}-{at}", f"/{'ab'[at % 2]}/{at + step}")
+        for at in range(300)
+        for n in range(3)
+        for step in (0, 2)
+    ]
+    model = semwum.mine(pl.DataFrame(rows, ["session", "page"], orient="row"), blend=False)
+    (tmp_path / "recommendations").mkdir()
+    (tmp_path / "recommendations/mine.json").write_text("{}")
+
+    def export(**options):
+        write_widget(model, tmp_path, top=3, method="markov", **options)
+        return [path.read_text() for path in tmp_path.rglob("*.json")]
+
+    lists = {
+        page["href"]: [pages[at]["href"] for at in page["links"]]
+        for pages in (json.loads(text).get("pages", []) for text in export())
+        for page in pages
+        if page["links"]
+    }
+    urls = model.sessions.pages.urls
+    assert lists == {
+        url: [r.page for r in model.recommend(url, 3, method="markov")] for url in urls
+    }
+    assert len(export()) == 3 + 8
+    for never, files in (("/b/1*", 3 + 4), ("/b/**", 3)):
+        texts = export(never=never)
+        assert (len(texts), any('"/b/1' in text for text in texts)) == (files, False)

@@ -23,7 +23,7 @@ from semwum.urls import MAX_URL_BYTES, page_key, shown_url
 
 SCRIPT_PATH = "/widget.js"
 MAX_LINKS = 100  # in one list
-_MARK = r"^[^?]*\?semwum(?:=|$)"  # which all the widget's requests have
+_MARK = r"^[^?]*\?semwum(?:[=&]|$)"  # which all the widget's requests have
 _FIELDS = ["semwum", "id", "site", "page", "from", "holdout", "links", "reasons", "position"]
 _HASH_SEED = 1  # keeps a recorded URL apart from the same one as a request's
 

@@ -1,3 +1,3 @@
-from .widget import DATA as DATA
+from .shards import INDEX as INDEX
 from .widget import SCRIPT as SCRIPT
 from .widget import write_widget as write_widget

@@ -1,22 +1,23 @@
 """The widget for a static site: its script, and each page's recommendations as JSON."""
 
-import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
+
+import polars as pl
 
 from semwum.errors import SemwumError
 from semwum.files import PathLike, replacing
 from semwum.inputs import Texts
 from semwum.model import Model
 from semwum.progress import stage
-from semwum.recommend import DEFAULT_METHOD, Goal, Recommendation
+from semwum.recommend import DEFAULT_METHOD, Goal
 from semwum.web.links import PageLinks, href_of, most_viewed, read_titles
 from semwum.web.rendering import asset
+from semwum.web.shards import SHARD_FOLDER, SHARD_NAME, widget_files
 
-SCRIPT, DATA = "widget.js", "recommendations.json"
+SCRIPT, RECORD = "widget.js", "record.json"
 _POPULAR_IN_A_LANGUAGE = 10
 
 
@@ -31,20 +32,20 @@ def write_widget(
     text: Texts | None = None,
     max_pages: int | None = None,
 ) -> None:
-    """Write `widget.js` and `recommendations.json`, for a site with no server.
+    """Write `widget.js` and each page's recommendations, for a site with no server.
 
     Parameters
     ----------
     model
         A mined model.
     folder
-        Where to write the two files. It is made if it is missing.
+        Where to write the files. It is made if it is missing, and an earlier export is replaced.
     top
         How many links to keep for each page.
     goal, method
         As for `Model.recommend`.
     never
-        Globs of pages to keep out of the file, besides those that the model withholds.
+        Globs of pages to keep out of the files, besides those that the model withholds.
     text
         The pages' text, whose first lines are titles for pages that the hierarchy gives none.
     max_pages
@@ -63,70 +64,72 @@ def write_widget(
     if max_pages is not None and max_pages < 1:
         raise SemwumError(f"Cannot export {max_pages} pages. Give `max_pages=` 1 or more.")
     model = model.withholding(never)
-    sources = [url for url in most_viewed(model.sessions) if href_of(url)][:max_pages]
-    links = PageLinks(model.hierarchy, read_titles(text))
-    recommend = partial(model.recommend, top=top, goal=goal, method=method)
-    lists = _link_lists(model, sources, links, recommend)
+    urls = [url for url in most_viewed(model.sessions) if href_of(url)]
+    rows = {url: row for row, url in enumerate(urls)}
+    popular = [rows[one.page] for one in model.recommend([], top, goal, method) if one.page in rows]
+    with stage("Recommending for each page"):
+        found = [
+            (row, rows[one.page], one.evidence)
+            for row, url in enumerate(urls[:max_pages])
+            for one in model.recommend(url, top, goal, method)
+            if one.page in rows
+        ]
+    links = pl.DataFrame(
+        found, {"page": pl.UInt32, "target": pl.UInt32, "evidence": pl.String}, orient="row"
+    )
+    pages = _described(model, urls, PageLinks(model.hierarchy, read_titles(text)))
+    in_languages = (
+        pages.with_row_index()
+        .drop_nulls("language")
+        .group_by("language")
+        .head(_POPULAR_IN_A_LANGUAGE)
+    )
+    popular = list(dict.fromkeys([*popular, *in_languages["index"].sort()]))
+    _write(Path(folder), widget_files(pages, links, popular))
+
+
+def _write(folder: Path, files: Iterable[tuple[str, str]]) -> None:
+    """Replace each file in turn, and then remove the shards of earlier exports."""
+    written = set()
     try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
+        for name, content in chain([(SCRIPT, asset(SCRIPT)), (RECORD, "{}")], files):
+            (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with replacing(path) as file:
+                file.write(content.encode())
+            written.add(path)
+        for path in folder.glob(f"{SHARD_FOLDER}/*"):
+            if SHARD_NAME.fullmatch(path.name) and path not in written:
+                path.unlink()
     except OSError as error:
         raise SemwumError(
-            f"Cannot make the folder {folder}: {error.strerror}. Choose another."
+            f"Cannot write in the folder {folder}: {error.strerror}. Choose another."
         ) from error
-    for name, content in (
-        (DATA, json.dumps(lists, separators=(",", ":"))),
-        (SCRIPT, asset(SCRIPT)),
-    ):
-        with replacing(Path(folder) / name) as file:
-            file.write(content.encode())
 
 
-def _link_lists(
-    model: Model,
-    sources: list[str],
-    links: PageLinks,
-    recommend: Callable[[Sequence[str]], list[Recommendation]],
-) -> dict[str, Any]:
-    """What to offer on each of the `sources`, and on any other page.
+def _described(model: Model, urls: list[str], links: PageLinks) -> pl.DataFrame:
+    """Each page's `title` and `href`, and what it has of the following.
 
-    `pages` holds each page's `href`, `title` and `links`. `links` and `popular` are places in it.
-    """
-    places = {url: place for place, url in enumerate(sources)}
-
-    def offered(*viewed: str) -> list[int]:
-        found = [one.page for one in recommend(viewed) if links[one.page]["href"]]
-        return [places.setdefault(url, len(places)) for url in found]
-
-    popular, lists = offered(), {}
-    with stage("Recommending for each page", len(sources)) as advance:
-        for url in sources:
-            lists[url] = offered(url)
-            advance(1)
-    pages = [{**links[url], "links": lists.get(url, [])} for url in places]
-    for page, more in zip(pages, _versions(model, list(places)), strict=True):
-        page |= more
-    urls, by_language = list(places), defaultdict(list)
-    for place, page in enumerate(pages):
-        by_language[page.get("language")].append(place)
-    for language, own in by_language.items():
-        if language:  # the most viewed come first
-            popular = list(dict.fromkeys(popular + own[:_POPULAR_IN_A_LANGUAGE]))
-        for place, title in zip(own, links.titles([urls[place] for place in own]), strict=True):
-            pages[place]["title"] = title
-    return {"pages": pages, "popular": popular}
-
-
-def _versions(model: Model, urls: list[str]) -> Iterator[dict[str, Any]]:
-    """Each page's `language`, a `group` that it shares with its translations, and its `copies`.
-
-    Those are the links whose canonical URL it is. What a page lacks is left out.
+    They are its `language`, a `group` that it shares with its translations, and its `copies`, the
+    links whose canonical URL it is.
     """
     pages, copies = model.sessions.pages, defaultdict(list)
     for copy in model.site.pages if model.site and len(pages.aliases) else ():
         if copy.canonical and (href := href_of(copy.url)):
             copies[pages.find([copy.canonical])[0]].append(href)
-    groups = {0: 0}
-    for page in pages.find(urls).tolist():
-        group = groups.setdefault(int(pages.translations[page]), len(groups))
-        found = {"language": str(pages.languages[page]), "group": group, "copies": copies[page]}
-        yield {name: value for name, value in found.items() if value}
+    at = pages.find(urls)
+    languages, groups = (
+        pl.Series(pages.languages[at], dtype=pl.String),
+        pl.Series(pages.translations[at]),
+    )
+    titles = pl.Series(dtype=pl.String).clear(len(urls))
+    for language in languages.unique():
+        own = (languages == language).arg_true()
+        titles.scatter(own, links.titles([urls[row] for row in own]))
+    columns = {
+        "title": titles,
+        "href": pl.Series([links[url]["href"] for url in urls], dtype=pl.String),
+        "language": languages.replace("", None),
+        "group": groups.set(groups == 0, None).rank("dense"),
+        "copies": pl.Series([copies.get(page) for page in at.tolist()], dtype=pl.List(pl.String)),
+    }
+    return pl.DataFrame(columns)

@@ -13,7 +13,7 @@ from semwum.web.server import schemas
 from semwum.web.server.reloading import LiveModel, LoadedModel
 from semwum.web.server.schemas import RecommendedLink, RecommendRequest
 from semwum.web.server.settings import ServerSettings
-from semwum.web.widget import SCRIPT
+from semwum.web.widget import RECORD, SCRIPT
 
 # A browser that has the script runs it at once, even while the server does not answer.
 _SCRIPT_CACHING = "max-age=3600, stale-while-revalidate=2592000"
@@ -36,6 +36,7 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
                 "page": r.page,
                 "score": r.score,
                 "reason": r.reason,
+                "evidence": r.evidence,
                 **links[r.page],
                 "title": r.title,
             }
@@ -94,6 +95,11 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
     async def widget() -> Response:
         """The script that puts recommendations on a page."""
         return Response(script, 200, {"cache-control": _SCRIPT_CACHING}, "text/javascript")
+
+    @routes.get(f"/{RECORD}", response_class=Response)
+    async def record() -> Response:
+        """Nothing. The widget asks for it so that its query lands in the site's access log."""
+        return Response("{}", 200, {"cache-control": "no-store"}, "application/json")
 
 
 def _json(value: Any) -> Response:

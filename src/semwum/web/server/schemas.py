@@ -46,6 +46,7 @@ class RecommendedLink(BaseModel):
     page: str = Field(description="As the log spells it. Show it as text only.")
     score: float
     reason: str
+    evidence: str = Field(description="A fixed word for the kind of reason.")
     title: str
     href: str | None = Field(description="A path on the site, or null if the page has none.")
 
