@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy  # its `special` loads on first use
 
-from semwum.analysis.significance import MAX_P_VALUE
 from semwum.arrays import TINY, Floats, Ints, Mask
 
 CONFIDENCE = 0.95
+VERDICT_CONFIDENCE = 0.9973  # three standard errors, as owners look again night after night
 POWER = 0.8
 MIN_CLIENTS = 20  # in each group, for a verdict
 SMALLEST_EFFECT = 0.05  # as a share of the mean; no more visits are asked for to find a smaller one
@@ -73,7 +73,7 @@ class HoldoutTest:
 
     @property
     def is_clear(self) -> bool:
-        return self.clients >= MIN_CLIENTS and abs(self.difference) > self.margin(1 - MAX_P_VALUE)
+        return self.clients >= MIN_CLIENTS and abs(self.difference) > self.margin(VERDICT_CONFIDENCE)
 
     @property
     def sought(self) -> float:
@@ -83,7 +83,7 @@ class HoldoutTest:
     @property
     def visits_needed(self) -> int:
         """How many more visits would show the `sought` difference, with a chance of POWER."""
-        errors = _quantile(max(self.clients, MIN_CLIENTS) - 1, 1 - MAX_P_VALUE)
+        errors = _quantile(max(self.clients, MIN_CLIENTS) - 1, VERDICT_CONFIDENCE)
         errors += scipy.special.ndtri(POWER)
         growth = max(errors**2 * self.variance / self.sought**2, MIN_CLIENTS / self.clients)
         return max(int(np.ceil(self.visits * (growth - 1))), 0)
