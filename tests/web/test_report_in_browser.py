@@ -10,11 +10,13 @@ import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
+import browsing
 import semwum
 from browsers import accessibility_faults
 from log_lines import save
 from planted_log import lines as log_of
 from planted_log import visits
+from recording import recorded
 from semwum.clicks import cluster
 from semwum.hierarchy import make_hierarchy
 from semwum.web.report import write_cluster_report, write_report
@@ -323,6 +325,32 @@ def test_a_short_log_gets_no_verdict(page, cli, example_site, tmp_path):
     expect(page.locator("#quality, #trends, #pairs")).to_have_count(0)
     expect(page.locator("#omissions")).to_contain_text("These take 100 sessions or more")
     expect(page.locator("#omissions")).not_to_contain_text("stands out")
+
+
+def test_the_widget_has_a_section_only_where_the_log_has_its_records(page, example, tmp_path):
+    def with_holdout(visit):
+        if len(visit.pages) == 1:
+            return recorded(visit, holdout=0.5, links="no", reasons="")
+        return recorded(visit, clicked=visit.pages[1:2], holdout=0.5)
+
+    def shown(lines, people):
+        log = save(tmp_path / "log", browsing.log_of(people, lines))
+        page.goto(report_on(semwum.mine(log, blend=False), tmp_path))
+        return page.locator("#widget")
+
+    page.set_viewport_size(PHONE)
+    page.goto(example)
+    expect(page.locator("#widget")).to_have_count(0)
+    people = browsing.visits(160)
+    read = [len(visit.pages) for visit in people if len(visit.pages) > 1]
+    section = shown(with_holdout, people)
+    expect(section).to_contain_text(f"{len(read) / sum(read):.0%} of the lists got a click")
+    expect(page.locator("#effect b")).to_have_text("Yes.")
+    expect(page.locator("#findings")).to_contain_text(
+        f"more pages with the widget's links: {sum(read) / len(read):.2f} a session, against 1.00"
+    )
+    assert page.evaluate(CUT_OFF) == accessibility_faults(page) == []
+    expect(shown(recorded, people[:20])).to_contain_text("Clicks cannot tell")
 
 
 def test_markup_in_urls_stays_text(page, odd_model, tmp_path):

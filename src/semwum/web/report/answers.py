@@ -21,7 +21,7 @@ ADVICE_ROWS, LOSING_PAGES, SOURCES_PER_CHANNEL = 5, 3, 4
 _COUNTS = (
     *("line_outcomes", "session_depths", "sessions_over_time", "landing_pages", "flows"),
     *("concept_views", "concept_pages", "profile_sizes", "profile_pages", "profile_concepts"),
-    *("profile_paths", "profiles_over_time"),
+    *("profile_paths", "profiles_over_time", "widget_clicks", "widget_effect"),
 )
 _VERDICTS = ("trends", "profile_trends", "links", "taxonomy_fit", "taxonomy", "misfiled")
 

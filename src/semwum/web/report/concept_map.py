@@ -42,17 +42,14 @@ def concept_nodes(concepts: pl.DataFrame, pages: pl.DataFrame, links: PageLinks)
             parent.children.append(node)
 
     root = next(iter(nodes.values()))
-    for number, section in enumerate(sorted(root.children, key=lambda node: -node.area), 2):
-        section.colour = number
     urls = set(concepts.filter("is_url")["iri"])
     by_concept = pages.partition_by("iri", as_dict=True)
     for iri, node in nodes.items():
         own = by_concept.get((iri,), pages.clear())
+        for number, child in enumerate(sorted(node.children, key=lambda one: -one.area), 1):
+            child.colour = (node.colour or 0) + number
         if node is root or node.children or len(own) > (iri in urls):  # else it is its one page
             _add_pages(node, own, links)
-        for child in node.children:
-            if node is not root and child.colour:
-                child.colour = node.colour
     return nodes
 
 

@@ -46,7 +46,8 @@ def findings(
     found = [
         *broken_link(answers),
         *changes(answers, links),
-        *_quality(quality),
+        *_widget(answers),
+        *_quality(quality, has_widget=model.widget_visits is not None),
         *_channel(answers),
         *_entry_page(answers["entries"], sessions, links),
         _depth(answers["session_depths"]),
@@ -118,17 +119,35 @@ def _entry_page(entries: pl.DataFrame, sessions: int, links: PageLinks) -> Itera
         )
 
 
-def _quality(quality: Quality | None) -> Iterator[Finding]:
+def _widget(answers: Answers) -> Iterator[Finding]:
+    """The widget's effect if that is clear, or else how often its lists are clicked."""
+    for effect in answers["widget_effect"].drop_nulls("verdict").to_dicts():
+        yield Finding(
+            f"People view {effect['verdict']} pages with the widget's links:",
+            f"{effect['pages_with']:.2f} a session, against {effect['pages_without']:.2f} without.",
+            "effect",
+            "Keep the widget, and lower `data-holdout` so that more people see it."
+            if effect["verdict"] == "more"
+            else "Try the links in another place, or take them off.",
+        )
+        return
+    for lists in answers["widget_clicks"].filter(by="list").to_dicts():
+        lead = f"{percent(lists['click_rate'])} of the widget's lists get a click."
+        yield Finding(lead, f"It showed {lists['shown']:,}.", "widget")
+
+
+def _quality(quality: Quality | None, has_widget: bool) -> Iterator[Finding]:
     if quality and quality.results:
         default, best, worst = quality.results[0], quality.results[1], quality.results[-1]
         is_useful = default.interval[0] > worst.interval[1] and default.interval[1] >= best.recall
+        action = "Show such links on your pages, with `semwum widget`."
         rates = " to ".join(dict.fromkeys(percent(rule.recall) for rule in (worst, best)))
         yield Finding(
             f"{percent(default.recall)} of the time, a visitor's next page is among "
             f"{TOP} recommended links.",
             f"Simple rules reach {rates}.",
             "quality",
-            "Show such links on your pages, with `semwum widget`." if is_useful else "",
+            action if is_useful and not has_widget else "",
         )
 
 

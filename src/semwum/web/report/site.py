@@ -103,6 +103,7 @@ def report_html(
             ("pairs", "Links worth adding", len(answers["new_links"])),
             ("taxonomy", "How people move", any(len(answers[name]) for name in _MOVES)),
             ("quality", "How good the recommendations are", measured and measured.results),
+            ("widget", "The widget's links", model.widget_visits is not None),
             ("data", "About the data", True),
         ]
         return render(
