@@ -38,19 +38,20 @@ class PageTitles:
 
     def __init__(self, hierarchy: Hierarchy) -> None:
         self._hierarchy, self._names = hierarchy, DisplayNames(hierarchy, LONGEST_TITLE)
-        self._made: dict[int, str] = {}
+        self._made: dict[str, str] = {}  # by the logged URLs of public pages
 
     def of(self, urls: Sequence[str]) -> list[str]:
         """Each URL's title, with no two pages under one."""
-        pages = self._hierarchy.pages.resolve(urls).tolist()
-        return distinct_titles(urls, list(map(self._title, pages, urls)))
+        return distinct_titles(urls, [self._made.get(url) or self._title(url) for url in urls])
 
-    def _title(self, page: int, url: str) -> str:
-        if page == UNKNOWN:
+    def _title(self, url: str) -> str:
+        pages = self._hierarchy.pages
+        if (page := int(pages.resolve([url])[0])) == UNKNOWN:
             return self._names.of_url(url) or url
-        if page not in self._made:
-            self._made[page] = self._names.of_page(page) or url
-        return self._made[page]
+        title = self._names.of_page(page) or url
+        if url == pages.urls[page]:
+            self._made[url] = title
+        return title
 
 
 def titled_profiles(
@@ -66,6 +67,8 @@ def titled_profiles(
 
 def distinct_titles(urls: Sequence[str], titles: list[str]) -> list[str]:
     """The titles of these URLs. Pages that would share one get what tells their URLs apart."""
+    if len(set(map(str.casefold, titles))) == len(titles):
+        return titles
     sharing = defaultdict(set)
     for url, title in zip(urls, titles, strict=True):
         sharing[title.casefold()].add(url)
