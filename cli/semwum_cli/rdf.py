@@ -3,6 +3,7 @@
 import os
 import sys
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -123,8 +124,11 @@ def _query_text(query: str) -> str:
 
 
 def _open(source: str, cache: bool) -> "QueryGraph":
+    from semwum.rdf import QueryGraph, stored_graph
+
+    if cache and (stored := stored_graph(Path(source))):
+        return stored  # without waiting for the libraries that a model needs to load
     from semwum.model import graph, is_model
-    from semwum.rdf import QueryGraph
 
     if is_model(source):
         return graph.query_graph(source, cache=cache)

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,6 +47,17 @@ def test_a_repeated_query_reads_no_model_and_answers_alike(save, example_model, 
     assert set(cached.store) == set(fresh.store)
     for query in [*bundled_queries(), "ASK { :Databases a skos:Concept }"]:
         assert cached.query(query).csv() == fresh.query(query).csv()
+
+
+def test_the_command_answers_from_it_without_the_heavy_libraries(save, folder):
+    expected = query_graph(path := save()).query("profiles").json()
+    code = f"""if True:
+        import pathlib, sys, semwum.rdf.cache, semwum_cli.main
+        semwum.rdf.cache._folder = lambda: pathlib.Path({str(folder)!r})
+        sys.modules["polars"] = sys.modules["scipy"] = None
+        semwum_cli.main.run(["sparql", {str(path)!r}, "profiles", "--json"])
+    """
+    assert subprocess.check_output([sys.executable, "-c", code]).strip() == expected
 
 
 def test_a_changed_model_is_never_answered_from_the_cache(save, folder):

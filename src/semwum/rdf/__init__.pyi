@@ -1,4 +1,5 @@
 from .cache import cached_graph as cached_graph
+from .cache import stored_graph as stored_graph
 from .concepts import concepts_like as concepts_like
 from .mistakes import QuerySyntaxError as QuerySyntaxError
 from .queries import BundledQuery as BundledQuery

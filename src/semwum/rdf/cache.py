@@ -32,49 +32,60 @@ _MANIFEST, _STORE = "manifest.json", "store"
 Reader = Callable[[], tuple[Iterator[Quad], dict[str, str]]]
 
 
+def stored_graph(source: Path) -> QueryGraph | None:
+    """A file's graph, if the cache holds it."""
+    with suppress(OSError):
+        if source.is_file() and _is_private(folder := _folder()) and _tidy(folder):
+            return _open(folder / _digest(source))
+    return None
+
+
 def cached_graph(source: Path, read: Reader) -> QueryGraph:
     """The graph of the quads and prefixes that `read` makes of a file.
 
     Wherever the cache cannot be used, the graph is made in memory.
     """
     with suppress(OSError):
-        if source.is_file() and _is_private(folder := user_cache_path("semwum", False) / "graphs"):
-            return _through_cache(folder, source, read)
+        is_usable = source.is_file() and _is_private(_folder())
+        if is_usable and (graph := stored_graph(source) or _make(_folder(), source, read)):
+            return graph
     return QueryGraph.of_quads(*read())
 
 
-def _through_cache(folder: Path, source: Path, read: Reader) -> QueryGraph:
-    _tidy(folder)
-    stamp, entry = _stamp(source), folder / _digest(source)
-    if not entry.exists():
-        quads, prefixes = read()
-        if len(first := list(islice(quads, MIN_TRIPLES))) < MIN_TRIPLES:
-            return QueryGraph.of_quads(first, prefixes)
-        folder.mkdir(0o700, parents=True, exist_ok=True)
-        draft = Path(mkdtemp(prefix=_DRAFT, dir=folder))
-        try:
-            _write(
-                draft,
-                chain(first, quads),
-                source=str(source.resolve()),
-                stamp=stamp,
-                prefixes=prefixes,
-            )
-            if _stamp(source) == stamp:  # else the digest may be of other bytes than were read
-                with suppress(OSError):  # another process made it first
-                    draft.rename(entry)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-        _tidy(folder)
+def _folder() -> Path:
+    return user_cache_path("semwum", False) / "graphs"
+
+
+def _open(entry: Path) -> QueryGraph | None:
     try:
         os.utime(entry)
         return QueryGraph(Store.read_only(str(entry / _STORE)), _manifest(entry)["prefixes"])
-    except (OSError, RuntimeError) as error:
+    except (OSError, RuntimeError):
         _remove(entry)
-        raise OSError(f"{entry} does not open.") from error
+        return None
 
 
-def _write(draft: Path, quads: Iterator[Quad], **facts: object) -> None:
+def _make(folder: Path, source: Path, read: Reader) -> QueryGraph | None:
+    """The graph, as a new entry if it is large. None if the source changed meanwhile."""
+    stamp, (quads, prefixes) = _stamp(source), read()
+    if len(first := list(islice(quads, MIN_TRIPLES))) < MIN_TRIPLES:
+        return QueryGraph.of_quads(first, prefixes)
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    entry, draft = folder / _digest(source), Path(mkdtemp(prefix=_DRAFT, dir=folder))
+    try:
+        facts = {"source": str(source.resolve()), "stamp": stamp, "prefixes": prefixes}
+        _write(draft, chain(first, quads), facts)
+        if _stamp(source) != stamp:
+            return None
+        with suppress(OSError):  # another process made it first
+            draft.rename(entry)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    _tidy(folder)
+    return _open(entry)
+
+
+def _write(draft: Path, quads: Iterator[Quad], facts: dict[str, Any]) -> None:
     store = Store(draft / _STORE)
     store.bulk_extend(quads)
     store.flush()
@@ -82,8 +93,8 @@ def _write(draft: Path, quads: Iterator[Quad], **facts: object) -> None:
     (draft / _MANIFEST).write_text(json.dumps(facts | {"bytes": _size(draft)}))
 
 
-def _tidy(folder: Path) -> None:
-    """Keep only the latest sound entry of each unchanged source, and only the recently used."""
+def _tidy(folder: Path) -> int:
+    """Keep the latest sound entry of each unchanged source, while there is room. Gives how many."""
     sources: set[str] = set()
     total = 0
     for entry in sorted(folder.glob("*"), key=os.path.getmtime, reverse=True):
@@ -100,6 +111,7 @@ def _tidy(folder: Path) -> None:
                 total += size
                 continue
         _remove(entry)
+    return len(sources)
 
 
 def _remove(entry: Path) -> None:

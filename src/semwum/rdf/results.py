@@ -11,8 +11,8 @@ from typing import Any
 
 from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat, parse, serialize
 
+from semwum import tables  # its names load Polars, but only once they are used
 from semwum.rdf.terms import XSD
-from semwum.tables import FORMULA
 from semwum.wording import counted
 
 Value = str | int | float | bool | None
@@ -109,7 +109,7 @@ def _cell(binding: dict[str, Any] | None) -> str:
     """A value as it is spelled. Text that starts as a formula does gets an apostrophe."""
     text = _lexical_form(binding) if binding else ""
     is_number = binding and "datatype" in binding and _NUMBER.fullmatch(text)
-    return f"'{text}" if re.match(FORMULA, text) and not is_number else text
+    return f"'{text}" if re.match(tables.FORMULA, text) and not is_number else text
 
 
 def _value(binding: dict[str, Any] | None) -> Value:

@@ -1,6 +1,7 @@
 """Namespaces, and turning URLs and text into valid RDF terms."""
 
 import re
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from pyoxigraph import Literal, NamedNode
@@ -62,7 +63,7 @@ def page_iri(url: str, origin: str = "") -> str:
         url, origin = url.removeprefix(own), own
     elif not url.startswith("/"):
         return NAMED_PAGE + _escaped(url)
-    return valid_iri((origin if _is_iri(origin) else NO_ORIGIN) + url)
+    return valid_iri(_valid_origin(origin) + url)
 
 
 def page_url(iri: str) -> str | None:
@@ -82,6 +83,11 @@ def xml_safe(text: str) -> str:
 def literal(text: str) -> str:
     """Text as a quoted string of Turtle or SPARQL."""
     return str(Literal(xml_safe(text)))
+
+
+@lru_cache(64)
+def _valid_origin(origin: str) -> str:
+    return origin if _is_iri(origin) else NO_ORIGIN
 
 
 def _escaped(text: str, safe: str = "") -> str:

@@ -18,7 +18,7 @@ from semwum.rdf import QuerySyntaxError
 from semwum.web.query_runner import QueryRunner
 from semwum.web.server.explorer import ReportCache, add_explorer_routes
 from semwum.web.server.metrics import RequestMetrics, ServerMetrics, add_metrics_route
-from semwum.web.server.middleware import RequestGuard, refuse_forwarded
+from semwum.web.server.middleware import DirectRoutes, RequestGuard, refuse_forwarded
 from semwum.web.server.recommendations import add_public_routes
 from semwum.web.server.reloading import LiveModel
 from semwum.web.server.settings import ServerSettings
@@ -87,6 +87,7 @@ def create_app(model: Model | PathLike, settings: ServerSettings | None = None) 
     registry.register(metrics := ServerMetrics(paths, settings.workers))
     app.state.live, app.state.metrics = live, metrics
     app.include_router(owners)
+    app.add_middleware(DirectRoutes, app, "/recommend")
     app.add_middleware(RequestGuard, settings)
     if settings.allow_origins:
         app.add_middleware(CORSMiddleware, settings.allow_origins, allow_methods=["GET", "POST"])

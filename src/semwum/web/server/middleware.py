@@ -1,10 +1,12 @@
-"""Checks on a request's host, length and origin, before a route sees it."""
+"""Checks on a request's host, length and origin, and a short way to the busiest route."""
 
 from collections.abc import Awaitable
 from functools import lru_cache
+from typing import Any
 
-from fastapi import HTTPException, Request
+from fastapi import FastAPI, HTTPException, Request
 from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from semwum.web.server.schemas import MAX_QUERY_BYTES
@@ -49,6 +51,33 @@ class RequestGuard:
             cause = f"The query string is over {MAX_QUERY_BYTES:,} bytes. Use POST."
             return JSONResponse({"detail": cause}, 414)
         return None
+
+
+class DirectRoutes:
+    """Calls the endpoints of one busy path itself. Each takes a request and gives a response.
+
+    The framework's routing and parsing are a large part of a quick request's work.
+    """
+
+    def __init__(self, app: ASGIApp, owner: FastAPI, path: str) -> None:
+        self.app, self.path, self.handlers = app, path, owner.exception_handlers
+        routes = (one for one in owner.routes if isinstance(one, APIRoute) and one.path == path)
+        self.endpoints = {method: one.endpoint for one in routes for method in one.methods or ()}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("path") != self.path or scope.get("method") not in self.endpoints:
+            return await self.app(scope, receive, send)
+        request = Request(scope, receive)
+        try:
+            response = await self.endpoints[scope["method"]](request)
+        except Exception as error:
+            handlers: list[Any] = [
+                self.handlers[k] for k in type(error).__mro__ if k in self.handlers
+            ]
+            if not handlers:
+                raise
+            response = await handlers[0](request, error)
+        return await response(scope, receive, send)
 
 
 async def refuse_forwarded(request: Request) -> None:

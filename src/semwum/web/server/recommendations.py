@@ -73,8 +73,6 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
             schemas.request_body(),
         ),
     ):
-        # The plain route answers, as FastAPI's would parse each request again. That one documents.
-        routes.add_route("/recommend", endpoint, [verb])
         routes.add_api_route(
             "/recommend", endpoint, methods=[verb], response_model=shape, openapi_extra=described
         )

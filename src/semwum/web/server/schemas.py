@@ -67,8 +67,10 @@ def parse_fields(encoded: bytes) -> dict[str, list[str]]:
     if len(pairs) > _MAX_FIELDS:
         raise SemwumError(f"The request has over {_MAX_FIELDS:,} parameters. Send fewer.")
     fields: dict[str, list[str]] = {}
-    for name, _, value in (pair.partition("=") for pair in pairs if pair):
-        fields.setdefault(unquote(name), []).append(unquote(value))
+    for name, _, value in [pair.partition("=") for pair in pairs if pair]:
+        if "%" in name or "%" in value:
+            name, value = unquote(name), unquote(value)
+        fields.setdefault(name, []).append(value)
     return fields
 
 
