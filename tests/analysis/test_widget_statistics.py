@@ -92,7 +92,8 @@ def test_the_interval_of_a_click_rate_allows_for_keen_visitors():
         scipy.stats.binomtest(clicks, shown).proportion_ci(method="wilson")
         for clicks, shown in found.select("clicks", "shown").rows()
     ]
-    assert np.mean([low <= CLICK_RATE <= high for low, high in as_if_independent]) < 0.9
+    plain = np.mean([low <= CLICK_RATE <= high for low, high in as_if_independent])
+    assert plain < coverage(found, "rate", CLICK_RATE) - 0.03
 
 
 def test_so_many_more_visits_do_give_a_verdict():
@@ -100,7 +101,7 @@ def test_so_many_more_visits_do_give_a_verdict():
     visits = early["visits_with"] + early["visits_without"] + early["visits_needed"]
     needed = (visits * (early["sought_difference"] / 0.4) ** 2).median()  # for the true difference
     later = effects(100, people=int(0.6 * needed), effect=0.4)
-    assert 0.65 <= (later["verdict"] == "more").sum() / 100 <= 0.95
+    assert 0.7 <= (later["verdict"] == "more").sum() / 100 <= 0.95
 
 
 @pytest.mark.parametrize("held_out", [False, True])

@@ -9,7 +9,7 @@ from semwum.arrays import TINY, Floats, Ints, Mask
 
 CONFIDENCE = 0.95
 VERDICT_CONFIDENCE = 0.9973  # three standard errors, as owners look again night after night
-POWER = 0.8
+POWER = 0.9  # nominal: a few visits understate the variance, and a verdict has other conditions
 MIN_CLIENTS = 20  # in each group, for a verdict
 SMALLEST_EFFECT = 0.05  # as a share of the mean; no more visits are asked for to find a smaller one
 
@@ -73,7 +73,9 @@ class HoldoutTest:
 
     @property
     def is_clear(self) -> bool:
-        return self.clients >= MIN_CLIENTS and abs(self.difference) > self.margin(VERDICT_CONFIDENCE)
+        return self.clients >= MIN_CLIENTS and abs(self.difference) > self.margin(
+            VERDICT_CONFIDENCE
+        )
 
     @property
     def sought(self) -> float:

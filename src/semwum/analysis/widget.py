@@ -139,10 +139,13 @@ def _links(found: WidgetVisits) -> pl.DataFrame:
 
 
 def _limited(visits: pl.DataFrame) -> pl.DataFrame:
-    """The visits, with no client's more or longer than several clients' are."""
-    visits = visits.with_columns(nth=pl.int_range(1, pl.len() + 1).over("client"))
-    visits = visits.filter(pl.col("nth") <= _limit(visits, "nth"))
-    return visits.with_columns(pl.col("pages").clip(upper_bound=_limit(visits, "pages")))
+    """The visits, with no client's longer, more or of more pages in all than several clients'."""
+    visits = visits.with_columns(pl.col("pages").clip(upper_bound=_limit(visits, "pages")))
+    visits = visits.with_columns(
+        nth=pl.int_range(1, pl.len() + 1).over("client"),
+        total=pl.col("pages").cum_sum().over("client"),
+    )
+    return visits.filter(pl.col(name) <= _limit(visits, name) for name in ("nth", "total"))
 
 
 def _limit(rows: pl.DataFrame, column: str) -> int:
