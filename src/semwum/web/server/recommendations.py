@@ -44,10 +44,14 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
         ]
 
     async def answer(wanted: RecommendRequest, edition: LoadedModel) -> list[dict[str, Any]]:
-        """Answer at once by the default method. Another may need training, so gets a thread."""
-        if wanted.method in (None, settings.method):
-            return links_for(wanted, edition)
-        return await asyncio.wrap_future(slow_methods.submit(links_for, wanted, edition))
+        """Answer here by the default method. Another may need training, so gets a thread."""
+        if wanted.method not in (None, settings.method):
+            return await asyncio.wrap_future(slow_methods.submit(links_for, wanted, edition))
+        # Waiting requests take each step together, which keeps the processor's caches warm.
+        await asyncio.sleep(0)
+        links = links_for(wanted, edition)
+        await asyncio.sleep(0)
+        return links
 
     async def recommend(request: Request) -> Response:
         """Recommend pages for a visitor who viewed the given ones, in that order."""
@@ -58,11 +62,7 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
         parsed, edition = schemas.parse_body(await schemas.read_body(request)), live.edition
         if isinstance(parsed, RecommendRequest):
             return _json(await answer(parsed, edition))
-        answers = []
-        for wanted in parsed:
-            answers.append(await answer(wanted, edition))
-            await asyncio.sleep(0)  # other requests take their turns
-        return _json(answers)
+        return _json([await answer(wanted, edition) for wanted in parsed])
 
     for verb, endpoint, shape, described in (
         ("GET", recommend, list[RecommendedLink], schemas.query_parameters()),
