@@ -102,6 +102,7 @@ def test_a_change_in_traffic_is_given_as_a_share_of_what_it_was():
     model = semwum.mine(events.with_columns(pl.col("time") + 1_741_000_000), blend=False)
     html = report_html(model, quality=False)
     assert "2 weeks had 50% more sessions than the 2 weeks before" in text_of(html, ".first li")[0]
+    assert "go on to a second page" in text_of(report_html(model), "#omissions")[0]
     assert text_of(html, "#trends tbody td") == ["280", "420", "up 50% ▲"]
 
 

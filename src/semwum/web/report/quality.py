@@ -9,9 +9,10 @@ from semwum.evaluate import Result, compare
 from semwum.model import Model
 from semwum.recommend import DEFAULT_METHOD, METHOD_NAMES, MethodSpec
 
-TOP, CASES = 10, 1_000
+TOP, CASES, TRAIN = 10, 1_000, 0.8
 LATEST_SESSIONS = 20_000
 MIN_CASES = 100  # with fewer, the methods cannot be told apart
+_TOO_FEW = "Too few of the newest sessions go on to a second page. A longer log may do."
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Quality:
 def measure_quality(model: Model) -> Quality:
     """Predict the next page in the newest fifth of the latest sessions, from the rest of them."""
     sessions = model.sessions.take(np.arange(len(model.sessions))[-LATEST_SESSIONS:])
+    if (sessions.distinct[int(TRAIN * len(sessions)) :] - 1).sum() < MIN_CASES:
+        return Quality([], len(sessions), _TOO_FEW)  # known without training
     rules = [name for name in METHOD_NAMES if MethodSpec(name).is_simple]
     try:
         results = compare(
@@ -39,15 +42,15 @@ def measure_quality(model: Model) -> Quality:
             model.settings,
             "next",
             [DEFAULT_METHOD, *rules],
+            train=TRAIN,
             tune=False,
             top=TOP,
             cases=CASES,
             site=model.site,
         )
-    except SemwumError:
-        results = []
-    if not results or results[0].cases < MIN_CASES:
-        obstacle = "Too few of the newest sessions go on to a second page. A longer log may do."
-        return Quality([], len(sessions), obstacle)
+    except SemwumError as error:
+        return Quality([], len(sessions), str(error))
+    if results[0].cases < MIN_CASES:
+        return Quality([], len(sessions), _TOO_FEW)
     results.sort(key=lambda result: (result.method != DEFAULT_METHOD, -result.recall))
     return Quality(results, len(sessions))
