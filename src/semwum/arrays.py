@@ -82,3 +82,37 @@ def scaled(
 def unit_rows(matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     """Each row scaled to length 1."""
     return scaled(matrix, rows=np.maximum(matrix.power(2).sum(axis=1), TINY) ** -0.5)
+
+
+def top_n_product(
+    left: scipy.sparse.csr_array,
+    right: scipy.sparse.csr_array,
+    top: int,
+    floor: float = 0,
+) -> scipy.sparse.csr_array:
+    """The `top` largest entries above `floor` in each row of `left @ right`, largest first.
+
+    The other entries are never formed.
+    """
+    from sparse_dot_topn import sp_matmul_topn
+
+    from semwum.workers import CORES
+
+    factors = (  # it takes only SciPy's older type, with one type of index
+        scipy.sparse.csr_matrix((m.data, m.indices, m.indptr), m.shape)
+        for m in (left.tocsr(), right.tocsr())
+    )
+    product = sp_matmul_topn(*factors, top, threshold=floor, sort=True, n_threads=CORES)
+    return scipy.sparse.csr_array(product)
+
+
+def top_n(matrix: scipy.sparse.csr_array, top: int) -> scipy.sparse.csr_array:
+    """The `top` largest positive entries of each row, largest first."""
+    return top_n_product(matrix, scipy.sparse.eye_array(matrix.shape[1], dtype=matrix.dtype), top)
+
+
+def without_diagonal(matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
+    """The same matrix, changed in place to have no entry on its diagonal."""
+    matrix.data[matrix.indices == np.arange(matrix.shape[0]).repeat(np.diff(matrix.indptr))] = 0
+    matrix.eliminate_zeros()
+    return matrix

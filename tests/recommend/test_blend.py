@@ -38,6 +38,10 @@ def steps(paths):
     return [(p[:at], p[at]) for p in paths for at in range(1, len(p)) if p[at] not in p[:at]]
 
 
+def computed(features, candidates):
+    return features.arrays(features.values(candidates))
+
+
 def top(model, visit, count=1, **options):
     return [r.page for r in model.recommend(visit, top=count, **options)]
 
@@ -117,21 +121,25 @@ def queries(example_model):
 @pytest.mark.parametrize("task", TABLES)
 def test_training_in_blocks_sees_what_one_answer_sees(example_model, queries, task):
     blend, features = example_model.blend, feature_sets()[task]
-    block = blend.lookup(task, queries)
-    together = features.compute(block)[1]
+    block = blend.scored(task, queries).candidates
+    together = computed(features, block)[1]
     assert np.isfinite(together).all()
     for at, query in enumerate(queries):
-        alone = features.compute(blend.lookup(task, [query]))[1]
+        alone = computed(features, blend.scored(task, [query]).candidates)[1]
         assert together[:, block.queries == at] == pytest.approx(alone, abs=1e-3)
 
 
 @pytest.mark.parametrize("task", TABLES)
 def test_each_feature_has_its_own_name_and_can_be_left_out(example_model, queries, task):
-    whole, candidates = feature_sets()[task], example_model.blend.lookup(task, queries[:3])
-    estimates, inputs = whole.compute(candidates)
+    whole, candidates = (
+        feature_sets()[task],
+        example_model.blend.scored(task, queries[:3]).candidates,
+    )
+    estimates, inputs = computed(whole, candidates)
     assert len(set(whole.names)) == len(inputs)
+    assert whole.untrained_scores(whole.values(candidates)) == pytest.approx(estimates.sum(axis=0))
     for at, name in enumerate(whole.names):
-        fewer = FeatureSet(TABLES[task], [name]).compute(candidates)
+        fewer = computed(FeatureSet(TABLES[task], [name]), candidates)
         np.testing.assert_array_equal(fewer[1], np.delete(inputs, at, 0))
         np.testing.assert_array_equal(fewer[0], estimates[np.arange(len(estimates)) != at])
 

@@ -6,11 +6,10 @@ from typing import TypeAlias
 import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
-from semwum.arrays import TINY, Floats, Ints, Mask
+from semwum.arrays import TINY, Floats, Ints, Mask, top_n_product
 from semwum.clicks.features import ItemFeatures
 from semwum.clicks.matrices import l1_normalised
 from semwum.clicks.simrank import simrank
-from semwum.clicks.sparse_simrank import top_n_product
 from semwum.content import lsa_axes
 
 FEATURES = ("R0", "R1", "R2", "L", "C0", "C1", "C2")

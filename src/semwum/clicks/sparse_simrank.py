@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, csr_matrix, eye_array, hstack
+from scipy.sparse import csr_array, eye_array, hstack
 
-from semwum.arrays import Floats, scaled
+from semwum.arrays import Floats, scaled, top_n_product
 from semwum.clicks.matrices import l1_normalised
 from semwum.errors import SemwumError
 from semwum.progress import stage
-from semwum.workers import CORES
 
 ROUNDS = 4  # later rounds move less than pruning does
 MIN_SIMILARITY = 0.001  # a smaller similarity is dropped
@@ -48,14 +47,6 @@ def pruned_simrank(
             of_rows = _step(rows, of_columns, decay, neighbours)
             advance(1)
     return of_rows, of_columns
-
-
-def top_n_product(left: csr_array, right: csr_array, top: int, floor: float = 0) -> csr_array:
-    """The `top` largest entries in each row of `left @ right`, without forming the rest."""
-    from sparse_dot_topn import sp_matmul_topn
-
-    factors = csr_matrix(left), csr_matrix(right)  # it takes only SciPy's older type
-    return csr_array(sp_matmul_topn(*factors, top, threshold=floor, n_threads=CORES))
 
 
 def _step(walk: RandomWalk, other: csr_array, decay: float, neighbours: int) -> csr_array:

@@ -5,6 +5,7 @@ from .joining import public_part as public_part
 from .joining import with_languages as with_languages
 from .joining import with_site as with_site
 from .languages import language_of_unknown as language_of_unknown
+from .mentions import first_mentions as first_mentions
 from .reading import check_site as check_site
 from .reading import read_site as read_site
 from .site import Site as Site

@@ -79,7 +79,7 @@ class TermVocabulary:
 
     def count(self, query: str) -> Floats:
         """How often a query has each term. Stop words count only if it has nothing else."""
-        terms = self.language.terms(_split([query])[0].to_list())
+        terms = self.language.terms(split_words([query])[0].to_list())
         terms = [term for term in terms if not term.endswith(" ")] or terms
         known = np.array([self._index[term] for term in terms if term in self._index], int)
         return np.bincount(known, minlength=len(self.terms)).astype(np.float32)
@@ -107,14 +107,15 @@ def count_terms(texts: Sequence[str], language: Language) -> tuple[csr_array, Te
     return counts, TermVocabulary(language, table["term"].to_list(), table["word"].to_list())
 
 
-def _split(texts: Sequence[str]) -> pl.Series:
+def split_words(texts: Sequence[str]) -> pl.Series:
+    """The words of each text, in lower case."""
     plain = pl.Series(texts, dtype=pl.String).str.normalize("NFKC").str.to_lowercase()
     return plain.str.extract_all(_WORD)
 
 
 def _count_batch(texts: Sequence[str], index: dict[str, int]) -> csr_array:
     """Texts by words. New words are added to `index`."""
-    split = _split(texts)
+    split = split_words(texts)
     words = split.explode().drop_nulls()
     distinct = words.unique()
     numbers = np.array(

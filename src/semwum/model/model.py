@@ -1,6 +1,6 @@
 """A mined site: its sessions, hierarchy, audiences and recommenders."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from html import escape
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     import rdflib
 
 _NEVER_LISTS = 16  # kept ready, since a caller may give each visitor another
+_VISITS_AT_ONCE = 50  # so that their arrays stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,10 +141,7 @@ class Model(Contents):
         >>> len(model.recommend(["/courses/"], method="ease", options={"penalty": 10}))
         10
         """
-        if goal not in GOALS:
-            raise SemwumError(f"There is no goal {goal!r}. Choose {' or '.join(GOALS)}.")
-        if top < 1:
-            raise SemwumError(f"Cannot recommend the top {top} pages. Ask for 1 or more.")
+        _check_request(goal, top)
         short = {
             "nearest_profiles": nearest_profiles,
             "overlap": overlap,
@@ -158,6 +156,41 @@ class Model(Contents):
         for one, title in zip(found, self._titles.of([one.page for one in found]), strict=True):
             one.title = title
         return found
+
+    def recommend_each(
+        self,
+        pages: Sequence[str],
+        top: int = 10,
+        goal: Goal = "next",
+        method: str | Method = DEFAULT_METHOD,
+    ) -> Iterator[list[Recommendation]]:
+        """Recommend for each of many pages viewed alone, several times faster than one by one.
+
+        Parameters
+        ----------
+        pages, top, goal, method
+            As for `recommend`.
+
+        Returns
+        -------
+        iterator of lists of Recommendation
+            A list for each page, as `recommend` gives it but with no `reason` or `title`.
+
+        Examples
+        --------
+        >>> [len(found) for found in load("site.semwum").recommend_each(["/", "/news/"], top=3)]
+        [3, 3]
+        """
+        _check_request(goal, top)
+        recommender, catalogue = self.recommender(method), self._catalogue(())
+        score_each = getattr(recommender, "score_each", None) or (
+            lambda visits, goal: [recommender.score(visit, goal) for visit in visits]
+        )
+        pages = strings(pages)
+        for start in range(0, len(pages), _VISITS_AT_ONCE):
+            visits = Visit.each_alone(self.sessions.pages, pages[start : start + _VISITS_AT_ONCE])
+            for visit, scores in zip(visits, score_each(visits, goal), strict=True):
+                yield catalogue.rank(scores, visit, top, explain=False)
 
     def titles(self, pages: str | Sequence[str]) -> list[str]:
         """The titles of a list of pages, in which no two pages share one.
@@ -364,6 +397,13 @@ class Model(Contents):
     @cached_property
     def _catalogues(self) -> dict[tuple[str, ...], Catalogue]:
         return {}
+
+
+def _check_request(goal: str, top: int) -> None:
+    if goal not in GOALS:
+        raise SemwumError(f"There is no goal {goal!r}. Choose {' or '.join(GOALS)}.")
+    if top < 1:
+        raise SemwumError(f"Cannot recommend the top {top} pages. Ask for 1 or more.")
 
 
 def load(path: PathLike) -> Model:

@@ -129,8 +129,12 @@ def update(
     if is_set_alike and model.history and (site is None) == (model.site is None):
         aged_out = len(whole.sessions) - len(recent.sessions)
         start = EarlierAudiences(model.audiences, model.sessions, abs(added) + aged_out)
-    fresh = model_of(recent, options, hierarchy, settings, site=site, earlier=model, start=start)
-    fresh = carry_names(model, fresh)
+    fresh = model_of(
+        recent, options, hierarchy, settings, site=site, earlier=model, start=start, blend=False
+    )
+    if start and model.blend:
+        fresh = replace(fresh, blend=model.blend.updated(fresh.usage, start.changed, settings.seed))
+    fresh = carry_names(model, fresh.trained())
     return fresh, drift_between(model, fresh, added)
 
 

@@ -75,6 +75,10 @@ class Usage:
         return self.built_measures[1]
 
 
+def _other(positions: Ints) -> list[Evidence]:
+    return ["other"] * len(positions)
+
+
 @dataclass(frozen=True, eq=False)
 class Scores:
     """A recommender's candidates for one visit.
@@ -101,9 +105,7 @@ class Scores:
     pages: Ints
     values: Floats
     explain: Callable[[Ints], list[str]] = field(repr=False)
-    evidence: Callable[[Ints], list[Evidence]] = field(
-        default=lambda positions: ["other"] * len(positions), repr=False
-    )
+    evidence: Callable[[Ints], list[Evidence]] = field(default=_other, repr=False)
 
 
 NO_SCORES = Scores(np.zeros(0, np.int64), np.zeros(0), lambda positions: [])
@@ -114,7 +116,8 @@ class Recommender(Protocol):
 
     If the class has a `Config`, which is a `MethodConfig`, an instance of that is its second
     argument. Otherwise any options come as keywords. One that sets `is_baseline = True` uses no
-    similarity measure, so a comparison of measures runs it only once.
+    similarity measure, so a comparison of measures runs it only once. One that can score many
+    visits faster together may have `score_each(visits, goal)`, whose `Scores` are never explained.
     """
 
     def score(self, visit: Visit, goal: Goal) -> Scores:

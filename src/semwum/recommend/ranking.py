@@ -67,7 +67,9 @@ class Catalogue:
         self._languages = set(np.unique(sessions.pages.languages).tolist()) - {""}
         self._by_language = {"": (self.allowed, self.popular)}
 
-    def rank(self, scores: Scores, visit: Visit, top: int) -> list[Recommendation]:
+    def rank(
+        self, scores: Scores, visit: Visit, top: int, *, explain: bool = True
+    ) -> list[Recommendation]:
         """The best pages to offer. Popular ones, with score 0, fill a list that would be short."""
         viewed = set(visit.views.tolist())
         allowed, popular = self._in_language_of(visit)
@@ -82,7 +84,8 @@ class Catalogue:
                 break
             wanted *= 4
         pages, values = scores.pages[best].tolist(), scores.values[best].tolist()
-        reasons, evidence = (scores.explain(best), scores.evidence(best)) if pages else ([], [])
+        evidence = scores.evidence(best) if pages else []
+        reasons = scores.explain(best) if pages and explain else []
         for page in islice(filter(is_new, map(int, popular)), top - len(pages)):
             pages.append(page)
             values.append(0.0)
@@ -91,7 +94,10 @@ class Catalogue:
         if caveat := _caveat(viewed):
             reasons = [reason + caveat for reason in reasons]
         urls = [self.urls[page] for page in pages]
-        return list(map(Recommendation, urls, values, reasons, repeat(""), evidence))
+        blank = repeat("")
+        return list(
+            map(Recommendation, urls, values, reasons if explain else blank, blank, evidence)
+        )
 
     def _in_language_of(self, visit: Visit) -> tuple[Mask, Ints]:
         """`allowed` and `popular`, in the language of the latest page that has one."""

@@ -46,6 +46,12 @@ class Visit:
             raise SemwumError("A dwell time is a number of seconds, zero or more.")
         return cls(pages, urls, pages.resolve(urls), padded, revisits)
 
+    @classmethod
+    def each_alone(cls, pages: Pages, urls: Sequence[str]) -> list[Visit]:
+        """A visit of one page for each URL."""
+        views, unknown = pages.resolve(urls), np.array([np.nan])
+        return [cls(pages, [url], views[at : at + 1], unknown) for at, url in enumerate(urls)]
+
     @cached_property
     def weights(self) -> scipy.sparse.csr_array:
         """The significance of its known pages, as one row."""

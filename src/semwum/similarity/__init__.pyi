@@ -7,6 +7,7 @@ from .names import page_similarity as page_similarity
 from .names import reads_urls as reads_urls
 from .names import session_similarities as session_similarities
 from .names import session_similarity as session_similarity
+from .nearest import nearest_pages as nearest_pages
 from .pages import PageSimilarity as PageSimilarity
 from .pages import similarity_to as similarity_to
 from .sessions import DIGITS as DIGITS

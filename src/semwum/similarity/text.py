@@ -3,11 +3,12 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, scaled, unit_rows
+from semwum.arrays import Floats, scaled, top_n, top_n_product, unit_rows, without_diagonal
 from semwum.content import Site, count_terms, idf, site_language, tf_idf
 from semwum.hierarchy import Hierarchy, UrlWords
 
 MAX_TERMS = 60  # the heaviest of each page
+MAX_POSTINGS = 200  # of each term, in a search for the nearest pages
 
 
 def page_texts(hierarchy: Hierarchy, site: Site | None) -> list[str]:
@@ -37,17 +38,14 @@ class TextSimilarity:
         texts = page_texts(hierarchy, site)
         counts, vocabulary = count_terms([*texts, "a"], site_language(site))  # so none is empty
         counts = scaled(counts[:-1], columns=vocabulary.is_word & ~vocabulary.is_stop_word)
-        self._vectors = unit_rows(_heaviest(tf_idf(counts, idf(counts))))
+        self._vectors = unit_rows(top_n(tf_idf(counts, idf(counts)), MAX_TERMS))
         self._is_blank = np.diff(self._vectors.indptr) == 0
 
     def multiply(self, block: csr_array) -> Floats:
         terms = self._vectors.T @ block
         return (self._vectors @ terms + scaled(block, rows=self._is_blank)).toarray()
 
-
-def _heaviest(rows: csr_array) -> csr_array:
-    """The matrix with only the MAX_TERMS largest entries of each row."""
-    cells = rows.tocoo()
-    order = np.lexsort((-cells.data, cells.row))
-    kept = order[np.arange(len(order)) - rows.indptr[cells.row[order]] < MAX_TERMS]
-    return csr_array((cells.data[kept], (cells.row[kept], cells.col[kept])), rows.shape)
+    def nearest(self, count: int) -> csr_array:
+        """Each page's most similar others. A term leads only to the pages where it weighs most."""
+        postings = top_n(self._vectors.T, MAX_POSTINGS)
+        return without_diagonal(top_n_product(self._vectors, postings, count + 1))

@@ -70,8 +70,8 @@ def write_widget(
     with stage("Recommending for each page"):
         found = [
             (row, rows[one.page], one.evidence)
-            for row, url in enumerate(urls[:max_pages])
-            for one in model.recommend(url, top, goal, method)
+            for row, offered in enumerate(model.recommend_each(urls[:max_pages], top, goal, method))
+            for one in offered
             if one.page in rows
         ]
     links = pl.DataFrame(

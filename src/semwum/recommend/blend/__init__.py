@@ -1,14 +1,16 @@
 """`blend`, the default method: a learned, gated sum of simple estimates. It works in five steps.
 
 1. `statistics` counts the sessions into top-k indexes: by page, page pair, attribute and session.
+   With the `page_graphs` of similarity, text and links, a page also borrows from pages like it.
 2. `lookups` reads those indexes for a visit. Every page that an index returns is a candidate.
 3. `features` is the table of what is computed for each candidate.
 4. `network` turns the features into a gate for each estimate. A score is their weighted sum.
-5. `reasons` describes the kind of estimate that adds most to a score.
+5. `scoring` makes them chances, and `reasons` describes the kind of estimate that adds most.
 
-There are three tasks, each with its own features and network: `next`, `related`, and `cold_start`
-for a visit whose pages have no usage. `training` fits the networks to `samples` of held-out
-sessions. `model` is what a model file stores, and `constants` says where each number came from.
+There are four tasks, each with its own features and network: `next`, `related`, `cold_start` for
+a visit whose pages have no usage, and `return` to a viewed page. `training` fits the networks to
+`samples` of held-out sessions. `model` is what a model file stores, and `constants` says where
+each number came from.
 
 Code works on many queries at once, so that training and answering share it. In comments,
 "A by B" is the shape of an array.

@@ -16,7 +16,7 @@ class AttributeStat(IntEnum):
     """The columns of the index from an attribute to its targets."""
 
     FORWARD = 0  # the rate of transitions to the target, averaged over the attribute's pages
-    MEMBER = 1  # the target has the attribute, and this share of the sessions of its pages
+    MEMBER = 1  # the target has the attribute, and this share of its pages' recent sessions
     BACKWARD = 2  # the rate of transitions from the target, averaged likewise
     BREADTH = 3  # the target follows many of the attribute's pages, however seldom
     IDF_SHARE = 4  # the attribute's share of the inverse page frequency of the target's attributes
@@ -30,8 +30,12 @@ def attribute_index(views: FirstViews, attributes: PageAttributes, members: csr_
     def mean(page_weights: Floats) -> csr_array:
         return scaled(members, 1 / (members @ page_weights + 1), page_weights)
 
+    popularity = views.count(views.pages, views.recency**const.MEMBER_RECENCY_POWER)
     page_forward = scaled(views.transitions, 1 / np.maximum(departures, 1))
-    forward, member = mean(departures**0.5) @ page_forward, mean(support + const.MEMBER_PSEUDOCOUNT)
+    forward, member = (
+        mean(departures**0.5) @ page_forward,
+        mean(popularity + const.MEMBER_PSEUDOCOUNT),
+    )
     backward = mean(support**0.5) @ scaled(views.transitions.T, 1 / (support + 1))
     idf = np.log((views.page_count + 1) / (sizes + const.RARITY_PSEUDOCOUNT))
     columns = {

@@ -3,12 +3,12 @@
 import re
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from semwum.arrays import Ints, columns_of
+from semwum.arrays import Ints, columns_of, scaled, top_n
 from semwum.hierarchy import Hierarchy
 from semwum.recommend.blend.constants import ADJACENT_URLS, MAX_CONCEPTS, MAX_WORDS
 from semwum.recommend.blend.index import NONE, count_matrix
@@ -30,6 +30,7 @@ class PageAttributes:
     sizes: Ints  # the pages with each attribute; and last, none for NONE
     url_order: Ints  # the recommendable pages by depth, then as `sts-9` precedes `sts-10`
     depths: Ints  # of each page's URL; and last, of NONE
+    topics: Ints  # each page's rarest concept that holds another page; and last, NONE
 
     @classmethod
     def of(cls, hierarchy: Hierarchy) -> tuple["PageAttributes", csr_array]:
@@ -48,7 +49,11 @@ class PageAttributes:
         url_order = np.array(sorted(shown, key=lambda page: _natural(keys[page])), int)
         sizes = np.r_[hierarchy.page_counts, np.diff(members.indptr)[len(hierarchy) :], 0]
         depths = np.array([*map(url_depth, keys), 0])
-        return cls(hierarchy, list(words), sizes, url_order, depths), members
+        of_concepts = sizes[: len(hierarchy)]
+        rarest = top_n(scaled(hierarchy.ancestry, None, (of_concepts > 1) / (of_concepts + 1)), 1)
+        topics = np.full(len(keys) + 1, NONE, np.int32)
+        topics[np.flatnonzero(np.diff(rarest.indptr))] = rarest.indices
+        return cls(hierarchy, list(words), sizes, url_order, depths, topics), members
 
     def of_page(self, page: int, url: str) -> list[int]:
         """The rarest attributes that a page shares with any other, padded with NONE.
@@ -69,7 +74,7 @@ class PageAttributes:
         urls, key = self.hierarchy.pages.urls, page_key(url)
 
         def order(page: int) -> tuple[int, str]:
-            return _natural(page_key(urls[page]))
+            return _url_order(urls[page])
 
         start = bisect_left(self.url_order, _natural(key), key=order)
         end = bisect_right(
@@ -140,6 +145,11 @@ def _directories(key: str) -> list[str]:
 def url_depth(key: str) -> int:
     """The number of segments in a page key."""
     return key.rstrip("/").count("/")
+
+
+@lru_cache(4096)  # every search begins at the same few pages
+def _url_order(url: str) -> tuple[int, str]:
+    return _natural(page_key(url))
 
 
 def _natural(key: str) -> tuple[int, str]:

@@ -1,44 +1,51 @@
 """The pages to score for some queries."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from semwum.arrays import Floats, Ints
 from semwum.recommend.blend.index import Postings
-from semwum.recommend.blend.statistics import GlobalStats
+from semwum.recommend.blend.statistics import EPSILON, GlobalStats
 
 
 class Candidates:
     """A candidate is a (query, page). They are numbered by query, and then by page.
 
     A query has the pages that any lookup returned for it, the most popular pages, its own viewed
-    pages, and last NONE. The last two kinds are there to be indexed, and are not `eligible`.
+    pages, which are not `eligible`, and last NONE, which stands for every other page.
     """
 
     attributes: Ints  # positions by queries: the attributes that were looked up
     by_attribute: Floats  # those positions by candidates by AttributeStat
+    content_pages: Ints  # positions by queries: the pages whose content was looked up
+    by_content: Floats  # those positions by candidates by ContentStat
 
-    def __init__(self, overall: GlobalStats, viewed: Ints, found: Sequence[Postings]) -> None:
+    def __init__(
+        self, overall: GlobalStats, viewed: Ints, found: Sequence[Postings], popular: bool = True
+    ) -> None:
         """`viewed` is positions by queries."""
-        count, width = viewed.shape[1], len(overall.always_candidate)
-        viewed_cells = np.arange(0, count * width, width) + viewed % width
-        is_candidate = overall.always_candidate[None].repeat(count, 0).ravel()
-        is_candidate[viewed_cells] = True
-        for postings in found:
-            is_candidate[postings.queries * width + postings.targets] = True
-        cells = is_candidate.nonzero()[0]
-        self._width, self._numbers = width, np.empty(count * width, np.intp)
-        self._numbers[cells] = np.arange(len(cells))
-        self.queries, self.pages = np.divmod(cells, width)
-        self.viewed = self._numbers[viewed_cells]  # positions by queries: each page's candidate
-        self.eligible = self.pages < width - 1
+        width = overall.page_stats.shape[1]
+        starts = np.arange(0, viewed.shape[1] * width, width)
+        always = np.append(overall.popular if popular else viewed[:0], width - 1)[:, None] + starts
+        cells = [viewed % width + starts, always, *(p.queries * width + p.targets for p in found)]
+        distinct, numbers = _numbered(np.concatenate(cells, axis=None))
+        ends = list(accumulate(some.size for some in cells))
+        self._numbers = {
+            id(p): numbers[a:b] for p, (a, b) in zip(found, pairwise(ends[1:]), strict=True)
+        }
+        self.queries, self.pages = np.divmod(distinct, width)
+        self.viewed = numbers[: ends[0]].reshape(viewed.shape)  # each viewed page's candidate
+        self.is_none = self.pages == width - 1
+        self.eligible = np.ones(len(distinct), bool)
         self.eligible[self.viewed] = False
+        self.eligible |= self.is_none
         self.page_stats = overall.page_stats.take(self.pages, axis=1)  # PageStat by candidates
 
     def numbers(self, postings: Postings) -> Ints:
         """The candidate of each posting."""
-        return self._numbers[postings.queries * self._width + postings.targets]
+        return self._numbers[id(postings)]
 
     def dense(self, postings: Postings, positions: int) -> Floats:
         """The values of some postings, as positions by candidates by columns."""
@@ -49,6 +56,23 @@ class Candidates:
         table.view(row).put(at, postings.values.view(row))
         return table
 
+    def normalised(self, values: Floats) -> Floats:
+        """Values of the candidates, scaled to add up to 1 for each query."""
+        return values / (np.bincount(self.queries, values)[self.queries] + EPSILON)
+
     def per_query(self, values: np.ndarray) -> np.ndarray:
         """An array whose last axis is queries, made to broadcast against the candidates."""
         return values if values.shape[-1] == 1 else values.take(self.queries, axis=-1)
+
+
+def _numbered(cells: Ints) -> tuple[Ints, Ints]:
+    """As `np.unique` with the inverse, but quicker: each cell is sorted with its place in it."""
+    bits = len(cells).bit_length()
+    packed = (cells << bits) + np.arange(len(cells))
+    packed.sort()
+    ordered = packed >> bits
+    is_first = np.ones(len(cells), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
+    numbers = np.empty(len(cells), np.intp)
+    numbers[packed & (1 << bits) - 1] = is_first.cumsum() - 1
+    return ordered[is_first], numbers

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from fnmatch import fnmatchcase
+from functools import reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -62,18 +64,27 @@ class FeatureSet:
         self.names = [name for name, keep in zip(names, kept, strict=True) if keep]
         estimates = [e for e in table if isinstance(e, Estimate) and e.name in self.names]
         self.priors = np.array([estimate.prior for estimate in estimates], np.float32)[:, None]
+        self._prior_of_step = {names.index(estimate.name): estimate.prior for estimate in estimates}
         self.reasons = list(dict.fromkeys(estimate.reason for estimate in estimates))
         self.by_reason = np.array(  # reasons by estimates
             [[estimate.reason is reason for estimate in estimates] for reason in self.reasons],
             np.float32,
         )
 
-    def compute(self, candidates: Candidates) -> tuple[Floats, Floats]:
+    def values(self, candidates: Candidates) -> list[np.ndarray]:
+        """What each entry of the table gives."""
+        return [compute(candidates) for _, compute in self._steps]
+
+    def untrained_scores(self, values: list[np.ndarray]) -> Floats:
+        """For each candidate, the sum of its estimates times their priors."""
+        return reduce(add, (prior * values[at] for at, prior in self._prior_of_step.items()))
+
+    def arrays(self, values: list[np.ndarray]) -> tuple[Floats, Floats]:
         """The estimates times their priors, and the network's inputs. Both are by candidates."""
-        values = np.empty((self._height, len(candidates.pages)), np.float32)
-        for rows, compute in self._steps:
-            values[rows] = compute(candidates)
-        values = values[self._kept]
-        estimates = values[: len(self.priors)] * self.priors
-        values += np.float32(LOG_OFFSET)
-        return estimates, np.log(values, out=values)
+        table = np.empty((self._height, len(values[0])), np.float32)
+        for (rows, _), value in zip(self._steps, values, strict=True):
+            table[rows] = value
+        table = table[self._kept]
+        estimates = table[: len(self.priors)] * self.priors
+        table += np.float32(LOG_OFFSET)
+        return estimates, np.log(table, out=table)

@@ -1,4 +1,4 @@
-"""The features of blend's three tasks. To add one, add a row.
+"""The features of blend's four tasks. To add one, add a row.
 
 A row's function takes the task's lookup `c` (see `lookups`) and gives a value for each candidate.
 Every number in a row is "chosen" in the sense of `constants`. The network reads features by their
@@ -12,10 +12,11 @@ import numpy as np
 
 from semwum.arrays import Floats
 from semwum.recommend.blend.attribute_stats import AttributeStat as Attr
+from semwum.recommend.blend.content_stats import ContentStat as Content
 from semwum.recommend.blend.feature_set import Context, Estimate, FeatureSet
-from semwum.recommend.blend.lookups import LAST, PREVIOUS
 from semwum.recommend.blend.neighbours import NeighbourStat as Neighbour
 from semwum.recommend.blend.page_pairs import PairStat as Pair
+from semwum.recommend.blend.queries import LAST, PREVIOUS
 from semwum.recommend.blend.reasons import Explainer as Why
 from semwum.recommend.blend.statistics import PageStat as Page
 from semwum.recommend.blend.trigrams import TrigramStat as Trigram
@@ -27,7 +28,29 @@ def inverse(support: Floats, scale: float, floor: float = 0) -> Floats:
 
 
 # fmt: off
+def by_content(unit: float) -> list[Estimate | Context]:
+    """The features that need no usage of the viewed pages, with priors in multiples of `unit`."""
+    return [
+        Estimate("similar.forward", 0.5 * unit, Why.after_similar,
+                 lambda c: c.content[Content.SIMILAR_FORWARD]),
+        Estimate("similar.page", 0.005 * unit, Why.similar, lambda c: c.content[Content.SIMILAR]),
+        Estimate("text.forward", unit, Why.after_similar,
+                 lambda c: c.content[Content.TEXT_FORWARD]),
+        Estimate("text.page", 0.05 * unit, Why.similar, lambda c: c.content[Content.TEXT]),
+        Estimate("link.forward", 2 * unit, Why.link, lambda c: c.content[Content.LINK_FORWARD]),
+        Estimate("link.page", 0.05 * unit, Why.link, lambda c: c.content[Content.LINK]),
+        Context("link.reverse", lambda c: c.content[Content.LINKED_FROM]),
+        Context("link.nearby", lambda c: c.content[Content.LINK_NEARBY]),
+    ]
+
+
 SHARED: list[Estimate | Context] = [  # by `next` and `related`
+    *by_content(0.05),
+    Estimate("by_position.walk", 0.03, Why.pair, lambda c: c.by_position[Pair.WALK]),
+    Estimate("by_position.co_visit", 0.01, Why.pair, lambda c: c.by_position[Pair.CO_VISIT]),
+    Estimate("agreement.walk", 0.01, Why.pair, lambda c: c.pooled_roots(Pair.WALK) ** 2),
+    Estimate("topic.popularity", 0.01, Why.same_topic,
+             lambda c: c.topic_share * c.page_stats[Page.TOPIC_SHARE]),
     Estimate("neighbours.significance", 0.03, Why.neighbours,
              lambda c: c.vote_sum(c.votes * c.vote_stats[Neighbour.SIGNIFICANCE])),
     Estimate("neighbours.last_page", 0.03, Why.neighbours,
@@ -42,6 +65,12 @@ SHARED: list[Estimate | Context] = [  # by `next` and `related`
     Estimate("popularity", 0.005, Why.popularity, lambda c: c.page_stats[Page.POPULARITY]),
 
     Context("candidate", lambda c: c.page_stats, Page),
+    Context("by_position.cosine", lambda c: c.by_position[Pair.COSINE]),
+    Context("agreement.cosine", lambda c: c.pooled_roots(Pair.COSINE)),
+    Context("by_rarity.walk", lambda c: c.pooled(
+        Pair.WALK, c.weights * inverse(np.sqrt(c.viewed_stats[Page.SESSIONS]), scale=10))),
+    Context("topic.last", lambda c: c.same_topic[LAST]),
+    Context("topic.share", lambda c: c.topic_share),
     Context("attribute.backward", lambda c: c.attribute_sum[Attr.BACKWARD]),
     Context("attribute.breadth", lambda c: c.attribute_sum[Attr.BREADTH]),
     Context("attribute.idf_share", lambda c: c.attribute_sum[Attr.IDF_SHARE]),
@@ -50,6 +79,7 @@ SHARED: list[Estimate | Context] = [  # by `next` and `related`
 
 NEXT: list[Estimate | Context] = [
     *SHARED,
+    Estimate("no_candidate", 0.1, Why.popularity, lambda c: c.is_none),  # it is never offered
     # From one viewed page
     Estimate("last.forward", 0.4, Why.pair, lambda c: c.last[Pair.FORWARD]),
     Estimate("last.forward_unseen", 0.3, Why.pair, lambda c: c.last[Pair.FORWARD_UNSEEN]),
@@ -66,7 +96,7 @@ NEXT: list[Estimate | Context] = [
              lambda c: c.pooled(Pair.FORWARD_UNSEEN, c.recent.views)),
     Estimate("backtrack.forward_unseen", 0.1, Why.pair,  # from the pages that lead to the last one
              lambda c: c.pooled(Pair.FORWARD_UNSEEN, np.sqrt(c.to_last))),
-    Estimate("by_position.ease", 0.03, Why.pair, lambda c: c.pooled(Pair.EASE, c.weights)),
+    Estimate("by_position.ease", 0.03, Why.pair, lambda c: c.by_position[Pair.EASE]),
     # From the last two views together
     Estimate("trigram.forward", 0.4, Why.trigram, lambda c: c.trigram[Trigram.FORWARD]),
     Estimate("trigram.forward_recent", 0.3, Why.trigram,
@@ -90,11 +120,11 @@ NEXT: list[Estimate | Context] = [
 
 RELATED: list[Estimate | Context] = [
     *SHARED,
-    Estimate("sum.forward", 0.4, Why.pair, lambda c: c.pair_sum[Pair.FORWARD]),
-    Estimate("sum.backward", 0.4, Why.pair, lambda c: c.pair_sum[Pair.BACKWARD]),
-    Estimate("sum.ease", 0.8, Why.pair, lambda c: c.pair_sum[Pair.EASE]),
-    Estimate("sum.short_co_visit", 0.4, Why.pair, lambda c: c.pair_sum[Pair.SHORT_CO_VISIT]),
-    Estimate("sum.two_hop", 0.02, Why.pair, lambda c: c.pair_sum[Pair.TWO_HOP]),
+    Estimate("sum.forward", 0.4, Why.pair, lambda c: c.by_position[Pair.FORWARD]),
+    Estimate("sum.backward", 0.4, Why.pair, lambda c: c.by_position[Pair.BACKWARD]),
+    Estimate("sum.ease", 0.8, Why.pair, lambda c: c.by_position[Pair.EASE]),
+    Estimate("sum.short_co_visit", 0.4, Why.pair, lambda c: c.by_position[Pair.SHORT_CO_VISIT]),
+    Estimate("sum.two_hop", 0.02, Why.pair, lambda c: c.by_position[Pair.TWO_HOP]),
     Estimate("by_dwell.short_co_visit", 0.2, Why.pair,
              lambda c: c.pooled(Pair.SHORT_CO_VISIT, c.recent.dwell)),
     # A viewed page that the others do not lead to, or do not follow, points to the missing page.
@@ -109,7 +139,7 @@ RELATED: list[Estimate | Context] = [
     Estimate("isolated.co_visit", 0.1, Why.pair, lambda c: c.pooled(
         Pair.CO_VISIT, inverse(c.as_target[..., Pair.CO_VISIT], scale=0.1, floor=0.02))),
 
-    Context("pair_sum", lambda c: c.pair_sum, Pair),
+    Context("pair_sum", lambda c: c.by_position, Pair),
     Context("pair_max", lambda c: c.pair_max, Pair),
     Context("both_directions", lambda c: np.sqrt(
         (c.pairs[..., Pair.FORWARD] * c.pairs[..., Pair.BACKWARD]).sum(axis=0))),
@@ -126,6 +156,7 @@ RELATED: list[Estimate | Context] = [
 ]
 
 COLD_START: list[Estimate | Context] = [
+    *by_content(1),
     Estimate("attribute.concept.forward", 0.5, Why.after_attribute,
              lambda c: c.rarest_concept[Attr.FORWARD]),
     Estimate("attribute.concepts.forward", 1, Why.after_attribute,
@@ -154,12 +185,38 @@ COLD_START: list[Estimate | Context] = [
     Context("depth.below_concept",
             lambda c: c.per_query(np.exp(c.levels_below.clip(min=0, max=3)))),
 ]
+
+RETURN: list[Estimate | Context] = [
+    Estimate("no_return", 1, Why.viewed, lambda c: c.is_none),
+    Estimate("return.repeat", 1, Why.viewed,
+             lambda c: (c.position == 1) * (c.page_stats[Page.REPEAT_RATE] + 1e-4)),
+    Estimate("return.page", 1, Why.viewed, lambda c:
+             (c.position > 1) * (c.page_stats[Page.RETURN_RATE] + 1e-4) / c.position.clip(min=1)),
+    Estimate("return.forward", 0.3, Why.viewed, lambda c: c.last[Pair.FORWARD]),
+
+    Context("candidate", lambda c: c.page_stats, Page),
+    Context("last_pair", lambda c: c.last, Pair),
+    Context("last_page", lambda c: c.per_query(c.last_stats), Page),
+    Context("return.position", lambda c: c.position),
+    Context("return.is_previous", lambda c: c.position == 2),
+    Context("return.views", lambda c: c.of_viewed(c.recent.views)),
+    Context("return.dwell", lambda c: c.of_viewed(c.recent.dwell)),
+    Context("return.is_entry", lambda c: c.is_entry),
+    Context("return.followed_last", lambda c: c.followed_last),
+    Context("topic.last", lambda c: c.same_topic),
+    Context("visit.length", lambda c: c.per_query(c.recent.lengths)),
+    Context("visit.last_views", lambda c: c.per_query(c.recent.views[LAST])),
+    Context("visit.returns", lambda c: c.per_query(1 - c.recent.lengths / c.view_counts)),
+    Context("visit.repeats", lambda c: c.per_query(c.repeats / c.view_counts)),
+    Context("visit.just_repeated", lambda c: c.per_query(c.just_repeated)),
+]
 # fmt: on
 
 TABLES: dict[str, Sequence[Estimate | Context]] = {
     "next": NEXT,
     "related": RELATED,
     "cold_start": COLD_START,
+    "return": RETURN,
 }
 
 

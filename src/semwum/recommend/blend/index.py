@@ -8,13 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, offsets_of, scaled, spans
+from semwum.arrays import Floats, Ints, offsets_of, scaled, spans, top_n
 from semwum.sessions import UNKNOWN
 
 # No page: padding, an unknown page, or what comes before a session. It is -1 and has no entries,
 # so arrays that it indexes have a last element for it.
 NONE = UNKNOWN
-_ROWS_AT_ONCE = 10_000  # bounds the memory of sorting
 
 
 class Postings(NamedTuple):
@@ -43,10 +42,9 @@ class TopKIndex:
 
         Each matrix in `columns` has the same shape, and gives one column of the values.
         """
-        strength.eliminate_zeros()
-        kept = np.minimum(np.diff(strength.indptr), k)
-        blocks = (slice(at, at + _ROWS_AT_ONCE) for at in range(0, len(kept) + 1, _ROWS_AT_ONCE))
-        targets = np.concatenate([_top(strength[b], kept[b]) for b in blocks], dtype=np.int32)
+        top = top_n(strength, int(np.max(k, initial=1)))
+        kept = np.minimum(np.diff(top.indptr), k)
+        targets = top.indices[spans(top.indptr[:-1], kept)].astype(np.int32)
         rows = np.arange(len(kept), dtype=np.int32).repeat(kept)
         found = [entries(column, rows, targets) for column in columns]
         values = np.array(found, np.float32).reshape(len(found), len(rows)).T.copy()
@@ -70,11 +68,6 @@ class TopKIndex:
 @lru_cache(64)
 def _grid(positions: int, queries: int) -> tuple[Ints, Ints]:
     return np.divmod(np.arange(positions * queries), queries)
-
-
-def _top(strength: csr_array, kept: Ints) -> Ints:
-    rows = np.arange(len(kept)).repeat(np.diff(strength.indptr))
-    return strength.indices[grouped_order(rows, strength.data)[spans(strength.indptr[:-1], kept)]]
 
 
 def grouped_order(groups: Ints, values: Floats) -> Ints:

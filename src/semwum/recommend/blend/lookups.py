@@ -4,7 +4,7 @@ The attributes of these classes are what features are computed from. Those named
 (`last`, `attribute_sum`, ...) are its columns by candidates, and are indexed by its enum.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -14,13 +14,14 @@ from semwum.recommend.blend.attributes import PageAttributes, url_depth
 from semwum.recommend.blend.candidates import Candidates
 from semwum.recommend.blend.index import NONE, Postings
 from semwum.recommend.blend.page_pairs import PairStat
-from semwum.recommend.blend.queries import Query, RecentPages
-from semwum.recommend.blend.statistics import EPSILON, GlobalStats, PageStat, Statistics
+from semwum.recommend.blend.queries import LAST, PREVIOUS, Query, RecentPages
+from semwum.recommend.blend.returns import ReturnLookup
+from semwum.recommend.blend.statistics import GlobalStats, PageStat, Statistics
 from semwum.urls import page_key
 
-LAST, PREVIOUS = 0, 1  # positions in RecentPages
 RAREST_CONCEPT, SECOND_CONCEPT, RAREST_WORD = 0, 1, const.MAX_CONCEPTS  # in PageAttributes.of_page
 _PAIRS_BY_POSITION = np.array(const.PAIRS_BY_POSITION)[:, None]
+_CONTENT_BY_POSITION = np.array(const.CONTENT_BY_POSITION)[:, None]
 _ATTRIBUTE_READS = np.array(const.ATTRIBUTE_READS)[:, None]
 _DECAY = const.POSITION_DECAY ** np.arange(len(_PAIRS_BY_POSITION), dtype=np.float32)[:, None]
 _NEARNESS = np.arange(1, const.ADJACENT_URLS + 1) ** -const.ADJACENT_DECAY
@@ -33,9 +34,11 @@ class UsageLookup(Candidates):
     def __init__(
         self,
         stats: Statistics,
+        topics: Ints,
         recent: RecentPages,
         weights: Floats,
         pair_limits: Ints,
+        content_limits: Ints,
         attributes: list[list[int]],
         *more: Postings,
     ) -> None:
@@ -44,10 +47,21 @@ class UsageLookup(Candidates):
         pairs = stats.by_page.lookup(recent.pages, pair_limits)
         by_attribute = stats.overall.by_attribute.lookup(self.attributes, _ATTRIBUTE_READS)
         neighbours, cosines = stats.neighbours.lookup(recent.pages, weights)
-        super().__init__(stats.overall, recent.pages, [pairs, by_attribute, neighbours, *more])
+        self.content_pages = recent.pages[: len(content_limits)]
+        content = stats.overall.by_content.lookup(self.content_pages, content_limits)
+        found = [pairs, by_attribute, content, neighbours, *more]
+        super().__init__(stats.overall, recent.pages, found)
 
         self.pairs = self.dense(pairs, len(recent.pages))  # positions by candidates by PairStat
+        self._weights = self.per_query(weights)
+        self.by_position = np.einsum("pc,pcs->sc", self._weights, self.pairs)
         self.by_attribute = self.dense(by_attribute, len(self.attributes))
+        self.by_content = self.dense(content, len(self.content_pages))
+        self.content = self.by_content.sum(axis=0).T
+        self.same_topic = self.per_query(topics[recent.pages]) == topics[self.pages]
+        self.topic_share = np.add.reduce(self.same_topic * self._weights) / self._weights.sum(
+            axis=0
+        )
         self.attribute_sum = self.by_attribute.sum(axis=0).T
         # PageStat by positions by queries
         self.viewed_stats = stats.overall.page_stats.take(recent.pages, axis=1)
@@ -61,6 +75,10 @@ class UsageLookup(Candidates):
     def pooled(self, stat: PairStat, weights: Floats) -> Floats:
         """A statistic summed over the viewed pages, with `weights` (positions by queries)."""
         return np.add.reduce(self.per_query(weights) * self.pairs[:, :, stat])
+
+    def pooled_roots(self, stat: PairStat) -> Floats:
+        """As `by_position`, of the square roots, so it is large where many pages agree."""
+        return np.add.reduce(self._weights * np.sqrt(self.pairs[:, :, stat]))
 
     def vote_sum(self, votes: Floats) -> np.ndarray:
         """For each candidate, the total of the `votes` that are for it."""
@@ -78,7 +96,8 @@ class NextLookup(UsageLookup):
         trigrams = stats.trigrams.index.lookup(contexts[None])
         weights = _DECAY[:positions] * (recent.views > 0)
         of_last = [attributes.of_page(query.views[-1], query.url) for query in queries]
-        super().__init__(stats, recent, weights, _PAIRS_BY_POSITION[:positions], of_last, trigrams)
+        limits = _PAIRS_BY_POSITION[:positions], _CONTENT_BY_POSITION
+        super().__init__(stats, attributes.topics, recent, weights, *limits, of_last, trigrams)
 
         self.last, self.previous = self.pairs[LAST].T, self.pairs[PREVIOUS].T
         self.earlier = self.pairs[PREVIOUS + 1 :].sum(axis=0).T
@@ -100,9 +119,10 @@ class RelatedLookup(UsageLookup):
         rarest = pages[sessions.argmin(axis=0), range(len(queries))].tolist()
         of_rarest = [attributes.of_page(page, "") for page in rarest]
         limits = const.RELATED_PAIRS // self.count.astype(int)
-        super().__init__(stats, recent, weights, limits, of_rarest)
+        content = np.broadcast_to(const.RELATED_CONTENT // self.count.astype(int), pages.shape)
+        super().__init__(stats, attributes.topics, recent, weights, limits, content, of_rarest)
 
-        self.pair_sum, self.pair_max = self.pairs.sum(axis=0).T, self.pairs.max(axis=0).T
+        self.pair_max = self.pairs.max(axis=0).T
         among = self.pairs.take(self.viewed, 1)  # source by target position by query by stat
         # Positions by queries by PairStat: summed between a viewed page and all the others
         self.as_target, as_source = among.sum(axis=0), among.sum(axis=1)
@@ -125,11 +145,14 @@ class ColdStartLookup(Candidates):
         adjacent_to = {url: attributes.adjacent(url) for url in urls}
         adjacent = np.array([adjacent_to[query.url] for query in queries]).T
         ranks, owners = np.indices(adjacent.shape).reshape(2, -1)
-        targets = adjacent.ravel() % len(overall.always_candidate)
+        targets = adjacent.ravel() % overall.page_stats.shape[1]
         by_order = Postings(np.zeros_like(ranks), owners, targets, _AFTER_OR_BEFORE[ranks])
         viewed = np.array([[query.views[-1] for query in queries]])
-        super().__init__(overall, viewed, [by_attribute, by_order])
+        self.content_pages, content = viewed, overall.by_content.lookup(viewed)
+        super().__init__(overall, viewed, [by_attribute, by_order, content])
 
+        self.by_content = self.dense(content, 1)
+        self.content = self.by_content[0].T
         self.by_attribute = found = self.dense(by_attribute, len(self.attributes))
         self.rarest_concept, self.second_concept = found[RAREST_CONCEPT].T, found[SECOND_CONCEPT].T
         self.rarest_word = found[RAREST_WORD].T
@@ -142,6 +165,10 @@ class ColdStartLookup(Candidates):
         # For each query: the levels between its page and its rarest concept
         self.levels_below = depths + 1 - attributes.levels[self.attributes[RAREST_CONCEPT]]
 
-    def normalised(self, values: Floats) -> Floats:
-        """Values of the candidates, scaled to add up to 1 for each query."""
-        return values / (np.bincount(self.queries, values)[self.queries] + EPSILON)
+
+LOOKUPS: dict[str, Callable[[Statistics, PageAttributes, Sequence[Query]], Candidates]] = {
+    "next": NextLookup,
+    "related": RelatedLookup,
+    "cold_start": lambda stats, *given: ColdStartLookup(stats.overall, *given),
+    "return": ReturnLookup,
+}

@@ -1,49 +1,64 @@
 """A trained blend: what a model file stores, and how it scores a visit."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from semwum.arrays import Ints
-from semwum.recommend.base import Evidence, Goal, Scores, Usage
+from semwum.recommend.base import Goal, Scores, Usage
 from semwum.recommend.blend import constants
 from semwum.recommend.blend.attribute_stats import AttributeStat
 from semwum.recommend.blend.attributes import PageAttributes
-from semwum.recommend.blend.candidates import Candidates
+from semwum.recommend.blend.content_stats import ContentStat
 from semwum.recommend.blend.features import feature_sets
-from semwum.recommend.blend.lookups import ColdStartLookup, NextLookup, RelatedLookup
+from semwum.recommend.blend.lookups import (
+    LOOKUPS,
+)
 from semwum.recommend.blend.neighbours import NeighbourStat
 from semwum.recommend.blend.network import GatingNetwork
 from semwum.recommend.blend.page_pairs import PairStat
 from semwum.recommend.blend.queries import Query
-from semwum.recommend.blend.reasons import EVIDENCE_OF, Explainer
+from semwum.recommend.blend.reasons import Explainer
+from semwum.recommend.blend.scoring import ScoredCandidates, with_returns
 from semwum.recommend.blend.statistics import PageStat, Statistics
 from semwum.recommend.blend.training import TrainingData, train
 from semwum.recommend.blend.trigrams import TrigramStat
 from semwum.sessions import Visit
+
+_ALL_BUT_NONE = slice(-1)
 
 
 @dataclass(frozen=True, eq=False)
 class Blend:
     attributes: PageAttributes
     statistics: Statistics
-    networks: dict[str, GatingNetwork]  # by task. One with no samples has none, and gates of 1
+    networks: dict[str, GatingNetwork]  # by task
     without: tuple[str, ...]  # globs of the features that were left out
+    changed: int = 0  # sessions that have come or gone since the networks were trained
 
     def __repr__(self) -> str:
-        return f"<Blend with networks for {', '.join(self.networks) or 'no task'}>"
+        return f"<Blend of {len(self.statistics.by_page.targets):,} page pairs>"
 
     @classmethod
     def learn(cls, usage: Usage, without: tuple[str, ...] = (), seed: int = 0) -> "Blend":
-        attributes, members = PageAttributes.of(usage.hierarchy)
-        profiles = usage.audiences.assignment
-        data = TrainingData(usage.sessions, profiles, attributes, members, without, seed)
-        return cls(attributes, *train(data), without)
+        data = TrainingData.of(usage, without, seed)
+        return cls(data.site.attributes, *train(data), without)
+
+    def updated(self, usage: Usage, changed: int, seed: int = 0) -> "Blend":
+        """The blend of the same site after `changed` sessions came or went.
+
+        Everything is counted again. The networks are kept while few sessions have changed in all.
+        """
+        changed += self.changed
+        if changed > constants.MAX_CHANGED * len(usage.sessions):
+            return Blend.learn(usage, self.without, seed)
+        data = TrainingData.of(usage, self.without, seed)
+        return Blend(data.site.attributes, data.statistics(), self.networks, self.without, changed)
 
     @staticmethod
     def signature() -> dict[str, Any]:
         """What shapes a trained blend, as JSON. One that was stored with another is not used."""
-        enums = (PageStat, PairStat, AttributeStat, TrigramStat, NeighbourStat)
+        enums = (PageStat, PairStat, ContentStat, AttributeStat, TrigramStat, NeighbourStat)
         signature = {
             **{task: features.names for task, features in feature_sets().items()},
             "priors": [features.priors.ravel().tolist() for features in feature_sets().values()],
@@ -54,36 +69,29 @@ class Blend:
 
     def score(self, visit: Visit, goal: Goal, explainer: Explainer) -> Scores:
         """Each candidate's estimated chance of being the page wanted, for a visit with a page."""
-        query = Query(visit.views.tolist(), visit.seconds.tolist(), visit.urls[-1])
-        task = goal if self.statistics.has_usage(query.views) else "cold_start"
-        candidates, features = self.lookup(task, [query]), feature_sets(self.without)[task]
-        terms, inputs = features.compute(candidates)
-        if network := self.networks.get(task):
-            terms = network.gated(terms, inputs)
-        values = (terms.sum(axis=0) * candidates.eligible)[:-1]  # the last candidate is NONE
-        values /= values.sum() or 1
+        query = Query.of(visit)
+        scored = self.scored(self._task(query, goal), [query])
+        scores = scored.scores(_ALL_BUT_NONE, explainer)
+        if not visit.revisits:
+            return scores
+        returns = self.scored("return", [query]).scores(_ALL_BUT_NONE, explainer)
+        return with_returns(scores, returns.pages, returns.values)
 
-        def reasons_of(chosen: Ints) -> list[int]:
-            return (features.by_reason @ terms.take(chosen, 1)).argmax(0).tolist()
+    def score_each(self, visits: Sequence[Visit], goal: Goal, explainer: Explainer) -> list[Scores]:
+        """As `score`, but many times quicker, with no sentences and no revisits."""
+        queries = list(map(Query.of, visits))
+        tasks = [self._task(query, goal) for query in queries]
+        found = {}
+        for task in set(tasks):
+            scored = self.scored(
+                task, [q for q, own in zip(queries, tasks, strict=True) if own == task]
+            )
+            found[task] = iter([scored.scores(own, explainer) for own in scored.by_query()])
+        return [next(found[task]) for task in tasks]
 
-        def evidence(chosen: Ints) -> list[Evidence]:
-            return [EVIDENCE_OF[features.reasons[reason]] for reason in reasons_of(chosen)]
+    def scored(self, task: str, queries: list[Query]) -> ScoredCandidates:
+        candidates = LOOKUPS[task](self.statistics, self.attributes, queries)
+        return ScoredCandidates(candidates, feature_sets(self.without)[task], self.networks[task])
 
-        def explain(chosen: Ints) -> list[str]:
-            strongest = reasons_of(chosen)
-            groups: dict[int, list[int]] = {}
-            for reason, candidate in zip(strongest, chosen.tolist(), strict=True):
-                groups.setdefault(reason, []).append(candidate)
-            sentences = {
-                reason: iter(features.reasons[reason](explainer, candidates, group))
-                for reason, group in groups.items()
-            }
-            return [next(sentences[reason]) for reason in strongest]
-
-        return Scores(candidates.pages[:-1], values, explain, evidence)
-
-    def lookup(self, task: str, queries: list[Query]) -> Candidates:
-        if task == "cold_start":
-            return ColdStartLookup(self.statistics.overall, self.attributes, queries)
-        kind = NextLookup if task == "next" else RelatedLookup
-        return kind(self.statistics, self.attributes, queries)
+    def _task(self, query: Query, goal: Goal) -> str:
+        return goal if self.statistics.has_usage(query.views) else "cold_start"

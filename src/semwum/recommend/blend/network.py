@@ -9,18 +9,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semwum.arrays import Floats, batches
+from semwum.arrays import Floats, Ints, batches
 from semwum.recommend.blend import constants as const
 
 _ADAM_EPSILON = 1e-8
+_INPUT_STEP = np.float32(0.1)  # inputs are logarithms, so this rounds a feature by 5% at most
 
 
 class Samples(NamedTuple):
     """Each array ends in queries by candidates. A query's first candidate is its target."""
 
     estimates: Floats
-    inputs: Floats
+    inputs: np.ndarray  # `quantised`, until a batch is drawn
     weights: Floats  # how many of the query's candidates each sampled one stands for
+
+
+def quantised(inputs: Floats) -> Ints:
+    """Inputs in one byte each, since the samples are most of what training holds in memory."""
+    return np.rint(inputs / _INPUT_STEP).clip(-128, 127).astype(np.int8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,24 +43,34 @@ class GatingNetwork:
         return _gated(estimates, self._output(self._hidden(inputs)))
 
     @classmethod
-    def train(cls, samples: Samples, seed: int = 0) -> "GatingNetwork":
-        """Maximise each target's share of its query's scores. Overwrites `samples.inputs`."""
-        estimates, inputs, weights = samples
-        mean, scale = _standardise(inputs)
-        rng = np.random.default_rng(seed)
+    def untrained(cls, estimates: int, inputs: int, seed: int = 0) -> "GatingNetwork":
+        """A network with random hidden weights, whose gates are all 1."""
         units = const.HIDDEN_UNITS
-        hidden_weights = rng.standard_normal((units, len(inputs)), np.float32) / len(inputs) ** 0.5
-        zeros = [(units, 1), (len(estimates), units), (len(estimates), 1)]
-        parameters = [hidden_weights, *(np.zeros(shape, np.float32) for shape in zeros)]
-        network, moments = cls(*parameters), [(0 * p, 0 * p) for p in parameters]
+        hidden = np.random.default_rng(seed).standard_normal((units, inputs), np.float32)
+        zeros = [(units, 1), (estimates, units), (estimates, 1)]
+        return cls(hidden / inputs**0.5, *(np.zeros(shape, np.float32) for shape in zeros))
+
+    @classmethod
+    def train(cls, samples: Samples, seed: int = 0) -> "GatingNetwork":
+        """Maximise each target's share of its query's scores."""
+        estimates, inputs, weights = samples
+        mean, scale = _mean_and_scale(inputs)
+        network, rng = cls.untrained(len(estimates), len(inputs), seed), np.random.default_rng(seed)
+        parameters = list(vars(network).values())
+        moments = [(0 * p, 0 * p) for p in parameters]
         orders = (rng.permutation(len(weights)) for _ in range(const.EPOCHS))
         schedule = [batch for order in orders for batch in batches(order, const.BATCH_SIZE)]
         for step, batch in enumerate(schedule, 1):
             share = min(step / const.WARM_UP_STEPS, 1 + const.FINAL_RATE - step / len(schedule))
-            gradients = network.gradients(Samples(*(a.take(batch, axis=-2) for a in samples)))
+            drawn = Samples(*(array.take(batch, axis=-2) for array in samples))
+            standardised = drawn.inputs.reshape(len(inputs), -1) * (_INPUT_STEP / scale)
+            standardised -= mean / scale
+            gradients = network.gradients(drawn._replace(inputs=standardised))
             for parameter, gradient, moment in zip(parameters, gradients, moments, strict=True):
                 parameter -= const.LEARNING_RATE * share * _adamw(parameter, gradient, moment, step)
-        hidden_weights /= scale.T  # the standardisation is folded into the first layer
+        hidden_weights = (
+            network.hidden_weights / scale.T
+        )  # the standardisation is folded into the first layer
         hidden_bias = network.hidden_bias - hidden_weights @ mean
         return cls(hidden_weights, hidden_bias, network.output_weights, network.output_bias)
 
@@ -94,15 +110,11 @@ def _gated(estimates: Floats, output: Floats) -> Floats:
     return estimates * np.exp(const.MAX_LOG_GATE * output)
 
 
-def _standardise(inputs: Floats) -> tuple[Floats, Floats]:
-    """Centre and scale each feature in place, and give the means and scales as columns."""
-    sample = inputs[:, :: inputs.shape[1] // const.SCALE_QUERIES + 1].reshape(len(inputs), -1)
-    mean = sample.sum(axis=1, keepdims=True) / sample.shape[1]
-    variance = ((sample - mean) ** 2).sum(axis=1, keepdims=True) / sample.shape[1]
-    scale = np.sqrt(variance) + const.SCALE_FLOOR
-    inputs -= mean[..., None]
-    inputs /= scale[..., None]
-    return mean, scale
+def _mean_and_scale(inputs: Ints) -> tuple[Floats, Floats]:
+    """What standardises each of the `quantised` inputs' features, as columns."""
+    every = inputs.shape[1] // const.SCALE_QUERIES + 1
+    sample = inputs[:, ::every].reshape(len(inputs), -1) * _INPUT_STEP
+    return sample.mean(axis=1, keepdims=True), sample.std(axis=1, keepdims=True) + const.SCALE_FLOOR
 
 
 def _adamw(value: Floats, gradient: Floats, moments: tuple[Floats, Floats], step: int) -> Floats:

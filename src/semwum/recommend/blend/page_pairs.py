@@ -5,7 +5,15 @@ from enum import IntEnum
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Ints, largest, scaled
+from semwum.arrays import (
+    TINY,
+    Ints,
+    largest,
+    scaled,
+    top_n,
+    top_n_product,
+    without_diagonal,
+)
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.first_views import FirstViews
 from semwum.recommend.blend.index import TopKIndex, count_matrix, entries, row_rates
@@ -28,6 +36,7 @@ class PairStat(IntEnum):
     TWO_HOP = 10  # two transitions, in either direction, lead to the target
     URL_AFTER = 11  # the target's URL sorts just after the page's
     URL_BEFORE = 12
+    WALK = 13  # a random walk of up to three steps over co-visits ends at the target
 
 
 def pair_index(views: FirstViews, url_order: Ints) -> TopKIndex:
@@ -42,9 +51,11 @@ def pair_index(views: FirstViews, url_order: Ints) -> TopKIndex:
     adjacent = scaled(after + after.T, per_session * (co_visit.sum(axis=1) > 0))
     strength = const.KEEP_FORWARD * forward + const.KEEP_BACKWARD * backward
     strength = strength + const.KEEP_EASE * ease + adjacent + two_hop + co_visit
+    walk = _walks(views)
+    strength = strength + const.KEEP_WALK * walk
     strength.data *= views.sessions.pages.recommendable[strength.indices]
 
-    demand = np.sqrt(views.support)
+    demand = views.support**const.PAIR_DEMAND_POWER
     k = (const.TOTAL_PAIRS * demand / (demand.sum() + 1)).clip(const.MIN_PAIRS, const.MAX_PAIRS)
     columns = {  # made one at a time, since several are large
         PairStat.FORWARD: lambda: forward,
@@ -60,6 +71,7 @@ def pair_index(views: FirstViews, url_order: Ints) -> TopKIndex:
         PairStat.TWO_HOP: lambda: two_hop,
         PairStat.URL_AFTER: lambda: after,
         PairStat.URL_BEFORE: lambda: after.T.tocsr(),
+        PairStat.WALK: lambda: walk,
     }
     return TopKIndex.of(strength, k.astype(int), (columns[stat]() for stat in PairStat))
 
@@ -94,11 +106,24 @@ def _short_co_visits(views: FirstViews) -> csr_array:
 
 
 def _two_hops(one_hop: csr_array) -> csr_array:
-    top = TopKIndex.of(one_hop, const.TWO_HOP_FANOUT, [one_hop])
-    one_hop = csr_array((top.values.ravel(), top.targets, top.offsets), shape=one_hop.shape)
-    hops = one_hop @ one_hop
-    hops.data[hops.indices == np.arange(hops.shape[0]).repeat(np.diff(hops.indptr))] = 0
-    return hops
+    one_hop = top_n(one_hop, const.TWO_HOP_FANOUT)
+    return without_diagonal(one_hop @ one_hop)
+
+
+def _walks(views: FirstViews) -> csr_array:
+    """A step goes to a page that is viewed nearby, and prefers a rare one."""
+    pages, weights = views.pages, views.recency**const.WALK_RECENCY_POWER / np.sqrt(views.lengths)
+    nearby = views.summed_pair_counts(
+        (pages[earlier], pages[later], weights[later] / gap)
+        for gap, earlier, later in views.co_visits()
+    )
+    nearby = (nearby + nearby.T).power(const.WALK_COUNT_POWER)
+    step = top_n(
+        scaled(nearby, None, (views.support + 1) ** -const.WALK_RARITY_POWER), const.WALK_FANOUT
+    )
+    step = scaled(step, 1 / (step.sum(axis=1) + TINY))
+    two = top_n_product(step, step, const.MAX_PAIRS)
+    return without_diagonal(step + 2 * (two + top_n_product(two, step, const.MAX_PAIRS)))
 
 
 def _ease(views: FirstViews) -> csr_array:

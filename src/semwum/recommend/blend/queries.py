@@ -8,12 +8,19 @@ import numpy as np
 
 from semwum.arrays import Floats, Ints
 from semwum.recommend.blend.index import NONE
+from semwum.sessions import Visit
+
+LAST, PREVIOUS = 0, 1  # positions in RecentPages
 
 
 class Query(NamedTuple):
     views: list[int]  # pages in viewing order, and at least one
     seconds: list[float]  # the dwell of each; NaN where unknown
     url: str  # of the last view
+
+    @classmethod
+    def of(cls, visit: Visit) -> "Query":
+        return cls(visit.views.tolist(), visit.seconds.tolist(), visit.urls[-1])
 
 
 @dataclass(frozen=True, eq=False)

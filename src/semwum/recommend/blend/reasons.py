@@ -6,16 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from semwum.arrays import Ints
 from semwum.recommend.base import Evidence
 from semwum.recommend.blend.attribute_stats import AttributeStat
 from semwum.recommend.blend.attributes import PageAttributes
 from semwum.recommend.blend.candidates import Candidates
+from semwum.recommend.blend.content_stats import ContentStat
 from semwum.recommend.blend.index import NONE
-from semwum.recommend.blend.lookups import LAST, ColdStartLookup, NextLookup, UsageLookup
+from semwum.recommend.blend.lookups import ColdStartLookup, NextLookup, UsageLookup
 from semwum.recommend.blend.page_pairs import PairStat
+from semwum.recommend.blend.queries import LAST
 from semwum.recommend.blend.statistics import PageStat
 from semwum.recommend.blend.trigrams import TrigramStat
 from semwum.recommend.ranking import popularity_reason, visits
+
+RETURN_REASON = "Viewed earlier in this visit"
 
 # Of the viewed pages, the one with the clearest tie to a candidate is named. No score uses these.
 _CLARITY = {
@@ -23,6 +28,7 @@ _CLARITY = {
     PairStat.BACKWARD: 2,
     PairStat.CO_VISIT: 0.5,
     PairStat.TWO_HOP: 1e-3,
+    PairStat.WALK: 1e-4,
     PairStat.URL_AFTER: 1e-6,
     PairStat.URL_BEFORE: 1e-6,
 }
@@ -65,11 +71,32 @@ class Explainer:
         return [f'Viewed by the audience "{label}"' for label in labels]
 
     def after_attribute(self, c: Candidates, chosen: list[int]) -> list[str]:
-        opening = "Visitors come here from other pages"
-        return [self._attribute(c, at, AttributeStat.FORWARD, opening) for at in chosen]
+        attributes = _strongest_attributes(c, chosen, AttributeStat.FORWARD)
+        return self._of_attributes(c, chosen, attributes, "Visitors come here from other pages")
 
     def same_attribute(self, c: Candidates, chosen: list[int]) -> list[str]:
-        return [self._attribute(c, at, AttributeStat.MEMBER, "Another page") for at in chosen]
+        attributes = _strongest_attributes(c, chosen, AttributeStat.MEMBER)
+        return self._of_attributes(c, chosen, attributes, "Another page")
+
+    def same_topic(self, c: Candidates, chosen: list[int]) -> list[str]:
+        return self._of_attributes(
+            c, chosen, self.attributes.topics[c.pages[chosen]], "Another page"
+        )
+
+    def after_similar(self, c: Candidates, chosen: list[int]) -> list[str]:
+        viewed = self._viewed(c, chosen, ContentStat.SIMILAR_FORWARD, ContentStat.TEXT_FORWARD)
+        return [f"Visitors come here from pages like {name}" for name in viewed]
+
+    def similar(self, c: Candidates, chosen: list[int]) -> list[str]:
+        viewed = self._viewed(c, chosen, ContentStat.SIMILAR, ContentStat.TEXT)
+        return [f"Similar to {name}" for name in viewed]
+
+    def link(self, c: Candidates, chosen: list[int]) -> list[str]:
+        viewed = self._viewed(c, chosen, ContentStat.LINK)
+        return [f"Linked or mentioned on {name}" for name in viewed]
+
+    def viewed(self, c: Candidates, chosen: list[int]) -> list[str]:
+        return [RETURN_REASON] * len(chosen)
 
     def url_order(self, c: ColdStartLookup, chosen: list[int]) -> list[str]:
         sides = ("after" if c.url_after[at] else "before" for at in chosen)
@@ -78,11 +105,20 @@ class Explainer:
     def popularity(self, c: Candidates, chosen: list[int]) -> list[str]:
         return [popularity_reason(int(c.page_stats[PageStat.SESSIONS, at]) - 1) for at in chosen]
 
-    def _attribute(self, c: Candidates, at: int, stat: AttributeStat, opening: str) -> str:
-        attribute = c.attributes.item(c.by_attribute[:, at, stat].argmax())
-        if self.attributes.is_sitewide(attribute):
-            return self.popularity(c, [at])[0]
-        return f"{opening} {self.attributes.name(attribute)}"
+    def _of_attributes(
+        self, c: Candidates, chosen: list[int], attributes: Ints, opening: str
+    ) -> list[str]:
+        return [
+            self.popularity(c, [at])[0]
+            if attribute == NONE or self.attributes.is_sitewide(attribute)
+            else f"{opening} {self.attributes.name(attribute)}"
+            for at, attribute in zip(chosen, attributes.tolist(), strict=True)
+        ]
+
+    def _viewed(self, c: Candidates, chosen: list[int], *stats: ContentStat) -> list[str]:
+        """For each candidate, the viewed page that has the most of these statistics with it."""
+        positions = c.by_content.take(chosen, 1).take(stats, 2).sum(axis=2).argmax(axis=0)
+        return [self._name(page) for page in c.content_pages[positions, 0].tolist()]
 
     def _name(self, page: int) -> str:
         return (page != NONE and self.attributes.hierarchy.pages.urls[page]) or "a page just viewed"
@@ -96,9 +132,18 @@ EVIDENCE_OF: dict[Reason, Evidence] = {
     Explainer.profile: "audience",
     Explainer.after_attribute: "topic",
     Explainer.same_attribute: "topic",
+    Explainer.same_topic: "topic",
+    Explainer.after_similar: "similar",
+    Explainer.similar: "similar",
+    Explainer.link: "link",
+    Explainer.viewed: "return",
     Explainer.url_order: "url",
     Explainer.popularity: "popular",
 }
+
+
+def _strongest_attributes(c: Candidates, chosen: list[int], stat: AttributeStat) -> Ints:
+    return c.attributes[c.by_attribute[:, chosen, stat].argmax(axis=0), 0]
 
 
 def _pair_reason(viewed: str, page: list[float], pair: list[float]) -> str:
@@ -114,4 +159,6 @@ def _pair_reason(viewed: str, page: list[float], pair: list[float]) -> str:
         return f"Viewed within a few pages of {viewed} in {visits(together)}"
     if pair[PairStat.TWO_HOP]:
         return f"Two steps from {viewed} along visitors' paths"
+    if pair[PairStat.WALK]:
+        return f"A few steps from {viewed}, by pages that are viewed together"
     return f"Its URL sorts close to {viewed}"

@@ -11,12 +11,12 @@ from semwum.arrays import Ints, Mask, offsets_of
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.candidates import Candidates
 from semwum.recommend.blend.feature_set import FeatureSet
-from semwum.recommend.blend.index import grouped_order
-from semwum.recommend.blend.network import Samples
+from semwum.recommend.blend.index import NONE, grouped_order
+from semwum.recommend.blend.network import Samples, quantised
 from semwum.recommend.blend.queries import Query
 from semwum.sessions import Sessions
 
-_BLOCK_QUERIES, _BLOCK_CELLS = 200, 8_000_000  # bound a block's memory; cells are queries x pages
+_BLOCK_QUERIES = 100  # so that the arrays of a block stay in the cache
 _TINY = 1e-30
 
 
@@ -35,12 +35,20 @@ def next_queries(sessions: Sessions) -> Iterator[LabelledQuery]:
                 yield LabelledQuery(query, views[at])
 
 
+def return_queries(sessions: Sessions) -> Iterator[LabelledQuery]:
+    """Each beginning of a session, with the next page if it is a recent one and otherwise NONE."""
+    for views, seconds in _visits(sessions):
+        for at in range(1, len(views)):
+            query = Query(views[:at], [*seconds[: at - 1], nan], "")
+            yield LabelledQuery(query, views[at] if views[at] in views[:at] else NONE)
+
+
 def related_queries(sessions: Sessions, rng: np.random.Generator) -> Iterator[LabelledQuery]:
     """Each session without one of its pages, for a few pages chosen at random."""
     for views, seconds in _visits(sessions):
         pages = list(dict.fromkeys(views))
         rng.shuffle(pages)
-        for hidden in pages[: const.HIDDEN_PAGES]:
+        for hidden in pages[: const.HIDDEN_PAGES * (len(pages) > 1)]:
             rest = [at for at, page in enumerate(views) if page != hidden]
             query = Query([views[at] for at in rest], [seconds[at] for at in rest], "")
             yield LabelledQuery(query, hidden)
@@ -62,37 +70,45 @@ def make_samples(
     lookup: Callable[[list[Query]], Candidates],
     features: FeatureSet,
     labelled: list[LabelledQuery],
-    page_count: int,
+    count: int,
     rng: np.random.Generator,
 ) -> list[Samples]:
-    """Samples of the queries whose target is a candidate, in blocks of queries of like length."""
+    """Samples of `count` candidates a query, in blocks of queries of like length.
+
+    A target that is no candidate becomes NONE, or is left out if no feature scores NONE.
+    """
     labelled = sorted(labelled, key=lambda one: len(one.query.views))
-    size = min(max(_BLOCK_CELLS // page_count, 1), _BLOCK_QUERIES)
-    blocks = (zip(*labelled[at : at + size], strict=True) for at in range(0, len(labelled), size))
+    starts = range(0, len(labelled), _BLOCK_QUERIES)
+    blocks = (zip(*labelled[at : at + _BLOCK_QUERIES], strict=True) for at in starts)
     return [
-        _sample(lookup(list(queries)), features, np.array(targets), rng)
+        _sample(lookup(list(queries)), features, np.array(targets), count, rng)
         for queries, targets in blocks
     ]
 
 
 def _sample(
-    c: Candidates, features: FeatureSet, targets: Ints, rng: np.random.Generator
+    c: Candidates, features: FeatureSet, targets: Ints, count: int, rng: np.random.Generator
 ) -> Samples:
     """Each target, and a priority sample (Duffield et al. 2007) of its query's other candidates."""
-    estimates, inputs = features.compute(c)
-    untrained = estimates.sum(axis=0)
-    is_target = (c.pages == targets[c.queries]) & c.eligible & (untrained > 0)
-    sizes = (np.sqrt(untrained) + const.SAMPLING_FLOOR) * c.eligible
+    values = features.values(c)
+    untrained = features.untrained_scores(values)
+    possible = c.eligible & (untrained > 0)
+    is_target = (c.pages == targets[c.queries]) & possible
+    is_target |= c.is_none & possible & (np.bincount(c.queries, is_target) == 0)[c.queries]
+    sizes = (np.sqrt(untrained) + const.SAMPLING_FLOOR) * possible
     priorities = np.where(is_target, np.inf, sizes / (1 - rng.random(len(sizes))))
     starts, found = offsets_of(np.bincount(c.queries)), c.queries[is_target]
-    at = starts[found, None] + np.arange(const.SAMPLED_CANDIDATES + 1)
-    last = starts[found + 1, None] - 1  # an ineligible candidate, which pads a short list
+    at = starts[found, None] + np.arange(count + 1)
+    last = starts[found + 1, None] - 1  # its copies pad a short list, with no weight
     chosen = grouped_order(c.queries, priorities)[np.minimum(at, last)]
-    chosen, threshold = chosen[:, :-1], priorities[chosen[:, -1:]]
+    present = (at <= last) & possible[chosen]
+    chosen, threshold = chosen[:, :-1], np.where(present, priorities[chosen], 0)[:, -1:]
     # The first priority that was left out is the threshold. A weight is 1 / P(being sampled).
-    weights = np.maximum(threshold / (sizes[chosen] + _TINY), 1) * c.eligible[chosen]
+    weights = np.maximum(threshold / (sizes[chosen] + _TINY), 1) * present[:, :-1]
     weights[:, 0] = 1
-    return Samples(estimates.take(chosen, 1), inputs.take(chosen, 1), weights.astype(np.float32))
+    sampled = [np.broadcast_to(v, (*v.shape[:-1], len(sizes)))[..., chosen.ravel()] for v in values]
+    estimates, inputs = (a.reshape(len(a), *chosen.shape) for a in features.arrays(sampled))
+    return Samples(estimates, quantised(inputs), weights.astype(np.float32))
 
 
 def _visits(sessions: Sessions) -> Iterator[tuple[list[int], list[float]]]:
@@ -100,5 +116,5 @@ def _visits(sessions: Sessions) -> Iterator[tuple[list[int], list[float]]]:
     views, seconds = sessions.views.tolist(), sessions.seconds.tolist()
     for session, (start, end) in enumerate(pairwise(sessions.offsets.tolist())):
         visit = slice(start, min(end, start + const.QUERY_VIEWS))
-        if len(set(views[visit])) > 1:
+        if len(views[visit]) > 1:
             yield views[visit], seconds[visit] if session % 2 else [nan] * len(views[visit])

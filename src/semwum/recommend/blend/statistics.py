@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,13 +13,23 @@ from semwum.arrays import Floats, Ints, Mask, descending
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.attribute_stats import attribute_index
 from semwum.recommend.blend.attributes import PageAttributes
+from semwum.recommend.blend.content_stats import content_index
 from semwum.recommend.blend.first_views import FirstViews
 from semwum.recommend.blend.index import NONE, TopKIndex, count_matrix
 from semwum.recommend.blend.neighbours import SessionNeighbours
+from semwum.recommend.blend.page_graphs import PageGraphs
 from semwum.recommend.blend.page_pairs import pair_index
 from semwum.recommend.blend.trigrams import Trigrams
 
 EPSILON = 1e-9  # added to a sum that may be zero before dividing by it
+
+
+class SiteFacts(NamedTuple):
+    """What is known of the pages whichever sessions are counted."""
+
+    attributes: PageAttributes
+    members: csr_array  # attributes by pages
+    graphs: PageGraphs
 
 
 class PageStat(IntEnum):
@@ -32,6 +43,10 @@ class PageStat(IntEnum):
     CONTINUE_RATE = 5  # transitions from it for each of its sessions
     SIGNIFICANCE = 6  # the mean in its sessions
     IN_DEGREE = 7  # different pages that lead to it, for each of its sessions
+    RETURN_RATE = 8  # its views after the first, for each of its sessions
+    REPEAT_RATE = 9  # the share of its views that come straight after another of it
+    SHORT_TREND = 10  # TREND on a shorter scale
+    TOPIC_SHARE = 11  # its share of the recent sessions of its topic's pages
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,22 +54,26 @@ class GlobalStats:
     """The statistics that need no usage of the viewed pages, which is all that cold start uses."""
 
     page_stats: Floats  # PageStat by pages and NONE
-    always_candidate: Mask  # the most popular pages, and NONE
+    popular: Ints  # the most popular pages that may be recommended
     by_attribute: TopKIndex  # with the columns of AttributeStat
+    by_content: TopKIndex  # with the columns of ContentStat
 
     @classmethod
-    def of(cls, views: FirstViews, attributes: PageAttributes, members: csr_array) -> "GlobalStats":
+    def of(cls, views: FirstViews, site: SiteFacts, of_pages: Mask) -> "GlobalStats":
+        """`by_content` is made only for the pages in `of_pages`."""
         pages, support = views.pages, views.support
         recent = views.count(pages, views.recency)
-        expected = support * recent.sum() / max(len(pages), 1)
+        topics = site.attributes.topics[:-1] + 1
         entries, significance = views.count(pages[views.is_entry]), views.significance
+        every, rows = views.sessions.views, views.sessions.rows
+        all_views = views.count(every)
+        repeats = views.count(every[1:][(every[1:] == every[:-1]) & (rows[1:] == rows[:-1])])
         stats = {
             PageStat.SESSIONS: support + 1,
             PageStat.DEPARTURES: views.departures + 1,
             PageStat.POPULARITY: (support + const.POPULARITY_PSEUDOCOUNT)
             / (len(views.sessions) + 1),
-            PageStat.TREND: (recent + const.TREND_PSEUDOCOUNT)
-            / (expected + const.TREND_PSEUDOCOUNT),
+            PageStat.TREND: _trend(views, views.recency),
             PageStat.ENTRY_RATE: (entries + const.ENTRY_PSEUDOCOUNT) / (support + 1),
             PageStat.CONTINUE_RATE: (views.departures + const.CONTINUE_PSEUDOCOUNT) / (support + 1),
             PageStat.SIGNIFICANCE: (
@@ -62,13 +81,29 @@ class GlobalStats:
             )
             / (support + 1),
             PageStat.IN_DEGREE: (views.count(views.transitions.indices) + 1) / (support + 1),
+            PageStat.SHORT_TREND: _trend(views, views.recency**const.SHORT_TREND_POWER),
+            PageStat.TOPIC_SHARE: recent / (np.bincount(topics, recent)[topics] + 1),
+            PageStat.RETURN_RATE: _shrunk(all_views - support, support),
+            PageStat.REPEAT_RATE: _shrunk(repeats, all_views),
         }
         table = np.array([np.append(stats[stat], [1]) for stat in PageStat], np.float32)
+        table[[PageStat.POPULARITY, PageStat.TOPIC_SHARE], NONE] = 0
         order = descending(support)
         popular = order[views.sessions.pages.recommendable[order]][: const.POPULAR_CANDIDATES]
-        always = np.zeros(views.page_count + 1, bool)
-        always[[*popular, NONE]] = True
-        return cls(table, always, attribute_index(views, attributes, members))
+        by_attribute = attribute_index(views, site.attributes, site.members)
+        return cls(table, popular, by_attribute, content_index(views, site.graphs, of_pages))
+
+
+def _trend(views: FirstViews, recency: Floats) -> Floats:
+    recent = views.count(views.pages, recency)
+    expected = views.support * recent.sum() / max(len(views.pages), 1)
+    return (recent + const.TREND_PSEUDOCOUNT) / (expected + const.TREND_PSEUDOCOUNT)
+
+
+def _shrunk(counts: Floats, totals: Floats) -> Floats:
+    """Each page's rate, drawn towards that of the whole site."""
+    overall = counts.sum() / (totals.sum() + 1)
+    return (counts + const.RETURN_PSEUDOCOUNT * overall) / (totals + const.RETURN_PSEUDOCOUNT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,14 +115,12 @@ class Statistics:
     profile_counts: csr_array  # pages and NONE by profiles: the profile's sessions with the page
 
     @classmethod
-    def of(
-        cls, views: FirstViews, attributes: PageAttributes, members: csr_array, profiles: Ints
-    ) -> "Statistics":
-        """`members` is attributes by pages, and `profiles` the index of each session's profile."""
+    def of(cls, views: FirstViews, site: SiteFacts, profiles: Ints) -> "Statistics":
+        """`profiles` is the index of each session's profile."""
         shape = (views.page_count + 1, int(profiles.max(initial=0)) + 1)
         return cls(
-            GlobalStats.of(views, attributes, members),
-            pair_index(views, attributes.url_order),
+            GlobalStats.of(views, site, views.sessions.pages.public),
+            pair_index(views, site.attributes.url_order),
             Trigrams.of(views),
             SessionNeighbours.of(views),
             count_matrix(views.pages, profiles[views.rows], shape),

@@ -4,25 +4,25 @@ Samples come from sessions that the statistics behind their features have not co
 networks learn how far each estimate holds for visits that are yet to come.
 """
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from math import ceil
 
 import numpy as np
-from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from semwum.arrays import Ints, Mask, batches, offsets_of
+from semwum.recommend.base import Usage
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend import samples
 from semwum.recommend.blend.attributes import PageAttributes
-from semwum.recommend.blend.candidates import Candidates
 from semwum.recommend.blend.features import TABLES, feature_sets
 from semwum.recommend.blend.first_views import FirstViews
-from semwum.recommend.blend.lookups import ColdStartLookup, NextLookup, RelatedLookup
+from semwum.recommend.blend.lookups import LOOKUPS, ColdStartLookup
 from semwum.recommend.blend.network import GatingNetwork, Samples
-from semwum.recommend.blend.statistics import GlobalStats, Statistics
+from semwum.recommend.blend.page_graphs import PageGraphs
+from semwum.recommend.blend.statistics import GlobalStats, SiteFacts, Statistics
 from semwum.sessions import Sessions
 from semwum.workers import results, share, workers
 
@@ -33,20 +33,25 @@ SamplesByTask = dict[str, list[Samples]]
 class TrainingData:
     sessions: Sessions
     profiles: Ints  # the index of each session's profile
-    attributes: PageAttributes
-    members: csr_array  # attributes by pages
+    site: SiteFacts
     without: tuple[str, ...]  # globs of the features to leave out
     seed: int = 0
 
-    def statistics(self, chosen: Ints) -> Statistics:
-        """The statistics of some of the sessions, taken to be in order of time."""
+    @classmethod
+    def of(cls, usage: Usage, without: tuple[str, ...], seed: int) -> "TrainingData":
+        site = SiteFacts(*PageAttributes.of(usage.hierarchy), PageGraphs.of(usage))
+        return cls(usage.sessions, usage.audiences.assignment, site, without, seed)
+
+    def statistics(self, chosen: Ints | None = None) -> Statistics:
+        """The statistics of all the sessions, or of some that are taken to be in order of time."""
+        chosen = np.arange(len(self.sessions)) if chosen is None else chosen
         views = FirstViews(self.sessions.take(chosen))
-        return Statistics.of(views, self.attributes, self.members, self.profiles[chosen])
+        return Statistics.of(views, self.site, self.profiles[chosen])
 
 
 def train(data: TrainingData) -> tuple[Statistics, dict[str, GatingNetwork]]:
-    """The statistics of all sessions, and a network for each task that has any sample."""
-    newest_first = np.flatnonzero(data.sessions.distinct > 1)[::-1]
+    """The statistics of all sessions, and a network for each task."""
+    newest_first = np.flatnonzero(np.diff(data.sessions.offsets) > 1)[::-1]
     size = min(ceil(len(newest_first) / const.FOLDS), const.HELD_OUT_SESSIONS) or 1
     folds = list(batches(newest_first, size))[: ceil(const.HELD_OUT_SESSIONS / size)]
     pages = max(int(data.sessions.pages.shared.sum()), 1)
@@ -56,35 +61,38 @@ def train(data: TrainingData) -> tuple[Statistics, dict[str, GatingNetwork]]:
         shared = share(pool, data)
         warm = [pool.submit(_fold_samples, shared, fold, queries // len(folds)) for fold in folds]
         cold = [pool.submit(_cold_start_samples, shared, number) for number in range(rounds)]
+        counting = pool.submit(TrainingData.statistics, shared)
         fits = [
-            pool.submit(_fit, t, data.seed, *(cold if t == "cold_start" else warm)) for t in TABLES
+            pool.submit(_fit, shared, t, *(cold if t == "cold_start" else warm)) for t in TABLES
         ]
-        counting = pool.submit(TrainingData.statistics, shared, np.arange(len(data.sessions)))
         warm, cold = [], []  # so that the samples are freed once they are learned
-        *networks, stats = results([*fits, counting], "Learning to recommend")
-    return stats, {task: one for task, one in zip(TABLES, networks, strict=True) if one}
+        stats, *networks = results([counting, *fits], "Learning to recommend")
+    return stats, dict(zip(TABLES, networks, strict=True))
 
 
 def _fold_samples(data: TrainingData, fold: Ints, most: int) -> SamplesByTask:
     """A run of sessions is held out, and those just before it count as the most recent."""
     rng = np.random.default_rng(data.seed)
     stats = data.statistics(np.r_[fold.max() + 1 : len(data.sessions), : fold.min()])
-    held_out, pages = data.sessions.take(fold), data.sessions.pages
+    held_out, recommendable = data.sessions.take(fold), data.sessions.pages.recommendable
 
-    def sampled(
-        task: str, lookup: Callable[..., Candidates], labelled: Iterable[samples.LabelledQuery]
-    ) -> list[Samples]:
-        usable = [
-            one
-            for one in labelled
-            if pages.recommendable[one.target] and stats.has_usage(one.query.views)
-        ]
-        lookup, features = partial(lookup, stats, data.attributes), feature_sets(data.without)[task]
-        return samples.make_samples(lookup, features, usable[:most], len(pages), rng)
+    def is_usable(one: samples.LabelledQuery) -> bool:
+        return recommendable[one.target] and stats.has_usage(one.query.views)
 
+    labelled = {
+        "next": islice(filter(is_usable, samples.next_queries(held_out)), most),
+        "related": islice(filter(is_usable, samples.related_queries(held_out, rng)), most),
+        "return": islice(samples.return_queries(held_out), int(const.RETURN_QUERIES * most)),
+    }
     return {
-        "next": sampled("next", NextLookup, samples.next_queries(held_out)),
-        "related": sampled("related", RelatedLookup, samples.related_queries(held_out, rng)),
+        task: samples.make_samples(
+            partial(LOOKUPS[task], stats, data.site.attributes),
+            feature_sets(data.without)[task],
+            list(queries),
+            const.SAMPLED_RETURNS if task == "return" else const.SAMPLED_CANDIDATES,
+            rng,
+        )
+        for task, queries in labelled.items()
     }
 
 
@@ -97,12 +105,14 @@ def _cold_start_samples(data: TrainingData, round_number: int) -> SamplesByTask:
     latest = np.arange(len(sessions))[-const.COLD_SESSIONS :]
     held_out = (latest + series + part) % const.COLD_TEST_PARTS == 0
     views = FirstViews(_without_pages(sessions.take(latest[~held_out]), new))
-    overall = GlobalStats.of(views, data.attributes, data.members)
+    overall = GlobalStats.of(views, data.site, new)
     labelled = samples.cold_start_queries(sessions.take(latest[held_out]), new)
     usable = [one for one in labelled if pages.recommendable[one.target]][: const.MIN_QUERIES]
-    lookup = partial(ColdStartLookup, overall, data.attributes)
+    lookup = partial(ColdStartLookup, overall, data.site.attributes)
     features = feature_sets(data.without)["cold_start"]
-    return {"cold_start": samples.make_samples(lookup, features, usable, len(pages), rng)}
+    return {
+        "cold_start": samples.make_samples(lookup, features, usable, const.SAMPLED_CANDIDATES, rng)
+    }
 
 
 def _without_pages(sessions: Sessions, pages: Mask) -> Sessions:
@@ -113,7 +123,10 @@ def _without_pages(sessions: Sessions, pages: Mask) -> Sessions:
     )
 
 
-def _fit(task: str, seed: int, *found: SamplesByTask) -> GatingNetwork | None:
+def _fit(data: TrainingData, task: str, *found: SamplesByTask) -> GatingNetwork:
     blocks = [block for some in found for block in some[task] if len(block.weights)]
+    if not blocks:
+        features = feature_sets(data.without)[task]
+        return GatingNetwork.untrained(len(features.priors), len(features.names))
     joined = [np.concatenate(arrays, axis=-2) for arrays in zip(*blocks, strict=True)]
-    return GatingNetwork.train(Samples(*joined), seed) if blocks else None
+    return GatingNetwork.train(Samples(*joined), data.seed)

@@ -47,5 +47,8 @@ class BlendRecommender:
     def score(self, visit: Visit, goal: Goal) -> Scores:
         return self.blend.score(visit, goal, self.explainer) if visit.urls else NO_SCORES
 
+    def score_each(self, visits: Sequence[Visit], goal: Goal) -> list[Scores]:
+        return self.blend.score_each(visits, goal, self.explainer)
+
 
 METHOD = BlendRecommender

@@ -1,0 +1,80 @@
+"""How pages relate apart from usage: by the page similarity, by their text, and by their links."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from semwum.arrays import descending, scaled, top_n, without_diagonal
+from semwum.content import Site
+from semwum.hierarchy import Hierarchy, UrlWords
+from semwum.recommend.base import Usage
+from semwum.recommend.blend import constants as const
+from semwum.recommend.blend.index import count_matrix
+from semwum.sessions import UNKNOWN
+from semwum.similarity import nearest_pages, page_similarity
+
+_QUALIFIER = re.compile(r"(\s*|_)\([^()]*\)$")  # as in "Mercury (planet)"
+
+
+@dataclass(frozen=True, eq=False)
+class PageGraphs:
+    """Each is pages by pages, with a few entries in a row and none for a private page."""
+
+    similar: csr_array  # the nearest pages by the model's page similarity
+    text: csr_array  # the nearest pages by the site's own text
+    links: csr_array  # how prominently a page links to another, or mentions its title
+
+    @classmethod
+    def of(cls, usage: Usage) -> "PageGraphs":
+        hierarchy, site, public = usage.hierarchy, usage.site, usage.sessions.pages.public
+        views = (usage.sessions.session_counts + 1) * public
+        similar = nearest_pages(usage.page_similarity, views, const.SIMILAR_PAGES)
+        text = links = csr_array(similar.shape, dtype=np.float32)
+        if site:
+            by_text = page_similarity("text", hierarchy, site=site)
+            text = nearest_pages(by_text, views, const.SIMILAR_PAGES)
+            links = _links(hierarchy, site).maximum(_mentions(hierarchy, site))
+            links = top_n(without_diagonal(links), const.MAX_PAIRS)
+        return cls(*(scaled(graph, public, public) for graph in (similar, text, links)))
+
+
+def _links(hierarchy: Hierarchy, site: Site) -> csr_array:
+    """A link in the main content weighs more the earlier it is. Any other weighs little."""
+    found = [
+        (page.url, target, weight)
+        for page in site.pages
+        for target, weight in (
+            dict.fromkeys(page.links, const.MENU_LINK_WEIGHT)
+            | {url: place**-const.LINK_DECAY for place, url in enumerate(page.text_links, 1)}
+        ).items()
+    ]
+    sources = hierarchy.pages.find(source for source, _, _ in found)
+    targets = hierarchy.pages.find(target for _, target, _ in found)
+    weights = np.array([weight for _, _, weight in found])
+    known = (sources != UNKNOWN) & (targets != UNKNOWN)
+    shape = (len(hierarchy.pages),) * 2
+    return count_matrix(sources[known], targets[known], shape, weights[known]).minimum(1)
+
+
+def _mentions(hierarchy: Hierarchy, site: Site) -> csr_array:
+    """Weighted like links. A title that several pages have stands for the most viewed."""
+    from semwum.content import first_mentions, site_language
+
+    pages = hierarchy.pages
+    texts = [own.text if url and (own := site.get(url)) else "" for url in pages.urls]
+    named = np.flatnonzero(pages.recommendable)
+    named = named[descending(hierarchy.views[named])]
+    names = [_name(hierarchy.titles[page], pages.urls[page]) for page in named.tolist()]
+    places = first_mentions(texts, names, site_language(site)).tocoo()
+    weights = places.data**-const.LINK_DECAY
+    return count_matrix(places.row, named[places.col], (len(pages),) * 2, weights)
+
+
+def _name(title: str, url: str) -> str:
+    if title:
+        return _QUALIFIER.sub("", title)
+    words = UrlWords.of(_QUALIFIER.sub("", unquote(url)))
+    return (words.query or words.path)[-1] if words.is_named and words.path + words.query else ""
