@@ -10,6 +10,7 @@ from semwum.recommend import EVIDENCE
 from semwum.sessions import WidgetVisits
 from semwum.traffic import MIN_VISITORS, name_digests
 
+_LEEWAY = 1.5  # so that the limits on one client seldom cut a real reader short
 _CLICKS: dict[str, type] = {
     **dict.fromkeys(["by", "value"], str),
     **dict.fromkeys(["visits", "shown", "clicks"], int),
@@ -139,7 +140,7 @@ def _links(found: WidgetVisits) -> pl.DataFrame:
 
 
 def _limited(visits: pl.DataFrame) -> pl.DataFrame:
-    """The visits, with no client's longer, more or of more pages in all than several clients'."""
+    """The visits, with no client's far beyond the others' in length, number or pages in all."""
     visits = visits.with_columns(pl.col("pages").clip(upper_bound=_limit(visits, "pages")))
     visits = visits.with_columns(
         nth=pl.int_range(1, pl.len() + 1).over("client"),
@@ -149,9 +150,9 @@ def _limited(visits: pl.DataFrame) -> pl.DataFrame:
 
 
 def _limit(rows: pl.DataFrame, column: str) -> int:
-    """The highest value of a column that MIN_VISITORS clients reach."""
+    """Somewhat above the highest value of a column that MIN_VISITORS clients reach."""
     highest = rows.group_by("client").agg(pl.max(column))[column].top_k(MIN_VISITORS)
-    return min(highest, default=0)
+    return int(_LEEWAY * min(highest, default=0))
 
 
 def _weights(visits: pl.DataFrame) -> np.ndarray:
