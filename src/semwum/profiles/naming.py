@@ -56,12 +56,13 @@ class DisplayNames:
             return HOME_PAGE
         if not has_words(parts[-1]):
             return self._shortened("/" + unquote("/".join(parts[-3:])))
-        last = slug_in_words(unquote(parts[-1]))
+        if " " in (last := slug_in_words(unquote(parts[-1]))):
+            return self._shortened(last)
         is_vague = (
             query or len(last) <= 3 or self.segment_counts[url.rstrip("/").rpartition("/")[2]] > 1
         )
         context = [part for part in parts[:-1] if has_words(part) and part not in parts[-1]]
-        if is_vague and context and " " not in last:
+        if is_vague and context:
             last = slug_in_words(unquote(f"{context[-1]} {parts[-1]}"))
         return self._shortened(last)
 
@@ -106,6 +107,8 @@ class DisplayNames:
         return Counter(value for url in urls if "?" in url for value in UrlWords.of(url).query)
 
     def _shortened(self, name: str) -> str:
+        if len(name) <= self.width:
+            return " ".join(name.split())
         cut = shorten(name, self.width, placeholder="...")
         return cut if cut != "..." else name[: self.width - len(cut)] + cut
 
