@@ -1,6 +1,6 @@
 """Every quality figure of the recommender, from `semwum evaluate` alone, beside its target.
 
-    python benchmarks/quality.py [training] [diginetica] [wikispeedia] [nasa] [small] [similarity]
+    python benchmarks/quality.py [training] [diginetica] [wikispeedia] [similarity] [nasa] [small]
 
 With no argument it runs all the parts. `training` is timed, so it runs first and alone. The other
 commands run one to a core. Each command is printed above its figures.
@@ -23,6 +23,8 @@ WIKISPEEDIA = "wikispeedia/events.csv --hierarchy wikispeedia/site.ttl"
 WITH_SITE = f"{WIKISPEEDIA} --site wikispeedia/pages.jsonl.gz"
 DIGINETICA = "diginetica/train.csv.gz --test diginetica/test.csv.gz --revisits"
 WITH_CATEGORIES = f"{DIGINETICA} --hierarchy diginetica/categories.csv.gz"
+# As in the literature, every item is a candidate, even one with fewer than three visitors.
+ALL_ITEMS = f"{DIGINETICA} --public '/item/*'"
 
 COMMON_TARGETS = "--min-support 3"
 CONTENT_PEERS = "popular,same_section,more_like_this"
@@ -141,7 +143,7 @@ PARTS = {  # the longest first, so that no core waits at the end
             f"{WITH_CATEGORIES} --method blend",
             {"next": {"recall": 0.58, "mrhr": 0.21}},
         ),
-        AgainstPeers("Diginetica, without them", f"{DIGINETICA} --method blend,vstan,slist"),
+        AgainstPeers("Diginetica, without them", f"{ALL_ITEMS} --method blend,vstan,slist"),
     ],
     "wikispeedia": [
         AgainstPeers(
@@ -158,6 +160,13 @@ PARTS = {  # the longest first, so that no core waits at the end
             ]
         ),
     ],
+    "similarity": [
+        Similarities(
+            f"{title}, {share:.0%} of the sessions", f"{data} --latest {share} {SIMILARITIES}"
+        )
+        for share in (0.8, 0.05)
+        for title, data in [("Wikispeedia, with its site", WITH_SITE), ("NASA", NASA)]
+    ],
     "nasa": [
         AgainstPeers("NASA", f"{NASA} {KNOWN_PAGES}", ratios(next=1.05, related=1.06), True),
         AgainstPeers("NASA", f"{NASA} {NEW_PAGES}", {"new-page": {"ratio": 1.31}}),
@@ -169,13 +178,6 @@ PARTS = {  # the longest first, so that no core waits at the end
             ratios(next=1.08, related=1.08),
         )
         for title, data in [("Wikispeedia", WIKISPEEDIA), ("NASA", NASA)]
-    ],
-    "similarity": [
-        Similarities(
-            f"{title}, {share:.0%} of the sessions", f"{data} --latest {share} {SIMILARITIES}"
-        )
-        for share in (0.8, 0.05)
-        for title, data in [("Wikispeedia, with its site", WITH_SITE), ("NASA", NASA)]
     ],
 }
 
