@@ -3,6 +3,7 @@
 import gc
 import io
 import logging
+import os
 import re
 import sys
 from typing import Annotated, Any
@@ -93,8 +94,12 @@ def run(arguments: list[str] | None = None) -> None:
     notes.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+        if not (sys.stdout.isatty() or os.environ.get("PYTHONIOENCODING")):
+            # Windows would write a file or pipe in its code page, and double a CSV's returns.
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     try:
-        app(arguments, prog_name="semwum")
+        # On Windows, Typer would take `--never /users/**` for files. Inputs expand their own globs.
+        app(arguments, prog_name="semwum", windows_expand_args=False)
     except SemwumError as error:
         notes.error("Error: %s", error)
         sys.exit(1)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,9 @@ from semwum.errors import SemwumError
 from semwum.progress import notes
 
 PathLike = str | os.PathLike[str]
+
+_IN_USE = (5, 32, 33)  # Windows' codes for access denied, and for sharing and lock violations
+_PAUSES = (0.02, 0.1, 0.4, 1, 2, 4, 8)  # seconds: a server may be loading a large model
 
 
 @contextmanager
@@ -31,7 +35,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            _replace(draft, target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
@@ -60,6 +64,23 @@ def locked(path: PathLike) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Windows replaces no file that a program has open, such as a server or a virus scanner."""
+    for pause in (*_PAUSES, None):
+        try:
+            draft.replace(target)
+            return
+        except PermissionError as error:
+            if getattr(error, "winerror", None) not in _IN_USE:
+                raise
+            if pause is None:
+                raise SemwumError(
+                    f"Cannot replace {target}: another program has it open, or it is read-only. "
+                    "Close it there, or write to another name."
+                ) from error
+            time.sleep(pause)
 
 
 def _copy_owner_and_mode(source: Path, copy: Path) -> None:

@@ -1,6 +1,7 @@
 """Opening users' files: paths, fsspec URLs and standard input, compressed or not."""
 
 import codecs
+import glob
 import io
 import os
 import re
@@ -43,7 +44,7 @@ def is_path(source: object) -> TypeGuard[PathLike]:
 def files_in(source: PathLike) -> list[str] | None:
     """The visible files of a folder, at any depth, or those a glob matches. None for one file."""
     name = str(source)
-    if _is_url(name):
+    if is_url(name):
         import fsspec
 
         try:
@@ -55,6 +56,9 @@ def files_in(source: PathLike) -> list[str] | None:
         except Exception as error:  # each file system has errors of its own
             raise _unreadable(name, error) from error
     path = Path(name)
+    if "*" in name and not os.path.lexists(name):  # quoted, or from a shell that expands none
+        matches = glob.glob(name, recursive=True)  # noqa: PTH207 (Path takes no absolute glob)
+        return [match for match in matches if Path(match).is_file()] or None
     if name == "-" or not os.path.isdir(name):  # noqa: PTH112 (Path fails on an overlong name)
         return None
     depth = len(path.parts)
@@ -143,12 +147,12 @@ def _to_line_end(file: BinaryIO) -> int:
     return BLOCK_BYTES + extra
 
 
-def _is_url(name: str) -> bool:
-    return bool(re.match(r"[a-z][a-z0-9+]+(://|::)", name))
+def is_url(source: PathLike) -> bool:
+    return bool(re.match(r"[a-z][a-z0-9+]+(://|::)", str(source)))
 
 
 def _open(name: str) -> Any:
-    if not _is_url(name):
+    if not is_url(name):
         return Path(name).open("rb")
     import fsspec
 
