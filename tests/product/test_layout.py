@@ -100,6 +100,7 @@ def test_the_listed_dependencies_are_those_imported():
         if module not in sys.stdlib_module_names and not module.startswith("semwum")
     }
     imported = {provided_by.get(module, [module])[0] for module in modules}
+    imported |= {"httptools", "pystemmer", "tzdata", "uvloop"}  # which other libraries load
     assert set(map(package_name, imported)) == set(map(package_name, listed))
 
 

@@ -28,7 +28,7 @@ class Language:
     @classmethod
     def named(cls, name: str) -> "Language":
         """By English name or two-letter code; `none` leaves words as they are."""
-        from Stemmer import algorithms
+        from snowballstemmer import algorithms
         from stop_words import LANGUAGE_MAPPING
 
         plain = name.strip().lower().replace("_", "-").partition("-")[0]
@@ -49,9 +49,13 @@ class Language:
 
     def terms(self, words: list[str]) -> list[str]:
         """Each word's stem. A stop word stays whole, and a space keeps it apart from any stem."""
-        from Stemmer import Stemmer, algorithms
+        from snowballstemmer import algorithms, stemmer
 
-        stems = Stemmer(self.name, 0).stemWords(words) if self.name in algorithms() else words
+        stems = words
+        if self.name in algorithms():
+            stemming = stemmer(self.name)
+            stemming.maxCacheSize = 0  # PyStemmer's cache only slows it on distinct words
+            stems = stemming.stemWords(words)
         pairs = zip(words, stems, strict=True)
         return [f"{word} " if word in self.stop_words else stem for word, stem in pairs]
 

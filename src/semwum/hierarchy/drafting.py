@@ -167,9 +167,9 @@ class _LabelMatcher:
     """The concepts by the stemmed words of their labels, synonyms and local names."""
 
     def __init__(self, hierarchy: Hierarchy) -> None:
-        from Stemmer import Stemmer
+        from snowballstemmer import stemmer
 
-        self._hierarchy, self._stem = hierarchy, Stemmer("english").stemWords
+        self._hierarchy, self._stem = hierarchy, stemmer("english").stemWords
         own = np.flatnonzero(~hierarchy.from_urls)[1:].tolist()  # the root says nothing of a page
         self._labels = Counter(label.casefold() for label in hierarchy.labels)
         names = {(frozenset(self.words(hierarchy.labels[c])), c) for c in own}

@@ -19,11 +19,11 @@ _TITLE_WORDS = """
 
 def key_phrases(names: Mapping[int, str]) -> dict[tuple[str, ...], list[int]]:
     """The pages of each topic, given each page's name. A pair of words lies under its commoner."""
-    from Stemmer import Stemmer
+    from snowballstemmer import stemmer
 
     words = {page: _WORD.findall(name) for page, name in names.items()}
     stop_words = _stop_words(Counter(word.casefold() for one in words.values() for word in one))
-    stem = Stemmer("english").stemWord
+    stem = stemmer("english").stemWord
     pages: dict[tuple[str, ...], set[int]] = defaultdict(set)
     spellings: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     for page, name in words.items():
