@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests fill the cores, and start hundreds of processes, which should not each compile the source.
+PYTEST := OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist worksteal
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow lint
 
 demo: .venv/installed
 	$(BIN)/semwum demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n auto
+	$(PYTEST) -m 'not slow'
+
+test-slow: .venv/installed-dev
+	$(PYTEST) -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

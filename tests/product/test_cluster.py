@@ -10,6 +10,8 @@ from distributed.diagnostics.plugin import SchedulerPlugin
 
 import semwum
 
+pytestmark = pytest.mark.slow
+
 
 class Saboteur(SchedulerPlugin):
     """Kills the worker that finishes the nth task."""
