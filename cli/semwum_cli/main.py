@@ -95,7 +95,7 @@ def run(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
         if not (sys.stdout.isatty() or os.environ.get("PYTHONIOENCODING")):
-            # Windows would write a file or pipe in its code page, and double a CSV's returns.
+            # Windows would write a file or pipe in its code page, and add a return to each newline.
             sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     try:
         # On Windows, Typer would take `--never /users/**` for files. Inputs expand their own globs.
