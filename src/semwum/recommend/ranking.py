@@ -66,6 +66,7 @@ class Catalogue:
         self._pages, self._titles = sessions.pages, titles
         self._languages = set(np.unique(sessions.pages.languages).tolist()) - {""}
         self._by_language = {"": (self.allowed, self.popular)}
+        self._marks: dict[int, tuple[object, ...]] = {}
 
     def rank(
         self, scores: Scores, visit: Visit, top: int, *, explain: bool = True
@@ -101,38 +102,45 @@ class Catalogue:
 
     def _in_language_of(self, visit: Visit) -> tuple[Mask, Ints]:
         """`allowed` and `popular`, in the language of the latest page that has one."""
+        if not self._languages:
+            return self.allowed, self.popular
         languages = (
             language_of_unknown(url, self._languages)
             if page == UNKNOWN
             else str(self._pages.languages[page])
             for url, page in zip(visit.urls[::-1], visit.views[::-1], strict=True)
         )
-        language = next(filter(None, languages), "") if self._languages else ""
+        language = next(filter(None, languages), "")
         if language not in self._by_language:
             allowed = self.allowed & np.isin(self._pages.languages, [language, ""])
             self._by_language[language] = allowed, self.popular[allowed[self.popular]]
         return self._by_language[language]
 
-    def _sieve(self, visit: Visit, viewed: set[int]) -> Callable[[int], bool]:
-        """A test that passes each page, title and set of translations once, and none in `viewed`.
+    def _sieve(self, visit: Visit, excluded: set[int]) -> Callable[[int], bool]:
+        """A test that passes each page, title and set of translations once, and none `excluded`.
 
         Nor does it pass a translation of the current page.
         """
-        groups, titles = self._pages.translations, self._titles
-        current = visit.views[-1] if len(visit.views) else UNKNOWN
-        own_group = 0 if current == UNKNOWN else groups[current]
-        taken: set[object] = set()
+        current = visit.views.item(-1) if len(visit.views) else UNKNOWN
+        group = current != UNKNOWN and self._pages.translations.item(current)
+        own_group, known = (group,), self._marks
+        taken: set[object] = set(excluded)
 
         def is_new(page: int) -> bool:
-            group = groups[page]
-            marks = {page, (titles and titles[page]) or page, (group,) if group else page}
-            is_translation = group and group == own_group and page != current
-            if page in viewed or is_translation or not taken.isdisjoint(marks):
+            marks = known.get(page) or self._marks_of(page)
+            if not taken.isdisjoint(marks) or (group and own_group in marks and page != current):
                 return False
             taken.update(marks)
             return True
 
         return is_new
+
+    def _marks_of(self, page: int) -> tuple[object, ...]:
+        """What no two pages of a list may share: the page, its title and its translations."""
+        group, title = self._pages.translations.item(page), self._titles and self._titles[page]
+        return self._marks.setdefault(
+            page, tuple({page, title or page, (group,) if group else page})
+        )
 
 
 def popularity_reason(sessions: int) -> str:

@@ -9,6 +9,8 @@ from semwum.arrays import Floats, Ints
 from semwum.recommend.blend.index import Postings
 from semwum.recommend.blend.statistics import EPSILON, GlobalStats
 
+total = np.add.reduce  # the sum over the first axis, without the overhead of `sum`
+
 
 class Candidates:
     """A candidate is a (query, page). They are numbered by query, and then by page.
@@ -28,8 +30,8 @@ class Candidates:
         """`viewed` is positions by queries."""
         width = overall.page_stats.shape[1]
         starts = np.arange(0, viewed.shape[1] * width, width)
-        always = np.append(overall.popular if popular else viewed[:0], width - 1)[:, None] + starts
-        cells = [viewed % width + starts, always, *(p.queries * width + p.targets for p in found)]
+        always = overall.always_candidate[0 if popular else -1 :, None] + starts
+        cells = [viewed % width + starts, always, *(starts[p.queries] + p.targets for p in found)]
         distinct, numbers = _numbered(np.concatenate(cells, axis=None))
         ends = list(accumulate(some.size for some in cells))
         self._numbers = {
@@ -38,8 +40,7 @@ class Candidates:
         self.queries, self.pages = np.divmod(distinct, width)
         self.viewed = numbers[: ends[0]].reshape(viewed.shape)  # each viewed page's candidate
         self.is_none = self.pages == width - 1
-        self.eligible = np.ones(len(distinct), bool)
-        self.eligible[self.viewed] = False
+        self.eligible = np.bincount(numbers[: ends[0]], minlength=len(distinct)) == 0
         self.eligible |= self.is_none
         self.page_stats = overall.page_stats.take(self.pages, axis=1)  # PageStat by candidates
 
@@ -71,7 +72,8 @@ def _numbered(cells: Ints) -> tuple[Ints, Ints]:
     packed = (cells << bits) + np.arange(len(cells))
     packed.sort()
     ordered = packed >> bits
-    is_first = np.ones(len(cells), bool)
+    is_first = np.empty(len(cells), bool)
+    is_first[0] = True
     np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
     numbers = np.empty(len(cells), np.intp)
     numbers[packed & (1 << bits) - 1] = is_first.cumsum() - 1

@@ -13,7 +13,7 @@ Throughout, a count is divided by its total plus one, so that a rate from few se
 All of these values are in a stored blend's signature, so changing one makes it be learned again.
 """
 
-REVISION = 1  # raise it when a statistic or a feature keeps its name and is computed differently
+REVISION = 2  # raise it when a statistic or a feature keeps its name and is computed differently
 
 # Sessions
 CO_VISIT_WINDOW = 10  # limit: pages up to this many steps apart count as viewed together

@@ -12,6 +12,7 @@ import numpy as np
 
 from semwum.arrays import Floats
 from semwum.recommend.blend.attribute_stats import AttributeStat as Attr
+from semwum.recommend.blend.candidates import total
 from semwum.recommend.blend.content_stats import ContentStat as Content
 from semwum.recommend.blend.feature_set import Context, Estimate, FeatureSet
 from semwum.recommend.blend.neighbours import NeighbourStat as Neighbour
@@ -113,7 +114,7 @@ NEXT: list[Estimate | Context] = [
     Context("visit.previous_dwell", lambda c: c.per_query(c.recent.dwell[PREVIOUS])),
     Context("trigram.count", lambda c: c.per_query(c.context_count)),
     Context("visit.successors_seen",  # the usual next pages have been viewed already
-            lambda c: c.per_query(c.last[Pair.FORWARD, c.viewed].sum(axis=0))),
+            lambda c: c.per_query(total(c.last[Pair.FORWARD, c.viewed]))),
     Context("visit.last_step_rate",  # if low, the visitor probably went back to come here
             lambda c: c.per_query(c.to_last[PREVIOUS])),
 ]
@@ -144,7 +145,7 @@ RELATED: list[Estimate | Context] = [
     Context("both_directions", lambda c: np.sqrt(
         (c.pairs[..., Pair.FORWARD] * c.pairs[..., Pair.BACKWARD]).sum(axis=0))),
     Context("visit.length", lambda c: c.per_query(c.recent.lengths)),
-    Context("visit.views_per_page", lambda c: c.per_query(c.recent.views.sum(axis=0) / c.count)),
+    Context("visit.views_per_page", lambda c: c.per_query(total(c.recent.views) / c.count)),
     Context("visit.max_entry_rate",
             lambda c: c.per_query((c.viewed_stats[Page.ENTRY_RATE] * c.weights).max(axis=0))),
     Context("visit.no_predecessor",

@@ -11,7 +11,7 @@ import numpy as np
 from semwum.arrays import Floats, Ints
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.attributes import PageAttributes, url_depth
-from semwum.recommend.blend.candidates import Candidates
+from semwum.recommend.blend.candidates import Candidates, total
 from semwum.recommend.blend.index import NONE, Postings
 from semwum.recommend.blend.page_pairs import PairStat
 from semwum.recommend.blend.queries import LAST, PREVIOUS, Query, RecentPages
@@ -54,15 +54,13 @@ class UsageLookup(Candidates):
 
         self.pairs = self.dense(pairs, len(recent.pages))  # positions by candidates by PairStat
         self._weights = self.per_query(weights)
-        self.by_position = np.einsum("pc,pcs->sc", self._weights, self.pairs)
+        self.by_position = total(self._weights[..., None] * self.pairs).T
         self.by_attribute = self.dense(by_attribute, len(self.attributes))
         self.by_content = self.dense(content, len(self.content_pages))
-        self.content = self.by_content.sum(axis=0).T
+        self.content = total(self.by_content).T
         self.same_topic = self.per_query(topics[recent.pages]) == topics[self.pages]
-        self.topic_share = np.add.reduce(self.same_topic * self._weights) / self._weights.sum(
-            axis=0
-        )
-        self.attribute_sum = self.by_attribute.sum(axis=0).T
+        self.topic_share = total(self.same_topic * self._weights) / total(self._weights)
+        self.attribute_sum = total(self.by_attribute).T
         # PageStat by positions by queries
         self.viewed_stats = stats.overall.page_stats.take(recent.pages, axis=1)
         # For each page of each neighbouring session: its candidate, its vote and its NeighbourStat
@@ -74,11 +72,11 @@ class UsageLookup(Candidates):
 
     def pooled(self, stat: PairStat, weights: Floats) -> Floats:
         """A statistic summed over the viewed pages, with `weights` (positions by queries)."""
-        return np.add.reduce(self.per_query(weights) * self.pairs[:, :, stat])
+        return total(self.per_query(weights) * self.pairs[:, :, stat])
 
     def pooled_roots(self, stat: PairStat) -> Floats:
         """As `by_position`, of the square roots, so it is large where many pages agree."""
-        return np.add.reduce(self._weights * np.sqrt(self.pairs[:, :, stat]))
+        return total(self._weights * np.sqrt(self.pairs[:, :, stat]))
 
     def vote_sum(self, votes: Floats) -> np.ndarray:
         """For each candidate, the total of the `votes` that are for it."""
@@ -100,7 +98,7 @@ class NextLookup(UsageLookup):
         super().__init__(stats, attributes.topics, recent, weights, *limits, of_last, trigrams)
 
         self.last, self.previous = self.pairs[LAST].T, self.pairs[PREVIOUS].T
-        self.earlier = self.pairs[PREVIOUS + 1 :].sum(axis=0).T
+        self.earlier = total(self.pairs[PREVIOUS + 1 :]).T
         self.trigram = self.dense(trigrams, 1)[0].T
         self.context_count = stats.trigrams.counts[contexts] + 1  # for each query
         # Positions by queries: the rate of transitions from each viewed page to the last one
@@ -113,7 +111,7 @@ class RelatedLookup(UsageLookup):
     def __init__(self, stats: Statistics, attributes: PageAttributes, queries: Sequence[Query]):
         recent = RecentPages.of(queries, const.RELATED_PAGES)
         pages, weights = recent.pages, (recent.views > 0).astype(np.float32)
-        self.count = weights.sum(axis=0)  # of each query's recent pages
+        self.count = total(weights)  # of each query's recent pages
         self.viewed_sessions = stats.overall.page_stats[PageStat.SESSIONS, pages]
         sessions = np.where(pages == NONE, np.inf, self.viewed_sessions)
         rarest = pages[sessions.argmin(axis=0), range(len(queries))].tolist()
@@ -125,7 +123,7 @@ class RelatedLookup(UsageLookup):
         self.pair_max = self.pairs.max(axis=0).T
         among = self.pairs.take(self.viewed, 1)  # source by target position by query by stat
         # Positions by queries by PairStat: summed between a viewed page and all the others
-        self.as_target, as_source = among.sum(axis=0), among.sum(axis=1)
+        self.as_target, as_source = total(among), among.sum(axis=1)
         # Positions by queries: how far the visit explains coming to each page, and leaving it
         entry_rate = self.viewed_stats[PageStat.ENTRY_RATE]
         exit_rate = np.maximum(1 - self.viewed_stats[PageStat.CONTINUE_RATE], 0)
@@ -156,8 +154,8 @@ class ColdStartLookup(Candidates):
         self.by_attribute = found = self.dense(by_attribute, len(self.attributes))
         self.rarest_concept, self.second_concept = found[RAREST_CONCEPT].T, found[SECOND_CONCEPT].T
         self.rarest_word = found[RAREST_WORD].T
-        self.concept_sum = found[:RAREST_WORD].sum(axis=0).T
-        self.word_sum = found[RAREST_WORD:].sum(axis=0).T
+        self.concept_sum = total(found[:RAREST_WORD]).T
+        self.word_sum = total(found[RAREST_WORD:]).T
         self.url_after, self.url_before = self.dense(by_order, 1)[0].T
         depth_of = {url: url_depth(page_key(url)) for url in urls}
         depths = np.array([depth_of[query.url] for query in queries])

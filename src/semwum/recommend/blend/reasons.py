@@ -33,6 +33,10 @@ _CLARITY = {
     PairStat.URL_BEFORE: 1e-6,
 }
 _CLARITY_WEIGHTS = np.array([_CLARITY.get(stat, 0) for stat in PairStat], np.float32)
+_OF_PAGE = np.array([PageStat.DEPARTURES, PageStat.SESSIONS])
+_OF_PAIR = np.array(
+    [PairStat.FORWARD, PairStat.BACKWARD, PairStat.CO_VISIT, PairStat.TWO_HOP, PairStat.WALK]
+)
 _FORWARD_PREFERENCE = _CLARITY[PairStat.FORWARD] / _CLARITY[PairStat.BACKWARD]
 
 
@@ -47,8 +51,8 @@ class Explainer:
         pairs = c.pairs.take(chosen, 1)
         positions = (pairs @ _CLARITY_WEIGHTS * c.weights).argmax(0)
         names = [self._name(page) for page in c.recent.pages.ravel().tolist()]
-        page_stats = c.viewed_stats[..., 0].T.tolist()
-        cited = pairs[positions, np.arange(len(chosen))].tolist()
+        page_stats = c.viewed_stats.take(_OF_PAGE, 0)[..., 0].T.tolist()
+        cited = pairs[positions, np.arange(len(chosen))].take(_OF_PAIR, 1).tolist()
         return [
             _pair_reason(names[position], page_stats[position], pair)
             for position, pair in zip(positions.tolist(), cited, strict=True)
@@ -147,18 +151,18 @@ def _strongest_attributes(c: Candidates, chosen: list[int], stat: AttributeStat)
 
 
 def _pair_reason(viewed: str, page: list[float], pair: list[float]) -> str:
-    """`page` is the viewed page's PageStat, and `pair` its PairStat with the candidate."""
-    forward = round(pair[PairStat.FORWARD] * page[PageStat.DEPARTURES])
-    sessions = page[PageStat.SESSIONS]
-    backward = round(pair[PairStat.BACKWARD] * sessions)
+    """`page` is the viewed page's _OF_PAGE, and `pair` its _OF_PAIR with the candidate."""
+    departures, sessions = page
+    forward_rate, backward_rate, co_visit, two_hop, walk = pair
+    forward, backward = round(forward_rate * departures), round(backward_rate * sessions)
     if forward and _FORWARD_PREFERENCE * forward >= backward:
         return f"Viewed straight after {viewed} in {visits(forward)}"
     if backward:
         return f"Led to {viewed} in {visits(backward)}"
-    if together := round(pair[PairStat.CO_VISIT] * sessions):
+    if together := round(co_visit * sessions):
         return f"Viewed within a few pages of {viewed} in {visits(together)}"
-    if pair[PairStat.TWO_HOP]:
+    if two_hop:
         return f"Two steps from {viewed} along visitors' paths"
-    if pair[PairStat.WALK]:
+    if walk:
         return f"A few steps from {viewed}, by pages that are viewed together"
     return f"Its URL sorts close to {viewed}"

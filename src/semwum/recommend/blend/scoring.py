@@ -9,7 +9,7 @@ import numpy as np
 
 from semwum.arrays import Floats, Ints, offsets_of
 from semwum.recommend.base import Evidence, Scores
-from semwum.recommend.blend.candidates import Candidates
+from semwum.recommend.blend.candidates import Candidates, total
 from semwum.recommend.blend.feature_set import FeatureSet
 from semwum.recommend.blend.network import GatingNetwork
 from semwum.recommend.blend.reasons import EVIDENCE_OF, RETURN_REASON, Explainer
@@ -23,7 +23,7 @@ class ScoredCandidates:
     def __init__(self, candidates: Candidates, features: FeatureSet, network: GatingNetwork):
         self.candidates, self.features = candidates, features
         self._terms = network.gated(*features.arrays(features.values(candidates)))
-        self.chances = candidates.normalised(self._terms.sum(axis=0) * candidates.eligible)
+        self.chances = candidates.normalised(total(self._terms) * candidates.eligible)
 
     def by_query(self) -> list[slice]:
         """Each query's candidates, but for its last, which is NONE."""

@@ -54,7 +54,7 @@ class GlobalStats:
     """The statistics that need no usage of the viewed pages, which is all that cold start uses."""
 
     page_stats: Floats  # PageStat by pages and NONE
-    popular: Ints  # the most popular pages that may be recommended
+    always_candidate: Ints  # the most popular pages, and last the number that NONE has
     by_attribute: TopKIndex  # with the columns of AttributeStat
     by_content: TopKIndex  # with the columns of ContentStat
 
@@ -90,8 +90,9 @@ class GlobalStats:
         table[[PageStat.POPULARITY, PageStat.TOPIC_SHARE], NONE] = 0
         order = descending(support)
         popular = order[views.sessions.pages.recommendable[order]][: const.POPULAR_CANDIDATES]
+        always = np.append(popular, views.page_count)
         by_attribute = attribute_index(views, site.attributes, site.members)
-        return cls(table, popular, by_attribute, content_index(views, site.graphs, of_pages))
+        return cls(table, always, by_attribute, content_index(views, site.graphs, of_pages))
 
 
 def _trend(views: FirstViews, recency: Floats) -> Floats:
