@@ -10,6 +10,7 @@ import zipfile
 from urllib.parse import quote, quote_plus, unquote
 
 import polars as pl
+from xopen import xopen
 
 from log_lines import line
 
@@ -127,6 +128,8 @@ def unpacked(data):
             return "\n".join(name + unpacked(archive.read(name)) for name in archive.namelist())
     if data.startswith(b"\x1f\x8b"):
         return unpacked(gzip.decompress(data))
+    if data.startswith(b"\x28\xb5\x2f\xfd"):
+        return unpacked(xopen(io.BytesIO(data), "rb", format="zst", threads=0).read())
     for magic, read in ((b"PAR1", pl.read_parquet), (b"ARROW1", pl.read_ipc)):
         if data.startswith(magic):
             return read(io.BytesIO(data)).write_ndjson()

@@ -1,10 +1,10 @@
 import ipaddress
-import zipfile
 from collections import Counter
 from statistics import mean
 
 import pytest
 
+from planted_site import unpacked
 from semwum.model import fit
 from semwum.sessions.reading import read_sessions
 from semwum_examples import AUDIENCES, FILES, RESET_TOKENS, planted_sessions, site_pages, write_site
@@ -85,13 +85,12 @@ def test_the_demo_keeps_its_files_and_leaks_no_token(cli, tmp_path):
     learners = next(audience for audience in AUDIENCES if audience.name == "machine learners")
     assert {found["page"] for found in shown.json["recommendations"][:3]} <= set(learners.pages)
     log = (tmp_path / "kept" / "access.log").read_text()
-    with zipfile.ZipFile(tmp_path / "kept" / "site.semwum") as model:
-        stored = b"".join(map(model.read, model.namelist()))
-    assert b"/courses/cs480/" in stored
+    stored = unpacked((tmp_path / "kept" / "site.semwum").read_bytes())
+    assert "/courses/cs480/" in stored
     for token in RESET_TOKENS:
         assert token in log
         assert token not in shown.out + shown.err
-        assert token.encode() not in stored
+        assert token not in stored
     assert cli("demo", "-o", tmp_path / "kept").status == 0
 
 

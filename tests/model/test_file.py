@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from xopen import xopen
 
 import semwum
 from semwum.model.contents import Contents
@@ -128,7 +129,7 @@ def test_a_newer_format_is_refused(tmp_path):
         lambda content: b"session,page\n",
         lambda content: content[: len(content) // 2],
         lambda content: content.replace(b"/tea/green", b"/tea/greed"),
-        lambda content: content.replace(b"'<f4'", b"'<i4'"),
+        lambda content: content.replace(b"\x28\xb5\x2f\xfd", b"\x28\xb5\x2f\xfe"),
     ],
 )
 def test_a_damaged_file_is_refused(saved, damage):
@@ -137,10 +138,14 @@ def test_a_damaged_file_is_refused(saved, damage):
         semwum.load(saved)
 
 
-def test_a_pickle_is_never_loaded(saved):
-    pickled = io.BytesIO()
-    np.save(pickled, np.array([{}]), allow_pickle=True)
-    rewrite(saved, lambda all: all.update({"model/sessions/starts.npy": pickled.getvalue()}))
+@pytest.mark.parametrize("kind", ["pickled", "far larger than the file"])
+def test_such_an_array_is_never_loaded(saved, kind, monkeypatch):
+    monkeypatch.setattr("semwum.model.file.MAX_EXPANSION", 20)
+    assert len(semwum.load(saved).sessions) == 40
+    array = np.array([{}]) if kind == "pickled" else np.zeros(10 * saved.stat().st_size)
+    with xopen(packed := io.BytesIO(), "wb", format="zst", threads=0) as stream:
+        np.save(stream, array, allow_pickle=True)
+    rewrite(saved, lambda all: all.update({"model/sessions/starts.npy.zst": packed.getvalue()}))
     with pytest.raises(semwum.SemwumError, match="damaged"):
         semwum.load(saved)
 

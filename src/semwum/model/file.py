@@ -1,4 +1,4 @@
-"""The model file: a ZIP of one JSON manifest, plain `.npy` arrays and raw bytes. It holds no code.
+"""The model file: a ZIP of a JSON manifest, compressed `.npy` arrays and raw bytes, with no code.
 
 `schema` says what is stored. Values are read back by type hints, so the file names no class.
 """
@@ -7,13 +7,14 @@ import json
 import zipfile
 from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+from types import NoneType, SimpleNamespace, UnionType
+from typing import IO, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 from scipy.sparse import csr_array
+from xopen import xopen
 
 from semwum.errors import SemwumError
 from semwum.files import PathLike, replacing
@@ -22,6 +23,7 @@ from semwum.model.migrations import migrate, with_current_rules
 from semwum.model.schema import DERIVED, FACTS, FORMAT, NOT_FACTS
 
 MANIFEST = "semwum.json"
+MAX_EXPANSION = 1000  # the size of the arrays over that of the file. About 4 is usual
 Stored = TypeVar("Stored", bound=Contents)
 
 
@@ -52,7 +54,7 @@ def read_file(kind: type[Stored], path: PathLike) -> Stored:
     try:
         with zipfile.ZipFile(path) as archive:
             if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
-                raise zipfile.BadZipFile  # so a small file never unpacks to a huge one
+                raise zipfile.BadZipFile  # only `_Reader.array` unpacks, within a limit
             manifest = json.loads(archive.read(MANIFEST))
             if manifest["format"] > FORMAT:
                 raise SemwumError(
@@ -98,9 +100,13 @@ class _Writer:
             parts = [value.data, value.indices, value.indptr]
             return {"parts": self.write(parts, name), "shape": [int(n) for n in value.shape]}
         if isinstance(value, np.ndarray):
-            with self.archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                np.save(member, value, allow_pickle=False)
-            return f"{name}.npy"
+            info = zipfile.ZipInfo(f"{name}.npy.zst")
+            with (
+                self.archive.open(info, "w", force_zip64=True) as member,
+                _zstd(member, "wb") as out,
+            ):
+                np.save(out, value, allow_pickle=False)
+            return info.filename
         if isinstance(value, bytes):
             self.archive.writestr(zipfile.ZipInfo(f"{name}.bin"), value)
             return f"{name}.bin"
@@ -118,6 +124,7 @@ class _Reader:
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self.archive = archive
         self.objects: dict[str, Any] = {}
+        self.bytes_left = MAX_EXPANSION * sum(member.compress_size for member in archive.infolist())
 
     def contents(self, manifest: dict[str, Any], kind: type[Stored]) -> Stored:
         manifest = migrate(manifest, self.array)
@@ -167,7 +174,21 @@ class _Reader:
         if isinstance(name, np.ndarray):  # a migration made it
             return name
         with self.archive.open(name) as member:
-            return np.lib.format.read_array(member, allow_pickle=False)
+            stream = _zstd(member, "rb") if name.endswith(".zst") else member  # since format 3
+            with stream:
+                limited = SimpleNamespace(read=partial(self.within_limit, stream))
+                return np.lib.format.read_array(limited, allow_pickle=False)
+
+    def within_limit(self, stream: IO[bytes], size: int) -> bytes:
+        """Read on, unless a small file would unpack to a huge one."""
+        self.bytes_left -= size
+        if self.bytes_left < 0:
+            raise zipfile.BadZipFile
+        return stream.read(size)
+
+
+def _zstd(member: IO[bytes], mode: Literal["rb", "wb"]) -> IO[bytes]:
+    return xopen(member, mode, format="zst", threads=0)
 
 
 _hints = cache(get_type_hints)

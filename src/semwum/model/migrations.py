@@ -35,6 +35,11 @@ def _from_format_1(manifest: Manifest, array: ArrayReader) -> Manifest:
     return {"format": 2, "model": facts, "derived": {}}
 
 
+def _from_format_2(manifest: Manifest, array: ArrayReader) -> Manifest:
+    """Format 2 has the same facts. Its arrays are not compressed, as their names show."""
+    return manifest | {"format": 3}
+
+
 def with_current_rules(model: Mined, version: int) -> Mined:
     """A migrated model, less what it names that a model of today would not."""
     if version > 1:
@@ -48,7 +53,7 @@ def with_current_rules(model: Mined, version: int) -> Mined:
     return with_pages(model, pages.withholding(settings.never))
 
 
-STEPS = {1: _from_format_1}
+STEPS = {1: _from_format_1, 2: _from_format_2}
 
 
 def migrate(manifest: Manifest, array: ArrayReader) -> Manifest:

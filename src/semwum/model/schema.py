@@ -29,7 +29,7 @@ from semwum.recommend import Blend
 from semwum.sessions import Arrivals, Pages, Sessions, WidgetVisits
 from semwum.traffic import BrokenLink, StoredHistory
 
-FORMAT = 2
+FORMAT = 3
 
 
 def _names(same: str, /, **renamed: str) -> dict[str, str]:
