@@ -226,6 +226,7 @@ def test_every_combination_is_run_and_baselines_only_once(sessions):
     assert mrhr("my-cosine", 50) == mrhr("cosine", 50) != mrhr("cosine", 1)
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_local_result(sessions):
     from distributed import LocalCluster
 

@@ -187,8 +187,8 @@ def _new_page_folds(
 ) -> list[Fold]:
     """Steps from a page that is deleted from training, with that page alone as the visit."""
     random, views = np.random.default_rng(sampling.seed), test.views
-    ranked = np.lexsort((training.pages.urls, training.view_counts))[::-1]
-    ranked = ranked[: np.count_nonzero(training.view_counts)]
+    counts, urls = training.view_counts.tolist(), training.pages.urls
+    ranked = sorted(np.flatnonzero(counts), key=lambda page: (counts[page], urls[page]))[::-1]
     steps = np.flatnonzero((np.diff(test.rows) == 0) & (np.diff(views) != 0))
     steps = steps[np.argsort(views[steps], kind="stable")]
     steps = steps[
