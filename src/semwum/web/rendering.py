@@ -4,7 +4,6 @@ import re
 from base64 import b64encode
 from collections.abc import Callable, Sequence
 from hashlib import sha256
-from importlib.metadata import version
 from importlib.resources import files
 from itertools import cycle
 from typing import Any
@@ -13,6 +12,7 @@ from urllib.parse import quote, unquote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from semwum import __version__
 from semwum.wording import counted
 
 
@@ -74,7 +74,7 @@ def render(template: str, scripts: Sequence[str] = (), /, **values: Any) -> str:
         scripts=scripts,
         script_hashes=" ".join(hashes),
         style=asset("style.css"),
-        version=version("semwum"),
+        version=__version__,
         **{"served": False, **values},
     )
 

@@ -40,9 +40,12 @@ class Blend:
         return f"<Blend of {len(self.statistics.by_page.targets):,} page pairs>"
 
     @classmethod
-    def learn(cls, usage: Usage, without: tuple[str, ...] = (), seed: int = 0) -> "Blend":
+    def learn(
+        cls, usage: Usage, without: tuple[str, ...] = (), seed: int = 0, next_only: bool = False
+    ) -> "Blend":
         data = TrainingData.of(usage, without, seed)
-        return cls(data.site.attributes, *train(data), without)
+        tasks = ["next"] if next_only else list(feature_sets())
+        return cls(data.site.attributes, *train(data, tasks), without)
 
     def updated(self, usage: Usage, changed: int, seed: int = 0) -> "Blend":
         """The blend of the same site after `changed` sessions came or went.

@@ -4,6 +4,7 @@ Samples come from sessions that the statistics behind their features have not co
 networks learn how far each estimate holds for visits that are yet to come.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -49,17 +50,18 @@ class TrainingData:
         return Statistics.of(views, self.site, self.profiles[chosen])
 
 
-def train(data: TrainingData) -> tuple[Statistics, dict[str, GatingNetwork]]:
-    """The statistics of all sessions, and a network for each task."""
+def train(data: TrainingData, tasks: Sequence[str]) -> tuple[Statistics, dict[str, GatingNetwork]]:
+    """The statistics of all sessions, and a network for each task. Only `tasks` are trained."""
     newest_first = np.flatnonzero(np.diff(data.sessions.offsets) > 1)[::-1]
     size = min(ceil(len(newest_first) / const.FOLDS), const.HELD_OUT_SESSIONS) or 1
     folds = list(batches(newest_first, size))[: ceil(const.HELD_OUT_SESSIONS / size)]
     pages = max(int(data.sessions.pages.shared.sum()), 1)
     rounds = min(ceil(const.COLD_PAGES * const.COLD_PARTS / pages), const.COLD_ROUNDS)
+    rounds *= "cold_start" in tasks
     queries = int(np.clip(const.QUERIES_PER_PAGE * pages, const.MIN_QUERIES, const.MAX_QUERIES))
     with threadpool_limits(1), workers() as pool:  # the tasks already fill the cores
         shared = share(pool, data)
-        warm = [pool.submit(_fold_samples, shared, fold, queries // len(folds)) for fold in folds]
+        warm = [pool.submit(_fold_samples, shared, f, queries // len(folds), tasks) for f in folds]
         cold = [pool.submit(_cold_start_samples, shared, number) for number in range(rounds)]
         counting = pool.submit(TrainingData.statistics, shared)
         fits = [
@@ -70,7 +72,7 @@ def train(data: TrainingData) -> tuple[Statistics, dict[str, GatingNetwork]]:
     return stats, dict(zip(TABLES, networks, strict=True))
 
 
-def _fold_samples(data: TrainingData, fold: Ints, most: int) -> SamplesByTask:
+def _fold_samples(data: TrainingData, fold: Ints, most: int, tasks: Sequence[str]) -> SamplesByTask:
     """A run of sessions is held out, and those just before it count as the most recent."""
     rng = np.random.default_rng(data.seed)
     stats = data.statistics(np.r_[fold.max() + 1 : len(data.sessions), : fold.min()])
@@ -93,6 +95,7 @@ def _fold_samples(data: TrainingData, fold: Ints, most: int) -> SamplesByTask:
             rng,
         )
         for task, queries in labelled.items()
+        if task in tasks
     }
 
 
@@ -124,7 +127,7 @@ def _without_pages(sessions: Sessions, pages: Mask) -> Sessions:
 
 
 def _fit(data: TrainingData, task: str, *found: SamplesByTask) -> GatingNetwork:
-    blocks = [block for some in found for block in some[task] if len(block.weights)]
+    blocks = [block for some in found for block in some.get(task, []) if len(block.weights)]
     if not blocks:
         features = feature_sets(data.without)[task]
         return GatingNetwork.untrained(len(features.priors), len(features.names))

@@ -41,7 +41,7 @@ def measure_quality(model: Model) -> Quality:
             model.base_hierarchy,
             model.settings,
             "next",
-            [DEFAULT_METHOD, *rules],
+            [MethodSpec(DEFAULT_METHOD, {"next_only": True}), *rules],
             train=TRAIN,
             tune=False,
             top=TOP,
