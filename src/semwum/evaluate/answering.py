@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from threading import Lock
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from semwum.arrays import Floats
 from semwum.evaluate.protocols import Case
@@ -31,7 +32,7 @@ def ranks_and_times(
     alike: dict[object, list[int]] = {}
     for at, case in enumerate(cases):
         alike.setdefault((*case.urls, case.seconds.tobytes()), []).append(at)
-    with _answering:
+    with _answering, threadpool_limits(1):  # as in the server: one answer's products are small
         for group in alike.values():
             visit, start = cases[group[0]].visit(pages), time.thread_time()
             found = catalogue.rank(recommender.score(visit, goal), visit, top)
