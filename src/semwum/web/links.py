@@ -13,10 +13,13 @@ from semwum.sessions import Sessions
 from semwum.urls import page_key
 
 _ON_SITE = re.compile(r"(?:https?://[^/?#]*)?(/(?!/).*)", re.IGNORECASE | re.DOTALL)
+_PLAIN_PATH = re.compile(r"/(?!/)[\w./-]*", re.ASCII)
 
 
 def href_of(url: str) -> str | None:
     """A path that cannot lead off the site. None for `//host/path`, `javascript:` and the like."""
+    if _PLAIN_PATH.fullmatch(url):
+        return url
     found = _ON_SITE.fullmatch(url)
     return quote(found[1], safe="/%?#&=:@!$()*+,;~") if found else None
 
@@ -52,7 +55,7 @@ class PageLinks:
     def title(self, url: str) -> str:
         """A page's title: from the hierarchy, or else the page's text, or else its URL."""
         page = self._hierarchy.pages.find([url])[0]
-        given = self._hierarchy.titles[page] or self._titles.get(page_key(url))
+        given = self._hierarchy.titles[page] or (self._titles and self._titles.get(page_key(url)))
         return given or self._names.of_url(url) or url
 
     def titles(self, urls: Sequence[str]) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from semwum.errors import SemwumError
@@ -12,7 +13,7 @@ from semwum.files import PathLike, replacing
 from semwum.inputs import Texts
 from semwum.model import Model
 from semwum.progress import stage
-from semwum.recommend import DEFAULT_METHOD, Goal
+from semwum.recommend import DEFAULT_METHOD, Goal, Recommendation
 from semwum.web.links import PageLinks, href_of, most_viewed, read_titles
 from semwum.web.rendering import asset
 from semwum.web.shards import SHARD_FOLDER, SHARD_NAME, widget_files
@@ -64,28 +65,29 @@ def write_widget(
     if max_pages is not None and max_pages < 1:
         raise SemwumError(f"Cannot export {max_pages} pages. Give `max_pages=` 1 or more.")
     model = model.withholding(never)
-    urls = [url for url in most_viewed(model.sessions) if href_of(url)]
-    rows = {url: row for row, url in enumerate(urls)}
+    hrefs = {url: href for url in most_viewed(model.sessions) if (href := href_of(url))}
+    rows = {url: row for row, url in enumerate(hrefs)}
+    sources = list(hrefs)[:max_pages]
+    links = _links(model.recommend_each(sources, top, goal, method), len(sources), rows)
+    pages = _described(model, hrefs, PageLinks(model.hierarchy, read_titles(text)))
     popular = [rows[one.page] for one in model.recommend([], top, goal, method) if one.page in rows]
-    with stage("Recommending for each page"):
-        found = [
-            (row, rows[one.page], one.evidence)
-            for row, offered in enumerate(model.recommend_each(urls[:max_pages], top, goal, method))
-            for one in offered
-            if one.page in rows
-        ]
-    links = pl.DataFrame(
-        found, {"page": pl.UInt32, "target": pl.UInt32, "evidence": pl.String}, orient="row"
-    )
-    pages = _described(model, urls, PageLinks(model.hierarchy, read_titles(text)))
-    in_languages = (
-        pages.with_row_index()
-        .drop_nulls("language")
-        .group_by("language")
-        .head(_POPULAR_IN_A_LANGUAGE)
-    )
-    popular = list(dict.fromkeys([*popular, *in_languages["index"].sort()]))
-    _write(Path(folder), widget_files(pages, links, popular))
+    by_language = pages.with_row_index().drop_nulls("language").group_by("language")
+    popular += by_language.head(_POPULAR_IN_A_LANGUAGE)["index"].sort().to_list()
+    _write(Path(folder), widget_files(pages, links, list(dict.fromkeys(popular))))
+
+
+def _links(lists: Iterable[list[Recommendation]], count: int, rows: dict[str, int]) -> pl.DataFrame:
+    """The `page`, `target` and `evidence` of each link of `count` lists to a page among `rows`."""
+    lengths, targets, evidence = [], list[int | None](), list[str]()
+    with stage("Recommending for each page", count) as advance:
+        for found in lists:
+            lengths.append(len(found))
+            targets += [rows.get(one.page) for one in found]
+            evidence += [one.evidence for one in found]
+            advance(1)
+    columns = [np.arange(count).repeat(lengths), targets, evidence]
+    schema = {"page": pl.UInt32(), "target": pl.UInt32(), "evidence": pl.String()}
+    return pl.DataFrame(columns, schema, orient="col").drop_nulls()
 
 
 def _write(folder: Path, files: Iterable[tuple[str, str]]) -> None:
@@ -106,8 +108,8 @@ def _write(folder: Path, files: Iterable[tuple[str, str]]) -> None:
         ) from error
 
 
-def _described(model: Model, urls: list[str], links: PageLinks) -> pl.DataFrame:
-    """Each page's `title` and `href`, and what it has of the following.
+def _described(model: Model, hrefs: dict[str, str], links: PageLinks) -> pl.DataFrame:
+    """The `title` and `href` of each page of `hrefs`, and what it has of the following.
 
     They are its `language`, a `group` that it shares with its translations, and its `copies`, the
     links whose canonical URL it is.
@@ -116,7 +118,7 @@ def _described(model: Model, urls: list[str], links: PageLinks) -> pl.DataFrame:
     for copy in model.site.pages if model.site and len(pages.aliases) else ():
         if copy.canonical and (href := href_of(copy.url)):
             copies[pages.find([copy.canonical])[0]].append(href)
-    at = pages.find(urls)
+    at = pages.find(urls := list(hrefs))
     languages, groups = (
         pl.Series(pages.languages[at], dtype=pl.String),
         pl.Series(pages.translations[at]),
@@ -127,7 +129,7 @@ def _described(model: Model, urls: list[str], links: PageLinks) -> pl.DataFrame:
         titles.scatter(own, links.titles([urls[row] for row in own]))
     columns = {
         "title": titles,
-        "href": pl.Series([links[url]["href"] for url in urls], dtype=pl.String),
+        "href": pl.Series(list(hrefs.values()), dtype=pl.String),
         "language": languages.replace("", None),
         "group": groups.set(groups == 0, None).rank("dense"),
         "copies": pl.Series([copies.get(page) for page in at.tolist()], dtype=pl.List(pl.String)),
