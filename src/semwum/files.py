@@ -19,8 +19,11 @@ _PAUSES = (0.02, 0.1, 0.4, 1, 2, 4, 8)  # seconds: a server may be loading a lar
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is completely written."""
+def replacing(path: PathLike, *, sync: bool = True) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is completely written.
+
+    Without `sync` it does not wait for the disk, so a power cut may leave it empty.
+    """
     try:
         if Path(path).exists() and not Path(path).is_file():  # a device or pipe is not replaced
             with Path(path).open("wb") as file:
@@ -33,8 +36,9 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
                 if target.exists():
                     _copy_owner_and_mode(target, draft)
                 yield file
-                file.flush()
-                os.fsync(file.fileno())
+                if sync:
+                    file.flush()
+                    os.fsync(file.fileno())
             _replace(draft, target)
         finally:
             draft.unlink(missing_ok=True)

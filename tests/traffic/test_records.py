@@ -1,6 +1,7 @@
 """The widget's records as page views. All the logs are synthetic."""
 
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -15,7 +16,7 @@ from log_lines import dropped, paths, save
 from planted_site import found_in, unpacked
 from recording import record, recorded, records, view_record
 from semwum.analysis import sources, widget_clicks, widget_effect
-from semwum.sessions import Sessions
+from semwum.sessions import Sessions, read_sessions
 
 PEOPLE = visits()
 
@@ -246,3 +247,40 @@ def test_removing_the_widgets_views_makes_no_false_step(visited):
     clicks = np.array([clicked for views in visited for _, clicked in views])
     parts, origins = replace(sessions, via_widget=clicks).without_widget_views()
     assert list(zip(paths(parts), origins.tolist(), strict=True)) == expected
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_model_of_an_earlier_format_takes_records(tmp_path, version):
+    old = semwum.load(Path(__file__).parents[1] / f"model/formats/{version}.semwum")
+    assert old.widget_visits is None
+    log = save(tmp_path / "log", log_of(PEOPLE, lambda visit: visit.lines()[:2] + records(visit)))
+    model, _ = semwum.update(old, log, reading=semwum.LogSettings(host="all"))
+    assert model.widget_visits.pages.tolist() == [len(path) for path in truth(PEOPLE)]
+
+
+def test_records_are_read_beside_a_table_alone_and_in_common_log_format(read, tmp_path):
+    table = pl.DataFrame({"session": 1, "time": "2024-04-01 10:00", "page": PAGES[:2]})
+    both, _ = read_sessions([save(tmp_path / "log", log_of(PEOPLE, recorded)), table])
+    assert paths(both) == [*truth(PEOPLE), PAGES[:2]]
+
+    alone, _ = read(log_of(PEOPLE, records))
+    assert paths(alone) == truth(PEOPLE)
+    assert not alone.pages.public.any()
+
+    common = [line.rsplit(' "', 2)[0] for line in log_of(PEOPLE, recorded)]
+    assert paths(read(common)[0]) == truth(PEOPLE)
+
+
+def test_a_route_that_only_records_show_is_explained(cli, read, tmp_path):
+    routes = [f"{PAGES[0]}?panel=open", f"{PAGES[0]}?id=2", "/#/cart"]
+    lines = log_of(PEOPLE) + log_of(strangers(3, routes), records)
+    assert paths(read(lines)[0])[-1] == [PAGES[0], "/birds/north?id=2", "/#/cart"]
+    told = cli("sessions", save(tmp_path / "log", lines), "--explain", "/#/cart").out
+    assert "is a page" in told and "only recorded" in told
+
+
+def test_an_application_with_routes_after_a_hash_counts_its_first_view_once(read):
+    routed = [replace(one, pages=[f"/#{page[:-1]}" for page in one.pages]) for one in PEOPLE]
+    log = log_of(routed, lambda visit: replace(visit, pages=["/"]).lines() + records(visit))
+    sessions, audit = read(log)
+    assert (paths(sessions), audit.kept) == (truth(routed), 60)

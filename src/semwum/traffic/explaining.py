@@ -45,6 +45,13 @@ def explain_url(url: str, traffic: Traffic, settings: LogSettings) -> UrlExplana
     rows = rows.sort(pl.col("kind").eq_missing(pl.lit(named["kind"])), descending=True)
     absent: dict[str, Any] = {"target": -1, "page": 0, "is_page": False}
     found = next(rows.iter_rows(named=True), absent)
+    recorded = traffic.pages.filter(
+        withheld="only recorded", digest=pl.lit(named["key"], pl.UInt64)
+    )
+    if len(recorded):
+        why, remedy = "The widget recorded views of it.", "A hierarchy or `site=` lets it be named."
+        withheld = _withheld(recorded.row(0, named=True))
+        return UrlExplanation(url, True, why, recorded["url"][0], {}, {}, [], withheld, [remedy])
     judged = next(traffic.log.targets.filter(target=found["target"]).iter_rows(named=True), None)
     pages = traffic.pages.filter(found["is_page"], digest=pl.lit(found["page"], pl.UInt64))
     page = next(pages.iter_rows(named=True), None)

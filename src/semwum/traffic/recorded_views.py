@@ -16,10 +16,12 @@ from semwum.traffic.robots import misconduct, robot_verdicts
 from semwum.traffic.schema import UNNAMED
 from semwum.traffic.shared_addresses import split_shared_visitors
 from semwum.traffic.views import JudgedLog
+from semwum.urls import ParameterPrior
 
 # Seconds from a page's line to its record, the surest first. A slow page may be logged after its
 # record, and browsers keep a prefetched or prerendered one for five minutes.
 _DELAYS = [AT_ONCE, -PROMPT, 300]
+_LONGEST_START = 10  # seconds from the line of an application to the record of its first route
 _SAME_VISIT = 1800  # seconds
 _LONGEST_CLICK = 60  # seconds from a click to the view of its page
 _IDLE_ROBOTS = ["robot: no assets", "robot: fleet"]  # which running the script disproves
@@ -71,12 +73,14 @@ def with_records(
 def _with_pages(records: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     """Add each record's `page` and `from_page`.
 
-    A parameter that no request of the log has names no page, if its path alone is one.
+    A parameter that no request has is ignored on a page's path, unless it is named like `id`.
     """
     requested = urls.filter(pl.col("kind").ne_missing("recorded"))
     known = requested.filter("is_page")["page"].implode()
     names = requested["parameters"].explode().struct["name"].drop_nulls().unique().implode()
-    is_new = ~pl.col("parameters").list.eval(pl.element().struct["name"].is_in(names)).list.any()
+    one = pl.element().struct
+    may_name = one["name"].is_in(names) | (one["prior"] > ParameterPrior.NEUTRAL)
+    is_new = ~pl.col("parameters").list.eval(may_name).list.any()
     pages = urls.select(pl.when(is_new, pl.col("path").is_in(known)).then("path").otherwise("page"))
     return records.rename({"record": "event"}).with_columns(
         page=pages.to_series()[records["url"]],
@@ -126,9 +130,8 @@ def _of_people(recorded: pl.DataFrame, log: JudgedLog, keep_robots: bool) -> pl.
     recorded = recorded.filter(~(is_hidden | ((pl.col("network") == "CDN") & (len(proxies) > 0))))
     if keep_robots or recorded.is_empty():
         return recorded
-    robots = requests.filter(reason.str.starts_with("robot"), ~reason.is_in(_IDLE_ROBOTS))[
-        "visitor"
-    ]
+    is_robot = reason.str.starts_with("robot") & ~reason.is_in(_IDLE_ROBOTS)
+    robots = requests.filter(is_robot)["visitor"]
     robots = robots.filter(~robots.is_in(requests.filter(reason.is_null())["visitor"].implode()))
     recorded = recorded.filter(~pl.col("sender").is_in(robots.implode()))
     if recorded.is_empty():
@@ -153,11 +156,29 @@ def _paired(
 
     A record whose line is one of the `errors` is left out.
     """
-    key, lines = ["sender", "page", "time", "order"], lines.with_row_index("own_line")
-    parts = [lines.select(*key, "own_line"), errors, recorded.select(*key, "record")]
+    lines = lines.with_row_index("own_line")
+    pairs = _pairs(pl.concat([lines, errors], how="diagonal_relaxed"), recorded, _DELAYS)
+    # A page that is opened from outside may change its own URL, or have a route after `#`.
+    is_entry = pl.col("from_page").is_null() | (pl.col("from_page") == pl.col("page"))
+    opened = lines.join(pairs, "own_line", "anti").filter(is_entry).with_columns(page=0)
+    routes = recorded.join(pairs, "record", "anti").filter(is_entry).with_columns(page=0)
+    pairs = pl.concat([pairs, _pairs(opened, routes, [_LONGEST_START])])
+
+    own = ["time", "order", "page", "view_id", "recorded_url", *_RECORD_FACTS]
+    both = lines.drop(own, strict=False).join(pairs, "own_line")
+    both = both.join(recorded.select(*own, recorded_from="from_page"), "record")
+    both = both.with_columns(from_page=pl.coalesce("from_page", "recorded_from"))
+    alone = recorded.join(pairs, "record", "anti")
+    recorded = pl.concat([both.drop("own_line", "recorded_from"), alone], how="diagonal_relaxed")
+    return lines.join(pairs, "own_line", "anti", maintain_order="left").drop("own_line"), recorded
+
+
+def _pairs(lines: pl.DataFrame, recorded: pl.DataFrame, delays: list[int]) -> pl.DataFrame:
+    """Each `record` that is next to a line of its sender and page, and that line's `own_line`."""
+    key, is_record = ["sender", "page", "time", "order"], pl.col("record").is_not_null()
+    parts = [lines.select(*key, "own_line"), recorded.select(*key, "record")]
     steps, pairs = pl.concat(parts, how="diagonal").sort(key), []
-    is_record = pl.col("record").is_not_null()
-    for delay in _DELAYS:
+    for delay in delays:
         back = 1 if delay > 0 else -1
         has_line = pl.all_horizontal(
             is_record & ~is_record.shift(back),
@@ -165,19 +186,10 @@ def _paired(
             pl.col("page") == pl.col("page").shift(back),
             pl.col("time").diff(back).abs() <= abs(delay),
         ).fill_null(False)
-        pairs.append(
-            steps.select("record", pl.col("own_line").shift(back)).filter(
-                steps.select(has_line).to_series()
-            )
-        )
+        beside = steps.with_columns(pl.col("own_line").shift(back))
+        pairs.append(beside.filter(has_line).select("record", "own_line"))
         steps = steps.filter(~has_line & ~has_line.shift(-back, fill_value=False))
-    paired = pl.concat(pairs)
-    own = recorded.select("time", "order", "view_id", *_RECORD_FACTS, recorded_from="from_page")
-    both = lines.join(paired, "own_line").drop("time", "order").join(own, "record")
-    both = both.with_columns(from_page=pl.coalesce("from_page", "recorded_from"))
-    alone = recorded.join(paired, "record", "anti")
-    recorded = pl.concat([both.drop("own_line", "recorded_from"), alone], how="diagonal_relaxed")
-    return lines.join(paired, "own_line", "anti", maintain_order="left").drop("own_line"), recorded
+    return pl.concat(pairs)
 
 
 def _is_unopened(lines: pl.DataFrame, recorded: pl.DataFrame, log: JudgedLog) -> pl.Series:

@@ -96,7 +96,7 @@ def _write(folder: Path, files: Iterable[tuple[str, str]]) -> None:
     try:
         for name, content in chain([(SCRIPT, asset(SCRIPT)), (RECORD, "{}")], files):
             (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as file:
+            with replacing(path, sync=path.parent == folder) as file:  # shards are thousands
                 file.write(content.encode())
             written.add(path)
         for path in folder.glob(f"{SHARD_FOLDER}/*"):
