@@ -253,7 +253,7 @@ def test_it_is_accessible_fits_the_screen_and_loads_nothing_else(page, server, s
     allow_failed_requests(page)
 
 
-def test_the_main_paths_in_firefox(firefox, server, example_model):
+def test_the_main_paths_in_firefox(firefox, server, example_model, tmp_path):
     firefox.goto(server)
     firefox.find("#page").send_keys("tuition")
     firefox.until(lambda: "Tuition fees" in firefox.find("#page-suggestions li").text)
@@ -272,3 +272,9 @@ def test_the_main_paths_in_firefox(firefox, server, example_model):
     assert firefox.find("#session small").text == FEES
     assert firefox.texts(".method h3") == ["blend", "markov"]
     assert example_model.recommend(FEES)[0].title in firefox.find(".method li").text
+
+    saving = {"folderList": 2, "dir": str(tmp_path), "alwaysOpenPanel": False}
+    with firefox.driver.using_prefs({f"browser.download.{k}": v for k, v in saving.items()}):
+        firefox.find("#downloads button").click()
+        saved = tmp_path / "answer.csv"
+        assert firefox.until(lambda: saved.exists() and saved.read_text()) == "n\n2\n"

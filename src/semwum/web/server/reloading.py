@@ -1,5 +1,7 @@
 """The model in service, which is loaded again when its file is replaced."""
 
+import ctypes
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -85,6 +87,7 @@ class LiveModel:
             notes.warning("Still serving the earlier model. %s", cause)
         else:
             self._refused[1] = 0
+            _return_free_memory()
             notes.info("Took up the new %s.", self._path)
         self._retries = 0
 
@@ -104,3 +107,9 @@ class LiveModel:
         except OSError:
             return None
         return stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+
+
+def _return_free_memory() -> None:
+    """Without this, glibc keeps the room that the earlier model took."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -59,9 +59,9 @@ class Supervisor:
             stack.callback(self._stop)
             usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
             stack.callback(signal.signal, signal.SIGTERM, usual)
-            forked = None
+            forked = 0  # the edition that the workers have
             while True:
-                is_new, forked = forked is not self._live.edition, self._live.edition
+                is_new, forked = forked != self._live.edition.number, self._live.edition.number
                 if is_new:
                     self._share_model()
                 for number, slot in enumerate(slots, 1):
