@@ -50,7 +50,8 @@ class PageAttributes:
         sizes = np.r_[hierarchy.page_counts, np.diff(members.indptr)[len(hierarchy) :], 0]
         depths = np.array([*map(url_depth, keys), 0])
         of_concepts = sizes[: len(hierarchy)]
-        rarest = top_n(scaled(hierarchy.ancestry, None, (of_concepts > 1) / (of_concepts + 1)), 1)
+        rarity = (of_concepts > 1) / (of_concepts + 1)
+        rarest = top_n(scaled(hierarchy.nearest_ancestry, None, rarity), 1)
         topics = np.full(len(keys) + 1, NONE, np.int32)
         topics[np.flatnonzero(np.diff(rarest.indptr))] = rarest.indices
         return cls(hierarchy, list(words), sizes, url_order, depths, topics), members
