@@ -103,17 +103,19 @@ def test_a_page_with_no_views_is_recommended_where_it_is_linked_or_named(worded,
 
 
 @pytest.mark.parametrize(("shift", "expected"), [(0, "/vet"), (1, "/garden")])
-def test_a_similarity_of_ones_own_decides_what_a_page_borrows(worded, shift, expected):
+def test_a_similarity_of_ones_own_decides_what_a_page_borrows(worded, shift, expected, monkeypatch):
     def by_parity(hierarchy):
         urls = hierarchy.pages.urls
         groups = [int(u[2:]) % 2 if u.startswith("/p") else 2 + at for at, u in enumerate(urls)]
         groups[urls.index("/q3")] = shift
         return Dense(np.equal.outer(groups, groups) * 1.0)
 
-    page_similarities.register(name := f"parity{shift}", by_parity)
+    monkeypatch.setitem(page_similarities.factories, "parity", by_parity)
     site = Site.of([SitePage("/q3")])
-    model = fit(worded.sessions, settings=Settings(page_sim=name), site=site)
+    model = fit(worded.sessions, settings=Settings(page_sim="parity"), site=site)
     assert best(model, "/q3").page == expected
+    monkeypatch.undo()  # as in a process that lacks the plug-in
+    assert best(replace(model, blend=None), "/p0").page == "/vet"
 
 
 def test_the_chance_of_a_return_is_learned():

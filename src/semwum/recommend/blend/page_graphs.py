@@ -9,7 +9,9 @@ from scipy.sparse import csr_array
 
 from semwum.arrays import descending, scaled, top_n, without_diagonal
 from semwum.content import Site
+from semwum.errors import SemwumError
 from semwum.hierarchy import Hierarchy, UrlWords
+from semwum.progress import notes
 from semwum.recommend.base import Usage
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.index import count_matrix
@@ -31,8 +33,13 @@ class PageGraphs:
     def of(cls, usage: Usage) -> "PageGraphs":
         hierarchy, site, public = usage.hierarchy, usage.site, usage.sessions.pages.public
         views = (usage.sessions.session_counts + 1) * public
-        similar = nearest_pages(usage.page_similarity, views, const.SIMILAR_PAGES)
-        text = links = csr_array(similar.shape, dtype=np.float32)
+        similar = text = links = csr_array((len(views),) * 2, dtype=np.float32)
+        try:
+            measure = usage.page_similarity
+        except SemwumError as error:  # a plug-in that the model was mined with may be missing
+            notes.warning("`blend` is learned without the page similarity. %s", error)
+        else:
+            similar = nearest_pages(measure, views, const.SIMILAR_PAGES)
         if site:
             by_text = page_similarity("text", hierarchy, site=site)
             text = nearest_pages(by_text, views, const.SIMILAR_PAGES)
