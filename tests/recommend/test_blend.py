@@ -152,6 +152,11 @@ def test_an_ablated_blend_does_without_that_evidence():
     assert top(model, ["/a", "/hub"], options={"without": "popularity"}) == ["/x"]
 
 
+def test_quick_training_is_only_for_the_next_page(example_model):
+    networks = Blend.learn(example_model.usage, quick=True).networks
+    assert [task for task, one in networks.items() if one.output_weights.any()] == ["next"]
+
+
 def test_the_signature_follows_the_constants(monkeypatch):
     before = Blend.signature()
     monkeypatch.setattr(constants, "CO_VISIT_WINDOW", 3)

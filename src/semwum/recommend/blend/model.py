@@ -41,11 +41,10 @@ class Blend:
 
     @classmethod
     def learn(
-        cls, usage: Usage, without: tuple[str, ...] = (), seed: int = 0, next_only: bool = False
+        cls, usage: Usage, without: tuple[str, ...] = (), seed: int = 0, quick: bool = False
     ) -> "Blend":
         data = TrainingData.of(usage, without, seed)
-        tasks = ["next"] if next_only else list(feature_sets())
-        return cls(data.site.attributes, *train(data, tasks), without)
+        return cls(data.site.attributes, *train(data, quick), without)
 
     def updated(self, usage: Usage, changed: int, seed: int = 0) -> "Blend":
         """The blend of the same site after `changed` sessions came or went.

@@ -28,6 +28,7 @@ from semwum.sessions import Sessions
 from semwum.workers import results, share, workers
 
 SamplesByTask = dict[str, list[Samples]]
+_QUICK_FOLDS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,18 +51,23 @@ class TrainingData:
         return Statistics.of(views, self.site, self.profiles[chosen])
 
 
-def train(data: TrainingData, tasks: Sequence[str]) -> tuple[Statistics, dict[str, GatingNetwork]]:
-    """The statistics of all sessions, and a network for each task. Only `tasks` are trained."""
+def train(data: TrainingData, quick: bool = False) -> tuple[Statistics, dict[str, GatingNetwork]]:
+    """The statistics of all sessions, and a network for each task.
+
+    If `quick`, only the one for `next` is trained, and only on the newest folds.
+    """
     newest_first = np.flatnonzero(np.diff(data.sessions.offsets) > 1)[::-1]
     size = min(ceil(len(newest_first) / const.FOLDS), const.HELD_OUT_SESSIONS) or 1
     folds = list(batches(newest_first, size))[: ceil(const.HELD_OUT_SESSIONS / size)]
     pages = max(int(data.sessions.pages.shared.sum()), 1)
     rounds = min(ceil(const.COLD_PAGES * const.COLD_PARTS / pages), const.COLD_ROUNDS)
-    rounds *= "cold_start" in tasks
     queries = int(np.clip(const.QUERIES_PER_PAGE * pages, const.MIN_QUERIES, const.MAX_QUERIES))
+    most, tasks = queries // max(len(folds), 1), list(TABLES)
+    if quick:
+        folds, rounds, tasks = folds[:_QUICK_FOLDS], 0, ["next"]
     with threadpool_limits(1), workers() as pool:  # the tasks already fill the cores
         shared = share(pool, data)
-        warm = [pool.submit(_fold_samples, shared, f, queries // len(folds), tasks) for f in folds]
+        warm = [pool.submit(_fold_samples, shared, fold, most, tasks) for fold in folds]
         cold = [pool.submit(_cold_start_samples, shared, number) for number in range(rounds)]
         counting = pool.submit(TrainingData.statistics, shared)
         fits = [

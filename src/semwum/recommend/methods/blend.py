@@ -16,8 +16,8 @@ from semwum.sessions import Visit
 class BlendConfig(MethodConfig):
     without: str | Sequence[str] = ()
     """Globs of features to leave out, such as `trigram.*`. With any, blend is trained again."""
-    next_only: bool = False
-    """If blend has to be trained, train it only for the next page, which is quicker."""
+    quick: bool = False
+    """If blend has to be trained, train it only for the next page, and on fewer samples."""
 
     def __post_init__(self) -> None:
         names = [name for features in feature_sets().values() for name in features.names]
@@ -42,7 +42,7 @@ class BlendRecommender:
     def __init__(self, usage: Usage, config: BlendConfig) -> None:
         blend = usage.trained.get("blend")
         if blend is None or blend.without != config.globs:
-            blend = Blend.learn(usage, config.globs, next_only=config.next_only)
+            blend = Blend.learn(usage, config.globs, quick=config.quick)
         labels = [profile.label for profile in usage.audiences.profiles]
         self.blend, self.explainer = blend, Explainer(blend.attributes, labels)
 

@@ -41,7 +41,7 @@ def measure_quality(model: Model) -> Quality:
             model.base_hierarchy,
             model.settings,
             "next",
-            [MethodSpec(DEFAULT_METHOD, {"next_only": True}), *rules],
+            [MethodSpec(DEFAULT_METHOD, {"quick": True}), *rules],
             train=TRAIN,
             tune=False,
             top=TOP,
