@@ -12,10 +12,12 @@ from dataclasses import replace
 from http.client import HTTPConnection
 from pathlib import Path
 
+import polars as pl
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from semwum.recommend import METHOD_NAMES
+from semwum.recommend import GOALS, METHOD_NAMES
+from semwum.web.server.other_methods import SCORE_WITH_POLARS
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")]
 
@@ -103,8 +105,12 @@ def test_swaps_close_no_connection_and_lose_no_count(served, example_model, odd_
         asked = sum(each.result() for each in asking)
     assert len(workers_of(process)) == 2
     assert get(address, "/recommend?page=/a/1")[0]["page"] == "/a/2"
-    for _ in range(8):  # whichever worker answers
-        assert samples(address, "semwum_request_seconds_count")["/recommend", "200"] == asked + 1
+
+    def count():
+        return samples(address, "semwum_request_seconds_count")["/recommend", "200"]
+
+    until(lambda: count() > asked)  # a request is counted just after its answer is sent
+    assert {count() for _ in range(8)} == {asked + 1}  # whichever worker answers
     assert samples(address, "semwum_model_edition") == {(): 4}
     assert set(samples(address, "process_resident_memory_bytes")) == {("0",), ("1",), ("2",)}
 
@@ -137,14 +143,31 @@ def test_a_worker_shares_memory_is_replaced_and_ends_with_its_supervisor(served,
 def test_every_method_answers_in_a_worker_and_it_stops_quietly(
     start_server, example_model, example_site, tmp_path
 ):
-    """The text measure and `--text` use Polars, which hangs in a fork of a process that used it."""
+    """Text methods and `--text` use Polars, which hangs in a fork of a process that used it."""
     model = replace(example_model, settings=replace(example_model.settings, page_sim="text"))
     model.save(path := tmp_path / "site.semwum")
-    options = ("--workers", 2, "--method", "markov", "--text", example_site / "pages.jsonl")
+    options = ("--workers", 2, "--method", "more_like_this", "--text", example_site / "pages.jsonl")
     address = start_server(path, *options)
-    for method in METHOD_NAMES:
-        assert len(get(address, f"/recommend?page=/courses/&method={method}")) == 10
+    with closing(Client(address)) as client:
+        for method in METHOD_NAMES:
+            assert len(client.get(f"/recommend?page=/courses/&page=/new/sql&method={method}")) == 10
     assert get(address, "/sparql?query=ASK%7B%7D")["boolean"]
     (process := start_server.processes[address]).terminate()
     assert "Traceback" not in process.stderr.read()
     assert process.wait() == 0
+
+
+def test_the_methods_that_score_with_polars_are_known(example_model, monkeypatch):
+    users = set()
+    for method in METHOD_NAMES:
+        example_model.recommend("/courses/", method=method)
+        with monkeypatch.context() as watching:
+            for kind in (pl.Series, pl.DataFrame, pl.LazyFrame):
+                watching.setattr(kind, "__init__", noting(kind.__init__, users, method))
+            for goal in GOALS:
+                example_model.recommend(["/news/", "/new/sql?a=1"], goal=goal, method=method)
+    assert users == SCORE_WITH_POLARS
+
+
+def noting(function, notes, note):
+    return lambda *arguments, **options: notes.add(note) or function(*arguments, **options)

@@ -1,7 +1,6 @@
 """The public routes: recommendations, the widget's script, and health."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any
 
@@ -10,6 +9,7 @@ from pydantic_core import to_json
 
 from semwum.web.rendering import asset
 from semwum.web.server import schemas
+from semwum.web.server.other_methods import OtherMethods, recommend_by
 from semwum.web.server.reloading import LiveModel, LoadedModel
 from semwum.web.server.schemas import RecommendedLink, RecommendRequest
 from semwum.web.server.settings import ServerSettings
@@ -20,13 +20,15 @@ _SCRIPT_CACHING = "max-age=3600, stale-while-revalidate=2592000"
 
 
 def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettings) -> None:
-    script, slow_methods = asset(SCRIPT), ThreadPoolExecutor(1)
+    script, others = asset(SCRIPT), OtherMethods(live, settings.method)
 
-    def links_for(wanted: RecommendRequest, edition: LoadedModel) -> list[dict[str, Any]]:
-        method = wanted.method or settings.method
-        found = edition.model.recommend(
-            wanted.pages, wanted.top, wanted.goal, method, wanted.dwells, revisits=wanted.revisits
-        )
+    async def answer(wanted: RecommendRequest, edition: LoadedModel) -> list[dict[str, Any]]:
+        if others.include(method := wanted.method or settings.method):
+            found = await others.recommend(edition.model, method, wanted)
+        else:  # waiting requests take each step together, which keeps the processor's caches warm
+            await asyncio.sleep(0)
+            found = recommend_by(edition.model, method, wanted)
+            await asyncio.sleep(0)
         links = edition.links
         if settings.text is not None:  # it may have titles that the model lacks
             for one, title in zip(found, links.titles([r.page for r in found]), strict=True):
@@ -42,16 +44,6 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
             }
             for r in found
         ]
-
-    async def answer(wanted: RecommendRequest, edition: LoadedModel) -> list[dict[str, Any]]:
-        """Answer here by the default method. Another may need training, so gets a thread."""
-        if wanted.method not in (None, settings.method):
-            return await asyncio.wrap_future(slow_methods.submit(links_for, wanted, edition))
-        # Waiting requests take each step together, which keeps the processor's caches warm.
-        await asyncio.sleep(0)
-        links = links_for(wanted, edition)
-        await asyncio.sleep(0)
-        return links
 
     async def recommend(request: Request) -> Response:
         """Recommend pages for a visitor who viewed the given ones, in that order."""

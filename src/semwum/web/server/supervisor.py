@@ -72,8 +72,6 @@ class Supervisor:
                 self._live.refresh()
 
     def _share_model(self) -> None:
-        with suppress(SemwumError):  # a measure may need Polars, whose threads a fork loses
-            self._live.edition.model.usage.built_measures  # noqa: B018
         gc.unfreeze()
         gc.collect()
         gc.freeze()  # a worker's collector would write to every object, and so copy its page
