@@ -8,6 +8,7 @@ from hypothesis import settings
 
 import semwum
 from log_lines import save
+from remembering import remembered_training
 from semwum.sessions.reading import read_sessions
 from semwum_cli.main import run
 from semwum_examples import write_site
@@ -62,7 +63,15 @@ def example_site(tmp_path_factory):
 @pytest.fixture(scope="session")
 def example_model(example_site):
     """The example site, mined with its hierarchy at default settings."""
-    return semwum.mine(example_site / "access.log", hierarchy=example_site / "site.ttl")
+    with remembered_training():
+        return semwum.mine(example_site / "access.log", hierarchy=example_site / "site.ttl")
+
+
+@pytest.fixture(scope="module")
+def training_once():
+    """For a module that mines the same logs often, and does not test the training."""
+    with remembered_training():
+        yield
 
 
 @pytest.fixture

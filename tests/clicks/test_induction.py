@@ -8,6 +8,8 @@ from semwum.errors import SemwumError
 from semwum.hierarchy import load_hierarchy
 from semwum.sessions import Sessions
 
+pytestmark = pytest.mark.usefixtures("training_once")
+
 FIELDS = {"fruit": ["apple", "lemon"], "music": ["piano", "drum"], "space": ["comet", "moon"]}
 
 

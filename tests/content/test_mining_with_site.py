@@ -9,6 +9,8 @@ import pytest
 import semwum
 from semwum.web.widget import write_widget
 
+pytestmark = pytest.mark.usefixtures("training_once")
+
 TEAS = ["/sencha", "/assam", "/oolong"]
 
 

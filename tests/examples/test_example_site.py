@@ -9,6 +9,8 @@ from semwum.model import fit
 from semwum.sessions.reading import read_sessions
 from semwum_examples import AUDIENCES, FILES, RESET_TOKENS, planted_sessions, site_pages, write_site
 
+pytestmark = pytest.mark.usefixtures("training_once")
+
 DOCUMENTATION = ["192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32"]
 
 

@@ -9,6 +9,8 @@ import semwum
 from semwum.hierarchy import list_concepts, load_hierarchy, make_hierarchy, place, write_hierarchy
 from semwum.sessions import Sessions
 
+pytestmark = pytest.mark.usefixtures("training_once")
+
 TAXONOMY = """@prefix : <urn:x:> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
 :People skos:broader :Site . :News skos:broader :Site .
 """

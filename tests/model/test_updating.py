@@ -6,6 +6,8 @@ import pytest
 
 import semwum
 
+pytestmark = pytest.mark.usefixtures("training_once")
+
 TEA, BIKES = ["/tea/", "/tea/green", "/tea/pots"], ["/bikes/", "/bikes/road", "/bikes/bells"]
 JAZZ = ["/jazz/", "/jazz/sax", "/jazz/clubs"]
 

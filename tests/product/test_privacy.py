@@ -44,6 +44,8 @@ from semwum.web.server import ServerSettings, create_app, runner
 from semwum_cli.main import app
 from semwum_cli.reading_options import reading_options
 
+pytestmark = pytest.mark.usefixtures("training_once")
+
 # The owner's views of the raw log, which exist to show it.
 RAW_VIEWS = {("sessions", option) for option in ("output", "samples", "explain", "withheld")}
 ENDINGS = {"FOLDER": [""], "MODEL": [".semwum"]}  # else those that its help names, or else these:

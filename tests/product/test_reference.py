@@ -11,6 +11,8 @@ import pytest
 
 import semwum
 
+pytestmark = pytest.mark.usefixtures("training_once")
+
 ROOT = Path(__file__).parents[2]
 TOOL = runpy.run_path(ROOT / "tools" / "reference.py")
 WITH_EXAMPLES = [

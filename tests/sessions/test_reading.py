@@ -100,6 +100,7 @@ def test_an_input_is_never_written_over(cli, tmp_path):
     assert line("/a") in log.read_text()
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_local_result(example_site):
     distributed = pytest.importorskip("distributed")
     sessions, audit = read_sessions(example_site / "access.log")
