@@ -61,7 +61,7 @@ def test_nearest_pages_equal_a_plain_search(size, count, seed):
 
 
 def test_a_large_site_searches_its_most_viewed_pages(monkeypatch):
-    monkeypatch.setattr(nearest, "MAX_COMPARISONS", 8)
+    monkeypatch.setattr(nearest, "MAX_COMPARISONS", 7)
     found = nearest_pages(Dense(np.ones((4, 4))), np.array([1, 9, 2, 8]), 3)
     assert set(found.indices) == {1, 3}
 

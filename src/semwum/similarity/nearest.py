@@ -14,13 +14,13 @@ _TIE_BREAK = 1e-3  # the least viewed page's similarity counts this much less th
 def nearest_pages(similarity: PageSimilarity, views: Ints, count: int) -> csr_array:
     """Pages by pages: the similarity of each to the `count` others that are most like it.
 
-    Ties go to pages with more `views`. On a large site, only the most viewed pages are searched,
-    unless the measure has a search of its own: a method `nearest(count)` that gives this matrix.
+    Only pages with `views` are searched, on a large site those with most, and ties go to those
+    with more. A measure may have a search of its own, `nearest(count)`, which is used instead.
     """
     if search := getattr(similarity, "nearest", None):
         return search(count)
     size = len(views)
-    searched = largest(views, max(MAX_COMPARISONS // size, 1))
+    searched = largest(views, min(MAX_COMPARISONS // size + 1, int(np.count_nonzero(views))))
     preference = np.zeros(size, np.float32)
     preference[searched] = 1 - np.linspace(0, _TIE_BREAK, len(searched))
     values, pages = np.zeros((size, 0), np.float32), np.zeros((size, 0), np.int32)

@@ -104,6 +104,7 @@ PREDECESSOR_FLOOR, SUCCESSOR_FLOOR = 0.01, 0.012  # chosen: the least that a pag
 
 # Training samples
 FOLDS = 5  # chosen: a fold is at most 1 / FOLDS of the sessions
+QUICK_FOLDS = 2  # limit: with the option `quick`
 HELD_OUT_SESSIONS = 10_000  # limit: in all folds together
 QUERIES_PER_PAGE, MIN_QUERIES, MAX_QUERIES = 20, 24_000, 48_000  # limit: for each task
 QUERY_VIEWS = 40  # limit: the first views of a session that queries are made from

@@ -28,7 +28,6 @@ from semwum.sessions import Sessions
 from semwum.workers import results, share, workers
 
 SamplesByTask = dict[str, list[Samples]]
-_QUICK_FOLDS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +63,7 @@ def train(data: TrainingData, quick: bool = False) -> tuple[Statistics, dict[str
     queries = int(np.clip(const.QUERIES_PER_PAGE * pages, const.MIN_QUERIES, const.MAX_QUERIES))
     most, tasks = queries // max(len(folds), 1), list(TABLES)
     if quick:
-        folds, rounds, tasks = folds[:_QUICK_FOLDS], 0, ["next"]
+        folds, rounds, tasks = folds[: const.QUICK_FOLDS], 0, ["next"]
     with threadpool_limits(1), workers() as pool:  # the tasks already fill the cores
         shared = share(pool, data)
         warm = [pool.submit(_fold_samples, shared, fold, most, tasks) for fold in folds]
@@ -87,10 +86,11 @@ def _fold_samples(data: TrainingData, fold: Ints, most: int, tasks: Sequence[str
     def is_usable(one: samples.LabelledQuery) -> bool:
         return recommendable[one.target] and stats.has_usage(one.query.views)
 
+    mixed = held_out.take(rng.permutation(len(fold)))  # the rate of returns varies from day to day
     labelled = {
         "next": islice(filter(is_usable, samples.next_queries(held_out)), most),
         "related": islice(filter(is_usable, samples.related_queries(held_out, rng)), most),
-        "return": islice(samples.return_queries(held_out), int(const.RETURN_QUERIES * most)),
+        "return": islice(samples.return_queries(mixed), int(const.RETURN_QUERIES * most)),
     }
     return {
         task: samples.make_samples(
