@@ -16,8 +16,8 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from semwum.web.server.memory import server_numbers
 from semwum.web.server.reloading import LiveModel
-from semwum.web.server.shared_memory import server_numbers
 
 BUCKETS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.1, 0.5, 2, 10, np.inf)
 _WIDTH = len(BUCKETS) + 1  # a series has a count for each bucket, and then its sum

@@ -1,7 +1,5 @@
 """The model in service, which is loaded again when its file is replaced."""
 
-import ctypes
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,9 +13,9 @@ from semwum.model import Model, load
 from semwum.progress import notes
 from semwum.recommend import GOALS
 from semwum.web.links import PageLinks, read_titles
+from semwum.web.server.memory import return_free_memory, server_numbers
 from semwum.web.server.page_search import PageSearch
 from semwum.web.server.settings import ServerSettings
-from semwum.web.server.shared_memory import server_numbers
 
 WATCH_SECONDS = 0.5
 LOCKED_RETRIES = 20  # on Windows, a file cannot be opened while it is being copied or scanned
@@ -60,7 +58,11 @@ class LiveModel:
         done = Event()
 
         def watch() -> None:
+            number = self.edition.number
             while not done.wait(WATCH_SECONDS):
+                if number != self.edition.number:  # by now, requests have let go of the earlier one
+                    number = self.edition.number
+                    return_free_memory()
                 self.refresh()
 
         if not self.is_supervised:
@@ -87,7 +89,6 @@ class LiveModel:
             notes.warning("Still serving the earlier model. %s", cause)
         else:
             self._refused[1] = 0
-            _return_free_memory()
             notes.info("Took up the new %s.", self._path)
         self._retries = 0
 
@@ -107,9 +108,3 @@ class LiveModel:
         except OSError:
             return None
         return stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-
-
-def _return_free_memory() -> None:
-    """Without this, glibc keeps the room that the earlier model took."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)

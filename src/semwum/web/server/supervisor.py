@@ -22,6 +22,7 @@ import uvicorn
 from semwum.errors import SemwumError
 from semwum.progress import notes
 from semwum.web.server.connections import TimeoutProtocol
+from semwum.web.server.memory import return_free_memory
 from semwum.web.server.metrics import ServerMetrics
 from semwum.web.server.reloading import WATCH_SECONDS, LiveModel
 
@@ -74,6 +75,7 @@ class Supervisor:
     def _share_model(self) -> None:
         gc.unfreeze()
         gc.collect()
+        return_free_memory()
         gc.freeze()  # a worker's collector would write to every object, and so copy its page
 
     def _replace_worker(self, slot: _Slot, number: int) -> None:
