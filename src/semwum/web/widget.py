@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from semwum.errors import SemwumError
 from semwum.files import PathLike, replacing
@@ -79,7 +80,8 @@ def write_widget(
 def _links(lists: Iterable[list[Recommendation]], count: int, rows: dict[str, int]) -> pl.DataFrame:
     """The `page`, `target` and `evidence` of each link of `count` lists to a page among `rows`."""
     lengths, targets, evidence = [], list[int | None](), list[str]()
-    with stage("Recommending for each page", count) as advance:
+    # The products are small, so more threads would mostly wait for each other.
+    with stage("Recommending for each page", count) as advance, threadpool_limits(1):
         for found in lists:
             lengths.append(len(found))
             targets += [rows.get(one.page) for one in found]
