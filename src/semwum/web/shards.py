@@ -17,6 +17,7 @@ INDEX, SHARD_FOLDER = "recommendations.json", "recommendations"
 SHARD_NAME = re.compile(r"\d+-\d+\.json")
 _PAGES_IN_ONE_FILE = 200  # so few lists all go in the index
 _PAGES_A_SHARD = 64  # on average, at most
+_SHARDS_AT_ONCE = 256  # so that memory does not follow the size of the export
 _NO_LINKS = ',"links":[]}'
 _PLAIN = r"^(?:/[\w-]+)*/?$"  # a link that needs no decoding
 _ENDING = re.compile(r"/(?:index|default)\.\w+$|\.html?$|/$", re.IGNORECASE | re.ASCII)
@@ -40,9 +41,11 @@ def widget_files(
         return
     count = 1 << ((len(sources) - 1) // _PAGES_A_SHARD).bit_length()
     members, parameters = _placed(pages.with_row_index("page")[sources], count)
-    lists = dict(_page_lists(members, links, entries))
-    for shard in range(count):
-        yield f"{SHARD_FOLDER}/{count}-{shard}.json", f'{{"pages":[{lists.get(shard, "")}]}}'
+    for start in range(0, count, _SHARDS_AT_ONCE):
+        shards = range(count)[start : start + _SHARDS_AT_ONCE]
+        lists = dict(_page_lists(members.filter(pl.col("shard").is_in(shards)), links, entries))
+        for shard in shards:
+            yield f"{SHARD_FOLDER}/{count}-{shard}.json", f'{{"pages":[{lists.get(shard, "")}]}}'
     listed = ",".join(entry + _NO_LINKS for entry in entries.gather(popular))
     rest = {"popular": list(range(len(popular))), "shards": count, "parameters": parameters}
     yield INDEX, f'{{"pages":[{listed}],{_json(rest)[1:]}'
