@@ -89,7 +89,7 @@ def values(site):
         Thread(target=server.serve_forever, daemon=True).start()
         log, model = [site / "access.log"], ["site.semwum"]
         yield {
-            **dict.fromkeys(["INPUT", "CLICKS", "clicks"], (log,)),
+            **dict.fromkeys(["INPUT", "CLICKS", "clicks", "test"], (log,)),
             **dict.fromkeys(["MODEL", "MODEL-OR-RDF"], (model,)),
             **dict.fromkeys(["SOURCE", "hierarchy"], ([site / "concepts.csv"],)),
             "MODEL-OR-INPUT": (log, model),
