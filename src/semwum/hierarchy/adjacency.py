@@ -88,7 +88,8 @@ def _distinct(values: Ints) -> Ints:
 
 def with_ancestors(parents: csr_array, concepts: Mask) -> Mask:
     """Some concepts and all above them, found without the closure."""
-    found, newest = concepts.copy(), np.flatnonzero(concepts)
+    found = concepts.copy()
+    newest: Ints = np.flatnonzero(concepts)
     while len(newest):
         starts = parents.indptr[newest]
         above = parents.indices[spans(starts, parents.indptr[newest + 1] - starts)]
