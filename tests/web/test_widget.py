@@ -100,7 +100,7 @@ def test_a_deferred_tag_waits_for_no_server_if_nginx_has_the_script(
     page.close()
 
 
-def test_a_deferred_tag_waits_for_no_server_once_the_script_is_cached(page, served):
+def test_a_deferred_tag_asks_the_server_for_the_script_only_once(page, served):
     served.show(DEFERRED_TAG + STARTS)
     for url in (START, "/news/"):
         page.goto(served.url + url)

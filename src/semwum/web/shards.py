@@ -34,10 +34,10 @@ def widget_files(
     """
     entries, sources = _entries(pages), links["page"].unique().sort()
     if len(sources) <= _PAGES_IN_ONE_FILE:
-        members = pl.concat([sources, pl.Series(popular, dtype=sources.dtype)]).unique().sort()
-        listed = dict(_page_lists(members.to_frame().with_columns(shard=0), links, entries))
-        places = [members.index_of(page) for page in popular]
-        yield INDEX, f'{{"pages":[{listed.get(0, "")}],"popular":{_json(places)}}}'
+        needed = pl.concat([sources, pl.Series(popular, dtype=sources.dtype)]).unique().sort()
+        lists = dict(_page_lists(needed.to_frame().with_columns(shard=0), links, entries))
+        places = [needed.index_of(page) for page in popular]
+        yield INDEX, f'{{"pages":[{lists.get(0, "")}],"popular":{_json(places)}}}'
         return
     count = 1 << ((len(sources) - 1) // _PAGES_A_SHARD).bit_length()
     members, parameters = _placed(pages.with_row_index("page")[sources], count)
