@@ -66,9 +66,12 @@ class Pages:
         """The pages that may be named to anyone. Every output asks this."""
         access, has_url = self.access, np.array([bool(url) for url in self.urls], bool)
         shown = self.shared & (access == Access.BY_VISITORS)
-        return (
-            has_url & (access != Access.NEVER) & (shown | self.listed | (access == Access.ALLOWED))
-        )
+        return has_url & (access != Access.NEVER) & (shown | self.declared)
+
+    @cached_property
+    def declared(self) -> Mask:
+        """The pages that the user's files or options make public, whoever has viewed them."""
+        return self.listed | (self.access == Access.ALLOWED)
 
     @cached_property
     def recommendable(self) -> Mask:

@@ -79,7 +79,7 @@ MAX_CONCEPTS, MAX_WORDS = (
 ADJACENT_URLS = 4  # limit: candidates on each side of a new URL in natural order
 ADJACENT_DECAY = 1.5  # chosen: the nth of them weighs n to minus this power
 ATTRIBUTE_TARGETS = 60  # limit: kept for an attribute
-ATTRIBUTE_TARGETS_PER_PAGE = 8  # limit: and no more than this many for each page that has it
+ATTRIBUTE_TARGETS_PER_PAGE = 15  # limit: and no more than this many for each page that has it
 KEEP_ATTRIBUTE_BACKWARD = 0.3  # chosen: weight in choosing those targets
 MEMBER_PSEUDOCOUNT = 0.5  # chosen: sessions credited to each page of an attribute
 MEMBER_RECENCY_POWER = 0.5  # chosen: softens the recency of those pages' sessions
@@ -116,6 +116,7 @@ COLD_PARTS = 10  # chosen: one page in this many is treated as new in a round
 COLD_TEST_PARTS = 3  # chosen: and one session in this many gives the queries
 COLD_PAGES, COLD_ROUNDS = 3_000, 20  # limit: rounds go on until either is reached
 COLD_SESSIONS = 60_000  # limit: the latest ones are used
+COLD_DESCRIBED = 0.8  # chosen: the share of listed new pages whose content is taken to be known
 COLD_QUERIES_PER_PAGE = 12  # chosen: so that popular pages do not dominate
 
 # The network
@@ -125,7 +126,8 @@ SCALE_FLOOR = 0.3  # guard: added to an input's standard deviation in standardis
 SCALE_QUERIES = 1_000  # limit: from which means and deviations are estimated
 HIDDEN_UNITS = 32  # chosen
 MAX_LOG_GATE = 4  # guard: unbounded, gates put pages with next to no evidence first on thin logs
-BATCH_SIZE, EPOCHS = 64, 5  # chosen
+BATCH_SIZE = 64  # chosen
+EPOCHS = {"next": 4, "related": 8, "cold_start": 12, "return": 4}  # chosen
 LEARNING_RATE, WEIGHT_DECAY = 0.008, 0.05  # chosen: of AdamW (Loshchilov and Hutter 2019)
 MEAN_RATE, SQUARE_RATE = 0.1, 0.01  # 1 - beta1, as is usual for Adam, and 1 - beta2, chosen
 WARM_UP_STEPS, FINAL_RATE = 20, 0.02  # chosen: the rate then falls linearly, to this share of it

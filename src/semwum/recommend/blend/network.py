@@ -51,14 +51,14 @@ class GatingNetwork:
         return cls(hidden / inputs**0.5, *(np.zeros(shape, np.float32) for shape in zeros))
 
     @classmethod
-    def train(cls, samples: Samples, seed: int = 0) -> "GatingNetwork":
+    def train(cls, samples: Samples, epochs: int, seed: int = 0) -> "GatingNetwork":
         """Maximise each target's share of its query's scores."""
         estimates, inputs, weights = samples
         mean, scale = _mean_and_scale(inputs)
         network, rng = cls.untrained(len(estimates), len(inputs), seed), np.random.default_rng(seed)
         parameters = list(vars(network).values())
         moments = [(0 * p, 0 * p) for p in parameters]
-        orders = (rng.permutation(len(weights)) for _ in range(const.EPOCHS))
+        orders = (rng.permutation(len(weights)) for _ in range(epochs))
         schedule = [batch for order in orders for batch in batches(order, const.BATCH_SIZE)]
         for step, batch in enumerate(schedule, 1):
             share = min(step / const.WARM_UP_STEPS, 1 + const.FINAL_RATE - step / len(schedule))

@@ -114,7 +114,9 @@ def _cold_start_samples(data: TrainingData, round_number: int) -> SamplesByTask:
     latest = np.arange(len(sessions))[-const.COLD_SESSIONS :]
     held_out = (latest + series + part) % const.COLD_TEST_PARTS == 0
     views = FirstViews(_without_pages(sessions.take(latest[~held_out]), new))
-    overall = GlobalStats.of(views, data.site, new)
+    # A new page's content is known only if the hierarchy or the site lists it, and is up to date.
+    described = pages.declared & (rng.random(len(pages)) < const.COLD_DESCRIBED)
+    overall = GlobalStats.of(views, data.site, new & described)
     labelled = samples.cold_start_queries(sessions.take(latest[held_out]), new)
     usable = [one for one in labelled if pages.recommendable[one.target]][: const.MIN_QUERIES]
     lookup = partial(ColdStartLookup, overall, data.site.attributes)
@@ -138,4 +140,4 @@ def _fit(data: TrainingData, task: str, *found: SamplesByTask) -> GatingNetwork:
         features = feature_sets(data.without)[task]
         return GatingNetwork.untrained(len(features.priors), len(features.names))
     joined = [np.concatenate(arrays, axis=-2) for arrays in zip(*blocks, strict=True)]
-    return GatingNetwork.train(Samples(*joined), data.seed)
+    return GatingNetwork.train(Samples(*joined), const.EPOCHS[task], data.seed)
