@@ -92,13 +92,13 @@ def test_neighbours_equal_a_plain_search(log):
 
 def test_gradients_equal_finite_differences():
     rng = np.random.default_rng(0)
-    samples = Samples(rng.random((3, 5, 4)), rng.normal(size=(6, 5, 4)), 1 + rng.random((5, 4)))
+    samples = Samples(rng.random((5, 4, 3)), rng.normal(size=(5, 4, 6)), 1 + rng.random((5, 4)))
     network = GatingNetwork(
         *(rng.normal(size=shape) / 2 for shape in [(7, 6), (7, 1), (3, 7), (3, 1)])
     )
 
     def loss(moved):
-        terms = moved.gated(samples.estimates.reshape(3, -1), samples.inputs.reshape(6, -1))
+        terms = moved.gated(samples.estimates.reshape(-1, 3).T, samples.inputs.reshape(-1, 6).T)
         scores = terms.sum(axis=0).reshape(5, 4)
         return -np.log(scores[:, 0] / (scores * samples.weights).sum(axis=1)).sum()
 

@@ -17,7 +17,7 @@ _INPUT_STEP = np.float32(0.1)  # inputs are logarithms, so this rounds a feature
 
 
 class Samples(NamedTuple):
-    """Each array ends in queries by candidates. A query's first candidate is its target."""
+    """Queries by candidates, then features. A query's first candidate is its target."""
 
     estimates: Floats
     inputs: np.ndarray  # `quantised`, until a batch is drawn
@@ -53,34 +53,33 @@ class GatingNetwork:
     @classmethod
     def train(cls, samples: Samples, epochs: int, seed: int = 0) -> "GatingNetwork":
         """Maximise each target's share of its query's scores."""
-        estimates, inputs, weights = samples
-        mean, scale = _mean_and_scale(inputs)
-        network, rng = cls.untrained(len(estimates), len(inputs), seed), np.random.default_rng(seed)
-        parameters = list(vars(network).values())
-        moments = [(0 * p, 0 * p) for p in parameters]
-        orders = (rng.permutation(len(weights)) for _ in range(epochs))
+        mean, scale = _mean_and_scale(samples.inputs)
+        start = cls.untrained(samples.estimates.shape[-1], len(mean), seed)
+        arrays, rng = list(vars(start).values()), np.random.default_rng(seed)
+        parameters = np.concatenate(arrays, axis=None)  # one array, so that a step is a few calls
+        views = np.split(parameters, np.cumsum([array.size for array in arrays[:-1]]))
+        network = cls(*(view.reshape(a.shape) for view, a in zip(views, arrays, strict=True)))
+        moments = 0 * parameters, 0 * parameters
+        orders = (rng.permutation(len(samples.weights)) for _ in range(epochs))
         schedule = [batch for order in orders for batch in batches(order, const.BATCH_SIZE)]
         for step, batch in enumerate(schedule, 1):
             share = min(step / const.WARM_UP_STEPS, 1 + const.FINAL_RATE - step / len(schedule))
-            drawn = Samples(*(array.take(batch, axis=-2) for array in samples))
-            standardised = drawn.inputs.reshape(len(inputs), -1) * (_INPUT_STEP / scale)
+            drawn = Samples(*(array[batch] for array in samples))
+            standardised = drawn.inputs * (_INPUT_STEP / scale)
             standardised -= mean / scale
-            gradients = network.gradients(drawn._replace(inputs=standardised))
-            for parameter, gradient, moment in zip(parameters, gradients, moments, strict=True):
-                parameter -= const.LEARNING_RATE * share * _adamw(parameter, gradient, moment, step)
-        hidden_weights = (
-            network.hidden_weights / scale.T
-        )  # the standardisation is folded into the first layer
-        hidden_bias = network.hidden_bias - hidden_weights @ mean
+            gradient = np.concatenate(network.gradients(drawn._replace(inputs=standardised)), None)
+            parameters -= const.LEARNING_RATE * share * _adamw(parameters, gradient, moments, step)
+        hidden_weights = network.hidden_weights / scale  # the standardisation is folded in
+        hidden_bias = network.hidden_bias - hidden_weights @ mean[:, None]
         return cls(hidden_weights, hidden_bias, network.output_weights, network.output_bias)
 
     def gradients(self, samples: Samples) -> list[Floats]:
         """The gradient of the cross-entropy, summed over the queries, for each field."""
         weights = samples.weights
-        inputs = samples.inputs.reshape(-1, weights.size)
+        inputs = samples.inputs.reshape(weights.size, -1).T
         hidden = self._hidden(inputs)
         output = self._output(hidden)
-        terms = _gated(samples.estimates.reshape(-1, weights.size), output)
+        terms = _gated(samples.estimates.reshape(weights.size, -1).T, output)
         scores = terms.sum(axis=0).reshape(weights.shape)
         d_score = weights / (scores * weights).sum(axis=1, keepdims=True)
         d_score[:, 0] -= 1 / scores[:, 0]
@@ -107,14 +106,15 @@ class GatingNetwork:
 
 
 def _gated(estimates: Floats, output: Floats) -> Floats:
-    return estimates * np.exp(const.MAX_LOG_GATE * output)
+    gates = const.MAX_LOG_GATE * output
+    return np.multiply(np.exp(gates, out=gates), estimates, out=gates)
 
 
 def _mean_and_scale(inputs: Ints) -> tuple[Floats, Floats]:
-    """What standardises each of the `quantised` inputs' features, as columns."""
-    every = inputs.shape[1] // const.SCALE_QUERIES + 1
-    sample = inputs[:, ::every].reshape(len(inputs), -1) * _INPUT_STEP
-    return sample.mean(axis=1, keepdims=True), sample.std(axis=1, keepdims=True) + const.SCALE_FLOOR
+    """What standardises each of the `quantised` inputs' features."""
+    every = len(inputs) // const.SCALE_QUERIES + 1
+    sample = inputs[::every].reshape(-1, inputs.shape[-1]) * _INPUT_STEP
+    return sample.mean(axis=0), sample.std(axis=0) + const.SCALE_FLOOR
 
 
 def _adamw(value: Floats, gradient: Floats, moments: tuple[Floats, Floats], step: int) -> Floats:

@@ -106,9 +106,10 @@ def _sample(
     # The first priority that was left out is the threshold. A weight is 1 / P(being sampled).
     weights = np.maximum(threshold / (sizes[chosen] + _TINY), 1) * present[:, :-1]
     weights[:, 0] = 1
-    sampled = [np.broadcast_to(v, (*v.shape[:-1], len(sizes)))[..., chosen.ravel()] for v in values]
-    estimates, inputs = (a.reshape(len(a), *chosen.shape) for a in features.arrays(sampled))
-    return Samples(estimates, quantised(inputs), weights.astype(np.float32))
+    flat = chosen.ravel()  # a value of length 1 is that of all the candidates
+    estimates, inputs = features.arrays([v.T[flat].T if v.shape[-1] > 1 else v for v in values])
+    by_query = (a.T.copy().reshape(*chosen.shape, len(a)) for a in (estimates, quantised(inputs)))
+    return Samples(*by_query, weights.astype(np.float32))
 
 
 def _visits(sessions: Sessions) -> Iterator[tuple[list[int], list[float]]]:

@@ -139,5 +139,5 @@ def _fit(data: TrainingData, task: str, *found: SamplesByTask) -> GatingNetwork:
     if not blocks:
         features = feature_sets(data.without)[task]
         return GatingNetwork.untrained(len(features.priors), len(features.names))
-    joined = [np.concatenate(arrays, axis=-2) for arrays in zip(*blocks, strict=True)]
+    joined = [np.concatenate(arrays) for arrays in zip(*blocks, strict=True)]
     return GatingNetwork.train(Samples(*joined), const.EPOCHS[task], data.seed)
