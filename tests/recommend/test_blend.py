@@ -1,6 +1,5 @@
 """blend's counts, gradients and reasons against plain versions, and what it learns."""
 
-import math
 import re
 from collections import Counter
 from dataclasses import astuple, replace
@@ -20,7 +19,6 @@ from semwum.recommend.blend import Blend, constants, feature_sets
 from semwum.recommend.blend.feature_set import FeatureSet
 from semwum.recommend.blend.features import TABLES
 from semwum.recommend.blend.first_views import FirstViews
-from semwum.recommend.blend.neighbours import SessionNeighbours
 from semwum.recommend.blend.network import GatingNetwork, Samples
 from semwum.recommend.blend.page_pairs import PairStat, pair_index
 from semwum.recommend.blend.queries import Query
@@ -71,23 +69,6 @@ def test_pair_statistics_equal_plain_counts(log):
                     both / (len(with_page) + 1),
                 ]
             )
-
-
-@given(logs.filter(lambda log: len(log) <= 4))
-def test_neighbours_equal_a_plain_search(log):
-    sessions, paths = numbered(log)
-    visit = set(paths[0])
-    pages = np.array([[page] for page in visit])
-    hits, cosines = SessionNeighbours.of(FirstViews(sessions)).lookup(pages, np.ones(pages.shape))
-    expected = Counter()
-    for other in map(set, paths):
-        if len(other) > 2 and len(other & visit) > 1:
-            for page in other:
-                expected[page] += len(other & visit) / math.sqrt(len(other) * len(visit))
-    width = len(sessions.pages)
-    assert np.bincount(hits.targets, cosines, width) == pytest.approx(
-        [expected[p] for p in range(width)]
-    )
 
 
 def test_gradients_equal_finite_differences():

@@ -18,7 +18,7 @@ Goal = Literal["next", "related"]
 GOALS = get_args(Goal)
 
 Evidence = Literal[
-    "paths", "visits", "audience", "topic", "similar", "link", "return", "url", "popular", "other"
+    "paths", "audience", "topic", "similar", "link", "return", "url", "popular", "other"
 ]
 EVIDENCE = get_args(Evidence)
 

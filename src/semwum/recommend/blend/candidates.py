@@ -34,7 +34,7 @@ class Candidates:
         cells = [viewed % width + starts, always, *(starts[p.queries] + p.targets for p in found)]
         distinct, numbers = _numbered(np.concatenate(cells, axis=None))
         ends = list(accumulate(some.size for some in cells))
-        self._numbers = {
+        self._numbers = {  # the candidate of each posting
             id(p): numbers[a:b] for p, (a, b) in zip(found, pairwise(ends[1:]), strict=True)
         }
         self.queries, self.pages = np.divmod(distinct, width)
@@ -44,16 +44,12 @@ class Candidates:
         self.eligible |= self.is_none
         self.page_stats = overall.page_stats.take(self.pages, axis=1)  # PageStat by candidates
 
-    def numbers(self, postings: Postings) -> Ints:
-        """The candidate of each posting."""
-        return self._numbers[id(postings)]
-
     def dense(self, postings: Postings, positions: int) -> Floats:
         """The values of some postings, as positions by candidates by columns."""
         count, columns = len(self.pages), postings.values.shape[1]
         table = np.zeros((positions, count, columns), np.float32)
         row = f"V{table.itemsize * columns}"  # rows are copied several times faster than cells
-        at = postings.positions * count + self.numbers(postings)
+        at = postings.positions * count + self._numbers[id(postings)]
         table.view(row).put(at, postings.values.view(row))
         return table
 

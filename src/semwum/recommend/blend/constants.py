@@ -65,12 +65,6 @@ TRIGRAM_CONTEXTS = 200_000  # limit: the commonest pairs of previous pages are k
 TRIGRAM_TARGETS = 20  # limit: for each
 TRIGRAM_RECENCY_POWER = 0.7  # chosen
 
-# Session neighbours
-NEIGHBOUR_SAMPLE = 100  # limit: the latest sessions of each page that are searched
-NEIGHBOURS = 12  # chosen
-NEIGHBOUR_PAGES = 16  # limit: kept of each session
-NEIGHBOUR_POWER = 4  # chosen: a neighbour's vote is its cosine to this power
-
 # Page attributes
 MAX_CONCEPTS, MAX_WORDS = (
     4,

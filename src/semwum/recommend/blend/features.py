@@ -15,7 +15,6 @@ from semwum.recommend.blend.attribute_stats import AttributeStat as Attr
 from semwum.recommend.blend.candidates import total
 from semwum.recommend.blend.content_stats import ContentStat as Content
 from semwum.recommend.blend.feature_set import Context, Estimate, FeatureSet
-from semwum.recommend.blend.neighbours import NeighbourStat as Neighbour
 from semwum.recommend.blend.page_pairs import PairStat as Pair
 from semwum.recommend.blend.queries import LAST, PREVIOUS
 from semwum.recommend.blend.reasons import Explainer as Why
@@ -52,12 +51,6 @@ SHARED: list[Estimate | Context] = [  # by `next` and `related`
     Estimate("agreement.walk", 0.01, Why.pair, lambda c: c.pooled_roots(Pair.WALK) ** 2),
     Estimate("topic.popularity", 0.01, Why.same_topic,
              lambda c: c.topic_share * c.page_stats[Page.TOPIC_SHARE]),
-    Estimate("neighbours.significance", 0.03, Why.neighbours,
-             lambda c: c.vote_sum(c.votes * c.vote_stats[Neighbour.SIGNIFICANCE])),
-    Estimate("neighbours.last_page", 0.03, Why.neighbours,
-             lambda c: c.vote_sum(c.votes * c.vote_stats[Neighbour.IS_LAST])),
-    Estimate("neighbours.nearest", 0.1, Why.neighbours,
-             lambda c: c.vote_sum(c.votes * c.votes * c.votes)),
     Estimate("profiles", 0.03, Why.profile,  # a product sums short rows faster than `sum` does
              lambda c: c.by_profile @ np.ones(c.by_profile.shape[1], np.float32)),
     Estimate("attribute.forward", 0.05, Why.after_attribute,

@@ -46,10 +46,9 @@ class UsageLookup(Candidates):
         self.attributes = np.array(attributes).T[[RAREST_CONCEPT, SECOND_CONCEPT, RAREST_WORD]]
         pairs = stats.by_page.lookup(recent.pages, pair_limits)
         by_attribute = stats.overall.by_attribute.lookup(self.attributes, _ATTRIBUTE_READS)
-        neighbours, cosines = stats.neighbours.lookup(recent.pages, weights)
         self.content_pages = recent.pages[: len(content_limits)]
         content = stats.overall.by_content.lookup(self.content_pages, content_limits)
-        found = [pairs, by_attribute, content, neighbours, *more]
+        found = [pairs, by_attribute, content, *more]
         super().__init__(stats.overall, recent.pages, found)
 
         self.pairs = self.dense(pairs, len(recent.pages))  # positions by candidates by PairStat
@@ -63,9 +62,6 @@ class UsageLookup(Candidates):
         self.attribute_sum = total(self.by_attribute).T
         # PageStat by positions by queries
         self.viewed_stats = stats.overall.page_stats.take(recent.pages, axis=1)
-        # For each page of each neighbouring session: its candidate, its vote and its NeighbourStat
-        self.voted, self.votes = self.numbers(neighbours), cosines**const.NEIGHBOUR_POWER
-        self.vote_stats = neighbours.values.T
         # Candidates by profiles: P(page | profile) P(profile | visit)
         self.by_profile = stats.page_given_profile.take(self.pages, axis=0)
         self.by_profile *= stats.profile_given_visit(recent.pages).take(self.queries, axis=0)
@@ -77,10 +73,6 @@ class UsageLookup(Candidates):
     def pooled_roots(self, stat: PairStat) -> Floats:
         """As `by_position`, of the square roots, so it is large where many pages agree."""
         return total(self._weights * np.sqrt(self.pairs[:, :, stat]))
-
-    def vote_sum(self, votes: Floats) -> np.ndarray:
-        """For each candidate, the total of the `votes` that are for it."""
-        return np.bincount(self.voted, votes, len(self.pages))
 
 
 class NextLookup(UsageLookup):

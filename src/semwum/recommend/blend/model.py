@@ -14,7 +14,6 @@ from semwum.recommend.blend.features import feature_sets
 from semwum.recommend.blend.lookups import (
     LOOKUPS,
 )
-from semwum.recommend.blend.neighbours import NeighbourStat
 from semwum.recommend.blend.network import GatingNetwork
 from semwum.recommend.blend.page_pairs import PairStat
 from semwum.recommend.blend.queries import Query
@@ -60,7 +59,7 @@ class Blend:
     @staticmethod
     def signature() -> dict[str, Any]:
         """What shapes a trained blend, as JSON. One that was stored with another is not used."""
-        enums = (PageStat, PairStat, ContentStat, AttributeStat, TrigramStat, NeighbourStat)
+        enums = (PageStat, PairStat, ContentStat, AttributeStat, TrigramStat)
         signature = {
             **{task: features.names for task, features in feature_sets().items()},
             "priors": [features.priors.ravel().tolist() for features in feature_sets().values()],

@@ -66,10 +66,6 @@ class Explainer:
             return [f"Viewed next after {last} in {count} that began there" for count in counts]
         return [f"Viewed next after {self._name(before)} then {last} in {n}" for n in counts]
 
-    def neighbours(self, c: UsageLookup, chosen: list[int]) -> list[str]:
-        counts = (np.count_nonzero(c.voted == at) for at in chosen)
-        return [f"Viewed in {visits(count)} like this one" for count in counts]
-
     def profile(self, c: UsageLookup, chosen: list[int]) -> list[str]:
         labels = (self.profile_labels[c.by_profile[at].argmax()] for at in chosen)
         return [f'Viewed by the audience "{label}"' for label in labels]
@@ -132,7 +128,6 @@ Reason = Callable[[Explainer, Any, list[int]], list[str]]
 EVIDENCE_OF: dict[Reason, Evidence] = {
     Explainer.pair: "paths",
     Explainer.trigram: "paths",
-    Explainer.neighbours: "visits",
     Explainer.profile: "audience",
     Explainer.after_attribute: "topic",
     Explainer.same_attribute: "topic",

@@ -16,7 +16,6 @@ from semwum.recommend.blend.attributes import PageAttributes
 from semwum.recommend.blend.content_stats import content_index
 from semwum.recommend.blend.first_views import FirstViews
 from semwum.recommend.blend.index import NONE, TopKIndex, count_matrix
-from semwum.recommend.blend.neighbours import SessionNeighbours
 from semwum.recommend.blend.page_graphs import PageGraphs
 from semwum.recommend.blend.page_pairs import pair_index
 from semwum.recommend.blend.trigrams import Trigrams
@@ -112,7 +111,6 @@ class Statistics:
     overall: GlobalStats
     by_page: TopKIndex  # with the columns of PairStat
     trigrams: Trigrams
-    neighbours: SessionNeighbours
     profile_counts: csr_array  # pages and NONE by profiles: the profile's sessions with the page
 
     @classmethod
@@ -123,7 +121,6 @@ class Statistics:
             GlobalStats.of(views, site, views.sessions.pages.public),
             pair_index(views, site.attributes.url_order),
             Trigrams.of(views),
-            SessionNeighbours.of(views),
             count_matrix(views.pages, profiles[views.rows], shape),
         )
 
