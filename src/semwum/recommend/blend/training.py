@@ -43,6 +43,12 @@ class TrainingData:
         site = SiteFacts(*PageAttributes.of(usage.hierarchy), PageGraphs.of(usage))
         return cls(usage.sessions, usage.audiences.assignment, site, without, seed)
 
+    @property
+    def sampled_candidates(self) -> int:
+        """How many of a query's candidates are kept as a sample."""
+        wanted = const.SAMPLED_PER_ROOT * len(self.sessions.pages) ** 0.5
+        return int(np.clip(wanted, const.MIN_SAMPLED, const.MAX_SAMPLED))
+
     def statistics(self, chosen: Ints | None = None) -> Statistics:
         """The statistics of all the sessions, or of some that are taken to be in order of time."""
         chosen = np.arange(len(self.sessions)) if chosen is None else chosen
@@ -97,7 +103,7 @@ def _fold_samples(data: TrainingData, fold: Ints, most: int, tasks: Sequence[str
             partial(LOOKUPS[task], stats, data.site.attributes),
             feature_sets(data.without)[task],
             list(queries),
-            const.SAMPLED_RETURNS if task == "return" else const.SAMPLED_CANDIDATES,
+            const.SAMPLED_RETURNS if task == "return" else data.sampled_candidates,
             rng,
         )
         for task, queries in labelled.items()
@@ -122,7 +128,7 @@ def _cold_start_samples(data: TrainingData, round_number: int) -> SamplesByTask:
     lookup = partial(ColdStartLookup, overall, data.site.attributes)
     features = feature_sets(data.without)["cold_start"]
     return {
-        "cold_start": samples.make_samples(lookup, features, usable, const.SAMPLED_CANDIDATES, rng)
+        "cold_start": samples.make_samples(lookup, features, usable, data.sampled_candidates, rng)
     }
 
 
