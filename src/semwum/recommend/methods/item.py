@@ -19,7 +19,7 @@ NEARBY = "Near the pages of this visit in the site's hierarchy"
 @dataclass(frozen=True)
 class ItemConfig(MethodConfig):
     semantic: float = option(0.01, least=0, most=1)
-    """The weight of page similarity. More of it lowered recall on NASA and on Wikispeedia."""
+    """The weight of page similarity, which ranks pages that were never viewed together."""
     shrinkage: float = option(10.0, least=0.001)
     """Added to each page's squared norm, so that one stray visit makes no strong tie."""
 
