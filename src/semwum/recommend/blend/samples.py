@@ -108,8 +108,11 @@ def _sample(
     weights[:, 0] = 1
     flat = chosen.ravel()  # a value of length 1 is that of all the candidates
     estimates, inputs = features.arrays([v.T[flat].T if v.shape[-1] > 1 else v for v in values])
-    by_query = (a.T.copy().reshape(*chosen.shape, len(a)) for a in (estimates, quantised(inputs)))
-    return Samples(*by_query, weights.astype(np.float32))
+    return Samples(
+        estimates.T.copy().reshape(*chosen.shape, len(estimates)),
+        quantised(inputs).T.copy().reshape(*chosen.shape, len(inputs)),
+        weights.astype(np.float32),
+    )
 
 
 def _visits(sessions: Sessions) -> Iterator[tuple[list[int], list[float]]]:
