@@ -89,6 +89,8 @@ def test_canonical_urls_merge_pages_also_after_an_update(shop, tmp_path):
     write_widget(later, tmp_path)
     pages = json.loads((tmp_path / "recommendations.json").read_text())["pages"]
     assert {p["href"]: p["copies"] for p in pages if "copies" in p} == {"/sencha": ["/print?id=1"]}
+    write_widget(later, tmp_path, never="/print*")
+    assert "/print" not in (tmp_path / "recommendations.json").read_text()
 
 
 def test_an_update_fetches_only_what_changed(shop):

@@ -66,3 +66,15 @@ def test_no_step_is_learned_across_a_removed_view(loop):
 def test_no_method_puts_the_clicked_page_first(loop, method):
     _, target, model = loop
     assert ranking(model, method)[0] != target
+
+
+@pytest.mark.parametrize("method", ["blend", "popular"])
+def test_a_reason_counts_whole_visits(tmp_path, method):
+    path = [*PAGES[:4], PAGES[0]]
+    people = [
+        Visit(f"203.0.{n}.7", CHROME, path, [1000 * n + 20 * at for at in range(5)])
+        for n in range(8)
+    ]
+    lines = log_of(people, lambda visit: recorded(visit, clicked=[PAGES[1]]))
+    found = semwum.mine(save(tmp_path / "log", lines)).recommend([], method=method)
+    assert [one.reason.startswith("Viewed in 8 visits across") for one in found] == [True] * 4

@@ -67,8 +67,13 @@ def test_a_large_site_searches_its_most_viewed_pages(monkeypatch):
 
 
 def test_mentions_are_whole_names_in_any_case_and_ending():
-    names = ["Planet", "New York", "York", "The", "1990", "planets"]
-    texts = ["The PLANETS, seen from New York in 1990", "Yorkshire", "York, a planet, York", ""]
+    names = ["Planet", "New York", "York", "The 1990", "C#", "planets"]
+    texts = [
+        "The PLANETS, seen from New York in 1990",
+        "Yorkshire",
+        "York, a planet, York, vitamin C",
+        "",
+    ]
     assert first_mentions(texts, names, Language("english")).toarray().tolist() == [
         [1, 2, 0, 0, 0, 0],
         [0, 0, 0, 0, 0, 0],

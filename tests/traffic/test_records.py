@@ -40,6 +40,14 @@ def test_a_view_with_a_line_and_a_record_counts_once(read):
     assert audit.restored == 0
 
 
+def test_records_may_come_from_another_address_than_the_pages(read):
+    def lines(visit):
+        address = f"2001:db8:{visit.address.split('.')[2]}::1"
+        return visit.lines() + records(replace(visit, address=address))
+
+    assert paths(read(log_of(PEOPLE, lines))[0]) == truth(PEOPLE)
+
+
 @pytest.mark.parametrize("delay", [-4, 0, 3, 40, 250])
 def test_a_record_may_be_logged_before_its_line_or_long_after(read, delay):
     def lines(visit):

@@ -15,10 +15,12 @@ def first_mentions(texts: Sequence[str], names: Sequence[str], language: Languag
     """Texts by names: where a name first comes among the names that a text mentions, from 1.
 
     Letter case and word endings do not matter. A name does not count inside a longer one, nor if
-    it has only stop words and numbers. Of several names that read the same, the first is used.
+    it is one letter, as "C#" is, or only stop words and numbers. Of names that read the same, the
+    first is used.
     """
     phrases = pl.DataFrame({"phrase": _phrases(names, language)}).with_row_index("name")
-    phrases = phrases.filter(pl.col("phrase").str.contains(r"\p{L}\w*>"))
+    phrase = pl.col("phrase")
+    phrases = phrases.filter(phrase.str.contains(r"\p{L}\w*>"), ~phrase.str.contains("^<.>$"))
     phrases = phrases.unique("phrase", keep="first", maintain_order=True)
     longest_first = phrases["phrase"].sort(descending=True).to_list()
     found = [pl.DataFrame(schema={"text": pl.UInt32, "name": pl.UInt32, "place": pl.UInt32})]

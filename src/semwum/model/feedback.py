@@ -25,13 +25,15 @@ def without_feedback(
     weights = audiences.weights * kept
     weights = csr_array(weights / weights.sum(axis=1).clip(TINY)[:, None])
     by_length = np.argsort(parts.lengths, kind="stable")
-    longest_part = np.zeros(len(sessions), int)
+    assignment = audiences.assignment[origins]
+    of_profile = np.zeros(len(audiences.profiles), int)
+    of_profile[assignment[by_length]] = by_length
+    longest_part = of_profile[audiences.assignment]  # for a session of which nothing is left
     longest_part[origins[by_length]] = by_length
     clustering = replace(
         audiences.clustering,
         prototypes=longest_part[audiences.clustering.prototypes],
         popularity=audiences.clustering.popularity * kept,
     )
-    assignment = audiences.assignment[origins]
     audiences = replace(audiences, clustering=clustering, weights=weights, assignment=assignment)
     return parts, replace(hierarchy, views=parts.view_counts), audiences

@@ -86,7 +86,7 @@ class Model(Contents):
         measures = partial(self.settings.measures, self.hierarchy, self.url_tree, self.site)
         trained = {name: getattr(self, name) for name in DERIVED}
         organic = without_feedback(self.sessions, self.recommender_hierarchy, self.audiences)
-        return Usage(*organic, measures, trained, self.site)
+        return Usage(*organic, measures, trained, self.site, self.sessions)
 
     def recommend(
         self,
@@ -382,7 +382,10 @@ class Model(Contents):
             if len(self._catalogues) >= _NEVER_LISTS:
                 self._catalogues.clear()
             catalogue = self._catalogues[never] = Catalogue(
-                self.usage.sessions, self.settings.never + never, self.hierarchy.titles
+                self.usage.sessions,
+                self.settings.never + never,
+                self.hierarchy.titles,
+                self.usage.visit_counts,
             )
         return catalogue
 

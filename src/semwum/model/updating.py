@@ -1,4 +1,4 @@
-"""The nightly job: adding new logs to a model, with the result of mining them all at once."""
+"""The nightly job: adding new logs to a model, with the sessions of mining them all at once."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -20,11 +20,13 @@ Mined = TypeVar("Mined", bound=Contents)
 
 
 def with_never(model: Mined, globs: Sequence[str]) -> Mined:
-    """The model with more `never` globs, which cover pages, broken links and concepts' IRIs."""
+    """The model with more `never` globs, which cover pages, copies, broken links and concepts."""
     if not (added := tuple(glob for glob in globs if glob not in model.settings.never)):
         return model
+    stricter = with_pages(model, model.sessions.pages.withholding(added), added)
     return replace(
-        with_pages(model, model.sessions.pages.withholding(added), added),
+        stricter,
+        site=stricter.site and public_part(stricter.site, stricter.sessions.pages, added),
         settings=replace(model.settings, never=model.settings.never + added),
         broken_links=links_without(model.broken_links, added),
     )
@@ -34,6 +36,7 @@ def with_pages(model: Mined, pages: Pages, never: Sequence[str] = ()) -> Mined:
     """The model under stricter flags for the same pages. Sessions and profiles' ids stay.
 
     What was learned from the pages' names is dropped, and topics and labels are made afresh.
+    Concepts whose IRIs are under `never` are withheld too.
     """
     before, base = model.sessions.pages, model.base_hierarchy.withholding(never)
     is_same = (pages.public == before.public).all() and (pages.actions == before.actions).all()

@@ -41,6 +41,8 @@ class Usage:
         What the model has already learned, by the name of its method.
     site : Site, optional
         The site's own public pages, with their text and links.
+    whole_sessions : Sessions, optional
+        The sessions before the views that the widget caused were cut out of `sessions`.
 
     Examples
     --------
@@ -56,9 +58,15 @@ class Usage:
     measures: Callable[[], tuple[PageSimilarity, SessionSimilarity]]
     trained: Mapping[str, Any] = field(default_factory=dict)
     site: Site | None = None
+    whole_sessions: Sessions | None = None
 
     def __repr__(self) -> str:
         return f"<Usage of {len(self.sessions.pages):,} pages in {len(self.sessions):,} sessions>"
+
+    @property
+    def visit_counts(self) -> Ints:
+        """For each page, the whole sessions that view it, as a reason should state them."""
+        return (self.whole_sessions or self.sessions).session_counts
 
     @cached_property
     def built_measures(self) -> tuple[PageSimilarity, SessionSimilarity]:

@@ -50,18 +50,23 @@ class Recommendation:
 class Catalogue:
     """The pages that may be recommended: public, still there, and not on the never list.
 
-    A list has one page for each of the `titles`, and keeps to the language of the visit.
+    A list has one page for each of the `titles`, and keeps to the language of the visit. Reasons
+    state `visit_counts`, if those are not the counts of the `sessions`.
     """
 
     def __init__(
-        self, sessions: Sessions, never: Sequence[str] = (), titles: Sequence[str] = ()
+        self,
+        sessions: Sessions,
+        never: Sequence[str] = (),
+        titles: Sequence[str] = (),
+        visit_counts: Ints | None = None,
     ) -> None:
         self.urls = sessions.pages.urls
         self.allowed = sessions.pages.recommendable.copy()
         if never:
             self.allowed[sessions.pages.find(covered(filter(None, self.urls), never))] = False
-        self.sessions_with = sessions.session_counts
-        by_popularity = descending(self.sessions_with)
+        self._visit_counts = sessions.session_counts if visit_counts is None else visit_counts
+        by_popularity = descending(sessions.session_counts)
         self.popular = by_popularity[self.allowed[by_popularity]]
         self._pages, self._titles = sessions.pages, titles
         self._languages = set(np.unique(sessions.pages.languages).tolist()) - {""}
@@ -90,7 +95,7 @@ class Catalogue:
         for page in islice(filter(is_new, map(int, popular)), top - len(pages)):
             pages.append(page)
             values.append(0.0)
-            reasons.append(popularity_reason(self.sessions_with[page]))
+            reasons.append(popularity_reason(self._visit_counts[page]))
             evidence.append("popular")
         if caveat := _caveat(viewed):
             reasons = [reason + caveat for reason in reasons]

@@ -52,7 +52,7 @@ def with_records(
     keep_robots: bool,
 ) -> RecordedViews:
     """Join a history's records to its other `views`, whose `sender` is their visitor as logged."""
-    records = _with_pages(records, urls)
+    records = _with_senders(_with_pages(records, urls), views)
     recorded = _of_people(_of_pages(records, views, log, urls, host), log, keep_robots)
     is_recording = pl.col("sender").is_in(recorded["sender"].unique().implode()).fill_null(False)
     theirs = views.filter(is_recording).with_columns(visitor="sender")
@@ -85,7 +85,33 @@ def _with_pages(records: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     return records.rename({"record": "event"}).with_columns(
         page=pages.to_series()[records["url"]],
         from_page=pages.to_series()[records["referrer"]],
-        sender="visitor",
+    )
+
+
+def _with_senders(records: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
+    """Add each record's `sender`, which is its visitor as the lines of pages have it.
+
+    Records may come from another address than pages do, as over IPv6 to the widget's own host. So
+    one who has only records is taken for one who has none, if they meet in agent, page and time.
+    """
+    key, lines = ["time", "agent", "page"], views.drop_nulls("url")
+    strays = records.filter(~pl.col("visitor").is_in(lines["sender"].implode()), event="view")
+    silent = lines.filter(~pl.col("sender").is_in(records["visitor"].implode()))
+    met = (
+        strays.select(*key, "visitor")
+        .sort("time")
+        .join_asof(
+            silent.select(*key, "sender").sort("time"),
+            on="time",
+            by=key[1:],
+            tolerance=AT_ONCE,
+            check_sortedness=False,
+        )
+    )
+    senders = met.drop_nulls("sender").group_by("visitor").agg(pl.col("sender").mode().min())
+    own = pl.coalesce("sender", "visitor")
+    return records.join(senders, "visitor", "left", maintain_order="left").with_columns(
+        sender=own, visitor=own
     )
 
 

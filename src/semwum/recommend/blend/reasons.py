@@ -46,6 +46,7 @@ class Explainer:
 
     attributes: PageAttributes
     profile_labels: list[str]
+    visit_counts: Ints  # of each page
 
     def pair(self, c: UsageLookup, chosen: list[int]) -> list[str]:
         pairs = c.pairs.take(chosen, 1)
@@ -63,7 +64,7 @@ class Explainer:
         rates, total = c.trigram[TrigramStat.FORWARD], c.context_count.item()
         counts = [visits(round(rates.item(at) * total)) for at in chosen]
         if before == NONE:
-            return [f"Viewed next after {last} in {count} that began there" for count in counts]
+            return [f"Viewed straight after {last} in at least {count}" for count in counts]
         return [f"Viewed next after {self._name(before)} then {last} in {n}" for n in counts]
 
     def profile(self, c: UsageLookup, chosen: list[int]) -> list[str]:
@@ -72,7 +73,7 @@ class Explainer:
 
     def after_attribute(self, c: Candidates, chosen: list[int]) -> list[str]:
         attributes = _strongest_attributes(c, chosen, AttributeStat.FORWARD)
-        return self._of_attributes(c, chosen, attributes, "Visitors come here from other pages")
+        return self._of_attributes(c, chosen, attributes, "Visitors come here from pages")
 
     def same_attribute(self, c: Candidates, chosen: list[int]) -> list[str]:
         attributes = _strongest_attributes(c, chosen, AttributeStat.MEMBER)
@@ -103,7 +104,7 @@ class Explainer:
         return [f"Its URL sorts just {side} the one viewed" for side in sides]
 
     def popularity(self, c: Candidates, chosen: list[int]) -> list[str]:
-        return [popularity_reason(int(c.page_stats[PageStat.SESSIONS, at]) - 1) for at in chosen]
+        return list(map(popularity_reason, self.visit_counts[c.pages[chosen]].tolist()))
 
     def _of_attributes(
         self, c: Candidates, chosen: list[int], attributes: Ints, opening: str

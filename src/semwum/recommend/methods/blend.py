@@ -44,7 +44,7 @@ class BlendRecommender:
         if blend is None or blend.without != config.globs:
             blend = Blend.learn(usage, config.globs, quick=config.quick)
         labels = [profile.label for profile in usage.audiences.profiles]
-        self.blend, self.explainer = blend, Explainer(blend.attributes, labels)
+        self.blend, self.explainer = blend, Explainer(blend.attributes, labels, usage.visit_counts)
 
     def score(self, visit: Visit, goal: Goal) -> Scores:
         return self.blend.score(visit, goal, self.explainer) if visit.urls else NO_SCORES

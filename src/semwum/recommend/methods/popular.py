@@ -21,12 +21,12 @@ class Popular:
     is_baseline = is_simple = True
 
     def __init__(self, usage: Usage, config: PopularConfig) -> None:
-        counts = usage.sessions.session_counts
+        counts, visits = usage.sessions.session_counts, usage.visit_counts
         pages = largest(counts, config.max_pages)
         self.scores = Scores(
             pages,
             counts[pages] / len(usage.sessions),
-            lambda chosen: [popularity_reason(count) for count in counts[pages[chosen]].tolist()],
+            lambda chosen: list(map(popularity_reason, visits[pages[chosen]].tolist())),
         )
 
     def score(self, visit: Visit, goal: Goal) -> Scores:
