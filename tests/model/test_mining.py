@@ -31,7 +31,8 @@ def test_the_three_commands_print_their_json(cli, tmp_path):
     assert [profile["share"] for profile in profiles] == pytest.approx([0.5, 0.5])
     assert {profile["pages"][0]["page"] in "/a/b/c" for profile in profiles} == {True, False}
     found = cli("recommend", model, "/a", "--seconds", "12", "--json").json
-    assert found[0]["page"] == "/b" and found[0].keys() == {"page", "title", "score", "reason"}
+    assert found[0]["page"] == "/b"
+    assert found[0].keys() == {"page", "title", "score", "reason", "evidence"}
     assert {one["page"] for one in found} == {"/b", "/x", "/y", "/z"}
 
 

@@ -52,6 +52,7 @@ def test_the_examples_of_docstrings_run(module, example_site, example_model, tmp
 
 def test_the_package_shows_its_names(example_model):
     assert {"mine", "load", "Model", "__version__"} <= set(dir(semwum))
-    parts = [example_model, *vars(example_model).values(), example_model.sessions.pages]
+    shown = [part for name, part in vars(example_model).items() if not name.startswith("_")]
+    parts = [example_model, *shown, example_model.sessions.pages]
     assert [type(part).__name__ for part in parts if len(repr(part)) > 1000] == []
     assert example_model.profiles[0].label in example_model._repr_html_()

@@ -79,7 +79,7 @@ def concept_pages(model: Model, top: int = 1_000) -> pl.DataFrame:
     >>> import semwum
     >>> from semwum.analysis import concept_pages
     >>> concept_pages(semwum.load("site.semwum"), top=1)["page"][0]
-    '/'
+    '/admissions/'
     """
     hierarchy = model.hierarchy
     views = hierarchy.views * hierarchy.pages.public

@@ -22,6 +22,8 @@ import pyoxigraph
 from platformdirs import user_cache_path
 from pyoxigraph import Quad, Store
 
+from semwum.errors import SemwumError
+from semwum.files import replacing
 from semwum.rdf.queries import QueryGraph
 
 MIN_TRIPLES = 100_000  # fewer take little longer to make than Python takes to start
@@ -45,7 +47,7 @@ def cached_graph(source: Path, read: Reader) -> QueryGraph:
 
     Wherever the cache cannot be used, the graph is made in memory.
     """
-    with suppress(OSError):
+    with suppress(OSError, SemwumError):  # a fault of the source itself comes again below
         is_usable = source.is_file() and _is_private(_folder())
         if is_usable and (graph := stored_graph(source) or _make(_folder(), source, read)):
             return graph
@@ -90,7 +92,8 @@ def _write(draft: Path, quads: Iterator[Quad], facts: dict[str, Any]) -> None:
     store.bulk_extend(quads)
     store.flush()
     del store  # this closes its files
-    (draft / _MANIFEST).write_text(json.dumps(facts | {"bytes": _size(draft)}))
+    with replacing(draft / _MANIFEST) as file:
+        file.write(json.dumps(facts | {"bytes": _size(draft)}).encode())
 
 
 def _tidy(folder: Path) -> int:
