@@ -109,12 +109,12 @@ def update(
         if len(history.requests) < len(whole.history.requests):
             recent = Reading.of(history, options, whole.audit.fingerprints)
     site = _current_site(None if "site" in resets else model.site, site, recent, options, settings)
-    is_set_alike = not (hierarchy or resets) and (
+    has_same_options = not (hierarchy or resets) and (
         (settings, replace(options, exclude_addresses=()))
         == (_mining_settings(model, {}, set()), model.reading)
     )
     is_same = (
-        is_set_alike
+        has_same_options
         and not added
         and (recent.audit.lines, len(recent.sessions))
         == ((model.audit or Audit()).lines, len(model.sessions))
@@ -126,7 +126,7 @@ def update(
     if hierarchy is None and "hierarchy" not in resets:
         hierarchy = model.base_hierarchy
     start = None
-    if is_set_alike and model.history and (site is None) == (model.site is None):
+    if has_same_options and model.history and (site is None) == (model.site is None):
         aged_out = len(whole.sessions) - len(recent.sessions)
         start = EarlierAudiences(model.audiences, model.sessions, abs(added) + aged_out)
     fresh = model_of(

@@ -20,3 +20,4 @@ from .profile import ProfilePage as ProfilePage
 from .rfsc import RfscResult as RfscResult
 from .rfsc import clustered as clustered
 from .settings import RfscSettings as RfscSettings
+from .warm_start import MAX_CHANGED as MAX_CHANGED

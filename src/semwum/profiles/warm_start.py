@@ -11,7 +11,7 @@ from semwum.sessions import Sessions
 from semwum.similarity import SessionSimilarity
 
 MIN_SESSIONS = 2000  # fewer are clustered afresh in no time
-MAX_CHANGED = 0.1  # of the sessions, added or dropped over all runs since the last clustering
+MAX_CHANGED = 0.1  # of the sessions, added or dropped over all runs since learning afresh
 
 
 def is_close_enough(earlier: Sessions, sessions: Sessions, long: Ints, changed: int) -> bool:

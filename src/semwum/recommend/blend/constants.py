@@ -115,7 +115,6 @@ COLD_DESCRIBED = 0.8  # chosen: the share of listed new pages whose content is t
 COLD_QUERIES_PER_PAGE = 12  # chosen: so that popular pages do not dominate
 
 # The network
-MAX_CHANGED = 0.1  # chosen: an update keeps it until this share of the sessions has come or gone
 LOG_OFFSET = 1e-3  # guard: its inputs are log(feature + this)
 SCALE_FLOOR = 0.3  # guard: added to an input's standard deviation in standardising it
 SCALE_QUERIES = 1_000  # limit: from which means and deviations are estimated

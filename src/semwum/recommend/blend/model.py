@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from semwum.profiles import MAX_CHANGED
 from semwum.recommend.base import Goal, Scores, Usage
 from semwum.recommend.blend import constants
 from semwum.recommend.blend.attribute_stats import AttributeStat
 from semwum.recommend.blend.attributes import PageAttributes
 from semwum.recommend.blend.content_stats import ContentStat
 from semwum.recommend.blend.features import feature_sets
-from semwum.recommend.blend.lookups import (
-    LOOKUPS,
-)
+from semwum.recommend.blend.lookups import LOOKUPS
 from semwum.recommend.blend.network import GatingNetwork
 from semwum.recommend.blend.page_pairs import PairStat
 from semwum.recommend.blend.queries import Query
@@ -51,7 +50,7 @@ class Blend:
         Everything is counted again. The networks are kept while few sessions have changed in all.
         """
         changed += self.changed
-        if changed > constants.MAX_CHANGED * len(usage.sessions):
+        if changed > MAX_CHANGED * len(usage.sessions):
             return Blend.learn(usage, self.without, seed)
         data = TrainingData.of(usage, self.without, seed)
         return Blend(data.site.attributes, data.statistics(), self.networks, self.without, changed)

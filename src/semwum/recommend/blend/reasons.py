@@ -33,8 +33,8 @@ _CLARITY = {
     PairStat.URL_BEFORE: 1e-6,
 }
 _CLARITY_WEIGHTS = np.array([_CLARITY.get(stat, 0) for stat in PairStat], np.float32)
-_OF_PAGE = np.array([PageStat.DEPARTURES, PageStat.SESSIONS])
-_OF_PAIR = np.array(
+_CITED_PAGE_STATS = np.array([PageStat.DEPARTURES, PageStat.SESSIONS])
+_CITED_PAIR_STATS = np.array(
     [PairStat.FORWARD, PairStat.BACKWARD, PairStat.CO_VISIT, PairStat.TWO_HOP, PairStat.WALK]
 )
 _FORWARD_PREFERENCE = _CLARITY[PairStat.FORWARD] / _CLARITY[PairStat.BACKWARD]
@@ -52,8 +52,8 @@ class Explainer:
         pairs = c.pairs.take(chosen, 1)
         positions = (pairs @ _CLARITY_WEIGHTS * c.weights).argmax(0)
         names = [self._name(page) for page in c.recent.pages.ravel().tolist()]
-        page_stats = c.viewed_stats.take(_OF_PAGE, 0)[..., 0].T.tolist()
-        cited = pairs[positions, np.arange(len(chosen))].take(_OF_PAIR, 1).tolist()
+        page_stats = c.viewed_stats.take(_CITED_PAGE_STATS, 0)[..., 0].T.tolist()
+        cited = pairs[positions, np.arange(len(chosen))].take(_CITED_PAIR_STATS, 1).tolist()
         return [
             _pair_reason(names[position], page_stats[position], pair)
             for position, pair in zip(positions.tolist(), cited, strict=True)
@@ -147,7 +147,7 @@ def _strongest_attributes(c: Candidates, chosen: list[int], stat: AttributeStat)
 
 
 def _pair_reason(viewed: str, page: list[float], pair: list[float]) -> str:
-    """`page` is the viewed page's _OF_PAGE, and `pair` its _OF_PAIR with the candidate."""
+    """A sentence from the cited statistics of the viewed `page`, and of the `pair`."""
     departures, sessions = page
     forward_rate, backward_rate, co_visit, two_hop, walk = pair
     forward, backward = round(forward_rate * departures), round(backward_rate * sessions)
