@@ -7,9 +7,9 @@ from crawleruseragents import CRAWLER_USER_AGENTS_DATA
 from log_lines import FIREFOX, dropped, line, paths
 from semwum.errors import SemwumError
 from semwum.sessions.reading import read_sessions
-from semwum.traffic.agents import describe_agents
-from semwum.traffic.kinds import classify
-from semwum.traffic.schema import ROBOTS
+from semwum.traffic.pages.kinds import classify
+from semwum.traffic.requests.agents import describe_agents
+from semwum.traffic.requests.schema import ROBOTS
 
 KINDS = {
     None: "/ /a.html /docs/api/ /api/index.html /wiki/Atom /people/ann.lee /v1.2/ /notes.pdf "

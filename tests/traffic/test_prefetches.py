@@ -5,7 +5,7 @@ import pytest
 
 from browsing import CHROME, PAGES, SITE, Visit, log_of, truth, visits
 from log_lines import FIREFOX, dropped, paths
-from semwum.traffic.frameworks import pages_of_data
+from semwum.traffic.pages.frameworks import pages_of_data
 
 VISITS = visits(90)
 ONE = Visit("192.0.2.1", CHROME, PAGES[:3], [0, 40, 80])

@@ -50,7 +50,7 @@ FACTS: dict[type, dict[str, str]] = {
         "time_column bytes_column date_order public"
     ),
     Audit: _names("lines kept dropped host fingerprints restored"),
-    StoredHistory: _names("requests urls names dropped"),  # `traffic/schema.py` has the columns
+    StoredHistory: _names("requests urls names dropped"),  # its columns are in `traffic/requests/`
     Fingerprint: _names("head size tail"),
     Site: _names("source table"),  # the fields of `SitePage` are its columns
     # Sessions

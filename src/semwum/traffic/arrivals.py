@@ -4,8 +4,8 @@ import polars as pl
 
 from semwum.columns import first_of
 from semwum.logs import IP
-from semwum.traffic.access import MIN_VISITORS
-from semwum.traffic.channels import referrer_kinds
+from semwum.traffic.access.levels import MIN_VISITORS
+from semwum.traffic.requests.channels import referrer_kinds
 from semwum.urls import holds_secret
 
 POOLED = "(other)"

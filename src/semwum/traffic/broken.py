@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from semwum.traffic.access import MIN_VISITORS
+from semwum.traffic.access.levels import MIN_VISITORS
 from semwum.traffic.arrivals import public_names
-from semwum.traffic.robots import misconduct
-from semwum.traffic.schema import MISSING, SERVED
+from semwum.traffic.requests.schema import MISSING, SERVED
+from semwum.traffic.visitors.robots import misconduct
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from typing import Any
 import polars as pl
 
 from semwum.logs import LogSettings
-from semwum.traffic.frameworks import pages_of_data
-from semwum.traffic.kinds import classify
-from semwum.traffic.privacy import WITHHELD
+from semwum.traffic.access.privacy import WITHHELD
+from semwum.traffic.pages.frameworks import pages_of_data
+from semwum.traffic.pages.kinds import classify
+from semwum.traffic.requests.url_table import describe_urls
 from semwum.traffic.result import Traffic
-from semwum.traffic.url_table import describe_urls
 from semwum.urls import parameter_names
 
 _EVIDENCE = {

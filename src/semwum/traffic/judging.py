@@ -5,21 +5,21 @@ import polars as pl
 from semwum.columns import first_of
 from semwum.logs import LogSettings
 from semwum.progress import notes
-from semwum.traffic.gone import gone_pages
-from semwum.traffic.history import History
-from semwum.traffic.hosts import HostChoice, choose_host
-from semwum.traffic.page_names import page_urls, with_pages
-from semwum.traffic.parameters import ignored_parameters
-from semwum.traffic.path_completion import in_visit_order, restored_views
-from semwum.traffic.people import with_people
-from semwum.traffic.privacy import judge_pages, recorded_pages
-from semwum.traffic.recorded_views import with_records
-from semwum.traffic.referrers import PROMPT
+from semwum.traffic.access.privacy import judge_pages, recorded_pages
+from semwum.traffic.pages.gone import gone_pages
+from semwum.traffic.pages.hosts import HostChoice, choose_host
+from semwum.traffic.pages.page_names import page_urls, with_pages
+from semwum.traffic.pages.parameters import ignored_parameters
+from semwum.traffic.pages.path_completion import in_visit_order, restored_views
+from semwum.traffic.pages.recorded_views import with_records
+from semwum.traffic.requests.history import History
+from semwum.traffic.requests.referrers import PROMPT
+from semwum.traffic.requests.schema import REDIRECTED, ROBOTS, SERVED
+from semwum.traffic.requests.url_table import with_glob_flags, with_targets
 from semwum.traffic.result import Traffic
-from semwum.traffic.schema import REDIRECTED, ROBOTS, SERVED
 from semwum.traffic.tally import REASON, Tally
-from semwum.traffic.url_table import with_glob_flags, with_targets
 from semwum.traffic.views import JudgedLog, judge_log
+from semwum.traffic.visitors.people import with_people
 from semwum.wording import counted
 
 _INFERRED_SHARE = 0.05  # of the views, from which the user is told that the log shows too little

@@ -7,12 +7,12 @@ import polars as pl
 
 from semwum.traffic.arrivals import describe_arrivals, public_names
 from semwum.traffic.broken import broken_links, missing_requests
-from semwum.traffic.history import History
-from semwum.traffic.hosts import HostChoice
-from semwum.traffic.people import with_people
+from semwum.traffic.pages.hosts import HostChoice
+from semwum.traffic.requests.history import History
+from semwum.traffic.requests.url_table import URLS
 from semwum.traffic.tally import Tally
-from semwum.traffic.url_table import URLS
 from semwum.traffic.views import JudgedLog
+from semwum.traffic.visitors.people import with_people
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ import polars as pl
 
 from semwum.columns import first_of
 from semwum.logs import LogSettings
-from semwum.traffic.background import judge_targets
-from semwum.traffic.prefetches import is_prefetch
-from semwum.traffic.proxies import behind_proxies
-from semwum.traffic.referrers import PROMPT, Linked, link_requests
-from semwum.traffic.robots import misconduct, robot_verdicts
-from semwum.traffic.schema import REDIRECTED, SERVED
-from semwum.traffic.shared_addresses import split_shared_visitors
+from semwum.traffic.pages.background import judge_targets
+from semwum.traffic.pages.prefetches import is_prefetch
+from semwum.traffic.requests.referrers import PROMPT, Linked, link_requests
+from semwum.traffic.requests.schema import REDIRECTED, SERVED
 from semwum.traffic.tally import REASON
+from semwum.traffic.visitors.proxies import behind_proxies
+from semwum.traffic.visitors.robots import misconduct, robot_verdicts
+from semwum.traffic.visitors.shared_addresses import split_shared_visitors
 
 _ROUTE_VISITORS = 3
 _URL_FACTS = ["kind", "is_file", "probe", "robots_txt", "folder", "home"]

@@ -3,7 +3,7 @@
 import polars as pl
 
 from semwum.columns import commonest
-from semwum.traffic.url_table import GLOB_FLAGS
+from semwum.traffic.requests.url_table import GLOB_FLAGS
 from semwum.urls import page_digest, page_key, parameter_names, shown_url, text_digest
 
 

@@ -5,7 +5,7 @@ from urllib.parse import unquote_plus
 import polars as pl
 
 from semwum.columns import first_of
-from semwum.traffic.schema import REFERRER_KIND
+from semwum.traffic.requests.schema import REFERRER_KIND
 
 _COUNTRY = r"\.[a-z]{2,3}(?:\.[a-z]{2})?"
 # Hosts, and the ids by which Android apps name themselves. The first kind that fits holds.

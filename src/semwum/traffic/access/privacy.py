@@ -7,9 +7,9 @@ import polars as pl
 
 from semwum.arrays import Ints, Mask
 from semwum.columns import first_of
-from semwum.traffic.access import MIN_VISITORS
-from semwum.traffic.schema import DENIED, ROBOTS, SERVED
-from semwum.traffic.url_table import describe_pages
+from semwum.traffic.access.levels import MIN_VISITORS
+from semwum.traffic.requests.schema import DENIED, ROBOTS, SERVED
+from semwum.traffic.requests.url_table import describe_pages
 
 WITHHELD = {
     "e-mail address": "its URL holds one",

@@ -5,9 +5,9 @@ import polars as pl
 
 from semwum.columns import first_of
 from semwum.logs import DAY
-from semwum.traffic.fleets import in_fleet_by_assets, in_fleet_by_links
-from semwum.traffic.schema import BROWSERS
+from semwum.traffic.requests.schema import BROWSERS
 from semwum.traffic.tally import REASON
+from semwum.traffic.visitors.fleets import in_fleet_by_assets, in_fleet_by_links
 
 BURSTS = {20: 15, 40: 90, 100: 600, 150: 1800}  # this many views within so many seconds
 VIEWS_A_DAY = 500

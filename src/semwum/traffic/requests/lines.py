@@ -21,14 +21,14 @@ from semwum.logs import (
     unread,
     within,
 )
-from semwum.traffic.addresses import describe_addresses
-from semwum.traffic.agents import describe_agents
-from semwum.traffic.batch import Batch, Job
-from semwum.traffic.channels import campaign_tags, referrer_kinds
-from semwum.traffic.frameworks import pages_of_data
-from semwum.traffic.kinds import classify, is_other_content
-from semwum.traffic.records import SCRIPT_PATH, is_widget_request, read_records
-from semwum.traffic.schema import (
+from semwum.traffic.pages.frameworks import pages_of_data
+from semwum.traffic.pages.kinds import classify, is_other_content
+from semwum.traffic.requests.addresses import describe_addresses
+from semwum.traffic.requests.agents import describe_agents
+from semwum.traffic.requests.batch import Batch, Job
+from semwum.traffic.requests.channels import campaign_tags, referrer_kinds
+from semwum.traffic.requests.records import SCRIPT_PATH, is_widget_request, read_records
+from semwum.traffic.requests.schema import (
     DENIED,
     FETCH,
     METHOD,

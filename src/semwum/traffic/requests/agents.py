@@ -6,7 +6,7 @@ from functools import cache
 import polars as pl
 
 from semwum.columns import digests, first_of
-from semwum.traffic.schema import CLIENT, DEVICE
+from semwum.traffic.requests.schema import CLIENT, DEVICE
 
 # What the maintained list misses: new robots name themselves in the same few ways.
 _TELLTALE = r"""(?ix)

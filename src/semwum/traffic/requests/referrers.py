@@ -7,7 +7,7 @@ import polars as pl
 
 from semwum.arrays import Ints, Mask
 from semwum.columns import take
-from semwum.traffic.schema import REDIRECTED
+from semwum.traffic.requests.schema import REDIRECTED
 
 AT_ONCE = 2  # seconds in which a browser acts, and a person seldom does
 PROMPT = 5  # the same, on a slow connection

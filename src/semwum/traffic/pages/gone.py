@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from semwum.traffic.schema import MISSING, REDIRECTED, SERVED
+from semwum.traffic.requests.schema import MISSING, REDIRECTED, SERVED
 
 _FAILURES_IN_A_ROW = 4
 _ROUTINE_PAGES = 3  # that were served again after a redirect, and a third of all redirected

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from semwum.columns import take
-from semwum.traffic.referrers import AT_ONCE
+from semwum.traffic.requests.referrers import AT_ONCE
 
 _LOGGING_DELAY = 75  # seconds by which a slow page's line may follow those of its assets
 _FAITHFUL_SHARE = 0.1  # of the links followed, whose referrer is the view before

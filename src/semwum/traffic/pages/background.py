@@ -8,8 +8,8 @@ judged by its own requests where they suffice, then by its templates', and last 
 import polars as pl
 
 from semwum.columns import first_of
-from semwum.traffic.referrers import PROMPT
-from semwum.traffic.url_table import TEMPLATES
+from semwum.traffic.requests.referrers import PROMPT
+from semwum.traffic.requests.url_table import TEMPLATES
 
 VERDICT = pl.Enum(["page", "automatic"])
 _ENOUGH = 3  # requests from the site's pages, or URLs of a template

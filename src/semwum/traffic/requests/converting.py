@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from semwum.arrays import Ints, Mask
-from semwum.traffic.batch import name_digests
-from semwum.traffic.history import History
-from semwum.traffic.schema import REQUESTS
-from semwum.traffic.url_table import TEMPLATES, describe_pages
+from semwum.traffic.requests.batch import name_digests
+from semwum.traffic.requests.history import History
+from semwum.traffic.requests.schema import REQUESTS
+from semwum.traffic.requests.url_table import TEMPLATES, describe_pages
 
 
 def history_of_views(

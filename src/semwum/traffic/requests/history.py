@@ -13,9 +13,9 @@ import polars as pl
 
 from semwum.columns import take
 from semwum.logs import DAY
-from semwum.traffic.lines import latest_crawls
-from semwum.traffic.schema import NOT_LINES, REQUESTS
-from semwum.traffic.url_table import URLS
+from semwum.traffic.requests.lines import latest_crawls
+from semwum.traffic.requests.schema import NOT_LINES, REQUESTS
+from semwum.traffic.requests.url_table import URLS
 
 _IDENTITY = [name for name in REQUESTS if name not in ("order", "offset")]
 _SOURCES = 2**32  # `order` counts blocks and tables in these

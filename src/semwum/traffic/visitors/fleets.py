@@ -6,7 +6,7 @@ and follow no link. A group shares an agent, a network, or the folder of its fir
 
 import polars as pl
 
-from semwum.traffic.addresses import ADDRESSES_A_NETWORK
+from semwum.traffic.requests.addresses import ADDRESSES_A_NETWORK
 
 _SIZE = 20  # visitors in a fleet, at the least
 _IDLE_SHARE = 2 / 3  # of a group's arrivals from a search, where people load assets

@@ -3,8 +3,8 @@
 import polars as pl
 
 from semwum.errors import SemwumError
-from semwum.traffic.addresses import ADDRESSES_A_NETWORK
-from semwum.traffic.agents import AGENT_HASHES
+from semwum.traffic.requests.addresses import ADDRESSES_A_NETWORK
+from semwum.traffic.requests.agents import AGENT_HASHES
 from semwum.wording import counted
 
 _ENOUGH_VIEWS = 30

@@ -6,8 +6,8 @@ from semwum.columns import digests, first_of, per_distinct
 from semwum.errors import SemwumError
 from semwum.logs import EVENT_COLUMNS, UNPARSED, Events, LogSettings, parse_times, within
 from semwum.tables import numbers
-from semwum.traffic.batch import Batch, Job
-from semwum.traffic.schema import ADDRESS_BITS_OF_VISITOR, ROLE
+from semwum.traffic.requests.batch import Batch, Job
+from semwum.traffic.requests.schema import ADDRESS_BITS_OF_VISITOR, ROLE
 from semwum.traffic.tally import REASON, Tally
 from semwum.urls import MAX_URL_BYTES
 

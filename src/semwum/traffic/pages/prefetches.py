@@ -6,7 +6,7 @@ A page that is shown loads its assets, so the signs here are of requests that lo
 
 import polars as pl
 
-from semwum.traffic.background import loading_share, was_opened
+from semwum.traffic.pages.background import loading_share, was_opened
 
 _BURST = 3  # pages from one referrer within a second
 _REPEATS = 3  # visitors who fetched one page promptly after another

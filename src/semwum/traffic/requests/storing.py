@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from semwum.traffic.batch import name_digests
-from semwum.traffic.history import History
-from semwum.traffic.schema import REQUESTS
-from semwum.traffic.url_table import URLS
+from semwum.traffic.requests.batch import name_digests
+from semwum.traffic.requests.history import History
+from semwum.traffic.requests.schema import REQUESTS
+from semwum.traffic.requests.url_table import URLS
 
 
 @dataclass(frozen=True, repr=False)

@@ -9,13 +9,13 @@ from typing import Literal
 
 import polars as pl
 
-from semwum.traffic.access import MIN_VISITORS
-from semwum.traffic.hosts import HostChoice
-from semwum.traffic.referrers import AT_ONCE, PROMPT
-from semwum.traffic.robots import misconduct, robot_verdicts
-from semwum.traffic.schema import UNNAMED
-from semwum.traffic.shared_addresses import split_shared_visitors
+from semwum.traffic.access.levels import MIN_VISITORS
+from semwum.traffic.pages.hosts import HostChoice
+from semwum.traffic.requests.referrers import AT_ONCE, PROMPT
+from semwum.traffic.requests.schema import UNNAMED
 from semwum.traffic.views import JudgedLog
+from semwum.traffic.visitors.robots import misconduct, robot_verdicts
+from semwum.traffic.visitors.shared_addresses import split_shared_visitors
 from semwum.urls import ParameterPrior
 
 # Seconds from a page's line to its record, the surest first. A slow page may be logged after its

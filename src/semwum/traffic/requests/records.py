@@ -15,10 +15,10 @@ import polars as pl
 
 from semwum.columns import per_distinct
 from semwum.logs import site_of
-from semwum.traffic.batch import name_digests
-from semwum.traffic.channels import campaign_tags, referrer_kinds
-from semwum.traffic.kinds import classify
-from semwum.traffic.schema import RECORD, REQUESTS, UNNAMED
+from semwum.traffic.pages.kinds import classify
+from semwum.traffic.requests.batch import name_digests
+from semwum.traffic.requests.channels import campaign_tags, referrer_kinds
+from semwum.traffic.requests.schema import RECORD, REQUESTS, UNNAMED
 from semwum.urls import MAX_URL_BYTES, page_key, shown_url
 
 SCRIPT_PATH = "/widget.js"

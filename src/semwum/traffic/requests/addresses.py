@@ -15,7 +15,7 @@ import polars as pl
 from semwum.arrays import scrambled
 from semwum.columns import digests, first_of
 from semwum.logs import PRIVATE_ADDRESS
-from semwum.traffic.schema import NETWORK
+from semwum.traffic.requests.schema import NETWORK
 
 ADDRESSES_A_NETWORK = 2**8
 _NETWORKS = 2**14

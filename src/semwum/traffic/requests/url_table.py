@@ -13,8 +13,8 @@ import polars as pl
 
 from semwum.columns import digests
 from semwum.logs import LogSettings
-from semwum.traffic.kinds import KIND, is_document, is_probe
-from semwum.traffic.purposes import looks_like_action, looks_like_record, looks_personal
+from semwum.traffic.pages.kinds import KIND, is_document, is_probe
+from semwum.traffic.pages.purposes import looks_like_action, looks_like_record, looks_personal
 from semwum.urls import (
     covered,
     holds_email_address,

@@ -1,0 +1,1 @@
+"""Is it a page, which page is it, and was it chosen?"""

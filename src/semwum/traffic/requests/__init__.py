@@ -1,0 +1,1 @@
+"""Lines to requests, linked to their referrers; and the history that a model stores."""
