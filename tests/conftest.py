@@ -80,3 +80,8 @@ def read(tmp_path):
     return lambda lines, **settings: read_sessions(
         save(tmp_path / "input", lines), semwum.LogSettings(**settings)
     )
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Number the cases that are bytes. An archive holds its time, and workers must agree on ids."""
+    return argname if isinstance(val, bytes) else None

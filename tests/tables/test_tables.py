@@ -36,7 +36,6 @@ def zipped(**members):
         gzip.compress(CLEAN.encode()),
         zipped(dates_csv="date,clicks\n", queries_csv=CLEAN),
     ],
-    ids=lambda data: repr(data[:24]),
 )
 def test_a_table_as_people_save_it(tmp_path, data):
     (tmp_path / "table").write_bytes(data)
