@@ -51,7 +51,26 @@ def test_every_example_on_the_robot_list_is_known():
     examples = [agent for robot in CRAWLER_USER_AGENTS_DATA for agent in robot["instances"]]
     found = describe_agents(pl.DataFrame({"agent": examples}))["client"].is_in(ROBOTS)
     assert len(examples) > 1000
-    assert pl.Series(examples).filter(~found).to_list() == []
+    # The list takes one build of Android for a robot, and with it everyone who has that phone.
+    assert all(" Build/" in agent for agent in pl.Series(examples).filter(~found))
+    assert (~found).sum() <= 1
+
+
+@pytest.mark.parametrize(
+    ("agent", "year"),
+    [
+        (FIREFOX, 2024.14),
+        ("Mozilla/5.0 (Linux; Android 9; wv) Version/4.0 Chrome/70.0 Mobile Safari/537", 2018.79),
+        ("Mozilla/5.0 (Windows NT 10.0) Chrome/142.0.0.0 Safari/537.36", 2025.82),
+        ("Mozilla/5.0 (iPhone; CPU iPhone OS 18_6) Version/26.0 Mobile/15E Safari/604.1", 2025.71),
+        ("Mozilla/5.0 (iPhone; CPU iPhone OS 13_3 like Mac OS X) Mobile/15E [FBAN/FBIOS]", 2019.72),
+        ("Mozilla/5.0 (Windows NT 6.1; Trident/7.0; rv:11.0) like Gecko", 2013.79),
+        ("Lynx/2.8.9", None),
+    ],
+)
+def test_the_year_of_a_browser(agent, year):
+    found = describe_agents(pl.DataFrame({"agent": [agent]}))["released"][0]
+    assert found == pytest.approx(year, abs=0.3)
 
 
 def test_only_successful_gets_are_views(read):

@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+import numpy as np
 import polars as pl
 
 from semwum.columns import digests, first_of
@@ -20,16 +21,26 @@ _SEARCH_CRAWLER = (
     r"(?i)googlebot|bingbot|msnbot|yandexbot|baiduspider|duckduckbot|applebot|yahoo! slurp"
     r"|seznambot|sogou|yeti/|qwant|petalbot"
 )
+_PHONE_MODEL = r"[^;()]* Build/[^;()]*"  # people share it with any robot that poses as that phone
+# Where a browser gives its version, and the years of some versions. The first that fits holds.
+_RELEASES = {
+    r"Chrom(?:e|ium)/(\d+)": {1: 2008.9, 10: 2011.2, 94: 2021.7, 131: 2024.9},
+    r"Firefox/(\d+)": {1: 2004.9, 4: 2011.2, 72: 2020.0, 133: 2024.9},
+    r"Version/(\d+).* Safari/": {4: 2009.4, 7: 2013.8, 18: 2024.7, 26: 2025.7, 27: 2026.7},
+    r"(?:iPhone|CPU) OS (\d+)_": {4: 2010.5, 18: 2024.7, 26: 2025.7, 27: 2026.7},
+    r"(?:MSIE |Trident/.*rv:)(\d+)": {5: 1999.2, 6: 2001.6, 7: 2006.8, 11: 2013.8},
+}
 AGENT_HASHES = 2**12
 
 
 def describe_agents(agents: pl.DataFrame) -> pl.DataFrame:
-    """For each `agent`: its full digest, the 12 bits that are kept, its `client` and `device`."""
+    """For each `agent`: its full digest, the 12 bits that are kept, and what it says of itself."""
     text = pl.col("agent")
     spaced = text.str.replace_all(r"%2520|%20|\+", " ")  # as IIS and CloudFront write spaces
     agent = agents.select(pl.when(text.str.contains(" ")).then(text).otherwise(spaced)).to_series()
     words, pattern = _listed()
-    listed = agent.str.contains_any(words) | agent.str.contains(pattern)
+    software = agent.str.replace(_PHONE_MODEL, "")
+    listed = software.str.contains_any(words) | software.str.contains(pattern)
     telltale = agent.str.contains(_TELLTALE) & ~agent.str.contains("(?i)cubot")  # a make of phone
     kinds = {
         "search crawler": (listed | telltale) & agent.str.contains(_SEARCH_CRAWLER),
@@ -52,7 +63,20 @@ def describe_agents(agents: pl.DataFrame) -> pl.DataFrame:
         agent_hash=(digest % AGENT_HASHES).cast(pl.UInt16),
         client=first_of(kinds, CLIENT),
         device=first_of(devices, DEVICE),
+        released=_release_years(agent),
     )
+
+
+def _release_years(agents: pl.Series) -> pl.Series:
+    """When each browser came out, to a quarter of a year. Later versions keep the latest pace."""
+    found = []
+    for pattern, releases in _RELEASES.items():
+        versions, years = list(releases), list(releases.values())
+        version = agents.str.extract(pattern).cast(pl.Float64, strict=False).to_numpy()
+        pace = (years[-1] - years[-2]) / (versions[-1] - versions[-2])
+        year = np.interp(version, versions, years) + pace * (version - versions[-1]).clip(0)
+        found.append(pl.Series(np.round(4 * year) / 4, nan_to_null=True))
+    return pl.select(pl.coalesce(found).cast(pl.Float32)).to_series()
 
 
 @cache

@@ -152,6 +152,7 @@ def _with_urls(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.D
             ),
             referrer_host=batch.host_digests(host),
             referrer=spellings[-1]["hash"],
+            bare_referrer=logged.str.contains(r"^https?://[^/]*$"),
         )
 
     lines = per_distinct(lines, ["logged"], describe_targets)
@@ -206,7 +207,7 @@ def _requests(lines: pl.DataFrame, chosen: pl.Series, job: Job) -> pl.DataFrame:
         lines,
         chosen,
         *(*_VISITOR_COLUMNS, *_REFERRER_COLUMNS, "host", "url", "status"),
-        *("device", "utm_source", "utm_campaign", *job.extra_columns),
+        *("device", "released", "bare_referrer", "utm_source", "utm_campaign", *job.extra_columns),
         method=pl.when(is_click).then(pl.lit("GET", METHOD)).otherwise(_method()),
         bytes=pl.when(pl.col("status") == 200, pl.col("bytes") > 0, ~pl.col("is_data")).then(
             "bytes"

@@ -33,6 +33,7 @@ REQUESTS = pl.Schema(
         "agent": pl.UInt16(),  # 12 bits of a hash
         "client": CLIENT,  # null where agents are not logged
         "device": DEVICE,
+        "released": pl.Float32(),  # the year of its browser's version, to a quarter
         "network": NETWORK,
         "session": pl.UInt64(),  # a digest of the name that a table gives it
         "time": pl.Float64(),
@@ -48,6 +49,7 @@ REQUESTS = pl.Schema(
         "prefetch": pl.Boolean(),  # marked as one by a header
         "referrer_kind": REFERRER_KIND,  # the kind of referrer; null where referrers are not logged
         "referrer_host": pl.UInt32(),
+        "bare_referrer": pl.Boolean(),  # it lacks even the `/` that browsers put after a host
         "referrer": pl.UInt32(),  # its path, as a row of the URL table
         "utm_source": pl.UInt32(),  # digests of the URL's campaign tags
         "utm_campaign": pl.UInt32(),
