@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from log_lines import FIREFOX, NOON, clock, dropped, line, paths
 from semwum.errors import SemwumError
-from semwum.logs import LogSettings
+from semwum.logs import LogSettings, resolve_clients
 from semwum.logs.formats import TEXT_FORMATS, LogFormat
 from semwum.logs.recognition import recognise
 from semwum.logs.requests import parse_requests
@@ -410,3 +410,24 @@ def test_every_real_sample_reads_with_no_options(real_data):
     for log in logs:
         _, audit = read_sessions(log)
         assert audit.dropped["unparsed"] < audit.lines / 1000, log
+
+
+@pytest.mark.parametrize(
+    ("who", "has_user"),
+    [
+        ("192.0.2.1 - -", False),
+        ('192.0.2.1 - ""', False),
+        ("example.org:443 192.0.2.1 - -", False),
+        ("example.org - 192.0.2.1 - -", False),
+        ("192.0.2.1, 10.0.0.1 - -", False),
+        ("192.0.2.1 example.org -", False),
+        ("192.0.2.1 - - example.org", False),
+        ("192.0.2.1 - ann", True),
+        ("192.0.2.1 - Ann Lee", True),
+        ("example.org:443 192.0.2.1 - ann@example.org", True),
+        ("192.0.2.1 example.org ann", True),
+    ],
+)
+def test_a_user_name_is_noticed(who, has_user):
+    absent = dict.fromkeys(["client", "forwarded", "user", "host"], pl.lit(None, pl.String))
+    assert resolve_clients(pl.select(who=pl.lit(who), **absent))["has_user"].item() == has_user

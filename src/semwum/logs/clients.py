@@ -9,15 +9,20 @@ PRIVATE_ADDRESS = (
 )
 _VIRTUAL_HOST = r"^([\w.-]*[a-z_][\w.-]*(?::\d+)?|[\d.]+:\d+) (?:- )?([^ ]*[.:][^ ]* \S+ \S.*)"
 _HOST_AS_IDENT = r"^\S+ ([\w.-]+\.[a-z]+)(?::\d+)? \S+$"  # as lighttpd logs it
+_USER_NAME = r'^(?:\S+ )+?(?:-|[a-z][\w.-]*) [^-"\s]'  # after the ident of Common Log Format
+_NO_USER = ["", "-", '""', "null"]
 
 
 def resolve_clients(clients: pl.DataFrame) -> pl.DataFrame:
-    """From `who`, `client`, `forwarded` and `host`: the `address` in lower case, and the `host`.
+    """From `who`, `client`, `forwarded`, `user` and `host`: the `address`, `has_user` and `host`.
 
-    The host is text as it was logged; `site_of` normalises it.
+    The address is in lower case. The host is text as it was logged; `site_of` normalises it.
     """
+    who = pl.col("who")
+    is_named = who.str.contains(_USER_NAME) & ~who.str.contains(r'(?: -| "")$|- - ')
     clients = clients.with_columns(
-        pl.col("client").fill_null(pl.col("who").str.strip_suffix(" - -"))
+        pl.col("client").fill_null(who.str.strip_suffix(" - -")),
+        has_user=(is_named | ~pl.col("user").is_in(_NO_USER)).fill_null(False),
     )
     if clients["who"].count() and clients["client"].str.contains(" ", literal=True).any():
         clients = _split_who(clients)
@@ -27,7 +32,7 @@ def resolve_clients(clients: pl.DataFrame) -> pl.DataFrame:
         _origin(pl.when(client.str.contains("[:, ]")).then(client)),
         client.str.splitn(" ", 2).struct[0].str.strip_suffix(","),
     )
-    return clients.select(address.str.to_lowercase().alias("address"), "host")
+    return clients.select(address.str.to_lowercase().alias("address"), "has_user", "host")
 
 
 def _split_who(clients: pl.DataFrame) -> pl.DataFrame:

@@ -27,6 +27,7 @@ _NAMES = {
         httpresponsebodybytes""",
     "agent": "useragent useragentoriginal agent ua",
     "referrer": "referer referrer",
+    "user": "remoteuser authuser username clientusername user userid",
     "host": "xhostheader host authority servername vhost urldomain hostname",
     "type": "senthttpcontenttype sccontenttype respheaderscontenttype edgeresponsecontenttype",
     "purpose": "secpurpose purpose xmoz xpurpose nextrouterprefetch xmiddlewareprefetch",

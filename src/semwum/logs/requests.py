@@ -8,7 +8,7 @@ from semwum.logs.hosts import DOMAIN, IP
 from semwum.logs.times import parse_times
 
 _TEXTS = ["who", "client", "forwarded", "agent", "referrer", "host", "type", "operation"]
-_TEXTS += ["purpose", "destination", "scheme"]
+_TEXTS += ["purpose", "destination", "scheme", "user"]
 _UNQUOTED_AGENT = r'(?:^| )(?:HTTP/\S+ )?([A-Za-z][\w.-]*/[0-9][^"]*?)(?: [0-9.-]+)*$'
 _PURPOSE = "(?:prefetch|prerender|preview)"
 _DESTINATION = (  # the values of Sec-Fetch-Dest in the Fetch standard

@@ -11,7 +11,7 @@ _DIRECTIVE = re.compile(r"%[<>]?!?[\d,]*(?:\{([^{}]*)\})?[<>]?(\^[a-z]{2}|[a-zA-
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
 _APACHE = {"a": "client_ip", "h": "remote_addr", "r": "request", "m": "method", "U": "uri"}
 _APACHE |= {"q": "query", "s": "status", "b": "size", "B": "size", "O": "bytes"}
-_APACHE |= {"v": "server_name", "V": "host"}
+_APACHE |= {"v": "server_name", "V": "host", "u": "remote_user"}
 _ADDRESS_LIST = (r"([0-9a-f]), ([0-9a-f]+[.:])", "$1,$2")  # so that it is one word
 
 

@@ -38,6 +38,7 @@ class Sessions:
     sizes: Floats | None = None  # the bytes of each view, or NaN; a model does not keep them
     arrivals: Arrivals | None = None  # how each began; None if no referrer or agent was logged
     via_widget: Mask | None = None  # whether the widget led to each view; None if it led to none
+    signed_in: Mask | None = None  # whether each session enters a private section; None if none do
 
     @classmethod
     def of(cls, paths: Iterable[Sequence[str]]) -> Sessions:
@@ -135,6 +136,7 @@ class Sessions:
             sizes=None if self.sizes is None else self.sizes[at],
             arrivals=self.arrivals and self.arrivals.take(chosen),
             via_widget=None if self.via_widget is None else self.via_widget[at],
+            signed_in=None if self.signed_in is None else self.signed_in[chosen],
         )
 
     def without_widget_views(self) -> tuple[Sessions, Ints]:
@@ -165,6 +167,7 @@ class Sessions:
             visitors=self.visitors[origins],
             sizes=None if self.sizes is None else self.sizes[is_kept],
             arrivals=self.arrivals and self.arrivals.take(origins),
+            signed_in=None if self.signed_in is None else self.signed_in[origins],
         )
         order = np.argsort(parts.starts, kind="stable")
         return parts.take(order), origins[order]

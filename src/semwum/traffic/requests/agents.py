@@ -19,7 +19,13 @@ _TELLTALE = r"""(?ix)
 _BROWSER = r"(?i)^(?:mozilla|opera|lynx|e?links|w3m|dillo|netsurf|ucweb|nokia|blackberry)"
 _SEARCH_CRAWLER = (
     r"(?i)googlebot|bingbot|msnbot|yandexbot|baiduspider|duckduckbot|applebot|yahoo! slurp"
-    r"|seznambot|sogou|yeti/|qwant|petalbot"
+    r"|seznambot|sogou|yeti/|qwant|petalbot|mojeekbot|oai-searchbot|claude-searchbot|perplexitybot"
+)
+# Link indexes, archives and collectors of training text. The kept list cannot tell these from
+# previewers and fetchers, which follow the links that people were sent.
+_OTHER_CRAWLER = (
+    r"(?i)ahrefsbot|semrushbot|mj12bot|dotbot|blexbot|dataforseobot|barkrowler|ccbot|gptbot"
+    r"|claudebot|amazonbot|bytespider|meta-externalagent|googleother"
 )
 _PHONE_MODEL = r"[^;()]* Build/[^;()]*"  # people share it with any robot that poses as that phone
 # Where a browser gives its version, and the years of some versions. The first that fits holds.
@@ -44,6 +50,7 @@ def describe_agents(agents: pl.DataFrame) -> pl.DataFrame:
     telltale = agent.str.contains(_TELLTALE) & ~agent.str.contains("(?i)cubot")  # a make of phone
     kinds = {
         "search crawler": (listed | telltale) & agent.str.contains(_SEARCH_CRAWLER),
+        "other crawler": (listed | telltale) & agent.str.contains(_OTHER_CRAWLER),
         "robot": listed | telltale,
         "not a browser": ~agent.str.contains(_BROWSER),
         "Firefox": agent.str.contains("Firefox/", literal=True),

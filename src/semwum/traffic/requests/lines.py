@@ -105,9 +105,11 @@ def _with_visitors(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> 
     def describe_clients(clients: pl.DataFrame) -> pl.DataFrame:
         resolved = resolve_clients(clients)
         addresses = describe_addresses(resolved["address"], settings.excluded_networks())
-        return addresses.with_columns(host=batch.host_digests(resolved["host"]))
+        return addresses.with_columns(
+            resolved["has_user"], host=batch.host_digests(resolved["host"])
+        )
 
-    lines = per_distinct(lines, ["who", "client", "forwarded", "host"], describe_clients)
+    lines = per_distinct(lines, ["who", "client", "forwarded", "user", "host"], describe_clients)
     lines = per_distinct(lines, ["agent"], describe_agents)
     digest = lines["address_digest"].to_numpy() ^ scrambled(lines["agent_digest"].to_numpy())
     return lines.with_columns(visitor=scrambled(digest), agent="agent_hash")
@@ -207,7 +209,8 @@ def _requests(lines: pl.DataFrame, chosen: pl.Series, job: Job) -> pl.DataFrame:
         lines,
         chosen,
         *(*_VISITOR_COLUMNS, *_REFERRER_COLUMNS, "host", "url", "status"),
-        *("device", "released", "bare_referrer", "utm_source", "utm_campaign", *job.extra_columns),
+        *("device", "released", "has_user", "bare_referrer", "utm_source", "utm_campaign"),
+        *job.extra_columns,
         method=pl.when(is_click).then(pl.lit("GET", METHOD)).otherwise(_method()),
         bytes=pl.when(pl.col("status") == 200, pl.col("bytes") > 0, ~pl.col("is_data")).then(
             "bytes"

@@ -16,7 +16,8 @@ ROLE = pl.Enum(
     ]
 )
 NOT_LINES = ["load", "record"]  # their lines were counted as they were read
-ROBOTS = ["search crawler", "robot"]
+CRAWLERS = ["search crawler", "other crawler"]  # which find pages by public links alone
+ROBOTS = [*CRAWLERS, "robot"]
 BROWSERS = ["Chrome", "Firefox", "Safari", "other browser"]
 CLIENT = pl.Enum([*ROBOTS, "not a browser", *BROWSERS])
 NETWORK = pl.Enum(["public", "private", "CDN"])
@@ -35,6 +36,7 @@ REQUESTS = pl.Schema(
         "device": DEVICE,
         "released": pl.Float32(),  # the year of its browser's version, to a quarter
         "network": NETWORK,
+        "has_user": pl.Boolean(),  # the line has a user name
         "session": pl.UInt64(),  # a digest of the name that a table gives it
         "time": pl.Float64(),
         "offset": pl.Float32(),  # of the log's time zone
@@ -66,6 +68,6 @@ UNNAMED = 0  # in place of the digest of a host or a tag that must never be show
 SERVED = [200, 203, 304]
 REDIRECTED = [301, 302, 303, 307, 308]
 MISSING = [404, 410]
-DENIED = [302, 303, 307, 401, 403]
+DENIED = [302, 303, 307, 401, 403, 451]
 # The last bits of a session's visitor are those of its address, so that people can be counted.
 ADDRESS_BITS_OF_VISITOR = 16
