@@ -13,8 +13,9 @@ class Visits(list):
 
 
 @pytest.fixture
-def serve():
+def serve(monkeypatch):
     """Serves {path: HTML, or (status, headers, body)} on loopback. Gives its URL and its visits."""
+    monkeypatch.setattr("semwum.content.host.BACKOFF", (0.01, 0.02, 0.03))
     servers = []
 
     def start(pages):

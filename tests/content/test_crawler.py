@@ -1,7 +1,10 @@
 import gzip
 import zlib
+from datetime import date
+from email.utils import formatdate
 from functools import partial
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 
@@ -230,3 +233,89 @@ def test_a_second_crawl_reads_on_where_the_first_stopped(serve):
     first = read_site(url, delay=0, max_pages=3)
     assert [page.url for page in first.pages] == ["/", "/a"]
     assert list(titles(url, earlier=first)) == ["/", "/a", "/b", "/c"]
+
+
+class Limited(dict):
+    """Pages of which only five are served in each ten seconds of a clock that only sleep moves."""
+
+    def __init__(self, pages, refusal, monkeypatch):
+        super().__init__(pages)
+        self.refusal, self.now, self.served, self.refused = refusal, 0.0, [], []
+        clock = SimpleNamespace(sleep=self.sleep, monotonic=lambda: self.now, time=lambda: self.now)
+        monkeypatch.setattr(host, "time", clock)
+        monkeypatch.setattr(host, "BACKOFF", (1, 4, 16))
+
+    def sleep(self, seconds):
+        self.now += seconds
+
+    def get(self, path, default):
+        if sum(self.now - at < 10 for at in self.served) >= 5:
+            self.refused.append(self.now)
+            return self.refusal(self.now)
+        self.served.append(self.now)
+        return super().get(path, default)
+
+
+@pytest.mark.parametrize(
+    ("refusal", "wait"),
+    [
+        (lambda now: (429, {"Retry-After": "10"}, b""), 10),
+        (lambda now: (429, {"Retry-After": formatdate(now + 11, usegmt=True)}, b""), 10),
+        (lambda now: (429, {"Retry-After": "soon"}, b""), 1),
+        (lambda now: (503, {}, b""), 1),
+    ],
+)
+def test_a_rate_limited_site_is_read_whole_and_at_its_pace(serve, monkeypatch, refusal, wait):
+    pages = {f"/{n}": "page" for n in range(100)}
+    site = Limited(pages | {"/": links(*pages)}, refusal, monkeypatch)
+    assert len(crawl(serve(site)[0], delay=0)) == 101
+    requests = sorted(site.served + site.refused)
+    assert all(min(at for at in requests if at > no) >= no + wait for no in site.refused)
+    assert max(site.refused) < site.served[50]  # it has slowed down enough
+
+
+@pytest.mark.parametrize(
+    ("refusal", "tries"),
+    [
+        ((429, {"Retry-After": "3600"}, b""), 1),
+        ((503, {"Retry-After": "600"}, b""), 1),
+        ((429, {}, b""), 4),
+    ],
+)
+def test_a_site_that_goes_on_refusing_is_left_alone(serve, caplog, refusal, tries):
+    url, visits = serve({"/": links("/a", "/b"), "/a": refusal, "/b": "b"})
+    assert list(crawl(url, delay=0)) == [url + "/"]
+    assert visits == ["/robots.txt", "/", *["/a"] * tries]
+    assert f"2 pages, for the last: it answers with status {refusal[0]}" in caplog.text
+
+
+@pytest.mark.parametrize("form", ["/events/%Y/%m/", "/events/%B-%Y", "/events?month=%Y%m"])
+def test_empty_months_end_a_calendar_and_are_not_listed(serve, form):
+    months = [date(2000 + n // 12, 1 + n % 12, 1) for n in range(600)]
+    urls = [month.strftime(form) for month in months]
+    pages = {
+        urls[n]: f"<h1>{months[n]:%B %Y}</h1> No events. " + links(urls[n - 1], urls[n + 1])
+        for n in range(1, 599)
+    }
+    pages[urls[305]] += "The choir sings madrigals" + links("/choir")
+    photos = {f"/photo/{n}": f"Photo {n}" + links(f"/photo/{n + 1}") for n in range(40)}
+    url, visits = serve(pages | photos | {"/": links(urls[300], "/photo/0"), "/choir": "choir"})
+    listed = {page.url for page in read_site(url, delay=0).pages if page.listed}
+    assert listed == {"/", "/choir", urls[300], urls[305], *photos}
+    assert len(set(visits) & set(urls)) < 40
+
+
+def test_a_page_with_thousands_of_open_tags_is_refused(serve, caplog):
+    sloppy = "<p>word<br><img src=a><li><svg><path/></svg><b>x</b>" * 6000
+    url, _ = serve({"/": links("/deep", "/sloppy"), "/deep": "<nav>x" * 48_000, "/sloppy": sloppy})
+    assert list(crawl(url, delay=0)) == [url + "/", url + "/sloppy"]
+    assert "/deep is not read: it leaves over 5,000 tags open" in caplog.text
+
+
+def test_a_canonical_url_in_a_header_or_in_the_body(serve):
+    header = '</a,b.css>; rel=preload; as=style, </tea>; rel="canonical"'
+    streamed = '<p>tea</p><div hidden><link rel="canonical" href="/tea"></div>'
+    copies = {"/header": (200, HTML | {"Link": header}, b"tea"), "/body": streamed}
+    url, _ = serve(copies | {"/": links(*copies), "/tea": "tea"})
+    found = {page.url: page.canonical for page in read_site(url, delay=0).pages}
+    assert found == {"/": "", "/header": "/tea", "/body": "/tea", "/tea": ""}

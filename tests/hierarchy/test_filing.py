@@ -94,3 +94,21 @@ def test_a_sentence_model_needs_no_shared_word_and_its_vectors_are_cached(tmp_pa
     assert first_concepts(taxonomy, embedder=folder) == expected
     monkeypatch.delattr(Embedder, "_run")
     assert first_concepts(taxonomy, embedder=folder) == expected
+
+
+def test_a_hub_models_separate_weights_are_fetched_and_key_its_cache(tmp_path, monkeypatch):
+    hub = pytest.importorskip("huggingface_hub")
+    files = dict.fromkeys(["tokenizer.json", "onnx/model.onnx", "onnx/model.onnx_data"], "1")
+
+    def download(name, allow_patterns):
+        (tmp_path / "onnx").mkdir(exist_ok=True)
+        for place in hub.utils.filter_repo_objects(files, allow_patterns=allow_patterns):
+            (tmp_path / place).write_text(files[place])
+        return tmp_path
+
+    monkeypatch.setattr(hub, "snapshot_download", download)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(Embedder, "_run", lambda self, texts: np.float32([[float(weights)]]))
+    for weights in ("1", "2"):
+        files["onnx/model.onnx_data"] = weights
+        assert Embedder("some/model").embed(["tea"]) == [[float(weights)]]

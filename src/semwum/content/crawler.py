@@ -11,6 +11,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 import numpy as np
 
+from semwum.content.calendars import Calendars
 from semwum.content.host import MAX_DELAY, REDIRECTS, Host, Response
 from semwum.content.html import read_html
 from semwum.content.site import Site, SitePage
@@ -27,7 +28,7 @@ _NOT_A_PAGE = re.compile(
     r"|pptx?|zip|gz|tgz|bz2|xz|deb|rpm|exe|msi|dmg|iso|mp[34]|webm|mov|woff2?)$|/feed/?$",
     re.IGNORECASE,
 )
-_QUERIES_OF_A_KIND = 200  # links followed to one path with the same parameters, as in a calendar
+_QUERIES_OF_A_KIND = 200  # links followed to one path with the same parameters, as of filters
 _FAILURES = 10  # in a row, after which the site is left alone
 
 
@@ -105,6 +106,7 @@ class Crawl:
         self.queued: dict[str, _Lead] = {}  # by URL
         self.hops: Counter[str] = Counter()  # the redirects that led to a URL
         self.kinds: Counter[tuple[str, ...]] = Counter()
+        self.calendars = Calendars()
         self.refused: set[str] = set()
         # By page key:
         self.found: dict[str, SitePage] = {}
@@ -176,17 +178,21 @@ class Crawl:
         return self.kinds[kind] > _QUERIES_OF_A_KIND
 
     def _visit(self, url: str, lead: _Lead) -> None:
-        key, page = page_key(url), self.earlier.get(url)
+        key, page, is_link = page_key(url), self.earlier.get(url), lead >= _Lead.LINK
+        if is_link and self.calendars.is_exhausted(_as_path(url)):
+            return
         if not (page and page.sitemap_date and page.sitemap_date == self.dates.get(key)):
             page = self._fetch(url, lead, page)
         if page:
+            if is_link and self.calendars.add(page):
+                page = replace(page, noindex=True)
             self.found[key] = page
             is_hidden = page.noindex or self.log.is_excluded(url)
             self._add(page.links, _Lead.LINK_ON_HIDDEN_PAGE if is_hidden else _Lead.LINK, url)
 
     def _fetch(self, url: str, lead: _Lead, known: SitePage | None) -> SitePage | None:
         key = page_key(url)
-        if self.requests >= self.max_pages or self.failures >= _FAILURES:
+        if self.requests >= self.max_pages or self.failures >= _FAILURES or self.host.is_closed:
             self.missed.add(key)
             return known
         asked = {"If-None-Match": "etag", "If-Modified-Since": "last_modified"}
@@ -208,9 +214,9 @@ class Crawl:
         if response.status != 200 or "html" not in response.headers.get_content_type():
             return None
         said = response.headers
-        robots = said.get_all("X-Robots-Tag", [])
+        robots, links = (said.get_all(name, []) for name in ("X-Robots-Tag", "Link"))
         return replace(
-            read_html(response.body, url, said.get_content_charset(), robots),
+            read_html(response.body, url, said.get_content_charset(), robots, links),
             etag=said.get("ETag", ""),
             last_modified=said.get("Last-Modified", ""),
             sitemap_date=changed,

@@ -88,26 +88,27 @@ class Embedder:
             raise SemwumError(f"Cannot load {self.name}: {error}. {_EXAMPLE}") from error
 
     def _file(self, *places: str) -> Path:
-        """The first of these files that the model has."""
-        from huggingface_hub import hf_hub_download
+        """The first of these files that the model has, beside any such as `model.onnx_data`."""
+        from huggingface_hub import snapshot_download
 
-        is_folder, cause = Path(self.name).is_dir(), ""
+        folder, cause = self.name, ""
         for place in places:
-            if is_folder and (file := Path(self.name, place)).is_file():
-                return file
-            if not is_folder:
+            if not Path(self.name).is_dir():
                 try:
-                    return Path(hf_hub_download(self.name, place))
+                    folder = snapshot_download(self.name, allow_patterns=f"{place}*")
                 except (OSError, ValueError) as error:
                     cause = f" ({type(error).__name__})"
+            if (file := Path(folder, place)).is_file():
+                return file
         raise SemwumError(f"Found no {places[-1]} in {self.name}{cause}. {_EXAMPLE}")
 
     @contextmanager
     def _cache(self) -> Iterator[sqlite3.Connection]:
         """This model's vectors by the hash of their text. The file is named by the model's hash."""
         digest = hashlib.sha256(b"%d" % MAX_TOKENS + self._tokenizer_file.read_bytes())
-        with self._model_file.open("rb") as weights:
-            digest = hashlib.file_digest(weights, lambda: digest)
+        for file in sorted(self._model_file.parent.glob(f"{self._model_file.name}*")):
+            with file.open("rb") as weights:
+                hashlib.file_digest(weights, lambda: digest)
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "semwum")
         table = "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)"
         try:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
+from email.utils import mktime_tz, parsedate_tz
 from http.client import HTTPException
 from urllib.parse import quote, urlsplit
 from urllib.request import HTTPErrorProcessor, Request, build_opener
@@ -18,6 +19,8 @@ from semwum.errors import SemwumError
 
 TIMEOUT = 20  # seconds for one response
 MAX_DELAY = 60
+BACKOFF = (1, 4, 16)  # seconds before each retry of a throttled request, if the host names none
+_THROTTLED_DELAY = 0.1  # the least seconds between requests, once a retry has worked
 REDIRECTS = 5
 GZIP = b"\x1f\x8b"
 
@@ -40,6 +43,17 @@ class Response:
         return self.status in (0, 408, 429) or self.status >= 500
 
     @property
+    def retry_after(self) -> float | None:
+        """The seconds that `Retry-After` asks for, as a number or as a date."""
+        value = self.headers.get("Retry-After", "").strip()
+        if value.isdecimal():
+            return float(value)
+        with suppress(ValueError, OverflowError):
+            if when := parsedate_tz(value):
+                return max(mktime_tz(when) - time.time(), 0)
+        return None
+
+    @property
     def problem(self) -> str:
         if self.location:
             return f"it redirects to {self.location}"
@@ -53,13 +67,17 @@ class _NoRedirects(HTTPErrorProcessor):
 
 
 class Host:
-    """One host. With no `delay`, each pause is as long as the last answer took."""
+    """One host. With no `delay`, each pause is as long as the last answer took.
+
+    It `is_closed` once it has asked for a longer wait than `MAX_DELAY`, or kept on answering 429.
+    """
 
     def __init__(self, start: str, delay: float | None) -> None:
         if not (place := _origin(start)):
             raise SemwumError(f"Cannot crawl `{start}`. Give an address such as https://host/.")
         self.place, self.delay, self.is_adaptive = place, delay or 0, delay is None
         self.last = self.took = -math.inf
+        self.has_answered = self.is_closed = False
         self.opener = build_opener(_NoRedirects)
         self.rules = Protego.parse(self._robots(resolved(start, "/robots.txt")))
         self.delay = max(self.delay, self.rules.crawl_delay(AGENT) or 0)
@@ -79,8 +97,31 @@ class Host:
     def get(
         self, url: str, headers: Mapping[str, str] | None = None, limit: int | None = None
     ) -> Response:
-        """One request, and about the first `limit` bytes of the reply, decompressed."""
-        pause = max(self.delay, self.took) if self.is_adaptive else self.delay
+        """About the first `limit` bytes of the reply, decompressed.
+
+        A throttled request is made again after a wait. If that works, later ones are paced slower.
+        """
+        response = self._request(url, headers, limit)
+        for backoff in BACKOFF:
+            wait = response.retry_after
+            if not self._is_throttled(response) or (wait or 0) > MAX_DELAY:
+                break
+            response = self._request(url, headers, limit, backoff if wait is None else wait)
+            if not response.is_passing_failure:
+                self.delay = min(max(2 * self.delay, _THROTTLED_DELAY), MAX_DELAY)
+        if self._is_throttled(response):
+            self.is_closed = response.status == 429 or response.retry_after is not None
+        self.has_answered |= not response.is_passing_failure
+        return response
+
+    def _is_throttled(self, response: Response) -> bool:
+        """nginx and Apache limit rates with 503, so that counts unless it is all that is said."""
+        return response.status == 429 or (response.status == 503 and self.has_answered)
+
+    def _request(
+        self, url: str, headers: Mapping[str, str] | None, limit: int | None, wait: float = 0
+    ) -> Response:
+        pause = max(self.delay, wait, self.took if self.is_adaptive else 0)
         time.sleep(max(self.last + pause - time.monotonic(), 0))
         start, body, limit = time.monotonic(), bytearray(), limit or MAX_BYTES
         headers = {"User-Agent": AGENT, "Accept-Encoding": "gzip", **(headers or {})}

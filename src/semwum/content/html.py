@@ -1,6 +1,7 @@
 """Reading one HTML page: its text, its links, and what it says about itself."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote, urljoin, urlsplit
@@ -12,10 +13,12 @@ from semwum.content import markup_topics
 from semwum.content.markup_topics import meta, one_line
 from semwum.content.site import SitePage
 from semwum.inputs import decoded
+from semwum.progress import notes
 from semwum.urls import page_key
 
 AGENT = "semwum"
 MAX_BYTES = 5_000_000  # of one page; the rest is not read
+MAX_OPEN = 5000  # elements at once; parsing takes time in the square of this
 
 _BOILERPLATE = (
     "script, style, noscript, template, svg, nav, aside, footer, body > header, [hidden], "
@@ -23,9 +26,19 @@ _BOILERPLATE = (
     ".headerlink, #banner, .docnav, .navheader, .navfooter, #comments"
 )
 _BLOCKS = "p, div, li, td, th, dt, dd, br, h1, h2, h3, h4, h5, h6, section, pre, a, option, button"
+_TAG = re.compile(  # comments, scripts and styles are skipped
+    r"<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)|<(/?)([a-z][^\s/<>]*)[^<>]*",
+    re.IGNORECASE | re.DOTALL,
+)
+_NO_END_TAG_NEEDED = re.compile(
+    "area|base|br|hr|wbr|col|embed|img|input|link|meta|param|source|track"
+    "|a|p|li|d[dt]|t[dhr]|tbody|option|r[pt]"
+)
+_LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
+_IS_CANONICAL = re.compile(r';\s*rel\s*=\s*(?:"[^"]*?)?\bcanonical\b', re.IGNORECASE)
 _HEAD_BYTES = 8192  # in which a charset is looked for
 _CHARSET = re.compile(r"charset\s*=\s*['\"]?([\w:.-]+)", re.IGNORECASE)
-_VERSIONS = 'link[rel~="canonical" i][href], link[hreflang][href]'
+_CANONICAL = 'link[rel~="canonical" i][href]'
 _REDIRECT = re.compile(r"^0\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)", re.IGNORECASE)
 _RULES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
 _LANGUAGE_HOME = re.compile(r"/(?:[a-z]{2}(?:[-_][a-z]{2,4})?)?", re.IGNORECASE)
@@ -33,15 +46,24 @@ _LANGUAGE_TAG = re.compile(r"(?!und|mul|zxx)[a-z]{2,3}(?:-[a-z0-9]{2,8})*")
 
 
 def read_html(
-    markup: bytes | str, url: str, charset: str | None = None, robots: Iterable[str] = ()
+    markup: bytes | str,
+    url: str,
+    charset: str | None = None,
+    robots: Iterable[str] = (),
+    link_headers: Iterable[str] = (),
 ) -> SitePage:
-    """Parse the page at `url`, given its reply's charset and `X-Robots-Tag` headers.
+    """Parse the page at `url`, given its reply's charset, `X-Robots-Tag` and `Link` headers.
 
     URLs on the host of `url` become paths, and others stay whole. `title` is left to `finished`.
+    A page with more than `MAX_OPEN` elements open at once is given as empty and `noindex`.
     """
-    tree = LexborHTMLParser(markup if isinstance(markup, str) else _decoded(markup, charset))
+    markup, origin = markup if isinstance(markup, str) else _decoded(markup, charset), _origin(url)
+    path = _local(url, "", origin)
+    if _is_too_deep(markup):
+        notes.warning("%s is not read: it leaves over %s tags open.", path, f"{MAX_OPEN:,}")
+        return SitePage(path, noindex=True)
+    tree = LexborHTMLParser(markup)
     base = resolved(url, "".join(_values(tree, "base[href]", "href")[:1])) or url
-    origin = _origin(url)
 
     def target(link: str) -> str:
         return _local(
@@ -54,9 +76,14 @@ def read_html(
 
     rules = robot_rules([*robots, *meta(tree, "robots"), *meta(tree, AGENT)])
     followed = ':is(a, area)[href]:not([rel~="nofollow" i])'
-    path, items = _local(url, "", origin), markup_topics.json_ld(tree)
+    items = markup_topics.json_ld(tree)
     full_title = _text(tree.css_first("title:not(svg *)"))
-    canonical = "".join(targets(tree, 'head link[rel~="canonical" i][href]')[:1])
+    canonicals = [
+        *targets(tree, f"head {_CANONICAL}"),
+        *(_local(url, link, origin) for link in _canonical_links(link_headers)),
+        *targets(tree, f"body {_CANONICAL}"),  # where a page that is streamed has it
+    ]
+    canonical = "".join(canonicals[:1])
     refresh = "".join(_values(tree, 'head > meta[http-equiv="refresh" i]', "content")[:1])
     moved = [target(link) for link in _REDIRECT.findall(refresh)]
     asks_password = tree.css_first(':is(main, [role=main]) form input[type="password" i]')
@@ -64,7 +91,7 @@ def read_html(
     stated = {
         "links": ()
         if "nofollow" in rules
-        else (*targets(tree, f"{followed}, {_VERSIONS}"), *moved),
+        else (*targets(tree, f"{followed}, link[hreflang][href]"), *canonicals, *moved),
         "translations": targets(tree, 'link[rel~="alternate" i][hreflang][href]'),
         "language": language_tag("".join(_values(tree, "html", "lang", "xml:lang"))),
         "site_name": "".join(meta(tree, "og:site_name")[:1]),
@@ -137,6 +164,28 @@ def resolved(base: str, link: str) -> str:
         for part in (urljoin("/", "/" + parts.path.lstrip("/")), parts.query)
     )
     return parts._replace(path=path, query=query, fragment="").geturl()
+
+
+def _canonical_links(headers: Iterable[str]) -> list[str]:
+    """The URLs that `Link` headers name as canonical, as written."""
+    links = _LINK_HEADER.findall(",".join(headers))
+    return [link for link, parameters in links if _IS_CANONICAL.search(parameters)]
+
+
+def _is_too_deep(markup: str) -> bool:
+    """Whether start tags ever outnumber their end tags by more than `MAX_OPEN`."""
+    if markup.count("<") <= MAX_OPEN:
+        return False
+    depth, opened = 0, Counter[str]()
+    for tag in _TAG.finditer(markup):
+        name, is_end = (tag[3] or "").lower(), tag[2]
+        closes_itself = tag[0].endswith("/") and (opened["svg"] or opened["math"])
+        if name and not closes_itself and not _NO_END_TAG_NEEDED.fullmatch(name):
+            step = -min(opened[name], 1) if is_end else 1
+            opened[name] += step
+            if (depth := depth + step) > MAX_OPEN:
+                return True
+    return False
 
 
 def _origin(url: str) -> str:
