@@ -27,7 +27,7 @@ http {
   server {
     listen 127.0.0.1:%d; root public; etag off; if_modified_since off;
     location / { expires -1; try_files $uri /page.html =404; }
-    location ~ \\.json$ { }
+    location ~* \\.(js|json)$ { }
     %s
   }
 }
@@ -35,9 +35,9 @@ http {
 
 
 def proxy_to(server):
-    """The manual's line for nginx, which goes ahead of the one for `.json` files."""
-    line = re.search(r"^location /semwum/ .*}", MANUAL, re.M)[0]
-    return line.replace("http://127.0.0.1:8000", server).replace("location", "location ^~")
+    """The manual's line for nginx."""
+    line = re.search(r"^location .*proxy_pass.*}", MANUAL, re.M)[0]
+    return line.replace("http://127.0.0.1:8000", server)
 
 
 def with_attributes(tags, **attributes):

@@ -83,7 +83,7 @@ def sparql(
     as_json: AsJson = False,
 ) -> None:
     """Ask a model or an RDF file a SELECT, ASK, CONSTRUCT or DESCRIBE query."""
-    from semwum.rdf import bundled_queries
+    from semwum.rdf import bundled_queries, term_hints
 
     if source is None or query is None:
         queries = bundled_queries().items()
@@ -101,6 +101,8 @@ def sparql(
     graph = _open(source, cache)
     answer = graph.query(text, **parameters)
     _print_answer(answer, ResultFormat.JSON if as_json else form)
+    for hint in term_hints(graph, text):
+        notes.info("%s", hint)
     if "concept" in parameters and not answer.rows:
         _suggest_concepts(graph, parameters["concept"])
 
@@ -140,7 +142,7 @@ def _print_answer(answer: "Answer", form: ResultFormat) -> None:
         print(answer.json().decode())
     elif form is ResultFormat.CSV:
         text = answer.csv().decode()
-        print(printable(text) if sys.stdout.isatty() else text, end="")
+        print(printable(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text, end="")
     elif answer.is_graph:
         print_text(answer.data.decode())
     elif rows := answer.rows:

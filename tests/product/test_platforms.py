@@ -75,7 +75,7 @@ def test_the_nightly_job_under_the_rules_of_windows(tmp_path):
         (tmp_path / f"{number}.out").read_bytes().decode() for number in range(len(COMMANDS))
     )
     assert "40 sessions" in updated and "緑茶" in profiles
-    assert {"緑茶", "Café"} < set(rows.split("\n"))
+    assert {"緑茶", "Café"} < set(rows.split("\r\n"))
     assert "2024-03-14T12:00:00" in (tmp_path / "events.csv").read_text()
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from rdflib.query import Result
 
 from semwum.errors import SemwumError
-from semwum.rdf import QueryGraph
+from semwum.rdf import QueryGraph, term_hints
 
 DATA = """@prefix : <urn:x:> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
 :a skos:prefLabel "=1+1, \\u001b[31m"@en ; :size 2 . :service :from "from SERVICE <x>" .
@@ -33,7 +33,7 @@ def test_select_in_each_format(ask):
     assert [tuple(row) for row in parsed] == [
         tuple(r) for r in rdflib.Graph().parse(data=DATA).query(query)
     ]
-    assert ask(query, "--format", "csv").out == 'label,size,none\n"\'=1+1, \x1b[31m",2,\n'
+    assert ask(query, "--format", "csv").out == 'label,size,none\r\n"\'=1+1, \x1b[31m",2,\r\n'
     assert ask(query).out.split() == ["label", "size", "none", "=1+1,", "\\x1b[31m", "2"]
 
 
@@ -152,3 +152,18 @@ def test_the_mock_sees_an_unguarded_query(mock):
 )
 def test_the_same_words_elsewhere_are_let_through(query):
     assert GRAPH.query(query).rows == [(True,)]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "hints"),
+    [
+        ("?a :sise ?b", ["Nothing in the graph has :sise. Did you mean :size?"]),
+        ("?a :size ?b OPTIONAL { ?a rdfs:prefLabel ?c }", ["rdfs:prefLabel. Did you mean skos:"]),
+        ("?a own:zebra ?b", ["Nothing in the graph has own:zebra."]),
+        (":a own:size '2'^^xsd:byte FILTER(xsd:int(1) != ':sise') # :sise\n", []),
+    ],
+)
+def test_a_term_that_the_graph_lacks_gets_a_hint(ask, pattern, hints):
+    query = f"PREFIX own: <urn:x:> SELECT * {{ {pattern} }}"
+    assert len(term_hints(GRAPH, query)) == len(hints)
+    assert all(hint in ask(query).err for hint in hints)

@@ -67,7 +67,8 @@ def test_a_reload_and_a_sent_address_keep_the_session_methods_and_query(explorer
     add(explorer, FEES, COURSE)
     explorer.get_by_label("markov").check()
     explorer.get_by_label("blend").uncheck()
-    explorer.get_by_label("Goal").select_option("related")
+    explorer.get_by_label("related pages").check()
+    explorer.get_by_label("the next page").uncheck()
     run(explorer, OWN_QUERY)
     explorer.get_by_role("link", name="SPARQL").click()
     explorer.wait_for_url("**/#page=*")
@@ -77,8 +78,7 @@ def test_a_reload_and_a_sent_address_keep_the_session_methods_and_query(explorer
         (other := elsewhere.new_page()).goto(address)
         for tab in (explorer, other):
             expect(tab.locator("#session li")).to_contain_text([f"{FEES}12 s", COURSE])
-            expect(tab.locator(".method h3")).to_have_text(["markov"])
-            expect(tab.get_by_label("Goal")).to_have_value("related")
+            expect(tab.locator(".method h3")).to_have_text(["markov: related pages"])
             expect(tab.locator("textarea")).to_have_value(OWN_QUERY)
             expect(tab.locator("#answer td")).to_have_text(["<b>bold</b> & é"])
 
@@ -207,6 +207,76 @@ def test_methods_stand_side_by_side_and_are_explained(explorer, example_model):
     assert len(set(summaries) - {""}) == len(METHOD_NAMES)
 
 
+def test_goals_stand_side_by_side_under_their_names(explorer, example_model):
+    add(explorer, COURSE)
+    explorer.get_by_label("related pages").check()
+    columns = explorer.locator(".method")
+    expect(columns.locator("h3")).to_have_text(["blend: the next page", "blend: related pages"])
+    for at, goal in enumerate(["next", "related"]):
+        found = example_model.recommend(COURSE, goal=goal)
+        expect(columns.nth(at).locator("li")).to_contain_text([one.page for one in found])
+
+
+@pytest.mark.parametrize("at", [0, 1])
+def test_on_a_phone_view_stays_in_its_list_and_back_undoes_it(page, server, at):
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.goto(f"{server}/#page={FEES}&method=blend&method=item")
+    expect(page.locator(".method li")).to_have_count(20)
+    page.locator(".method").nth(at).get_by_role("button").last.click()
+    expect(page.locator("#session small")).to_have_count(2)
+    expect(page.locator(".method li")).to_have_count(20)
+    expect(page.locator(".method").nth(at).locator("li").first).to_be_in_viewport()
+    page.go_back()
+    expect(page.locator("#session small")).to_have_text([FEES])
+    page.go_forward()
+    expect(page.locator("#session small")).to_have_count(2)
+
+
+def test_a_wide_answer_says_that_it_scrolls(page, server):
+    page.goto(f"{server}/#query=profile-pages&run=true")
+    expect(page.locator("#answer td").first).to_be_visible()
+    expect(page.get_by_text("Scroll sideways")).to_be_hidden()
+    page.set_viewport_size({"width": 360, "height": 640})
+    expect(page.get_by_text("Scroll sideways")).to_be_visible()
+
+
+def test_a_title_or_a_label_is_taken_for_its_page_or_profile(explorer, example_model):
+    profile = example_model.profiles[1]
+    for query, name, given, cell, expected in (
+        ("profiles-for-page", "$url", "Tuition fees", 0, FEES),
+        ("profile-pages", "$profile", profile.label.upper(), 1, profile.label),
+    ):
+        explorer.get_by_label("Bundled query").select_option(query)
+        explorer.get_by_label(name).fill(given)
+        explorer.get_by_label(name).press("Enter")
+        expect(explorer.locator("#answer td").nth(cell)).to_have_text(expected)
+
+
+def test_a_misspelt_term_gets_a_hint(explorer):
+    run(explorer, "SELECT * { ?p semwum:shar ?share }")
+    expect(explorer.locator("#advice")).to_contain_text("Did you mean semwum:share?")
+
+
+@pytest.mark.parametrize("action", ["return", "download"])
+def test_a_restart_while_the_tab_is_hidden_is_noticed(page, example_model, odd_model, action):
+    hide = "Object.defineProperty(document, 'hidden', {value: %s, configurable: true}); 0"
+    with serving(example_model) as port:
+        page.goto(f"http://127.0.0.1:{port}/#query=profiles&run=true")
+        expect(page.locator("#answer tbody tr")).to_have_count(len(example_model.profiles))
+        page.evaluate(hide % "true")
+    page.wait_for_timeout(1000)  # the time of loading is given in seconds
+    page.on("download", lambda _: page.errors.append("a download of another model"))
+    with serving(odd_model, port):
+        if action == "download":
+            page.get_by_role("button", name="Download CSV").click()
+        else:
+            page.evaluate(hide % "false")
+            page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        labels = [profile.label for profile in odd_model.profiles]
+        expect(page.locator("#answer td:nth-child(2)")).to_have_text(labels)
+        page.close()
+
+
 def test_an_empty_or_unknown_session_has_no_audience(explorer):
     expect(explorer.locator("#membership-note")).to_contain_text("Add a page")
     expect(explorer.locator("#membership li")).to_have_count(0)
@@ -270,7 +340,7 @@ def test_the_main_paths_in_firefox(firefox, server, example_model, tmp_path):
     firefox.driver.refresh()
     assert firefox.find("#answer td").text == "2"
     assert firefox.find("#session small").text == FEES
-    assert firefox.texts(".method h3") == ["blend", "markov"]
+    assert firefox.texts(".method h3") == ["blend: the next page", "markov: the next page"]
     assert example_model.recommend(FEES)[0].title in firefox.find(".method li").text
 
     saving = {"folderList": 2, "dir": str(tmp_path), "alwaysOpenPanel": False}

@@ -84,10 +84,22 @@ def test_a_server_that_hangs_does_not_delay_the_page(page, start_site, hung):
     page.close()
 
 
+def test_tabs_that_wait_for_a_hung_server_leave_the_site_its_connections(browser, start_site, hung):
+    site = start_site(proxy_to(hung))
+    site.show(SERVED_TAGS + STARTS)
+    with browser.new_context() as context:
+        tabs = [context.new_page() for _ in range(8)]
+        for at, tab in enumerate(tabs):
+            tab.goto(f"{site.url}/{at}")
+        assert [tab.title() for tab in tabs] == ["started"] * 8
+        wait_for(lambda: site.log.read_text().count('widget.js HTTP/1.1" 504') == 8)
+
+
 def test_a_deferred_tag_waits_for_no_server_if_nginx_has_the_script(
     page, start_site, hung, example_model
 ):
-    site = start_site(proxy_to(hung) + "location = /semwum/widget.js { }")
+    patient = proxy_to(hung).replace("timeout 1s", "timeout 60s")
+    site = start_site(patient + "location = /semwum/widget.js { }")
     write_widget(example_model, site.root / "semwum")
     site.show(DEFERRED_TAG + STARTS)
     with page.expect_request("**/recommend?semwum"):

@@ -1,6 +1,7 @@
 from .cache import cached_graph as cached_graph
 from .cache import stored_graph as stored_graph
 from .concepts import concepts_like as concepts_like
+from .hints import term_hints as term_hints
 from .mistakes import QuerySyntaxError as QuerySyntaxError
 from .queries import BundledQuery as BundledQuery
 from .queries import QueryGraph as QueryGraph

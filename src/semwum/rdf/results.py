@@ -34,7 +34,7 @@ class Answer:
     >>> answer.variables, answer.rows
     (['b'], [(5,), (True,), ('a',)])
     >>> answer.csv()
-    b'b\\n5\\ntrue\\na\\n'
+    b'b\\r\\n5\\r\\ntrue\\r\\na\\r\\n'
     """
 
     data: bytes  # Turtle for a graph, and else SPARQL results JSON
@@ -66,11 +66,8 @@ class Answer:
     def csv(self) -> bytes:
         """SPARQL 1.1 results CSV, except that text which a spreadsheet would run is disarmed."""
         rows = ([_cell(row.get(name)) for name in self.variables] for row in self._bindings)
-        lines = []
-        for row in (self.variables, *rows):  # with its own line ends, csv quotes both CR and LF
-            csv.writer(line := io.StringIO()).writerow(row)
-            lines.append(line.getvalue().removesuffix("\r\n") + "\n")
-        return "".join(lines).encode()
+        csv.writer(text := io.StringIO()).writerows([self.variables, *rows])
+        return text.getvalue().encode()
 
     @property
     def _bindings(self) -> list[dict[str, Any]]:

@@ -11,7 +11,7 @@ from pyoxigraph import QueryResultsFormat, RdfFormat, parse, parse_query_results
 
 from semwum.errors import SemwumError
 from semwum.model import Model, model_turtle
-from semwum.rdf import Answer, QueryGraph, concepts_like
+from semwum.rdf import Answer, QueryGraph, concepts_like, term_hints
 from semwum.web.worker import Value, WorkerProcess, WorkerStopped
 
 MAX_ANSWER_BYTES = 50_000_000
@@ -51,6 +51,10 @@ class QueryRunner:
     def concepts_like(self, model: Model, text: str) -> list[str]:
         """The labels of the concepts that best match a text."""
         return self._ask(model, _concepts_like, text)
+
+    def term_hints(self, model: Model, query: str) -> list[str]:
+        """A sentence on each term of a query that the graph does not have."""
+        return self._ask(model, _term_hints, query)
 
     def close(self) -> None:
         if self._worker:
@@ -99,6 +103,10 @@ def _open(turtle: str) -> None:
 
 def _concepts_like(text: str) -> list[str]:
     return concepts_like(_graph, text)
+
+
+def _term_hints(query: str) -> list[str]:
+    return term_hints(_graph, query)
 
 
 def _answer(

@@ -63,7 +63,7 @@ def add_explorer_routes(
             served=True,
             explorer_style=asset("explorer.css"),
             model=edition.model,
-            edition=edition.number,
+            edition=f"{edition.number} {edition.loaded_text}",
             methods={name: MethodSpec(name).summary for name in methods},
             queries=bundled_queries(),
             query_seconds=settings.query_seconds,

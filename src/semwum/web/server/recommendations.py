@@ -1,7 +1,6 @@
 """The public routes: recommendations, the widget's script, and health."""
 
 import asyncio
-from datetime import UTC, datetime
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -73,11 +72,11 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
     @routes.get("/health")
     async def health() -> dict[str, Any]:
         """`edition` counts the models loaded. `stale` is true while the file is unusable."""
-        loaded = datetime.fromtimestamp(live.edition.loaded, UTC).isoformat(timespec="seconds")
+        edition = live.edition
         return {
             "status": "ok",
-            "edition": live.edition.number,
-            "loaded": loaded,
+            "edition": edition.number,
+            "loaded": edition.loaded_text,
             "stale": live.stale,
         }
 

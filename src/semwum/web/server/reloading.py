@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from threading import Event, Thread
 
@@ -30,6 +31,10 @@ class LoadedModel:
     search: PageSearch
     number: int  # 1 for the first that the server loaded
     loaded: float  # Unix time
+
+    @property
+    def loaded_text(self) -> str:
+        return datetime.fromtimestamp(self.loaded, UTC).isoformat(timespec="seconds")
 
 
 class LiveModel:

@@ -41,6 +41,11 @@ def add_sparql_routes(routes: APIRouter, live: LiveModel, queries: QueryRunner) 
         body, media_type = await in_turn(queries.run, query, parameters, *types)
         return Response(body, headers={"vary": "accept"}, media_type=media_type)
 
+    @routes.post("/hints")
+    async def hints(request: Request) -> list[str]:
+        """A sentence on each term of a query, sent as to `/sparql`, that the graph lacks."""
+        return await in_turn(queries.term_hints, _query(await _fields(request)))
+
     @routes.get("/concepts")
     async def concepts(text: SearchText = "") -> list[str]:
         """The labels of the concepts that best match a text."""

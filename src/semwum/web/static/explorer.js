@@ -54,10 +54,11 @@ const tools = [];
 
 // The address. Its fragment holds the state, so that no server or proxy logs it.
 
-function saveAddress() {
+// A step is an entry of its own in the tab's history, so that Back undoes it.
+function saveAddress({ isStep = false } = {}) {
   const fields = new URLSearchParams(tools.flatMap((tool) => tool.fields())).toString();
   remembered("address", fields);
-  history.replaceState(null, "", fields ? `#${fields}` : location.pathname);
+  history[isStep ? "pushState" : "replaceState"](null, "", fields ? `#${fields}` : location.pathname);
 }
 
 // A link to a section names no state, so the tab's last one stays.
@@ -71,7 +72,7 @@ function readAddress() {
 
 // The server. No figure stays on show once it has stopped, or has taken up another model.
 
-let edition = Number(byId("model").dataset.edition);
+let { edition } = byId("model").dataset; // its number, which a restart repeats, and when it was loaded
 
 function showServer(now) {
   if (now === edition) return;
@@ -81,14 +82,20 @@ function showServer(now) {
   tools.forEach((tool) => tool.refresh());
 }
 
+// Gives whether the server still has the model that is on show.
+async function checkServer() {
+  const shown = edition;
+  const health = await fetch("health", { signal: AbortSignal.timeout(5 * HEALTH_MS) }).then((answer) => answer.json()).catch(() => ({}));
+  showServer(health.edition ? `${health.edition} ${health.loaded}` : null);
+  return edition === shown;
+}
+
 async function watchServer() {
-  if (!document.hidden) {
-    const health = fetch("health", { signal: AbortSignal.timeout(5 * HEALTH_MS) });
-    showServer(await health.then(async (answer) => (await answer.json()).edition ?? null).catch(() => null));
-  }
+  if (!document.hidden) await checkServer();
   setTimeout(watchServer, HEALTH_MS);
 }
 
+document.addEventListener("visibilitychange", () => document.hidden || checkServer());
 addEventListener("hashchange", readAddress);
 addEventListener("DOMContentLoaded", () => {
   readAddress();

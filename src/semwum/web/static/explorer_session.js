@@ -1,11 +1,12 @@
-// The explorer's session: its pages, its likely audience, and each chosen method's recommendations.
+// The explorer's session: its pages, its likely audience, and recommendations by each chosen method and goal.
 "use strict";
 
 {
   const SHOWN_AUDIENCES = 3;
   const { page: pageField, seconds: secondsField } = byId("add").elements;
   const how = byId("how");
-  const methodBoxes = [...how.querySelectorAll("[name=method]")];
+  const boxes = (name) => [...how.querySelectorAll(`[name=${name}]`)];
+  const ticked = (name) => boxes(name).filter((box) => box.checked);
   const start = runs();
   const titles = new Map(); // null for a page that the model does not know
   let session = [];
@@ -18,8 +19,8 @@
 
   function change(next) {
     session = next;
-    saveAddress();
-    refresh();
+    saveAddress({ isStep: true });
+    return refresh();
   }
 
   function showSession() {
@@ -56,33 +57,49 @@
     }
   }
 
-  // A method's column, which fills when its answer comes: one that must be trained holds up no other.
-  function column({ value: method, dataset }) {
-    const note = element("p", { className: "muted", role: "status" }, edition ? "Working…" : NO_SERVER);
-    const list = element("ol", { className: "items" });
-    const options = [...new FormData(how)].filter(([name]) => name !== "method");
-    const follow = (page) => () => {
-      change([...session, { page, seconds: "" }]);
-      byId("recommendations").focus({ preventScroll: true });
-    };
-    if (edition) {
-      getJson("recommend", [...pageFields(), ...secondsFields(), ...options, ["method", method]]).then((links) => {
-        note.textContent = links.length ? "" : "There is no other page to offer.";
-        list.append(...links.map(({ page, title, reason, score }) => item(
-          title, [page, reason], figure(score.toLocaleString("en", { maximumSignificantDigits: 2 })),
-          button("View", `View ${title}`, follow(page)),
-        )));
-      }, (error) => Object.assign(note, { className: "error", textContent: error.message }));
-    }
-    const summary = element("p", { className: "summary" }, dataset.summary);
-    return element("div", { className: "method" }, element("h3", {}, method), summary, element("div", {}, note, list));
+  // What lies above a list changes its height, so the list is brought back to where it was.
+  function follow(page, at) {
+    const list = () => byId("recommendations").children[at];
+    const top = Math.max(list().getBoundingClientRect().top, 0);
+    const loading = change([...session, { page, seconds: "" }]);
+    const shown = list();
+    const keepInPlace = () => shown === list() && scrollBy(0, shown.getBoundingClientRect().top - top);
+    shown.focus({ preventScroll: true });
+    keepInPlace();
+    loading.forEach((part) => part.then(keepInPlace));
   }
 
+  // A column fills when its answer comes, so a method that must be trained holds up no other.
+  async function fill(column, method, goal, at) {
+    const [note, list] = column.lastChild.children;
+    if (!edition) return;
+    try {
+      const options = [...new FormData(how)].filter(([name]) => name === "revisits");
+      const links = await getJson("recommend", [...pageFields(), ...secondsFields(), ...options, ["method", method], ["goal", goal]]);
+      note.textContent = links.length ? "" : "There is no other page to offer.";
+      list.append(...links.map(({ page, title, reason, score }) => item(
+        title, [page, reason], figure(score.toLocaleString("en", { maximumSignificantDigits: 2 })),
+        button("View", `View ${title}`, () => follow(page, at)),
+      )));
+    } catch (error) {
+      Object.assign(note, { className: "error", textContent: error.message });
+    }
+  }
+
+  const emptyColumn = (method, goal) => element("div", { className: "method", tabIndex: -1 },
+    element("h3", {}, `${method.value}: ${goal.parentElement.textContent.trim()}`),
+    element("p", { className: "summary" }, method.dataset.summary),
+    element("div", {},
+      element("p", { className: "muted", role: "status" }, edition ? "Working…" : NO_SERVER),
+      element("ol", { className: "items" })));
+
+  // Gives a promise for each part that is still loading.
   function refresh() {
     showSession();
-    loadVisit(start());
-    const columns = methodBoxes.filter((box) => box.checked).map(column);
-    byId("recommendations").replaceChildren(...(columns.length ? columns : ["Tick a method."]));
+    const choices = ticked("method").flatMap((method) => ticked("goal").map((goal) => [method, goal]));
+    const columns = choices.map(([method, goal]) => emptyColumn(method, goal));
+    byId("recommendations").replaceChildren(...(columns.length ? columns : ["Tick a method and a goal."]));
+    return [loadVisit(start()), ...choices.map(([method, goal], at) => fill(columns[at], method.value, goal.value, at))];
   }
 
   function add(page) {
@@ -111,7 +128,10 @@
     addTyped(pageField.value.trim()).catch((error) => byId("add-error").textContent = error.message);
   });
   pageField.addEventListener("input", () => byId("add-error").textContent = "");
-  how.addEventListener("change", () => change(session));
+  how.addEventListener("change", () => {
+    saveAddress();
+    refresh();
+  });
 
   tools.push({
     refresh,
@@ -120,9 +140,10 @@
       const seconds = fields.get("seconds")?.split(",") ?? [];
       session = fields.getAll("page").map((page, at) => ({ page, seconds: seconds[at] ?? "" }));
       how.reset();
-      const named = methodBoxes.filter((box) => fields.getAll("method").includes(box.value));
-      if (named.length) methodBoxes.forEach((box) => box.checked = named.includes(box));
-      if (fields.get("goal") === "related") how.elements.goal.value = "related";
+      for (const name of ["method", "goal"]) {
+        const named = boxes(name).filter((box) => fields.getAll(name).includes(box.value));
+        if (named.length) boxes(name).forEach((box) => box.checked = named.includes(box));
+      }
       how.elements.revisits.checked = fields.has("revisits");
       refresh();
     },

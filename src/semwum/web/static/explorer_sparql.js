@@ -10,7 +10,7 @@
   const SUGGESTIONS = {
     $concept: async (text) => (await getJson("concepts", { text })).map((label) => ({ value: label, label })),
     $url: findPages,
-    $profile: async (text) => (await getJson("profiles")).map(({ id, label }) => ({ value: id, label: `${id}: ${label}` }))
+    $profile: async (text) => (await getJson("profiles")).map(({ id, label }) => ({ value: id, label: `${id}: ${label}`, name: label }))
       .filter(({ label }) => label.toLowerCase().includes(text.toLowerCase())).slice(0, 8),
   };
 
@@ -77,6 +77,7 @@
   function clearAnswer(status) {
     ["answer", "advice", "downloads", "ask-error"].forEach((id) => byId(id).replaceChildren());
     byId("answer").className = "";
+    byId("answer-wide").hidden = true;
     byId("ask-status").textContent = status;
   }
 
@@ -101,11 +102,18 @@
     return element("table", {}, element("thead", {}, element("tr", {}, ...headers)), element("tbody", {}, ...rows));
   }
 
+  function noteWidth() {
+    const { offsetWidth, firstChild } = byId("answer");
+    byId("answer-wide").hidden = !(firstChild?.offsetWidth > offsetWidth);
+  }
+
   const send = (body, accept) => request("sparql", { method: "POST", body, headers: { accept } });
 
   const download = (format, ending, blob) => button(`Download ${format}`, null, async () => {
     try {
-      const href = URL.createObjectURL(await blob());
+      const file = await blob();
+      if (!await checkServer()) return; // a new answer is on its way
+      const href = URL.createObjectURL(file);
       element("a", { href, download: `answer.${ending}` }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
     } catch (error) {
@@ -128,6 +136,7 @@
     clearAnswer(counted(count, "row") + cut);
     if (count) {
       byId("answer").append(table(head.vars, results.bindings.slice(0, SHOWN_ROWS)));
+      noteWidth();
       byId("downloads").append(download("CSV", "csv", async () => (await send(body, "text/csv")).blob()), download("JSON", "json", whole));
     }
     return count;
@@ -149,14 +158,18 @@
   }
 
   // Why there are no rows, where a parameter names nothing; and what it might have named.
-  async function advice([name, given]) {
+  // A page's title or a profile's label is asked for again, as its URL or number.
+  async function advise([name, given], isLatest) {
     const found = await SUGGESTIONS[name]?.(given);
-    if (!found) return [];
-    const spelling = (text) => String(text).toLowerCase().replace(/\/$/, "");
+    if (!found || !isLatest()) return;
+    const isGiven = (text) => String(text).toLowerCase().replace(/\/$/, "") === given.toLowerCase().replace(/\/$/, "");
     const noun = name === "$url" ? "page" : name.slice(1);
-    if (found.some(({ value }) => spelling(value) === spelling(given))) return [`“${given}” is a ${noun}, but the query finds nothing for it. `];
-    const choices = found.map(({ value, label }) => button(label, null, () => askWith(name, value)));
-    return [`No ${noun} is called “${given}”. `, ...(choices.length ? ["Did you mean: ", ...choices] : [])];
+    const named = found.filter((one) => isGiven(one.name ?? one.label));
+    const choices = (all) => all.map(({ value, label, detail }) => button(all === named ? detail ?? label : label, null, () => askWith(name, value)));
+    if (found.some(({ value }) => isGiven(value))) byId("advice").append(`“${given}” is a ${noun}, but the query finds nothing for it. `);
+    else if (named.length === 1) askWith(name, named[0].value);
+    else if (named.length) byId("advice").append(`Several ${noun}s are called “${given}”: `, ...choices(named));
+    else byId("advice").append(`No ${noun} is called “${given}”. `, found.length ? "Did you mean: " : "", ...choices(found));
   }
 
   async function ask() {
@@ -169,9 +182,11 @@
     try {
       const response = await send(body, "*/*");
       const text = await response.text();
-      if (!isLatest() || showAnswer(body, response.headers.get("content-type"), text) !== 0) return;
-      const reasons = await Promise.all(given.map(advice));
-      if (isLatest()) byId("advice").append(...reasons.flat());
+      if (!isLatest()) return;
+      const count = showAnswer(body, response.headers.get("content-type"), text);
+      const hints = bundledNow() ? [] : await request("hints", { method: "POST", body }).then((found) => found.json(), () => []);
+      if (isLatest()) byId("advice").append(...hints.map((hint) => `${hint} `));
+      if (count === 0) await Promise.all(given.map((parameter) => advise(parameter, isLatest)));
     } catch (error) {
       if (!isLatest()) return;
       clearAnswer("");
@@ -227,6 +242,7 @@
   editor.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) byId("ask").requestSubmit();
   });
+  addEventListener("resize", noteWidth);
   editor.addEventListener("scroll", () => byId("line-numbers").scrollTop = editor.scrollTop);
 
   tools.push({
