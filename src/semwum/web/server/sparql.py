@@ -41,7 +41,7 @@ def add_sparql_routes(routes: APIRouter, live: LiveModel, queries: QueryRunner) 
         body, media_type = await in_turn(queries.run, query, parameters, *types)
         return Response(body, headers={"vary": "accept"}, media_type=media_type)
 
-    @routes.post("/hints")
+    @routes.post("/hints", openapi_extra=_OPENAPI)
     async def hints(request: Request) -> list[str]:
         """A sentence on each term of a query, sent as to `/sparql`, that the graph lacks."""
         return await in_turn(queries.term_hints, _query(await _fields(request)))
