@@ -431,3 +431,13 @@ def test_every_real_sample_reads_with_no_options(real_data):
 def test_a_user_name_is_noticed(who, has_user):
     absent = dict.fromkeys(["client", "forwarded", "user", "host"], pl.lit(None, pl.String))
     assert resolve_clients(pl.select(who=pl.lit(who), **absent))["has_user"].item() == has_user
+
+
+def test_a_host_between_the_size_and_the_referrer(read):
+    hosts = [SITE, SITE, "other.example"]
+    lines = [
+        line(f"/{n}", n, size=f"1000 {host}", referrer="https://www.google.com/", rest=' "-"')
+        for n, host in enumerate(hosts)
+    ]
+    sessions, audit = read(lines)
+    assert (paths(sessions), audit.host) == ([["/0", "/1"]], SITE)

@@ -143,7 +143,7 @@ def _with_unlabelled(fields: pl.DataFrame, format: LogFormat) -> pl.DataFrame:
     for name, word in words.items():
         found = extra(rf'[ "{{|=]({word})(?:[ "|}}]|$)')
         fields = fields.with_columns(pl.coalesce(pl.col(f"^{name}$"), found).alias(name))
-    host = extra(rf'[ "{{|=]({DOMAIN})(?::[0-9]+)?(?:[ "|}}]|$)')
+    host = extra(rf'(?:^|[ "{{|=])({DOMAIN})(?::[0-9]+)?(?:[ "|}}]|$)')
     fields = fields.with_columns(host=pl.coalesce(host, pl.col("^host$")))
     if format.trailing_addresses:
         addresses = rf"(?:unknown, ?)*{IP}(?:, ?(?:{IP}|unknown))*"
