@@ -1,6 +1,7 @@
 """`semwum sessions`: clean and sessionise."""
 
 import os
+from shlex import quote
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -65,7 +66,7 @@ def sessions(
     if explain:
         _print_explanation(explain_url(explain, result.traffic, reading), as_json)
     elif withheld:
-        _print_withheld(result.withheld(), as_json)
+        _print_withheld(result.withheld(), len(result.views), as_json)
     elif as_json:
         print_json(result.counts() | ({"samples": result.samples} if samples else {}))
     else:
@@ -84,6 +85,8 @@ def _print_audit(result: "Reading") -> None:
         f"{audit.lines:,} lines: {audit.kept:,} page views kept{restored}, "
         f"in {counts['sessions']:,} sessions over {counts['pages']:,} pages{site}.\n"
     )
+    if counts["signed_in"]:
+        print_text(f"{counts['signed_in']:,} of the sessions are signed-in use.\n")
     dropped = [(reason, count, REASONS[reason]) for reason, count in audit.dropped.items()]
     print_table(["dropped as", "lines", "meaning"], dropped)
     for reason in filter(result.samples.__contains__, audit.dropped):
@@ -107,7 +110,8 @@ def _print_explanation(found: "UrlExplanation", as_json: bool) -> None:
     notes.info("\n%s", " ".join(found.overrule))
 
 
-def _print_withheld(pages: "pl.DataFrame", as_json: bool) -> None:
+def _print_withheld(pages: "pl.DataFrame", views: int, as_json: bool) -> None:
+    from semwum.sessions import folder_totals
     from semwum.traffic import WITHHELD
 
     if as_json:
@@ -125,4 +129,13 @@ def _print_withheld(pages: "pl.DataFrame", as_json: bool) -> None:
     print_table(
         ["reason", "meaning"], [row for row in meanings.items() if row[0] in pages["reason"]]
     )
+    if len(folders := folder_totals(pages, views)):
+        print_text()
+        print_table(
+            ["pages", "share of views", "to name them, give"],
+            [
+                (n, f"{share:.1%}", f"--public {quote(glob)}")
+                for glob, n, _, share in folders.rows()
+            ],
+        )
     notes.info("`public=` lets a page be named, and `as_pages=` lets an action be recommended.")

@@ -50,13 +50,13 @@ FACTS: dict[type, dict[str, str]] = {
         "time_column bytes_column date_order public"
     ),
     Audit: _names("lines kept dropped host fingerprints restored"),
-    StoredHistory: _names("requests urls names dropped"),  # its columns are in `traffic/requests/`
+    StoredHistory: _names("requests urls names dropped withheld_at"),  # see `traffic/requests/`
     Fingerprint: _names("head size tail"),
     Site: _names("source table"),  # the fields of `SitePage` are its columns
     # Sessions
     Pages: _names(
         "urls digests sizes listed shared access actions gone noindex languages translations "
-        "aliases"
+        "aliases private"
     ),
     Sessions: _names("pages offsets views seconds starts visitors arrivals via_widget signed_in"),
     WidgetVisits: _names("clients pages holdouts held_out sessions positions evidence clicked"),

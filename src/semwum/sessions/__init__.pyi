@@ -16,3 +16,4 @@ from .visit import MAX_VIEWS as MAX_VIEWS
 from .visit import Visit as Visit
 from .weighted import Sessions as Sessions
 from .widget_visits import WidgetVisits as WidgetVisits
+from .withheld import folder_totals as folder_totals

@@ -16,7 +16,7 @@ UNKNOWN = -1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pages:
-    """A site's pages. Every field but `aliases` has one entry for each page."""
+    """A site's pages. Every field but `aliases` and `private` has one entry for each page."""
 
     urls: list[str]  # the commonest spelling; empty for a private page once redacted
     digests: NDArray[np.uint64]
@@ -35,6 +35,8 @@ class Pages:
     aliases: NDArray[np.uint64] = field(  # rows of a URL's digest and its canonical page's
         default_factory=lambda: np.zeros((0, 2), np.uint64)
     )
+    # Digests of the pages that are private even if a hierarchy or the site lists them.
+    private: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
 
     def __post_init__(self) -> None:
         for name in ("noindex", "languages", "translations"):
@@ -65,8 +67,9 @@ class Pages:
     def public(self) -> Mask:
         """The pages that may be named to anyone. Every output asks this."""
         access, has_url = self.access, np.array([bool(url) for url in self.urls], bool)
-        shown = self.shared & (access == Access.BY_VISITORS)
-        return has_url & (access != Access.NEVER) & (shown | self.declared)
+        shown = (access == Access.PROVEN) | (self.shared & (access == Access.BY_VISITORS))
+        is_private = (access == Access.NEVER) | np.isin(self.digests, self.private)
+        return has_url & ~is_private & (shown | self.declared)
 
     @cached_property
     def declared(self) -> Mask:
@@ -141,8 +144,8 @@ class Pages:
         return replace(self, access=access)
 
     def _arrays(self) -> dict[str, np.ndarray]:
-        names = (one.name for one in fields(self) if one.name not in ("urls", "aliases"))
-        return {name: getattr(self, name) for name in names}
+        others = ("urls", "aliases", "private")
+        return {one.name: getattr(self, one.name) for one in fields(self) if one.name not in others}
 
     def take(self, pages: Ints) -> "Pages":
         urls = [self.urls[page] for page in pages.tolist()]

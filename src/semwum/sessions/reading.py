@@ -12,10 +12,11 @@ from semwum.inputs import Inputs
 from semwum.logs import UNPARSED, Audit, Fingerprint, LogSettings, Sources, within
 from semwum.progress import stage
 from semwum.sessions.arrivals import Arrivals
-from semwum.sessions.cutting import cut, gathered, page_sizes, visitor_digests
+from semwum.sessions.cutting import cut, gathered, page_sizes, signed_in, visitor_digests
 from semwum.sessions.pages import Pages
 from semwum.sessions.weighted import Sessions
 from semwum.sessions.widget_visits import WidgetVisits
+from semwum.sessions.withheld import folder_globs
 from semwum.traffic import (
     Access,
     BrokenLink,
@@ -71,16 +72,21 @@ class Reading:
     def sessions(self) -> Sessions:
         table = self.traffic.pages
         is_withheld = table["withheld"].is_not_null().to_numpy()
-        access = np.where(is_withheld, Access.RESTRICTED, Access.BY_VISITORS)
+        access = np.select(
+            [table["allowed"].to_numpy(), is_withheld, table["proven"].to_numpy()],
+            [Access.ALLOWED, Access.RESTRICTED, Access.PROVEN],
+            Access.BY_VISITORS,
+        )
         pages = Pages(
             urls=table["url"].fill_null("").to_list(),
             digests=table["digest"].to_numpy(),
             sizes=page_sizes(self.views, len(table)),
             listed=np.zeros(len(table), bool),
             shared=~is_withheld,
-            access=np.where(table["allowed"], Access.ALLOWED, access).astype(np.uint8),
+            access=access.astype(np.uint8),
             actions=table["action"].to_numpy(),
             gone=table["gone"].to_numpy(),
+            private=self.traffic.private.to_numpy(),
         )
         arrivals = self.traffic.arrivals(self.views.filter("first"))
         return gathered(self.views, pages, Arrivals.of(arrivals)).recounted()
@@ -96,15 +102,26 @@ class Reading:
             "sessions": self.views["first"].sum(),
             "pages": len(pages),
             "withheld": pages["withheld"].count(),
+            "signed_in": int(signed_in(self.views).sum()),
             "host": audit.host,
         }
 
     def withheld(self) -> pl.DataFrame:
-        """The `page`, `views`, `people` and `reason` of each page that is never offered."""
+        """The `page`, `views`, `people` and `reason` of each page that is never offered.
+
+        One that is not named either has a `folder`: the glob that would let it be.
+        """
         views = np.bincount(self.views["page"].to_numpy(), minlength=len(self.traffic.pages))
         not_offered = pl.when("action").then(pl.lit("action")).when("gone").then(pl.lit("gone"))
         reason = pl.coalesce(pl.col("withheld").cast(pl.String), not_offered)
-        table = self.traffic.pages.select(page="url", views=views, people="people", reason=reason)
+        pages = self.traffic.pages
+        hidden = (pages["withheld"].is_not_null() & pages["url"].is_not_null()).arg_true()
+        public = pages.filter(pl.col("withheld").is_null())["url"].drop_nulls()
+        globs = pl.Series(
+            folder_globs(pages["url"][hidden].to_list(), public.to_list()), dtype=pl.String
+        )
+        folder = pages["url"].clear(len(pages)).scatter(hidden, globs)
+        table = pages.select(page="url", views=views, people="people", reason=reason, folder=folder)
         return table.drop_nulls("reason").sort("views", "page", descending=[True, False])
 
     def broken_links(self) -> list[BrokenLink] | None:

@@ -1,7 +1,8 @@
 from .access.levels import MIN_VISITORS as MIN_VISITORS
 from .access.levels import Access as Access
-from .access.privacy import WITHHELD as WITHHELD
-from .access.privacy import judge_by_name as judge_by_name
+from .access.names import judge_by_name as judge_by_name
+from .access.names import secret_urls as secret_urls
+from .access.proof import WITHHELD as WITHHELD
 from .arrivals import CHANNELS as CHANNELS
 from .arrivals import POOLED as POOLED
 from .broken import BrokenLink as BrokenLink

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from semwum.logs import LogSettings
-from semwum.traffic.access.privacy import WITHHELD
+from semwum.traffic.access.proof import WITHHELD
 from semwum.traffic.pages.frameworks import pages_of_data
 from semwum.traffic.pages.kinds import classify
 from semwum.traffic.requests.url_table import describe_urls
@@ -101,7 +101,7 @@ def _why(kind: str | None, judged: dict | None, is_page: bool) -> str:
 
 def _withheld(page: dict) -> str | None:
     if reason := page["withheld"]:
-        return f"Never named, as {reason}: {WITHHELD[reason]}."
+        return f"Never named ({reason}): {WITHHELD[reason]}."
     if page["action"]:
         return "Never recommended: it is named like an action, or follows a form."
     return "Never recommended: it has gone." if page["gone"] else None

@@ -5,7 +5,7 @@ import polars as pl
 from semwum.columns import first_of
 from semwum.logs import LogSettings
 from semwum.progress import notes
-from semwum.traffic.access.privacy import judge_pages, recorded_pages
+from semwum.traffic.access.proof import WHY_WITHHELD, judge_access
 from semwum.traffic.pages.gone import gone_pages
 from semwum.traffic.pages.hosts import HostChoice, choose_host
 from semwum.traffic.pages.page_names import page_urls, with_pages
@@ -37,6 +37,7 @@ _VIEW_COLUMNS = [
         "site",
     ),
     *("history_row", "parent", "came_from", "fetch", "after_form", "line", "logged_referrer"),
+    "has_user",
     *("device", "utm_source", "utm_campaign"),
 ]
 
@@ -70,8 +71,11 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
         views, links = recorded.views, recorded.links
     views, kept = _wanted(views, log, urls, tally)
     # Anybody can send a record, so what is public is judged as if there were none.
-    unrecorded = with_people(unrecorded.filter(~_is_excluded(urls))) if len(records) else views
-    pages = _pages(unrecorded, urls, _responses(log.requests, history.crawls, urls, host))
+    responses = _responses(log.requests, history.crawls, urls, host)
+    seen = _as_logged(with_people(unrecorded), rows)
+    access = judge_access(seen, log.requests, responses, urls, history)
+    pages = _pages(access.pages, unrecorded.filter(~_is_excluded(urls)), urls, responses)
+    views = views.with_columns(signed_in=access.signed_in(_as_logged(views, rows)))
     if len(records):
         pages = _with_recorded_pages(pages, views, urls)
     else:
@@ -80,7 +84,7 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     views = views.with_columns(
         pl.col("page").replace_strict(pages["digest"], places, return_dtype=pl.Int32)
     )
-    return Traffic(views, pages, urls, log, host, tally, kept, history, links)
+    return Traffic(views, pages, urls, log, host, tally, kept, history, links, access.private)
 
 
 def _of_one_site(
@@ -152,6 +156,11 @@ def _wanted(
     return with_people(views), views["url"].count() + opened
 
 
+def _as_logged(views: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """The views with the `visitor` of the history's rows, where shared ones are not told apart."""
+    return views.with_columns(rows["visitor"][views["history_row"]].fill_null(views["visitor"]))
+
+
 def _is_excluded(urls: pl.DataFrame) -> pl.Expr:
     return pl.col("page").is_in(urls.filter("excluded", "is_page")["page"].implode())
 
@@ -159,13 +168,16 @@ def _is_excluded(urls: pl.DataFrame) -> pl.Expr:
 def _responses(
     requests: pl.DataFrame, crawls: pl.DataFrame, urls: pl.DataFrame, host: HostChoice
 ) -> pl.DataFrame:
-    """How the site's pages were answered, by GETs and HEADs. Like successes are merged.
+    """How the site's pages were answered, by GETs and HEADs.
 
-    A row has `page`, `url`, `client`, `address`, `status` and `time`. A redirect that was followed
-    is `redirected_to_self`, as from HTTP to HTTPS, or `redirected_away`.
+    A row has the request's `page`, `url`, `status` and `time`, who made it, and whether a link
+    `referred` them. A redirect that was followed is `redirected_to_self`, as from HTTP to HTTPS, or
+    `redirected_away`.
     """
     status, columns = pl.col("status"), ["url", "host", "client", "status", "time", "address"]
-    asked = requests.select(*columns, "visitor", "target").filter(requests["method"] != "other")
+    asked = requests.select(
+        *columns, "visitor", "target", referred=pl.col("referrer_kind") != "none"
+    ).filter(requests["method"] != "other")
     landing = pl.when(~status.is_in(REDIRECTED)).then(
         pl.struct("visitor", "time", "target", "status")
     )
@@ -179,11 +191,9 @@ def _responses(
         asked = asked.with_columns(
             redirected_to_self=arrived & is_same, redirected_away=arrived & ~is_same
         )
-    served = (
-        asked.filter(status.is_in(SERVED)).group_by("url", "host").agg(pl.max("time", "status"))
-    )
-    nowhere = pl.DataFrame(schema={"redirected_to_self": pl.Boolean, "redirected_away": pl.Boolean})
-    parts = [asked.filter(~status.is_in(SERVED)), served, crawls.select(columns), nowhere]
+    flags = ["redirected_to_self", "redirected_away", "referred"]
+    nowhere = pl.DataFrame(schema=dict.fromkeys(flags, pl.Boolean))
+    parts = [asked, crawls.select(columns), nowhere]
     responses = pl.concat(parts, how="diagonal").filter(
         ~pl.col("host").is_in(host.other_hosts).fill_null(False)
     )
@@ -194,11 +204,13 @@ def _responses(
     )
 
 
-def _pages(views: pl.DataFrame, urls: pl.DataFrame, responses: pl.DataFrame) -> pl.DataFrame:
+def _pages(
+    access: pl.DataFrame, views: pl.DataFrame, urls: pl.DataFrame, responses: pl.DataFrame
+) -> pl.DataFrame:
     spellings = urls.with_row_index("url").filter(
         "is_page", pl.col("page").is_in(views["page"].unique().implode())
     )
-    pages = judge_pages(views, responses, spellings).join(page_urls(spellings, views), "page")
+    pages = access.join(page_urls(spellings, views), "page")
     pages = pages.with_columns(gone=pl.col("page").is_in(gone_pages(responses).implode()))
     return pages.rename({"page": "digest"}).sort("sort_key", "digest", nulls_last=True)
 
@@ -215,7 +227,19 @@ def _with_recorded_pages(
             "lists it.",
             100 * len(others) / len(views),
         )
-    added = recorded_pages(others, urls).rename({"page": "digest"}).with_columns(gone=False)
+    named = urls.select("text", "action", "personal")[others["recorded_url"]]
+    text = pl.col("text")
+    added = (
+        named.with_columns(digest=others["page"], person=others["person"])
+        .group_by("digest")
+        .agg(
+            people=pl.n_unique("person"),
+            withheld=pl.lit("only recorded", WHY_WITHHELD),
+            action=(pl.col("action") | pl.col("personal")).any(),
+            url=text.sort_by(text.str.len_bytes(), text, nulls_last=True).first(),
+            **dict.fromkeys(["proven", "allowed", "gone"], False),
+        )
+    )
     viewed = pages.filter(pl.col("digest").is_in(views["page"].unique().implode()))
     return pl.concat([viewed, added.sort("digest")], how="diagonal_relaxed")
 

@@ -21,8 +21,8 @@ class Traffic:
 
     | Frame | A row for each | Columns |
     |---|---|---|
-    | `views` | view | of `schema`, with no `url` if restored; `person`; `page`, a row of `pages` |
-    | `pages` | viewed page | `digest`, `url`, `people`, why it is `withheld`, `action`, `gone` |
+    | `views` | view | of `schema`, with no `url` if restored; `person`; `signed_in`; `page` |
+    | `pages` | viewed page | `digest`, `url`, `people`, `gone`, and those of `PageAccess` |
     | `urls` | spelling | those of `url_table`, with `is_page` and the text that is `shown` |
     """
 
@@ -35,6 +35,7 @@ class Traffic:
     kept: int  # the lines that are views; the other views are known from referrers or records
     history: History
     links: pl.DataFrame | None  # that the widget showed, as in `RecordedViews`; None with no record
+    private: pl.Series  # digests of the pages, viewed or not, that no list of pages can publish
 
     def arrivals(self, firsts: pl.DataFrame) -> pl.DataFrame:
         """The `channel`, `source`, `campaign` and `device` of some of the views."""

@@ -31,6 +31,9 @@ class History:
     urls: pl.DataFrame = field(default_factory=URLS.to_frame)
     names: dict[int, str] = field(default_factory=dict)
     dropped: Counter[str] = field(default_factory=Counter)  # the lines that left no request
+    # By page: when it was withheld on evidence that has since been dropped. Only a crawler or
+    # searchers after that time can prove it public.
+    withheld_at: dict[int, float] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -61,12 +64,13 @@ class History:
             pl.col("url", "referrer") + len(self.urls),
             pl.col("order") + first_source,
         )
-        return History.of(
+        both = History.of(
             pl.concat([old, rows], how="diagonal"),
             pl.concat([self.urls, new.urls]),
             self.names | new.names,
             self.dropped + new.dropped,
         )
+        return replace(both, withheld_at=self.withheld_at)
 
     def superseded_by(self, new: "History", *, all_roles: bool) -> "History":
         """Less what the new history holds in another form, so that nothing counts twice.

@@ -2,7 +2,7 @@
 
 import io
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -20,6 +20,7 @@ class StoredHistory:
     urls: bytes
     names: list[str]
     dropped: dict[str, int]
+    withheld_at: list[tuple[int, float]] = field(default_factory=list)
 
     @classmethod
     def of(cls, history: History) -> "StoredHistory":
@@ -38,6 +39,7 @@ class StoredHistory:
             _packed(urls),
             sorted(history.names.values()),
             dict(sorted(history.dropped.items())),
+            sorted(history.withheld_at.items()),
         )
 
     def unpacked(self) -> History:
@@ -46,9 +48,8 @@ class StoredHistory:
             zip(name_digests(pl.Series(self.names, dtype=pl.String)), self.names, strict=True)
         )
         is_crawl = pl.col("role") == "crawl"
-        return History(
-            rows.filter(~is_crawl), rows.filter(is_crawl), urls, names, Counter(self.dropped)
-        )
+        requests, crawls = rows.filter(~is_crawl), rows.filter(is_crawl)
+        return History(requests, crawls, urls, names, Counter(self.dropped), dict(self.withheld_at))
 
 
 def _packed(table: pl.DataFrame) -> bytes:
