@@ -103,9 +103,9 @@ def landing_pages(model: Model, where: Where = ()) -> pl.DataFrame:
     Returns
     -------
     polars.DataFrame
-        A row for each public `page`, most `entries` first. `bounces` view no other page, which is
-        the `bounce_rate`. `difference` is `more` or `fewer` if that is clearly unlike the
-        `other_rate` of all other entries, by the corrected `p_value`.
+        A row for each public `page`, most `entries` first. `bounces` open no other page or file,
+        which is the `bounce_rate`. `difference` is `more` or `fewer` if that is clearly unlike
+        the `other_rate` of all other entries, by the corrected `p_value`.
 
     Examples
     --------
@@ -127,9 +127,10 @@ def landing_pages(model: Model, where: Where = ()) -> pl.DataFrame:
 
 
 def bounces(sessions: Sessions) -> Mask:
-    """The sessions that view only one page, however often."""
+    """The sessions that view one page, however often, and open no file or excluded page."""
     views, starts = sessions.views, sessions.offsets[:-1]
-    return np.minimum.reduceat(views, starts) == np.maximum.reduceat(views, starts)
+    is_single = np.minimum.reduceat(views, starts) == np.maximum.reduceat(views, starts)
+    return is_single if sessions.went_on is None else is_single & ~sessions.went_on
 
 
 def _views(sessions: Sessions) -> pl.DataFrame:

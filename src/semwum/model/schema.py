@@ -58,7 +58,9 @@ FACTS: dict[type, dict[str, str]] = {
         "urls digests sizes listed shared access actions gone noindex languages translations "
         "aliases private"
     ),
-    Sessions: _names("pages offsets views seconds starts visitors arrivals via_widget signed_in"),
+    Sessions: _names(
+        "pages offsets views seconds starts visitors arrivals via_widget signed_in went_on"
+    ),
     WidgetVisits: _names("clients pages holdouts held_out sessions positions evidence clicked"),
     Arrivals: _names("values codes"),
     BrokenLink: _names("url kind linked_from linking_pages visitors requests last_seen"),

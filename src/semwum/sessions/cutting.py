@@ -53,10 +53,10 @@ def visitor_digests() -> pl.Expr:
     return pl.col("visitor") // values * values + pl.col("address") % values
 
 
-def signed_in(views: pl.DataFrame) -> Mask:
-    """Whether each session of views that are cut has a view that is `signed_in`."""
+def any_view(views: pl.DataFrame, flag: str) -> Mask:
+    """Whether each session of views that are cut has a view with this flag."""
     heads = np.flatnonzero(views["first"].to_numpy())
-    return np.logical_or.reduceat(views["signed_in"].to_numpy(), heads)
+    return np.logical_or.reduceat(views[flag].to_numpy(), heads)
 
 
 def gathered(views: pl.DataFrame, pages: Pages, arrivals: Arrivals | None) -> Sessions:
@@ -82,7 +82,8 @@ def gathered(views: pl.DataFrame, pages: Pages, arrivals: Arrivals | None) -> Se
         sizes=views["bytes"].to_numpy() if views["bytes"].count() else None,
         arrivals=arrivals,
         via_widget=via_widget.fill_null(False).to_numpy() if via_widget.any() else None,
-        signed_in=signed_in(views) if views["signed_in"].any() else None,
+        signed_in=any_view(views, "signed_in") if views["signed_in"].any() else None,
+        went_on=any_view(views, "went_on") if views["went_on"].any() else None,
     )
     return sessions.take(order)
 

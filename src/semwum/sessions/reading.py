@@ -12,7 +12,7 @@ from semwum.inputs import Inputs
 from semwum.logs import UNPARSED, Audit, Fingerprint, LogSettings, Sources, within
 from semwum.progress import stage
 from semwum.sessions.arrivals import Arrivals
-from semwum.sessions.cutting import cut, gathered, page_sizes, signed_in, visitor_digests
+from semwum.sessions.cutting import any_view, cut, gathered, page_sizes, visitor_digests
 from semwum.sessions.pages import Pages
 from semwum.sessions.weighted import Sessions
 from semwum.sessions.widget_visits import WidgetVisits
@@ -102,7 +102,7 @@ class Reading:
             "sessions": self.views["first"].sum(),
             "pages": len(pages),
             "withheld": pages["withheld"].count(),
-            "signed_in": int(signed_in(self.views).sum()),
+            "signed_in": int(any_view(self.views, "signed_in").sum()),
             "host": audit.host,
         }
 

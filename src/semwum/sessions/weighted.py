@@ -39,6 +39,7 @@ class Sessions:
     arrivals: Arrivals | None = None  # how each began; None if no referrer or agent was logged
     via_widget: Mask | None = None  # whether the widget led to each view; None if it led to none
     signed_in: Mask | None = None  # whether each session enters a private section; None if none do
+    went_on: Mask | None = None  # whether each opens a file or an excluded page; None if none do
 
     @classmethod
     def of(cls, paths: Iterable[Sequence[str]]) -> Sessions:
@@ -137,6 +138,7 @@ class Sessions:
             arrivals=self.arrivals and self.arrivals.take(chosen),
             via_widget=None if self.via_widget is None else self.via_widget[at],
             signed_in=None if self.signed_in is None else self.signed_in[chosen],
+            went_on=None if self.went_on is None else self.went_on[chosen],
         )
 
     def without_widget_views(self) -> tuple[Sessions, Ints]:

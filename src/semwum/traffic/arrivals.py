@@ -18,6 +18,30 @@ CHANNELS = {
     "other site": "a link on any other site",
     "direct": "no referrer: typed, a bookmark, or a link in an app or an e-mail",
 }
+_ORIGIN = ("url", "came_from", "referrer_kind", "referrer_host", "utm_source", "utm_campaign")
+
+
+def with_entries(views: pl.DataFrame, is_excluded: pl.Expr, gap: float) -> pl.DataFrame:
+    """Views by visitor and time, with what would be lost by leaving the excluded ones out.
+
+    A view after an excluded one has, as its `entry`, how the whole visit began. A view before an
+    excluded one `went_on`. A pause of over `gap` seconds ends a visit.
+    """
+    is_same = [pl.col(name).eq_missing(pl.col(name).shift()) for name in ("visitor", "session")]
+    is_soon = pl.col("session").is_not_null() | (pl.col("time").diff() <= gap)
+    continues = pl.all_horizontal(*is_same, is_soon).fill_null(False)
+    own = pl.struct(name for name in _ORIGIN if name in views)
+    return views.with_columns(
+        entry=pl.when(continues & is_excluded.shift())
+        .then(own.first().over((~continues).cum_sum()))
+        .otherwise(own),
+        went_on=pl.col("went_on") | (continues & is_excluded).shift(-1, fill_value=False),
+    )
+
+
+def as_entered(views: pl.DataFrame) -> pl.DataFrame:
+    """The views with the referrer and tags of their `entry`, if they have one."""
+    return views.with_columns(pl.col("entry").struct.unnest()) if "entry" in views else views
 
 
 def describe_arrivals(

@@ -6,8 +6,10 @@ from semwum.columns import first_of
 from semwum.logs import LogSettings
 from semwum.progress import notes
 from semwum.traffic.access.proof import WHY_WITHHELD, judge_access
+from semwum.traffic.arrivals import with_entries
 from semwum.traffic.pages.gone import gone_pages
 from semwum.traffic.pages.hosts import HostChoice, choose_host
+from semwum.traffic.pages.opened_files import leads_to_file
 from semwum.traffic.pages.page_names import page_urls, with_pages
 from semwum.traffic.pages.parameters import ignored_parameters
 from semwum.traffic.pages.path_completion import in_visit_order, restored_views
@@ -69,7 +71,9 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
             recorded.unopened, pl.Series(["prefetch"] * len(recorded.unopened), dtype=REASON)
         )
         views, links = recorded.views, recorded.links
-    views, kept = _wanted(views, log, urls, tally)
+    gap = 60 * settings.gap_minutes
+    views = views.with_columns(went_on=leads_to_file(views, rows, gap))
+    views, kept = _wanted(views, log, urls, tally, gap)
     # Anybody can send a record, so what is public is judged as if there were none.
     responses = _responses(log.requests, history.crawls, urls, host)
     seen = _as_logged(with_people(unrecorded), rows)
@@ -137,7 +141,7 @@ def _completed(
 
 
 def _wanted(
-    views: pl.DataFrame, log: JudgedLog, urls: pl.DataFrame, tally: Tally
+    views: pl.DataFrame, log: JudgedLog, urls: pl.DataFrame, tally: Tally, gap: float
 ) -> tuple[pl.DataFrame, int]:
     """The views of the pages that the user left in, and how many of them are lines."""
     is_line, is_excluded = pl.col("url").is_not_null(), _is_excluded(urls)
@@ -146,7 +150,7 @@ def _wanted(
             views,
             views.select(first_of({"excluded page": is_excluded & is_line}, REASON)).to_series(),
         )
-        views = views.filter(~is_excluded)
+        views = with_entries(views, is_excluded, gap).filter(~is_excluded)
     # The line of a prefetch that was then opened is that view's.
     prefetched = log.requests["history_row"].filter(log.requests["reason"] == "prefetch")
     opened = int(

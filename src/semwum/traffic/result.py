@@ -5,7 +5,7 @@ from functools import cached_property
 
 import polars as pl
 
-from semwum.traffic.arrivals import describe_arrivals, public_names
+from semwum.traffic.arrivals import as_entered, describe_arrivals, public_names
 from semwum.traffic.broken import broken_links, missing_requests
 from semwum.traffic.pages.hosts import HostChoice
 from semwum.traffic.requests.history import History
@@ -21,7 +21,7 @@ class Traffic:
 
     | Frame | A row for each | Columns |
     |---|---|---|
-    | `views` | view | of `schema`, with no `url` if restored; `person`; `signed_in`; `page` |
+    | `views` | view | of `schema`, no `url` if restored; `person`, `signed_in`, `went_on`, `page` |
     | `pages` | viewed page | `digest`, `url`, `people`, `gone`, and those of `PageAccess` |
     | `urls` | spelling | those of `url_table`, with `is_page` and the text that is `shown` |
     """
@@ -39,7 +39,7 @@ class Traffic:
 
     def arrivals(self, firsts: pl.DataFrame) -> pl.DataFrame:
         """The `channel`, `source`, `campaign` and `device` of some of the views."""
-        return describe_arrivals(firsts, self.history.names, self.host.digest)
+        return describe_arrivals(as_entered(firsts), self.history.names, self.host.digest)
 
     @cached_property
     def broken_links(self) -> pl.DataFrame:
@@ -60,7 +60,7 @@ class Traffic:
         kept = {digest: name for digest, name in names.items() if name in self.host.names}
         kept |= public_names(self._missing, "referrer_host", names)
         for column in ("referrer_host", "utm_source", "utm_campaign"):
-            kept |= public_names(self.views, column, names)
+            kept |= public_names(as_entered(self.views), column, names)
         return replace(
             self.history,
             urls=self._public_urls.with_columns(text=text).select(URLS.names()),

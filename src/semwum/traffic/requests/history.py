@@ -17,7 +17,8 @@ from semwum.traffic.requests.lines import latest_crawls
 from semwum.traffic.requests.schema import NOT_LINES, REQUESTS
 from semwum.traffic.requests.url_table import URLS
 
-_ADDED_LATER = ["released", "bare_referrer", "has_user"]  # null if an earlier release read it
+# These are null if an earlier release read the line.
+_ADDED_LATER = ["released", "bare_referrer", "has_user", "file_bytes"]
 _IDENTITY = [name for name in REQUESTS if name not in ("order", "offset", *_ADDED_LATER)]
 _SOURCES = 2**32  # `order` counts blocks and tables in these
 

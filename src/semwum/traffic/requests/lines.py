@@ -45,6 +45,7 @@ from semwum.urls import MAX_URL_BYTES, covered
 
 _NAVIGATIONS = ["document", "iframe", "frame", "fencedframe", "empty"]  # values of Sec-Fetch-Dest
 _STYLESHEET = r"(?i)\.css(?:\?|$)"
+_NEVER_OPENED = r"(?i)\.(?:css|m?js|map|wasm|woff2?|[ot]tf|eot)(?:\?|$)"
 _EXTENSION = r"^[^?]*\.\w+(?:\?|$)"
 _ICON = r"/(?:favicon|apple-touch-icon)"  # fetched for whatever a tab shows, even JSON
 _VISITOR_COLUMNS = ["visitor", "address", "agent", "client", "network", "time", "offset", "order"]
@@ -133,6 +134,7 @@ def _with_urls(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.D
             is_data=pages.is_not_null(),
             is_named_asset=is_asset,
             is_stylesheet=logged.str.contains(_STYLESHEET),
+            may_be_opened=~logged.str.contains(f"{_ICON}|{_NEVER_OPENED}"),
             has_extension=logged.str.contains(_EXTENSION),
             is_icon=logged.str.contains(_ICON),
             is_widget_script=logged.str.ends_with(SCRIPT_PATH),
@@ -231,6 +233,7 @@ def _loads(lines: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
         *(*_VISITOR_COLUMNS, "referrer_kind", "referrer_host"),
         url=pl.when(is_missing).then("url"),
         status=pl.when(is_missing).then("status"),
+        file_bytes=pl.when("may_be_opened", pl.col("status").is_in([200, 206])).then("bytes"),
         referrer=pl.when(~pl.col("is_icon")).then("referrer"),
         prefetch=pl.col("purpose").is_not_null(),
     )

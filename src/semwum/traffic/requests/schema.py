@@ -47,6 +47,7 @@ REQUESTS = pl.Schema(
         "method": METHOD,
         "status": pl.Int16(),
         "bytes": pl.Float32(),
+        "file_bytes": pl.Float32(),  # of a load's first asset, if a person might open that
         "fetch": FETCH,  # what a header or a framework's URL says was fetched
         "prefetch": pl.Boolean(),  # marked as one by a header
         "referrer_kind": REFERRER_KIND,  # the kind of referrer; null where referrers are not logged
