@@ -103,10 +103,13 @@ def _print_explanation(found: "UrlExplanation", as_json: bool) -> None:
         print_text(f"These parameters name no page: {', '.join(found.ignored_parameters)}.")
     if found.withheld:
         print_text(found.withheld)
-    for heading, counts in (("evidence", found.evidence), ("counted as", found.outcomes)):
-        if counts:
-            print_text()
-            print_table(["requests", heading], [(count, name) for name, count in counts.items()])
+    for question, terms in found.terms.items():
+        rows = [*terms.items(), ("in all; above 0 means yes", sum(terms.values()))]
+        print_text()
+        print_table(["log-odds", question], [(f"{term:+.2f}", signal) for signal, term in rows])
+    if found.outcomes:
+        print_text()
+        print_table(["requests", "counted as"], [(n, name) for name, n in found.outcomes.items()])
     notes.info("\n%s", " ".join(found.overrule))
 
 

@@ -61,6 +61,49 @@ def test_a_frame_is_no_page_though_it_polls(read):
     assert paths(read(log_of(VISITS) + frames)[0]) == truth(VISITS)
 
 
+def test_a_frame_is_no_page_though_people_follow_its_links(read):
+    def lines(visit):
+        for page, at, before in visit.steps():
+            yield visit.line(page, at, SEARCH if before == SEARCH else "/menu.html")
+            yield visit.line("/menu.html", at + 1, page)
+            yield visit.line("/menu.css", at + 1, "/menu.html")
+            yield visit.line("/photo.jpg", at + 2, page)
+
+    assert paths(read(log_of(VISITS, lines))[0]) == truth(VISITS)
+
+
+def test_a_page_that_a_script_sends_everyone_to_is_no_frame(read):
+    def lines(visit):
+        start = visit.times[0] - 20
+        yield visit.line("/", start, SEARCH)
+        yield visit.line("/en/", start + 1, "/")
+        yield visit.line("/site.css", start + 1, "/en/")
+        yield visit.line(visit.pages[0], start + 20, "/en/")
+
+    assert {path[1] for path in paths(read(log_of(VISITS, lines))[0])} == {"/en/"}
+
+
+def test_a_font_with_a_pages_name(read):
+    fonts = [v.line("/glyphs.html", v.times[0] + 3, "/site.css") for v in VISITS]
+    assert paths(read(log_of(VISITS) + fonts)[0]) == truth(VISITS)
+
+
+def test_suggestions_for_what_is_typed_are_no_pages(read):
+    typed = [
+        v.line(f"/places?q={n}-{key}", v.times[-1] + 40 + 2 * key, v.pages[-1])
+        for n, v in enumerate(VISITS)
+        for key in range(4)
+    ]
+    assert paths(read(log_of(VISITS) + typed)[0]) == truth(VISITS)
+
+
+def test_a_social_site_that_links_to_the_home_page_is_not_this_site(read):
+    social = "https://m.facebook.com/"
+    home = Visit("192.0.2.1", CHROME, ["/"], [-50])
+    lines = [one.replace(SEARCH, social) for one in log_of([home, *VISITS])]
+    assert read([*lines, home.line("/preview.png", -40, social)])[1].restored == 0
+
+
 @pytest.mark.parametrize("referrer", ["-", "/worker.js"])
 def test_a_call_that_does_not_name_its_page(read, referrer):
     calls = [v.line("/menu", at + 1, referrer) for v in VISITS for _, at, _ in v.steps()]
@@ -105,7 +148,9 @@ def test_the_user_can_ask_why_and_overrule(cli, tmp_path):
     log = save(tmp_path / "log", log_of(VISITS) + calls)
     found = cli("sessions", log, "--explain", f"{SITE}/basket/count", "--json").json
     assert (found["is_page"], found["outcomes"]) == (False, {"background call": 60})
-    assert sorted(found["evidence"].values()) == [0, 0, 60, 60, 60]
+    terms = found["terms"]["Is it a page?"]
+    assert terms["it comes at once after its referrer"] == round(-2 * (60 / 61) ** 2, 2)
+    assert sum(terms.values()) < 0
     shown = cli("sessions", log, "--explain", "/basket/count")
     assert "is not a page" in shown.out and "--as-page" in shown.err
     overruled = ["--explain", "/basket/count", "--as-page", "/basket/*", "--json"]

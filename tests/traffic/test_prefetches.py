@@ -38,6 +38,15 @@ def test_a_browser_that_fetches_every_link_is_no_robot(read):
     assert paths(read(log_of(VISITS) + ahead)[0]) == truth(VISITS)
 
 
+def test_links_that_are_fetched_under_the_pointer(read):
+    hovered = [
+        v.line(far_from(page), at - 3, before)
+        for v in VISITS
+        for page, at, before in list(v.steps())[1:2]
+    ]
+    assert paths(read(log_of(VISITS) + hovered)[0]) == truth(VISITS)
+
+
 def test_a_header_marks_a_prefetch_however_late(read):
     ahead = ONE.line(PAGES[5], 60, PAGES[1], rest=' "prefetch;prerender"')
     sessions, audit = read([one + ' "-"' for one in ONE.lines()] + [ahead])

@@ -7,19 +7,14 @@ import polars as pl
 
 from semwum.logs import LogSettings
 from semwum.traffic.access.proof import WITHHELD
+from semwum.traffic.pages.background import PAGE_SIGNALS
 from semwum.traffic.pages.frameworks import pages_of_data
 from semwum.traffic.pages.kinds import classify
+from semwum.traffic.pages.prefetches import CHOICE_SIGNALS
+from semwum.traffic.pages.signals import mean_terms
 from semwum.traffic.requests.url_table import describe_urls
 from semwum.traffic.result import Traffic
 from semwum.urls import parameter_names
-
-_EVIDENCE = {
-    "requests": "successful requests, not counting declared robots'",
-    "searched": "came from a search engine",
-    "opened": "were opened: an arrival from a search, or the referrer of later requests",
-    "linked": "came from a page of this site",
-    "unchosen": "of those came at once, or while the visitor stayed on that page",
-}
 
 
 @dataclass(frozen=True)
@@ -28,7 +23,7 @@ class UrlExplanation:
     is_page: bool
     why: str
     page: str | None  # the page that it shows, as outputs spell it
-    evidence: dict[str, int]  # counts, each under a phrase that says of what
+    terms: dict[str, dict[str, float]]  # for each question, the log-odds that each signal adds
     outcomes: dict[str, int]  # its requests by the reason that they were dropped, or `view`
     ignored_parameters: list[str]
     withheld: str | None  # why it is never named, or never recommended
@@ -72,7 +67,7 @@ def explain_url(url: str, traffic: Traffic, settings: LogSettings) -> UrlExplana
         is_page=found["is_page"],
         why=_why(named["kind"], judged, found["is_page"]),
         page=shown,
-        evidence={phrase: judged[name] for name, phrase in _EVIDENCE.items()} if judged else {},
+        terms=_terms(traffic, found["target"]),
         outcomes=dict(reasons.value_counts().sort("count", "reason", descending=True).rows()),
         ignored_parameters=ignored,
         withheld=_withheld(page) if page else None,
@@ -81,22 +76,29 @@ def explain_url(url: str, traffic: Traffic, settings: LogSettings) -> UrlExplana
 
 
 def _why(kind: str | None, judged: dict | None, is_page: bool) -> str:
-    if judged is None:
-        if is_page:
-            return "An event table lists it, and every row of one is a page."
-        if kind:
-            return f"It is named like this kind: {kind}. Nothing in the log shows otherwise."
-        return "No person fetched it as a page: there is no successful request, or headers say not."
-    if judged["as_page"]:
+    if judged and judged["as_page"]:
         return "You said that it is a page."
+    if judged:
+        return f"It is named like this kind: {kind}." if kind else "It is named like a page."
+    if is_page:
+        return "An event table lists it, or it is the referrer of other requests."
     if kind:
-        outcome = "but people open it" if is_page else "and too few requests show it being opened"
-        return f"It is named like this kind: {kind}, {outcome}."
-    if not judged["automatic"]:
-        return "It is named like a page, and nothing shows that pages fetch it by themselves."
-    whose = "its own requests" if judged["linked"] >= 3 else "the requests for URLs like it"
-    outcome = "Some open it, so it is a page that is prefetched." if is_page else "Nobody opens it."
-    return f"By {whose}, pages fetch it by themselves. {outcome}"
+        return f"It is named like this kind: {kind}. Nothing in the log shows otherwise."
+    return "No person fetched it as a page: there is no successful request, or headers say not."
+
+
+def _terms(traffic: Traffic, target: int) -> dict[str, dict[str, float]]:
+    """For each question that was asked of a URL, the terms of its sum of log-odds."""
+    log = traffic.log
+    questions = {
+        "Is it a page?": (log.targets, PAGE_SIGNALS),
+        "Were its prefetches chosen, on average?": (log.prefetches, CHOICE_SIGNALS),
+    }
+    return {
+        question: mean_terms(signals, rows)
+        for question, (table, signals) in questions.items()
+        if len(rows := table.filter(target=target))
+    }
 
 
 def _withheld(page: dict) -> str | None:

@@ -6,8 +6,8 @@ import polars as pl
 
 from semwum.columns import first_of
 from semwum.logs import LogSettings
-from semwum.traffic.pages.background import judge_targets
-from semwum.traffic.pages.prefetches import is_prefetch
+from semwum.traffic.pages.background import judge_targets, with_site_rates
+from semwum.traffic.pages.prefetches import with_choices
 from semwum.traffic.requests.referrers import PROMPT, Linked, link_requests
 from semwum.traffic.requests.schema import REDIRECTED, SERVED
 from semwum.traffic.tally import REASON
@@ -16,7 +16,7 @@ from semwum.traffic.visitors.robots import misconduct, robot_verdicts
 from semwum.traffic.visitors.shared_addresses import split_shared_visitors
 
 _ROUTE_VISITORS = 3
-_URL_FACTS = ["kind", "is_file", "probe", "robots_txt", "folder", "home"]
+_URL_FACTS = ["kind", "is_file", "probe", "robots_txt", "folder", "home", "path"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class JudgedLog:
     views: pl.DataFrame  # those with none, by visitor and time; shared visitors are told apart
     mentions: pl.DataFrame  # other requests that show their referrer to be open
     targets: pl.DataFrame  # the evidence and the verdicts on each URL that was served
+    prefetches: pl.DataFrame  # the requests for pages that were not chosen, with the evidence
     pages: pl.Series  # the targets that are pages
 
 
@@ -36,8 +37,9 @@ def judge_log(rows: pl.DataFrame, urls: pl.DataFrame, settings: LogSettings) -> 
         after_form=_is_after_form(), is_download=_is_download(requests)
     )
     is_served = (pl.col("method") == "GET") & pl.col("status").is_in(SERVED)
-    targets = judge_targets(requests.filter(is_served), requests.filter(method="other"), urls)
-    verdicts = targets.select("target", "is_page", "automatic", "as_page")
+    served = with_site_rates(requests.filter(is_served))
+    targets = judge_targets(served, requests.filter(method="other"), urls)
+    verdicts = targets.select("target", "is_page", "as_page")
     requests = requests.join(verdicts, "target", "left", maintain_order="left").with_row_index(
         "row"
     )
@@ -48,7 +50,8 @@ def judge_log(rows: pl.DataFrame, urls: pl.DataFrame, settings: LogSettings) -> 
         return rows.filter(why.is_null()) if why.count() else rows
 
     views = requests.filter(reasons.is_null())
-    views = drop(views, _where(is_prefetch(views), "prefetch"))
+    choices = with_choices(with_site_rates(views))
+    views = drop(views, _where(~choices["chosen"], "prefetch"))
     if not settings.allow_proxy:
         views = drop(views, _where(behind_proxies(views), "proxy"))
     # What a page fetches by itself shows a browser at work, as an asset does.
@@ -65,7 +68,7 @@ def judge_log(rows: pl.DataFrame, urls: pl.DataFrame, settings: LogSettings) -> 
     requests = requests.with_columns(reason=reasons)
     mentions = _mentions(linked, requests)
     pages = pl.concat([targets.filter("is_page")["target"], _routes(mentions, requests, urls)])
-    return JudgedLog(requests, views, mentions, targets, pages)
+    return JudgedLog(requests, views, mentions, targets, choices.filter(~pl.col("chosen")), pages)
 
 
 def _where(holds: pl.Series, reason: str) -> pl.Series:

@@ -1,162 +1,169 @@
-"""Pages against background calls, frames and images with no extension.
+"""Is it a page? Or is it a background call, a frame, or an image or a font with a page's name?
 
 People arrive at a page from outside, and it is the referrer of other requests. What a page fetches
-by itself comes at once, or while the visitor stays there, and nobody goes on from it. Each URL is
-judged by its own requests where they suffice, then by its templates', and last by its name.
+by itself comes within seconds, nearly every time, and nobody goes on from it. Each sign is counted
+over a URL's requests, and its rate is smoothed toward that of the URLs with the same shape.
 """
 
 import polars as pl
 
-from semwum.columns import first_of
+from semwum.traffic.pages.signals import Signal, cases, counts, hits, log_odds, sum_of_others
 from semwum.traffic.requests.referrers import PROMPT
 from semwum.traffic.requests.url_table import TEMPLATES
 
-VERDICT = pl.Enum(["page", "automatic"])
-_ENOUGH = 3  # requests from the site's pages, or URLs of a template
-_ENOUGH_CLICKS = 10
-_AUTOMATIC_SHARE = 0.75  # of those requests, that look unchosen
-_OPENED_SHARE = 0.1  # of all its requests; with more, it is a page
-_RESCUING_SHARE = 0.3  # the same, for a URL that is not named like a page
-_TINY_BYTES = 256  # no page fits in fewer, on a site whose pages are ten times that
 _SOON = 20  # seconds within which a timer or a scroll makes a late call
-_STAYING_SHARE = 0.3  # of late calls, after which the visitor goes on from the page that made them
-_ALWAYS = 0.95  # as a share
+_TINY_BYTES, _TINY_SHARE = 512, 0.1  # of the size of the site's usual page
+_FORGED = 0.01  # of any URL's requests, that seem to have opened it
+_SHAPE_CASES = 10  # the most requests that the URLs of the same shape count for
 _NEVER_PAGES = ["probe", "site file"]
+_ONLY_IF_SEARCHED = ["login or admin", "error"]  # the real ones are opened too
 
-
-def was_opened() -> pl.Expr:
-    """Whether a request shows by itself that a person looked at what it fetched."""
-    led_late = pl.col("led_at") - pl.col("time") > PROMPT
-    led = pl.col("led_at").is_not_null() & (~pl.col("prompt") | led_late)
-    arrived = (pl.col("referrer_kind") == "search") & pl.col("kind").is_null()
-    is_navigation = (pl.col("fetch") == "navigation") & ~pl.col("prefetch")
-    return (led | pl.col("clicked_from") | arrived | is_navigation).fill_null(False)
-
-
-def loading_share(requests: pl.DataFrame) -> float:
-    """The share of clicks after which an asset is fetched, or 0 if there are too few to tell."""
-    clicks = pl.col("came_from").is_not_null() & ~pl.col("prompt") & ~pl.col("prefetch")
-    loaded = requests.select(pl.col("loaded").filter(clicks & pl.col("visitor_loads"))).to_series()
-    return float(loaded.sum()) / len(loaded) if len(loaded) >= _ENOUGH_CLICKS else 0
+# A few openings say much, so that rate counts by its root. A sign of a call must hold nearly every
+# time, so its rate counts by its square.
+_OWN_SIGNALS = [
+    Signal("it is named like a page", 2.5, pl.col("kind").is_null()),
+    Signal("it is named like something else", -10, pl.col("kind").is_not_null()),
+    Signal(
+        "people come to it from a search, or go on from it",
+        20,
+        (pl.col("opened") - _FORGED).clip(0).sqrt(),
+    ),
+    Signal("it comes at once after its referrer", -2, pl.col("prompt") ** 2),
+    Signal(f"it comes within {_SOON} seconds of its referrer", -2, pl.col("soon") ** 2),
+    Signal("the visitor stays on its referrer", -2, pl.col("stayed")),
+    Signal("it loads no assets, though the site's pages do", -1, pl.col("bare") ** 2),
+    Signal("it comes with a page and loads assets, as a frame does", -30, pl.col("framed") ** 2),
+    Signal("one page asks for it again and again", -8, pl.col("repeated") ** 2),
+    Signal("it is far smaller than the site's pages", -8, pl.col("tiny") ** 2),
+]
+PAGE_SIGNALS = [
+    *_OWN_SIGNALS,
+    Signal("URLs in its folder, or with its last segment, are pages", 2, pl.col("neighbours")),
+]
 
 
 def judge_targets(served: pl.DataFrame, posts: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
-    """The evidence on each `target` of some successful GETs, and what follows from it.
+    """For each `target` of some successful GETs, whether it `is_page`, and its signals' inputs.
 
-    `posts` are the requests that sent forms. The verdicts are `is_page`, and `automatic` for one
-    that is mostly fetched unchosen. A page may be both, since it may be prefetched.
+    `served` has the columns of `Linked` and `with_site_rates`. `posts` sent forms.
     """
-    described = urls.unique("target").select("target", "kind", "is_file", "as_page", *TEMPLATES)
-    targets = _evidence(served).join(described, "target")
-    is_late_call = pl.any_horizontal(map(_is_late_call, ("target", "shape", "leaf")))
-    targets = targets.with_columns(
-        unchosen=pl.when(is_late_call).then("linked").otherwise("unchosen")
+    described = urls.unique("target").select("target", "kind", "as_page", *TEMPLATES)
+    forms = pl.concat([posts["target"], posts["came_from"]]).unique()
+    calls, typical = (
+        served["target"].clear(),
+        served["bytes"].filter(served["led_at"].is_not_null()).median(),
     )
-    for template in TEMPLATES:
-        targets = targets.with_columns(_template_verdict(template).alias(f"by_{template}"))
-    opened, linked, unchosen = pl.col("opened"), pl.col("linked"), pl.col("unchosen")
-    looks_unchosen = (unchosen > 0) & (2 * unchosen >= linked)
-    by_template = pl.coalesce(
-        "by_shape",
-        pl.when(looks_unchosen == (pl.col("by_leaf") == "automatic")).then("by_leaf"),
-        pl.when(looks_unchosen == (pl.col("by_folder") == "automatic")).then("by_folder"),
-    )
-    own = _verdict(linked, unchosen / linked, opened / pl.col("requests"))
-    automatic = (pl.coalesce(own, by_template) == "automatic").fill_null(False)
-    targets = targets.with_columns(automatic=automatic & ~pl.col("as_page"))
-
-    kind, forms = pl.col("kind"), pl.concat([posts["target"], posts["came_from"]])
-    is_article = (pl.col("searched") > 0) & ~pl.col("target").is_in(forms.implode())
-    rescued = (opened >= _RESCUING_SHARE * pl.col("requests")) | (
-        (pl.col("by_folder") == "page") & (linked > 0) & ~looks_unchosen
-    )
-    by_evidence = (
-        pl.when(kind.is_null())
-        .then(~pl.col("automatic") | (opened > 0) | (pl.col("announced") > 0))
-        .when(kind == "login or admin")
-        .then(rescued & is_article)
-        .otherwise(rescued & ~kind.is_in(_NEVER_PAGES))
-    )
-    targets = targets.with_columns(is_page=by_evidence.fill_null(False))
-    is_frame = _is_frame(served, targets.filter("is_page")["target"])
-    return targets.with_columns(is_page=pl.col("as_page") | (pl.col("is_page") & ~is_frame))
+    # That a URL leads to a call is no sign of a page, and the first round finds the calls.
+    for _ in range(2):
+        signs = _signs(calls, forms, pl.lit(typical, pl.Float64))
+        summed = served.select("target", *counts(signs, pl.col("weight"))).group_by("target").sum()
+        targets = summed.join(described, "target").with_columns(map(_smoothed, signs))
+        targets = targets.with_columns(neighbours=_neighbours(log_odds(_OWN_SIGNALS)))
+        is_page = (log_odds(PAGE_SIGNALS) > 0) & ~pl.col("kind").is_in(_NEVER_PAGES).fill_null(
+            False
+        )
+        targets = targets.with_columns(is_page=pl.col("as_page") | is_page)
+        calls = targets.filter(~pl.col("is_page"))["target"]
+    return targets
 
 
-def _is_late_call(group: str) -> pl.Expr:
-    """Whether a group's URLs are never opened, and are fetched soon while visitors stay."""
-    linked = pl.sum("linked")
-    holds = pl.all_horizontal(
-        linked >= _ENOUGH_CLICKS,
-        pl.sum("soon") >= _AUTOMATIC_SHARE * linked,
-        pl.sum("stayed") >= _STAYING_SHARE * linked,
-        pl.sum("opened") == 0,
-    )
-    return holds.over(group, "kind") & ~pl.col("is_file")
+def with_site_rates(served: pl.DataFrame) -> pl.DataFrame:
+    """Add `loading`, the share of the site's clicks that load assets, and each request's `weight`.
 
-
-def _is_frame(served: pl.DataFrame, pages: pl.Series) -> pl.Expr:
-    """Whether a target always comes with a page and leads to none, whatever else it fetches."""
-    is_link = pl.col("target").is_in(pages.implode()) & (pl.col("came_from") != pl.col("target"))
-    leading = served.select("target", "came_from").filter(is_link)["came_from"].unique()
-    requests = pl.col("requests")
-    is_attached = (requests >= _ENOUGH_CLICKS) & (pl.col("attached") >= _ALWAYS * requests)
-    return is_attached & ~pl.col("target").is_in(leading.implode())
-
-
-def _follows_at_once() -> pl.Expr:
-    """Whether a request that names no earlier one comes within a second of another.
-
-    That tells nothing in a log where nobody pauses.
+    Robots are not yet known. But the more of a site's visitors load assets, the less a visitor who
+    loads none says of what browsers do there.
     """
+    is_click = pl.col("came_from").is_not_null() & ~pl.col("prompt") & ~pl.col("prefetch")
+    loads = pl.col("visitor_loads")
+    return served.with_columns(
+        loading=(is_click & pl.col("loaded")).sum() / ((is_click & loads).sum() + 1),
+        weight=pl.when(loads)
+        .then(1)
+        .otherwise(1 - (is_click & loads).sum() / (is_click.sum() + 1)),
+    )
+
+
+def _signs(calls: pl.Series, forms: pl.Series, typical_size: pl.Expr) -> dict[str, pl.Expr]:
+    """What a request shows, or null where it can show nothing of the kind."""
+    kind, target, is_file = pl.col("kind"), pl.col("target"), pl.col("is_file")
+    is_announced = pl.col("prefetch") | pl.col("fetch").is_in(["navigation", "data"])
+    is_announced = is_announced.fill_null(False)  # as a page, by a header or a framework
+    is_linked = pl.col("came_from").is_not_null() & ~is_announced
+    is_prompt = pl.col("prompt") | (pl.col("parent").is_null() & pl.col("from_asset"))
+    has_led = pl.col("led_at").is_not_null() & ~pl.col("led_to").is_in(calls.implode()).fill_null(
+        False
+    )
+    led_at_once = (pl.col("led_at") - pl.col("time") <= PROMPT).fill_null(False)
+    # A page that a script sends the visitor to comes at once too, but takes its referrer's place.
+    took_over = pl.col("clicked_from") & ~pl.col("referrer_in_use")
+    is_opened = has_led & (~is_prompt | ~led_at_once | took_over)
+    is_searched = (pl.col("referrer_kind") == "search").fill_null(False)
+    is_framed = pl.col("immediate") & led_at_once & ~took_over
+    opened = (
+        pl.when(kind.is_in(_ONLY_IF_SEARCHED))
+        .then(is_searched & has_led & ~target.is_in(forms.implode()))
+        .when(kind.is_not_null())
+        .then(is_opened | pl.col("fetch").eq_missing("navigation"))
+        .otherwise(is_opened | is_searched | is_announced)
+    )
+    # A request that names no page is timed from the visitor's one before.
     pause = pl.when(pl.col("visitor") == pl.col("visitor").shift()).then(pl.col("time").diff())
-    has_pauses = (pause > PROMPT).mean() >= 1 - _AUTOMATIC_SHARE
-    is_other = pl.col("target") != pl.col("target").shift()
-    return (pause <= 1) & pl.col("parent").is_null() & is_other & has_pauses
-
-
-def _evidence(served: pl.DataFrame) -> pl.DataFrame:
-    """For each target, how many of its `requests` were `linked` from this site, and so on."""
-    is_linked, size = pl.col("came_from").is_not_null(), pl.col("bytes")
-    typical = served["bytes"].filter(served["loaded"]).median() or 0
-    is_tiny = (size < _TINY_BYTES) & (typical > 10 * _TINY_BYTES)  # type: ignore[operator]
-    # People also return from a page to the one that linked it. So staying tells only of what is
-    # fetched over and over, or where a page that is opened would have loaded something.
-    is_repeat = (pl.col("target") == pl.col("target").shift()) & (
-        pl.col("parent") == pl.col("parent").shift()
+    follows = pl.when("visitor_loads", target != target.shift(), ~is_announced).then(pause <= 1)
+    is_timed = is_linked & (pl.col("parent").is_not_null() | pl.col("from_asset"))
+    in_batch = (pause <= 1) & pl.col("parent").eq_missing(pl.col("parent").shift())
+    prompt = (
+        pl.when(is_timed)
+        .then(is_prompt | in_batch.fill_null(False))
+        .when(~has_led, ~is_searched)
+        .then(follows)
     )
-    would_load = ~pl.col("is_file") & (loading_share(served) >= 0.5)
-    stayed = (pl.col("stayed") & would_load) | (is_repeat | is_repeat.shift(-1)).fill_null(False)
-    is_announced = pl.col("prefetch") | (pl.col("fetch") == "data")
-    signs = served.select(
-        "target",
-        opened=was_opened(),
-        linked=is_linked & ~is_announced.fill_null(False),
-        unchosen=is_linked & (pl.col("prompt") | stayed | is_tiny) & ~was_opened(),
-        searched=pl.col("referrer_kind") == "search",
-        soon=is_linked & (pl.col("delay") <= _SOON),
-        stayed="stayed",
-        attached=(pl.col("prompt") | _follows_at_once()) & ~is_announced.fill_null(False),
-        announced=is_announced,  # as a page, by a header or a framework
-    )
-    signs = signs.with_columns(pl.col("unchosen") & pl.col("linked"))
-    return signs.group_by("target").agg(pl.all().sum(), requests=pl.len())
-
-
-def _template_verdict(template: str) -> pl.Expr:
-    """Each URL of a template counts once, so that one busy tracker does not condemn its folder."""
-    linked, group = pl.col("linked"), (template, "kind")
-    cases = linked if template == "shape" else linked > 0  # one shape is surely one kind of URL
-    return _verdict(
-        cases.sum().over(group),
-        (pl.col("unchosen") / linked).fill_nan(None).mean().over(group),
-        (pl.col("opened") / pl.col("requests")).mean().over(group),
-    )
-
-
-def _verdict(cases: pl.Expr, unchosen_share: pl.Expr, opened_share: pl.Expr) -> pl.Expr:
-    """A VERDICT, or null where the evidence is thin or mixed."""
-    verdicts = {
-        "page": opened_share > _OPENED_SHARE,
-        "automatic": (cases >= _ENOUGH) & (unchosen_share >= _AUTOMATIC_SHARE),
+    return {
+        "opened": opened,
+        "prompt": prompt,
+        "soon": pl.when(is_timed, ~is_file)
+        .then(prompt | (pl.col("delay") <= _SOON))
+        .otherwise(prompt),
+        "stayed": pl.when(is_linked).then(pl.col("stayed") & (is_prompt | ~is_file)),
+        "bare": pl.when(is_linked, ~is_file).then(~pl.col("loaded") * pl.col("loading")),
+        "framed": pl.when(is_timed)
+        .then(is_framed)
+        .when(~is_searched)
+        .then(pl.when(follows.is_not_null()).then(False)),
+        "repeated": pl.when(is_linked, ~is_file).then(_repeats(1) | _repeats(-1)),
+        "tiny": pl.col("bytes") < (_TINY_SHARE * typical_size).clip(0, _TINY_BYTES),
     }
-    return first_of(verdicts, VERDICT)
+
+
+def _repeats(step: int) -> pl.Expr:
+    """Whether the request `step` rows back came from the same view, for the same URL or its like.
+
+    A poll repeats its URL. Suggestions for what is being typed repeat its shape, within seconds.
+    """
+
+    def same(column: str) -> pl.Expr:
+        return pl.col(column) == pl.col(column).shift(step)
+
+    is_typed = same("path") & (pl.col("time").diff(step).abs() <= PROMPT)
+    return (same("parent") & (same("target") | is_typed)).fill_null(False)
+
+
+def _smoothed(sign: str) -> pl.Expr:
+    """A URL's rate of a sign, drawn toward that of its shape, where each URL counts once."""
+    scale = pl.max_horizontal(cases(sign), 1)
+    others = [sum_of_others(part / scale, "shape", "kind") for part in (hits(sign), cases(sign))]
+    share = _SHAPE_CASES / (_SHAPE_CASES + others[1])
+    return (
+        ((hits(sign) + share * others[0]) / (cases(sign) + share * others[1] + 1))
+        .clip(0, 1)
+        .alias(sign)
+    )
+
+
+def _neighbours(own_log_odds: pl.Expr) -> pl.Expr:
+    """From -1 to 1, how far the other URLs with a URL's folder or leaf seem to be pages."""
+    votes, one = (own_log_odds / 2).tanh(), pl.col("target").is_not_null().cast(pl.Float64)
+    total, voters = (
+        sum_of_others(value, "folder", "kind") + sum_of_others(value, "leaf", "kind")
+        for value in (votes, one)
+    )
+    return total / (voters + 1)

@@ -76,7 +76,9 @@ _PROBE = r"""(?ix)
 """
 _PAGE_TYPES = r"(?i)^(?:-?$|text/(?:html|plain)|application/(?:xhtml|pdf|msword|vnd\.))"
 _DOCUMENT = r"(?i)^[^?]*\.(?:pdf|ps|txt|md|rtf|docx?|pptx?|xlsx?|od[tsp]|epub|conf)(?:\?|$)"
-KIND = pl.Enum([*_KINDS, "recorded"])  # the last is of a URL as the widget's records name it
+KIND = pl.Enum(
+    [*_KINDS, "recorded", "error"]
+)  # the last is of a URL as the widget's records name it
 
 
 def classify(urls: pl.Series) -> pl.Series:

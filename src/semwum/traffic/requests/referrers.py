@@ -13,6 +13,7 @@ AT_ONCE = 2  # seconds in which a browser acts, and a person seldom does
 PROMPT = 5  # the same, on a slow connection
 _LONGEST_LOAD = 60  # seconds for which a page may go on loading
 _OWN_SHARE = 0.3  # of a host's referrers that name a page which the visitor fetched here
+_HOME_WEIGHT = 0.1  # of a referrer that is only `/`, against its host
 _CUT_SHARE, _HOME_VIEWERS = 0.98, 0.7  # see `_only_name_the_site`
 _ENOUGH_LINKS = 20
 _NOWHERE = -1
@@ -27,12 +28,16 @@ class Linked:
     |---|---|
     | `target` | Its URL, as a number that all spellings share |
     | `came_from` | Its referrer's target, if that is on this site |
+    | `from_asset` | That referrer is named like an asset, as a font's style sheet is |
     | `parent` | The row of the visitor's latest request for that target |
     | `delay` | Seconds since the parent |
     | `immediate`, `prompt` | It came within AT_ONCE or PROMPT of the parent, or as that loaded |
+    | `pause` | Seconds until the visitor's next request |
     | `stayed` | The visitor's next request has the same referrer |
+    | `referrer_in_use` | Some later request has the same parent |
     | `went_back` | A while later it asks for a page's data from that page, as going back does |
     | `led_at` | The time of the first request that names it as its referrer |
+    | `led_to` | That request's target; null if it is for an asset |
     | `loaded` | Assets were fetched for it within PROMPT |
     | `clicked_from` | A page was requested from it, and not at once |
     | `site` | The host by which such referrers name it |
@@ -73,7 +78,8 @@ def link_requests(rows: pl.DataFrame, urls: pl.DataFrame) -> Linked:
 
     # What a prerendered page loads is marked too, but a page's own prefetches show that it is open.
     leads = (parents != _NOWHERE) & ~(is_marked & is_load)
-    first_child = _first_child(parents, leads)
+    children = np.flatnonzero(leads)
+    first_child, last_child = _last_child(parents, children[::-1]), _last_child(parents, children)
     same_visitor = np.append(visitors[1:] == visitors[:-1], False)
     pause = np.roll(times, -1) - times
     after_load = np.roll(same_visitor & is_load & (pause <= 1), 1)
@@ -91,6 +97,7 @@ def link_requests(rows: pl.DataFrame, urls: pl.DataFrame) -> Linked:
         history_row=_or_null(places),
         target=_or_null(targets[places]),
         came_from=_or_null(referrers[places]),
+        from_asset=urls["kind"][rows["referrer"][places]].eq_missing("asset"),
         parent=_or_null(parents[places]),
         delay=pl.Series(delays[places], nan_to_null=True),
         immediate=((delays <= AT_ONCE) | while_loading)[places],
@@ -98,8 +105,13 @@ def link_requests(rows: pl.DataFrame, urls: pl.DataFrame) -> Linked:
         stayed=(same_visitor & (np.roll(referrers, -1) == referrers) & (referrers != _NOWHERE))[
             places
         ],
+        pause=pl.Series(np.where(same_visitor, pause, np.nan)[places], nan_to_null=True),
+        referrer_in_use=((parents != _NOWHERE) & (last_child[parents] > np.arange(len(rows))))[
+            places
+        ],
         went_back=(same_visitor & np.roll(is_echo, -1) & (pause > AT_ONCE))[places],
         led_at=rows["time"][child],
+        led_to=_or_null(targets)[child],
         site=rows["referrer_host"][child],
         loaded=_has_child(parents, leads & is_load & (delays <= PROMPT))[places],
         clicked_from=_has_child(parents, leads & is_page_name & (delays > AT_ONCE))[places],
@@ -148,7 +160,7 @@ def _parents(visitors: Ints, times: np.ndarray, targets: Ints, referrers: Ints) 
 def _is_internal(rows: pl.DataFrame, parents: Ints, is_load: Mask, from_home: Mask) -> Mask:
     """Whether each referrer is on one of the log's own hosts.
 
-    Every site has a `/`, so a link from one shows nothing unless there is no other evidence.
+    Every site has a `/`, so a link from one is no sign unless there is no other evidence.
     """
     linked = rows.select("referrer_host", "referrer", found=parents != _NOWHERE, load=is_load)
     found, is_telling = pl.col("found"), pl.col("load") | ~pl.col("from_home")
@@ -157,7 +169,8 @@ def _is_internal(rows: pl.DataFrame, parents: Ints, is_load: Mask, from_home: Ma
         .drop_nulls("referrer")
         .group_by("referrer_host")
         .agg(
-            found_beyond_home=found.filter(is_telling).mean(),
+            found_beyond_home=(found & is_telling).sum()
+            / (is_telling.sum() + _HOME_WEIGHT * (~is_telling).sum()),
             found=found.mean(),
             loads=pl.sum("load"),
         )
@@ -195,11 +208,11 @@ def _is_replayed(parents: Ints, delays: np.ndarray, is_page_name: Mask, is_load:
     return bool(is_link.any() and not has_pause and (is_chained or not is_load.any()))
 
 
-def _first_child(parents: Ints, chosen: Mask) -> Ints:
-    children = np.flatnonzero(chosen)[::-1]  # so that the earliest is written last
-    first = np.full(len(parents), _NOWHERE)
-    first[parents[children]] = children
-    return first
+def _last_child(parents: Ints, children: Ints) -> Ints:
+    """For each row, the last of some rows that has it as its parent."""
+    last = np.full(len(parents), _NOWHERE)
+    last[parents[children]] = children
+    return last
 
 
 def _has_child(parents: Ints, chosen: Mask) -> Mask:
