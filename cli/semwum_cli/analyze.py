@@ -21,7 +21,15 @@ app.add_typer(questions, name="analyze", help="Answer a question about the site,
 _TABLE_ROWS = 20
 _SHARES = {"share", "other_share", "bounce_rate", "other_rate", "within", "chance"}
 _SHARES |= {"click_rate", "rate_low", "rate_high"}
-_ONLY_IN_JSON = ("_iri", "title", "p_value", "evidence", "last_seen", "linking_pages")
+_ONLY_IN_JSON = (
+    "_iri",
+    "title",
+    "p_value",
+    "evidence",
+    "last_seen",
+    "linking_pages",
+    "also_linked_from",
+)
 
 
 class Facet(StrEnum):
@@ -294,7 +302,7 @@ def _show_effect(effect: dict[str, Any]) -> None:
             row("difference", None, "difference", "+.2f"),
         ],
     )
-    print_text()
+    print_text("\nIn pages per visit, no address counts for much more than the three heaviest.")
     if effect["verdict"]:
         print_text(f"Verdict: people view {effect['verdict']} pages with the links.")
         return

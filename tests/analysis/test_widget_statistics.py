@@ -116,6 +116,15 @@ def test_one_client_neither_makes_a_verdict_nor_spoils_one(held_out, count, page
     assert widget_clicks(model)["rate_low"][0] < 1.2 * CLICK_RATE
 
 
+def test_a_keen_readers_visits_lists_and_clicks_are_counted_in_full():
+    keen = {"clients": 9999, "pages": 40, "held_out": False, "keenness": 1.0, "holdouts": 0.5}
+    people = pl.concat([pl.DataFrame([keen] * 20), audience(0, 40)])
+    model, with_links = measured(people), people.filter(~pl.col("held_out"))
+    expected = len(with_links), with_links["pages"].sum(), model.widget_visits.clicked.sum()
+    assert widget_clicks(model).select("visits", "shown", "clicks").row(0) == expected
+    assert widget_effect(model)["visits_with"].item() == len(with_links)
+
+
 def test_visits_are_compared_only_with_those_of_the_same_holdout():
     """The site became better to read just as the holdout was cut, and later ended."""
     periods = [

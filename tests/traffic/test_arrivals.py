@@ -68,3 +68,14 @@ def test_broken_links_survive_updates_and_name_nothing_private(tmp_path):
     assert not later.history.unpacked().urls["text"].str.contains("typo|account").any()
     stricter = later.withholding(["/old-*", PAGES[0]]).broken_links
     assert stricter == [replace(model.broken_links[0], linked_from=None), model.broken_links[2]]
+    assert [link.also_linked_from for link in later.broken_links] == [[], [PAGES[1]], []]
+    assert later.withholding([PAGES[1]]).broken_links[1].also_linked_from == []
+
+
+def test_chosen_pages_keep_their_broken_links_to_elsewhere(tmp_path):
+    lines = missing("/old", VISITS[:30]) + missing("/old", VISITS[30:], PAGES[1])
+    lines += missing("/older", VISITS, PAGES[1]) + missing("/unwanted", VISITS)
+    reading = semwum.LogSettings(include=[PAGES[0]], exclude=["/unwanted"])
+    log = save(tmp_path / "log", log_of(VISITS) + lines)
+    (link,) = semwum.mine(log, reading=reading, blend=False).broken_links
+    assert (link.url, link.linked_from, link.linking_pages) == ("/old", PAGES[0], 1)

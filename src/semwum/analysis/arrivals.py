@@ -64,8 +64,9 @@ def broken(model: Model) -> pl.DataFrame:
     polars.DataFrame
         A row for each `url`, with the most `visitors` first. Its `kind` is page or file.
         `linked_from` is the public page, style sheet or other site that led most of them there, of
-        this site's `linking_pages`. There are also its `requests`, when it was `last_seen`, and
-        `moved_to`: the one public page whose URL ends in the same name, if there is one.
+        this site's `linking_pages`, and `also_linked_from` lists up to four more. There are also
+        its `requests`, when it was `last_seen`, and `moved_to`: the one public page whose URL ends
+        in the same name, if there is one.
 
     Examples
     --------
@@ -82,6 +83,7 @@ def broken(model: Model) -> pl.DataFrame:
         )
     schema: dict[str, type] = dict.fromkeys(["url", "kind", "linked_from"], str)
     schema |= dict.fromkeys(["linking_pages", "visitors", "requests"], int) | {"last_seen": float}
+    schema["also_linked_from"] = list[str]
     links = pl.DataFrame(list(map(asdict, model.broken_links)), schema)
     links = links.filter(~pl.col("url").str.contains(_MEANT_TO_FAIL, literal=True))
     pages = model.sessions.pages

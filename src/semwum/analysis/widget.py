@@ -67,7 +67,7 @@ def widget_clicks(model: Model) -> pl.DataFrame:
         for (value,), clients in counts.sort(by, "client").group_by(by, maintain_order=True):
             if len(clients) >= MIN_VISITORS:
                 visits, shown, clicks = clients.select("visit", "shown", "clicks").sum().row(0)
-                interval = rate_interval(*clients.select("clicks", "shown").to_numpy().T)
+                interval = _click_interval(clients)
                 rows.append((by, str(value), visits, shown, clicks, clicks / shown, *interval))
     return pl.DataFrame(rows, _CLICKS, orient="row")
 
@@ -99,14 +99,14 @@ def widget_effect(model: Model) -> pl.DataFrame:
     """
     if model.widget_visits is None:
         return pl.DataFrame(schema=_EFFECT)
-    visits = _visits(model.widget_visits).filter(pl.col("holdout") > 0)
-    if not (test := _test(visits := _limited(visits))):
+    drawn = _visits(model.widget_visits).filter(pl.col("holdout") > 0)
+    if not (test := _test(visits := _limited(drawn))):
         return pl.DataFrame(schema=_EFFECT)
     # A verdict must stand without the one client who does most for it.
     check = _test(visits.filter(pl.col("client") != test.most_favourable_client())) or test
     is_clear = test.is_clear and check.is_clear and test.difference * check.difference > 0
     weaker = max(test, check, key=lambda one: one.visits_needed)
-    counted = visits.filter(_weights(visits) > 0)["held_out"]
+    counted = drawn.filter(_weights(drawn) > 0)["held_out"]
     difference, margin = test.difference, test.margin(CONFIDENCE)
     row = (
         *((~counted).sum(), counted.sum()),
@@ -122,21 +122,26 @@ def widget_effect(model: Model) -> pl.DataFrame:
     return pl.DataFrame([row], _EFFECT, orient="row")
 
 
+def _click_interval(clients: pl.DataFrame) -> tuple[float, float]:
+    """The click rate's interval, widened to hold without the client who was shown most."""
+    counts = clients.sort("shown", "client").select("clicks", "shown").to_numpy()
+    lows, highs = zip(rate_interval(*counts.T), rate_interval(*counts[:-1].T), strict=True)
+    return min(lows), max(highs)
+
+
 def _visits(found: WidgetVisits) -> pl.DataFrame:
     columns = {"client": found.clients, "pages": found.pages, "holdout": found.holdouts}
     return pl.DataFrame(columns | {"held_out": found.held_out}).with_row_index("visit")
 
 
 def _links(found: WidgetVisits) -> pl.DataFrame:
-    """The links that count, with their `visit`, `client`, `list`, `position` and `reason`."""
+    """The links that were shown, with their `visit`, `client`, `list`, `position` and `reason`."""
     words = pl.Series(EVIDENCE)
     reasons = pl.Series(found.evidence).replace_strict(name_digests(words), words, default="other")
     links = pl.DataFrame(
         {"visit": found.sessions, "position": found.positions, "clicked": found.clicked}
     ).with_columns(reason=reasons, list=(pl.col("position") == 1).cum_sum())
-    links = links.join(_limited(_visits(found)).select("visit", "client"), "visit")
-    links = links.with_columns(nth=pl.col("list").rank("dense").over("visit"))
-    return links.filter(pl.col(name) <= _limit(links, name) for name in ("nth", "position"))
+    return links.join(_visits(found).select("visit", "client"), "visit")
 
 
 def _limited(visits: pl.DataFrame) -> pl.DataFrame:

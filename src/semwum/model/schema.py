@@ -63,7 +63,9 @@ FACTS: dict[type, dict[str, str]] = {
     ),
     WidgetVisits: _names("clients pages holdouts held_out sessions positions evidence clicked"),
     Arrivals: _names("values codes"),
-    BrokenLink: _names("url kind linked_from linking_pages visitors requests last_seen"),
+    BrokenLink: _names(
+        "url kind linked_from linking_pages visitors requests last_seen also_linked_from"
+    ),
     # The hierarchy
     Hierarchy: _names(
         "iris labels parents patterns pattern_concepts pages claims claimed views titles origin "

@@ -88,11 +88,14 @@ def links_without(links: list[BrokenLink] | None, never: Sequence[str]) -> list[
     """The broken links, naming no URL that the globs cover."""
     if not (links and never):
         return links
-    hidden = set(
-        covered([url for one in links for url in (one.url, one.linked_from) if url], never)
-    )
+    named = [url for one in links for url in (one.url, one.linked_from, *one.also_linked_from)]
+    hidden = set(covered(list(filter(None, named)), never))
     return [
-        replace(one, linked_from=None) if one.linked_from in hidden else one
+        replace(
+            one,
+            linked_from=None if one.linked_from in hidden else one.linked_from,
+            also_linked_from=[url for url in one.also_linked_from if url not in hidden],
+        )
         for one in links
         if one.url not in hidden
     ]

@@ -1,6 +1,7 @@
 """Broken links: the missing pages and files that people were led to."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -8,6 +9,9 @@ from semwum.traffic.access.levels import MIN_VISITORS
 from semwum.traffic.arrivals import public_names
 from semwum.traffic.requests.schema import MISSING, SERVED
 from semwum.traffic.visitors.robots import misconduct
+from semwum.urls import covered
+
+_FURTHER_PAGES = 4  # that are named as linking to a missing URL, after the first
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class BrokenLink:
     visitors: int
     requests: int
     last_seen: float  # Unix time
+    also_linked_from: list[str] = field(default_factory=list)  # the next few public pages
 
 
 def missing_requests(
@@ -59,21 +64,30 @@ def missing_requests(
 
 
 def broken_links(
-    missing: pl.DataFrame, urls: pl.DataFrame, names: dict[int, str], own: list[int]
+    missing: pl.DataFrame,
+    urls: pl.DataFrame,
+    names: dict[int, str],
+    own: list[int],
+    exclude: Sequence[str],
 ) -> pl.DataFrame:
     """The fields of a `BrokenLink` for each missing URL that may be named, the most met first.
 
     `urls` is the URL table, whose `shown` is null for a page that is not public. `own` are the
     site's hosts. The rows of the URL table that this names are `url_row` and `referrer_row`.
+    A URL that `include` leaves out counts where an included page links to it, but none does that
+    is under the globs of `exclude`.
     """
-    is_safe = ~pl.any_horizontal("secret", "email", "personal", "probe", "excluded")
+    unwanted = pl.col("text").is_in(
+        covered(urls["text"].filter(urls["excluded"]).drop_nulls(), exclude)
+    )
+    is_safe = ~pl.any_horizontal("secret", "email", "personal", "probe", unwanted)
     texts = urls.select(
         missing=pl.when(is_safe & (~pl.col("is_page") | pl.col("shown").is_not_null())).then(
             "text"
         ),
         linking=pl.when("is_page")
         .then("shown")
-        .when(is_safe & (pl.col("kind") == "asset"))
+        .when(is_safe & ~pl.col("excluded") & (pl.col("kind") == "asset"))
         .then("text"),
     )
     is_own, hosts = (
@@ -93,6 +107,10 @@ def broken_links(
         ),
         referrer=pl.when(is_own).then("referrer"),
         from_page=pl.when(is_own).then(urls["page"][missing["referrer"]]),
+        public_page=pl.when(is_own).then(urls["shown"][missing["referrer"]]),
+    )
+    missing = missing.filter(
+        ~urls["excluded"][missing["url"]] | missing["public_page"].is_not_null()
     )
     missing = missing.with_columns(leads=pl.n_unique("visitor").over("target", "linking"))
     # In each group the first row is then of the named page that led most people.
@@ -110,6 +128,10 @@ def broken_links(
         people=pl.n_unique("person"),
         requests=pl.len(),
         last_seen=pl.max("time"),
+        also_linked_from=pl.col("public_page")
+        .filter(pl.col("from_page").is_first_distinct(), pl.col("linking") != pl.first("linking"))
+        .drop_nulls()
+        .head(_FURTHER_PAGES),
     )
     return links.filter(pl.col("people") >= MIN_VISITORS).sort(
         "visitors", "url", descending=[True, False]

@@ -88,7 +88,9 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     views = views.with_columns(
         pl.col("page").replace_strict(pages["digest"], places, return_dtype=pl.Int32)
     )
-    return Traffic(views, pages, urls, log, host, tally, kept, history, links, access.private)
+    return Traffic(
+        views, pages, urls, log, host, tally, kept, history, links, access.private, settings.exclude
+    )
 
 
 def _of_one_site(

@@ -1,5 +1,6 @@
 """What judging a history gives, and what may be kept or shown of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,6 +37,7 @@ class Traffic:
     history: History
     links: pl.DataFrame | None  # that the widget showed, as in `RecordedViews`; None with no record
     private: pl.Series  # digests of the pages, viewed or not, that no list of pages can publish
+    exclude: Sequence[str]  # the user's globs
 
     def arrivals(self, firsts: pl.DataFrame) -> pl.DataFrame:
         """The `channel`, `source`, `campaign` and `device` of some of the views."""
@@ -45,7 +47,7 @@ class Traffic:
     def broken_links(self) -> pl.DataFrame:
         """The missing URLs that people met and that may be named, with what links to them."""
         own = [*self.views["site"].drop_nulls().unique(), self.host.digest or 0]
-        return broken_links(self._missing, self._public_urls, self.history.names, own)
+        return broken_links(self._missing, self._public_urls, self.history.names, own, self.exclude)
 
     def redacted_history(self) -> History:
         """The history with no URL, host or tag spelled out, but those that outputs may name."""
