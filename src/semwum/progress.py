@@ -4,8 +4,24 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import get_ident
 
 notes = logging.getLogger("semwum")
+
+
+@contextmanager
+def without_notes() -> Iterator[None]:
+    """Drop the notes that this thread gives while the block runs."""
+    thread = get_ident()
+
+    def is_other_thread(note: logging.LogRecord) -> bool:
+        return note.thread != thread
+
+    notes.addFilter(is_other_thread)
+    try:
+        yield
+    finally:
+        notes.removeFilter(is_other_thread)
 
 
 @contextmanager

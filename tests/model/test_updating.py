@@ -71,7 +71,7 @@ def test_three_people_make_a_page_public_but_three_nights_of_one_do_not(tmp_path
     assert np.all(np.diff(model.sessions.starts) >= 0)
 
 
-def test_the_command_keeps_settings_and_asks_again_for_addresses(cli, tmp_path):
+def test_the_command_keeps_settings_and_addresses(cli, tmp_path):
     for day in (0, 1):
         night(day, [TEA, BIKES] * 10).write_csv(tmp_path / f"{day}.csv")
     model, staff = tmp_path / "m.semwum", ["--exclude-address", "192.0.2.0/24"]
@@ -86,8 +86,7 @@ def test_the_command_keeps_settings_and_asks_again_for_addresses(cli, tmp_path):
         "/tea/",
         *staff,
     )
-    assert "--exclude-address again" in cli("update", model, tmp_path / "1.csv").err
-    assert cli("update", model, tmp_path / "1.csv", *staff, "--json").json["sessions"] == 20
+    assert cli("update", model, tmp_path / "1.csv", "--json").json["sessions"] == 20
     assert shown(semwum.load(model)) == {"/tea/green", "/tea/pots"}
     assert "already" in cli("update", model, tmp_path / "1.csv", *staff).err
 

@@ -1,33 +1,69 @@
-"""Which pages the log shows to be public, and which are pages to read."""
+"""Which pages the log proves to be public, and which are pages to read."""
 
 import polars as pl
 import pytest
 
-from browsing import CHROME, CRAWLER, PAGES, SAFARI, SEARCH, Visit, log_of, visits
+import semwum
+from browsing import CHROME, CRAWLER, PAGES, SAFARI, SEARCH, SITE, Visit, log_of, visits
 from log_lines import FIREFOX, line, save
 from semwum import LogSettings
 from semwum.sessions import read, read_sessions
+from semwum.sessions.withheld import folder_globs
 from semwum.urls import holds_secret
 
+DAY = 86_400
 VISITS = visits(90)
 THREE = [("192.0.2.1", CHROME), ("198.51.100.2", FIREFOX), ("203.0.113.3", SAFARI)]
+TOKEN = "Zq8Lm2Xv9Rt4Kp7Wd1Ns"
 
 
-def viewers(url, people=THREE, start=50_000):
-    """Each of the people comes to the site, and follows a link to the URL."""
-    times = (start + 4000 * n for n in range(len(people)))
+def viewers(url, people=THREE, start=50_000, by_way_of=PAGES[:1]):
+    """Each of the people comes from a search, and follows links to the URL."""
+    pages = [*by_way_of, url]
     return log_of(
-        Visit(*who, [PAGES[0], url], [at, at + 20]) for who, at in zip(people, times, strict=True)
+        Visit(*who, pages, [start + 4000 * n + 20 * step for step in range(len(pages))])
+        for n, who in enumerate(people)
+    )
+
+
+def arrivals(url, referrer, people=THREE, start=50_000):
+    """Each of the people opens the URL from outside."""
+    return [one.replace(SEARCH, referrer) for one in viewers(url, people, start, by_way_of=[])]
+
+
+def crawl(*urls, at=9, agent=CRAWLER, status=200):
+    return [
+        line(url, at + n, "192.0.2.98", agent=agent, status=status) for n, url in enumerate(urls)
+    ]
+
+
+def refusals(url, status, start, count=3):
+    """People who come to the site, and are turned away from the URL."""
+    people = [Visit(f"198.51.7.{n}", CHROME, PAGES[:1], [start + 900 * n]) for n in range(count)]
+    return log_of(
+        people, lambda v: [*v.lines(), v.line(url, v.times[0] + 30, PAGES[0], status=status)]
+    )
+
+
+def with_user(lines):
+    return [one.replace(" - - [", " - ann [") for one in lines]
+
+
+@pytest.fixture
+def reading(tmp_path):
+    """The site's log, with these lines added."""
+    return lambda lines, **settings: read(
+        save(tmp_path / "log", log_of(VISITS) + lines), LogSettings(**settings)
     )
 
 
 @pytest.fixture
-def reasons(tmp_path):
-    """Why each page of the site, with these lines added, is withheld."""
+def reasons(reading):
+    """Why each page is withheld. Unless the lines have one, no crawler is in the log."""
 
     def of(lines, **settings):
-        reading = read(save(tmp_path / "log", log_of(VISITS) + lines), LogSettings(**settings))
-        found, pages = dict(reading.withheld()["page", "reason"].rows()), reading.sessions.pages
+        result = reading(lines, **settings)
+        found, pages = dict(result.withheld()["page", "reason"].rows()), result.sessions.pages
         offered = {url for url, may in zip(pages.urls, pages.recommendable, strict=True) if may}
         assert offered == set(pages.urls) - set(found) >= set(PAGES)
         return found
@@ -35,9 +71,64 @@ def reasons(tmp_path):
     return of
 
 
-def test_three_people_make_an_ordinary_page_public(reasons):
+@pytest.fixture
+def crawled(reasons):
+    """The same, on a site whose ordinary pages a search engine has read."""
+    return lambda lines, **settings: reasons(crawl(*PAGES) + lines, **settings)
+
+
+def test_where_crawlers_come_people_alone_prove_nothing(crawled):
+    many = [(f"192.0.2.{n}", THREE[n % 3][1]) for n in range(20)]
+    assert crawled(viewers("/fleet", many)) == {"/fleet": "no proof"}
+
+
+@pytest.mark.parametrize("agent", [CRAWLER, "Mozilla/5.0 (compatible; AhrefsBot/7.0)"])
+def test_a_crawled_page_is_named_however_few_viewed_it(crawled, agent):
+    assert crawled(viewers("/notes", THREE[:1]) + crawl("/notes", agent=agent)) == {}
+
+
+@pytest.mark.parametrize(
+    "agent",
+    ["Slackbot-LinkExpanding 1.0", "Mozilla/5.0 (compatible; ChatGPT-User/1.0)", "curl/8.5"],
+)
+def test_a_previewer_or_a_fetcher_proves_nothing(crawled, agent):
+    assert crawled(viewers("/notes") + crawl("/notes", agent=agent)) == {"/notes": "no proof"}
+
+
+def test_three_searchers_prove_a_page(crawled):
+    assert crawled(arrivals("/notes", SEARCH)) == {}
+    assert crawled(arrivals("/notes", SEARCH, THREE[:2])) == {"/notes": "no proof"}
+
+
+def test_a_search_that_is_redirected_proves_nothing(crawled):
+    hops = [
+        Visit(*who, [], []).line("/", 50_000 + 4000 * n - 1, SEARCH, status=302)
+        for n, who in enumerate(THREE)
+    ]
+    assert crawled(hops + arrivals("/fleet", SEARCH)) == {"/fleet": "no proof"}
+
+
+def test_a_linked_page_of_a_proven_template(crawled):
+    new = "/birds/new/"
+    assert crawled(viewers(new, THREE[:1])) == {}
+    assert crawled(arrivals(new, "https://mail.example.com/")) == {new: "no proof"}
+    assert crawled(viewers(new, by_way_of=["/admin/"])) == {
+        "/admin/": "signed in",
+        new: "signed in",
+    }
+
+
+def test_neither_the_root_nor_a_search_form_makes_a_template(crawled):
+    public = ["/a", "/b", "/c", "/d", *(f"/search?q={word}" for word in "wxyz")]
+    lines = [one for url in public for one in viewers(url, THREE[:1])] + crawl(*public)
+    lines += viewers("/fleet") + viewers("/search?q=my+illness")
+    found = crawled(lines, keep_params="q")
+    assert found["/fleet"] == found["/search?q=my+illness"] == "no proof"
+
+
+def test_with_no_crawler_three_people_prove_a_linked_page(reasons):
     assert reasons(viewers("/notes")) == {}
-    assert reasons(viewers("/notes", THREE[:2])) == {"/notes": "few visitors"}
+    assert reasons(viewers("/notes", THREE[:2])) == {"/notes": "no proof"}
 
 
 @pytest.mark.parametrize(
@@ -51,80 +142,67 @@ def test_three_people_make_an_ordinary_page_public(reasons):
     ids=["an IPv6 network", "browser updates", "a phone", "the staff"],
 )
 def test_one_person_is_not_three(reasons, one):
-    assert reasons(viewers("/notes", one)) == {"/notes": "few visitors"}
+    assert reasons(viewers("/notes", one)) == {"/notes": "no proof"}
+
+
+@pytest.mark.parametrize("referrer", ["-", "https://mail.example.com/"])
+def test_a_link_that_was_only_sent_round(reasons, referrer):
+    lines = [one.replace(SEARCH, referrer) for one in viewers("/draft/2", by_way_of=["/draft"])]
+    assert reasons(lines) == {"/draft": "no proof", "/draft/2": "no proof"}
+
+
+@pytest.mark.parametrize("form", ["/login", "/gate"])
+def test_those_who_signed_in_prove_nothing(reasons, form):
+    forms = [
+        Visit(*who, [], []).line(form, 49_000, PAGES[0], method="POST", status=302) for who in THREE
+    ]
+    assert set(reasons(forms + viewers("/circle"))) == {"/circle"}
+
+
+def test_a_page_that_only_private_pages_lead_to(reasons):
+    found = reasons(viewers("/bonuses", by_way_of=[PAGES[0], "/admin/"]))
+    assert found == {"/admin/": "signed in", "/bonuses": "signed in"}
 
 
 @pytest.mark.parametrize(
-    ("url", "reason"),
-    [
-        ("/people/ann%40example.org", "e-mail address"),
-        ("/s/Zq8Lm2Xv9Rt4Kp7Wd1Ns", "secret"),
-        ("/files/0b1c2d3e-4f5a-6b7c-8d9e-0f1a2b3c4d5e.pdf", "secret"),
-        ("/account/orders/7", "personal"),
-        ("/node/18/edit", "personal"),
-        ("/basket/clear", "action"),
-        ("/basket?do=empty", "action"),
-        ("/Cart/RemoveItem/4", "action"),
-        ("/warenkorb/leeren", "action"),
-        ("/set-currency/eur", "action"),
-        ("/MyAccount/Orders.aspx", "personal"),
-        ("/?route=account/logout", "personal"),
-        ("/search?q=boots", "action"),
-    ],
+    "url", ["/people/ann%40example.org", f"/s/{TOKEN}", "/account/orders/48213"]
 )
-def test_what_a_name_suggests(reasons, url, reason):
-    assert reasons(viewers(url)) == {url: reason}
+def test_a_secret_outranks_a_crawler(crawled, url):
+    assert crawled(viewers(url) + crawl(url)) == {url: "secret"}
 
 
-@pytest.mark.parametrize("url", ["/admin/careers", "/s/Zq8Lm2Xv9Rt4Kp7Wd1Ns", "/git/remove"])
-def test_a_search_engine_outranks_the_name(reasons, url):
-    searchers = [Visit(f"192.0.2.{n}", CHROME, [url], [n]) for n in (98, 99)]
-    assert reasons(viewers(url) + log_of(searchers)) == {}
+def test_a_catalogue_may_have_random_ids(crawled):
+    stories = [f"/story/{n:08x}-1111-2222-3333-444455556666" for n in range(6)]
+    lines = [one for n, url in enumerate(stories) for one in viewers(url, THREE[:1], 5000 * n)]
+    assert crawled(lines + crawl(*stories)) == {}
 
 
-@pytest.mark.parametrize(
-    "once",
-    [
-        Visit("192.0.2.99", CHROME, ["/account/orders/48213"], [9]).lines(),
-        [line("/account/orders/48213", 9, "192.0.2.98", agent=CRAWLER)],
-    ],
-    ids=["a search referrer", "a crawler that is served the login form"],
-)
-def test_one_request_does_not_publish_a_record(reasons, once):
-    assert reasons(viewers("/account/orders/48213") + once) == {"/account/orders/48213": "personal"}
+def test_a_user_name_outranks_a_crawler(crawled):
+    lines = with_user(viewers("/partners")) + crawl("/partners")
+    assert crawled(lines) == {"/partners": "user name"}
 
 
-def test_a_record_that_one_agent_opens_from_several_addresses(reasons):
-    phone = [(address, SAFARI) for address, _ in THREE]
-    assert reasons(viewers("/trips/55123", phone)) == {"/trips/55123": "few visitors"}
-    assert reasons(viewers("/trips/55123")) == {}
+@pytest.mark.parametrize("status", [302, 401, 403, 451])
+def test_the_latest_answers_to_strangers_decide(crawled, status):
+    lines = viewers("/notes") + crawl("/notes")
+    assert crawled(lines + refusals("/notes", status, 2 * DAY)) == {"/notes": "refused"}
+    assert crawled(lines + refusals("/notes", status, 30_000)) == {}
+    assert "refused" not in crawled(lines + refusals("/notes", status, 2 * DAY, count=1)).values()
 
 
-@pytest.mark.parametrize("url", ["/s/Xk3pQ9vTz2", "/trips/55123", "/sms?to=%2B447700900123"])
-def test_a_link_that_was_only_sent_round(reasons, url):
-    visits = [Visit(*who, [url], [7]) for who in THREE]
-    lines = [one.replace(SEARCH, "-") for one in log_of(visits)]
-    assert reasons(lines) == {url: "unlinked"}
+def test_a_page_that_closes_to_search_engines_while_members_read_on(crawled):
+    lines = crawl("/notes") + crawl("/notes", at=DAY, status=403) + viewers("/notes", start=2 * DAY)
+    assert crawled(lines) == {"/notes": "refused"}
 
 
-def test_a_catalogue_may_have_random_ids(reasons):
-    lines = []
-    for n in range(6):
-        people = [(f"192.0.{n + 3}.{k}", THREE[k % 3][1]) for k in range(5)]
-        lines += viewers(f"/story/{n:08x}-1111-2222-3333-444455556666", people)
-    assert reasons(lines) == {}
+def test_blocked_robots_close_no_page(crawled):
+    blocked = [line(PAGES[0], DAY + n, f"100.64.0.{n}", status=403) for n in range(9)]
+    assert crawled(blocked + crawl(*PAGES, at=DAY, agent="AhrefsBot/7.0", status=403)) == {}
 
 
-@pytest.mark.parametrize("url", ["/docs/admin/delete", "/wiki/Delete"])
-def test_such_words_are_subjects_in_a_manual(reasons, url):
-    assert reasons(viewers(url)) == {}
-
-
-@pytest.mark.parametrize("status", [302, 401, 403])
-def test_a_page_that_turns_others_away_is_private(reasons, status):
-    lines = [*viewers("/board/minutes"), line("/board/minutes", 9, "192.0.2.99", status=status)]
-    assert reasons(lines) == {"/board/minutes": "behind a login"}
-    assert reasons([*lines, line("/board/minutes", 9, "192.0.2.98", agent=CRAWLER)]) == {}
+def test_people_do_not_prove_a_page_that_has_refused_others(reasons):
+    lines = refusals("/minutes", 401, 30_000, count=1) + viewers("/minutes")
+    assert set(reasons(lines)) == {"/minutes"}
 
 
 def test_a_redirect_to_the_same_page_turns_nobody_away(reasons):
@@ -133,35 +211,96 @@ def test_a_redirect_to_the_same_page_turns_nobody_away(reasons):
     assert reasons(viewers("/notes") + lines) == {}
 
 
-def test_a_template_whose_pages_each_have_their_own_visitor(reasons):
-    others = [
-        v.line(f"/results/{n}", v.times[-1] + 20, v.pages[-1]) for n, v in enumerate(VISITS[:9])
-    ]
-    assert reasons(viewers("/results/77") + others)["/results/77"] == "one of a kind"
+@pytest.mark.parametrize(
+    "url",
+    [
+        *("/basket/clear", "/basket?do=empty", "/Cart/RemoveItem/4", "/warenkorb/leeren"),
+        *("/set-currency/eur", "/search?q=boots", "/my-account/"),
+    ],
+)
+def test_a_public_action_is_not_recommended(crawled, url):
+    assert crawled(viewers(url) + crawl(url)) == {url: "action"}
 
 
-def test_a_page_that_only_private_pages_lead_to(reasons):
-    pages = ["/", "/admin/", "/pay-rises", "/bonuses", "/pay-rises", PAGES[1]]
-    lines = log_of(Visit(*who, pages, range(7, 120, 20)) for who in THREE)
-    linked = dict.fromkeys(["/pay-rises", "/bonuses"], "linked privately")
-    assert reasons(lines) == {"/admin/": "personal", **linked}
+@pytest.mark.parametrize("url", ["/admin/careers", "/git/remove"])
+def test_searchers_show_that_it_is_a_page_to_read(crawled, url):
+    assert crawled(arrivals(url, SEARCH) + crawl(url)) == {}
 
 
-def test_a_forms_result_is_not_recommended(reasons):
-    lines = []
+@pytest.mark.parametrize("url", ["/docs/admin/delete", "/wiki/Delete"])
+def test_such_words_are_subjects_in_a_manual(reasons, url):
+    assert reasons(viewers(url)) == {}
+
+
+def test_a_forms_result_is_not_recommended(crawled):
+    lines = crawl("/all-done")
     for who in THREE:
         visit = Visit(*who, PAGES[:1], [7])
         lines += [*visit.lines(), visit.line("/write", 60, PAGES[0], method="POST", status=303)]
         lines.append(visit.line("/all-done", 61, PAGES[0]))
-    assert reasons(lines) == {"/all-done": "action"}
+    assert crawled(lines) == {"/all-done": "action"}
 
 
-def test_the_owner_sees_what_is_withheld_and_overrules_it(cli, tmp_path, reasons):
-    lines = viewers("/account/help") + viewers("/tools/clear", start=90_000)
-    assert reasons(lines, public="/account/help", as_pages=["/tools/*", "/account/help"]) == {}
+def test_what_only_private_pages_lead_to_is_private(reading):
+    lines = viewers("/admin/", by_way_of=[])
+    lines = [one.replace(SEARCH, "https://webmail.example.com/") for one in lines]
+    lines += arrivals(PAGES[1], "https://tickets.example.corp/", start=9)
+    lines += arrivals(PAGES[1], "https://blog.example.net/", start=DAY)
+    for n, who in enumerate(THREE):
+        visit = Visit(*who, [], [])
+        lines.append(visit.line("/case-of-bob.pdf", 50_030 + 4000 * n, "/admin/", status=404))
+        lines.append(visit.line("/leaflet.pdf", DAY + 30 + 4000 * n, PAGES[1], status=404))
+    result = reading(lines)
+    assert [link.url for link in result.broken_links()] == ["/leaflet.pdf"]
+    hosts = {name for name in result.stored().names if "example" in name}
+    assert hosts == {SITE.removeprefix("https://www."), "blog.example.net"}
+    assert {"blog.example.net", "google.com", "(other)"} == set(
+        result.sessions.arrivals.values["source"]
+    )
+
+
+def test_the_owner_sees_what_is_withheld_and_overrules_it(cli, tmp_path, crawled):
+    lines = viewers("/staff/rota") + viewers("/tools/clear", start=90_000) + crawl("/tools/clear")
+    assert crawled(lines, public="/staff/**", as_pages="/tools/*") == {}
     listed = cli("sessions", tmp_path / "log", "--withheld", "--json").json
-    assert listed[0] == {"page": "/account/help", "views": 3, "people": 3, "reason": "personal"}
-    assert "--public" in cli("sessions", tmp_path / "log", "--withheld").err
+    wanted = {"page": "/staff/rota", "views": 3, "people": 3, "reason": "no proof"}
+    assert listed[0] == wanted | {"folder": "/staff/**"}
+    share = f"{3 / (12 + sum(len(visit.pages) for visit in VISITS)):.1%}"
+    table = cli("sessions", tmp_path / "log", "--withheld").out
+    note = cli("mine", tmp_path / "log", "-o", tmp_path / "model").err
+    for text in (table, note):
+        assert any(share in row and "--public '/staff/**'" in row for row in text.splitlines())
+
+
+def test_a_folder_is_the_widest_with_no_public_page():
+    withheld = {
+        "/app/staff/rota/1": "/app/staff/**",
+        "/app/staff/": "/app/staff/**",
+        "/app/draft?id=2": "/app/*",
+        "/dashboard": "/*",
+        f"/app/{TOKEN}/view": "/app/**",
+    }
+    assert folder_globs(list(withheld), ["/", "/app/help"]) == list(withheld.values())
+
+
+def test_signed_in_use_is_counted_and_shapes_no_recommendation(cli, tmp_path, crawled):
+    staff = [(f"192.0.2.{n}", THREE[n % 3][1]) for n in range(30)]
+    lines = viewers(PAGES[11], staff, by_way_of=["/admin/", PAGES[0]])
+    assert crawled(lines) == {"/admin/": "signed in"}
+    counts = cli("sessions", tmp_path / "log", "--json").json
+    assert (counts["sessions"], counts["signed_in"]) == (120, 30)
+    model = semwum.mine(tmp_path / "log", blend=False)
+    assert (len(model.sessions), len(model.usage.sessions)) == (120, 90)
+    assert PAGES[11] not in [r.page for r in model.recommend(PAGES[0], top=3, method="markov")]
+    portal = semwum.mine(tmp_path / "log", reading=LogSettings(public="/**"), blend=False)
+    assert portal.recommend(PAGES[0], top=1, method="markov")[0].page == PAGES[11]
+
+
+def test_a_log_of_only_signed_in_use(cli, tmp_path):
+    log = save(tmp_path / "log", with_user(log_of(VISITS)))
+    assert "--public" in cli("mine", log, "-o", tmp_path / "model").err
+    assert cli("recommend", tmp_path / "model", PAGES[0], "--json").json == []
+    assert cli("report", tmp_path / "model", "-o", tmp_path / "report.html").status == 0
 
 
 def test_written_sessions_do_not_turn_one_person_into_three(cli, tmp_path, reasons):
@@ -191,12 +330,9 @@ def test_names_are_not_secrets(text):
     assert not holds_secret(text)
 
 
-def test_redirects_from_http_remove_no_page(reasons):
-    bounced = [
-        line(page, 90_000 + n, "192.0.2.9", status=301, agent=CRAWLER)
-        for n, page in enumerate(PAGES * 5)
-    ]
-    assert reasons(bounced) == {}
+def test_redirects_from_http_remove_no_page(crawled):
+    bounced = crawl(*PAGES * 5, at=90_000, status=301)
+    assert crawled(bounced) == {}
     visit = Visit("192.0.2.99", CHROME, PAGES[:1], [95_001])
     moved = [*viewers("/notes"), visit.line("/notes", 95_000, "-", status=301), *visit.lines()]
-    assert reasons(bounced + moved) == {"/notes": "gone"}
+    assert crawled(bounced + moved + crawl("/notes")) == {"/notes": "gone"}

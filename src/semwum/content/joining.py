@@ -13,12 +13,16 @@ from semwum.urls import covered, text_digest
 
 
 def public_part(site: Site, pages: Pages, never: Sequence[str] = ()) -> Site:
-    """The pages of a site that it lists or that are public anyway, less those under `never`."""
+    """The pages that a site publishes or that are public anyway.
+
+    Those under `never` are left out, and so are those that the log shows to be private.
+    """
     urls = [page.url for page in site.pages]
     at, hidden = pages.find(urls), set(covered(urls, never) if never else ())
     is_public = np.append(pages.public, False)[at]
-    is_never = np.append(pages.access == Access.NEVER, False)[at]
-    kept = (is_public | np.array([page.listed for page in site.pages], bool)) & ~is_never
+    is_private = np.append(pages.access == Access.NEVER, False)[at]
+    is_private |= np.isin(Pages.of(urls).digests, pages.private)
+    kept = (is_public | np.array([page.is_published for page in site.pages], bool)) & ~is_private
     return site.only(
         url for url, keep in zip(urls, kept, strict=True) if keep and url not in hidden
     )
@@ -40,7 +44,7 @@ def with_site(sessions: Sessions, site: Site) -> Sessions:
     spelled, access = list(pages.urls), pages.access.copy()
     for page, url in zip(at.tolist(), urls, strict=True):
         spelled[page] = spelled[page] or url
-    access[at[[page.listed for page in site.pages]]] = Access.ALLOWED
+    access[at[[page.is_published for page in site.pages]]] = Access.ALLOWED
 
     is_copy = np.array([bool(page.canonical) for page in site.pages], bool)
     copies = at[is_copy]

@@ -74,6 +74,7 @@ def read_markdown(text: str, place: str) -> SitePage | None:
         text=one_line(f"{first('description', 'summary')} {page.text}"),
         canonical=resolved("/", link) if (link := first("canonical", "canonical_url")) else "",
         language=language,
+        is_source=True,
         noindex=first("noindex").lower() in _TRUE
         or first("unlisted").lower() in _TRUE
         or "noindex" in robot_rules(_names(matter.get("robots"), "")),

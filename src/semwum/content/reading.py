@@ -9,12 +9,13 @@ from semwum.arrays import descending
 from semwum.content.addresses import served_pages
 from semwum.content.files import HTML, MARKDOWN, folder_pages, table_pages, with_first_line_as_title
 from semwum.content.finishing import finished
+from semwum.content.placeholders import without_placeholders
 from semwum.content.site import Site, SitePage
 from semwum.errors import SemwumError
 from semwum.inputs import Input, is_path, is_stream
 from semwum.logs import LogSettings
 from semwum.sessions import UNKNOWN, Sessions
-from semwum.urls import covered
+from semwum.urls import covered, page_digest
 
 MAX_PAGES = 5000
 _TABLE = re.compile(r"\.(?:csv|tsv|jsonl?|ndjson|parquet)(?:\.\w+)?(?:\?.*)?$", re.IGNORECASE)
@@ -111,10 +112,12 @@ def _crawled(
     from semwum.content.crawler import Crawl, LogEvidence
 
     pages, order = sessions.pages, descending(sessions.view_counts)
+    private = set(pages.private.tolist())
 
     def is_forbidden(url: str) -> bool:
         (page,) = pages.find([url])
-        return bool((page != UNKNOWN and pages.actions[page]) or covered([url], never))
+        is_action = page != UNKNOWN and pages.actions[page]
+        return bool(is_action or page_digest(url) in private or covered([url], never))
 
     public = [pages.urls[page] for page in order[pages.recommendable[order]].tolist()]
     log = LogEvidence(
@@ -122,4 +125,4 @@ def _crawled(
         is_forbidden=is_forbidden,
         is_excluded=lambda url: bool(reading.unwanted([url])),
     )
-    return Crawl(start, max_pages, delay, log, earlier).pages()
+    return without_placeholders(Crawl(start, max_pages, delay, log, earlier).pages(), earlier)

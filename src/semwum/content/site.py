@@ -37,7 +37,9 @@ class SitePage:
     noindex : bool
         Whether it asks search engines not to list it.
     listed : bool
-        Whether the site shows that it is public.
+        Whether the site shows that the page is at this URL, for anyone to find.
+    is_source : bool
+        Whether it is from a Markdown file, which does not show that the page is published.
     breadcrumb : tuple of str
         The sections that hold it, widest first, without the home page.
     categories : tuple of tuple of str
@@ -63,6 +65,7 @@ class SitePage:
     breadcrumb: TopicPath = ()
     categories: tuple[TopicPath, ...] = ()
     tags: tuple[str, ...] = ()
+    is_source: bool = False
     # What an update needs, so as not to fetch the page again.
     full_title: str = ""  # of its `<title>`
     heading: str = ""
@@ -72,6 +75,11 @@ class SitePage:
     last_modified: str = ""
     sitemap_date: str = ""
     is_detached: bool = False  # only pages that a model does not keep link to it
+
+    @property
+    def is_published(self) -> bool:
+        """Whether the site proves that it is public."""
+        return self.listed and not self.is_source
 
     @property
     def topics(self) -> tuple[TopicPath, ...]:

@@ -1,17 +1,18 @@
 """Every choice in reading logs and event tables."""
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, fields
-from ipaddress import IPv4Network, IPv6Network, ip_network
+from collections.abc import Collection, Iterable
+from dataclasses import InitVar, dataclass, fields
+from ipaddress import ip_network
 from typing import Any
 
 from semwum.arguments import strings
 from semwum.errors import SemwumError
-from semwum.urls import covered
+from semwum.urls import covered, text_digest
 
 ALL_HOSTS = "all"
 DATE_ORDERS = ("dmy", "mdy")
+_DIGEST = re.compile(r"[0-9a-f]{16}/\d+")
 _LISTS = (
     *("include", "exclude", "as_pages", "public"),
     *("exclude_addresses", "keep_params", "drop_params"),
@@ -35,7 +36,7 @@ class LogSettings:
     since, until : str, optional
         A date or a time; with no zone, by the log's own clock. A bare `until` includes that day.
     exclude_addresses : str or sequence of str
-        Addresses or CIDR ranges whose requests are left out.
+        Addresses or CIDR ranges whose requests are left out. A model keeps only their digests.
     keep_params, drop_params : str or sequence of str
         Query parameters that name a page, and that do not, whatever the log suggests.
     keep_robots : bool
@@ -78,16 +79,20 @@ class LogSettings:
     bytes_column: str | None = None
     date_order: str | None = None
     public: tuple[str, ...] = ()
+    # The names of the fields that were asked for. `dataclasses.replace` passes these on.
+    _given: InitVar[tuple[str, ...] | None] = None
 
-    def __new__(cls, *values: object, **named: object) -> "LogSettings":
+    def __new__(cls, *values: object, **named: Any) -> "LogSettings":
         """Note which fields are given, so that an update can tell a default that is asked for."""
-        settings = super().__new__(cls)
-        given = [*(field.name for field in fields(cls)[: len(values)]), *named]
-        object.__setattr__(settings, "_given", given)
+        settings, defaults = super().__new__(cls), {one.name: one.default for one in fields(cls)}
+        passed = dict(zip(defaults, values, strict=False)) | named
+        if (copied := passed.pop("_given", None)) is not None:
+            passed = {n: v for n, v in passed.items() if n in copied or v != defaults[n]}
+        object.__setattr__(settings, "_given", tuple(passed))
         return settings
 
     def given(self) -> dict[str, Any]:
-        """The fields that were passed to the constructor, by name."""
+        """The fields that were passed to the constructor, or changed since, by name."""
         return {name: getattr(self, name) for name in vars(self)["_given"]}
 
     def __repr__(self) -> str:
@@ -98,7 +103,7 @@ class LogSettings:
         )
         return f"LogSettings({', '.join(changed)})"
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, _given: object) -> None:
         for name in _LISTS:
             object.__setattr__(self, name, tuple(filter(None, strings(getattr(self, name) or ()))))
         for name in ("since", "until"):
@@ -112,12 +117,27 @@ class LogSettings:
             object.__setattr__(self, "date_order", "dmy" if stated[1] else "mdy")
         self.excluded_networks()
 
-    def excluded_networks(self) -> list[IPv4Network | IPv6Network]:
+    def excluded_networks(self) -> tuple[str, ...]:
+        """`exclude_addresses` as a model stores them: a digest and a prefix length for each."""
         ranges = re.findall(r"[^,\s]+", ",".join(self.exclude_addresses))
         try:
-            return [ip_network(text, strict=False) for text in ranges]
+            digests = {one if _DIGEST.fullmatch(one) else _network_digest(one) for one in ranges}
         except ValueError as error:
             raise SemwumError(f"{error}. Give an address, or a range like 10.1.0.0/16.") from error
+        return tuple(sorted(digests))
+
+    def are_excluded(self, addresses: Iterable[str | None]) -> list[bool]:
+        """Whether each address lies in one of `exclude_addresses`. A host name does not."""
+        networks = set(self.excluded_networks())
+        prefixes = {network.partition("/")[2] for network in networks}
+
+        def lies_in(address: str | None, prefix: str) -> bool:
+            try:
+                return _network_digest(f"{address}/{prefix}") in networks
+            except ValueError:
+                return False
+
+        return [any(lies_in(address, prefix) for prefix in prefixes) for address in addresses]
 
     def unwanted(self, urls: Collection[str]) -> set[str]:
         """The URLs that `include` and `exclude` leave out."""
@@ -125,3 +145,8 @@ class LogSettings:
         if self.include:
             left_out |= set(urls).difference(covered(urls, self.include))
         return left_out
+
+
+def _network_digest(text: str) -> str:
+    network = ip_network(text, strict=False)
+    return f"{text_digest(str(network)):016x}/{network.prefixlen}"

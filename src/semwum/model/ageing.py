@@ -1,13 +1,14 @@
 """Dropping the sessions, and the requests, that are older than a model keeps."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from semwum.arrays import Floats
 from semwum.errors import SemwumError
-from semwum.logs import DAY
+from semwum.logs import DAY, LogSettings
 from semwum.sessions import Reading
 from semwum.traffic import History
 
@@ -30,6 +31,15 @@ def recent_history(reading: Reading, days: float) -> History:
         cut_off["visitor"], cut_off["end"], default=None, return_dtype=pl.Float64
     )
     return reading.history.without((moment < cutoff) | (moment <= end), "aged out")
+
+
+def reading_of_part(whole: Reading, history: History, settings: LogSettings) -> Reading:
+    """The reading of a part of a history, in which what the whole withholds stays withheld."""
+    part = Reading.of(history, settings, whole.audit.fingerprints)
+    if (lost := part.traffic.no_longer_withheld(whole.traffic)).is_empty():
+        return part
+    withheld = pl.concat([history.withheld, lost]).group_by("page").max().sort("page")
+    return Reading.of(replace(history, withheld=withheld), settings, whole.audit.fingerprints)
 
 
 def newest(starts: Floats) -> float:

@@ -23,7 +23,7 @@ class Contents:
     audiences: Audiences
     blend: Blend | None = None
     reading: LogSettings | None = None
-    excluded_addresses: bool = False  # whether `reading` had any
+    excluded_addresses: bool = False  # whether `reading` had any that formats 1 to 3 did not store
     audit: Audit | None = None
     last_profile_id: int = 0  # that an update has given out
     history: StoredHistory | None = None  # the requests that an update judges again

@@ -1,4 +1,4 @@
-"""Keeping the views that the widget caused out of what its lists are learned from."""
+"""Keeping signed-in use, and the views that the widget caused, out of what recommenders learn."""
 
 from dataclasses import replace
 
@@ -14,14 +14,16 @@ from semwum.sessions import Sessions
 def without_feedback(
     sessions: Sessions, hierarchy: Hierarchy, audiences: Audiences
 ) -> tuple[Sessions, Hierarchy, Audiences]:
-    """The sessions less the views that the widget caused, with counts and audiences to match.
+    """The public sessions less the widget's views, with counts and audiences to match.
 
     A profile's weight for a page shrinks by the share of the page's views that the widget caused.
     """
-    if sessions.via_widget is None:
+    if sessions.via_widget is None and sessions.signed_in is None:
         return sessions, hierarchy, audiences
     parts, origins = sessions.without_widget_views()
     kept = parts.view_counts / sessions.view_counts.clip(1)
+    if parts.signed_in is not None:
+        parts, origins = parts.take(~parts.signed_in), origins[~parts.signed_in]
     weights = audiences.weights * kept
     weights = csr_array(weights / weights.sum(axis=1).clip(TINY)[:, None])
     by_length = np.argsort(parts.lengths, kind="stable")

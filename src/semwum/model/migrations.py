@@ -6,13 +6,18 @@ and puts the new one in the manifest in place of that name.
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from semwum.model.withholding import Mined, with_pages
+from semwum.content import Site
+from semwum.logs import LogSettings
+from semwum.model.withholding import Mined, links_without, with_pages
+from semwum.progress import without_notes
+from semwum.sessions import Pages, Reading
 from semwum.similarity import default_page_similarity
-from semwum.traffic import Access, judge_by_name
+from semwum.traffic import Access, StoredHistory, judge_by_name
 from semwum.urls import page_digest
 
 Manifest = dict[str, Any]
@@ -40,10 +45,19 @@ def _from_format_2(manifest: Manifest, array: ArrayReader) -> Manifest:
     return manifest | {"format": 3}
 
 
+def _from_format_3(manifest: Manifest, array: ArrayReader) -> Manifest:
+    """Format 3 has the same facts, but named pages without proof. See `with_current_rules`."""
+    return manifest | {"format": 4}
+
+
 def with_current_rules(model: Mined, version: int) -> Mined:
     """A migrated model, less what it names that a model of today would not."""
-    if version > 1:
-        return model
+    if version == 1:
+        return _judged_by_name(model)
+    return _judged_by_history(model, model.history) if version < 4 and model.history else model
+
+
+def _judged_by_name(model: Mined) -> Mined:
     pages, settings = model.sessions.pages, model.settings
     verdicts = judge_by_name(pages.urls, model.sessions.address_counts)
     access = np.where(verdicts["private"], Access.RESTRICTED, pages.access).astype(np.uint8)
@@ -53,7 +67,40 @@ def with_current_rules(model: Mined, version: int) -> Mined:
     return with_pages(model, pages.withholding(settings.never))
 
 
-STEPS = {1: _from_format_1, 2: _from_format_2}
+def _judged_by_history(model: Mined, history: StoredHistory) -> Mined:
+    """The model without the pages that its stored requests do not prove public."""
+    options = replace(model.reading or LogSettings(), allow_proxy=True)
+    with without_notes():  # they were given when it was mined
+        reading = Reading.of(history.unpacked(), options)
+    pages, site = model.sessions.pages, model.site and _with_sources_marked(model.site)
+    published = [page.url for page in site.pages if page.is_published] if site else []
+    is_public = np.isin(pages.digests, reading.traffic.public_digests().to_numpy())
+    is_public |= np.isin(pages.digests, Pages.of(published).digests)
+    is_kept = is_public | (pages.access == Access.NEVER)
+    access = np.where(is_kept, pages.access, Access.RESTRICTED).astype(np.uint8)
+    pages = replace(pages, access=access, private=reading.traffic.private.to_numpy())
+    declared = [url for url, listed in zip(pages.urls, pages.declared, strict=True) if listed]
+    model = with_pages(replace(model, site=site), pages.without_secrets(declared, options.public))
+    stored = reading.stored()
+    arrivals = model.sessions.arrivals and model.sessions.arrivals.naming_only(stored.names)
+    return replace(
+        model,
+        sessions=replace(model.sessions, arrivals=arrivals),
+        history=stored,
+        broken_links=links_without(reading.broken_links(), model.settings.never),
+    )
+
+
+def _with_sources_marked(site: Site) -> Site:
+    """A folder's pages that have no `<title>` are from Markdown files."""
+    if not site.source or "://" in site.source or Path(site.source).suffix:
+        return site
+    return Site.of(
+        (replace(page, is_source=not page.full_title) for page in site.pages), site.source
+    )
+
+
+STEPS = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3}
 
 
 def migrate(manifest: Manifest, array: ArrayReader) -> Manifest:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
+from shlex import quote
 
 import numpy as np
 
@@ -19,10 +21,12 @@ from semwum.model.topics import automatic_hierarchy
 from semwum.model.withholding import links_without
 from semwum.profiles import DisplayNames, EarlierAudiences, RfscSettings, find_audiences
 from semwum.progress import notes
-from semwum.sessions import Pages, Reading, Sessions, read
+from semwum.sessions import UNKNOWN, Pages, Reading, Sessions, folder_totals, read
 from semwum.similarity import check_names, default_page_similarity, reads_urls
-from semwum.traffic import MIN_VISITORS, Access
+from semwum.traffic import Access
 from semwum.wording import counted
+
+_FOLDERS_NOTED = 5
 
 
 def mine(
@@ -103,20 +107,22 @@ def model_of(
     """
     if not len(reading.sessions):
         raise SemwumError(_nothing_kept(reading.audit))
-    sessions = reading.sessions
+    listed = [page.url for page in site.pages if page.is_published] if site else []
+    listed += compress(hierarchy.pages.urls, hierarchy.pages.listed) if hierarchy else ()
+    sessions = reading.sessions.over(reading.sessions.pages.without_secrets(listed, options.public))
     if earlier and hierarchy is not earlier.base_hierarchy:
         sessions = sessions.over(_with_stand_in_urls(sessions.pages, earlier, hierarchy))
     if earlier and earlier.site and hierarchy:
         hierarchy = without_titles(hierarchy, earlier.site)
     model = replace(
         fit(sessions, hierarchy, settings, site=site, start=start, blend=blend),
-        reading=replace(options, exclude_addresses=()),
-        excluded_addresses=bool(options.exclude_addresses),
+        reading=replace(options, exclude_addresses=options.excluded_networks()),
         audit=reading.audit,
         history=reading.stored(),
         widget_visits=reading.widget_visits(),
         broken_links=links_without(reading.broken_links(), settings.never),
     )
+    _note_withheld(model, reading)
     _note_gaps(model)
     return model
 
@@ -181,22 +187,38 @@ def _with_stand_in_urls(pages: Pages, earlier: Model, hierarchy: Hierarchy | Non
     return replace(pages, urls=urls, access=access)
 
 
-def _note_gaps(model: Model) -> None:
-    """Tell the user which views no output will show, and which the hierarchy does not claim."""
+def _note_withheld(model: Model, reading: Reading) -> None:
+    """Tell the user which views no output will show, and how many sessions are signed-in use."""
     pages, views = model.sessions.pages, model.sessions.view_counts
-    if not pages.public.any():
-        notes.warning(
-            "No page was viewed by %d visitors, so none can be shown or recommended. "
-            "Mine a longer log, or give the site's pages as `site=` or `hierarchy=`.",
-            MIN_VISITORS,
-        )
-    elif (is_withheld := ~pages.public & (pages.access != Access.NEVER)).any():
-        notes.info(
-            "No output names %s with %.1f%% of the views, as the log does not show that they are "
-            "public. `semwum sessions --withheld` lists them, and `public=` overrules it.",
+    is_withheld = ~pages.public & (pages.access != Access.NEVER) & (views > 0)
+    if is_withheld.any():
+        rows = reading.withheld().drop_nulls("folder")
+        at = pages.find(rows["page"])
+        rows = rows.filter((at != UNKNOWN) & is_withheld[at])
+        folders = folder_totals(rows, views.sum()).head(_FOLDERS_NOTED)
+        (notes.info if pages.public.any() else notes.warning)(
+            "No output names %s with %.1f%% of the views, as nothing proves that strangers can "
+            "read them. `semwum sessions --withheld` lists them. `site=` or `hierarchy=` can list "
+            "the public ones, and `public=` names a folder.%s",
             counted(int(is_withheld.sum()), "page"),
             100 * views[is_withheld].sum() / views.sum(),
+            "".join(
+                f"\n  {share:6.1%}  --public {quote(glob)}"
+                for glob, share in folders["folder", "share"].rows()
+            ),
         )
+    if (signed_in := model.sessions.signed_in) is not None:
+        notes.info(
+            "%s (%.0f%%) entered a private section. That signed-in use shapes no public audience "
+            "or recommendation.",
+            counted(int(signed_in.sum()), "session"),
+            100 * signed_in.mean(),
+        )
+
+
+def _note_gaps(model: Model) -> None:
+    """Tell the user which views are of pages that are not offered, have no name or no concept."""
+    pages, views = model.sessions.pages, model.sessions.view_counts
     if (hidden := views[pages.noindex].sum() / views.sum()) > 0.5:
         notes.warning(
             "%.0f%% of the views are of pages marked noindex, which are never recommended. "

@@ -29,7 +29,7 @@ from semwum.recommend import Blend
 from semwum.sessions import Arrivals, Pages, Sessions, WidgetVisits
 from semwum.traffic import BrokenLink, StoredHistory
 
-FORMAT = 3
+FORMAT = 4
 
 
 def _names(same: str, /, **renamed: str) -> dict[str, str]:
@@ -47,10 +47,10 @@ FACTS: dict[type, dict[str, str]] = {
     LogSettings: _names(
         "log_format host include exclude as_pages since until keep_params drop_params keep_robots "
         "allow_proxy gap_minutes session_minutes page_column session_column visitor_column "
-        "time_column bytes_column date_order public"
+        "time_column bytes_column date_order public exclude_addresses"
     ),
     Audit: _names("lines kept dropped host fingerprints restored"),
-    StoredHistory: _names("requests urls names dropped withheld_at"),  # see `traffic/requests/`
+    StoredHistory: _names("requests urls names dropped withheld"),  # see `traffic/requests/`
     Fingerprint: _names("head size tail"),
     Site: _names("source table"),  # the fields of `SitePage` are its columns
     # Sessions
@@ -91,7 +91,6 @@ DERIVED = {"blend": Blend}
 # Any other field that is missing from FACTS is an error, so that none is lost by oversight.
 NOT_FACTS: dict[type, set[str]] = {
     Contents: set(DERIVED),
-    LogSettings: {"exclude_addresses"},
     Sessions: {"sizes"},
     Audiences: {"pages"},
 }

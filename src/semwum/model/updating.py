@@ -14,7 +14,7 @@ from semwum.errors import SemwumError
 from semwum.hierarchy import Hierarchy
 from semwum.inputs import Input, Inputs
 from semwum.logs import Audit, LogSettings, within
-from semwum.model.ageing import recent_history
+from semwum.model.ageing import reading_of_part, recent_history
 from semwum.model.drift import Drift, carry_names, drift_between
 from semwum.model.mining import as_hierarchy, model_of
 from semwum.model.model import Model
@@ -26,14 +26,9 @@ from semwum.similarity import check_names
 from semwum.traffic import History, Job, history_of_views
 
 # The options that act on a history. After a change to any other, the files given are read again.
-_NEED_NO_LINES = {
-    "host",
-    "allow_proxy",
-    "gap_minutes",
-    "session_minutes",
-    "until",
-    "exclude_addresses",
-}
+_NEED_NO_LINES = {"host", "allow_proxy", "gap_minutes", "session_minutes", "until"}
+# The reading options that hide things. Like `never`, they add up until they are reset.
+_HIDING = ("exclude", "exclude_addresses", "drop_params")
 
 
 def update(
@@ -61,15 +56,18 @@ def update(
         As for `mine`. Lines that the model has read count once.
     keep_days
         Drop the sessions that began this long before the newest.
-    hierarchy, page_sim, session_sim, rfsc, never, seed
+    hierarchy, page_sim, session_sim, rfsc, seed
         As for `mine`. Each that is given replaces the model's own.
+    never
+        More globs of pages that no output names. The model's own still hold.
     site
         As for `mine`. By default the model's own is read again, and only changed pages are fetched.
     reading
-        The fields that it was made with replace the model's own.
+        The fields that it was made with replace the model's own. `exclude`, `exclude_addresses`
+        and `drop_params` add to them.
     reset
         Names of options to set back to their defaults: those above, or fields of `LogSettings` or
-        `RfscSettings`.
+        `RfscSettings`. Globs and addresses that are given too then stand alone.
 
     Returns
     -------
@@ -94,8 +92,8 @@ def update(
         "rfsc": rfsc,
         "seed": seed,
     }
-    given["never"] = None if never is None else strings(never)
     settings = _mining_settings(model, given, resets)
+    settings = replace(settings, never=_joined(settings.never, strings(never or ())))
     options = _reading_settings(model, reading or LogSettings(), resets)
     check_names(settings.page_sim, settings.session_sim)
     hierarchy = as_hierarchy(hierarchy)
@@ -107,11 +105,10 @@ def update(
     if keep_days and len(whole.sessions):
         history = recent_history(whole, keep_days)
         if len(history.requests) < len(whole.history.requests):
-            recent = Reading.of(history, options, whole.audit.fingerprints)
+            recent = reading_of_part(whole, history, options)
     site = _current_site(None if "site" in resets else model.site, site, recent, options, settings)
     has_same_options = not (hierarchy or resets) and (
-        (settings, replace(options, exclude_addresses=()))
-        == (_mining_settings(model, {}, set()), model.reading)
+        (settings, options) == (_mining_settings(model, {}, set()), model.reading)
     )
     is_same = (
         has_same_options
@@ -191,14 +188,20 @@ def _mining_settings(model: Model, given: dict[str, Any], resets: set[str]) -> S
     return _with_defaults(replace(settings, rfsc=_with_defaults(settings.rfsc, resets)), resets)
 
 
+def _joined(stored: Sequence[str], given: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*stored, *given]))
+
+
 def _reading_settings(model: Model, given: LogSettings, resets: set[str]) -> LogSettings:
     if model.excluded_addresses and not (given.exclude_addresses or "exclude_addresses" in resets):
         raise SemwumError(
-            "This model was mined with some addresses left out, and a model never stores "
-            "addresses. Give the same `exclude_addresses=` again, or name it in `reset=`."
+            "An earlier semwum mined this model with some addresses left out, and did not store "
+            "them. Give the same `exclude_addresses=` once more, or name it in `reset=`."
         )
     stored = _with_defaults(model.reading or LogSettings(), resets | {"until"})
-    return replace(stored, **given.given())
+    hidden = {name: _joined(getattr(stored, name), getattr(given, name)) for name in _HIDING}
+    options = replace(stored, **(given.given() | hidden))
+    return replace(options, exclude_addresses=options.excluded_networks())
 
 
 def _read_on(model: Model, inputs: Inputs, settings: LogSettings) -> Reading:
@@ -208,19 +211,23 @@ def _read_on(model: Model, inputs: Inputs, settings: LogSettings) -> Reading:
     changed = {
         f.name for f in fields(settings) if getattr(settings, f.name) != getattr(before, f.name)
     }
-    read_again = bool(changed - _NEED_NO_LINES) or model.excluded_addresses != bool(
-        settings.exclude_addresses
-    )
+    read_again = changed - _NEED_NO_LINES or model.excluded_addresses
     if read_again and not history.requests["time"].has_nulls():  # else repeats cannot be told
         known = ()
     new, fingerprints = read_history(inputs, Job(settings), known, may_be_empty=True)
     history = history.superseded_by(new.history, all_roles="keep_params" in changed)
-    history = history.without(pl.col("address").is_in(new.excluded), "excluded address")
-    if "since" in changed:
-        history = history.without(
-            ~within(settings.since, None, settings.date_order), "outside period"
+    whole = Reading.of(history.merged(new.history), settings, [*known, *fingerprints])
+    kept = whole.history
+    if set(settings.exclude_addresses) - set(before.exclude_addresses):
+        theirs = pl.struct(new.excluded.columns).is_in(new.excluded.to_struct().implode())
+        kept = kept.without(theirs, "excluded address")
+        notes.info(
+            "A model stores no visitor's address. So the earlier requests of the addresses that "
+            "are now left out go only where their logs are given again."
         )
-    return Reading.of(history.merged(new.history), settings, [*known, *fingerprints])
+    if "since" in changed:
+        kept = kept.without(~within(settings.since, None, settings.date_order), "outside period")
+    return whole if kept is whole.history else reading_of_part(whole, kept, settings)
 
 
 def _converted(model: Model) -> History:

@@ -1,10 +1,12 @@
 """How sessions began."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from semwum.arrays import Ints, Mask
+from semwum.traffic import POOLED
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +28,14 @@ class Arrivals:
 
     def take(self, chosen: Ints | Mask) -> "Arrivals":
         return replace(self, codes={name: codes[chosen] for name, codes in self.codes.items()})
+
+    def naming_only(self, names: Collection[str]) -> "Arrivals":
+        """The same, with every source and campaign pooled that is not one of the names."""
+        pooled = (
+            pl.col(column).replace({one: POOLED for one in self.values[column] if one not in names})
+            for column in ("source", "campaign")
+        )
+        return Arrivals.of(self.to_frame().with_columns(pooled)) or self
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each session, with null for what it lacks."""

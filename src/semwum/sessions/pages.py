@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from semwum.arrays import Floats, Ints, Mask
-from semwum.traffic import Access
+from semwum.traffic import Access, secret_urls
 from semwum.urls import covered, page_digest, page_parts, parameter_names, shown_url
 
 UNKNOWN = -1
@@ -142,6 +142,15 @@ class Pages:
         access = self.access.copy()
         access[self.find(covered(filter(None, self.urls), globs))] = Access.NEVER
         return replace(self, access=access)
+
+    def without_secrets(self, listed: Sequence[str], public: Sequence[str]) -> "Pages":
+        """The same pages, with those `listed` URLs private that hold a secret.
+
+        The URLs that the `public` globs cover are spared.
+        """
+        secrets = secret_urls(listed)
+        digests = Pages.of(list(set(secrets) - set(covered(secrets, public)))).digests
+        return replace(self, private=np.union1d(self.private, digests))
 
     def _arrays(self) -> dict[str, np.ndarray]:
         others = ("urls", "aliases", "private")

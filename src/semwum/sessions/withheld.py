@@ -13,7 +13,7 @@ def folder_globs(withheld: Sequence[str], public: Sequence[str]) -> list[str]:
     Failing that, it is the pages right beside the URL. No glob spells out a secret.
     """
     open_folders = {folder for url in public for folder in _folders(f"{_path(url)}/")}
-    parents = {_path(url).rpartition("/")[0] for url in withheld}
+    parents = {folder for url in withheld for folder in _folders(_path(url))}
 
     def glob(url: str) -> str:
         path = _path(url)

@@ -18,6 +18,8 @@ CHANNELS = {
     "other site": "a link on any other site",
     "direct": "no referrer: typed, a bookmark, or a link in an app or an e-mail",
 }
+# The endings of private networks' names, from RFC 6762 and its appendix G, and RFC 8375.
+_INTERNAL_HOST = r"\.(?:local|localhost|intranet|internal|private|corp|home|lan|home\.arpa)$"
 _ORIGIN = ("url", "came_from", "referrer_kind", "referrer_host", "utm_source", "utm_campaign")
 
 
@@ -86,18 +88,17 @@ def describe_arrivals(
 
 
 def public_names(views: pl.DataFrame, column: str, names: dict[int, str]) -> dict[int, str]:
-    """A column's hosts or tags that enough people share, and that hold no secret or address."""
+    """A column's hosts or tags that enough people share, and that are no private names."""
     people = views.drop_nulls(column).group_by(column).agg(pl.n_unique("person"))
     shared = [
         one for one in people.filter(pl.col("person") >= MIN_VISITORS)[column] if one in names
     ]
-    is_address = pl.Series([names[one] for one in shared], dtype=pl.String).str.contains(
-        rf"^\[?{IP}\]?$"
-    )
+    spelled = pl.Series([names[one] for one in shared], dtype=pl.String)
+    is_private = spelled.str.contains(rf"^\[?{IP}\]?$|{_INTERNAL_HOST}")
     return {
         digest: names[digest]
-        for digest, is_ip in zip(shared, is_address, strict=True)
-        if not (is_ip or holds_secret(names[digest]))
+        for digest, private in zip(shared, is_private, strict=True)
+        if not (private or holds_secret(names[digest]))
     }
 
 

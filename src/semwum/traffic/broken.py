@@ -112,6 +112,8 @@ def broken_links(
     missing = missing.filter(
         ~urls["excluded"][missing["url"]] | missing["public_page"].is_not_null()
     )
+    # What only private pages link to is private too.
+    missing = missing.filter(~is_own.fill_null(False) | pl.col("linking").is_not_null())
     missing = missing.with_columns(leads=pl.n_unique("visitor").over("target", "linking"))
     # In each group the first row is then of the named page that led most people.
     missing = missing.drop_nulls("text").sort(

@@ -10,6 +10,7 @@ from semwum.traffic.arrivals import as_entered, describe_arrivals, public_names
 from semwum.traffic.broken import broken_links, missing_requests
 from semwum.traffic.pages.hosts import HostChoice
 from semwum.traffic.requests.history import History
+from semwum.traffic.requests.schema import UNNAMED
 from semwum.traffic.requests.url_table import URLS
 from semwum.traffic.tally import Tally
 from semwum.traffic.views import JudgedLog
@@ -41,7 +42,7 @@ class Traffic:
 
     def arrivals(self, firsts: pl.DataFrame) -> pl.DataFrame:
         """The `channel`, `source`, `campaign` and `device` of some of the views."""
-        return describe_arrivals(as_entered(firsts), self.history.names, self.host.digest)
+        return describe_arrivals(self._entered(firsts), self.history.names, self.host.digest)
 
     @cached_property
     def broken_links(self) -> pl.DataFrame:
@@ -62,11 +63,47 @@ class Traffic:
         kept = {digest: name for digest, name in names.items() if name in self.host.names}
         kept |= public_names(self._missing, "referrer_host", names)
         for column in ("referrer_host", "utm_source", "utm_campaign"):
-            kept |= public_names(as_entered(self.views), column, names)
+            kept |= public_names(self._entered(self.views), column, names)
         return replace(
             self.history,
             urls=self._public_urls.with_columns(text=text).select(URLS.names()),
             names=kept,
+        )
+
+    def public_digests(self) -> pl.Series:
+        """The digests of the public pages, and of their URLs with the parameters that name none."""
+        urls = self._public_urls.drop_nulls("shown")
+        return pl.concat([urls["page"], urls["key"]]).unique()
+
+    def no_longer_withheld(self, whole: "Traffic") -> pl.DataFrame:
+        """What a `whole` history withholds and this part of it does not, as `History.withheld`."""
+        withheld, digest = pl.col("withheld").is_not_null(), pl.col("digest")
+        public = self.pages.filter(~withheld)["digest"].implode()
+        freed = whole.pages.filter(withheld, digest.is_in(public))["digest"]
+        secrets = whole.pages.filter(withheld="secret")["digest"]  # which their URLs still show
+        opened = whole.private.filter(
+            ~whole.private.is_in(pl.concat([self.private, secrets]).implode())
+        )
+        pages = pl.concat([freed, opened]).unique().to_frame("page")
+        latest = pl.concat([whole.history.requests["time"], whole.history.crawls["time"]]).max()
+        return pages.with_columns(
+            time=pl.lit(latest or 0, pl.Float64), private=pl.col("page").is_in(opened.implode())
+        )
+
+    def _entered(self, views: pl.DataFrame) -> pl.DataFrame:
+        """The views as their visits began.
+
+        A host is not named where it led to a withheld page, or if it has no domain.
+        """
+        views, host = as_entered(views), pl.col("referrer_host")
+        is_outside = (pl.col("referrer_kind") == "link") & pl.col("came_from").is_null()
+        is_outside &= host.ne_missing(self.host.digest)
+        is_withheld = self.pages["withheld"].is_not_null()[views["page"]]
+        dotless = [digest for digest, name in self.history.names.items() if "." not in name]
+        return views.with_columns(
+            referrer_host=pl.when(is_outside, pl.lit(is_withheld) | host.is_in(dotless))
+            .then(UNNAMED)
+            .otherwise(host)
         )
 
     @cached_property

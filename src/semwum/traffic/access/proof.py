@@ -62,9 +62,9 @@ def judge_access(
 
     Views have their `visitor` as logged, and `requests` are the history's, linked.
     """
-    withheld_at = history.withheld_at
-    since = _PAGE.replace_strict(withheld_at, default=None, return_dtype=pl.Float64)
-    is_new = (pl.col("time") > since).fill_null(True) if withheld_at else pl.lit(True)
+    earlier = history.withheld
+    since = _PAGE.replace_strict(earlier["page"], earlier["time"], default=None)
+    is_new = (pl.col("time") > since).fill_null(True)
     is_crawl = pl.col("client").is_in(CRAWLERS) & pl.col("status").is_in(SERVED)
     crawled = responses.filter(is_crawl, is_new)["page"].unique()
     signs = sign_in_signs(requests, urls, crawled)
@@ -86,7 +86,7 @@ def judge_access(
 
     # People prove only a page that nothing speaks against, and only by way of such pages.
     is_doubtful = pl.any_horizontal(
-        "personal", "has_user", "often", "closed", _PAGE.is_in(list(withheld_at))
+        "personal", "has_user", "often", "closed", _PAGE.is_in(earlier["page"].implode())
     )
     pages = pages.with_columns(doubtful=is_doubtful & ~pl.col("indexed"))
     links = _links(views)
@@ -109,8 +109,13 @@ def judge_access(
     )
     why, is_done = pl.col("withheld"), pl.col("action") | pl.col("after_form")
     is_closed = why.is_in(["signed in", "user name", "refused"]).fill_null(False)
+    indexed = pl.concat([crawled, pages.filter("indexed")["page"]]).implode()
     private = pl.concat(
-        [refused.filter("closed")["page"], pages.filter(why.is_in(list(vetoes)))["page"]]
+        [
+            refused.filter("closed")["page"],
+            pages.filter(why.is_in(list(vetoes)))["page"],
+            earlier.filter("private", ~_PAGE.is_in(indexed))["page"],
+        ]
     )
     return PageAccess(
         pages.select(

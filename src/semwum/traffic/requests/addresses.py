@@ -4,10 +4,9 @@ An address is kept as 22 bits: 14 for its network, and 8 for which member of it.
 IPv4 addresses share each value, so none can be read back, yet two values are two addresses.
 """
 
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
-from ipaddress import IPv4Network, IPv6Network, ip_address
+from ipaddress import IPv4Network, ip_address
 
 import numpy as np
 import polars as pl
@@ -27,9 +26,7 @@ _CLOUDFLARE_V4 = """
 _CLOUDFLARE_V6 = r"^(?:2400:cb00|2405:[8b][15]00|2606:4700|2803:f800|2a06:98c[0-7]|2c0f:f248):"
 
 
-def describe_addresses(
-    addresses: pl.Series, excluded: Sequence[IPv4Network | IPv6Network]
-) -> pl.DataFrame:
+def describe_addresses(addresses: pl.Series) -> pl.DataFrame:
     """For each address or host name: its full digest, its 22 bits, and its kind of network."""
     is_private = addresses.str.contains(PRIVATE_ADDRESS).fill_null(True)
     octets = addresses.str.splitn(".", 4).struct.unnest().cast(pl.UInt8, strict=False)
@@ -37,12 +34,10 @@ def describe_addresses(
     blocks = (first * 256 + second) * 256 + third  # each IPv4 address's /24
     is_cdn = blocks.is_in(_cloudflare_blocks()) | addresses.str.contains(_CLOUDFLARE_V6)
     kinds = {"private": is_private, "CDN": is_cdn}
-    among = [_among(one, excluded) for one in addresses] if excluded else None
     return pl.select(
         address_digest=digests(addresses),
         address=_short_hash(addresses, blocks, last),
         network=first_of(kinds, NETWORK).fill_null("public"),
-        excluded=pl.Series(among) if among else False,
     )
 
 
@@ -74,11 +69,3 @@ def _network_and_member(address: str) -> tuple[str, str]:
             groups = ip_address(address).exploded
             return groups[:14], groups[:19]
     return address, address  # a host name
-
-
-def _among(text: str | None, networks: Sequence[IPv4Network | IPv6Network]) -> bool:
-    try:
-        address = ip_address(text or "")
-    except ValueError:  # a host name
-        return False
-    return any(address in network for network in networks)

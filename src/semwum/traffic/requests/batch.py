@@ -6,7 +6,10 @@ import polars as pl
 
 from semwum.columns import digests
 from semwum.logs import LogSettings, site_of
+from semwum.traffic.requests.schema import REQUESTS
 from semwum.traffic.tally import Tally
+
+REQUEST_KEY = ("address", "agent", "time")  # which tell a stored request from any other visitor's
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,9 @@ class Batch:
     requests: pl.DataFrame = field(default_factory=pl.DataFrame)
     urls: pl.DataFrame = field(default_factory=pl.DataFrame)  # each as `logged`, and its `hash`
     names: dict[int, str] = field(default_factory=dict)  # of hosts and tags, by their digests
-    excluded: list[int] = field(default_factory=list)  # the addresses that were left out
+    excluded: pl.DataFrame = field(  # the lines of the addresses that were left out
+        default_factory=lambda: REQUESTS.to_frame().select(REQUEST_KEY)
+    )
     lines: int = 0
     first_unparsed: str | None = None
     is_table: bool = False

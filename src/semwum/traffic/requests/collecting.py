@@ -27,7 +27,7 @@ _BLOCKS_AHEAD = min(CORES + 1, 16)
 class Collected:
     history: History
     samples: dict[str, list[str]]  # of the lines that left no request
-    excluded: set[int]  # the addresses, as a history keeps them, that were left out
+    excluded: pl.DataFrame  # as in a `Batch`
 
 
 def collect(job: Job, sources: Iterable[Block | Events]) -> Collected:
@@ -40,7 +40,7 @@ def collect(job: Job, sources: Iterable[Block | Events]) -> Collected:
         batches += file
     for batch in batches:
         tally.add(batch.tally)
-    excluded = {address for batch in batches for address in batch.excluded}
+    excluded = pl.concat(batch.excluded for batch in batches or [Batch("", tally)])
     if not (batches := [batch for batch in batches if len(batch.requests)]):
         return Collected(History(dropped=tally.dropped), tally.samples, excluded)
     names = {digest: name for batch in batches for digest, name in batch.names.items()}

@@ -20,6 +20,9 @@ from semwum.traffic.requests.url_table import URLS
 # These are null if an earlier release read the line.
 _ADDED_LATER = ["released", "bare_referrer", "has_user", "file_bytes"]
 _IDENTITY = [name for name in REQUESTS if name not in ("order", "offset", *_ADDED_LATER)]
+# The pages that were withheld, or `private`, at a `time`, on evidence that has since been dropped.
+# Only a crawler or searchers after that time can prove one public.
+WITHHELD_PAGES = pl.Schema({"page": pl.UInt64(), "time": pl.Float64(), "private": pl.Boolean()})
 _SOURCES = 2**32  # `order` counts blocks and tables in these
 
 
@@ -32,9 +35,7 @@ class History:
     urls: pl.DataFrame = field(default_factory=URLS.to_frame)
     names: dict[int, str] = field(default_factory=dict)
     dropped: Counter[str] = field(default_factory=Counter)  # the lines that left no request
-    # By page: when it was withheld on evidence that has since been dropped. Only a crawler or
-    # searchers after that time can prove it public.
-    withheld_at: dict[int, float] = field(default_factory=dict)
+    withheld: pl.DataFrame = field(default_factory=WITHHELD_PAGES.to_frame)
 
     @classmethod
     def of(
@@ -71,7 +72,7 @@ class History:
             self.names | new.names,
             self.dropped + new.dropped,
         )
-        return replace(both, withheld_at=self.withheld_at)
+        return replace(both, withheld=self.withheld)
 
     def superseded_by(self, new: "History", *, all_roles: bool) -> "History":
         """Less what the new history holds in another form, so that nothing counts twice.

@@ -25,7 +25,7 @@ from semwum.traffic.pages.frameworks import pages_of_data
 from semwum.traffic.pages.kinds import classify, is_other_content
 from semwum.traffic.requests.addresses import describe_addresses
 from semwum.traffic.requests.agents import describe_agents
-from semwum.traffic.requests.batch import Batch, Job
+from semwum.traffic.requests.batch import REQUEST_KEY, Batch, Job
 from semwum.traffic.requests.channels import campaign_tags, referrer_kinds
 from semwum.traffic.requests.records import SCRIPT_PATH, is_widget_request, read_records
 from semwum.traffic.requests.schema import (
@@ -59,7 +59,7 @@ def read_block(job: Job, block: Block, order: int) -> Batch:
     lines = _with_urls(_with_visitors(_with_queries(lines), settings, batch), settings, batch)
     reasons = lines.select(_reason(lines, settings)).to_series()
     batch.tally.count(lines, reasons)
-    batch.excluded = lines["address"].filter(reasons == "excluded address").unique().to_list()
+    batch.excluded = lines.select(REQUEST_KEY).filter(reasons == "excluded address")
     kinds = {
         "request": _requests(lines, reasons.is_null(), job),
         "load": _loads(lines, reasons == "asset"),
@@ -105,7 +105,11 @@ def _with_queries(lines: pl.DataFrame) -> pl.DataFrame:
 def _with_visitors(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.DataFrame:
     def describe_clients(clients: pl.DataFrame) -> pl.DataFrame:
         resolved = resolve_clients(clients)
-        addresses = describe_addresses(resolved["address"], settings.excluded_networks())
+        addresses = describe_addresses(resolved["address"]).with_columns(
+            excluded=pl.Series(settings.are_excluded(resolved["address"]), dtype=pl.Boolean)
+            if settings.exclude_addresses
+            else False
+        )
         return addresses.with_columns(
             resolved["has_user"], host=batch.host_digests(resolved["host"])
         )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from semwum.traffic.requests.batch import name_digests
-from semwum.traffic.requests.history import History
+from semwum.traffic.requests.history import WITHHELD_PAGES, History
 from semwum.traffic.requests.schema import REQUESTS
 from semwum.traffic.requests.url_table import URLS
 
@@ -20,7 +20,7 @@ class StoredHistory:
     urls: bytes
     names: list[str]
     dropped: dict[str, int]
-    withheld_at: list[tuple[int, float]] = field(default_factory=list)
+    withheld: list[tuple[int, float, bool]] = field(default_factory=list)
 
     @classmethod
     def of(cls, history: History) -> "StoredHistory":
@@ -39,7 +39,7 @@ class StoredHistory:
             _packed(urls),
             sorted(history.names.values()),
             dict(sorted(history.dropped.items())),
-            sorted(history.withheld_at.items()),
+            history.withheld.rows(),
         )
 
     def unpacked(self) -> History:
@@ -49,7 +49,8 @@ class StoredHistory:
         )
         is_crawl = pl.col("role") == "crawl"
         requests, crawls = rows.filter(~is_crawl), rows.filter(is_crawl)
-        return History(requests, crawls, urls, names, Counter(self.dropped), dict(self.withheld_at))
+        withheld = pl.DataFrame(self.withheld, WITHHELD_PAGES, orient="row")
+        return History(requests, crawls, urls, names, Counter(self.dropped), withheld)
 
 
 def _packed(table: pl.DataFrame) -> bytes:
