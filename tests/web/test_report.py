@@ -10,15 +10,14 @@ from selectolax.lexbor import LexborHTMLParser
 
 import browsing
 import semwum
-from log_lines import save
-from planted_log import LONG_WAY, visits
+from log_lines import line, save
+from planted_log import LONG_WAY, ORIGIN, visits
 from planted_log import lines as log_of
-from semwum.analysis import concept_pages, concept_views, profile_paths
+from semwum.analysis import concept_pages, concept_views, profile_paths, trends
 from semwum.clicks import cluster
 from semwum.profiles import RfscSettings
-from semwum.web.links import PageLinks
 from semwum.web.rendering import prose, readable
-from semwum.web.report import clusters, report_html, write_cluster_report, write_report
+from semwum.web.report import clusters, concept_map, report_html, write_cluster_report, write_report
 from semwum.web.report.charts import Chart
 from semwum.web.report.concept_map import concept_nodes
 from semwum.web.report.treemap import squarify
@@ -39,7 +38,7 @@ def test_a_report_from_a_log_has_every_part(cli, example_site, tmp_path):
 
     assert text_of(html, "h2")[0] == "Findings"
     assert any(
-        "audience “Machine learning” is rising" in line for line in text_of(html, ".findings li")
+        "audience “Machine learning” is rising" in one for one in text_of(html, ".findings li")
     )
     lines = numbers(html, "#lines tr:not(.part) td:nth-child(2)")
     assert sum(lines) == len(log.read_text().splitlines())
@@ -54,16 +53,92 @@ def test_a_report_from_a_log_has_every_part(cli, example_site, tmp_path):
     assert all(page.css(link.attributes["href"]) for link in page.css("a"))
 
 
-def test_the_report_opens_with_five_things_to_do(tmp_path):
+def mined_paths(paths, step=600, **options):
+    """A model of sessions that begin `step` seconds apart."""
+    rows = [(at, 1_741_000_000 + step * at, page) for at, path in enumerate(paths) for page in path]
+    events = pl.DataFrame(rows, ["session", "time", "page"], orient="row")
+    return semwum.mine(events, blend=False, **options)
+
+
+def report_on_log(tmp_path, lines):
+    return report_html(semwum.mine(save(tmp_path / "log", lines), blend=False), quality=False)
+
+
+def test_the_report_opens_with_what_helps_most_and_no_filler(tmp_path):
     made = visits(planted=True)
-    html = report_html(
-        semwum.mine(save(tmp_path / "log", log_of(made)), blend=False), quality=False
-    )
-    leads, actions = text_of(html, ".first a"), text_of(html, ".first .action")
-    assert len(leads) == len(actions) == 5
-    assert leads[0] == f"{sum(v.meets_missing for v in made)} visitors met a missing page:"
-    assert leads[1] == "The audience “Tents” is rising:"
-    assert f"What to do: Link {LONG_WAY[0]} to {LONG_WAY[-1]}." in actions
+    html = report_on_log(tmp_path, log_of(made))
+    assert text_of(html, ".first a") == [
+        "The audience “Tents” is rising:",
+        "People go the long way from “Trail” to “Pitching”.",  # 70 of them
+        f"{sum(v.meets_missing for v in made)} visitors met a missing page:",
+    ]
+    rising, *actions = text_of(html, ".first .action")
+    assert rising.startswith("What to do: Keep /tents/")
+    assert actions == [
+        f"What to do: Link {LONG_WAY[0]} to {LONG_WAY[-1]}.",
+        "What to do: Restore it, or mend that link.",
+    ]
+    html = report_on_log(tmp_path, log_of(visits(planted=False, count=1000)))
+    assert "Nothing in the log clearly calls for a change" in text_of(html, "#findings")[0]
+
+
+def test_the_audiences_are_told_in_order_and_add_up():
+    paths = [
+        [f"/{topic}/{n}" for n in ("food", "care", "home")]
+        for topic in ("ant", "bee", "cat", "dog")
+    ]
+    model = mined_paths(paths[:1] * 450 + [["/"]] * 250 + paths[1:] * 100)
+    (finding,) = (one for one in text_of(report_html(model), ".findings li") if "largest" in one)
+    shares = [float(share) for share in re.findall(r"([\d.]+)%", finding)]
+    assert shares[:2] == [45, 25] and len(shares) == 4 and sum(shares) == pytest.approx(100, abs=1)
+
+
+@pytest.mark.parametrize(("linking", "advice"), [(2, "those links"), (8, "the template")])
+def test_a_missing_image_is_blamed_on_the_template_only_if_most_pages_have_it(
+    tmp_path, linking, advice
+):
+    lines = []
+    for at in range(200):
+        who, page = f"{11 + at}.2.3.4", f"/post-{at % 10}"
+        lines.append(line(page, 900 * at, who, referrer="https://www.google.com/"))
+        for url, status in [("/a.css", 200), *[("/gone.png", 404)] * (at % 10 < linking)]:
+            lines.append(line(url, 900 * at + 1, who, status=status, referrer=ORIGIN + page))
+    finding = text_of(report_on_log(tmp_path, lines), ".first li")[0]
+    assert advice in finding and "It is linked from /post-0" in finding and "/post-1" in finding
+
+
+@pytest.mark.parametrize("is_worse_on_phones", [False, True])
+def test_phones_are_blamed_only_beyond_the_pages_that_they_enter_on(tmp_path, is_worse_on_phones):
+    made = visits(planted=False, count=800)
+    for at, visit in enumerate(made):
+        is_phone = visit.device == "mobile"
+        if at % 10 < (7 if is_phone else 1):
+            visit.pages = ["/opening-hours"]
+        elif is_phone and is_worse_on_phones:
+            visit.pages = visit.pages[:1]
+    leads = text_of(report_on_log(tmp_path, log_of(made)), ".findings a")
+    assert ("People on phones leave sooner." in leads) == is_worse_on_phones
+
+
+def test_a_trend_is_of_the_latest_weeks():
+    """For a year a topic's share was small, then large, and for the last eight weeks between."""
+    shares = [1] * 26 + [8] * 18 + [4] * 8
+    topics = ["tea" if at % 10 < share else "jam" for share in shares for at in range(140)]
+    model = mined_paths([[f"/{one}/a", f"/{one}/b"] for one in topics], step=86_400 // 20)
+    tea = trends(model).filter(name="/tea/a").select("weeks", "share", "other_share", "difference")
+    assert tea.row(0) == pytest.approx((8, 0.4, 0.8, "fewer"))
+
+
+def test_advice_on_topics_needs_the_owners_own():
+    rng, names = Random(0), ("tea", "jam", "oil")
+    groups = {name: [f"/{name}/{n}" for n in range(6)] for name in names}
+    groups["tea"].append(stray := groups["jam"].pop())
+    paths = [rng.sample(groups[name], 4) for name in names * 200]
+    claims = [(f"/{name}/**", name) for name in names]
+    own = mined_paths(paths, hierarchy=pl.DataFrame(claims, ["page", "concept"], orient="row"))
+    assert f"List {stray} under “tea”" in text_of(report_html(own, quality=False), "#findings")[0]
+    automatic = report_html(mined_paths(paths), quality=False)
+    assert "List /" not in automatic and "your own topics" in text_of(automatic, "#omissions")[0]
 
 
 def test_the_header_says_what_limits_the_figures(tmp_path):
@@ -159,12 +234,21 @@ def test_the_smallest_logs_get_a_report(pages):
 
 def test_the_map_adds_up_though_concepts_have_several_parents(example_model):
     frames = concept_views(example_model), concept_pages(example_model)
-    root, *others = concept_nodes(*frames, PageLinks(example_model.hierarchy)).values()
+    root, *others = concept_nodes(*frames, example_model.hierarchy).values()
     assert root.area == pytest.approx(len(example_model.sessions.views))
     for node in (root, *others):
         assert node.label
         if node.children:
             assert sum(child.area for child in node.children) == pytest.approx(node.area)
+
+
+def test_other_pages_have_all_their_views_though_they_share_their_area(monkeypatch):
+    monkeypatch.setattr(concept_map, "BOXES_PER_CONCEPT", 1)
+    claims = pl.DataFrame({"page": "/**", "concept": ["Tea", "Jam"]})
+    model = mined_paths([["/a", "/a", "/b", "/c"]] * 10, hierarchy=claims)
+    nodes = concept_nodes(concept_views(model), concept_pages(model), model.hierarchy).values()
+    (tea,) = (node for node in nodes if node.label == "Tea")
+    assert [(box.area, box.count) for box in tea.children] == [(10, 20), (10, 20)]
 
 
 def test_the_layout_of_the_papers_example():
@@ -199,7 +283,20 @@ def test_the_report_on_clusters_leaves_out_no_member(example_site, tmp_path, mon
     for one in result.clusters:
         *drawn, rest = sorted(text_of(html, f"#map-{one.id} li > :first-child"), reverse=True)
         assert rest == f"({one.size - len(drawn)} more)"
-    assert "share one box" in html and "page text" not in html
+    assert "page text" not in html
+
+
+def test_every_box_of_a_zoomed_cluster_has_a_name(tmp_path):
+    rng = Random(0)
+    rows = [(f"q{n % 2}", f"/wiki/Page_{n}", int(rng.paretovariate(1))) for n in range(300)]
+    result = cluster(pl.DataFrame(rows, ["query", "page", "clicks"], orient="row"), clusters=2)
+    write_cluster_report(result, path := tmp_path / "clusters.html")
+    for one in result.clusters:
+        html, level = path.read_text("utf-8"), f"#map-{one.id}"
+        names = text_of(html, f"{level} .box .name")
+        assert len(names) == len(text_of(html, f"{level} .box")) > 3
+        assert all(re.fullmatch(r"Page \d+", name) for name in names)
+        assert f"The largest {len(names)} are drawn" in text_of(html, level)[0]
 
 
 def test_clusters_of_queries_without_text_do_not_claim_it(example_site, tmp_path):

@@ -295,6 +295,8 @@ def test_choosing_pages_does_not_change_the_share_of_people(
     expect(page.locator("#findings")).to_contain_text(
         f"{audit.kept / audit.lines:.0%} of the log is people viewing pages"
     )
+    expect(page.locator("#findings")).to_contain_text("met a missing page: /old/handbook.html")
+    assert "after a pause" not in page.locator("#sources").inner_text()
     stated = re.search(r"chosen, which have (\d+)%", page.locator("header").inner_text())[1]
     assert int(stated) == pytest.approx(100 * views.str.starts_with("/admissions/").mean(), abs=1)
 
@@ -366,7 +368,7 @@ def test_markup_in_urls_stays_text(page, odd_model, tmp_path):
 # Clusters
 
 
-def test_the_report_on_clusters_lists_and_maps_every_member(page, clusters, clustering):
+def test_the_report_on_clusters_lists_every_member(page, clusters, clustering):
     open_offline(page, clusters)
     expect(page.locator("header")).not_to_contain_text("text")
     expect(page.locator(".scatter circle")).to_have_count(1_000)
@@ -374,7 +376,7 @@ def test_the_report_on_clusters_lists_and_maps_every_member(page, clusters, clus
         page.locator(f"#card-{one.id}").get_by_role("link", name=f"All {one.size} pages").click()
         expect(members := page.locator(":target")).to_be_in_viewport()
         assert members.locator("bdi").all_inner_texts() == one.members
-        assert page.locator(f"#map-{one.id} .box").count() == one.size
+        assert page.locator(f"#map-{one.id} li").count() == one.size
     text = "\n".join(text for text, *_ in printed(page.pdf(format="A4")))
     assert set(re.findall(r"/page/\d+", text)) == set(clustering.items)
 

@@ -27,7 +27,7 @@ _ORIGINS = {"channel", "source", "campaign"}  # each tells much about the others
 def compare(model: Model, first: Where = (), second: Where = ()) -> pl.DataFrame:
     """Compare two groups of sessions in their profiles, concepts, sources, devices and pages.
 
-    With no groups it finds trends. The latest whole weeks are then set against as many before,
+    With no groups it finds trends. Up to eight latest weeks are then set against as many before,
     each day against the same weekday, so that neither a weekend nor one odd day makes a trend.
 
     Parameters

@@ -71,7 +71,7 @@ def profiles_over_time(model: Model) -> pl.DataFrame:
 def profile_trends(model: Model) -> pl.DataFrame:
     """Whether each profile's share of the sessions is rising or falling.
 
-    The latest whole weeks are compared with as many weeks before them, each day with the same
+    Up to eight latest weeks are compared with as many weeks before them, each day with the same
     weekday. A paired t-test over the days keeps one unusual day from counting as a trend.
 
     Parameters

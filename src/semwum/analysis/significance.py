@@ -15,6 +15,7 @@ MIN_ODDS_RATIO = 1.25  # a smaller difference is not pointed out, however sure i
 MAX_ITEMS = 1_000  # only so many of the commonest pages, sources or flows are tested
 CLUSTERS = 256  # a model knows each visitor by one byte
 WEEK = 7
+MAX_WEEKS = 8  # in each half of a trend, so that on a long log it tells what is happening now
 
 
 def indicator(columns: Ints, width: int, rows: Ints | None = None, height: int = 0) -> csr_array:
@@ -86,7 +87,7 @@ def rate_differences(items: Ints, width: int, outcomes: Mask, visitors: Ints) ->
 
 
 def weekly_changes(sessions: Sessions, items: csr_array, volume: bool = False) -> pl.DataFrame:
-    """For each item, its share of the latest whole weeks against as many weeks before.
+    """For each item, its share of up to `MAX_WEEKS` latest weeks against as many before.
 
     Each day is paired with the same weekday, and a t-test over the pairs keeps one unusual day
     from counting. There are the columns of `verdicts`, `weeks` and `other_count`; and no rows
@@ -96,7 +97,7 @@ def weekly_changes(sessions: Sessions, items: csr_array, volume: bool = False) -
     seconds = timed["seconds"].to_numpy()
     days_ago = ((seconds[-1:] - seconds) // DAY).astype(np.int64)
     days = days_ago.max(initial=0) + 1
-    weeks = int(days // (2 * WEEK))
+    weeks = min(int(days // (2 * WEEK)), MAX_WEEKS)
     counts = (indicator(days_ago, days).T @ items[timed["session"].to_numpy()]).toarray()
     counts = np.column_stack([counts, np.bincount(days_ago, minlength=days)])
     later, earlier = np.split(counts[: 2 * WEEK * weeks], 2)

@@ -9,6 +9,7 @@ from .broken import BrokenLink as BrokenLink
 from .explaining import UrlExplanation as UrlExplanation
 from .explaining import explain_url as explain_url
 from .judging import judge as judge
+from .pages.kinds import is_document as is_document
 from .requests.batch import Job as Job
 from .requests.batch import name_digests as name_digests
 from .requests.collecting import Collected as Collected

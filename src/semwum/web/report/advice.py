@@ -1,4 +1,4 @@
-"""The findings that call for a change to the site, each with what to do. The surest come first."""
+"""The findings that call for a change to the site, each with what to do and how many it helps."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +11,8 @@ from semwum.web.report.answers import Answers
 from semwum.web.report.components import Finding
 from semwum.wording import counted
 
-MIN_SESSIONS, MIN_SHARE = 10, 0.001  # of all sessions, that a finding must touch
+MIN_SESSIONS, MIN_SHARE = 10, 0.001  # of all sessions, that a change must help
+NAMED_PAGES = 3  # of those that link to something missing
 TREND_NOUNS = {  # what an owner calls each kind of row in `trends`
     **{kind: kind for kind in ("channel", "source", "campaign", "device", "page")},
     "profile": "audience",
@@ -20,39 +21,56 @@ TREND_NOUNS = {  # what an owner calls each kind of row in `trends`
 _TREND_KINDS = ("all", "profile", "channel", "source", "campaign", "concept", "page")
 
 
-def broken_link(answers: Answers) -> Iterator[Finding]:
+def broken_link(answers: Answers, viewed_pages: int) -> Iterator[Finding]:
     """The missing page that most people met, unless a missing file is met far more."""
     if not len(answers.get("broken", ())):
         return
     link, others = answers["worst_broken"].row(0, named=True), len(answers["broken"]) - 1
-    source, pages = link["linked_from"], link["linking_pages"]
-    if pages > 1:
-        origin = f"{pages:,} of your pages link to it."
-        action = "Restore it, or mend the template or style sheet that they share."
-    elif pages:
-        origin, action = f"{source or 'One of your pages'} links to it.", "Mend that link."
-    else:
-        origin = f"{source or 'Another site'} links to it."
-        action = "Restore it, or redirect it to what replaced it."
+    origin, action = _mending(link, viewed_pages)
     if link["moved_to"]:
         action = f"Redirect it to {link['moved_to']}, if that is the same page."
     further = f" People also met {counted(others, 'other broken link')}." if others else ""
     lead = f"{counted(link['visitors'], 'visitor')} met a missing {link['kind']}:"
-    yield Finding(lead, f"{link['url']}. {origin}{further}", "broken", action)
+    yield Finding(lead, f"{link['url']}. {origin}{further}", "broken", action, link["harm"])
+
+
+def _mending(link: dict[str, Any], viewed_pages: int) -> tuple[str, str]:
+    """What links to a missing URL, and how to mend that."""
+    count, first = link["linking_pages"], link["linked_from"]
+    if not count:
+        origin = f"{first} links to it." if first else ""
+        return origin, "Restore it, or redirect it to what replaced it."
+    named = [url for url in (first, *link["also_linked_from"]) if url and url.startswith("/")]
+    named = ["the home page" if url == "/" else url for url in named[:NAMED_PAGES]]
+    unnamed = count - len(named)
+    rest = counted(unnamed, "other page") if named else f"{unnamed:,} of your unnamed pages"
+    origin = f"It is linked from {listing([*named, *[rest] * (unnamed > 0)])}."
+    if count > max(NAMED_PAGES, viewed_pages / 2):
+        return origin, "Restore it, or mend the template that those pages share."
+    return origin, f"Restore it, or mend {'that link' if count == 1 else 'those links'}."
+
+
+def listing(names: list[str]) -> str:
+    """`a, b and c`."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def changes(answers: Answers, links: PageLinks) -> Iterator[Finding]:
-    """One finding of each kind that the analyses show clearly."""
+    """One finding of each kind that the analyses show clearly, if it concerns enough sessions."""
     least = max(MIN_SHARE * int(answers["profile_sizes"]["sessions"].sum()), MIN_SESSIONS)
-    yield from _trend(answers["changes"], links)
-    yield from _landing_page(answers["entries"], links, least)
-    yield from _phones(answers)
-    yield from _new_link(answers["new_links"].filter(pl.col("sessions") >= least), links)
+    found = (
+        *_trend(answers, links),
+        *_landing_page(answers["entries"], links),
+        *_phones(answers),
+        *_new_link(answers["new_links"], links),
+    )
+    yield from (finding for finding in found if finding.helps >= least)
     yield from _filing(answers, links)
 
 
-def _trend(trends: pl.DataFrame, links: PageLinks) -> Iterator[Finding]:
-    clear = trends.filter(pl.col("kind").is_in(_TREND_KINDS))
+def _trend(answers: Answers, links: PageLinks) -> Iterator[Finding]:
+    """The clear trend of the widest kind. It helps as many sessions as were won or lost."""
+    clear = answers["changes"].filter(pl.col("kind").is_in(_TREND_KINDS))
     by_kind = clear.sort(pl.col("kind").cast(pl.Enum(_TREND_KINDS)), maintain_order=True)
     for trend in by_kind.head(1).to_dicts():
         kind, rises = trend["kind"], trend["difference"] == "more"
@@ -70,22 +88,35 @@ def _trend(trends: pl.DataFrame, links: PageLinks) -> Iterator[Finding]:
             )
         elif kind != "page":
             name = f"The {TREND_NOUNS[kind]} {name}"
-        if kind in ("profile", "concept", "page"):
-            rising = "Bring those pages up to date, and link to them from the home page."
-            falling = "Check whether those pages have moved, lost a link or gone out of date."
-        else:
-            rising = "See which pages the new visitors enter on, and lead on from those."
-            falling = "See which source fell, and whether the pages that it led to still work."
-        yield Finding(
-            f"{name} is {'rising' if rises else 'falling'}:",
-            rest,
-            "trends",
-            rising if rises else falling,
-        )
+        lead = f"{name} is {'rising' if rises else 'falling'}:"
+        helps = abs(trend["sessions"] - trend["other_sessions"])
+        yield Finding(lead, rest, "trends", _trend_action(trend, answers), helps)
 
 
-def _landing_page(pages: pl.DataFrame, links: PageLinks, least: float) -> Iterator[Finding]:
-    worst = pages.filter(pl.col("lost") >= least).sort("lost", "page", descending=[True, False])
+def _trend_action(trend: dict[str, Any], answers: Answers) -> str:
+    """What to do about the pages or the source behind a trend. Empty if none can be named."""
+    rises, kind, name = trend["difference"] == "more", trend["kind"], trend["name"]
+    if kind == "all" and not rises:  # look to what lost most sessions
+        lost = pl.col("other_sessions") - pl.col("sessions")
+        parts = answers["trends"].filter(pl.col("kind").is_in(["source", "page"]), lost > 0)
+        for part in parts.sort(lost, "name").tail(1).to_dicts():
+            kind, name = part["kind"], part["name"]
+    elif kind == "profile":  # look to the page that most of its sessions view
+        own = answers["profile_sizes"].filter(label=name).join(answers["profile_pages"], "profile")
+        for page in own.filter(pl.col("lift") > 1).sort("sessions_right", "page")["page"].tail(1):
+            kind, name = "page", page
+    if kind in ("channel", "source", "campaign") and not rises:
+        return f"Check that the links from “{name}” are still there, and work."
+    if kind not in ("page", "concept") or name == "/":
+        return ""
+    subject = name if kind == "page" else f"the pages on “{name}”"
+    if rises:
+        return f"Keep {subject} up to date, and within a click of the home page."
+    return f"Check {subject} for a changed address, a lost link or old content."
+
+
+def _landing_page(pages: pl.DataFrame, links: PageLinks) -> Iterator[Finding]:
+    worst = pages.drop_nulls("lost").sort("lost", "page", descending=[True, False])
     for page in worst.head(1).to_dicts():
         yield Finding(
             f"“{links.title(page['page'])}” loses {percent(page['bounce_rate'])} of those who "
@@ -94,19 +125,23 @@ def _landing_page(pages: pl.DataFrame, links: PageLinks, least: float) -> Iterat
             f"{page['page']} go no further, against {percent(page['other_rate'])} elsewhere.",
             "entries",
             "Unless that page is all they need, put links to related pages near its top.",
+            page["lost"],
         )
 
 
 def _phones(answers: Answers) -> Iterator[Finding]:
-    if "phones" in answers:
-        for row in answers["phones"].filter(difference="more").to_dicts():
-            yield Finding(
-                "People on phones leave sooner.",
-                f"{percent(row['share'])} of their sessions stop at one page, against "
-                f"{percent(row['other_share'])} of the others.",
-                "phones",
-                "Open the main entry pages on a phone, and check their speed and their menus.",
-            )
+    """That phones leave sooner, as far as the pages that they enter on do not explain it."""
+    if "phones" not in answers or (losses := answers["phone_losses"]).is_empty():
+        return
+    for row in answers["phones"].filter(difference="more").to_dicts():
+        yield Finding(
+            "People on phones leave sooner.",
+            f"{percent(row['share'])} of their sessions go no further than one page, against "
+            f"{percent(row['other_share'])} of the others.",
+            "phones",
+            f"Open {losses['page'][0]} on a phone, and check its speed and its menu.",
+            float(losses["lost"].sum()),
+        )
 
 
 def _new_link(pairs: pl.DataFrame, links: PageLinks) -> Iterator[Finding]:
@@ -118,11 +153,12 @@ def _new_link(pairs: pl.DataFrame, links: PageLinks) -> Iterator[Finding]:
             "and none went straight there.",
             "pairs",
             f"Link {pair['page']} to {pair['target']}.",
+            pair["sessions"],
         )
 
 
 def _filing(answers: Answers, links: PageLinks) -> Iterator[Finding]:
-    """The best advice on a concept, or else on a page."""
+    """The best advice on a concept, or else on a page. Its people find their way, so it is last."""
     for row in answers["taxonomy"].head(1).to_dicts():
         concept, target = f"“{row['concept']}”", f"“{row['target']}”"
         lead, action = {

@@ -10,7 +10,7 @@ import polars as pl
 from semwum.analysis import ANALYSES
 from semwum.errors import SemwumError
 from semwum.model import Model
-from semwum.traffic import POOLED
+from semwum.traffic import POOLED, is_document
 
 Answers = dict[str, pl.DataFrame]
 
@@ -24,6 +24,7 @@ _COUNTS = (
     *("profile_paths", "profiles_over_time", "widget_clicks", "widget_effect"),
 )
 _VERDICTS = ("trends", "profile_trends", "links", "taxonomy_fit", "taxonomy", "misfiled")
+_FILES_PER_PAGE = 10  # missing files that do as much harm as one missing page
 
 
 def gather(model: Model) -> Answers:
@@ -31,6 +32,8 @@ def gather(model: Model) -> Answers:
     answers = {name: ANALYSES[name](model) for name in _COUNTS + _VERDICTS}
     if is_short(model):
         answers |= {name: answers[name].clear() for name in _VERDICTS}
+    if not has_own_topics(model):
+        answers |= {name: answers[name].clear() for name in ("taxonomy", "misfiled")}
     answers["top_pages"] = answers["concept_pages"].unique("page", maintain_order=True).head(ROWS)
     answers["entries"] = _entry_pages(answers["landing_pages"])
     answers["changes"] = _changes(answers["trends"])
@@ -48,7 +51,13 @@ def gather(model: Model) -> Answers:
         if not is_short(model):
             phones = ANALYSES["compare"](model, "device=mobile")
             answers["phones"] = phones.filter(kind="depth").drop_nulls("difference")
+            answers["phone_losses"] = _phone_losses(model)
     return answers
+
+
+def has_own_topics(model: Model) -> bool:
+    """Whether the topics are the owner's, who can then act on advice about them."""
+    return model.base is None
 
 
 def is_short(model: Model) -> bool:
@@ -57,11 +66,26 @@ def is_short(model: Model) -> bool:
 
 
 def _entry_pages(pages: pl.DataFrame) -> pl.DataFrame:
-    """The largest, and those that lose most. `lost` is the bounces beyond the usual rate."""
+    """The largest, and those that lose most. `lost` is the bounces beyond the usual rate.
+
+    A document, such as a PDF, is not expected to lead anywhere.
+    """
     lost = pl.col("bounces") - pl.col("entries") * pl.col("other_rate")
-    pages = pages.with_columns(lost=pl.when(difference="more").then(lost))
+    pages = pages.with_columns(
+        lost=pl.when(~is_document(pl.col("page")), difference="more").then(lost)
+    )
     is_losing = pl.col("lost").rank("ordinal", descending=True) <= LOSING_PAGES
     return pages.filter((pl.int_range(pl.len()) < ROWS) | is_losing)
+
+
+def _phone_losses(model: Model) -> pl.DataFrame:
+    """By entry page, phones' bounces beyond its rate on desktops. The most `lost` is first."""
+    phones, desktops = (
+        ANALYSES["landing_pages"](model, f"device={device}") for device in ("mobile", "desktop")
+    )
+    lost = pl.col("bounces") - pl.col("entries") * pl.col("bounce_rate_desktop")
+    both = phones.join(desktops, "page", suffix="_desktop")
+    return both.select("page", lost=lost).sort("lost", "page", descending=[True, False])
 
 
 def _largest_sources(sources: pl.DataFrame) -> pl.DataFrame:
@@ -78,6 +102,6 @@ def _changes(trends: pl.DataFrame) -> pl.DataFrame:
 
 
 def _worst_first(broken: pl.DataFrame) -> pl.DataFrame:
-    """By visitors, where a missing page counts as ten missing files."""
-    weight = pl.col("visitors") * pl.when(kind="page").then(10).otherwise(1)
-    return broken.sort(weight, descending=True, maintain_order=True)
+    """By `harm`, which is the visitors of a missing page, and a part of those of a file."""
+    harm = pl.col("visitors") / pl.when(kind="page").then(1).otherwise(_FILES_PER_PAGE)
+    return broken.with_columns(harm=harm).sort("harm", descending=True, maintain_order=True)

@@ -1,12 +1,15 @@
 """The report on clusters of pages or queries."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
 import numpy as np
 
 from semwum.arrays import TINY, largest
 from semwum.files import PathLike
+from semwum.hierarchy import slug_in_words
 from semwum.web.rendering import percent, readable, render
 from semwum.web.report.charts import Chart
 from semwum.web.report.components import Card, CardRow, Finding, check_report_name, save_report
@@ -18,6 +21,7 @@ if TYPE_CHECKING:
 
 CARD_MEMBERS, CARD_TERMS = 5, 6
 MAPPED_ITEMS, PLOTTED_ITEMS, NUMBERED_CLUSTERS = 1_500, 3_000, 20
+MIN_BOX_SHARE = 0.02  # of the map, for a box to have room for a name
 
 
 def write_cluster_report(
@@ -58,7 +62,6 @@ def write_cluster_report(
         findings=list(_findings(result)),
         cards=[_card(cluster, result, members[cluster.id]) for cluster in result.clusters],
         members=members,
-        mapped=MAPPED_ITEMS,
         root=_treemap(result, members),
         projection=_projection(result),
         sweep=_sweep_chart(result),
@@ -107,7 +110,7 @@ def _card(
 
 
 def _treemap(result: "ClickClustering", members: dict[int, list[tuple[str, int]]]) -> Node:
-    """The clusters by clicks. Members beyond a cluster's part of `MAPPED_ITEMS` share one box."""
+    """The clusters by clicks. Members beyond a cluster's part of `MAPPED_ITEMS` share one row."""
 
     def box(label: str, clicks: int, colour: int | None, key: str = "") -> Node:
         return Node(label, max(clicks, 0.5), clicks, colour, key)
@@ -115,12 +118,23 @@ def _treemap(result: "ClickClustering", members: dict[int, list[tuple[str, int]]
     root = box(f"All {result.of}", int(result.clicks.sum()), None, "all")
     for cluster in result.clusters:
         own, room = members[cluster.id], -(-MAPPED_ITEMS * cluster.size // len(result.items))
-        if len(own) > room + 1:
-            own = [*own[:room], (f"({len(own) - room:,} more)", sum(n for _, n in own[room:]))]
         node = box(cluster.name, sum(n for _, n in own), cluster.id, str(cluster.id))
-        node.children += [box(name, clicks, cluster.id) for name, clicks in own]
+        node.children += [box(name, clicks, cluster.id) for name, clicks in own[:room]]
+        drawn = 0.0
+        for member in node.children:  # the most clicked is first
+            member.short_label = _page_name(member.label) if result.of == "pages" else ""
+            member.has_box = member.area >= MIN_BOX_SHARE * (drawn := drawn + member.area)
+        if rest := own[room:]:
+            node.children.append(box(f"({len(rest):,} more)", sum(n for _, n in rest), None))
+            node.children[-1].has_box = False
         root.children.append(node)
     return root
+
+
+def _page_name(url: str) -> str:
+    """A URL's last segment in words, without its ending. A name that is no URL gives nothing."""
+    segment = url.rstrip("/").rpartition("/")[2] if "/" in url and "?" not in url else ""
+    return slug_in_words(unquote(re.sub(r"\.(?:html?|php|aspx?)$", "", segment)))
 
 
 def _projection(result: "ClickClustering") -> dict[str, list[tuple[Any, ...]]]:

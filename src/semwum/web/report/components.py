@@ -15,6 +15,7 @@ class Finding:
     rest: str
     section: str  # the id of the section that gives the evidence
     action: str = ""  # what to do about it
+    helps: float = 0  # about how many visits doing that would help
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from semwum.hierarchy import Hierarchy
 from semwum.web.links import PageLinks
 from semwum.web.report.treemap import Node
 
@@ -24,7 +25,9 @@ class ConceptRow:
     profiles: list[float]
 
 
-def concept_nodes(concepts: pl.DataFrame, pages: pl.DataFrame, links: PageLinks) -> dict[str, Node]:
+def concept_nodes(
+    concepts: pl.DataFrame, pages: pl.DataFrame, hierarchy: Hierarchy
+) -> dict[str, Node]:
     """By IRI, the boxes of the largest rows of `concept_views`. The root is first.
 
     Their children include the largest rows of `concept_pages`, and a box for what is left.
@@ -41,7 +44,8 @@ def concept_nodes(concepts: pl.DataFrame, pages: pl.DataFrame, links: PageLinks)
         if parent:
             parent.children.append(node)
 
-    root = next(iter(nodes.values()))
+    root, links = next(iter(nodes.values())), PageLinks(hierarchy)
+    parts = {iri: rows["iri"].to_list() for (iri,), rows in concepts.group_by("parent")}
     urls = set(concepts.filter("is_url")["iri"])
     by_concept = pages.partition_by("iri", as_dict=True)
     for iri, node in nodes.items():
@@ -49,7 +53,8 @@ def concept_nodes(concepts: pl.DataFrame, pages: pl.DataFrame, links: PageLinks)
         for number, child in enumerate(sorted(node.children, key=lambda one: -one.area), 1):
             child.colour = (node.colour or 0) + number
         if node is root or node.children or len(own) > (iri in urls):  # else it is its one page
-            _add_pages(node, own, links)
+            other_views = _other_views(hierarchy, iri, parts.get(iri, []), own["page"].to_list())
+            _add_pages(node, own, links, other_views)
     return nodes
 
 
@@ -62,12 +67,20 @@ def _largest(concepts: pl.DataFrame, pages: pl.DataFrame) -> tuple[pl.DataFrame,
     return concepts.filter(is_drawn[: len(concepts)]), pages.filter(is_drawn[len(concepts) :])
 
 
-def _add_pages(node: Node, pages: pl.DataFrame, links: PageLinks) -> None:
+def _add_pages(node: Node, pages: pl.DataFrame, links: PageLinks, other_views: int) -> None:
     titles = links.titles(pages["page"].to_list())
     for title, weight, views in zip(titles, pages["weight"], pages["views"], strict=True):
         node.children.append(Node(title, weight, views, node.colour))
     if (rest := node.area - sum(child.area for child in node.children)) > _ROUNDING:
-        node.children.append(Node(OTHER_PAGES, rest, max(round(rest), 1), None))
+        node.children.append(Node(OTHER_PAGES, rest, max(other_views, round(rest), 1), None))
+
+
+def _other_views(hierarchy: Hierarchy, iri: str, parts: list[str], pages: list[str]) -> int:
+    """The views under a concept of all pages but these, and those under these parts of it."""
+    under = hierarchy.ancestry[:, [hierarchy.index[one] for one in (iri, *parts)]]
+    is_other = (under[:, [0]].sum(axis=1) > 0) & (under[:, 1:].sum(axis=1) == 0)
+    is_other[hierarchy.pages.find(pages)] = False
+    return int(hierarchy.views[is_other].sum())
 
 
 def concept_rows(concepts: pl.DataFrame, profiles: list[int]) -> list[ConceptRow]:

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 import polars as pl
 
 from semwum.model import Model
-from semwum.profiles import HOME_PAGE, MIXED, OTHER_LANDING
 from semwum.web.links import PageLinks
 from semwum.web.rendering import percent, sentence
-from semwum.web.report.advice import broken_link, changes
+from semwum.web.report.advice import broken_link, changes, listing
 from semwum.web.report.answers import MIN_SESSIONS, Answers, is_short
 from semwum.web.report.components import Finding
 from semwum.web.report.quality import TOP, Quality
 from semwum.wording import counted
 
-OPENING = 5  # findings that say what to do
+OPENING = 5  # findings that say what to do, at most
+NAMED_AUDIENCES = 3
 MIN_ENTRIES = 0.05  # of all sessions, for a page to be called a way in
 CHANNELS = {
     "search": "Search engines",
@@ -25,57 +25,49 @@ CHANNELS = {
     "direct": "Typed, bookmarked or not known",
     "continued": "This site, after a pause",
 }
-_CHANNEL_ACTIONS = {
-    "search": "Keep the addresses of the entry pages, or redirect any that change.",
-    "social": "Give the entry pages a title and a picture for link previews.",
-    "AI assistant": "Check that robots.txt lets them read the entry pages.",
-    "other site": "Keep the addresses that they link to working.",
-    "campaign": "See which reach your goal, with `semwum analyze goal --by campaign`.",
-}
+_OUTSIDE = CHANNELS.keys() - {"direct", "continued"}
 
 
 def findings(
     model: Model, answers: Answers, links: PageLinks, quality: Quality | None
 ) -> tuple[list[Finding], list[Finding]]:
-    """The findings to act on, and the others."""
+    """The findings to act on, with those that help most visits first; and the others."""
     sessions, traffic = len(model.sessions), _traffic(answers["line_outcomes"])
+    broken = broken_link(answers, int((model.sessions.view_counts > 0).sum()))
     if is_short(model):
         rest = f"It has {counted(sessions, 'session')}. Give one with {MIN_SESSIONS} or more."
         short = Finding("The log is too short for conclusions.", rest, "visits")
-        return [short, *broken_link(answers)], [*traffic]
+        return [short, *broken], [*traffic]
     found = [
-        *broken_link(answers),
+        *broken,
         *changes(answers, links),
         *_widget(answers),
-        *_quality(quality, has_widget=model.widget_visits is not None),
         *_channel(answers),
         *_entry_page(answers["entries"], sessions, links),
         _depth(answers["session_depths"]),
         _audiences(answers["profile_sizes"]),
+        *_quality(quality, has_widget=model.widget_visits is not None),
         *traffic,
     ]
-    opening = [finding for finding in found if finding.action][:OPENING]
+    notable = (one for one in found if one.action or one.helps)  # a trend may have no action
+    opening = sorted(notable, key=lambda one: (not one.action, -one.helps))[:OPENING]
     return opening, [finding for finding in found if finding not in opening]
 
 
 def _audiences(sizes: pl.DataFrame) -> Finding:
-    """The largest audiences that have an interest in common."""
-    label = pl.col("label").str
-    is_vague = label.starts_with(MIXED) | label.starts_with(OTHER_LANDING)
-    named = sizes.filter(~is_vague, ~label.ends_with(HOME_PAGE))
-    if len(sizes) == 1 or named.is_empty():
+    """The largest audiences, and the share of all the others."""
+    if len(sizes) == 1:
         rest = "A longer log may show some."
         return Finding("No audience with a clear interest stands out.", rest, "profiles")
-    first, *others = named.sort("sessions", descending=True, maintain_order=True).head(3).to_dicts()
-    which = f"of {len(sizes)} audiences"
-    if first["sessions"] < sizes["sessions"].max():
-        which = "audience with a clear interest"
-    following = " and ".join(f"“{one['label']}” ({percent(one['share'])})" for one in others)
+    ordered = sizes.sort("sessions", descending=True, maintain_order=True)
+    (first, *following), others = ordered[:NAMED_AUDIENCES].to_dicts(), ordered[NAMED_AUDIENCES:]
+    names = [f"“{one['label']}” ({percent(one['share'])})" for one in following]
+    if len(others):
+        names.append(f"{len(others)} more ({percent(float(others['share'].sum()))})")
     return Finding(
-        f"The largest {which} is “{first['label']}”,",
-        f"with {percent(first['share'])} of sessions.{f' Next: {following}.' * bool(others)}",
+        f"The largest of {len(sizes)} audiences is “{first['label']}”,",
+        f"with {percent(first['share'])} of sessions. Next: {listing(names)}.",
         f"card-{first['profile']}",
-        "Check that the main menu leads to what they come for.",
     )
 
 
@@ -83,12 +75,11 @@ def _depth(depths: pl.DataFrame) -> Finding:
     pages, sessions = pl.col("pages"), pl.col("sessions")
     median = depths.filter(2 * sessions.cum_sum() >= sessions.sum())["pages"][0]
     single, deep = (float(depths.filter(rows)["share"].sum()) for rows in (pages == 1, pages >= 5))
-    stop = f"{percent(single)} stop at one page, and " if single else ""
+    stop = f"{percent(single)} view one page, and " if single else ""
     return Finding(
         f"A typical session views {counted(median, 'page')}.",
         sentence(f"{stop}{percent(deep) if deep else 'none'} reach five or more."),
         "depth",
-        "End each much-read page with links to related ones." if single >= 0.5 else "",
     )
 
 
@@ -96,26 +87,25 @@ def _channel(answers: Answers) -> Iterator[Finding]:
     """The channel that brings most sessions from elsewhere, and its largest source."""
     if "channels" not in answers:
         return
-    outside = answers["channels"].filter(pl.col("channel").is_in(list(_CHANNEL_ACTIONS)))
+    outside = answers["channels"].filter(pl.col("channel").is_in(_OUTSIDE))
     for channel, share in outside.select("channel", "share").head(1).iter_rows():
         largest = answers["sources"].filter(channel=channel).head(1).to_dicts()
         yield Finding(
             f"{CHANNELS[channel]} bring {percent(share)} of sessions.",
             "".join(f"{one['source']} alone brings {percent(one['share'])}." for one in largest),
             "sources",
-            _CHANNEL_ACTIONS[channel] if share >= MIN_ENTRIES else "",
         )
 
 
 def _entry_page(entries: pl.DataFrame, sessions: int, links: PageLinks) -> Iterator[Finding]:
-    """The page, other than the home page, that most sessions begin on."""
+    """The page that most sessions begin on, but for the home page and the one that loses most."""
+    entries = entries.filter((pl.col("lost") < pl.max("lost")).fill_null(True))
     large = entries.filter(pl.col("page") != "/", pl.col("entries") >= MIN_ENTRIES * sessions)
     for page, count, leaving in large.select("page", "entries", "bounce_rate").head(1).rows():
         yield Finding(
             f"{percent(count / sessions)} of sessions begin on “{links.title(page)}”.",
             f"{percent(leaving)} of them go no further." if leaving else "",
             "entries",
-            "Treat it as a front page: keep it current, and say where to go next.",
         )
 
 
@@ -129,6 +119,7 @@ def _widget(answers: Answers) -> Iterator[Finding]:
             "Keep the widget, and lower `data-holdout` so that more people see it."
             if effect["verdict"] == "more"
             else "Try the links in another place, or take them off.",
+            effect["visits_without" if effect["verdict"] == "more" else "visits_with"],
         )
         return
     for lists in answers["widget_clicks"].filter(by="list").to_dicts():
@@ -140,14 +131,13 @@ def _quality(quality: Quality | None, has_widget: bool) -> Iterator[Finding]:
     if quality and quality.results:
         default, best, worst = quality.results[0], quality.results[1], quality.results[-1]
         is_useful = default.interval[0] > worst.interval[1] and default.interval[1] >= best.recall
-        action = "Show such links on your pages, with `semwum widget`."
+        offer = " `semwum widget` shows such links." if is_useful and not has_widget else ""
         rates = " to ".join(dict.fromkeys(percent(rule.recall) for rule in (worst, best)))
         yield Finding(
             f"{percent(default.recall)} of the time, a visitor's next page is among "
             f"{TOP} recommended links.",
-            f"Simple rules reach {rates}.",
+            f"Simple rules reach {rates}.{offer}",
             "quality",
-            action if is_useful and not has_widget else "",
         )
 
 

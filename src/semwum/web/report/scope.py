@@ -8,7 +8,7 @@ import numpy as np
 from semwum.logs import ALL_HOSTS
 from semwum.model import Model
 from semwum.web.rendering import percent
-from semwum.web.report.answers import MIN_SESSIONS, Answers, is_short
+from semwum.web.report.answers import MIN_SESSIONS, Answers, has_own_topics, is_short
 from semwum.web.report.quality import Quality
 
 NOTABLE_SHARE = 0.05  # of the views, on pages that are not named
@@ -65,7 +65,9 @@ def omissions(model: Model, answers: Answers, quality: Quality | None) -> Iterat
         yield "Trends", "Nothing clearly rose or fell."
     if answers["new_links"].is_empty():
         yield "Links worth adding", "None stands out."
-    if answers["taxonomy"].is_empty() and answers["misfiled"].is_empty():
+    if not has_own_topics(model):
+        yield "Advice on topics", "This takes your own topics, from `--hierarchy` or `--site`."
+    elif answers["taxonomy"].is_empty() and answers["misfiled"].is_empty():
         yield "Advice on topics", "No topic or page stands out as misplaced."
     if not (quality and quality.results):
         switched_off = "It was switched off. `semwum evaluate` makes one."

@@ -88,7 +88,7 @@ def report_html(
     with stage("Writing the report"):
         answers, links = gather(model), PageLinks(model.hierarchy)
         periods, compared = answers["sessions_over_time"], model.profiles[:COMPARED_PROFILES]
-        nodes = concept_nodes(answers["concept_views"], answers["concept_pages"], links)
+        nodes = concept_nodes(answers["concept_views"], answers["concept_pages"], model.hierarchy)
         interests = concept_rows(answers["profile_concepts"], [p.id for p in compared])
         root = next(iter(nodes.values()))
         sections = [  # each is a template in `site/`: its name, its heading, and what it shows

@@ -17,6 +17,8 @@ class Node:
     colour: int | None  # its number in the palette, or None for grey
     key: str = ""  # names its level in links
     children: list["Node"] = field(default_factory=list)
+    short_label: str = ""  # for its box, if the label is long
+    has_box: bool = True  # else it is only listed, and its siblings' boxes fill the space
 
     def levels(self) -> Iterator[list["Node"]]:
         """For this node and each one below it that has children, the nodes that lead to it."""
@@ -27,7 +29,9 @@ class Node:
 
     def tiles(self, aspect: float) -> list[tuple["Node", Rectangle]]:
         """The children, largest first, each with its place in percent of a box of this shape."""
-        children = sorted(self.children, key=lambda child: -child.area)
+        children = sorted(
+            (one for one in self.children if one.has_box), key=lambda child: -child.area
+        )
         places = squarify([child.area for child in children], aspect, 1)
         return [
             (child, (100 * x / aspect, 100 * y, 100 * width / aspect, 100 * height))
