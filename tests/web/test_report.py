@@ -94,7 +94,7 @@ def test_the_audiences_are_told_in_order_and_add_up():
 
 
 @pytest.mark.parametrize(("linking", "advice"), [(2, "those links"), (8, "the template")])
-def test_a_missing_image_is_blamed_on_the_template_only_if_most_pages_have_it(
+def test_a_missing_image_is_blamed_on_the_template_only_if_many_pages_have_it(
     tmp_path, linking, advice
 ):
     lines = []

@@ -45,7 +45,7 @@ def _mending(link: dict[str, Any], viewed_pages: int) -> tuple[str, str]:
     unnamed = count - len(named)
     rest = counted(unnamed, "other page") if named else f"{unnamed:,} of your unnamed pages"
     origin = f"It is linked from {listing([*named, *[rest] * (unnamed > 0)])}."
-    if count > max(NAMED_PAGES, viewed_pages / 2):
+    if count > max(NAMED_PAGES, viewed_pages / 4):
         return origin, "Restore it, or mend the template that those pages share."
     return origin, f"Restore it, or mend {'that link' if count == 1 else 'those links'}."
 
