@@ -41,13 +41,17 @@ def _mending(link: dict[str, Any], viewed_pages: int) -> tuple[str, str]:
         origin = f"{first} links to it." if first else ""
         return origin, "Restore it, or redirect it to what replaced it."
     named = [url for url in (first, *link["also_linked_from"]) if url and url.startswith("/")]
-    named = ["the home page" if url == "/" else url for url in named[:NAMED_PAGES]]
+    named = list(map(_place, named[:NAMED_PAGES]))
     unnamed = count - len(named)
     rest = counted(unnamed, "other page") if named else f"{unnamed:,} of your unnamed pages"
     origin = f"It is linked from {listing([*named, *[rest] * (unnamed > 0)])}."
     if count > max(NAMED_PAGES, viewed_pages / 4):
         return origin, "Restore it, or mend the template that those pages share."
     return origin, f"Restore it, or mend {'that link' if count == 1 else 'those links'}."
+
+
+def _place(url: str) -> str:
+    return "the home page" if url == "/" else url
 
 
 def listing(names: list[str]) -> str:
@@ -130,17 +134,19 @@ def _landing_page(pages: pl.DataFrame, links: PageLinks) -> Iterator[Finding]:
 
 
 def _phones(answers: Answers) -> Iterator[Finding]:
-    """That phones leave sooner, as far as the pages that they enter on do not explain it."""
+    """That phones leave sooner, unless the pages that they enter on explain half of that."""
     if "phones" not in answers or (losses := answers["phone_losses"]).is_empty():
         return
-    for row in answers["phones"].filter(difference="more").to_dicts():
+    lost, excess = float(losses["lost"].sum()), 1 - pl.col("other_share") / pl.col("share")
+    unexplained = answers["phones"].filter(pl.col("sessions") * excess < 2 * lost)
+    for row in unexplained.filter(difference="more").to_dicts():
         yield Finding(
             "People on phones leave sooner.",
             f"{percent(row['share'])} of their sessions go no further than one page, against "
             f"{percent(row['other_share'])} of the others.",
             "phones",
-            f"Open {losses['page'][0]} on a phone, and check its speed and its menu.",
-            float(losses["lost"].sum()),
+            f"Open {_place(losses['page'][0])} on a phone, and check its speed and its menu.",
+            lost,
         )
 
 
@@ -152,7 +158,7 @@ def _new_link(pairs: pl.DataFrame, links: PageLinks) -> Iterator[Finding]:
             f"{counted(pair['sessions'], 'session')} took {pair['steps']:.1f} steps on average, "
             "and none went straight there.",
             "pairs",
-            f"Link {pair['page']} to {pair['target']}.",
+            f"Link {_place(pair['page'])} to {pair['target']}.",
             pair["sessions"],
         )
 
