@@ -112,7 +112,7 @@ def test_phones_are_blamed_only_beyond_the_pages_that_they_enter_on(tmp_path, is
     made = visits(planted=False, count=800)
     for at, visit in enumerate(made):
         is_phone = visit.device == "mobile"
-        if at % 10 < (7 if is_phone else 1):
+        if at % 10 < (7 if is_phone and not is_worse_on_phones else 1):
             visit.pages = ["/opening-hours"]
         elif is_phone and is_worse_on_phones:
             visit.pages = visit.pages[:1]

@@ -22,9 +22,8 @@ def sitemap_pages(host: Host, start: str) -> dict[str, str]:
     for links in (named, *([place] for place in _USUAL_PLACES)):
         pages, files = {}, [host.address(start, link) for link in links]
         for file in files:  # which an index adds to
-            if host.is_closed:
-                return pages
-            if file and file not in tried and len(tried) < _MAX_FILES and host.allows(file):
+            may_ask = len(tried) < _MAX_FILES and not host.is_closed
+            if file and file not in tried and may_ask and host.allows(file):
                 tried.add(file)
                 for is_index, link, changed in _entries(host, file):
                     if is_index:
