@@ -201,6 +201,15 @@ def test_site_search_in_a_log(log):
     }
 
 
+def test_queries_in_an_older_encoding_stay_apart_with_a_note(search_log, caplog):
+    queries = ["%F7%E0%E9", "%F1%EE%EA"]  # Windows-1251
+    log = search_log(
+        [(visitor, "/tea", SEARCH + one) for one in queries for visitor in (1, 2, 3)], agents={}
+    )
+    assert edges(read_clicks(log)) == {(one, "/tea"): 3 for one in queries}
+    assert "not in UTF-8" in caplog.text
+
+
 def test_other_parameters_and_search_engines_on_request(log):
     assert edges(read_clicks(log, search_parameters=("lookup",))) == {("mugs", "/mugs"): 3}
     assert edges(read_clicks(log, search_engines=True))["cups", "/cups"] == 3

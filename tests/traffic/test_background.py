@@ -127,6 +127,20 @@ def test_evidence_rescues_a_page_whose_name_misleads(read, url):
     assert paths(read(visit.lines()[:1])[0]) == []
 
 
+def test_an_error_page_is_no_page_though_it_is_served_and_left_by_a_link(read):
+    lines = [
+        one
+        for v in VISITS
+        for one in (
+            v.line("/team", v.times[-1] + 20, v.pages[-1], status=302),
+            v.line("/404.html", v.times[-1] + 20, v.pages[-1]),
+            v.line("/site.css", v.times[-1] + 20, "/404.html"),
+            v.line("/", v.times[-1] + 50, "/404.html"),
+        )
+    ]
+    assert paths(read(log_of(VISITS) + lines)[0]) == [[*path, "/"] for path in truth(VISITS)]
+
+
 def test_a_real_login_page_is_not_rescued(read):
     visit = Visit("192.0.2.1", CHROME, ["/login"], [0])
     assert read([*visit.lines(), visit.line("/login", 9, "/login", method="POST")])[1].kept == 0

@@ -14,7 +14,9 @@ from semwum.traffic.requests.schema import ROBOTS
 KINDS = {
     None: "/ /a.html /docs/api/ /api/index.html /wiki/Atom /people/ann.lee /v1.2/ /notes.pdf "
     "/images/ /feeding /?p=1 /search?q=a.css /health/ /blog/login-tips /cgi-bin/wiki.pl?Topic "
-    "/wiki/Node.js /wiki/File:Cat.png /tags/vue.js /tag/rss /dotfiles/.gitconfig /?view=logins",
+    "/wiki/Node.js /wiki/File:Cat.png /tags/vue.js /tag/rss /dotfiles/.gitconfig /?view=logins "
+    "/page/404 /500/ /docs/errors/404 /blog/not-found /errors/",
+    "error": "/404.html /de/404/ /errors/500.html /page-not-found/ /Error.aspx?aspxerrorpath=/a",
     "probe": "/.env /.git/config /wp-config.php.bak /phpinfo.php",
     "asset": "/a.css?ver=3 /A.PNG /app.js;jsessionid=1 /static/3f2a /_next/a /w/load.php?a "
     "/resume.xsl /wiki/logo.png /js/tags/a.js /file.php?avatar=1 /w/index.php?title=A&action=raw",

@@ -3,11 +3,13 @@
 from dataclasses import replace
 from random import Random
 
+import polars as pl
 import pytest
 
 import semwum
 from browsing import PAGES, SEARCH, log_of, truth, visits
-from log_lines import paths, save
+from log_lines import NOON, paths, save
+from semwum.sessions import read_sessions
 
 VISITS = visits(90)
 
@@ -48,6 +50,49 @@ def test_ids_stay_apart_though_their_pages_are_alike(read):
         v.line(f"/item?id={n}", v.times[0] - 30, SEARCH, size=5000) for n, v in enumerate(VISITS)
     ]
     assert len(read(log_of(VISITS) + items)[0].pages) == len(PAGES) + len(VISITS)
+
+
+def table_of(visits):
+    rows = [(v.address, page, NOON + at) for v in visits for page, at, _ in v.steps()]
+    return pl.DataFrame(rows, ["visitor", "page", "time"], orient="row")
+
+
+@pytest.mark.parametrize("tag", ["partner={}", "partner_id={}", "a_aid={}&a_bid=7", "shop{}"])
+def test_affiliate_tags_do_not_split_a_product_in_a_table_with_no_sizes(tag):
+    tagged = [
+        replace(v, pages=[f"/tent?{tag.format(n % 3)}" if n % 5 else "/tent", *v.pages[1:]])
+        for n, v in enumerate(visits(600))
+    ]
+    assert set(read_sessions(table_of(tagged))[0].pages.urls) == {*PAGES, "/tent"}
+
+
+@pytest.mark.parametrize("name", ["p", "seite"])
+def test_in_a_table_a_parameter_that_people_step_through_names_pages(name):
+    pages = ["/", f"/?{name}=2", f"/?{name}=3"]
+    stepping = [
+        replace(v, pages=pages, times=[v.times[0] + 9 * n for n in range(3)]) for v in VISITS
+    ]
+    assert read_sessions(table_of(stepping))[0].pages.urls == pages
+
+
+@pytest.mark.parametrize(
+    ("settings", "shown"),
+    [
+        ({"drop_params": "*"}, "/list"),
+        ({"drop_params": "*", "keep_params": "id"}, "/list?id=1"),
+        ({"drop_params": "filter[*]"}, "/list?id=1&page=2"),
+    ],
+)
+def test_the_user_can_drop_parameters_by_a_wildcard(read, settings, shown):
+    lines = [VISITS[0].line("/list?id=1&filter[size]=9&page=2", 0, SEARCH)]
+    assert read(lines, **settings)[0].pages.urls == [shown]
+
+
+def test_the_terms_of_a_parameter_are_explained(cli, tmp_path):
+    log = save(tmp_path / "log", log_of(VISITS, with_positions))
+    found = cli("sessions", log, "--explain", PAGES[0] + "?slot=1", "--json").json
+    terms = found["terms"]["Does `slot` name a page?"]
+    assert terms["it is added to many pages that exist without it"] == -3.5 * 12 / (12 + 3)
 
 
 def test_a_live_visit_is_read_as_the_log_was(tmp_path):

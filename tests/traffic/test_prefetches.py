@@ -1,10 +1,13 @@
 """Views that are not chosen, and chosen views that leave no line."""
 
+from math import nan
+
 import polars as pl
 import pytest
 
 from browsing import CHROME, PAGES, SITE, Visit, log_of, truth, visits
 from log_lines import FIREFOX, dropped, paths
+from semwum.sessions import event_table, read_sessions
 from semwum.traffic.pages.frameworks import pages_of_data
 
 VISITS = visits(90)
@@ -65,7 +68,10 @@ def test_a_page_from_the_cache_is_restored_from_the_next_referrer(read):
     others = visits(30, start=1000)
     sessions, audit = read(cached + log_of(others))
     assert (paths(sessions), audit.restored) == ([ONE.pages, *truth(others)], 1)
-    assert sessions.seconds[:2].sum() == 80
+    assert sessions.seconds[:3] == pytest.approx([80, nan, nan], nan_ok=True)
+    table = event_table(sessions)
+    assert table["time"].is_null().arg_true().to_list() == [1]
+    assert read_sessions(table)[0].seconds == pytest.approx(sessions.seconds, nan_ok=True)
 
 
 @pytest.mark.parametrize(("at", "expected"), [(70, [0, 1, 0, 2]), (41, [0, 1, 2])])
@@ -88,6 +94,8 @@ DATA = {
     "/a/b?_rsc=1x2y": "/a/b",
     "/a?tab=2&_rsc=1x2y": "/a?tab=2",
     "/a/b.txt?_rsc=9": "/a/b",
+    "/a/b/__next.a.$d$slug.__PAGE__.txt?_rsc=9": "/a/b",
+    "/__next._tree.txt?_rsc=9": "/",
     "/_next/data/Zk3/index.json": "/",
     "/shop/_next/data/Zk3/a/b.json?slug=b&page=2": "/shop/a/b?page=2",
     "/__data.json?x-sveltekit-trailing-slash=1&x-sveltekit-invalidated=01": "/",
@@ -127,6 +135,15 @@ def test_a_site_that_prefetches_its_data_is_read_from_referrers_and_said_to_be(r
     caplog.set_level("INFO", "semwum")
     assert paths(read(log_of(VISITS, lines))[0]) == truth(VISITS)
     assert "the log cannot show" in caplog.text
+
+
+def test_a_site_where_people_only_go_back_is_not_said_to_prefetch(read, caplog):
+    lines = [
+        v.line(far_from(v.pages[0]), v.times[-1] + 30, v.pages[0]) for v in VISITS if v.pages[1:]
+    ]
+    caplog.set_level("INFO", "semwum")
+    assert read(log_of(VISITS) + lines)[1].restored == len(lines)
+    assert "the log cannot show" not in caplog.text
 
 
 def test_a_file_that_is_only_named_like_a_pages_data(read):

@@ -120,8 +120,8 @@ def test_a_linked_page_of_a_proven_template(crawled):
 
 def test_neither_the_root_nor_a_search_form_makes_a_template(crawled):
     public = ["/a", "/b", "/c", "/d", *(f"/search?q={word}" for word in "wxyz")]
-    lines = [one for url in public for one in viewers(url, THREE[:1])] + crawl(*public)
-    lines += viewers("/fleet") + viewers("/search?q=my+illness")
+    lines = [one for n, url in enumerate(public) for one in viewers(url, THREE[:1], n * DAY)]
+    lines += crawl(*public) + viewers("/fleet") + viewers("/search?q=my+illness")
     found = crawled(lines, keep_params="q")
     assert found["/fleet"] == found["/search?q=my+illness"] == "no proof"
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, quote
 
 import polars as pl
 
@@ -10,6 +10,7 @@ from semwum.clicks.page_keys import host_of, main_host
 from semwum.errors import SemwumError
 from semwum.inputs import Inputs
 from semwum.logs import LogSettings
+from semwum.progress import notes
 from semwum.sessions import read_views
 from semwum.urls import page_key
 
@@ -17,6 +18,8 @@ SEARCH_PARAMETERS = (
     *("q", "s", "query", "search", "keyword", "keywords", "keys", "k", "term"),
     *("search_query", "search_term", "searchterm", "searchword", "searchtext"),
 )
+_ESCAPED_BYTE = "%[89A-F][0-9A-F]"
+_UNDECODED = re.compile("[\udc80-\udcff]")
 _ROUTE = re.compile(r"[\w-]+(/[\w.%-]*)+")  # Drupal's `?q=node/12` names a page
 
 
@@ -53,6 +56,11 @@ def search_clicks(
             "as /search?q=words. It must record referrers. Name the site's own parameter with "
             "`search_parameters=`, or count other sites' searches with `search_engines=True`."
         )
+    if clicks["query"].str.contains(_ESCAPED_BYTE).any():
+        notes.warning(
+            "Some queries are not in UTF-8, so their bytes are shown as escapes. The search form "
+            'sends an older encoding, such as Windows-1251. Give it accept-charset="utf-8".'
+        )
     return clicks.explode("visitor").select(
         "query", "page", pl.col("visitor").cast(pl.String), clicks=1
     )
@@ -60,9 +68,11 @@ def search_clicks(
 
 def _query_in(url: str, parameters: Collection[str]) -> str | None:
     """The search words among the parameters of a URL, if it has any."""
-    for name, value in parse_qsl(url.partition("#")[0].partition("?")[2]):
+    query = url.partition("#")[0].partition("?")[2]
+    for name, value in parse_qsl(query, errors="surrogateescape"):
         if name.lower() in parameters and value.strip() and not _is_address(value):
-            return " ".join(value.split())
+            words = " ".join(value.split())
+            return _UNDECODED.sub(lambda byte: quote(byte[0], errors="surrogateescape"), words)
     return None
 
 

@@ -53,6 +53,7 @@ def with_site(sessions: Sessions, site: Site) -> Sessions:
     merged = np.arange(len(pages))
     merged[copies] = originals
     aliases = np.column_stack([pages.digests[copies], pages.digests[originals]])
+    aliases = np.unique(np.vstack([sessions.pages.aliases, aliases]), axis=0)
     pages = replace(pages, urls=spelled, access=access)
     sessions = replace(sessions, pages=pages, views=merged[sessions.views]).recounted()
     others = pages.take(at[~is_copy])

@@ -64,8 +64,7 @@ def gathered(views: pl.DataFrame, pages: Pages, arrivals: Arrivals | None) -> Se
     heads = np.flatnonzero(views["first"].to_numpy())
     offsets, times = np.append(heads, len(views)), views["time"].to_numpy()
     starts, ends = np.fmin.reduceat(times, heads), np.fmax.reduceat(times, heads)
-    seconds = np.diff(times, append=np.nan)
-    seconds[offsets[1:] - 1] = np.nan
+    seconds = _dwells(views)
     seconds[(starts == ends).repeat(np.diff(offsets))] = np.nan  # one time for all tells no dwell
     firsts = views.select("role", "order", "address", "agent", "visitor")[heads]
     ties = pl.when(role="event").then("order"), "address", "agent", "visitor"
@@ -86,6 +85,17 @@ def gathered(views: pl.DataFrame, pages: Pages, arrivals: Arrivals | None) -> Se
         went_on=any_view(views, "went_on") if views["went_on"].any() else None,
     )
     return sessions.take(order)
+
+
+def _dwells(views: pl.DataFrame) -> Floats:
+    """The seconds from each view to the next of its session that has a known time, or NaN."""
+    is_untimed = views.get_column("untimed", default=pl.Series([False])).fill_null(False)
+    time, session = pl.when(~is_untimed).then("time"), pl.col("first").cum_sum()
+    next_session, next_time = (
+        pl.when(time.is_not_null()).then(one).shift(-1).backward_fill() for one in (session, time)
+    )
+    dwells = views.select(pl.when(next_session == session).then(next_time - time))
+    return dwells.to_series().to_numpy(writable=True)
 
 
 def page_sizes(views: pl.DataFrame, pages: int) -> Floats:

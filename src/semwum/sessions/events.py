@@ -17,17 +17,23 @@ def view_times(sessions: Sessions) -> pl.Series:
 
 
 def event_table(sessions: Sessions) -> pl.DataFrame:
-    """A row for each view: `session`, `visitor` (a digest), `time`, `page` and `bytes`."""
+    """A row for each view: `session`, `visitor` (a digest), `time`, `page` and `bytes`.
+
+    A view whose time is not known has none, unless that is so of all but the last of its session.
+    """
     rows, views = sessions.rows, sessions.views
     visitors = pl.Series(
         [f"v{digest:016x}" for digest in sessions.visitors.tolist()], dtype=pl.String
     )
     sizes = pl.Series(sessions.pages.sizes[views] if sessions.sizes is None else sessions.sizes)
+    # A view with no dwell, before a later one, was restored from that one's referrer.
+    is_untimed = np.isnan(sessions.seconds) & (np.append(rows[1:], -1) == rows)
+    is_untimed &= (np.bincount(rows, sessions.seconds >= 0) > 0)[rows]
     return pl.DataFrame(
         {
             "session": rows + 1,
             "visitor": visitors[rows],
-            "time": view_times(sessions),
+            "time": view_times(sessions).scatter(np.flatnonzero(is_untimed), None),
             "page": pl.Series(sessions.pages.urls, dtype=pl.String)[views],
             "bytes": sizes.fill_nan(None).round().cast(pl.Int64),
         }

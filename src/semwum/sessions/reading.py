@@ -86,6 +86,7 @@ class Reading:
             access=access.astype(np.uint8),
             actions=table["action"].to_numpy(),
             gone=table["gone"].to_numpy(),
+            aliases=self.traffic.aliases().to_numpy(),
             private=self.traffic.private.to_numpy(),
         )
         arrivals = self.traffic.arrivals(self.views.filter("first"))

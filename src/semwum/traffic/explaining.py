@@ -10,11 +10,12 @@ from semwum.traffic.access.proof import WITHHELD
 from semwum.traffic.pages.background import PAGE_SIGNALS
 from semwum.traffic.pages.frameworks import pages_of_data
 from semwum.traffic.pages.kinds import classify
+from semwum.traffic.pages.parameters import PARAMETER_SIGNALS
 from semwum.traffic.pages.prefetches import CHOICE_SIGNALS
 from semwum.traffic.pages.signals import mean_terms
 from semwum.traffic.requests.url_table import describe_urls
 from semwum.traffic.result import Traffic
-from semwum.urls import parameter_names
+from semwum.urls import parameter_names, text_digest
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def explain_url(url: str, traffic: Traffic, settings: LogSettings) -> UrlExplana
         is_page=found["is_page"],
         why=_why(named["kind"], judged, found["is_page"]),
         page=shown,
-        terms=_terms(traffic, found["target"]),
+        terms=_terms(traffic, found["target"]) | _parameter_terms(traffic, url, named["path"]),
         outcomes=dict(reasons.value_counts().sort("count", "reason", descending=True).rows()),
         ignored_parameters=ignored,
         withheld=_withheld(page) if page else None,
@@ -98,6 +99,16 @@ def _terms(traffic: Traffic, target: int) -> dict[str, dict[str, float]]:
         question: mean_terms(signals, rows)
         for question, (table, signals) in questions.items()
         if len(rows := table.filter(target=target))
+    }
+
+
+def _parameter_terms(traffic: Traffic, url: str, path: int) -> dict[str, dict[str, float]]:
+    """The same for each of its parameters that the log's evidence was asked about."""
+    on_path = traffic.parameters.filter(path=pl.lit(path, pl.UInt64))
+    return {
+        f"Does `{name}` name a page?": mean_terms(PARAMETER_SIGNALS, rows)
+        for name in sorted(parameter_names(url))
+        if len(rows := on_path.filter(name=pl.lit(text_digest(name), pl.UInt64)))
     }
 
 

@@ -7,24 +7,24 @@ from semwum.logs import LogSettings
 from semwum.progress import notes
 from semwum.traffic.access.proof import WHY_WITHHELD, judge_access
 from semwum.traffic.arrivals import with_entries
+from semwum.traffic.pages.aliases import with_aliases
+from semwum.traffic.pages.blind_spots import note_blind_spots
 from semwum.traffic.pages.gone import gone_pages
 from semwum.traffic.pages.hosts import HostChoice, choose_host
 from semwum.traffic.pages.opened_files import leads_to_file
 from semwum.traffic.pages.page_names import page_urls, with_pages
-from semwum.traffic.pages.parameters import ignored_parameters
+from semwum.traffic.pages.parameters import ignored_parameters, judge_parameters
 from semwum.traffic.pages.path_completion import in_visit_order, restored_views
 from semwum.traffic.pages.recorded_views import with_records
 from semwum.traffic.requests.history import History
-from semwum.traffic.requests.referrers import PROMPT
-from semwum.traffic.requests.schema import REDIRECTED, ROBOTS, SERVED
+from semwum.traffic.requests.schema import ROBOTS, SERVED
 from semwum.traffic.requests.url_table import with_glob_flags, with_targets
 from semwum.traffic.result import Traffic
 from semwum.traffic.tally import REASON, Tally
 from semwum.traffic.views import JudgedLog, judge_log
 from semwum.traffic.visitors.people import with_people
-from semwum.wording import counted
 
-_INFERRED_SHARE = 0.05  # of the views, from which the user is told that the log shows too little
+_RECORDED_SHARE = 0.05  # of the views, that may be of pages that only records name, with no note
 _VIEW_COLUMNS = [
     *("visitor", "address", "agent", "client", "network", "session", "time", "order", "role"),
     *(
@@ -60,8 +60,9 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     tally.count(log.requests, log.requests["reason"])
 
     views, host = _of_one_site(log.views, events, urls, history.names, settings.host, tally)
-    ignored = ignored_parameters(views, urls, settings.keep_params, settings.drop_params)
-    urls = with_pages(urls, ignored, log.pages, events["url"])
+    parameters = judge_parameters(views, urls)
+    ignored = ignored_parameters(parameters, urls, settings.keep_params, settings.drop_params)
+    urls = with_aliases(with_pages(urls, ignored, log.pages, events["url"]), views, log.requests)
     views = _completed(views, log, urls, host)
     unrecorded, links = views, None
     if len(records):
@@ -83,13 +84,24 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     if len(records):
         pages = _with_recorded_pages(pages, views, urls)
     else:
-        _note_blind_spots(log, views)
+        note_blind_spots(_as_logged(views, rows), log.prefetches)
     places = pl.int_range(len(pages), dtype=pl.Int32, eager=True)
     views = views.with_columns(
         pl.col("page").replace_strict(pages["digest"], places, return_dtype=pl.Int32)
     )
     return Traffic(
-        views, pages, urls, log, host, tally, kept, history, links, access.private, settings.exclude
+        views,
+        pages,
+        urls,
+        log,
+        host,
+        tally,
+        kept,
+        history,
+        links,
+        access.private,
+        parameters,
+        settings.exclude,
     )
 
 
@@ -180,23 +192,16 @@ def _responses(
     `referred` them. A redirect that was followed is `redirected_to_self`, as from HTTP to HTTPS, or
     `redirected_away`.
     """
-    status, columns = pl.col("status"), ["url", "host", "client", "status", "time", "address"]
+    columns = ["url", "host", "client", "status", "time", "address"]
+    landed = requests.select("target", "status")[requests["landing"]]
+    arrived, is_same = landed["status"].is_in(SERVED), landed["target"] == requests["target"]
     asked = requests.select(
-        *columns, "visitor", "target", referred=pl.col("referrer_kind") != "none"
+        *columns,
+        "visitor",
+        referred=pl.col("referrer_kind") != "none",
+        redirected_to_self=arrived & is_same,
+        redirected_away=arrived & ~is_same,
     ).filter(requests["method"] != "other")
-    landing = pl.when(~status.is_in(REDIRECTED)).then(
-        pl.struct("visitor", "time", "target", "status")
-    )
-    if asked["status"].is_in(REDIRECTED).any():
-        landed = landing.backward_fill().struct
-        arrived = (landed["visitor"] == pl.col("visitor")) & (
-            landed["time"] - pl.col("time") <= PROMPT
-        )
-        arrived &= status.is_in(REDIRECTED) & landed["status"].is_in(SERVED)
-        is_same = landed["target"] == pl.col("target")
-        asked = asked.with_columns(
-            redirected_to_self=arrived & is_same, redirected_away=arrived & ~is_same
-        )
     flags = ["redirected_to_self", "redirected_away", "referred"]
     nowhere = pl.DataFrame(schema=dict.fromkeys(flags, pl.Boolean))
     parts = [asked, crawls.select(columns), nowhere]
@@ -205,6 +210,9 @@ def _responses(
     )
     is_page_name = urls["kind"].is_null() | urls["is_page"]
     responses = responses.filter(is_page_name[responses["url"]])
+    # That an alias fails, as the old URL of a page does, says nothing of the page.
+    is_alias = urls["alias"][responses["url"]].is_not_null()
+    responses = responses.filter(pl.col("status").is_in(SERVED) | ~is_alias)
     return responses.with_columns(
         pl.col(nowhere.columns).fill_null(False), page=urls["page"][responses["url"]]
     )
@@ -226,7 +234,7 @@ def _with_recorded_pages(
 ) -> pl.DataFrame:
     """Those of the pages that are still viewed, and then those that only records show."""
     others = views.filter(~pl.col("page").is_in(pages["digest"].implode()))
-    if len(others) >= max(_INFERRED_SHARE * len(views), 5):
+    if len(others) >= max(_RECORDED_SHARE * len(views), 5):
         notes.info(
             "%.0f%% of the views are of pages that only the widget's records name. Anybody can "
             "send those, so such a page is named only if a hierarchy, a sitemap or `site=` "
@@ -248,20 +256,3 @@ def _with_recorded_pages(
     )
     viewed = pages.filter(pl.col("digest").is_in(views["page"].unique().implode()))
     return pl.concat([viewed, added.sort("digest")], how="diagonal_relaxed")
-
-
-def _note_blind_spots(log: JudgedLog, views: pl.DataFrame) -> None:
-    """Tell the user if the log cannot show all the pages that were opened."""
-    data = log.requests["reason"].filter(log.requests["fetch"].eq_missing("data"))
-    unlogged = views["url"].null_count()
-    if (
-        unlogged >= max(_INFERRED_SHARE * len(views), 5)
-        or (data == "prefetch").sum() >= len(views) / 5 > 0
-    ):
-        notes.info(
-            "Some of this site's pages are shown with no request: prefetched, cached or drawn by a "
-            "script. %s restored from later referrers, but the log cannot show one that nothing "
-            "follows. To count them all, add the widget to the pages, or give an analytics export "
-            "in place of the log.",
-            counted(unlogged, "such view") + (" was" if unlogged == 1 else " were"),
-        )

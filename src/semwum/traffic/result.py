@@ -38,7 +38,13 @@ class Traffic:
     history: History
     links: pl.DataFrame | None  # that the widget showed, as in `RecordedViews`; None with no record
     private: pl.Series  # digests of the pages, viewed or not, that no list of pages can publish
+    parameters: pl.DataFrame  # the evidence on whether each query parameter names a page
     exclude: Sequence[str]  # the user's globs
+
+    def aliases(self) -> pl.DataFrame:
+        """The digest of each `alias` of a viewed page, such as its old URL, and of that `page`."""
+        aliases = self.urls.select("alias", "page").drop_nulls().unique().sort("alias")
+        return aliases.filter(pl.col("page").is_in(self.pages["digest"].implode()))
 
     def arrivals(self, firsts: pl.DataFrame) -> pl.DataFrame:
         """The `channel`, `source`, `campaign` and `device` of some of the views."""

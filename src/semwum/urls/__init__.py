@@ -3,10 +3,12 @@
 from semwum.urls.globs import Glob, covered
 from semwum.urls.identity import (
     MAX_URL_BYTES,
+    folded_digest,
     page_digest,
     page_key,
     page_parts,
     parameter_names,
+    readable,
     shown_url,
     text_digest,
 )
@@ -18,6 +20,7 @@ __all__ = [
     "Glob",
     "ParameterPrior",
     "covered",
+    "folded_digest",
     "holds_email_address",
     "holds_secret",
     "holds_token",
@@ -25,6 +28,7 @@ __all__ = [
     "page_key",
     "page_parts",
     "parameter_names",
+    "readable",
     "shown_url",
     "text_digest",
 ]

@@ -16,6 +16,8 @@ MAX_URL_BYTES = 8192
 _ORIGIN = re.compile(r"(https?://)(?:[^/?#]*@)?([^/?#]*)", re.IGNORECASE)
 _ORDINARY = re.compile(r"(?=/)(?:/(?!(?i:index|default)\.)[\w-][\w.,:+-]*+)*+/?", re.ASCII)
 _INDEX = re.compile(r"(?:index|default)\.(?:s?html?|php\d?|aspx?|jsp|cfm)", re.IGNORECASE)
+_OPTIONAL = re.compile(r"^/index\.php(?=/)|(?<=[^/])\.(?:html?|php|aspx)$")
+_ESCAPED_BYTES = re.compile(r"(?i)(?:%[89a-f][\da-f])+")
 _PATH_SESSION = re.compile(r"(?i:;(?:\w*sess\w*|sid)=[^/;]*)|/\((?:[A-Z]\([\w-]+\))+\)(?=[/;]|$)")
 _PARAMETER = re.compile(r"(&(?:amp;)*|;(?=[\w.-]+=))")
 # What keeps its escape: a character with a meaning there, an invisible one, an invalid byte.
@@ -94,6 +96,25 @@ def page_parts(url: str) -> tuple[int, list[Parameter]]:
         return text_digest(key), []
     _, path, query, route = _split(key)
     return text_digest(path + route), [_parameter(part) for part in query.split("&")]
+
+
+def folded_digest(url: str) -> int | None:
+    """The digest of a path in its plain spelling, which some servers take for the same.
+
+    That is in lower case, with no ending such as `.html`, and no `/index.php` before it.
+    """
+    _, path, _, route = _split(page_key(url))
+    return text_digest(_OPTIONAL.sub("", path.lower()) + route) if path.startswith("/") else None
+
+
+def readable(url: str) -> str:
+    """A URL as a browser shows it. Escaped ASCII, spaces and invisible characters stay escaped."""
+
+    def decoded(escapes: re.Match[str]) -> str:
+        text = unquote(escapes[0], errors="surrogateescape")
+        return "".join(one if one.isprintable() else _escaped(one) for one in text)
+
+    return _ESCAPED_BYTES.sub(decoded, url)
 
 
 def parameter_names(url: str) -> set[str]:

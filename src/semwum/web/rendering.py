@@ -7,12 +7,12 @@ from hashlib import sha256
 from importlib.resources import files
 from itertools import cycle
 from typing import Any
-from urllib.parse import quote, unquote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from semwum import __version__
+from semwum.urls import readable
 from semwum.wording import counted
 
 
@@ -37,16 +37,6 @@ def breakable(url: str) -> Markup:
     """Escaped text that may wrap after a slash, before an underscore, and before a host's dots."""
     marks = "_" if "/" in url else "._"
     return Markup("<wbr>").join(re.split(rf"(?<=[^/]/)|(?<=\w)(?=[{marks}][^\W\d])", url))
-
-
-def readable(url: str) -> str:
-    """A URL with its escaped letters decoded. Escaped ASCII and invisible characters stay."""
-
-    def decoded(escapes: re.Match[str]) -> str:
-        text = unquote(escapes[0], errors="surrogateescape")
-        return "".join(c if c.isprintable() else quote(c, errors="surrogateescape") for c in text)
-
-    return re.sub(r"(?i)(?:%[89a-f][\da-f])+", decoded, url)
 
 
 def shown(name: str) -> Markup:

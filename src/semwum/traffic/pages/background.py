@@ -125,10 +125,7 @@ def _signs(calls: pl.Series, forms: pl.Series, typical_size: pl.Expr) -> dict[st
         .otherwise(prompt),
         "stayed": pl.when(is_linked).then(pl.col("stayed") & (is_prompt | ~is_file)),
         "bare": pl.when(is_linked, ~is_file).then(~pl.col("loaded") * pl.col("loading")),
-        "framed": pl.when(is_timed)
-        .then(is_framed)
-        .when(~is_searched)
-        .then(pl.when(follows.is_not_null()).then(False)),
+        "framed": pl.when(is_timed).then(is_framed),
         "repeated": pl.when(is_linked, ~is_file).then(_repeats(1) | _repeats(-1)),
         "tiny": pl.col("bytes") < (_TINY_SHARE * typical_size).clip(0, _TINY_BYTES),
     }

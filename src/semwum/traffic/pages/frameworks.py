@@ -7,6 +7,7 @@ import polars as pl
 
 # For each kind of request, a pattern of its URL, and the page's URL in terms of its groups.
 _DATA_REQUESTS = {
+    "Next.js app router, exported by segment": (r"^([^?]*)/__next\.[^/?]*\.txt\?.*$", "$1"),
     "Next.js app router, exported": (r"^([^?]*?)(?:index)?\.txt\?(?:(.*)&)?_rsc=[^&]*$", "$1?$2"),
     "Next.js app router": (r"^([^?]*)\?(?:(.*)&)?_rsc(?:=[^&]*)?(&.*)?$", "$1?$2$3"),
     "Next.js pages router": (

@@ -61,6 +61,13 @@ _KINDS = {
       | {_IN_ANY}wp-(?:signup|activate)\.php | {_PARAMETER}(?:preview|customize_changeset_uuid)=
       | {_PARAMETER}(?:action|do|mode|view)=log(?:in|out)(?:&|$) | /.*Special(?::|%3A)UserLog
     """,
+    # A page that says that another is missing or failed, and is itself served with 200.
+    "error": rf"""
+        (?i:(?:/[a-z]{{2}}(?:-[a-z]{{2}})?|/pages)?(?:/(?:custom)?errors?(?:[_-]?pages?)?)?
+        /(?:(?:error|page)?[_-]?404(?:[_-](?:error|page|not[_-]found))? | (?:403|410|50[03])\.html
+          | (?:page|file)?[_-]?not[_-]?found | error(?:[_-]?page)?
+        )(?:\.(?:s?html?|php|aspx?|jsp))?){_END}
+    """,
 }
 # An article or a tag whose name only looks like a file's or a feed's.
 _SUBJECT = r"""(?x)^(?:
@@ -76,9 +83,10 @@ _PROBE = r"""(?ix)
 """
 _PAGE_TYPES = r"(?i)^(?:-?$|text/(?:html|plain)|application/(?:xhtml|pdf|msword|vnd\.))"
 _DOCUMENT = r"(?i)^[^?]*\.(?:pdf|ps|txt|md|rtf|docx?|pptx?|xlsx?|od[tsp]|epub|conf)(?:\?|$)"
+# A URL's stored id holds its kind's place here. A "recorded" URL is from the widget's records.
 KIND = pl.Enum(
-    [*_KINDS, "recorded", "error"]
-)  # the last is of a URL as the widget's records name it
+    ["probe", "site file", "asset", "feed", "API or cron", "login or admin", "recorded", "error"]
+)
 
 
 def classify(urls: pl.Series) -> pl.Series:
@@ -95,6 +103,11 @@ def classify(urls: pl.Series) -> pl.Series:
 def is_document(url: pl.Expr) -> pl.Expr:
     """Whether a URL is a page that loads nothing and links nowhere, as a PDF or text file is."""
     return url.str.contains(_DOCUMENT)
+
+
+def is_error_page(url: pl.Expr) -> pl.Expr:
+    """Whether a URL is named like the page that a site shows in place of a missing one."""
+    return url.str.contains(_either([_KINDS["error"]]))
 
 
 def is_probe(url: pl.Expr) -> pl.Expr:

@@ -4,7 +4,7 @@ import polars as pl
 
 from semwum.columns import commonest
 from semwum.traffic.requests.url_table import GLOB_FLAGS
-from semwum.urls import page_digest, page_key, parameter_names, shown_url, text_digest
+from semwum.urls import page_digest, page_key, parameter_names, readable, shown_url, text_digest
 
 
 def with_pages(
@@ -39,10 +39,14 @@ def page_urls(spellings: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
     # A framework's data may spell a page otherwise than the address bar, which referrers show.
     is_data = pl.col("fetch").eq_missing("data")
     spelled = views.select(pl.when(is_data).then("referrer").otherwise("url").alias("url"))
-    counts = spellings.join(spelled.group_by("url").agg(views=pl.len()), "url", "left")
+    own = spellings.filter(pl.col("alias").is_null())
+    counts = own.join(spelled.group_by("url").agg(views=pl.len()), "url", "left")
     counts = counts.drop_nulls("shown").group_by("page", "shown").agg(pl.sum("views"))
     named = commonest(counts, "page", "shown", "views").select("page", url="shown")
-    named = named.with_columns(sort_key=pl.Series(map(page_key, named["url"]), dtype=pl.String))
+    named = named.with_columns(
+        url=pl.Series(map(readable, named["url"]), dtype=pl.String),
+        sort_key=pl.Series(map(page_key, named["url"]), dtype=pl.String),
+    )
     return spellings.select("page").unique().join(named, "page", "left")
 
 

@@ -1,133 +1,158 @@
-"""Learning which query parameters name a page.
+"""Does a query parameter name a page? Only if something shows that it does.
 
-One does if its values lead to responses of different sizes. Where sizes tell nothing, one does not
-if it is added to many pages that exist without it.
+Each sign is counted over the URLs that have the parameter. Its rate on one path is smoothed toward
+its rate on all, since one name may serve two ends.
 """
 
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 
 import polars as pl
 
-from semwum.urls import ParameterPrior, text_digest
+from semwum.traffic.pages.signals import Signal, counts, log_odds, rate
+from semwum.urls import ParameterPrior, parameter_names, text_digest
 
 _SAME_SIZE = 0.01  # responses of one page differ by less
-_MAJORITY = 0.7
-_COMPARISONS = 2  # at the least; a name that is likely to name a page needs _FIRM_COMPARISONS
-_FIRM_COMPARISONS = 10
-_MANY_PATHS = 3
+_NAME_CASES = 5  # what a name's rate on all paths counts for, beside its cases on one
+_FEW_PATHS = 3  # on which a parameter is half as widespread as it can be
+_SAME_VISIT = 1800  # seconds
+_PRIOR = pl.col("prior")
+
+PARAMETER_SIGNALS = [
+    Signal("it is named like an id or a selector", 4, _PRIOR == ParameterPrior.LIKELY),
+    Signal("its name says nothing", -1, _PRIOR == ParameterPrior.NEUTRAL),
+    Signal("it is named like a tag or a session", -3, _PRIOR == ParameterPrior.UNLIKELY),
+    Signal("its pages are never viewed without it", 3, pl.col("needed")),
+    Signal("its values lead to different sizes", 5, pl.col("differing") ** 2),
+    Signal("it leaves the size as it is", -5, pl.col("same") ** 2 * pl.col("sizes_vary")),
+    Signal("people go from one of its values to another", 5, pl.col("switched") ** 2),
+    Signal("several people come to one value from a search", 2, pl.col("searched")),
+    Signal("it only comes with arrivals at pages that exist without it", -6, pl.col("tag") ** 8),
+    Signal("it is added to many pages that exist without it", -3.5, pl.col("widespread")),
+]
+
+
+def judge_parameters(views: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
+    """For each parameter's `name` and `prior` on each `path`, the inputs of its signals.
+
+    `views` are by visitor and time.
+    """
+    viewed, name = _viewed(views, urls), ["name", "prior"]
+    uses = _parameters(urls).drop("url").unique().join(viewed, "key", "left")
+    uses = _with_comparisons(uses, viewed)
+    is_optional = pl.coalesce("visitors_without", "visitors_bare").is_not_null()
+    is_needed = pl.col("visitors_without").is_null() & pl.col("like_bare").is_null()
+    as_tag = pl.col("entered") * is_optional
+    signs = {
+        "needed": is_needed * (1 - as_tag),
+        "differing": ~pl.col("same"),
+        "same": pl.when(is_optional).then("same"),
+        "switched": pl.when(pl.col("rest") == pl.col("path")).then("switched").otherwise(0),
+        "searched": pl.col("searched") > 1,
+        "tag": as_tag,
+    }
+    # The root keeps one busy URL from speaking for all.
+    weighted = counts(signs, pl.col("visitors").sqrt())
+    is_added = is_optional & pl.col("visitors").is_not_null()
+    by_path = uses.select(*name, "path", *weighted, added=is_added).group_by(*name, "path").sum()
+    paths = (pl.col("added") > 0).sum().over(name)
+    on_all_paths = by_path.select(pl.col("^.*_(hits|cases)$").sum().over(name))
+    return by_path.select(
+        *name,
+        "path",
+        *(
+            rate(sign, pl.lit(on_all_paths.select(rate(sign)).to_series()), _NAME_CASES).alias(sign)
+            for sign in signs
+        ),
+        widespread=paths / (paths + _FEW_PATHS),
+        sizes_vary=pl.lit(_variety(viewed["size"].drop_nulls())),
+    )
 
 
 def ignored_parameters(
-    views: pl.DataFrame, urls: pl.DataFrame, keep: Sequence[str], drop: Sequence[str]
+    judged: pl.DataFrame, urls: pl.DataFrame, keep: Sequence[str], drop: Sequence[str]
 ) -> pl.DataFrame:
-    """The `url`, `name` and `pair` of each parameter in the URL table that names no page."""
-    parameters = urls.select("path", "key", "parameters").with_row_index("url")
-    parameters = parameters.drop_nulls("parameters").explode("parameters").unnest("parameters")
-    if parameters.is_empty():
-        return parameters.select("url", "name", "pair")
-    viewed = _viewed(views, urls)
-    uses = _compared(parameters.drop("url").unique().join(viewed, "key"), viewed)
-    by_path = uses.group_by("name", "path").agg(_counts())
-    verdicts = uses.group_by("name", "prior").agg(_counts())
-    verdicts = verdicts.select("name", "prior", ignored=_is_ignored(_sizes_vary(viewed)))
-    # One name may serve two ends, so a path where it plainly changes the page keeps it.
-    exceptions = by_path.filter(_mostly("differing"), pl.col("values") >= 2).select(
-        "name", "path", naming=True
-    )
-    parameters = parameters.join(verdicts, ["name", "prior"], "left").join(
-        exceptions, ["name", "path"], "left"
-    )
-    name, prior = pl.col("name"), pl.col("prior")
-    is_ignored = pl.col("ignored").fill_null(prior <= ParameterPrior.UNLIKELY)
-    is_ignored &= pl.col("naming").is_null() | (prior <= ParameterPrior.UNLIKELY)
-    overruled = (is_ignored & ~name.is_in(_digests(keep))) | name.is_in(_digests(drop))
-    return parameters.filter(overruled).select("url", "name", "pair")
+    """The `url`, `name` and `pair` of each parameter in the URL table that names no page.
+
+    The user's `keep` outranks the evidence and any wildcard in `drop`, but not a name there.
+    """
+    names_page = (log_odds(PARAMETER_SIGNALS) > 0) & (_PRIOR != ParameterPrior.NEVER)
+    verdicts = judged.select("name", "prior", "path", names_page=names_page)
+    is_ignored = ~pl.col("names_page") | _matches([one for one in drop if "*" in one], urls)
+    is_ignored = (is_ignored & ~_is_named(keep)) | _is_named(drop)
+    parameters = _parameters(urls).join(verdicts, ["name", "prior", "path"])
+    return parameters.filter(is_ignored).select("url", "name", "pair")
 
 
-def _digests(names: Sequence[str]) -> pl.Series:
-    return pl.Series([text_digest(name.lower()) for name in names], dtype=pl.UInt64).implode()
+def _parameters(urls: pl.DataFrame) -> pl.DataFrame:
+    """A row for each parameter of each `url`."""
+    queried = urls.select("path", "key", "parameters").with_row_index("url")
+    return queried.drop_nulls("parameters").explode("parameters").unnest("parameters")
+
+
+def _is_named(names: Sequence[str]) -> pl.Expr:
+    digests = pl.Series([text_digest(name.lower()) for name in names], dtype=pl.UInt64)
+    return pl.col("name").is_in(digests.implode())
+
+
+def _matches(globs: Sequence[str], urls: pl.DataFrame) -> pl.Expr:
+    """Whether a parameter's name fits a glob. Only `*` alone fits one whose text is forgotten."""
+    if not globs or "*" in globs:
+        return pl.lit(bool(globs))
+    patterns = [glob.lower().replace("[", "[[]") for glob in globs]  # as in `filter[*]`
+    texts = urls.drop_nulls(["parameters", "text"])["text"]
+    names = {name for text in texts for name in parameter_names(text)}
+    return _is_named([name for name in names if any(fnmatchcase(name, one) for one in patterns)])
 
 
 def _viewed(views: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
-    """For each `key`: its views, its median size, and its arrivals from search engines."""
-    keyed = views.select(
-        "bytes", key=urls["key"][views["url"]], searched=pl.col("referrer_kind") == "search"
-    )
-    return keyed.group_by("key").agg(pl.sum("searched"), size=pl.median("bytes"), views=pl.len())
+    """For each `key`: its `visitors`, its median `size`, and how many of them `searched`.
 
-
-def _sizes_vary(viewed: pl.DataFrame) -> bool:
-    """Whether the site's pages have sizes by which they can be told apart."""
-    classes = (viewed["size"].drop_nulls().log() / (2 * _SAME_SIZE)).round().value_counts()["count"]
-    return len(classes) >= 3 and 2 * classes.to_numpy().max() <= classes.sum()
-
-
-def _compared(uses: pl.DataFrame, viewed: pl.DataFrame) -> pl.DataFrame:
-    """Add whether each use of a parameter has the `same` size as the URL without it.
-
-    Failing that URL, it is compared with the most viewed one that has another value.
+    Also the shares of them who `entered` the site there, and who `switched` to it on its path.
     """
-    uses = uses.with_columns(rest=pl.col("key") - pl.col("pair"))  # the key without it
-    sizes = viewed.select("key", "size", "views")
+    keyed = views.select("visitor", "session", "time", "bytes", "came_from", "referrer_kind")
+    keyed = keyed.hstack(urls.select("key", "path")[views["url"]])
+    visit = pl.col("visitor", "session")
+    goes_on = pl.all_horizontal(visit.eq_missing(visit.shift()))
+    goes_on &= (pl.col("time").diff() <= _SAME_VISIT).fill_null(True)
+    is_first = pl.struct("visitor", "key").is_first_distinct()
+    signs = keyed.select(
+        "key",
+        "bytes",
+        visitors=is_first,
+        searched=is_first & (pl.col("referrer_kind") == "search"),
+        entered=is_first & ~goes_on & pl.col("came_from").is_null(),
+        switched=is_first & goes_on & (pl.col("path") == pl.col("path").shift()),
+    )
+    summed = signs.group_by("key").agg(pl.exclude("bytes").sum(), size=pl.median("bytes"))
+    return summed.with_columns(pl.col("entered", "switched") / pl.col("visitors"))
+
+
+def _variety(sizes: pl.Series) -> float:
+    """The chance that two of the site's URLs differ in size."""
+    classes = (sizes.log() / (2 * _SAME_SIZE)).round().unique_counts().to_numpy()
+    return float(1 - ((classes / len(sizes)) ** 2).sum()) if len(sizes) else 0
+
+
+def is_same_size(one: pl.Expr, other: pl.Expr) -> pl.Expr:
+    """Whether two sizes may be of one page; null if either is unknown."""
+    return (one / other - 1).abs() <= _SAME_SIZE
+
+
+def _with_comparisons(uses: pl.DataFrame, viewed: pl.DataFrame) -> pl.DataFrame:
+    """Add whether each use of a parameter has the `same` size as the URL without it, its `rest`.
+
+    Failing that URL, it is compared with the most viewed one that has another value. It is
+    `like_bare` if it has the size of its path alone.
+    """
+    uses = uses.with_columns(rest=pl.col("key") - pl.col("pair"))
+    sizes, size = viewed.select("key", "size", "visitors"), pl.col("size")
     uses = uses.join(sizes, left_on="rest", right_on="key", how="left", suffix="_without")
     uses = uses.join(sizes, left_on="path", right_on="key", how="left", suffix="_bare")
-    ranked = uses.sort("views", "key", descending=True)
-    other = (
-        pl.when(pl.int_range(pl.len()) > 0)
-        .then(pl.first("size"))
-        .otherwise(pl.col("size").shift(-1))
-    )
+    other = pl.when(pl.int_range(pl.len()) > 0).then(size.first()).otherwise(size.shift(-1))
     reference = pl.coalesce("size_without", other.over("name", "rest"))
-
-    def is_like(size: pl.Expr) -> pl.Expr:
-        return (pl.col("size") / size - 1).abs() <= _SAME_SIZE
-
     # Beside the bare path another parameter may cause a difference, but not a likeness.
-    like_bare = pl.when(is_like(pl.col("size_bare"))).then(True)
-    return ranked.with_columns(
-        same=pl.coalesce(is_like(reference), like_bare),
-        optional=pl.coalesce("views_without", "views_bare").is_not_null(),
-    )
-
-
-def _counts() -> list[pl.Expr]:
-    """Over a parameter's URLs: how many were `compared`, and were the `same` size or `differing`.
-
-    `omitted` is the share whose URL was also viewed without the parameter, and `optional` the
-    share where that or the bare path was.
-    """
-    return [
-        pl.sum("same", "searched"),
-        (~pl.col("same")).sum().alias("differing"),
-        pl.count("same").alias("compared"),
-        pl.col("views_without").is_not_null().mean().alias("omitted"),
-        pl.mean("optional"),
-        pl.n_unique("path").alias("paths"),
-        pl.n_unique("pair").alias("values"),
-    ]
-
-
-def _mostly(outcome: str, least: int = _COMPARISONS) -> pl.Expr:
-    return (pl.col("compared") >= least) & (pl.col(outcome) >= _MAJORITY * pl.col("compared"))
-
-
-def _is_ignored(sizes_vary: bool) -> pl.Expr:
-    """Whether a parameter names no page, by its `_counts` and its prior."""
-    prior, on_many_paths = pl.col("prior"), pl.col("paths") >= _MANY_PATHS
-    is_optional = pl.col("optional") >= 0.5
-    is_needed = (pl.col("omitted") == 0) & (pl.col("values") >= 2) & ~on_many_paths
-    names_pages = is_needed & (_mostly("differing") | (pl.col("searched") >= 2))
-    if sizes_vary:
-        if_neutral = _mostly("same") & (is_optional | on_many_paths)
-        if_likely = _mostly("same", _FIRM_COMPARISONS) & (pl.col("omitted") >= 0.5)
-        if_likely &= pl.col("differing") <= pl.col("compared") / 10
-    else:
-        if_neutral = on_many_paths & is_optional & ~_mostly("differing")
-        if_likely = pl.lit(False)
-    return (
-        pl.when(prior <= ParameterPrior.UNLIKELY)
-        .then(~names_pages | (prior == ParameterPrior.NEVER))
-        .when(prior == ParameterPrior.NEUTRAL)
-        .then(if_neutral)
-        .otherwise(if_likely)
-    )
+    like_bare = pl.when(is_same_size(size, pl.col("size_bare"))).then(True)
+    ranked = uses.sort("visitors", "key", descending=True, nulls_last=True)
+    same = pl.coalesce(is_same_size(size, reference), like_bare)
+    return ranked.with_columns(same=same, like_bare=like_bare)

@@ -12,7 +12,6 @@ from semwum.traffic.requests.referrers import AT_ONCE
 
 _LOGGING_DELAY = 75  # seconds by which a slow page's line may follow those of its assets
 _FAITHFUL_SHARE = 0.1  # of the links followed, whose referrer is the view before
-_LONGEST_GUESS = 15  # seconds on a page that is known only from a click on it
 _LONGEST_PAUSE = 1800  # seconds from a view, beyond which a mention is an idle tab's
 _CARRIED = [
     "visitor",
@@ -32,7 +31,8 @@ def restored_views(views: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
     """The views that referrers show and the log lacks, with their `page` and evidence.
 
     Both frames have `from_page`, the page that a row's referrer names. `mentions` are requests that
-    are no views, and that a page makes only while it is shown.
+    are no views, and that a page makes only while it is shown. A view that is known only from a
+    click on it is `untimed`: its `time` is that click's, which only puts it in order.
     """
     visitor, source, time = pl.col("visitor"), pl.col("from_page"), pl.col("time")
     steps = views.select(*_CARRIED, "from_page", "page", is_view=True)
@@ -52,11 +52,8 @@ def restored_views(views: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
         is_shown.filter(is_onward & pl.col("is_view") & pl.col("is_view").shift())
     )
     is_faithful = len(onward) < 20 or onward.to_series().sum() >= _FAITHFUL_SHARE * len(onward)
-    before = pl.when("is_view").then((pause / 2).fill_null(_LONGEST_GUESS).clip(0, _LONGEST_GUESS))
-    restored = steps.with_columns(time=time - before.fill_null(0)).filter(
-        steps.select(is_missing & is_faithful).to_series()
-    )
-    return _without_delayed(restored.select(*_CARRIED, page=source), views)
+    restored = steps.filter(is_missing & is_faithful)
+    return _without_delayed(restored.select(*_CARRIED, page=source, untimed="is_view"), views)
 
 
 def in_visit_order(rows: pl.DataFrame) -> pl.DataFrame:

@@ -49,9 +49,9 @@ def cases(sign: str) -> pl.Expr:
     return pl.col(f"{sign}_cases")
 
 
-def rate(sign: str, prior: pl.Expr | float = 0) -> pl.Expr:
-    """A sign's rate from its summed `counts`, as if there were one more case with a prior rate."""
-    return (hits(sign) + prior) / (cases(sign) + 1)
+def rate(sign: str, prior: pl.Expr | float = 0, prior_cases: pl.Expr | float = 1) -> pl.Expr:
+    """A sign's rate from its summed `counts`, as if there were more cases with a prior rate."""
+    return (hits(sign) + prior * prior_cases) / (cases(sign) + prior_cases)
 
 
 def sum_of_others(value: pl.Expr, *group: str) -> pl.Expr:

@@ -31,7 +31,7 @@ def history_of_views(
         pl.when(is_named).then("text"),
         *(
             pl.when(is_named).then(name).otherwise(digest).alias(name)
-            for name in ("id", "path", "key")
+            for name in ("id", "path", "folded", "key")
         ),
         *(
             pl.when(is_named).then(name).otherwise((digest % 2**32).cast(pl.UInt32)).alias(name)

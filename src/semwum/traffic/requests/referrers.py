@@ -40,6 +40,7 @@ class Linked:
     | `led_to` | That request's target; null if it is for an asset |
     | `loaded` | Assets were fetched for it within PROMPT |
     | `clicked_from` | A page was requested from it, and not at once |
+    | `landing` | For a redirect that was followed, the place in `requests` of where it ended |
     | `site` | The host by which such referrers name it |
     | `visitor_loads` | Its visitor ever fetched an asset for a page |
     """
@@ -117,6 +118,7 @@ def link_requests(rows: pl.DataFrame, urls: pl.DataFrame) -> Linked:
         clicked_from=_has_child(parents, leads & is_page_name & (delays > AT_ONCE))[places],
         visitor_loads=np.bincount(visitors, is_for_page).astype(bool)[visitors[places]],
     )
+    requests = requests.with_columns(landing=_landings())
     is_first = ~np.roll(
         same_visitor & is_load & (np.roll(referrers, -1) == referrers) & ~is_marked, 1
     )
@@ -132,6 +134,16 @@ def link_requests(rows: pl.DataFrame, urls: pl.DataFrame) -> Linked:
             parent=_or_null(parents[places]),
         ),
     )
+
+
+def _landings() -> pl.Expr:
+    """For each redirect, the place of the visitor's next request that is none, if it is prompt."""
+    is_redirect = pl.col("status").is_in(REDIRECTED)
+    end = pl.when(~is_redirect).then(pl.int_range(pl.len(), dtype=pl.UInt32)).backward_fill()
+    visitor, time = pl.col("visitor"), pl.col("time")
+    return pl.when(
+        is_redirect, visitor.gather(end) == visitor, time.gather(end) - time <= PROMPT
+    ).then(end)
 
 
 def _parents(visitors: Ints, times: np.ndarray, targets: Ints, referrers: Ints) -> Ints:

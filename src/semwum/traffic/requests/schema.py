@@ -68,6 +68,7 @@ REQUESTS = pl.Schema(
 UNNAMED = 0  # in place of the digest of a host or a tag that must never be shown
 SERVED = [200, 203, 304]
 REDIRECTED = [301, 302, 303, 307, 308]
+MOVED = [301, 308]  # for good
 MISSING = [404, 410]
 DENIED = [302, 303, 307, 401, 403, 451]
 # The last bits of a session's visitor are those of its address, so that people can be counted.

@@ -13,10 +13,11 @@ import polars as pl
 
 from semwum.columns import digests
 from semwum.logs import LogSettings
-from semwum.traffic.pages.kinds import KIND, is_document, is_probe
+from semwum.traffic.pages.kinds import KIND, is_document, is_error_page, is_probe
 from semwum.traffic.pages.purposes import looks_like_action, looks_like_record, looks_personal
 from semwum.urls import (
     covered,
+    folded_digest,
     holds_email_address,
     holds_secret,
     page_parts,
@@ -34,7 +35,7 @@ _FLAGS = [
     "probe",  # scanners try it
     "is_file",  # a page that loads nothing, such as a PDF
     "personal",  # named like an account's or the staff's page
-    "action",  # named like something that is done
+    "action",  # named like something that is done, or like an error page
     "record",  # named by an id or a query
     "secret",  # it holds a token or an e-mail address
     "email",
@@ -45,7 +46,8 @@ URLS = pl.Schema(
         "text": pl.String(),  # the spelling; in a model, null unless its page is public
         "kind": KIND,  # what its name suggests; null for a page
         "path": pl.UInt64(),  # the digest of its page key without the query
-        "key": pl.UInt64(),  # the same with the query
+        "folded": pl.UInt64(),  # the same in its plain spelling; null if the URL is no path
+        "key": pl.UInt64(),  # the digest of its page key
         "parameters": pl.List(PARAMETER),  # digests of each name and `name=value`, and its prior
         **dict.fromkeys(TEMPLATES, pl.UInt32()),
         **dict.fromkeys([*_FLAGS, *GLOB_FLAGS], pl.Boolean()),
@@ -72,7 +74,7 @@ def describe_urls(urls: pl.Series, kinds: pl.Series, settings: LogSettings) -> p
         probe=is_probe(logged),
         is_file=is_document(text),
         personal=looks_personal(path),
-        action=looks_like_action(path),
+        action=looks_like_action(path) | is_error_page(path),
         record=looks_like_record(path),
         **dict.fromkeys(GLOB_FLAGS, False),
     )
@@ -117,7 +119,7 @@ def with_glob_flags(urls: pl.DataFrame, settings: LogSettings) -> pl.DataFrame:
 
 
 def _identities(texts: list[str]) -> pl.DataFrame:
-    """The `path`, `key` and `parameters` of each URL."""
+    """The `path`, `folded`, `key` and `parameters` of each URL."""
     parts = [page_parts(text) for text in texts]
     rows = [
         (row, text_digest(one.name), one.digest, one.prior)
@@ -127,9 +129,10 @@ def _identities(texts: list[str]) -> pl.DataFrame:
     found = pl.DataFrame(rows, {"row": pl.UInt32(), **PARAMETER.to_schema()}, orient="row")
     found = found.group_by("row").agg(parameters=pl.struct(PARAMETER.to_schema().keys()))
     paths = pl.DataFrame({"path": np.array([path for path, _ in parts], np.uint64)})
+    paths = paths.with_columns(folded=pl.Series(map(folded_digest, texts), dtype=pl.UInt64))
     table = paths.with_row_index("row").join(found, "row", "left", maintain_order="left")
     pairs = pl.col("parameters").list.eval(pl.element().struct["pair"]).list.sum()
-    return table.select("path", "parameters", key=pl.col("path") + pairs.fill_null(0))
+    return table.select("path", "folded", "parameters", key=pl.col("path") + pairs.fill_null(0))
 
 
 def _templates(urls: pl.DataFrame) -> list[pl.Series]:

@@ -1,0 +1,115 @@
+"""Aliases of pages: spellings that the server treats alike, and the URLs that pages moved from."""
+
+import polars as pl
+
+from semwum.traffic.pages.parameters import is_same_size
+from semwum.traffic.pages.signals import cases, counts, hits, rate
+from semwum.traffic.requests.schema import MISSING, MOVED, SERVED
+from semwum.traffic.requests.url_table import GLOB_FLAGS
+
+
+def with_aliases(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) -> pl.DataFrame:
+    """The URL table, where an alias has the `page` that it shows, and its own digest as `alias`.
+
+    `views` are the site's, and `requests` all the judged ones of the log.
+    """
+    urls = urls.with_columns(alias=pl.lit(None, pl.UInt64))
+    urls = _merged(urls, _spellings(urls, views, requests))
+    moves = _moves(urls, views, requests)
+    # That a page is public says nothing of the URL that it had before.
+    has_moved = pl.col("page").is_in(moves["page"].implode())
+    return _merged(urls.with_columns(shown=pl.when(~has_moved).then("shown")), moves)
+
+
+def _merged(urls: pl.DataFrame, aliases: pl.DataFrame) -> pl.DataFrame:
+    """Give each alias's `page` its `canonical` one, for which alone the user's globs then count."""
+    urls = urls.join(aliases.select("page", "canonical"), "page", "left", maintain_order="left")
+    is_alias = pl.col("canonical").is_not_null()
+    return urls.with_columns(
+        pl.col(*GLOB_FLAGS) & ~is_alias,
+        page=pl.coalesce("canonical", "page"),
+        alias=pl.coalesce("alias", pl.when(is_alias).then("page")),
+    ).drop("canonical")
+
+
+def _spellings(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) -> pl.DataFrame:
+    """Each `page` that the server takes for a more viewed one that is spelled nearly the same.
+
+    Their sizes show that. Where there are none, one of the two must be the plain spelling, and the
+    site's other such pairs must agree. A spelling that is missing speaks against.
+    """
+    plain = pl.col("page") - pl.col("path") + pl.col("folded").fill_null(pl.col("path"))
+    pages = urls.select("page", plain=plain)
+    viewed = pages[views["url"]].with_columns(views["bytes"]).group_by("page", "plain")
+    viewed = viewed.agg(views=pl.len(), size=pl.median("bytes"))
+    missing = pages[requests["url"].filter(requests["status"].is_in(MISSING)).unique()]
+    missing = missing.join(viewed, "page", "anti").join(viewed, "plain", "semi")
+    viewed = viewed.filter(pl.col("plain").is_duplicated()).sort("views", "page", descending=True)
+    size, canonical = pl.col("size"), pl.col("canonical")
+    pairs = viewed.with_columns(
+        canonical=pl.first("page").over("plain"),
+        same=is_same_size(size, size.first()).over("plain"),
+    ).filter(pl.col("page") != canonical)
+    has_plain = (pl.col("plain") == pl.col("page")) | (pl.col("plain") == canonical)
+    pairs = pairs.with_columns(counts({"same": pl.col("same").fill_null(has_plain)}))
+    on_site = hits("same").sum() / (cases("same").sum() + missing["page"].n_unique())
+    return pairs.filter(pl.col("same").fill_null(rate("same", on_site, 2) * has_plain > 2 / 3))
+
+
+def _moves(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) -> pl.DataFrame:
+    """Each `page` that is no longer served, with the `canonical` one that took its place.
+
+    A permanent redirect leads people there. That page must be new or have the same last segment,
+    since the URL of a page that was deleted often leads to the home page or to a section.
+    """
+    pages = urls.filter("is_page", pl.col("alias").is_null()).unique("page")
+    served = views.select("time", page=urls["page"][views["url"]]).drop_nulls().group_by("page")
+    spans = served.agg(first=pl.min("time"), last=pl.max("time"))
+    old = spans.join(pages.select("page", "folder", "leaf", "home"), "page")
+    new = old.rename(lambda name: "canonical" if name == "page" else f"new_{name}")
+
+    redirects = requests.filter(pl.col("status").is_in(MOVED)).drop_nulls("landing")
+    landings = requests.select("url", "history_row", "status")[redirects["landing"]]
+    is_followed = landings["history_row"].is_in(views["history_row"].implode())
+    followed = redirects.select(
+        "time", page=urls["page"][redirects["url"]], canonical=urls["page"][landings["url"]]
+    ).filter(is_followed & landings["status"].is_in(SERVED))
+    followed = followed.group_by("page", "canonical").agg(pl.max("time"), redirects=pl.len())
+    is_usual = 2 * pl.col("redirects") > pl.sum("redirects").over("page")
+    followed = followed.filter(is_usual).join(old, "page").join(new, "canonical")
+    followed = followed.filter(
+        pl.col("time") > pl.col("last"), pl.col("new_last") > pl.col("last"), ~pl.col("new_home")
+    )
+    is_successor = (pl.col("new_first") > pl.col("last")) & pl.col("canonical").is_unique()
+    is_namesake = (pl.col("leaf") == pl.col("new_leaf")) & (
+        pl.col("folder") != pl.col("new_folder")
+    )
+    redirected = followed.filter(is_successor | is_namesake)
+    both = [redirected, _with_their_folder(redirected.filter(is_namesake), old, new)]
+    moves = pl.concat(part.select("page", "canonical") for part in both).unique(
+        "page", keep="first"
+    )
+    return _to_the_end(moves)
+
+
+def _with_their_folder(moved: pl.DataFrame, old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """The pages that left a folder along with some that `moved`, though no redirect shows it.
+
+    Such a page's views end before its namesake's begin, and it spans the move of the others.
+    """
+    folders = moved.group_by("folder", "new_folder").agg(moved_by=pl.min("time"))
+    pairs = folders.join(old, "folder").join(
+        new, left_on=["new_folder", "leaf"], right_on=["new_folder", "new_leaf"]
+    )
+    return pairs.filter(
+        pl.col("page").is_unique(),
+        pl.col("canonical").is_unique(),
+        pl.col("last") < pl.min_horizontal("new_first", "moved_by"),
+    )
+
+
+def _to_the_end(moves: pl.DataFrame) -> pl.DataFrame:
+    """The moves, each to where its page is now. Each leads to a page that was viewed later."""
+    while moves["canonical"].is_in(moves["page"].implode()).any():
+        moves = moves.with_columns(pl.col("canonical").replace(moves["page"], moves["canonical"]))
+    return moves

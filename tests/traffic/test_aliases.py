@@ -1,0 +1,88 @@
+"""Pages that moved, and spellings that a server treats alike."""
+
+from dataclasses import replace
+
+import pytest
+
+import semwum
+from browsing import PAGES, SEARCH, log_of, size_of, truth, visits
+from log_lines import paths, save
+
+EARLIER, LATER = visits(), visits(seed=1, start=50_000)
+
+
+def renamed(visits, old, new):
+    return [replace(v, pages=[page.replace(old, new) for page in v.pages]) for v in visits]
+
+
+def moved_log(redirected):
+    """The birds move to another folder, and some of their old URLs lead there."""
+    after = renamed(LATER, "/birds/", "/fowl/")
+    redirects = [
+        v.line(old.pages[0], v.times[0], SEARCH, status=301)
+        for old, v in zip(LATER, after, strict=True)
+        if old.pages[0] in redirected
+    ]
+    return log_of(EARLIER), redirects + log_of(after)
+
+
+@pytest.mark.parametrize("redirected", [PAGES[:4], PAGES[:1]], ids=["all", "one"])
+def test_a_page_that_moved_is_one_page_under_its_new_url(read, redirected):
+    before, after = moved_log(redirected)
+    sessions, _ = read(before + after)
+    assert paths(sessions) == truth(renamed(EARLIER + LATER, "/birds/", "/fowl/"))
+    assert not sessions.pages.gone.any()
+    assert read(before + after, include="/fowl/**")[1].kept == sum(
+        page.startswith("/birds/") for v in EARLIER + LATER for page in v.pages
+    )
+
+
+def test_a_move_holds_through_updates_and_the_old_url_still_finds_the_page(tmp_path):
+    before, after = moved_log(PAGES[:1])
+    model = semwum.mine(save(tmp_path / "a", before), blend=False)
+    for name, lines in (
+        ("b", after),
+        ("c", log_of(renamed(visits(3, 2, 90_000), "birds", "fowl"))),
+    ):
+        model.save(tmp_path / "model")
+        model, _ = semwum.update(semwum.load(tmp_path / "model"), save(tmp_path / name, lines))
+    pages = model.sessions.pages
+    assert sorted(pages.urls) == sorted(page.replace("birds", "fowl") for page in PAGES)
+    assert pages.urls[pages.resolve(["/birds/east/"])[0]] == "/fowl/east/"
+
+
+def test_a_deleted_page_that_redirects_to_another_has_not_moved(read):
+    last = LATER[-1]
+    lines = [last.line(PAGES[0], 99_000, SEARCH, status=301), last.line(PAGES[1], 99_000, SEARCH)]
+    pages = read(log_of(EARLIER) + lines)[0].pages
+    assert pages.gone[pages.urls.index(PAGES[0])]
+
+
+@pytest.mark.parametrize(
+    "spell", [str.title, lambda page: page[:-1] + ".html", "/index.php{}".format]
+)
+@pytest.mark.parametrize("sized", [True, False])
+def test_spellings_that_the_server_treats_alike_are_one_page(read, spell, sized):
+    others = visits(20, start=50_000)
+    lines = [
+        v.line(spell(page) if v in others else page, at, SEARCH, size=size_of(page) * sized)
+        for v in EARLIER + others
+        for page, at, _ in v.steps()
+    ]
+    assert paths(read(lines)[0]) == truth(EARLIER + others)
+
+
+def test_spellings_that_differ_in_size_are_two_pages(read):
+    other = LATER[0].line(PAGES[0].title(), 0, SEARCH, size=99_000)
+    assert len(read([*log_of(EARLIER), other])[0].pages) == len(PAGES) + 1
+
+
+def test_urls_are_shown_as_a_browser_shows_them(read):
+    shown = {
+        "/%D1%87%D0%B0%D0%B9/": "/чай/",
+        "/a%20b%2Fc": "/a%20b%2Fc",
+        "/caf%E9": "/caf%E9",  # not UTF-8
+        "/x%E2%80%AEy": "/x%E2%80%AEy",  # it would reverse the text
+    }
+    lines = [LATER[0].line(url, 30 * n, SEARCH) for n, url in enumerate(shown)]
+    assert paths(read(lines)[0]) == [list(shown.values())]
