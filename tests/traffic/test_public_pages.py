@@ -151,6 +151,14 @@ def test_a_link_that_was_only_sent_round(reasons, referrer):
     assert reasons(lines) == {"/draft": "no proof", "/draft/2": "no proof"}
 
 
+def test_a_return_from_another_site_is_a_link(reasons):
+    lines = [
+        one.replace(SITE + PAGES[0], "https://bank.example.com/") if "GET /paid" in one else one
+        for one in viewers("/paid")
+    ]
+    assert reasons(lines) == {}
+
+
 @pytest.mark.parametrize("form", ["/login", "/gate"])
 def test_those_who_signed_in_prove_nothing(reasons, form):
     forms = [

@@ -31,6 +31,7 @@ _SEARCHERS_SHARE = 0.02  # of a page's people: a browser may send any referrer w
 _AFTER_FORM_SHARE = 0.6
 _COINCIDENCE = 0.005  # the chance below which a few viewers with one agent are one person
 _FEW = 10
+_VISIT = 1800  # seconds
 _FLAGS = ("email", "secret", "personal", "action", "record", "home", "allowed", "as_page")
 _PAGE, _PERSON = pl.col("page"), pl.col("person")
 
@@ -91,7 +92,7 @@ def judge_access(
     pages = pages.with_columns(doubtful=is_doubtful & ~pl.col("indexed"))
     links = _links(views)
     by_people = pl.col("in_tables") >= MIN_VISITORS
-    if not any(rows["client"].is_in(CRAWLERS).any() for rows in (history.crawls, requests)):
+    if not _has_crawler(history):
         by_people |= _is_reached(pages, links)
     pages = pages.with_columns(public=pl.col("indexed") | (by_people & ~pl.col("doubtful")))
     pages = pages.with_columns(proven=pl.col("indexed") | _is_like_proven(pages, links))
@@ -108,7 +109,9 @@ def judge_access(
         withheld=pl.when(~pl.col("allowed")).then(first_of(cases, WHY_WITHHELD))
     )
     why, is_done = pl.col("withheld"), pl.col("action") | pl.col("after_form")
-    is_closed = why.is_in(["signed in", "user name", "refused"]).fill_null(False)
+    is_closed = (why.is_in(["signed in", "user name", "refused"]) & ~pl.col("indexed")).fill_null(
+        False
+    )
     indexed = pl.concat([crawled, pages.filter("indexed")["page"]]).implode()
     private = pl.concat(
         [
@@ -126,6 +129,12 @@ def judge_access(
         private.filter(~private.is_in(urls.filter("allowed")["page"].implode())).unique().sort(),
         signs,
     )
+
+
+def _has_crawler(history: History) -> bool:
+    """Whether a crawler came. One that was only sent on, as from HTTP to HTTPS, did not."""
+    is_crawler = pl.col("client").is_in(CRAWLERS) & ~pl.col("status").is_in([301, 308])
+    return any(rows.select(is_crawler.any()).item() for rows in (history.crawls, history.requests))
 
 
 def _visitor_in(rows: pl.DataFrame) -> pl.Expr:
@@ -195,9 +204,13 @@ def _viewers(views: pl.DataFrame) -> pl.DataFrame:
 
 
 def _links(views: pl.DataFrame) -> pl.DataFrame:
-    """Each `source`, `page` and `person` of a link that a stranger followed."""
-    is_restored = pl.col("url").is_null() & (pl.col("visitor") == pl.col("visitor").shift())
-    source = pl.when(is_restored).then(_PAGE.shift()).otherwise("from_page")
+    """Each `source`, `page` and `person` of a link that a stranger followed.
+
+    A restored view, and a return from another site such as a bank's, follow from the view before.
+    """
+    is_next = (pl.col("visitor") == pl.col("visitor").shift()) & (pl.col("time").diff() <= _VISIT)
+    is_return = pl.col("url").is_null() | (pl.col("referrer_kind") == "link")
+    source = pl.coalesce("from_page", pl.when(is_next, is_return).then(_PAGE.shift()))
     links = views.select("page", "person", "stranger", source=source)
     return links.filter("stranger", pl.col("source") != _PAGE).unique()
 

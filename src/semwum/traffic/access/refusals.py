@@ -19,8 +19,10 @@ def refused_pages(responses: pl.DataFrame, open_to_all: pl.Series) -> pl.DataFra
     status, client = pl.col("status"), pl.col("client")
     is_served, is_redirect = status.is_in(SERVED), status.is_in(REDIRECTED)
     is_engine = client.eq_missing("search crawler")
-    # A crawler's redirect may only lead from HTTP to HTTPS.
-    is_refused = status.is_in(DENIED) & ~(is_redirect & (is_engine | pl.col("redirected_to_self")))
+    # A redirect may only lead from HTTP to HTTPS, or to the spelling that is served.
+    spellings = responses.filter(is_served)["url"].unique().implode()
+    is_detour = is_engine | pl.col("redirected_to_self") | ~pl.col("url").is_in(spellings)
+    is_refused = status.is_in(DENIED) & ~(is_redirect & is_detour)
     refusing = responses.filter(is_refused)["page"].unique().implode()
     admitted = responses.filter(is_served)["visitor"].drop_nulls().unique().implode()
     is_blocked = ~is_engine & ~pl.col("visitor").is_in(admitted) & ~pl.col("referred")
