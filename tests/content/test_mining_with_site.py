@@ -173,3 +173,33 @@ def test_an_evaluation_counts_a_copy_as_its_page(tmp_path):
     log = events((["/a", "/b.html"], 16), (["/a", "/copy.html"], 4))
     recalls = [compare(log, methods="markov", top=1, site=s)[0].recall for s in (None, tmp_path)]
     assert recalls == [0, 1]
+
+
+@pytest.mark.parametrize("status", [200, 302])
+def test_a_maintenance_page_renames_nothing(serve, caplog, status):
+    urls = ["/", "/tea", "/pots", "/cups"]
+    pages = {url: page(f"All about {url}", *urls) for url in urls}
+    address, _ = serve(pages)
+    model = semwum.mine(events((urls, 3)), site=address)
+    pages["/back-soon"] = page("Back soon")
+    moved = (302, {"Location": "/back-soon"}, b"")
+    pages.update(dict.fromkeys(urls, pages["/back-soon"] if status == 200 else moved))
+    later, _ = semwum.update(model, events((urls, 1), start=9))
+    assert later.site.pages == model.site.pages
+    assert len(later.recommend("/")) == 3
+    assert "maintenance" in caplog.text
+
+
+def test_a_first_crawl_of_a_maintenance_page_gives_no_titles(serve):
+    urls = ["/", "/tea", "/pots", "/cups"]
+    address, _ = serve(dict.fromkeys(urls, page("Back soon")))
+    model = semwum.mine(events((urls, 3)), site=address)
+    assert sorted(r.title for r in model.recommend("/")) == ["Cups", "Pots", "Tea"]
+
+
+def test_markdown_lends_titles_and_proves_nothing(tmp_path):
+    for name in ("tea", "pots", "merger", "unseen"):
+        (tmp_path / f"{name}.md").write_text(f"# All about {name}\n\nSome words.\n")
+    model = semwum.mine(events((["/tea/", "/pots/"], 3), (["/merger/"], 1)), site=tmp_path)
+    assert {r.title for r in model.recommend([], top=9)} == {"All about tea", "All about pots"}
+    assert [page.url for page in model.site.pages] == ["/pots/", "/tea/"]

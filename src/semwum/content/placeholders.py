@@ -15,8 +15,11 @@ def without_placeholders(pages: list[SitePage], earlier: Site | None) -> list[Si
     If that page is most of the crawl, no link could be followed, so the earlier site stays whole.
     With no earlier site, such URLs get no title or text.
     """
-    by_path = {page.url.partition("?")[0]: _content(page) for page in pages if not page.canonical}
-    content, copies = next(iter(Counter(by_path.values()).most_common(1)), (("", ""), 0))
+    by_path = {page.url.partition("?")[0]: page for page in pages if not page.canonical}
+    alike = Counter((_content(page), page.links) for page in by_path.values())
+    if not alike:
+        return pages
+    (content, _), copies = alike.most_common(1)[0]
     stored = earlier.pages if earlier else []
     has_lost_all = copies == len(pages) and len({_content(page) for page in stored}) >= _COPIES
     is_known = sum(_content(page) == content for page in stored) >= _COPIES

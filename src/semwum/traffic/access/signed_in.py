@@ -37,6 +37,19 @@ def sign_in_signs(requests: pl.DataFrame, urls: pl.DataFrame, crawled: pl.Series
     )
 
 
+def members_pages(views: pl.DataFrame, signs: pl.DataFrame, refusing: pl.Series) -> pl.Series:
+    """The pages whose viewers mostly signed in, or were served a page that is `refusing` others."""
+    admitted = views.select("visitor", "page").filter(pl.col("page").is_in(refusing.implode()))
+    is_member = visitor_in(signs.filter("signed_in")) | visitor_in(admitted)
+    shares = views.select("page", member=is_member).group_by("page").mean()
+    return shares.filter(pl.col("member") > 0.5)["page"]
+
+
+def visitor_in(rows: pl.DataFrame) -> pl.Expr:
+    """Whether a row's `visitor` is one of those of some other rows."""
+    return pl.col("visitor").is_in(rows["visitor"].unique().implode()).fill_null(False)
+
+
 def near_any(views: pl.DataFrame, requests: pl.DataFrame) -> pl.Series:
     """Whether each view is in one visit with any of the requests, by `visitor` and `time`."""
     theirs = views.select("visitor", "time").with_row_index()
