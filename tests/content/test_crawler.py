@@ -309,7 +309,7 @@ def test_a_page_with_thousands_of_open_tags_is_refused(serve, caplog):
     sloppy = "<p>word<br><img src=a><li><svg><path/></svg><b>x</b>" * 6000
     url, _ = serve({"/": links("/deep", "/sloppy"), "/deep": "<nav>x" * 48_000, "/sloppy": sloppy})
     assert list(crawl(url, delay=0)) == [url + "/", url + "/sloppy"]
-    assert "/deep is not read: it leaves over 5,000 tags open" in caplog.text
+    assert "/deep is not read: it leaves too many tags open" in caplog.text
 
 
 def test_a_canonical_url_in_a_header_or_in_the_body(serve):

@@ -18,7 +18,7 @@ from semwum.urls import page_key
 
 AGENT = "semwum"
 MAX_BYTES = 5_000_000  # of one page; the rest is not read
-MAX_OPEN = 5000  # elements at once; parsing takes time in the square of this
+MAX_NESTING = 10**8  # the sum of all tags' depths, which is what parsing takes time for
 
 _BOILERPLATE = (
     "script, style, noscript, template, svg, nav, aside, footer, body > header, [hidden], "
@@ -55,12 +55,12 @@ def read_html(
     """Parse the page at `url`, given its reply's charset, `X-Robots-Tag` and `Link` headers.
 
     URLs on the host of `url` become paths, and others stay whole. `title` is left to `finished`.
-    A page with more than `MAX_OPEN` elements open at once is given as empty and `noindex`.
+    A page that is nested beyond `MAX_NESTING` is given as empty and `noindex`.
     """
     markup, origin = markup if isinstance(markup, str) else _decoded(markup, charset), _origin(url)
     path = _local(url, "", origin)
     if _is_too_deep(markup):
-        notes.warning("%s is not read: it leaves over %s tags open.", path, f"{MAX_OPEN:,}")
+        notes.warning("%s is not read: it leaves too many tags open.", path)
         return SitePage(path, noindex=True)
     tree = LexborHTMLParser(markup)
     base = resolved(url, "".join(_values(tree, "base[href]", "href")[:1])) or url
@@ -173,18 +173,19 @@ def _canonical_links(headers: Iterable[str]) -> list[str]:
 
 
 def _is_too_deep(markup: str) -> bool:
-    """Whether start tags ever outnumber their end tags by more than `MAX_OPEN`."""
-    if markup.count("<") <= MAX_OPEN:
+    """Whether the elements that are open at each tag add up to more than `MAX_NESTING`."""
+    if markup.count("<") ** 2 / 2 <= MAX_NESTING:
         return False
-    depth, opened = 0, Counter[str]()
+    depth, nesting, opened = 0, 0, Counter[str]()
     for tag in _TAG.finditer(markup):
         name, is_end = (tag[3] or "").lower(), tag[2]
         closes_itself = tag[0].endswith("/") and (opened["svg"] or opened["math"])
         if name and not closes_itself and not _NO_END_TAG_NEEDED.fullmatch(name):
             step = -min(opened[name], 1) if is_end else 1
             opened[name] += step
-            if (depth := depth + step) > MAX_OPEN:
-                return True
+            depth += step
+        if (nesting := nesting + depth) > MAX_NESTING:
+            return True
     return False
 
 
