@@ -37,10 +37,10 @@ def broken_link(answers: Answers, viewed_pages: int) -> Iterator[Finding]:
 def _mending(link: dict[str, Any], viewed_pages: int) -> tuple[str, str]:
     """What links to a missing URL, and how to mend that."""
     count, first = link["linking_pages"], link["linked_from"]
-    if not count:
+    if not count or (first and not first.startswith("/")):  # another site led most people there
         origin = f"{first} links to it." if first else ""
         return origin, "Restore it, or redirect it to what replaced it."
-    named = [url for url in (first, *link["also_linked_from"]) if url and url.startswith("/")]
+    named = [url for url in (first, *link["also_linked_from"]) if url]
     named = list(map(_place, named[:NAMED_PAGES]))
     unnamed = count - len(named)
     rest = counted(unnamed, "other page") if named else f"{unnamed:,} of your unnamed pages"

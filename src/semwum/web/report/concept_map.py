@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
+from semwum.arrays import columns_of
 from semwum.hierarchy import Hierarchy
 from semwum.web.links import PageLinks
 from semwum.web.report.treemap import Node
@@ -45,6 +48,7 @@ def concept_nodes(
             parent.children.append(node)
 
     root, links = next(iter(nodes.values())), PageLinks(hierarchy)
+    pages_under = hierarchy.ancestry.T.tocsr()
     parts = {iri: rows["iri"].to_list() for (iri,), rows in concepts.group_by("parent")}
     urls = set(concepts.filter("is_url")["iri"])
     by_concept = pages.partition_by("iri", as_dict=True)
@@ -53,8 +57,8 @@ def concept_nodes(
         for number, child in enumerate(sorted(node.children, key=lambda one: -one.area), 1):
             child.colour = (node.colour or 0) + number
         if node is root or node.children or len(own) > (iri in urls):  # else it is its one page
-            other_views = _other_views(hierarchy, iri, parts.get(iri, []), own["page"].to_list())
-            _add_pages(node, own, links, other_views)
+            drawn = parts.get(iri, []), own["page"].to_list()
+            _add_pages(node, own, links, _other_views(hierarchy, pages_under, iri, *drawn))
     return nodes
 
 
@@ -75,12 +79,13 @@ def _add_pages(node: Node, pages: pl.DataFrame, links: PageLinks, other_views: i
         node.children.append(Node(OTHER_PAGES, rest, max(other_views, round(rest), 1), None))
 
 
-def _other_views(hierarchy: Hierarchy, iri: str, parts: list[str], pages: list[str]) -> int:
-    """The views under a concept of all pages but these, and those under these parts of it."""
-    under = hierarchy.ancestry[:, [hierarchy.index[one] for one in (iri, *parts)]]
-    is_other = (under[:, [0]].sum(axis=1) > 0) & (under[:, 1:].sum(axis=1) == 0)
-    is_other[hierarchy.pages.find(pages)] = False
-    return int(hierarchy.views[is_other].sum())
+def _other_views(
+    hierarchy: Hierarchy, pages_under: csr_array, iri: str, parts: list[str], pages: list[str]
+) -> int:
+    """The views under a concept, without those under these parts of it and those of these pages."""
+    own, *drawn = (columns_of(pages_under, hierarchy.index[one]) for one in (iri, *parts))
+    others = np.setdiff1d(own, np.concatenate([*drawn, hierarchy.pages.find(pages)]))
+    return int(hierarchy.views[others].sum())
 
 
 def concept_rows(concepts: pl.DataFrame, profiles: list[int]) -> list[ConceptRow]:
