@@ -119,15 +119,15 @@ def test_agents_that_are_all_missing_tell_nothing(read):
     assert read([line("/a", agent="-"), other("/a", agent="-")])[1].kept == 2
 
 
-@pytest.mark.parametrize(("assets_logged", "kept"), [(True, 62), (False, 64)])
+@pytest.mark.parametrize(("assets_logged", "kept"), [(True, 62), (False, 72)])
 def test_loading_no_assets_counts_only_where_people_load_them(read, assets_logged, kept):
     site, lines = "https://example.org", []
     for n in range(60):
         lines.append(line("/a", who=f"192.0.2.{n}", referrer="https://www.google.com/"))
         lines += [line("/s.css", who=f"192.0.2.{n}", referrer=f"{site}/a")] * assets_logged
     with_cache = [line("/a"), line("/b", 30, referrer=f"{site}/a")]
-    spam = [other(url, at, referrer="https://spam.example/") for at, url in enumerate(["/", "/a"])]
-    assert read([*lines, *with_cache, *spam])[1].kept == kept
+    idle = [line("/", who=f"203.0.{n}.9") for n in range(10)]
+    assert read([*lines, *with_cache, *idle])[1].kept == kept
 
 
 @pytest.mark.parametrize(
@@ -240,6 +240,6 @@ def test_proxies_that_hide_everyone_are_refused(read, address, agents):
 def test_no_machine_traffic_is_left_on_a_real_blog(real_data):
     sessions, audit = read_sessions(real_data / "blogs" / "wordpress-2016.log.gz")
     assert audit.host == "agilemobiledeveloper.com"
-    assert len(sessions) > 900
+    assert len(sessions) > 800
     pages = [url for url in sessions.pages.urls if not url.endswith(".pdf")]
     assert not [url for url in pages if "wp-" in url or "xmlrpc" in url]

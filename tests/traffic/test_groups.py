@@ -29,8 +29,10 @@ def test_a_fleet_that_claims_a_search_and_loads_nothing(read):
 
 
 def test_a_fleet_where_a_cdn_serves_the_assets(read):
-    lines = without_assets(log_of(VISITS)) + fleet(300, lambda n: f"/archive/{n % 40}")
-    assert paths(read(lines)[0]) == truth(VISITS)
+    scanners = [line("/.env", n, f"100.{64 + n}.0.9", status=404) for n in range(30)]
+    idle = [one.replace(SEARCH, "-") for one in fleet(300, lambda n: f"/archive/{n % 40}")]
+    old = [one.replace("Chrome/124", "Chrome/90") for one in idle]
+    assert paths(read(without_assets(log_of(VISITS)) + scanners + old)[0]) == truth(VISITS)
 
 
 def test_a_popular_page_that_is_read_and_left_is_no_fleet(read):

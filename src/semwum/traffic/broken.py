@@ -8,7 +8,6 @@ import polars as pl
 from semwum.traffic.access.levels import MIN_VISITORS
 from semwum.traffic.arrivals import public_names
 from semwum.traffic.requests.schema import MISSING, SERVED
-from semwum.traffic.visitors.robots import misconduct
 from semwum.urls import covered
 
 _FURTHER_PAGES = 4  # that are named as linking to a missing URL, after the first
@@ -41,18 +40,12 @@ def missing_requests(
         pl.col("referrer_host").is_not_null(),
     )
     # Someone who comes only to a missing page is a person if their browser loads its assets.
-    others = requests.filter("loaded", pl.col("status").is_in(MISSING))["visitor"]
-    unwanted = [
-        misconduct(requests).filter((pl.col("probes") > 0) | (pl.col("robots_txt") > 0))["visitor"]
-    ]
-    unwanted.append(
-        requests["visitor"].filter(requests["reason"].cast(pl.String).str.starts_with("robot"))
-    )
+    others = requests.filter("loaded", "by_person", pl.col("status").is_in(MISSING))["visitor"]
     # A shared address was split in `views`, but not in the history.
     visitors = requests["visitor"].filter(
         requests["history_row"].is_in(views["history_row"].implode())
     )
-    people = pl.concat([visitors, others.filter(~others.is_in(pl.concat(unwanted).implode()))])
+    people = pl.concat([visitors, others])
     served = (
         requests.filter(pl.col("status").is_in(SERVED)).group_by("url").agg(served=pl.max("time"))
     )

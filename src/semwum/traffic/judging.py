@@ -56,7 +56,7 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     is_record = rows["role"] == "record"
     events, records = rows.filter(is_event), rows.filter(is_record)
     rows = rows.filter(~is_event & ~is_record) if len(events) or len(records) else rows
-    log = judge_log(rows, urls, settings)
+    log = judge_log(rows, records, urls, settings)
     tally.count(log.requests, log.requests["reason"])
 
     views, host = _of_one_site(log.views, events, urls, history.names, settings.host, tally)
@@ -67,7 +67,7 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     unrecorded, links = views, None
     if len(records):
         views = views.with_columns(sender=rows["visitor"][views["history_row"]])
-        recorded = with_records(views, records, log, urls, host, settings.keep_robots)
+        recorded = with_records(views, log, urls, host)
         tally.count(
             recorded.unopened, pl.Series(["prefetch"] * len(recorded.unopened), dtype=REASON)
         )

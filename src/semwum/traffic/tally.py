@@ -37,8 +37,10 @@ REASONS = {  # each is described in words that can stand without its name
     "robot: probing": "visitors that look for weak spots, or meet mostly errors",
     "robot: rate": "visitors that take more pages than anyone can read",
     "robot: polling": "visitors that take the same page over and over",
-    "robot: no assets": "visitors that load no image and follow no link, unlike people here",
-    "robot: fleet": "crowds of alike visitors that take a page and do nothing else",
+    "robot: no assets": "visitors that load no image or style, unlike people here",
+    "robot: browsing": "visitors that arrive and move as robots do, such as to the home page alone",
+    "robot: agent": "visitors whose browsers are out of date, or keep changing",
+    "robot: fleet": "visitors whose network, browser or way in is mostly robots'",
     "other host": "other sites' pages",
     "excluded page": "pages that were left out",
 }

@@ -11,9 +11,10 @@ from semwum.traffic.pages.prefetches import with_choices
 from semwum.traffic.requests.referrers import PROMPT, Linked, link_requests
 from semwum.traffic.requests.schema import REDIRECTED, SERVED
 from semwum.traffic.tally import REASON
+from semwum.traffic.visitors.decision import IS_PERSON, judge_visits, robot_reasons
 from semwum.traffic.visitors.proxies import behind_proxies
-from semwum.traffic.visitors.robots import misconduct, robot_verdicts
 from semwum.traffic.visitors.shared_addresses import split_shared_visitors
+from semwum.traffic.visitors.visits import describe_visits, with_visit_numbers
 
 _ROUTE_VISITORS = 3
 _URL_FACTS = ["kind", "is_file", "probe", "robots_txt", "folder", "home", "path"]
@@ -27,12 +28,17 @@ class JudgedLog:
     targets: pl.DataFrame  # the evidence and the verdicts on each URL that was served
     prefetches: pl.DataFrame  # the requests for pages that were not chosen, with the evidence
     pages: pl.Series  # the targets that are pages
+    visits: pl.DataFrame  # the evidence and the verdict on each `visit` of the requests and records
+    records: pl.DataFrame  # those of the widget's that people sent
 
 
-def judge_log(rows: pl.DataFrame, urls: pl.DataFrame, settings: LogSettings) -> JudgedLog:
-    """Judge the requests and loads of a history, given its URL table with each URL's `target`."""
+def judge_log(
+    rows: pl.DataFrame, records: pl.DataFrame, urls: pl.DataFrame, settings: LogSettings
+) -> JudgedLog:
+    """Judge a history's requests and loads, and its records. `urls` has each URL's `target`."""
     linked = link_requests(rows, urls)
     requests = linked.requests.hstack(urls.select(_URL_FACTS)[linked.requests["url"]])
+    requests, records = with_visit_numbers(requests, records)
     requests = requests.with_columns(
         after_form=_is_after_form(), is_download=_is_download(requests)
     )
@@ -53,22 +59,41 @@ def judge_log(rows: pl.DataFrame, urls: pl.DataFrame, settings: LogSettings) -> 
     choices = with_choices(with_site_rates(views))
     views = drop(views, _where(~choices["chosen"], "prefetch"))
     if not settings.allow_proxy:
-        views = drop(views, _where(behind_proxies(views), "proxy"))
+        is_hidden = behind_proxies(views)
+        records = records.filter(~_at_proxy(views["address"].filter(is_hidden)))
+        views = drop(views, _where(is_hidden, "proxy"))
     # What a page fetches by itself shows a browser at work, as an asset does.
     fetching = requests["visitor"].filter((reasons == "background call") & requests["prompt"])
-    views = views.with_columns(
+    requests = requests.with_columns(
         pl.col("visitor_loads") | pl.col("visitor").is_in(fetching.implode())
     )
-    offences = misconduct(requests)
-    views = split_shared_visitors(
-        views, offences.filter(pl.col("probes") + pl.col("robots_txt") > 0)["visitor"]
-    )
+    views = split_shared_visitors(views)
+    (visits,) = judge_visits([describe_visits(requests, views, records, urls)])
     if not settings.keep_robots:
-        views = drop(views, robot_verdicts(views, offences))
-    requests = requests.with_columns(reason=reasons)
+        verdicts = robot_reasons(visits)
+        views = drop(views, verdicts[views["visit"]])
+        records = records.filter(verdicts[records["visit"]].is_null())
+    requests = requests.with_columns(
+        reason=reasons, by_person=visits.select(IS_PERSON).to_series()[requests["visit"]]
+    )
     mentions = _mentions(linked, requests)
     pages = pl.concat([targets.filter("is_page")["target"], _routes(mentions, requests, urls)])
-    return JudgedLog(requests, views, mentions, targets, choices.filter(~pl.col("chosen")), pages)
+    return JudgedLog(
+        requests,
+        views,
+        mentions,
+        targets,
+        choices.filter(~pl.col("chosen")),
+        pages,
+        visits,
+        records,
+    )
+
+
+def _at_proxy(proxies: pl.Series) -> pl.Expr:
+    """Whether a row has one of those addresses, or any of a CDN's if there are some."""
+    is_cdn = (pl.col("network") == "CDN") & (len(proxies) > 0)
+    return pl.col("address").is_in(proxies.implode()) | is_cdn
 
 
 def _where(holds: pl.Series, reason: str) -> pl.Series:

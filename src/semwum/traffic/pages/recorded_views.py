@@ -14,7 +14,6 @@ from semwum.traffic.pages.hosts import HostChoice
 from semwum.traffic.requests.referrers import AT_ONCE, PROMPT
 from semwum.traffic.requests.schema import UNNAMED
 from semwum.traffic.views import JudgedLog
-from semwum.traffic.visitors.robots import misconduct, robot_verdicts
 from semwum.traffic.visitors.shared_addresses import split_shared_visitors
 from semwum.urls import ParameterPrior
 
@@ -24,7 +23,6 @@ _DELAYS = [AT_ONCE, -PROMPT, 300]
 _LONGEST_START = 10  # seconds from the line of an application to the record of its first route
 _SAME_VISIT = 1800  # seconds
 _LONGEST_CLICK = 60  # seconds from a click to the view of its page
-_IDLE_ROBOTS = ["robot: no assets", "robot: fleet"]  # which running the script disproves
 _VISITOR_FACTS = ["visitor", "address", "agent", "client", "network", "device", "time", "order"]
 _RECORD_FACTS = ["record", "holdout", "held_out"]
 
@@ -45,15 +43,13 @@ class RecordedViews:
 
 def with_records(
     views: pl.DataFrame,
-    records: pl.DataFrame,
     log: JudgedLog,
     urls: pl.DataFrame,
     host: HostChoice,
-    keep_robots: bool,
 ) -> RecordedViews:
-    """Join a history's records to its other `views`, whose `sender` is their visitor as logged."""
-    records = _with_senders(_with_pages(records, urls), views)
-    recorded = _of_people(_of_pages(records, views, log, urls, host), log, keep_robots)
+    """Join people's records to their other `views`, whose `sender` is their visitor as logged."""
+    records = _with_senders(_with_pages(log.records, urls), views)
+    recorded = _of_pages(records, views, log, urls, host)
     is_recording = pl.col("sender").is_in(recorded["sender"].unique().implode()).fill_null(False)
     theirs = views.filter(is_recording).with_columns(visitor="sender")
     lines, restored = theirs.drop_nulls("url"), theirs.filter(pl.col("url").is_null())
@@ -146,33 +142,6 @@ def _errors(log: JudgedLog, urls: pl.DataFrame) -> pl.DataFrame:
     """The requests for pages that got an error page, which may hold the widget too."""
     errors = log.requests.filter(reason="error")
     return errors.select("time", "order", sender="visitor", page=urls["page"][errors["url"]])
-
-
-def _of_people(recorded: pl.DataFrame, log: JudgedLog, keep_robots: bool) -> pl.DataFrame:
-    """Less the records of proxies, and of those whose requests or records are a robot's."""
-    requests, reason = log.requests, pl.col("reason").cast(pl.String)
-    proxies = requests.filter(reason="proxy")["address"].unique()
-    is_hidden = pl.col("address").is_in(proxies.implode())
-    recorded = recorded.filter(~(is_hidden | ((pl.col("network") == "CDN") & (len(proxies) > 0))))
-    if keep_robots or recorded.is_empty():
-        return recorded
-    is_robot = reason.str.starts_with("robot") & ~reason.is_in(_IDLE_ROBOTS)
-    robots = requests.filter(is_robot)["visitor"]
-    robots = robots.filter(~robots.is_in(requests.filter(reason.is_null())["visitor"].implode()))
-    recorded = recorded.filter(~pl.col("sender").is_in(robots.implode()))
-    if recorded.is_empty():
-        return recorded
-    steps = split_shared_visitors(_as_requests(recorded, pl.lit(True)), robots)
-    steps = steps.with_columns(parent=pl.lit(None, pl.UInt32), visitor_loads=True, is_file=False)
-    verdicts = robot_verdicts(steps.with_columns(folder=0), misconduct(requests))
-    return recorded.filter(
-        pl.col("record").is_in(steps["record"].filter(verdicts.is_null()).implode())
-    )
-
-
-def _as_requests(views: pl.DataFrame, loaded: pl.Expr) -> pl.DataFrame:
-    """Views with the columns by which robots and shared addresses are judged."""
-    return views.with_columns(target="page", came_from="from_page", loaded=loaded, prompt=False)
 
 
 def _paired(
@@ -271,12 +240,13 @@ def _told_apart(views: pl.DataFrame, log: JudgedLog) -> pl.DataFrame:
     loaded = pl.col("url").is_null() | pl.col("history_row").is_in(loading.implode())
     is_restored = pl.col("url").is_null() & pl.col("record").is_null()
     steps = views.select(
-        *("visitor", "time", "page", "referrer_kind"),
-        from_page=pl.when(is_restored).then("page").otherwise("from_page"),
-        has_loaded=loaded | loading.is_empty(),
+        *("visitor", "time", "referrer_kind"),
+        target="page",
+        came_from=pl.when(is_restored).then("page").otherwise("from_page"),
+        loaded=loaded | loading.is_empty(),
+        prompt=False,
     )
-    steps = _as_requests(steps.with_row_index(), pl.col("has_loaded"))
-    steps = split_shared_visitors(steps, views["visitor"].clear())
+    steps = split_shared_visitors(steps.with_row_index())
     return views[steps["index"]].with_columns(steps["visitor"])
 
 

@@ -249,7 +249,7 @@ def _records(
     lines: pl.DataFrame, chosen: pl.Series, settings: LogSettings, batch: Batch
 ) -> pl.DataFrame:
     """The widget's records. The pages that they name are noted in the batch."""
-    requests = _select(lines, chosen, *_VISITOR_COLUMNS, "device", "host", "query")
+    requests = _select(lines, chosen, *_VISITOR_COLUMNS, "device", "released", "host", "query")
     records, urls = read_records(requests, settings.keep_params)
     urls = urls.with_columns(is_named_asset=False, is_recorded=True)
     batch.urls = pl.concat([batch.urls, urls])

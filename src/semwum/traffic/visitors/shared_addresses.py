@@ -10,14 +10,11 @@ from semwum.logs import DAY
 
 _ARRIVALS = {5: 600, 10: DAY}  # from outside within so many seconds; one person seldom makes more
 _BROWSING_SHARE = 0.25  # of the chains, that go on to a second page; a monitor's never do
-_LONGEST_WAIT = 1800  # seconds after which a chain is not continued
+LONGEST_PAUSE = 1800  # seconds after which a visit, or a chain, is not continued
 
 
-def split_shared_visitors(views: pl.DataFrame, scanners: pl.Series) -> pl.DataFrame:
-    """Views by visitor and time, where each chain of a shared visitor is a visitor of its own.
-
-    The visitors that are known as `scanners` stay whole.
-    """
+def split_shared_visitors(views: pl.DataFrame) -> pl.DataFrame:
+    """Views by visitor and time, where each chain of a shared visitor is a visitor of its own."""
     visitor, time = pl.col("visitor"), pl.col("time")
     # Each newcomer's cache is empty, so their first page loads assets, if anyone's does.
     is_arrival = pl.col("came_from").is_null() & pl.col("referrer_kind").is_not_null()
@@ -27,11 +24,7 @@ def split_shared_visitors(views: pl.DataFrame, scanners: pl.Series) -> pl.DataFr
         (visitor.shift(count - 1) == visitor) & (time - time.shift(count - 1) <= seconds)
         for count, seconds in _ARRIVALS.items()
     )
-    is_suspect = views["visitor"].is_in(
-        arrivals.filter(is_crowded, ~visitor.is_in(scanners.implode()))["visitor"]
-        .unique()
-        .implode()
-    )
+    is_suspect = views["visitor"].is_in(arrivals.filter(is_crowded)["visitor"].unique().implode())
     if not is_suspect.any():
         return views
     suspects = views.filter(is_suspect)
@@ -65,7 +58,7 @@ def _chains(views: pl.DataFrame) -> list[int]:
         chain, since = (
             waiting[source].pop() if waiting[source] else passed.get(source, (0, -np.inf))
         )
-        if time - since > _LONGEST_WAIT:
+        if time - since > LONGEST_PAUSE:
             chain, count = count, count + 1
         chains.append(chain)
         waiting[target].append((chain, time))

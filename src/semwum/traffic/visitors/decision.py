@@ -1,0 +1,116 @@
+"""The probability that each visit is a person's: a logistic model, adapted to the site.
+
+Its log-odds are the site's prior plus the terms of `signals`. The visits come in parts, with all
+of a visitor's in one. Each step works on one part, given sums over all of them.
+"""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+import polars as pl
+
+from semwum.traffic.pages.signals import Signal, log_odds
+from semwum.traffic.tally import REASON
+from semwum.traffic.visitors.adapting import with_site_context
+from semwum.traffic.visitors.signals import (
+    AGENT,
+    ASSETS,
+    BROWSING,
+    BY_REASON,
+    CONCLUSIVE,
+    GROUP_KEYS,
+    GROUPS,
+    IDLE_SEARCHER,
+    OVERT,
+)
+from semwum.traffic.visitors.totals import totals, with_totals
+
+IS_PERSON = pl.col("probability") >= 0.5
+IS_UNSURE = pl.col("probability").is_between(0.2, 0.8)
+_PRIOR_PEOPLE = (
+    10  # that a site is taken to have for its first robot, so that a tiny log keeps its own
+)
+_ROBOTS_PER_OVERT = 10  # at most, for each that gives itself away
+_EM_STEPS = 50
+_HAS_VIEWS = pl.col("views") > 0
+
+
+def judge_visits(
+    parts: list[pl.DataFrame],
+    own: Sequence[Signal] = (*BROWSING, *AGENT),
+    groups: Sequence[Signal] = GROUPS,
+) -> list[pl.DataFrame]:
+    """Add to described visits their `probability`, and the columns that the signals read.
+
+    `own` and `groups` are the fitted signals, which may be given with other weights.
+    """
+    overt = log_odds(chain(*OVERT.values()))
+    parts = [
+        part.with_columns(
+            evidence=(overt + log_odds([*ASSETS, IDLE_SEARCHER, *own])).cast(pl.Float64),
+            overt=(overt / CONCLUSIVE).clip(0, 1),
+        )
+        for part in with_site_context(parts)
+    ]
+    prior = _site_prior(parts)
+    parts = [part.with_columns(prior=prior) for part in parts]
+    for name, key in GROUP_KEYS.items():
+        parts = _with_group_evidence(parts, name, key)
+    odds = pl.col("prior") + pl.col("evidence") + log_odds(groups)
+    return [part.with_columns(probability=_probability(odds)) for part in parts]
+
+
+def robot_reasons(visits: pl.DataFrame) -> pl.Series:
+    """For each judged visit, the reason that counts most against it; null if it is a person's."""
+    sums = visits.select(log_odds(signals).alias(name) for name, signals in BY_REASON.items())
+    reasons = pl.Series([f"robot: {name}" for name in BY_REASON], dtype=REASON)
+    return visits.select(pl.when(~IS_PERSON).then(reasons[sums.to_numpy().argmin(1)])).to_series()
+
+
+def _site_prior(parts: list[pl.DataFrame]) -> float:
+    """The log-odds that a visitor of this site is a person, by expectation-maximisation.
+
+    People who merely do little look like robots. So the robots are limited to those that the
+    overt signs and missing assets can account for, and a log with neither keeps its people.
+    """
+    share = 1 / pl.len().over("visitor")
+    lacks_assets = (pl.col("shows_assets") * ~pl.col("loads")).fill_null(0)
+    histogram = totals(
+        [part.with_columns(pl.col("evidence").round(1)) for part in parts],
+        ["evidence"],
+        visitors=share * _HAS_VIEWS,
+        suspects=share * (_ROBOTS_PER_OVERT * pl.col("overt") + lacks_assets),
+    )
+    evidence, visitors, suspects = histogram.sort("evidence").to_numpy().T
+    odds = 0.0
+    for _ in range(_EM_STEPS):
+        robots = min(visitors @ (1 / (1 + np.exp(odds + evidence))), suspects.sum())
+        odds = np.log((visitors.sum() - robots + _PRIOR_PEOPLE) / (robots + 1))
+    return float(odds)
+
+
+def _with_group_evidence(
+    parts: list[pl.DataFrame], name: str, key: list[str]
+) -> list[pl.DataFrame]:
+    """Add as `name` the log-odds of a group's other visitors, less the site's.
+
+    Its people and its robots are each compared with the number expected, with one added to both.
+    """
+    own = ["visitor", *key]
+    # A fleet may drive real browsers, so loading assets does not speak for a group.
+    chance = _probability(pl.col("prior") + pl.col("evidence") - log_odds(ASSETS).clip(0))
+    site = _probability(pl.col("prior"))
+    parts = [
+        p.with_columns(share=1 / pl.len().over(own), own=chance.mean().over(own)) for p in parts
+    ]
+    parts = with_totals(parts, key, members=pl.col("share"), people=pl.col("share") * pl.col("own"))
+    others, people = pl.col("members") - 1, pl.col("people") - pl.col("own")
+    more_people = (people + 1) / (others * site + 1)
+    more_robots = (others - people + 1) / (others * (1 - site) + 1)
+    value = (more_people / more_robots).log().alias(name)
+    return [part.with_columns(value).drop("share", "own", "members", "people") for part in parts]
+
+
+def _probability(log_odds: pl.Expr) -> pl.Expr:
+    return 1 / (1 + (-log_odds).exp())

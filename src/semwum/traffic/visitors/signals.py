@@ -1,0 +1,100 @@
+"""The signals of whether a visit is a person's, each with its weight in log-odds.
+
+A value is an expression over the columns that `visits` and `adapting` give a visit. A null one, as
+where the log lacks a field, says nothing. `benchmarks/visitors.py` fits the weights to real logs.
+"""
+
+import math
+from itertools import chain
+
+import polars as pl
+
+from semwum.traffic.pages.signals import Signal
+from semwum.traffic.requests.schema import BROWSERS
+from semwum.traffic.visitors.adapting import PEOPLE_LOADING, ROBOTS_LOADING
+
+CONCLUSIVE = -25.0  # the weight of what no person does, which outweighs all else
+
+
+def _ramp(value: pl.Expr, low: float, high: float) -> pl.Expr:
+    """0 up to `low`, rising evenly to 1 at `high`."""
+    return ((value - low) / (high - low)).clip(0, 1)
+
+
+_views, _pages, _followed = pl.col("views"), pl.col("pages"), pl.col("followed")
+_source, _tagged, _home = pl.col("referrer_kind"), pl.col("tagged"), pl.col("home")
+_referrers, _browsers = pl.col("shows_referrers"), pl.col("shows_browsers")
+_assets, _age, _cached = pl.col("shows_assets"), pl.col("browser_age"), pl.col("revalidates")
+_searched, _referred = _source == "search", _source.is_in(["social", "assistant"]) | _tagged
+_direct, _linked = (_source == "none") & ~_tagged, (_source == "link") & ~_tagged
+_from_outside = _linked & ~pl.col("from_own_page") & ~pl.col("from_itself")
+_idle = ~pl.col("loads") & ~pl.col("recorded")
+_idle_odds = ((1 - PEOPLE_LOADING * _assets) / (1 - ROBOTS_LOADING * _assets)).log()
+_idle_searcher_odds = _searched * _assets * pl.col("cached_searchers").log()
+_no_browser, _errors = ~pl.col("client").is_in(BROWSERS), pl.col("errors") / (_views + 4)
+_unlinked_steps = (pl.col("unlinked") / pl.col("arrivals")).log1p()
+_returns = (pl.sum("arrivals") / (1 + _followed.sum() + _cached.sum())).over("visitor")
+
+# What robots do and people do not, under the reason that is given for it.
+OVERT = {
+    "not a browser": [Signal("is no browser", CONCLUSIVE, _no_browser * _browsers)],
+    "read robots.txt": [Signal("reads robots.txt", CONCLUSIVE, pl.col("reads_robots_txt"))],
+    "probing": [
+        Signal("tries a known weak spot", CONCLUSIVE, pl.col("probes")),
+        Signal("meets mostly errors", CONCLUSIVE, _ramp(_errors, 1, 2)),
+    ],
+    "rate": [Signal("is faster than a reader", CONCLUSIVE, _ramp(pl.col("pace"), 3, 6))],
+    "polling": [Signal("repeats its pages", CONCLUSIVE, _ramp(_views / _pages, 12, 36))],
+}
+# Logarithms of likelihood ratios. The weights below are fitted to predict who loads assets.
+ASSETS = [
+    Signal("loads assets or runs the widget", math.log(PEOPLE_LOADING / ROBOTS_LOADING), ~_idle),
+    Signal("loads no assets", 1, _idle * _idle_odds),
+]
+IDLE_SEARCHER = Signal("is one of too many searchers who load none", 1, _idle * _idle_searcher_odds)
+BROWSING = [
+    Signal("comes from a search", 4.22, _searched),
+    Signal("comes from a social site or a campaign", 2.35, _referred),
+    Signal("comes from another site to /", 0.69, _from_outside & _home),
+    Signal("comes from another site to an inner page", 1.11, _from_outside & ~_home),
+    Signal("comes from a page of this site", -1.63, _linked & pl.col("from_own_page")),
+    Signal("names the page as its own referrer", -2.74, _linked & pl.col("from_itself")),
+    Signal("has a referrer with no path", -2.82, pl.col("bare_referrer") & ~_referred),
+    Signal("comes to / with no referrer", 0.21, (_direct & _home) * _referrers),
+    Signal("comes to an inner page with no referrer", -1.17, (_direct & ~_home) * _referrers),
+    Signal("follows a link at a reader's pace", 3.97, _followed > 0),
+    Signal("follows no link", -0.85, (_followed == 0) * _referrers),
+    Signal("takes further pages without links", -0.15, _unlinked_steps * _referrers),
+    Signal("views only /", -1.14, (_home & (_pages == 1)) * _referrers),
+    Signal("comes often and seldom follows a link", -1.48, _returns.clip(1).log() * _referrers),
+    Signal("has a page in its cache", 1.76, _cached),
+]
+AGENT = [
+    Signal("has a current browser", 2.82, 1 - _ramp(_age, 0, 1)),
+    Signal("has an old browser", -0.74, _age.log1p()),
+    Signal("has a browser of no known age", -0.81, _age.is_null() * _browsers),
+    Signal("is on a phone or a tablet", 2.25, pl.col("device") != "desktop"),
+    Signal("shares its address with other agents", -1.29, pl.col("agents_at_address").log()),
+]
+# `decision` gives each of these columns the evidence of the visitors who share its key.
+GROUP_KEYS = {
+    "by_subnet": ["subnet"],
+    "by_agent": ["agent"],
+    "by_entry": ["referrer_host", "target"],
+}
+GROUPS = [
+    Signal("its network follows few links", 0.99, pl.col("subnet_links")),
+    Signal("others in its network", 0.54, pl.col("by_subnet")),
+    Signal("others with its agent", 0.7, pl.col("by_agent")),
+    Signal("others who come from the same site to the same page", 0.34, pl.col("by_entry")),
+]
+BY_REASON = OVERT | {
+    "no assets": ASSETS,
+    "browsing": BROWSING,
+    "agent": AGENT,
+    "fleet": [IDLE_SEARCHER, *GROUPS],
+}
+PERSON_SIGNALS = [
+    Signal("the site's share of people", 1, pl.col("prior")),
+    *chain(*BY_REASON.values()),
+]

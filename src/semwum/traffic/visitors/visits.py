@@ -1,0 +1,114 @@
+"""From requests to visits, each with the facts from which its signals are computed.
+
+A visit is a run of one visitor's requests and widget records with no long pause. Nothing here
+needs another visitor's requests.
+"""
+
+import polars as pl
+
+from semwum.traffic.requests.addresses import ADDRESSES_A_NETWORK
+from semwum.traffic.visitors.shared_addresses import LONGEST_PAUSE, split_shared_visitors
+
+_BURST = 20  # views, over which the pace is measured too
+_VISITOR_FACTS = ["visitor", "address", "agent", "client", "device", "released", "time"]
+
+
+def with_visit_numbers(*tables: pl.DataFrame) -> list[pl.DataFrame]:
+    """Add `visit` to tables that are each by visitor and time. The numbers run from 0 over all."""
+    visitor = pl.col("visitor")
+    opens = visitor.ne_missing(visitor.shift()) | (pl.col("time").diff() > LONGEST_PAUSE)
+    rows = pl.concat(
+        table.select("visitor", "time", table=number) for number, table in enumerate(tables)
+    )
+    if len(rows) > len(tables[0]):
+        rows = rows.sort("visitor", "time", maintain_order=True)
+    rows = rows.select("table", visit=opens.cum_sum() - 1)
+    return [
+        table.with_columns(rows.filter(table=number)["visit"])
+        for number, table in enumerate(tables)
+    ]
+
+
+def describe_visits(
+    requests: pl.DataFrame, views: pl.DataFrame, records: pl.DataFrame, urls: pl.DataFrame
+) -> pl.DataFrame:
+    """A row for each `visit` of some linked requests and widget records, in order.
+
+    `views` are those requests that show a page, with the people at a shared address told apart.
+    A visit's browsing is taken from its views or from its records, whichever show more of it.
+    """
+    status = pl.col("status")
+    is_refused = status.is_between(400, 498)
+    # A page's own broken calls and prefetches are not the visitor's doing.
+    is_chosen = pl.col("kind").is_null() & ~pl.col("prompt") & ~pl.col("prefetch")
+    signs = {
+        "reads_robots_txt": pl.col("robots_txt"),
+        "probes": pl.col("probe") & (is_refused | pl.col("kind").is_in(["probe", "API or cron"])),
+        "revalidates": status == 304,
+        "tagged": pl.coalesce("utm_source", "utm_campaign").is_not_null(),
+        "loads": pl.col("visitor_loads"),
+    }
+    rows = [
+        requests.select("visit", *_VISITOR_FACTS, **signs, errors=is_refused & is_chosen),
+        records.select("visit", *_VISITOR_FACTS, recorded=True),
+    ]
+    visits = (
+        pl.concat(rows, how="diagonal")
+        .group_by("visit")
+        .agg(pl.first(*_VISITOR_FACTS), pl.col(*signs, "recorded").any(), pl.sum("errors"))
+    )
+    browsing = pl.concat([_browsing(views), _browsing(_recorded_views(records, urls))])
+    browsing = browsing.sort("views", descending=True, maintain_order=True).unique(
+        "visit", keep="first"
+    )
+    visits = visits.join(browsing, "visit", "left").sort("visit")
+    return visits.with_columns(
+        pl.col("views").fill_null(0),
+        subnet=pl.col("address") // ADDRESSES_A_NETWORK,
+    )
+
+
+def _recorded_views(records: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
+    """The views that records report, in the columns of linked requests."""
+    views = records.filter(record="view")
+    came_from = urls["target"][views["referrer"]]
+    views = views.hstack(urls.select("target", "home", "is_file")[views["url"]])
+    return split_shared_visitors(
+        views.with_columns(came_from=came_from, parent=came_from, prompt=False, loaded=True)
+    )
+
+
+def _browsing(views: pl.DataFrame) -> pl.DataFrame:
+    """For each `visit`: how its first view came about, and what its later ones did."""
+    time, place = pl.col("time"), pl.int_range(pl.len())
+    arrives = pl.any_horizontal(
+        pl.col(k).ne_missing(pl.col(k).shift()) for k in ("visit", "visitor")
+    )
+    before = place - pl.when(arrives).then(place).forward_fill()
+    elapsed = time - pl.when(arrives).then(time).forward_fill()
+    burst = pl.when(before >= _BURST).then(_pace(pl.lit(_BURST), time.diff(_BURST)))
+    is_linked = pl.col("parent").is_not_null()
+    names_itself = pl.col("came_from").eq_missing(pl.col("target"))
+    steps = views.lazy().with_columns(
+        arrivals=arrives,
+        pace=pl.max_horizontal(_pace(before, elapsed), burst),
+        followed=is_linked & ~names_itself & ~pl.col("prompt"),
+        unlinked=~is_linked & ~arrives,
+        from_itself=names_itself & ~is_linked,
+        from_own_page=pl.col("came_from").is_not_null() & ~names_itself,
+    )
+    visits = steps.group_by("visit").agg(
+        pl.first("referrer_kind", "referrer_host", "bare_referrer", "from_itself", "from_own_page"),
+        pl.first("target", "home", "is_file", "loaded"),
+        pl.sum("arrivals", "followed", "unlinked"),
+        pl.max("pace"),
+        views=pl.len(),
+        pages=pl.n_unique("target"),
+    )
+    # Whoever forges the first referrer forges the others.
+    return visits.with_columns(pl.col("followed") * ~pl.col("from_itself")).collect()
+
+
+def _pace(views: pl.Expr, seconds: pl.Expr) -> pl.Expr:
+    """Views over the root of their time, since nobody keeps up for long the speed of a burst."""
+    return views / (seconds + 1).sqrt()
