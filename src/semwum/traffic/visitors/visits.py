@@ -9,7 +9,8 @@ import polars as pl
 from semwum.traffic.requests.addresses import ADDRESSES_A_NETWORK
 from semwum.traffic.visitors.shared_addresses import LONGEST_PAUSE, split_shared_visitors
 
-_BURST = 20  # views, over which the pace is measured too
+_BURST = 40  # views, over which the pace is measured too
+_TAB_SECONDS = 30  # allowed for free, since a browser may open many tabs at once
 _VISITOR_FACTS = ["visitor", "address", "agent", "client", "device", "released", "time"]
 
 
@@ -111,4 +112,4 @@ def _browsing(views: pl.DataFrame) -> pl.DataFrame:
 
 def _pace(views: pl.Expr, seconds: pl.Expr) -> pl.Expr:
     """Views over the root of their time, since nobody keeps up for long the speed of a burst."""
-    return views / (seconds + 1).sqrt()
+    return views / (seconds + _TAB_SECONDS).sqrt()
