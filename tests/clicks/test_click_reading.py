@@ -189,7 +189,7 @@ def log(search_log):
         (1, "/tea", SEARCH + "jane+doe+diagnosis"),
         (1, "/reset/abc123", SEARCH + "green+tea"),
     ]
-    views += [(9, "/pots", SEARCH + "green+tea")]
+    views += [(9, page, SEARCH + "green+tea") for page in ("/tea", "/pots", "/cups", "/mugs")]
     return search_log(views, agents={9: "Mozilla/5.0 (compatible; Googlebot/2.1)"})
 
 

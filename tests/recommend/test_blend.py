@@ -145,8 +145,10 @@ def test_the_signature_follows_the_constants(monkeypatch):
 
 
 def test_the_counts_in_reasons_are_true(example_model):
-    sessions = example_model.sessions
-    paths = [[sessions.pages.urls[p] for p in sessions.path(at)] for at in range(len(sessions))]
+    everyones, paths = (
+        [[sessions.pages.urls[p] for p in sessions.path(at)] for at in range(len(sessions))]
+        for sessions in (example_model.sessions, example_model.usage.sessions)
+    )
     moves = steps(paths)
     one_step = Counter((seen[-1], target) for seen, target in moves)
     routes = Counter((*seen[-2:], target) for seen, target in moves)
@@ -160,7 +162,7 @@ def test_the_counts_in_reasons_are_true(example_model):
         r"Led to (/\S*) in ([\d,]+) visit": lambda a, page: one_step[page, a],
         r"Viewed within a few pages of (/\S*) in ([\d,]+) visit": nearby,
         r"Viewed next after (/\S*) then (/\S*) in ([\d,]+) visit": lambda *route: routes[route],
-        r"Viewed in ([\d,]+) visits? across": lambda page: sum(page in path for path in paths),
+        r"Viewed in ([\d,]+) visits? across": lambda page: sum(page in path for path in everyones),
     }
     checked = Counter()
     for visit in [path for path in paths if all(path)][:: len(paths) // 30]:

@@ -344,3 +344,13 @@ def test_redirects_from_http_remove_no_page(crawled):
     visit = Visit("192.0.2.99", CHROME, PAGES[:1], [95_001])
     moved = [*viewers("/notes"), visit.line("/notes", 95_000, "-", status=301), *visit.lines()]
     assert crawled(bounced + moved + crawl("/notes")) == {"/notes": "gone"}
+
+
+def test_what_one_person_did_next_is_not_told(tmp_path):
+    lines = crawl(*PAGES, "/rare") + viewers(PAGES[5], THREE[:1], by_way_of=[PAGES[0], "/rare"])
+    model = semwum.mine(save(tmp_path / "log", log_of(VISITS) + lines))
+    reasons = [
+        r.reason for visit in (["/rare"], [PAGES[0], "/rare"]) for r in model.recommend(visit, 12)
+    ]
+    assert "Goes with /rare" in reasons
+    assert [one for one in reasons if "/rare" in one and "1 visit" in one] == []

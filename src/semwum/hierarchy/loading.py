@@ -23,7 +23,7 @@ from semwum.hierarchy.sources import SourceKind, kind_of
 from semwum.hierarchy.topics import with_topics
 from semwum.inputs import Input, decoded, files_in, is_path, read_bytes
 from semwum.logs import LogSettings
-from semwum.progress import stage
+from semwum.progress import notes, stage
 from semwum.rdf import HEAD, Syntax, classified, head_of, parse_rdf, to_quads
 from semwum.sessions import Pages, Sessions, read_sessions
 from semwum.tables import PARQUET, ZIP, read_table
@@ -186,6 +186,11 @@ def site_hierarchy(site: Site | Input) -> Hierarchy:
 def _listing(hierarchy: Hierarchy | None, site: Site, reading: LogSettings | None) -> Hierarchy:
     """The hierarchy with the pages that a site lists, and their titles. Each page counts 1."""
     urls = [page.url for page in site.pages if page.listed and not page.canonical]
+    if any(page.is_source for page in site.pages):
+        notes.warning(
+            "Markdown files do not show which pages are published, and a hierarchy makes its pages "
+            "public. Take out any that are not, or give the built site as `site=`."
+        )
     left_out = (reading or LogSettings()).unwanted(urls)
     pages = Pages.of([url for url in urls if url not in left_out], listed=True)
     listed = with_pages(hierarchy, pages, np.ones(len(pages), np.int64))

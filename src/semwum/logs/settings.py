@@ -85,8 +85,9 @@ class LogSettings:
     def __new__(cls, *values: object, **named: Any) -> "LogSettings":
         """Note which fields are given, so that an update can tell a default that is asked for."""
         settings, defaults = super().__new__(cls), {one.name: one.default for one in fields(cls)}
+        copied = named.pop("_given", None)
         passed = dict(zip(defaults, values, strict=False)) | named
-        if (copied := passed.pop("_given", None)) is not None:
+        if copied is not None:
             passed = {n: v for n, v in passed.items() if n in copied or v != defaults[n]}
         object.__setattr__(settings, "_given", tuple(passed))
         return settings

@@ -22,8 +22,8 @@ def without_feedback(
         return sessions, hierarchy, audiences
     parts, origins = sessions.without_widget_views()
     kept = parts.view_counts / sessions.view_counts.clip(1)
-    if parts.signed_in is not None:
-        parts, origins = parts.take(~parts.signed_in), origins[~parts.signed_in]
+    if (signed_in := parts.signed_in) is not None:
+        parts, origins = parts.take(~signed_in), origins[~signed_in]
     weights = audiences.weights * kept
     weights = csr_array(weights / weights.sum(axis=1).clip(TINY)[:, None])
     by_length = np.argsort(parts.lengths, kind="stable")

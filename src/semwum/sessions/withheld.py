@@ -12,7 +12,7 @@ def folder_globs(withheld: Sequence[str], public: Sequence[str]) -> list[str]:
 
     Failing that, it is the pages right beside the URL. No glob spells out a secret.
     """
-    open_folders = {folder for url in public for folder in _folders(f"{_path(url)}/")}
+    open_folders = {folder for url in ["/", *public] for folder in _folders(f"{_path(url)}/")}
     parents = {folder for url in withheld for folder in _folders(_path(url))}
 
     def glob(url: str) -> str:

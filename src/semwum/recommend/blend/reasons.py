@@ -19,6 +19,7 @@ from semwum.recommend.blend.queries import LAST
 from semwum.recommend.blend.statistics import PageStat
 from semwum.recommend.blend.trigrams import TrigramStat
 from semwum.recommend.ranking import popularity_reason, visits
+from semwum.traffic import MIN_VISITORS
 
 RETURN_REASON = "Viewed earlier in this visit"
 
@@ -63,6 +64,8 @@ class Explainer:
         last, before = self._name(c.recent.pages.item(LAST)), c.view_before.item()
         rates, total = c.trigram[TrigramStat.FORWARD], c.context_count.item()
         counts = [visits(round(rates.item(at) * total)) for at in chosen]
+        if self.visit_counts[c.recent.pages.item(LAST)] < MIN_VISITORS:
+            return [f"Goes with {last}"] * len(chosen)
         if before == NONE:
             return [f"Viewed straight after {last} in at least {count}" for count in counts]
         return [f"Viewed next after {self._name(before)} then {last} in {n}" for n in counts]
@@ -150,6 +153,8 @@ def _pair_reason(viewed: str, page: list[float], pair: list[float]) -> str:
     """A sentence from the cited statistics of the viewed `page`, and of the `pair`."""
     departures, sessions = page
     forward_rate, backward_rate, co_visit, two_hop, walk = pair
+    if sessions < MIN_VISITORS:  # what so few people did is not told
+        return f"Goes with {viewed}"
     forward, backward = round(forward_rate * departures), round(backward_rate * sessions)
     if forward and _FORWARD_PREFERENCE * forward >= backward:
         return f"Viewed straight after {viewed} in {visits(forward)}"
