@@ -19,7 +19,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from semwum.sessions import read
-from semwum.traffic.pages.signals import log_odds
+from semwum.traffic.signals import log_odds
 from semwum.traffic.visitors import signals
 from semwum.traffic.visitors.adapting import PEOPLE_LOADING, ROBOTS_LOADING
 from semwum.traffic.visitors.decision import IS_PERSON, IS_UNSURE, judge_visits

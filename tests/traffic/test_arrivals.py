@@ -3,9 +3,12 @@
 from collections import Counter
 from dataclasses import replace
 
+import pytest
+
 import semwum
 from browsing import CHROME, PAGES, SAFARI, SEARCH, Visit, log_of, visits
 from log_lines import line, save
+from semwum.sessions import read as read_log
 
 VISITS = visits(60)
 ENTRIES = {
@@ -44,6 +47,35 @@ def test_a_pause_makes_no_new_arrival(read):
 
 def missing(url, people, source=PAGES[0]):
     return [v.line(url, v.times[-1] + 9, source, status=404) for v in people]
+
+
+def broken_in(tmp_path, lines):
+    links = read_log(save(tmp_path / "log", lines)).broken_links()
+    return [(link.url, link.linked_from, link.visitors) for link in links]
+
+
+@pytest.mark.parametrize("status", [200, 404])
+def test_a_link_that_redirects_to_an_error_page_is_broken(tmp_path, status):
+    lines = [
+        v.line(url, v.times[-1] + 30, PAGES[0], status=code)
+        for v in VISITS[:4]
+        for url, code in (("/%C3%A9quipe", 302), ("/404.html", status))
+    ]
+    assert broken_in(tmp_path, log_of(VISITS) + lines) == [("/équipe", PAGES[0], 4)]
+
+
+def test_an_outside_link_to_a_bare_error_is_broken_but_a_scanners_guess_is_not(tmp_path):
+    outsiders = visits(3, seed=1)
+    lines = missing("/old", outsiders, "https://forum.example/t/1")
+    lines += missing("/guess", VISITS[:3], "/guess")
+    assert broken_in(tmp_path, log_of(VISITS) + lines) == [("/old", "forum.example", 3)]
+
+
+def test_missing_urls_in_a_log_with_no_referrers(tmp_path):
+    lines = log_of(VISITS) + missing("/old", VISITS[:5])
+    lines += [line("/scanned", n, f"192.0.2.{n}", status=404) for n in range(5)]
+    common = [one.rsplit(' "', 2)[0] for one in lines]
+    assert broken_in(tmp_path, common) == [("/old", None, 5)]
 
 
 def test_broken_links_survive_updates_and_name_nothing_private(tmp_path):

@@ -1,11 +1,13 @@
 """Pages against what pages fetch by themselves, judged by evidence and not by name."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from browsing import CHROME, PAGES, SEARCH, SITE, Visit, log_of, truth, visits
 from log_lines import NOON, dropped, paths, save
+from semwum.sessions import read_sessions
 
 VISITS = visits()
 
@@ -125,6 +127,33 @@ def test_evidence_rescues_a_page_whose_name_misleads(read, url):
     visit = Visit("192.0.2.1", CHROME, [url], [0])
     assert paths(read(visit.lines())[0]) == [[url]]
     assert paths(read(visit.lines()[:1])[0]) == []
+
+
+@pytest.mark.parametrize("url", ["/packages/chart.js", "/images/gallery"])
+def test_a_page_with_an_assets_name_counts_alike_however_the_log_is_split(tmp_path, url):
+    readers = [Visit(f"192.0.2.{n}", CHROME, [url], [900 * n]) for n in range(12)]
+    first = save(tmp_path / "first", log_of(readers[:8]))
+    cached = save(tmp_path / "cached", [v.lines()[0] for v in readers[8:]])
+    assert paths(read_sessions([first, cached])[0]) == [[url]] * 12
+
+
+def test_a_script_that_may_be_named_like_a_page_is_an_asset(read):
+    scripts = [v.line("/menu.js", at, page) for v in VISITS for page, at, _ in v.steps()]
+    sessions, audit = read(log_of(VISITS) + scripts)
+    assert paths(sessions) == truth(VISITS)
+    assert dropped(audit) == {"asset": len(VISITS) + len(scripts)}
+
+
+def test_a_last_page_is_rescued_by_its_like_named_neighbours(read):
+    docs = [
+        replace(
+            v,
+            pages=[*("/api/" + p.replace("/", "") for p in v.pages), "/api/last"],
+            times=[*v.times, v.times[-1] + 40],
+        )
+        for v in VISITS
+    ]
+    assert paths(read(log_of(docs))[0]) == truth(docs)
 
 
 def test_an_error_page_is_no_page_though_it_is_served_and_left_by_a_link(read):

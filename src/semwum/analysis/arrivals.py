@@ -57,7 +57,7 @@ def broken(model: Model) -> pl.DataFrame:
     Parameters
     ----------
     model
-        A model of an access log with referrers.
+        A model of an access log. If that has no referrers, what links to a URL is not known.
 
     Returns
     -------
@@ -77,9 +77,9 @@ def broken(model: Model) -> pl.DataFrame:
     """
     if model.broken_links is None:
         raise SemwumError(
-            "This model does not know of broken links. That takes an access log with statuses and "
-            "referrers, such as one in Combined Log Format, and not an event table. Mine one; or, "
-            "if an earlier release made the model, mine the same logs again."
+            "This model does not know of broken links. That takes an access log, such as one in "
+            "Combined Log Format, and not an event table. Mine one; or, if an earlier release made "
+            "the model, mine the same logs again."
         )
     schema: dict[str, type] = dict.fromkeys(["url", "kind", "linked_from"], str)
     schema |= dict.fromkeys(["linking_pages", "visitors", "requests"], int) | {"last_seen": float}

@@ -28,7 +28,7 @@ class Contents:
     last_profile_id: int = 0  # that an update has given out
     history: StoredHistory | None = None  # the requests that an update judges again
     site: Site | None = None  # its public pages
-    broken_links: list[BrokenLink] | None = None  # None if no referrer was logged
+    broken_links: list[BrokenLink] | None = None  # None if no input was an access log
     widget_visits: WidgetVisits | None = None  # None if the log had no record of the widget's
     base: Hierarchy | None = None  # if `hierarchy` is automatic, the one that it was made from
     site_topics: bool = False  # whether the automatic hierarchy has topics that the site states

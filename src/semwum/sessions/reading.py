@@ -126,8 +126,8 @@ class Reading:
         return table.drop_nulls("reason").sort("views", "page", descending=[True, False])
 
     def broken_links(self) -> list[BrokenLink] | None:
-        """The missing URLs that people were led to; None if the input has no referrers."""
-        if not self.views["referrer_kind"].count():
+        """The missing URLs that people were led to; None if no input is an access log."""
+        if self.traffic.log.requests.is_empty():
             return None
         columns = [field.name for field in fields(BrokenLink)]
         return [BrokenLink(*row) for row in self.traffic.broken_links.select(columns).rows()]

@@ -8,14 +8,14 @@ import polars as pl
 from semwum.traffic.access.levels import MIN_VISITORS
 from semwum.traffic.arrivals import public_names
 from semwum.traffic.requests.schema import MISSING, SERVED
-from semwum.urls import covered
+from semwum.urls import covered, readable
 
 _FURTHER_PAGES = 4  # that are named as linking to a missing URL, after the first
 
 
 @dataclass(frozen=True)
 class BrokenLink:
-    """A URL that answered 404 or 410 to several people."""
+    """A URL that answered 404 or 410 to several people, or led them to an error page."""
 
     url: str
     kind: str  # page or file
@@ -32,28 +32,48 @@ def missing_requests(
 ) -> pl.DataFrame:
     """People's requests for something missing that a link led to, and that is not there since.
 
-    `rows` are a history's, `requests` the judged ones of them, and `views` the site's own.
+    `rows` are a history's, `requests` the judged ones of them, and `views` the site's own. Where no
+    referrer is logged, any request may have come from the URL that was `viewed` before it.
     """
-    missing = rows.filter(
-        pl.col("status").is_in(MISSING),
-        pl.col("referrer_kind") != "none",
-        pl.col("referrer_host").is_not_null(),
+    status, is_error_page = pl.col("status"), pl.col("kind").eq_missing("error")
+    frames = requests.filter(pl.col("came_from").is_not_null(), reason="background call")
+    # Where a link redirects to an error page, it is the link that is broken.
+    is_same_link = pl.col("referrer").gather("landing").eq_missing(pl.col("referrer"))
+    is_dead_end = is_error_page.gather("landing") & is_same_link
+    requests = requests.with_columns(
+        failed=(status.is_in(MISSING) | is_dead_end)
+        & ~is_error_page
+        & (pl.col("method") != "other"),
+        # A frame's links are those of the page that holds it.
+        referrer=pl.col("parent").replace_strict(
+            frames["history_row"], frames["referrer"], default=pl.col("referrer")
+        ),
     )
-    # Someone who comes only to a missing page is a person if their browser loads its assets.
-    others = requests.filter("loaded", "by_person", pl.col("status").is_in(MISSING))["visitor"]
-    # A shared address was split in `views`, but not in the history.
-    visitors = requests["visitor"].filter(
-        requests["history_row"].is_in(views["history_row"].implode())
-    )
-    people = pl.concat([visitors, others])
-    served = (
-        requests.filter(pl.col("status").is_in(SERVED)).group_by("url").agg(served=pl.max("time"))
-    )
+    failed = requests.filter("failed")
+    files = rows.with_row_index("history_row").filter(status.is_in(MISSING), role="load")
+    missing = pl.concat([failed.select(files.columns), files])
+    # No browser comes to a missing URL from that URL, but scanners say that they do.
+    is_linked = pl.col("referrer_host").is_not_null() & pl.col("referrer").ne_missing(pl.col("url"))
+    viewing = requests.filter(pl.col("history_row").is_in(views["history_row"].implode()))
+    # Someone who views no page may have come to a missing one from outside.
+    turned_away = failed.filter("by_person", pl.col("loaded") | pl.col("came_from").is_null())
+    people = pl.concat([viewing["visitor"], turned_away["visitor"]]).unique()
     missing = missing.filter(
-        pl.col("visitor").is_in(people.unique().implode()), pl.col("method").ne_missing("other")
+        is_linked | pl.col("referrer_kind").is_null(), pl.col("visitor").is_in(people.implode())
     )
+    served = requests.filter(status.is_in(SERVED)).group_by("url").agg(served=pl.max("time"))
     is_mended = (pl.col("served") > pl.col("time").max().over("url")).fill_null(False)
-    return missing.join(served, "url", "left").filter(~is_mended)
+    return (
+        missing.sort("history_row")
+        .join_asof(
+            viewing.select("history_row", "visitor", viewed="url"),
+            on="history_row",
+            by="visitor",
+            check_sortedness=False,
+        )
+        .join(served, "url", "left")
+        .filter(~is_mended)
+    )
 
 
 def broken_links(
@@ -102,11 +122,17 @@ def broken_links(
         from_page=pl.when(is_own).then(urls["page"][missing["referrer"]]),
         public_page=pl.when(is_own).then(urls["shown"][missing["referrer"]]),
     )
+    missing = missing.with_columns(
+        missing[name].replace({url: readable(url) for url in missing[name].drop_nulls().unique()})
+        for name in ("text", "linking", "public_page")
+    )
     missing = missing.filter(
         ~urls["excluded"][missing["url"]] | missing["public_page"].is_not_null()
     )
     # What only private pages link to is private too.
     missing = missing.filter(~is_own.fill_null(False) | pl.col("linking").is_not_null())
+    after_public = urls["shown"][missing["viewed"]].is_not_null()
+    missing = missing.filter(pl.col("referrer_kind").is_not_null() | after_public)
     missing = missing.with_columns(leads=pl.n_unique("visitor").over("target", "linking"))
     # In each group the first row is then of the named page that led most people.
     missing = missing.drop_nulls("text").sort(
@@ -128,6 +154,5 @@ def broken_links(
         .drop_nulls()
         .head(_FURTHER_PAGES),
     )
-    return links.filter(pl.col("people") >= MIN_VISITORS).sort(
-        "visitors", "url", descending=[True, False]
-    )
+    links = links.filter(pl.col("people") >= MIN_VISITORS)
+    return links.sort("visitors", "url", descending=[True, False])

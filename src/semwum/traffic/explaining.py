@@ -12,9 +12,9 @@ from semwum.traffic.pages.frameworks import pages_of_data
 from semwum.traffic.pages.kinds import classify
 from semwum.traffic.pages.parameters import PARAMETER_SIGNALS
 from semwum.traffic.pages.prefetches import CHOICE_SIGNALS
-from semwum.traffic.pages.signals import mean_terms
 from semwum.traffic.requests.url_table import describe_urls
 from semwum.traffic.result import Traffic
+from semwum.traffic.signals import mean_terms
 from semwum.urls import parameter_names, text_digest
 
 

@@ -8,6 +8,7 @@ from semwum.progress import notes
 from semwum.traffic.access.proof import WHY_WITHHELD, judge_access
 from semwum.traffic.arrivals import with_entries
 from semwum.traffic.pages.aliases import with_aliases
+from semwum.traffic.pages.background import is_plain_asset
 from semwum.traffic.pages.blind_spots import note_blind_spots
 from semwum.traffic.pages.gone import gone_pages
 from semwum.traffic.pages.hosts import HostChoice, choose_host
@@ -56,6 +57,9 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     is_record = rows["role"] == "record"
     events, records = rows.filter(is_event), rows.filter(is_record)
     rows = rows.filter(~is_event & ~is_record) if len(events) or len(records) else rows
+    if (is_asset := is_plain_asset(rows, urls)).any():
+        tally.count(rows, pl.select(first_of({"asset": is_asset}, REASON)).to_series())
+        rows = rows.with_columns(rows["role"].clone().scatter(is_asset.arg_true(), "load"))
     log = judge_log(rows, records, urls, settings)
     tally.count(log.requests, log.requests["reason"])
 

@@ -3,9 +3,9 @@
 import polars as pl
 
 from semwum.traffic.pages.parameters import is_same_size
-from semwum.traffic.pages.signals import cases, counts, hits, rate
 from semwum.traffic.requests.schema import MISSING, MOVED, SERVED
 from semwum.traffic.requests.url_table import GLOB_FLAGS
+from semwum.traffic.signals import cases, counts, hits, rate
 
 
 def with_aliases(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) -> pl.DataFrame:

@@ -7,9 +7,10 @@ over a URL's requests, and its rate is smoothed toward that of the URLs with the
 
 import polars as pl
 
-from semwum.traffic.pages.signals import Signal, cases, counts, hits, log_odds, sum_of_others
 from semwum.traffic.requests.referrers import PROMPT
+from semwum.traffic.requests.schema import SERVED
 from semwum.traffic.requests.url_table import TEMPLATES
+from semwum.traffic.signals import Signal, cases, counts, hits, log_odds, sum_of_others
 
 _SOON = 20  # seconds within which a timer or a scroll makes a late call
 _TINY_BYTES, _TINY_SHARE = 512, 0.1  # of the size of the site's usual page
@@ -22,7 +23,7 @@ _ONLY_IF_SEARCHED = ["login or admin", "error"]  # the real ones are opened too
 # time, so its rate counts by its square.
 _OWN_SIGNALS = [
     Signal("it is named like a page", 2.5, pl.col("kind").is_null()),
-    Signal("it is named like something else", -10, pl.col("kind").is_not_null()),
+    Signal("it is named like something else", -8, pl.col("kind").is_not_null()),
     Signal(
         "people come to it from a search, or go on from it",
         20,
@@ -36,10 +37,21 @@ _OWN_SIGNALS = [
     Signal("one page asks for it again and again", -8, pl.col("repeated") ** 2),
     Signal("it is far smaller than the site's pages", -8, pl.col("tiny") ** 2),
 ]
+_AMONG_MISNAMED = pl.col("kind").is_not_null() * pl.col("linked") * pl.col("neighbours").clip(0)
 PAGE_SIGNALS = [
     *_OWN_SIGNALS,
     Signal("URLs in its folder, or with its last segment, are pages", 2, pl.col("neighbours")),
+    Signal("it is linked, and those that are named like it are pages", 8, _AMONG_MISNAMED),
 ]
+
+
+def is_plain_asset(rows: pl.DataFrame, urls: pl.DataFrame) -> pl.Series:
+    """Which of a history's requests were served an asset's name that no referrer ever names."""
+    referrers = urls["target"][rows["referrer"].drop_nulls().unique()]
+    is_plain = (pl.col("kind") == "asset") & ~pl.col("target").is_in(referrers.implode())
+    plain = urls.select(is_plain & ~pl.col("as_page")).to_series()
+    is_served = (rows["role"] == "request") & rows["status"].is_in(SERVED) & rows["fetch"].is_null()
+    return (is_served & plain[rows["url"]]).fill_null(False)
 
 
 def judge_targets(served: pl.DataFrame, posts: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
@@ -119,6 +131,7 @@ def _signs(calls: pl.Series, forms: pl.Series, typical_size: pl.Expr) -> dict[st
     )
     return {
         "opened": opened,
+        "linked": is_linked & ~is_prompt,
         "prompt": prompt,
         "soon": pl.when(is_timed, ~is_file)
         .then(prompt | (pl.col("delay") <= _SOON))

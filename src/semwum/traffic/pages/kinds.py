@@ -81,6 +81,12 @@ _PROBE = r"""(?ix)
   | (?:shell|eval-stdin|phpinfo)\.php | \.(?:sql|bak|old)$ | union(?:%20|\+)+(?:all|select)
   | 4o4 | 404[_-]?(?:test|check) | (?:test|check)[_-]?404 | no[nt][_-]?exist[^/?]*[0-9]
 """
+# Names of assets that may as well be of a library, a product or a section.
+_AMBIGUOUS = r"^[^?]*(?:\.(?:js|ts|ai|au)|/[A-Za-z][A-Za-z_-]*)$"
+_BUILT = r"""(?x)
+    /(?:_[^/]*|wp-[^/]*|static|assets|js|scripts|dist|build|vendor|plugins|themes|media)/.*\.[jt]s$
+  | [./-](?:min|bundle|sw|worker)\.js$ | [0-9a-f]{8}\.js$ | /(?:_[^/]*|cdn-cgi)/ | /favicon$
+"""
 _PAGE_TYPES = r"(?i)^(?:-?$|text/(?:html|plain)|application/(?:xhtml|pdf|msword|vnd\.))"
 _DOCUMENT = r"(?i)^[^?]*\.(?:pdf|ps|txt|md|rtf|docx?|pptx?|xlsx?|od[tsp]|epub|conf)(?:\?|$)"
 # A URL's stored id holds its kind's place here. A "recorded" URL is from the widget's records.
@@ -98,6 +104,11 @@ def classify(urls: pl.Series) -> pl.Series:
     cases = {kind: url.str.contains(_either([pattern])) for kind, pattern in _KINDS.items()}
     found = others.select(first_of(cases, KIND)).to_series()
     return pl.Series("kind", dtype=KIND).clear(len(urls)).scatter(others["index"], found)
+
+
+def may_be_page(url: pl.Series) -> pl.Series:
+    """Whether a URL that is named like an asset may yet be a page, as `/packages/chart.js` may."""
+    return url.str.contains(_AMBIGUOUS) & ~url.str.contains(_BUILT)
 
 
 def is_document(url: pl.Expr) -> pl.Expr:

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 
 import polars as pl
 
-from semwum.traffic.pages.signals import Signal, counts, log_odds, rate
+from semwum.traffic.signals import Signal, counts, log_odds, rate
 from semwum.urls import ParameterPrior, parameter_names, text_digest
 
 _SAME_SIZE = 0.01  # responses of one page differ by less

@@ -7,8 +7,8 @@ sign counts by how usual it is: on that link, for that kind of browser, or on th
 
 import polars as pl
 
-from semwum.traffic.pages.signals import Signal, cases, counts, hits, log_odds
 from semwum.traffic.requests.referrers import PROMPT
+from semwum.traffic.signals import Signal, cases, counts, hits, log_odds
 
 _LONGEST_CHAIN = 10  # of prefetched pages, each opened from the one before
 _EARLY, _DATA = pl.col("early"), pl.col("is_data")

@@ -2,7 +2,6 @@
 
 Pages, robots and sessions are judged from the whole history each time. Since merging two histories
 is a union of sets, lines may arrive in any order, in any number of runs, and more than once.
-Only a page with an asset's name needs its style sheet's line in the same block.
 """
 
 from collections import Counter

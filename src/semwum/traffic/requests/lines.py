@@ -22,7 +22,7 @@ from semwum.logs import (
     within,
 )
 from semwum.traffic.pages.frameworks import pages_of_data
-from semwum.traffic.pages.kinds import classify, is_other_content
+from semwum.traffic.pages.kinds import classify, is_other_content, may_be_page
 from semwum.traffic.requests.addresses import describe_addresses
 from semwum.traffic.requests.agents import describe_agents
 from semwum.traffic.requests.batch import REQUEST_KEY, Batch, Job
@@ -44,9 +44,7 @@ from semwum.traffic.tally import REASON, Tally
 from semwum.urls import MAX_URL_BYTES, covered
 
 _NAVIGATIONS = ["document", "iframe", "frame", "fencedframe", "empty"]  # values of Sec-Fetch-Dest
-_STYLESHEET = r"(?i)\.css(?:\?|$)"
 _NEVER_OPENED = r"(?i)\.(?:css|m?js|map|wasm|woff2?|[ot]tf|eot)(?:\?|$)"
-_EXTENSION = r"^[^?]*\.\w+(?:\?|$)"
 _ICON = r"/(?:favicon|apple-touch-icon)"  # fetched for whatever a tab shows, even JSON
 _VISITOR_COLUMNS = ["visitor", "address", "agent", "client", "network", "time", "offset", "order"]
 _REFERRER_COLUMNS = ["referrer_kind", "referrer_host", "referrer"]
@@ -57,7 +55,7 @@ def read_block(job: Job, block: Block, order: int) -> Batch:
     batch, settings = Batch(block.name, Tally(job.samples)), job.settings
     lines = _parsed(job, block, batch).with_columns(order=pl.col("row").cast(pl.Int64) + order)
     lines = _with_urls(_with_visitors(_with_queries(lines), settings, batch), settings, batch)
-    reasons = lines.select(_reason(lines, settings)).to_series()
+    reasons = lines.select(_reason(settings)).to_series()
     batch.tally.count(lines, reasons)
     batch.excluded = lines.select(REQUEST_KEY).filter(reasons == "excluded address")
     kinds = {
@@ -137,9 +135,8 @@ def _with_urls(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.D
             is_path=logged.str.starts_with("/") & (logged.str.len_bytes() <= MAX_URL_BYTES),
             is_data=pages.is_not_null(),
             is_named_asset=is_asset,
-            is_stylesheet=logged.str.contains(_STYLESHEET),
+            may_be_page=may_be_page(logged) & ~logged.str.ends_with(SCRIPT_PATH),
             may_be_opened=~logged.str.contains(f"{_ICON}|{_NEVER_OPENED}"),
-            has_extension=logged.str.contains(_EXTENSION),
             is_icon=logged.str.contains(_ICON),
             is_widget_script=logged.str.ends_with(SCRIPT_PATH),
         )
@@ -176,19 +173,11 @@ def _spellings(urls: pl.Series, is_asset: pl.Series | bool) -> pl.DataFrame:
     )
 
 
-def _reason(lines: pl.DataFrame, settings: LogSettings) -> pl.Expr:
+def _reason(settings: LogSettings) -> pl.Expr:
     """Why a line is surely no page view, or null."""
-
-    def is_referrer_of(chosen: pl.Expr) -> pl.Expr:
-        referrers = lines.lazy().filter(chosen).select("referrer").unique().collect().to_series()
-        return pl.col("url").is_in(referrers.implode())
-
-    # Whatever has a style sheet may be a page, even `/packages/chart.js`. So may `/images/gallery`
-    # if it leads to one.
-    may_be_page = is_referrer_of(pl.col("is_stylesheet")) & ~pl.col("is_stylesheet")
-    may_be_page |= is_referrer_of(~pl.col("is_named_asset")) & ~pl.col("has_extension")
     is_html = pl.col("type").str.starts_with("text/html") & (pl.col("status") == 200)
-    by_name = pl.col("is_named_asset") & ~may_be_page & ~is_html.fill_null(False)
+    is_undecided = pl.col("may_be_page") & pl.col("status").is_in(SERVED)
+    by_name = pl.col("is_named_asset") & ~is_undecided & ~is_html.fill_null(False)
     by_header = is_other_content() | ~pl.col("destination").is_in(_NAVIGATIONS)
     cases = {
         "bad request": ~pl.col("is_path").fill_null(False),

@@ -10,7 +10,7 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from semwum.traffic.pages.signals import Signal, log_odds
+from semwum.traffic.signals import Signal, log_odds
 from semwum.traffic.tally import REASON
 from semwum.traffic.visitors.adapting import with_site_context
 from semwum.traffic.visitors.signals import (

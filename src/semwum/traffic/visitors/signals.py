@@ -9,8 +9,8 @@ from itertools import chain
 
 import polars as pl
 
-from semwum.traffic.pages.signals import Signal
 from semwum.traffic.requests.schema import BROWSERS
+from semwum.traffic.signals import Signal
 from semwum.traffic.visitors.adapting import PEOPLE_LOADING, ROBOTS_LOADING
 
 CONCLUSIVE = -25.0  # the weight of what no person does, which outweighs all else

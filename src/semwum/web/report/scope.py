@@ -52,7 +52,7 @@ def omissions(model: Model, answers: Answers, quality: Quality | None) -> Iterat
     if "channels" not in answers:
         yield "Where people come from", "This takes an access log with referrers."
     if "broken" not in answers:
-        yield "Broken links", "This takes an access log with referrers."
+        yield "Broken links", "This takes an access log."
     elif answers["broken"].is_empty():
         yield "Broken links", "No link led three people to anything that is missing."
     if is_short(model):
