@@ -179,6 +179,10 @@ def test_a_secret_outranks_a_crawler(crawled, url):
     assert crawled(viewers(url) + crawl(url)) == {url: "secret"}
 
 
+def test_a_token_in_a_parameter_that_names_no_page_hides_none(crawled):
+    assert crawled(arrivals(f"{PAGES[0]}?adid={TOKEN}", SEARCH), drop_params="adid") == {}
+
+
 def test_a_catalogue_may_have_random_ids(crawled):
     stories = [f"/story/{n:08x}-1111-2222-3333-444455556666" for n in range(6)]
     lines = [one for n, url in enumerate(stories) for one in viewers(url, THREE[:1], 5000 * n)]
@@ -302,6 +306,12 @@ def test_signed_in_use_is_counted_and_shapes_no_recommendation(cli, tmp_path, cr
     assert PAGES[11] not in [r.page for r in model.recommend(PAGES[0], top=3, method="markov")]
     portal = semwum.mine(tmp_path / "log", reading=LogSettings(public="/**"), blend=False)
     assert portal.recommend(PAGES[0], top=1, method="markov")[0].page == PAGES[11]
+
+
+def test_a_customers_booking_is_withheld_and_is_no_signed_in_use(reading):
+    result = reading(viewers("/booking/48213"))
+    assert result.withheld()["page", "reason"].rows() == [("/booking/48213", "secret")]
+    assert result.counts()["signed_in"] == 0
 
 
 def test_a_log_of_only_signed_in_use(cli, tmp_path):

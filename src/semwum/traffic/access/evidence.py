@@ -16,7 +16,7 @@ _AFTER_FORM_SHARE = 0.6
 _COINCIDENCE = 0.005  # the chance below which a few viewers with one agent are one person
 _FEW = 10
 _VISIT = 1800  # seconds
-_FLAGS = ("email", "secret", "personal", "action", "record", "home", "allowed", "as_page")
+_NAME_FLAGS = ("email", "secret", "personal", "action", "record")
 _PAGE, _PERSON = pl.col("page"), pl.col("person")
 
 
@@ -88,13 +88,14 @@ def _described(urls: pl.DataFrame) -> pl.DataFrame:
     spellings = urls.filter("is_page").sort(pl.col("parameters").list.len(), "id")
     has_query = pl.col("path") != _PAGE
     at_root = pl.col("folder") == describe_pages(["/page"])["folder"][0]
+    # What only some spellings of a path show is in a parameter that names no page.
     return (
         spellings.with_columns(
-            pl.col("record") & (has_query | pl.col("parameters").is_null()),
+            pl.col(_NAME_FLAGS).all().over("page", "path"),
             template=pl.when(has_query | at_root).then("shape").otherwise("folder"),
         )
         .group_by("page")
-        .agg(pl.col(_FLAGS).any(), pl.first("folder", "template"))
+        .agg(pl.any(*_NAME_FLAGS, "home", "allowed", "as_page"), pl.first("folder", "template"))
     )
 
 

@@ -12,19 +12,24 @@ def sign_in_signs(requests: pl.DataFrame, urls: pl.DataFrame, crawled: pl.Series
 
     A row is `signed_in` if it has a user name, sends a login form or is served an `account_page`:
     one named like an account's or the staff's, which is not among the `crawled` pages. The other
-    rows send a form that may be a login under any name.
+    rows send a form that may be a login under any name, or open one person's record, such as a
+    booking, which needs no account.
     """
     status, kind = pl.col("status"), pl.col("kind")
     is_form = (pl.col("method") == "other") & (status < 400)
     is_admin = kind.eq_missing("login or admin")
-    is_account_page = pl.all_horizontal(
+    is_personal = pl.all_horizontal(
         status.is_in(SERVED),
         pl.col("reason").is_null() | pl.col("led_at").is_not_null(),  # no background call
         pl.col("personal") & ~pl.col("action") & (kind.is_null() | is_admin),
         ~pl.col("page").is_in(crawled.implode()),
     )
+    is_account_page = is_personal & (is_admin | ~(pl.col("record") | pl.col("secret")))
+    may_be_login = is_form & (status.is_in(REDIRECTED) | pl.col("action"))
     is_named = pl.col("has_user").fill_null(False) & (status < 400)
-    facts = urls.select("page", "kind", "personal", "action", "allowed", "excluded")
+    facts = urls.select(
+        "page", "kind", "personal", "action", "record", "secret", "allowed", "excluded"
+    )
     rows = requests.select("visitor", "time", "method", "status", "has_user", "reason", "led_at")
     return (
         rows.hstack(facts[requests["url"]])
@@ -32,7 +37,7 @@ def sign_in_signs(requests: pl.DataFrame, urls: pl.DataFrame, crawled: pl.Series
             signed_in=is_named | (is_form & is_admin) | is_account_page,
             account_page=is_account_page & ~pl.col("allowed") & ~pl.col("excluded"),
         )
-        .filter(pl.col("signed_in") | (is_form & (status.is_in(REDIRECTED) | pl.col("action"))))
+        .filter(pl.col("signed_in") | is_personal | may_be_login)
         .select("visitor", "time", "page", "signed_in", "account_page")
     )
 
