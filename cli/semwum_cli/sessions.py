@@ -1,6 +1,7 @@
 """`semwum sessions`: clean and sessionise."""
 
 import os
+from ipaddress import ip_address
 from shlex import quote
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,6 +10,7 @@ import typer
 import semwum
 from semwum.logs import LogSettings
 from semwum.progress import notes
+from semwum.wording import counted
 from semwum_cli.options import AsJson, Inputs, Scheduler, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text, refuse_to_replace
 from semwum_cli.reading_options import reading_options
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from semwum.sessions import Reading
-    from semwum.traffic import UrlExplanation
+    from semwum.traffic import AddressExplanation, UrlExplanation
 
 app = typer.Typer()
 _SAMPLES = 5
@@ -42,7 +44,10 @@ def sessions(
     ] = False,
     explain: Annotated[
         str | None,
-        typer.Option(metavar="URL", help="Say why this URL was or was not taken for a page."),
+        typer.Option(
+            metavar="URL|ADDRESS",
+            help="Say why a URL was or was not taken for a page, or an IP address for a person.",
+        ),
     ] = None,
     withheld: Annotated[
         bool, typer.Option("--withheld", help="List the pages that are never named or offered.")
@@ -55,7 +60,7 @@ def sessions(
         os.environ.setdefault(name, value)
     from semwum.sessions import event_table, read
     from semwum.tables import write_table
-    from semwum.traffic import explain_url
+    from semwum.traffic import explain_address, explain_url
 
     refuse_to_replace(output, inputs)
     with semwum.scheduler(scheduler):
@@ -63,7 +68,9 @@ def sessions(
     if output:
         write_table(event_table(result.sessions), output)
         notes.info("Wrote %s.", output)
-    if explain:
+    if explain and _is_address(explain):
+        _print_visits(explain_address(explain, result.traffic), as_json)
+    elif explain:
         _print_explanation(explain_url(explain, result.traffic, reading), as_json)
     elif withheld:
         _print_withheld(result.withheld(), len(result.views), as_json)
@@ -85,6 +92,9 @@ def _print_audit(result: "Reading") -> None:
         f"{audit.lines:,} lines: {audit.kept:,} page views kept{restored}, "
         f"in {counts['sessions']:,} sessions over {counts['pages']:,} pages{site}.\n"
     )
+    if audit.unsure:
+        unsure = counted(audit.unsure, "session")
+        print_text(f"Kept or dropped, {unsure} could be a person's or a robot's.\n")
     if counts["signed_in"]:
         print_text(f"{counts['signed_in']:,} of the sessions are signed-in use.\n")
     dropped = [(reason, count, REASONS[reason]) for reason, count in audit.dropped.items()]
@@ -103,14 +113,41 @@ def _print_explanation(found: "UrlExplanation", as_json: bool) -> None:
         print_text(f"These parameters name no page: {', '.join(found.ignored_parameters)}.")
     if found.withheld:
         print_text(found.withheld)
-    for question, terms in found.terms.items():
-        rows = [*terms.items(), ("in all; above 0 means yes", sum(terms.values()))]
-        print_text()
-        print_table(["log-odds", question], [(f"{term:+.2f}", signal) for signal, term in rows])
+    _print_terms(found.terms)
     if found.outcomes:
         print_text()
         print_table(["requests", "counted as"], [(n, name) for name, n in found.outcomes.items()])
     notes.info("\n%s", " ".join(found.overrule))
+
+
+def _is_address(text: str) -> bool:
+    try:
+        ip_address(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _print_visits(found: "AddressExplanation", as_json: bool) -> None:
+    if as_json:
+        print_json(found)
+    elif not found.visits:
+        print_text(
+            f"{found.address} made no request, other than for assets or as a declared robot."
+        )
+    else:
+        print_table(["visits", "judged as"], [(n, name) for name, n in found.visits.items()])
+        _print_terms(
+            {f"Is it a person? Mean of those judged as {n}": t for n, t in found.terms.items()}
+        )
+        notes.info("\n`keep_robots=` keeps all visits, and `exclude_addresses=` drops an address.")
+
+
+def _print_terms(questions: dict[str, dict[str, float]]) -> None:
+    for question, terms in questions.items():
+        rows = [*terms.items(), ("in all; above 0 means yes", sum(terms.values()))]
+        print_text()
+        print_table(["log-odds", question], [(f"{term:+.2f}", signal) for signal, term in rows])
 
 
 def _print_withheld(pages: "pl.DataFrame", views: int, as_json: bool) -> None:

@@ -22,9 +22,8 @@ class Audit:
     dropped: dict[str, int] = field(default_factory=dict)
     host: str | None = None  # the site that was kept, where that is known
     fingerprints: tuple[Fingerprint, ...] = ()  # of the files that had something new
-    restored: int = (
-        0  # views that left no line, and are known from referrers or the widget's records
-    )
+    restored: int = 0  # views that left no line, and are known from referrers or records
+    unsure: int = 0  # sessions, kept or dropped, that could be either people's or robots'
 
     def __repr__(self) -> str:
         return f"<Audit of {self.lines:,} lines: {self.kept:,} kept, dropped {self.dropped}>"

@@ -59,7 +59,8 @@ class Model(Contents):
     site : Site or None
         The site's own public pages, if it was mined with them.
     audit : Audit
-        What became of each line: `lines`, `kept`, `dropped` and `restored`.
+        What became of each line: `lines`, `kept`, `dropped` and `restored`; and the
+        sessions that are `unsure`.
     settings, reading
         The options that it was mined and read with.
 

@@ -49,7 +49,7 @@ FACTS: dict[type, dict[str, str]] = {
         "allow_proxy gap_minutes session_minutes page_column session_column visitor_column "
         "time_column bytes_column date_order public exclude_addresses"
     ),
-    Audit: _names("lines kept dropped host fingerprints restored"),
+    Audit: _names("lines kept dropped host fingerprints restored unsure"),
     StoredHistory: _names("requests urls names dropped withheld"),  # see `traffic/requests/`
     Fingerprint: _names("head size tail"),
     Site: _names("source table"),  # the fields of `SitePage` are its columns

@@ -54,7 +54,8 @@ class Reading:
         """Judge a history, and cut its views into sessions."""
         with stage("Finding sessions"):
             traffic = judge(history, settings, samples)
-            views = cut(traffic.views, 60 * settings.gap_minutes, 60 * settings.session_minutes)
+            limits = 60 * settings.gap_minutes, 60 * settings.session_minutes
+            views, unsure = cut(traffic.views, *limits), cut(traffic.unsure_views(), *limits)
         counts = history.dropped + traffic.tally.dropped
         dropped = dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
         dropped.setdefault(UNPARSED, 0)
@@ -65,6 +66,7 @@ class Reading:
             host=traffic.host.name,
             fingerprints=tuple(fingerprints),
             restored=len(views) - traffic.kept,
+            unsure=int(unsure["first"].sum()),
         )
         return cls(audit, traffic.tally.samples, history, traffic, views)
 
@@ -101,6 +103,7 @@ class Reading:
             "dropped": audit.dropped,
             "restored": audit.restored,
             "sessions": self.views["first"].sum(),
+            "unsure": audit.unsure,
             "pages": len(pages),
             "withheld": pages["withheld"].count(),
             "signed_in": int(any_view(self.views, "signed_in").sum()),

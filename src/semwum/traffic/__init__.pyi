@@ -6,7 +6,9 @@ from .access.proof import WITHHELD as WITHHELD
 from .arrivals import CHANNELS as CHANNELS
 from .arrivals import POOLED as POOLED
 from .broken import BrokenLink as BrokenLink
+from .explaining import AddressExplanation as AddressExplanation
 from .explaining import UrlExplanation as UrlExplanation
+from .explaining import explain_address as explain_address
 from .explaining import explain_url as explain_url
 from .judging import judge as judge
 from .pages.kinds import is_document as is_document

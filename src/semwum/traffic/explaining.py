@@ -1,4 +1,4 @@
-"""Why one URL was or was not taken for a page, with the evidence."""
+"""Why a URL was or was not taken for a page, or an address for a person, with the evidence."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,9 +12,12 @@ from semwum.traffic.pages.frameworks import pages_of_data
 from semwum.traffic.pages.kinds import classify
 from semwum.traffic.pages.parameters import PARAMETER_SIGNALS
 from semwum.traffic.pages.prefetches import CHOICE_SIGNALS
+from semwum.traffic.requests.addresses import describe_addresses
 from semwum.traffic.requests.url_table import describe_urls
 from semwum.traffic.result import Traffic
 from semwum.traffic.signals import mean_terms
+from semwum.traffic.visitors.decision import robot_reasons
+from semwum.traffic.visitors.signals import PERSON_SIGNALS
 from semwum.urls import parameter_names, text_digest
 
 
@@ -29,6 +32,23 @@ class UrlExplanation:
     ignored_parameters: list[str]
     withheld: str | None  # why it is never named, or never recommended
     overrule: list[str]  # how the user can decide otherwise
+
+
+@dataclass(frozen=True)
+class AddressExplanation:
+    address: str
+    visits: dict[str, int]  # by their verdict: `person`, or the reason to take them for a robot's
+    terms: dict[str, dict[str, float]]  # for each verdict, the mean log-odds that each signal adds
+
+
+def explain_address(address: str, traffic: Traffic) -> AddressExplanation:
+    """How the visits from an IP address were judged, or from any that is kept as the same bits."""
+    kept_as = describe_addresses(pl.Series([address.lower()]))["address"].item()
+    visits = traffic.log.visits.filter(address=kept_as)
+    verdicts = robot_reasons(visits).cast(pl.String).fill_null("person").alias("verdict")
+    counts = dict(verdicts.value_counts().sort("count", "verdict", descending=True).rows())
+    terms = {name: mean_terms(PERSON_SIGNALS, visits.filter(verdicts == name)) for name in counts}
+    return AddressExplanation(address, counts, terms)
 
 
 def explain_url(url: str, traffic: Traffic, settings: LogSettings) -> UrlExplanation:

@@ -46,6 +46,11 @@ class Traffic:
         aliases = self.urls.select("alias", "page").drop_nulls().unique().sort("alias")
         return aliases.filter(pl.col("page").is_in(self.pages["digest"].implode()))
 
+    def unsure_views(self) -> pl.DataFrame:
+        """The wanted pages' views, kept or dropped, that could be a person's or a robot's."""
+        views = self.log.unsure
+        return views.filter(~self.host.is_other(), ~self.urls["excluded"][views["url"]])
+
     def arrivals(self, firsts: pl.DataFrame) -> pl.DataFrame:
         """The `channel`, `source`, `campaign` and `device` of some of the views."""
         return describe_arrivals(self._entered(firsts), self.history.names, self.host.digest)

@@ -11,7 +11,7 @@ from semwum.traffic.pages.prefetches import with_choices
 from semwum.traffic.requests.referrers import PROMPT, Linked, link_requests
 from semwum.traffic.requests.schema import REDIRECTED, SERVED
 from semwum.traffic.tally import REASON
-from semwum.traffic.visitors.decision import IS_PERSON, judge_visits, robot_reasons
+from semwum.traffic.visitors.decision import IS_PERSON, IS_UNSURE, judge_visits, robot_reasons
 from semwum.traffic.visitors.proxies import behind_proxies
 from semwum.traffic.visitors.shared_addresses import split_shared_visitors
 from semwum.traffic.visitors.visits import describe_visits, with_visit_numbers
@@ -29,6 +29,7 @@ class JudgedLog:
     prefetches: pl.DataFrame  # the requests for pages that were not chosen, with the evidence
     pages: pl.Series  # the targets that are pages
     visits: pl.DataFrame  # the evidence and the verdict on each `visit` of the requests and records
+    unsure: pl.DataFrame  # the views, kept or not, of visits that could be a person's or a robot's
     records: pl.DataFrame  # those of the widget's that people sent
 
 
@@ -69,6 +70,7 @@ def judge_log(
     )
     views = split_shared_visitors(views)
     (visits,) = judge_visits([describe_visits(requests, views, records, urls)])
+    unsure = views.filter(visits.select(IS_UNSURE).to_series()[views["visit"]])
     if not settings.keep_robots:
         verdicts = robot_reasons(visits)
         views = drop(views, verdicts[views["visit"]])
@@ -86,6 +88,7 @@ def judge_log(
         choices.filter(~pl.col("chosen")),
         pages,
         visits,
+        unsure,
         records,
     )
 

@@ -33,7 +33,7 @@ _idle_odds = ((1 - PEOPLE_LOADING * _assets) / (1 - ROBOTS_LOADING * _assets)).l
 _idle_searcher_odds = _searched * _assets * pl.col("cached_searchers").log()
 _no_browser, _errors = ~pl.col("client").is_in(BROWSERS), pl.col("errors") / (_views + 4)
 _unlinked_steps = (pl.col("unlinked") / pl.col("arrivals")).log1p()
-_returns = (pl.sum("arrivals") / (1 + _followed.sum() + _cached.sum())).over("visitor")
+_returns = pl.col("arrivals_per_link")
 
 # What robots do and people do not, under the reason that is given for it.
 OVERT = {

@@ -63,9 +63,11 @@ def describe_visits(
         "visit", keep="first"
     )
     visits = visits.join(browsing, "visit", "left").sort("visit")
+    engaged = pl.sum("followed") + pl.sum("revalidates")  # a loyal reader of one page has it cached
     return visits.with_columns(
         pl.col("views").fill_null(0),
         subnet=pl.col("address") // ADDRESSES_A_NETWORK,
+        arrivals_per_link=(pl.sum("arrivals") / (1 + engaged)).over("visitor"),
     )
 
 

@@ -11,7 +11,7 @@ from semwum.web.rendering import percent
 from semwum.web.report.answers import MIN_SESSIONS, Answers, has_own_topics, is_short
 from semwum.web.report.quality import Quality
 
-NOTABLE_SHARE = 0.05  # of the views, on pages that are not named
+NOTABLE_SHARE = 0.05  # of the views on pages that are not named, or of sessions in doubt
 
 
 def period(model: Model) -> str:
@@ -39,6 +39,11 @@ def caveats(model: Model) -> Iterator[str]:
     has_agents = dropped.get("robot") or (sessions.arrivals and sessions.arrivals.values["device"])
     if dropped.get("asset") and not has_agents:
         yield "The log does not name browsers, so some robots may be counted as people."
+    if audit and audit.unsure >= NOTABLE_SHARE * len(sessions):
+        yield (
+            f"The count of sessions is rough: {audit.unsure:,}, whether counted or not, could be "
+            "either people's or robots'."
+        )
     unnamed = sessions.view_counts[~sessions.pages.public].sum() / len(sessions.views)
     if unnamed >= NOTABLE_SHARE:
         yield (
