@@ -2,6 +2,7 @@
 
 import json
 from enum import StrEnum
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -46,6 +47,14 @@ class GoalPart(StrEnum):
     FUNNEL = "funnel"
     EXITS = "exits"
     PAGES = "pages"
+
+
+class CrawlerPart(StrEnum):
+    CRAWLERS = "crawlers"
+    CONCEPTS = "concepts"
+    UNCRAWLED = "uncrawled"
+    ERRORS = "errors"
+    COMPANIES = "companies"
 
 
 By = Annotated[Facet | None, typer.Option(help="Split the sessions, and mark clear differences.")]
@@ -111,6 +120,46 @@ def broken(model: ModelFile, top: Top = None, as_json: AsJson = False) -> None:
 
     found = analysis.broken(semwum.load(model))
     _show(found, top, as_json, "No link led three people to anything that is missing.")
+
+
+@questions.command()
+def crawlers(
+    model: ModelFile,
+    show: Annotated[
+        CrawlerPart | None, typer.Option(help="One part only. With --json the default is crawlers.")
+    ] = None,
+    level: Level = None,
+    top: Top = None,
+    as_json: AsJson = False,
+) -> None:
+    """What do search engines and AI companies read, and how many visits do they send back?"""
+    from semwum import analysis
+
+    mined = semwum.load(model)
+    parts = {
+        CrawlerPart.CRAWLERS: ("Crawlers:", analysis.crawlers),
+        CrawlerPart.CONCEPTS: (
+            "Requests for pages, by purpose. A row with no concept is of pages that nobody viewed:",
+            partial(analysis.crawled_concepts, level=level),
+        ),
+        CrawlerPart.UNCRAWLED: (
+            "Public pages that people view, and no search engine fetched:",
+            analysis.uncrawled_pages,
+        ),
+        CrawlerPart.ERRORS: ("Errors that crawlers met:", analysis.crawl_errors),
+        CrawlerPart.COMPANIES: ("Visits sent back:", analysis.crawl_returns),
+    }
+    chosen = [show or CrawlerPart.CRAWLERS] if show or as_json else list(parts)
+    for part in chosen:
+        heading, answer = parts[part]
+        found = answer(mined)
+        if len(chosen) > 1:
+            print_text(heading if part is chosen[0] else f"\n{heading}")
+        _show(found, top, as_json, "There are none.")
+    notes.info(
+        "A crawler is known by the name in its agent, which anybody can forge. Pages that no "
+        "crawler fetched are mostly withheld: `semwum sessions --withheld` lists them."
+    )
 
 
 @questions.command()

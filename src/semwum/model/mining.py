@@ -23,7 +23,7 @@ from semwum.profiles import DisplayNames, EarlierAudiences, RfscSettings, find_a
 from semwum.progress import notes
 from semwum.sessions import UNKNOWN, Pages, Reading, Sessions, folder_totals, read
 from semwum.similarity import check_names, default_page_similarity, reads_urls
-from semwum.traffic import Access
+from semwum.traffic import Access, Crawls
 from semwum.wording import counted
 
 _FOLDERS_NOTED = 5
@@ -119,6 +119,7 @@ def model_of(
         reading=replace(options, exclude_addresses=options.excluded_networks()),
         audit=reading.audit,
         history=reading.stored(),
+        crawls=Crawls.of(reading.traffic.crawls),
         widget_visits=reading.widget_visits(),
         broken_links=links_without(reading.broken_links(), settings.never),
     )

@@ -27,7 +27,7 @@ from semwum.profiles import (
 )
 from semwum.recommend import Blend
 from semwum.sessions import Arrivals, Pages, Sessions, WidgetVisits
-from semwum.traffic import BrokenLink, StoredHistory
+from semwum.traffic import BrokenLink, Crawls, StoredHistory
 
 FORMAT = 4
 
@@ -40,7 +40,7 @@ def _names(same: str, /, **renamed: str) -> dict[str, str]:
 FACTS: dict[type, dict[str, str]] = {
     Contents: _names(
         "settings sessions hierarchy url_tree audiences reading excluded_addresses audit "
-        "last_profile_id history site broken_links base site_topics widget_visits"
+        "crawls last_profile_id history site broken_links base site_topics widget_visits"
     ),
     Settings: _names("page_sim session_sim rfsc never seed default_page_sim"),
     # What was read
@@ -62,6 +62,7 @@ FACTS: dict[type, dict[str, str]] = {
         "pages offsets views seconds starts visitors arrivals via_widget signed_in went_on"
     ),
     WidgetVisits: _names("clients pages holdouts held_out sessions positions evidence clicked"),
+    Crawls: _names("names crawlers pages statuses requests urls"),
     Arrivals: _names("values codes"),
     BrokenLink: _names(
         "url kind linked_from linking_pages visitors requests last_seen also_linked_from"

@@ -6,6 +6,7 @@ from .access.proof import WITHHELD as WITHHELD
 from .arrivals import CHANNELS as CHANNELS
 from .arrivals import POOLED as POOLED
 from .broken import BrokenLink as BrokenLink
+from .crawls import Crawls as Crawls
 from .explaining import AddressExplanation as AddressExplanation
 from .explaining import UrlExplanation as UrlExplanation
 from .explaining import explain_address as explain_address
@@ -17,8 +18,11 @@ from .requests.batch import name_digests as name_digests
 from .requests.collecting import Collected as Collected
 from .requests.collecting import collect as collect
 from .requests.converting import history_of_views as history_of_views
+from .requests.crawlers import BRANDS as BRANDS
+from .requests.crawlers import KNOWN_CRAWLERS as KNOWN_CRAWLERS
 from .requests.history import History as History
 from .requests.schema import ADDRESS_BITS_OF_VISITOR as ADDRESS_BITS_OF_VISITOR
+from .requests.schema import SERVED as SERVED
 from .requests.storing import StoredHistory as StoredHistory
 from .result import Traffic as Traffic
 from .tally import REASONS as REASONS

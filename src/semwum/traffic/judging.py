@@ -208,7 +208,7 @@ def _responses(
     ).filter(requests["method"] != "other")
     flags = ["redirected_to_self", "redirected_away", "referred"]
     nowhere = pl.DataFrame(schema=dict.fromkeys(flags, pl.Boolean))
-    parts = [asked, crawls.select(columns), nowhere]
+    parts = [asked, crawls.select(columns).drop_nulls("url"), nowhere]
     responses = pl.concat(parts, how="diagonal").filter(
         ~pl.col("host").is_in(host.other_hosts).fill_null(False)
     )

@@ -8,6 +8,7 @@ import polars as pl
 
 from semwum.traffic.arrivals import as_entered, describe_arrivals, public_names
 from semwum.traffic.broken import broken_links, missing_requests
+from semwum.traffic.crawls import crawler_requests
 from semwum.traffic.pages.hosts import HostChoice
 from semwum.traffic.requests.history import History
 from semwum.traffic.requests.schema import UNNAMED
@@ -61,10 +62,18 @@ class Traffic:
         own = [*self.views["site"].drop_nulls().unique(), self.host.digest or 0]
         return broken_links(self._missing, self._public_urls, self.history.names, own, self.exclude)
 
+    @cached_property
+    def crawls(self) -> pl.DataFrame:
+        """The known crawlers' requests to this site, as `crawler_requests` gives them."""
+        is_other = pl.col("host").is_in(self.host.other_hosts).fill_null(False)
+        return crawler_requests(self.history.crawls.filter(~is_other), self._public_urls)
+
     def redacted_history(self) -> History:
         """The history with no URL, host or tag spelled out, but those that outputs may name."""
         links, names = self.broken_links, self.history.names
-        rows = pl.concat([links["url_row"], links["referrer_row"]]).implode()
+        rows = pl.concat(
+            [links["url_row"], links["referrer_row"], self.crawls.drop_nulls("text")["url"]]
+        ).implode()
         text = (
             pl.when("is_page")
             .then("shown")

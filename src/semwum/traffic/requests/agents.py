@@ -7,6 +7,14 @@ import numpy as np
 import polars as pl
 
 from semwum.columns import digests, first_of
+from semwum.traffic.requests.crawlers import (
+    AI_SEARCH,
+    AI_TRAINING,
+    LINK_INDEX,
+    SEARCH,
+    crawler_names,
+    has_purpose,
+)
 from semwum.traffic.requests.schema import CLIENT, DEVICE
 
 # What the maintained list misses: new robots name themselves in the same few ways.
@@ -17,16 +25,6 @@ _TELLTALE = r"""(?ix)
   | health-?check | kube-probe | internal\ dummy | ^mozilla/[0-9.]+\ \(compatible;?\ ?\)$
 """
 _BROWSER = r"(?i)^(?:mozilla|opera|lynx|e?links|w3m|dillo|netsurf|ucweb|nokia|blackberry)"
-_SEARCH_CRAWLER = (
-    r"(?i)googlebot|bingbot|msnbot|yandexbot|baiduspider|duckduckbot|applebot|yahoo! slurp"
-    r"|seznambot|sogou|yeti/|qwant|petalbot|mojeekbot|oai-searchbot|claude-searchbot|perplexitybot"
-)
-# Link indexes, archives and collectors of training text. The kept list cannot tell these from
-# previewers and fetchers, which follow the links that people were sent.
-_OTHER_CRAWLER = (
-    r"(?i)ahrefsbot|semrushbot|mj12bot|dotbot|blexbot|dataforseobot|barkrowler|ccbot|gptbot"
-    r"|claudebot|amazonbot|bytespider|meta-externalagent|googleother"
-)
 _PHONE_MODEL = r"[^;()]* Build/[^;()]*"  # people share it with any robot that poses as that phone
 # Where a browser gives its version, and the years of some versions. The first that fits holds.
 _RELEASES = {
@@ -48,9 +46,10 @@ def describe_agents(agents: pl.DataFrame) -> pl.DataFrame:
     software = agent.str.replace(_PHONE_MODEL, "")
     listed = software.str.contains_any(words) | software.str.contains(pattern)
     telltale = agent.str.contains(_TELLTALE) & ~agent.str.contains("(?i)cubot")  # a make of phone
+    crawler = pl.when(listed | telltale).then(crawler_names(agent))
     kinds = {
-        "search crawler": (listed | telltale) & agent.str.contains(_SEARCH_CRAWLER),
-        "other crawler": (listed | telltale) & agent.str.contains(_OTHER_CRAWLER),
+        "search crawler": has_purpose(crawler, SEARCH, AI_SEARCH),
+        "other crawler": has_purpose(crawler, AI_TRAINING, LINK_INDEX),
         "robot": listed | telltale,
         "not a browser": ~agent.str.contains(_BROWSER),
         "Firefox": agent.str.contains("Firefox/", literal=True),
@@ -69,6 +68,7 @@ def describe_agents(agents: pl.DataFrame) -> pl.DataFrame:
         agent_digest=digest,
         agent_hash=(digest % AGENT_HASHES).cast(pl.UInt16),
         client=first_of(kinds, CLIENT),
+        crawler=crawler,
         device=first_of(devices, DEVICE),
         released=_release_years(agent),
     )

@@ -12,7 +12,7 @@ import polars as pl
 
 from semwum.columns import take
 from semwum.logs import DAY
-from semwum.traffic.requests.lines import latest_crawls
+from semwum.traffic.requests.lines import distinct_crawls
 from semwum.traffic.requests.schema import NOT_LINES, REQUESTS
 from semwum.traffic.requests.url_table import URLS
 
@@ -46,7 +46,7 @@ class History:
         if places is not None:
             rows = rows.with_columns(places[rows[name]].alias(name) for name in ("url", "referrer"))
         is_crawl = rows["role"] == "crawl"
-        crawls = latest_crawls(rows.filter(is_crawl)).select(rows.columns)
+        crawls = distinct_crawls(rows.filter(is_crawl)).select(rows.columns)
         requests = take(rows, _sorted_places(rows, ~is_crawl))
         repeats = _repeats(requests)
         duplicates = int((~requests["role"][repeats].is_in(NOT_LINES)).sum())

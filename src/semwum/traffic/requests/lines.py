@@ -47,6 +47,7 @@ _NAVIGATIONS = ["document", "iframe", "frame", "fencedframe", "empty"]  # values
 _NEVER_OPENED = r"(?i)\.(?:css|m?js|map|wasm|woff2?|[ot]tf|eot)(?:\?|$)"
 _ICON = r"/(?:favicon|apple-touch-icon)"  # fetched for whatever a tab shows, even JSON
 _VISITOR_COLUMNS = ["visitor", "address", "agent", "client", "network", "time", "offset", "order"]
+_CRAWL_KEY = ["url", "host", "client", "crawler", "status"]
 _REFERRER_COLUMNS = ["referrer_kind", "referrer_host", "referrer"]
 
 
@@ -61,7 +62,7 @@ def read_block(job: Job, block: Block, order: int) -> Batch:
     kinds = {
         "request": _requests(lines, reasons.is_null(), job),
         "load": _loads(lines, reasons == "asset"),
-        "crawl": _crawls(lines, reasons == "robot"),
+        "crawl": _crawls(lines, reasons),
     }
     if (is_widget := reasons == "widget").any():
         kinds["record"] = _records(lines, is_widget, settings, batch)
@@ -245,19 +246,26 @@ def _records(
     return records
 
 
-def _crawls(lines: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
-    """Robots are often the first to find that a page has gone, and show that it needs no login."""
-    telling = pl.col("status").is_in([*SERVED, *REDIRECTED, *MISSING, *DENIED])
-    asked = pl.col("method").is_in(["GET", "HEAD"]) & ~pl.col("is_named_asset")
-    columns = ["client", "time", "offset", "order", "host", "url", "status"]
-    return latest_crawls(_select(lines, pl.lit(chosen) & asked & telling, *columns))
+def _crawls(lines: pl.DataFrame, reasons: pl.Series) -> pl.DataFrame:
+    """Declared robots' requests, which show that a page is public or has gone."""
+    is_wanted = ~reasons.is_in(["bad request", "outside period", "excluded address"])
+    is_robot = pl.col("client").is_in(ROBOTS) & is_wanted.fill_null(True)
+    is_for_page = pl.col("method").is_in(["GET", "HEAD"]) & ~pl.col("is_named_asset")
+    is_decisive = is_for_page & pl.col("status").is_in([*SERVED, *REDIRECTED, *MISSING, *DENIED])
+    rows = _select(
+        lines,
+        is_robot & (is_decisive | pl.col("crawler").is_not_null()),
+        *("client", "crawler", "time", "offset", "order", "host", "status"),
+        url=pl.when(is_for_page).then("url"),
+    )
+    return distinct_crawls(rows.with_columns(lines=pl.len().over(*_CRAWL_KEY, "time")))
 
 
-def latest_crawls(crawls: pl.DataFrame) -> pl.DataFrame:
-    """The last of each day's like responses to declared robots."""
-    day = (pl.col("time") // DAY).alias("day")
-    alike = crawls.sort("time").group_by("url", "host", "client", "status", day)
-    return alike.last().drop("day")
+def distinct_crawls(crawls: pl.DataFrame) -> pl.DataFrame:
+    """Each second's like responses to a known crawler once, and each day's last to other robots."""
+    time = pl.col("time")
+    period = pl.when(pl.col("crawler").is_null()).then(time // DAY).otherwise(time).alias("period")
+    return crawls.sort("time", "lines").group_by(*_CRAWL_KEY, period).last().drop("period")
 
 
 def _method() -> pl.Expr:

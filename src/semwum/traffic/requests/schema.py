@@ -6,11 +6,13 @@ is an address, or several that are surely one party's; see `people`.
 
 import polars as pl
 
+from semwum.traffic.requests.crawlers import CRAWLER
+
 ROLE = pl.Enum(
     [
         "request",  # a line that may be a page view, or that tells about its visitor
         "load",  # a second in which a visitor fetched assets for one referrer, or missed one
-        "crawl",  # the last answer of its kind that declared robots got for a URL on one day
+        "crawl",  # a known crawler's like requests in one second, or other robots' in one day
         "event",  # a row of an event table
         "record",  # what the widget reported: a view, a link that it showed, or a click
     ]
@@ -56,6 +58,9 @@ REQUESTS = pl.Schema(
         "referrer": pl.UInt32(),  # its path, as a row of the URL table
         "utm_source": pl.UInt32(),  # digests of the URL's campaign tags
         "utm_campaign": pl.UInt32(),
+        # Of a crawl. An asset has no `url`.
+        "crawler": CRAWLER,
+        "lines": pl.UInt32(),  # that a known crawler's row stands for
         # Of a record. Its `url` is the page viewed or clicked, and `referrer_host` its own site.
         "record": RECORD,
         "view_id": pl.UInt32(),  # drawn by the widget for each page view

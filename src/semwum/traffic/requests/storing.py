@@ -27,7 +27,7 @@ class StoredHistory:
         """Pack a redacted history, with serial numbers for visitors and only the URLs in use."""
         visitor = pl.col("visitor")
         requests = history.requests.with_columns(visitor.rle_id().cast(pl.UInt64))
-        crawls = history.crawls.sort("time", "url", "host", "client", "status")
+        crawls = history.crawls.sort("time", "url", "host", "client", "crawler", "status")
         rows = pl.concat([requests, crawls], how="diagonal").select(REQUESTS.names())
         used = pl.concat([rows["url"], rows["referrer"]]).drop_nulls().unique().sort()
         places = pl.repeat(None, len(history.urls), dtype=pl.UInt32, eager=True)

@@ -52,6 +52,9 @@ def gather(model: Model) -> Answers:
             phones = ANALYSES["compare"](model, "device=mobile")
             answers["phones"] = phones.filter(kind="depth").drop_nulls("difference")
             answers["phone_losses"] = _phone_losses(model)
+    with suppress(SemwumError):
+        for name in ("crawlers", "crawl_returns", "uncrawled_pages"):
+            answers[name] = ANALYSES[name](model)
     return answers
 
 
