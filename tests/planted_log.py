@@ -14,9 +14,9 @@ TOPICS = {
 CART, THANKS, MISSING = "/cart", "/checkout/thank-you", "/boots/old-catalogue"
 LONG_WAY = ["/maps/trail", "/", "/tents/guide", "/tents/pitching"]
 SOURCES = {
-    ("search", "google.com"): "https://www.google.com/",
-    ("social", "reddit.com"): "https://www.reddit.com/r/hiking",
-    ("AI assistant", "chatgpt.com"): "https://chatgpt.com/",
+    ("search", "Google"): "https://www.google.com/",
+    ("social", "Reddit"): "https://www.reddit.com/r/hiking",
+    ("AI assistant", "ChatGPT"): "https://chatgpt.com/",
     ("other site", "blog.example.net"): "https://blog.example.net/post",
     ("campaign", "newsletter"): "-",
     ("direct", None): "-",

@@ -12,10 +12,10 @@ from semwum.sessions import read as read_log
 
 VISITS = visits(60)
 ENTRIES = {
-    ("", SEARCH): ("search", "google.com", None),
-    ("", "https://t.co/abc"): ("social", "t.co", None),
-    ("", "https://gemini.google.com/"): ("AI assistant", "gemini.google.com", None),
-    ("?utm_source=chatgpt.com", "-"): ("AI assistant", "chatgpt.com", None),
+    ("", SEARCH): ("search", "Google", None),
+    ("", "https://t.co/abc"): ("social", "X", None),
+    ("", "https://gemini.google.com/"): ("AI assistant", "Gemini", None),
+    ("?utm_source=chatgpt.com", "-"): ("AI assistant", "ChatGPT", None),
     ("?utm_source=Letter&utm_campaign=Spring%20sale", SEARCH): (
         "campaign",
         "letter",
@@ -96,7 +96,7 @@ def test_broken_links_survive_updates_and_name_nothing_private(tmp_path):
         semwum.load(tmp_path / "model"), save(tmp_path / "b", log_of(visits(3, 1, 90_000)))
     )
     assert later.broken_links == model.broken_links
-    assert Counter(later.sessions.arrivals.to_frame()["source"]) == {"google.com": 63, None: 1}
+    assert Counter(later.sessions.arrivals.to_frame()["source"]) == {"Google": 63, None: 1}
     assert not later.history.unpacked().urls["text"].str.contains("typo|account").any()
     stricter = later.withholding(["/old-*", PAGES[0]]).broken_links
     assert stricter == [replace(model.broken_links[0], linked_from=None), model.broken_links[2]]

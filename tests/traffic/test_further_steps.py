@@ -48,7 +48,7 @@ def test_pages_that_are_left_out_still_show_the_source_and_the_next_step(tmp_pat
     visits = [[home, shop, guide]] * 6 + [[guide, shop]] * 5 + [[guide]] * 4
     model = mined(tmp_path, visits, **reading)
     assert sources(model).select("channel", "source", "sessions").rows() == [
-        ("search", "google.com", 15)
+        ("search", "Google", 15)
     ]
     assert bounces(model) == {"/docs/guide": 10}
     assert model.to_frame().filter(pl.col("page") != "/docs/guide").is_empty()

@@ -266,7 +266,7 @@ def test_what_only_private_pages_lead_to_is_private(reading):
     assert [link.url for link in result.broken_links()] == ["/leaflet.pdf"]
     hosts = {name for name in result.stored().names if "example" in name}
     assert hosts == {SITE.removeprefix("https://www."), "blog.example.net"}
-    assert {"blog.example.net", "google.com", "(other)"} == set(
+    assert {"blog.example.net", "Google", "(other)"} == set(
         result.sessions.arrivals.values["source"]
     )
 

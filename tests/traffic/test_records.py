@@ -84,7 +84,7 @@ def test_a_visit_from_the_cache_keeps_its_channel_but_names_no_source(tmp_path):
         save(tmp_path / "log", log_of(PEOPLE) + log_of(cached, records)), blend=False
     )
     found = sources(model).select("channel", "source", "sessions").rows()
-    assert found == [("search", "google.com", 60), ("search", "(other)", 5)]
+    assert found == [("search", "Google", 60), ("search", "(other)", 5)]
 
 
 def test_those_who_block_scripts_stay_though_the_script_is_the_only_asset(read):

@@ -13,7 +13,7 @@ from semwum.arguments import strings
 from semwum.arrays import Mask
 from semwum.errors import SemwumError
 from semwum.model import Model, periods, sections
-from semwum.traffic import MIN_VISITORS
+from semwum.traffic import MIN_VISITORS, source_name
 from semwum.wording import folded
 
 Where = str | Sequence[str]
@@ -92,8 +92,11 @@ def _meeting(model: Model, facet: str, value: str) -> Mask:
     names = {name: name for name in values.value_counts(sort=True)[facet]}
     if facet == "profile":
         names |= {profile.label: str(profile.id) for profile in model.profiles}
-    wanted = folded(value).removeprefix("www.")
-    if not (found := [names[n] for n in names if folded(n).removeprefix("www.") == wanted]):
+
+    def plain(name: str) -> str:
+        return folded(source_name(name) if facet == "source" else name).removeprefix("www.")
+
+    if not (found := [names[name] for name in names if plain(name) == plain(value)]):
         raise SemwumError(
             f"No session has the {facet} {value!r}. The commonest are {', '.join([*names][:8])}."
         )

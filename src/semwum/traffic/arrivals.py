@@ -5,7 +5,7 @@ import polars as pl
 from semwum.columns import first_of
 from semwum.logs import IP
 from semwum.traffic.access.levels import MIN_VISITORS
-from semwum.traffic.requests.channels import referrer_kinds
+from semwum.traffic.requests.channels import known_source, source_name
 from semwum.urls import holds_secret
 
 POOLED = "(other)"
@@ -41,6 +41,15 @@ def with_entries(views: pl.DataFrame, is_excluded: pl.Expr, gap: float) -> pl.Da
     )
 
 
+def with_redirected_tags(requests: pl.DataFrame) -> pl.DataFrame:
+    """Linked requests, where the `landing` of a redirect has the tags that the redirect dropped."""
+    for name in ("utm_source", "utm_campaign"):
+        tagged = requests.select("landing", name).drop_nulls().unique("landing", keep="first")
+        carried = requests[name].clear(len(requests)).scatter(tagged["landing"], tagged[name])
+        requests = requests.with_columns(pl.col(name).fill_null(carried))
+    return requests
+
+
 def as_entered(views: pl.DataFrame) -> pl.DataFrame:
     """The views with the referrer and tags of their `entry`, if they have one."""
     return views.with_columns(pl.col("entry").struct.unnest()) if "entry" in views else views
@@ -54,55 +63,57 @@ def describe_arrivals(
     A value is null where the log does not show it. `names` spells the digests of hosts and tags.
     """
     kind, tag, host = pl.col("referrer_kind"), pl.col("utm_source"), pl.col("referrer_host")
-    tags = pl.DataFrame({"digest": firsts["utm_source"].drop_nulls().unique()})
-    kinds = referrer_kinds(
-        pl.Series([names.get(digest) for digest in tags["digest"]], dtype=pl.String)
-    )
-    # Assistants tag their links with their own host, and often send no referrer.
-    by_assistant = tag.is_in(tags["digest"].filter(kinds == "assistant").implode())
+    sources = {digest: known_source(name) for digest, name in names.items()}
+    # Assistants tag their links with their own name, and often send no referrer.
+    by_assistant = tag.is_in([d for d, one in sources.items() if one and one.kind == "assistant"])
     is_restored = pl.col("url").is_null() & kind.is_null()
     is_own = is_restored | (host == site if site else pl.col("came_from").is_not_null())
     cases = {
         "AI assistant": by_assistant | ((kind == "assistant") & tag.is_null()),
         "continued": is_own,
-        "campaign": tag.is_not_null(),
+        "campaign": tag.is_not_null() | pl.col("utm_campaign").is_not_null(),
         "search": kind == "search",
         "social": kind == "social",
         "other site": kind == "link",
         "direct": kind == "none",
     }
-    channel = pl.col("channel")
-    return (
-        firsts.with_columns(channel=first_of(cases, pl.String()))
-        .with_columns(origin=pl.when(channel != "continued").then(pl.coalesce(tag, host)))
-        .with_columns(pl.when(channel != "continued").then("utm_campaign"))
-        .pipe(
-            lambda rows: rows.select(
-                channel,
-                source=_named(rows, "origin", names),
-                campaign=_named(rows, "utm_campaign", names),
-                device=pl.col("device").cast(pl.String),
-            )
-        )
+    is_new = pl.col("channel") != "continued"
+    rows = firsts.with_columns(channel=first_of(cases, pl.String()))
+    rows = rows.with_columns(
+        source=pl.when(is_new).then(pl.coalesce(tag, host)),
+        campaign=pl.when(is_new).then("utm_campaign"),
+    )
+    return rows.select(
+        "channel",
+        source=_pooled(rows, "source", {d: source_name(name) for d, name in names.items()}),
+        campaign=_pooled(rows, "campaign", names),
+        device=pl.col("device").cast(pl.String),
     )
 
 
 def public_names(views: pl.DataFrame, column: str, names: dict[int, str]) -> dict[int, str]:
-    """A column's hosts or tags that enough people share, and that are no private names."""
-    people = views.drop_nulls(column).group_by(column).agg(pl.n_unique("person"))
-    shared = [
-        one for one in people.filter(pl.col("person") >= MIN_VISITORS)[column] if one in names
-    ]
-    spelled = pl.Series([names[one] for one in shared], dtype=pl.String)
-    is_private = spelled.str.contains(rf"^\[?{IP}\]?$|{_INTERNAL_HOST}")
+    """A column's hosts or tags that enough people share, and that are no private names.
+
+    Digests that have one name count together.
+    """
+    spelled = pl.DataFrame(
+        [list(names), list(names.values())], {column: views.schema[column], "name": pl.String}
+    )
+    named = views.select(column, "person").drop_nulls(column).unique().join(spelled, column)
+    shared = named.filter(pl.n_unique("person").over("name") >= MIN_VISITORS).unique(column)
+    shared = shared.filter(~pl.col("name").str.contains(rf"^\[?{IP}\]?$|{_INTERNAL_HOST}"))
     return {
-        digest: names[digest]
-        for digest, private in zip(shared, is_private, strict=True)
-        if not (private or holds_secret(names[digest]))
+        digest: name for digest, name in shared[column, "name"].rows() if not holds_secret(name)
     }
 
 
-def _named(rows: pl.DataFrame, column: str, names: dict[int, str]) -> pl.Expr:
+def listed_names(names: dict[int, str]) -> dict[int, str]:
+    """The hosts and tags of well-known sources, which tell nothing of whoever came from them."""
+    return {digest: name for digest, name in names.items() if known_source(name)}
+
+
+def _pooled(rows: pl.DataFrame, column: str, names: dict[int, str]) -> pl.Expr:
+    """A column of digests spelled out, with POOLED for those that are not public."""
     shown = pl.col(column).replace_strict(
         public_names(rows, column, names), default=POOLED, return_dtype=pl.String
     )

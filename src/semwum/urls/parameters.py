@@ -18,6 +18,7 @@ class ParameterPrior(IntEnum):
 _TRACKING = r"""
     (?:utm|mtm|pk|piwik|matomo|mc|hsa|ga|gad|fb|wt|at|ns|oly|vero|trk|sc|itm|ss|elq)[_.].* | _.*
   | .*clid | .*click_?id | [gw]braid | gclsrc | srsltid | igshi?d? | mkt_tok | epik | s_k?w?cid
+  | .*clk_?id | li_fat_id | rdt_cid | sccid
   | ref_.* | referr?er | referral | cmpid | ncid | icid | si | spm
   | aff | aff_?id | affiliate.* | trk | tracking.* | hsctatracking | mibextid | ved | usg | cmp
 """

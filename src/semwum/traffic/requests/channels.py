@@ -1,62 +1,91 @@
-"""Where a request came from: the kind of site that its referrer names, and its campaign tags."""
+"""Where a request came from: the source that its referrer names, and its campaign tags."""
 
+import re
+import tomllib
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import NamedTuple
 from urllib.parse import unquote_plus
 
 import polars as pl
 
-from semwum.columns import first_of
 from semwum.traffic.requests.schema import REFERRER_KIND
 
-_COUNTRY = r"\.[a-z]{2,3}(?:\.[a-z]{2})?"
-# Hosts, and the ids by which Android apps name themselves. The first kind that fits holds.
-_HOSTS = {
-    "assistant": r"""
-        chatgpt\.com | chat\.openai\.com | claude\.ai | perplexity\.ai | gemini\.google\.com
-      | copilot\.microsoft\.com | chat\.deepseek\.com | chat\.mistral\.ai | grok\.com | meta\.ai
-      | you\.com | phind\.com | poe\.com
-    """,
-    "search": rf"""
-        (?:(?:search|[a-z]{{2}}|[a-z]{{1,2}}\.search|lite|html|encrypted)\.)?
-        (?:google|bing|duckduckgo|yahoo|ecosia|baidu|yandex|qwant|startpage|brave|naver|seznam|kagi)
-        {_COUNTRY}
-      | com\.google\.android\.googlequicksearchbox
-    """,
-    "social": rf"""
-        (?:[a-z]+\.)?(?:facebook|instagram|linkedin|reddit|tiktok|youtube|twitter|x|vk|xing|quora
-          |tumblr|weibo|discord|whatsapp)\.com
-      | (?:[a-z]+\.)?pinterest{_COUNTRY} | t\.co | lnkd\.in | t\.me | bsky\.app
-      | threads\.(?:net|com) | news\.ycombinator\.com | lobste\.rs | mastodon\.[a-z]+
-      | plus\.(?:url\.)?google\.com
-      | com\.(?:linkedin\.android|reddit\.frontpage|twitter\.android) | org\.telegram\.messenger
-    """,
+# What sites put before their host: for a device, a language, or the redirect of outgoing links.
+_PREFIX = re.compile(r"(?:www\d?|[a-z]{1,2}|out|old|new|web|mobile|lite|html|encrypted|images?)\.")
+_COUNTRY_ENDING = re.compile(r"\.(?:com|(?:com?\.)?[a-z]{2})$")
+_TAG_PREFIXES = ("utm_", "mtm_", "pk_", "matomo_", "piwik_")  # Google Analytics' and Matomo's
+# Networks add these to adverts alone. Facebook adds `fbclid` to every link, so it is not here.
+_CLICK_IDS = {
+    **dict.fromkeys(["gclid", "gbraid", "wbraid", "dclid", "gad_source"], "google ads"),
+    "msclkid": "microsoft ads",
+    "yclid": "yandex ads",
+    "ttclid": "tiktok ads",
+    "twclid": "x ads",
+    "li_fat_id": "linkedin ads",
+    "rdt_cid": "reddit ads",
+    "sccid": "snapchat ads",
 }
-_CLICK_IDS = {"gclid": "google ads", "msclkid": "microsoft ads"}
-_LONGEST_TAG = 100
+LONGEST_TAG = 100
+
+
+class Source(NamedTuple):
+    name: str
+    kind: str  # a value of REFERRER_KIND
+
+
+@lru_cache(4096)
+def known_source(spelling: str) -> Source | None:
+    """The entry of `sources.toml` for a host, an app's id, a `utm_source` or a source's name."""
+    host, sources = re.sub(r":\d+$", "", spelling.lower()), _sources()
+    found = sources.get(host)
+    while not found and "." in host:
+        found = sources.get(host) or sources.get(_COUNTRY_ENDING.sub(".*", host))
+        prefix = _PREFIX.match(host)
+        host = host[prefix.end() :] if prefix else ""
+    return found
+
+
+def source_name(spelling: str) -> str:
+    """`Google` for `www.google.de` or `google`. What is not on the list stays as it is."""
+    return found.name if (found := known_source(spelling)) else spelling
 
 
 def referrer_kinds(hosts: pl.Series) -> pl.Series:
     """The REFERRER_KIND of each host: search engine, social site, AI assistant or other link."""
-    host = pl.lit(hosts)
-    kinds = {
-        kind: host.str.contains(rf"(?xi)^(?:www\.|m\.)?(?:{pattern})(?::\d+)?$")
-        for kind, pattern in _HOSTS.items()
-    }
-    return pl.select(first_of(kinds | {"link": host.is_not_null()}, REFERRER_KIND)).to_series()
+    distinct = hosts.drop_nulls().unique()
+    sources = (known_source(host) if "." in host else None for host in distinct)
+    kinds = pl.Series([source.kind if source else "link" for source in sources], dtype=pl.String)
+    return hosts.replace(distinct, kinds).cast(REFERRER_KIND)
 
 
 def campaign_tags(urls: pl.Series) -> pl.DataFrame:
     """The `utm_source` and `utm_campaign` of each URL. An advert's click id is a source."""
-    places = urls.str.contains_any(["utm_", *_CLICK_IDS], ascii_case_insensitive=True).arg_true()
+    marks = [*_TAG_PREFIXES, *_CLICK_IDS]
+    places = urls.str.contains_any(marks, ascii_case_insensitive=True).arg_true()
     tagged, tags = urls[places], {}
-    for name in ("utm_source", "utm_campaign"):
-        values = tagged.str.extract(rf"(?i)[?&;]{name}=([^&#]+)").str.head(3 * _LONGEST_TAG)
+    for name in ("source", "campaign"):
+        pattern = rf"(?i)[?&;#](?:{'|'.join(_TAG_PREFIXES)}){name}=([^&#]+)"
+        values = tagged.str.extract(pattern).str.head(3 * LONGEST_TAG)
         decoded = {
-            one: unquote_plus(one).strip()[:_LONGEST_TAG] for one in values.drop_nulls().unique()
+            one: unquote_plus(one).strip()[:LONGEST_TAG] for one in values.drop_nulls().unique()
         }
-        tags[name] = values.replace(decoded)
-    adverts = tagged.str.extract(rf"[?&]({'|'.join(_CLICK_IDS)})=").replace(_CLICK_IDS)
+        tags[f"utm_{name}"] = values.replace(decoded)
+    click_ids = tagged.str.to_lowercase().str.extract(rf"[?&]({'|'.join(_CLICK_IDS)})=")
+    adverts = click_ids.replace(_CLICK_IDS)
     tags["utm_source"] = tags["utm_source"].str.to_lowercase().fill_null(adverts)
     blank = pl.Series(dtype=pl.String).clear(len(urls))
     return pl.DataFrame(
         {name: blank.clone().scatter(places, found) for name, found in tags.items()}
     )
+
+
+@cache
+def _sources() -> dict[str, Source]:
+    kinds = tomllib.loads(files(__package__).joinpath("sources.toml").read_text("utf-8"))
+    return {
+        spelling: Source(name, kind)
+        for kind, sources in kinds.items()
+        for name, spellings in sources.items()
+        for spelling in [name.lower(), *spellings.split()]
+    }
