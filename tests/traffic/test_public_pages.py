@@ -209,7 +209,9 @@ def test_a_page_that_closes_to_search_engines_while_members_read_on(crawled):
 
 def test_blocked_robots_close_no_page(crawled):
     blocked = [line(PAGES[0], DAY + n, f"100.64.0.{n}", status=403) for n in range(9)]
-    assert crawled(blocked + crawl(*PAGES, at=DAY, agent="AhrefsBot/7.0", status=403)) == {}
+    for agent in ("AhrefsBot/7.0", "YandexBot/3.0"):
+        blocked += crawl(*PAGES, at=DAY, agent=agent, status=403)
+    assert crawled(blocked) == {}
 
 
 def test_people_do_not_prove_a_page_that_has_refused_others(reasons):

@@ -159,6 +159,21 @@ def test_the_main_path_in_firefox(firefox, either, example_model):
     assert [(one["page"], one["position"]) for one in either.records("click")] == [(best.page, "1")]
 
 
+@pytest.mark.parametrize(("attributes", "wanted"), [({}, ["/c", "/d"]), ({"menus": ""}, None)])
+def test_the_widget_leaves_out_what_the_menus_link_to(page, start_site, attributes, wanted):
+    site, others = start_site(), ["/a", "/b", "/c", "/d"]
+    write_widget(model_of(["/", *others]), site.root / "semwum", method="popular")
+    site.show(
+        '<header><a href="/a/?from=menu">A</a></header>'
+        '<article><header><a href="/c">C</a></header></article>'
+        f'<footer><a href="/b">B</a>{with_attributes(STATIC_TAG, **attributes)}</footer>'
+    )
+    page.goto(site.url + "/")
+    assert sorted(offered(page, len(wanted or others))) == (wanted or others)
+    page.evaluate("semwum.view()")
+    assert sorted(offered(page, len(wanted or others))) == (wanted or others)
+
+
 def test_the_widget_never_offers_the_current_page(page, start_site, start_server, tmp_path):
     urls = ["/a.html", "/b/", "/show?id=1", "/show?id=2"]
     (model := model_of(urls)).save(tmp_path / "site.semwum")

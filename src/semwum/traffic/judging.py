@@ -196,7 +196,7 @@ def _responses(
     `referred` them. A redirect that was followed is `redirected_to_self`, as from HTTP to HTTPS, or
     `redirected_away`.
     """
-    columns = ["url", "host", "client", "status", "time", "address"]
+    columns = ["url", "host", "client", "crawler", "status", "time", "address"]
     landed = requests.select("target", "status")[requests["landing"]]
     arrived, is_same = landed["status"].is_in(SERVED), landed["target"] == requests["target"]
     asked = requests.select(

@@ -7,8 +7,6 @@ signed in.
 import polars as pl
 
 from semwum.traffic.access.levels import MIN_VISITORS
-from semwum.traffic.requests.referrers import PROMPT
-from semwum.traffic.requests.schema import REDIRECTED
 from semwum.traffic.requests.url_table import describe_pages
 
 _SEARCHERS_SHARE = 0.02  # of a page's people: a browser may send any referrer with any page
@@ -101,6 +99,5 @@ def _described(urls: pl.DataFrame) -> pl.DataFrame:
 
 def _redirect_targets(requests: pl.DataFrame) -> pl.Series:
     """The `history_row` of each request to which a redirect from another URL led."""
-    is_next = (pl.col("visitor") == pl.col("visitor").shift()) & (pl.col("time").diff() <= PROMPT)
-    is_led = pl.col("status").is_in(REDIRECTED).shift() & (pl.col("target").diff() != 0)
-    return requests.select(pl.col("history_row").filter(is_next & is_led)).to_series()
+    landed = requests.select("history_row", "target")[requests["landing"]]
+    return landed["history_row"].filter(landed["target"] != requests["target"])

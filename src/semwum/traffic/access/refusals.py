@@ -13,8 +13,8 @@ def refused_pages(responses: pl.DataFrame, open_to_all: pl.Series) -> pl.DataFra
     """For each `page` that refused a stranger: whether it did so `often`, and is now `closed`.
 
     `responses` are those to strangers. Most of a closed page's latest answers are refusals, either
-    to people or to search engines. Sites also block robots that claim to be browsers, so one that
-    was never served anything says nothing of the pages that are `open_to_all`.
+    to people or to search engines. Sites also block robots altogether. So a search engine that
+    was never served says nothing, nor does such a browser of the pages that are `open_to_all`.
     """
     status, client = pl.col("status"), pl.col("client")
     is_served, is_redirect = status.is_in(SERVED), status.is_in(REDIRECTED)
@@ -26,7 +26,9 @@ def refused_pages(responses: pl.DataFrame, open_to_all: pl.Series) -> pl.DataFra
     refusing = responses.filter(is_refused)["page"].unique().implode()
     admitted = responses.filter(is_served)["visitor"].drop_nulls().unique().implode()
     is_blocked = ~is_engine & ~pl.col("visitor").is_in(admitted) & ~pl.col("referred")
+    engines = responses.filter(is_served)["crawler"].drop_nulls().unique().implode()
     answers = responses.filter(
+        pl.col("crawler").is_in(engines).fill_null(True),
         pl.col("page").is_in(refusing),
         is_served | is_refused,
         is_engine | ~client.is_in(ROBOTS).fill_null(False),

@@ -2,11 +2,12 @@
 (() => {
   "use strict";
   const KEY = "semwum", LONGEST_VISIT = 50, IDLE_MS = 30 * 60 * 1000, PATIENCE_MS = 10000;
-  const LONGEST_RECORDED_URL = 1000, MOST_SHARDS = 4;
+  const LONGEST_RECORDED_URL = 1000, MOST_SHARDS = 4, MOST_SPARE_LINKS = 20;
   const script = document.currentScript;
   const {
     json, target, method, goal, holdout, base: givenBase,
     record: recordUrl = "record.json", top = 5, heading = "You may also want",
+    menus = ":is(nav, header, footer):not(article *), [role=navigation], [role=banner], [role=contentinfo]",
   } = script.dataset;
   const box = document.createElement("nav");
   let visit; // when it was last active, its `views` as [page, seconds in sight], and its holdout
@@ -117,7 +118,7 @@
     body: JSON.stringify({
       pages: views.map(([page]) => page.slice(0, 2000)),
       seconds: views.slice(0, -1).map(([, seconds]) => Math.round(seconds * 10) / 10),
-      top: Math.min(Number(top) + 3, 100), // some may have no link, or be this page
+      top: Math.min(Number(top) + 3 + Math.min(menuPages().length, MOST_SPARE_LINKS), 100), // some are left out
       method,
       goal,
     }),
@@ -177,11 +178,18 @@
 
   // The page
 
+  // The pages of this site that the page's own menus link to.
+  function menuPages() {
+    const isInMenu = (link) => link.origin === location.origin && link.closest(menus) && !link.closest("nav.semwum");
+    const pages = new Set(menus ? [...document.links].filter(isInMenu).map((link) => asLogged(pageOf(link))) : []);
+    return [...pages].map(parts);
+  }
+
   function show(offered, { page, id }) {
-    const here = parts(asLogged(page));
+    const known = [parts(asLogged(page)), ...menuPages()];
     const links = offered
       .filter(({ href }) => href && new URL(base + href, location.href).origin === location.origin)
-      .filter(({ href }) => !isViewOf(parts(href), here))
+      .filter(({ href }) => !known.some((view) => isViewOf(parts(href), view)))
       .slice(0, top);
     if (!links.length) return box.remove();
     const list = document.createElement("ul");
