@@ -41,7 +41,7 @@ def reading_options(
         list[str] | None, _option("NAME", "A query parameter that names a page.", "--keep-param")
     ] = None,
     drop_params: Annotated[
-        list[str] | None, _option("NAME", "A query parameter that does not.", "--drop-param")
+        list[str] | None, _option("NAME", "One that does not, or * for all.", "--drop-param")
     ] = None,
     keep_robots: Annotated[
         bool, typer.Option("--keep-robots", help="Count robots as visitors.")

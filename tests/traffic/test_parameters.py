@@ -80,6 +80,7 @@ def test_in_a_table_a_parameter_that_people_step_through_names_pages(name):
     [
         ({"drop_params": "*"}, "/list"),
         ({"drop_params": "*", "keep_params": "id"}, "/list?id=1"),
+        ({"keep_params": "*", "drop_params": "id"}, "/list?filter[size]=9&page=2"),
         ({"drop_params": "filter[*]"}, "/list?id=1&page=2"),
     ],
 )

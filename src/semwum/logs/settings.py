@@ -38,7 +38,8 @@ class LogSettings:
     exclude_addresses : str or sequence of str
         Addresses or CIDR ranges whose requests are left out. A model keeps only their digests.
     keep_params, drop_params : str or sequence of str
-        Query parameters that name a page, and that do not, whatever the log suggests.
+        Query parameters that name a page, and that do not, whatever the log suggests. In a
+        name, `*` stands for any text, but it keeps no parameter that is for tracking or secrets.
     keep_robots : bool
         Count robots as visitors.
     allow_proxy : bool

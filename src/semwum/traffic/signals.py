@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from semwum.traffic.totals import totals
+
 
 class Signal(NamedTuple):
     """One term of a sum of log-odds: `weight` times `value`, or nothing where that is null."""
@@ -32,13 +34,28 @@ def mean_terms(signals: Iterable[Signal], rows: pl.DataFrame) -> dict[str, float
 def counts(signs: Mapping[str, pl.Expr], weight: pl.Expr | float = 1) -> list[pl.Expr]:
     """For each row, what it adds to the hits and to the cases of each sign.
 
-    A sign is null where it does not apply. Sums of these columns add up over any split of the rows.
+    A sign is null where it does not apply.
     """
     return [
-        (part.cast(pl.Float32) * weight).fill_null(0).alias(f"{name}_{suffix}")
+        (part.cast(pl.Float64) * weight).fill_null(0).alias(f"{name}_{suffix}")
         for name, sign in signs.items()
         for suffix, part in (("hits", sign), ("cases", sign.is_not_null()))
     ]
+
+
+def summed_counts(
+    parts: Iterable[pl.DataFrame],
+    signs: Mapping[str, pl.Expr],
+    key: pl.Expr | int = 0,
+    weight: pl.Expr | float = 1,
+) -> pl.DataFrame:
+    """The `counts` of some signs, added up for each `key` over the parts of a table."""
+    # A lazy query works out only once what the signs have in common.
+    queries = (part.lazy().select(**signs, key=key, weight=weight) for part in parts)
+    applies = pl.any_horizontal(pl.col(signs).is_not_null())
+    found = [query.filter(applies).collect(engine="in-memory") for query in queries]
+    columns = counts({name: pl.col(name) for name in signs}, pl.col("weight"))
+    return totals(found, ["key"], **{column.meta.output_name(): column for column in columns})
 
 
 def hits(sign: str) -> pl.Expr:
@@ -56,4 +73,4 @@ def rate(sign: str, prior: pl.Expr | float = 0, prior_cases: pl.Expr | float = 1
 
 def sum_of_others(value: pl.Expr, *group: str) -> pl.Expr:
     """The sum of a value over the other rows of each row's group."""
-    return (value.sum().over(group) - value).cast(pl.Float64)
+    return value.sum().over(group) - value

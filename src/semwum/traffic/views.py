@@ -44,8 +44,9 @@ def judge_log(
         after_form=_is_after_form(), is_download=_is_download(requests)
     )
     is_served = (pl.col("method") == "GET") & pl.col("status").is_in(SERVED)
-    served = with_site_rates(requests.filter(is_served))
-    targets = judge_targets(served, requests.filter(method="other"), urls)
+    posts = requests.filter(method="other")
+    forms = pl.concat([posts["target"], posts["came_from"]]).unique()
+    targets = judge_targets(with_site_rates([requests.filter(is_served)]), forms, urls)
     verdicts = targets.select("target", "is_page", "as_page")
     requests = requests.join(verdicts, "target", "left", maintain_order="left").with_row_index(
         "row"
@@ -57,7 +58,7 @@ def judge_log(
         return rows.filter(why.is_null()) if why.count() else rows
 
     views = requests.filter(reasons.is_null())
-    choices = with_choices(with_site_rates(views))
+    (choices,) = with_choices(with_site_rates([views]))
     views = drop(views, _where(~choices["chosen"], "prefetch"))
     if not settings.allow_proxy:
         is_hidden = behind_proxies(views)

@@ -5,12 +5,14 @@ by itself comes within seconds, nearly every time, and nobody goes on from it. E
 over a URL's requests, and its rate is smoothed toward that of the URLs with the same shape.
 """
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from semwum.traffic.requests.referrers import PROMPT
 from semwum.traffic.requests.schema import SERVED
 from semwum.traffic.requests.url_table import TEMPLATES
-from semwum.traffic.signals import Signal, cases, counts, hits, log_odds, sum_of_others
+from semwum.traffic.signals import Signal, cases, hits, log_odds, rate, sum_of_others, summed_counts
 
 _SOON = 20  # seconds within which a timer or a scroll makes a late call
 _TINY_BYTES, _TINY_SHARE = 512, 0.1  # of the size of the site's usual page
@@ -18,6 +20,14 @@ _FORGED = 0.01  # of any URL's requests, that seem to have opened it
 _SHAPE_CASES = 10  # the most requests that the URLs of the same shape count for
 _NEVER_PAGES = ["probe", "site file"]
 _ONLY_IF_SEARCHED = ["login or admin", "error"]  # the real ones are opened too
+
+_HAS_LED = pl.col("led_at").is_not_null()
+LED_AT_ONCE = (pl.col("led_at") - pl.col("time") <= PROMPT).fill_null(False)
+_IS_PROMPT = pl.col("prompt") | (pl.col("parent").is_null() & pl.col("from_asset"))
+# A page that a script sends the visitor to comes at once too, but takes its referrer's place.
+_TOOK_OVER = pl.col("clicked_from") & ~pl.col("referrer_in_use")
+# A header or a framework's URL calls it a page.
+_IS_ANNOUNCED = pl.col("prefetch") | pl.col("fetch").is_in(["navigation", "data"]).fill_null(False)
 
 # A few openings say much, so that rate counts by its root. A sign of a call must hold nearly every
 # time, so its rate counts by its square.
@@ -37,7 +47,7 @@ _OWN_SIGNALS = [
     Signal("one page asks for it again and again", -8, pl.col("repeated") ** 2),
     Signal("it is far smaller than the site's pages", -8, pl.col("tiny") ** 2),
 ]
-_AMONG_MISNAMED = pl.col("kind").is_not_null() * pl.col("linked") * pl.col("neighbours").clip(0)
+_AMONG_MISNAMED = pl.col("kind").is_not_null() * pl.col("clicked") * pl.col("neighbours").clip(0)
 PAGE_SIGNALS = [
     *_OWN_SIGNALS,
     Signal("URLs in its folder, or with its last segment, are pages", 2, pl.col("neighbours")),
@@ -54,94 +64,97 @@ def is_plain_asset(rows: pl.DataFrame, urls: pl.DataFrame) -> pl.Series:
     return (is_served & plain[rows["url"]]).fill_null(False)
 
 
-def judge_targets(served: pl.DataFrame, posts: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
-    """For each `target` of some successful GETs, whether it `is_page`, and its signals' inputs.
-
-    `served` has the columns of `Linked` and `with_site_rates`. `posts` sent forms.
-    """
-    described = urls.unique("target").select("target", "kind", "as_page", *TEMPLATES)
-    forms = pl.concat([posts["target"], posts["came_from"]]).unique()
-    calls, typical = (
-        served["target"].clear(),
-        served["bytes"].filter(served["led_at"].is_not_null()).median(),
-    )
-    # That a URL leads to a call is no sign of a page, and the first round finds the calls.
-    for _ in range(2):
-        signs = _signs(calls, forms, pl.lit(typical, pl.Float64))
-        summed = served.select("target", *counts(signs, pl.col("weight"))).group_by("target").sum()
-        targets = summed.join(described, "target").with_columns(map(_smoothed, signs))
-        targets = targets.with_columns(neighbours=_neighbours(log_odds(_OWN_SIGNALS)))
-        is_page = (log_odds(PAGE_SIGNALS) > 0) & ~pl.col("kind").is_in(_NEVER_PAGES).fill_null(
-            False
-        )
-        targets = targets.with_columns(is_page=pl.col("as_page") | is_page)
-        calls = targets.filter(~pl.col("is_page"))["target"]
-    return targets
-
-
-def with_site_rates(served: pl.DataFrame) -> pl.DataFrame:
+def with_site_rates(parts: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
     """Add `loading`, the share of the site's clicks that load assets, and each request's `weight`.
 
     Robots are not yet known. But the more of a site's visitors load assets, the less a visitor who
-    loads none says of what browsers do there.
+    loads none says of what browsers do there. The parts are `Linked` requests, split by visitor.
     """
     is_click = pl.col("came_from").is_not_null() & ~pl.col("prompt") & ~pl.col("prefetch")
-    loads = pl.col("visitor_loads")
-    return served.with_columns(
-        loading=(is_click & pl.col("loaded")).sum() / ((is_click & loads).sum() + 1),
-        weight=pl.when(loads)
-        .then(1)
-        .otherwise(1 - (is_click & loads).sum() / (is_click.sum() + 1)),
-    )
-
-
-def _signs(calls: pl.Series, forms: pl.Series, typical_size: pl.Expr) -> dict[str, pl.Expr]:
-    """What a request shows, or null where it can show nothing of the kind."""
-    kind, target, is_file = pl.col("kind"), pl.col("target"), pl.col("is_file")
-    is_announced = pl.col("prefetch") | pl.col("fetch").is_in(["navigation", "data"])
-    is_announced = is_announced.fill_null(False)  # as a page, by a header or a framework
-    is_linked = pl.col("came_from").is_not_null() & ~is_announced
-    is_prompt = pl.col("prompt") | (pl.col("parent").is_null() & pl.col("from_asset"))
-    has_led = pl.col("led_at").is_not_null() & ~pl.col("led_to").is_in(calls.implode()).fill_null(
-        False
-    )
-    led_at_once = (pl.col("led_at") - pl.col("time") <= PROMPT).fill_null(False)
-    # A page that a script sends the visitor to comes at once too, but takes its referrer's place.
-    took_over = pl.col("clicked_from") & ~pl.col("referrer_in_use")
-    is_opened = has_led & (~is_prompt | ~led_at_once | took_over)
-    is_searched = (pl.col("referrer_kind") == "search").fill_null(False)
-    is_framed = pl.col("immediate") & led_at_once & ~took_over
-    opened = (
-        pl.when(kind.is_in(_ONLY_IF_SEARCHED))
-        .then(is_searched & has_led & ~target.is_in(forms.implode()))
-        .when(kind.is_not_null())
-        .then(is_opened | pl.col("fetch").eq_missing("navigation"))
-        .otherwise(is_opened | is_searched | is_announced)
-    )
-    # A request that names no page is timed from the visitor's one before.
-    pause = pl.when(pl.col("visitor") == pl.col("visitor").shift()).then(pl.col("time").diff())
-    follows = pl.when("visitor_loads", target != target.shift(), ~is_announced).then(pause <= 1)
-    is_timed = is_linked & (pl.col("parent").is_not_null() | pl.col("from_asset"))
-    in_batch = (pause <= 1) & pl.col("parent").eq_missing(pl.col("parent").shift())
-    prompt = (
-        pl.when(is_timed)
-        .then(is_prompt | in_batch.fill_null(False))
-        .when(~has_led, ~is_searched)
-        .then(follows)
-    )
-    return {
-        "opened": opened,
-        "linked": is_linked & ~is_prompt,
-        "prompt": prompt,
-        "soon": pl.when(is_timed, ~is_file)
-        .then(prompt | (pl.col("delay") <= _SOON))
-        .otherwise(prompt),
-        "stayed": pl.when(is_linked).then(pl.col("stayed") & (is_prompt | ~is_file)),
-        "bare": pl.when(is_linked, ~is_file).then(~pl.col("loaded") * pl.col("loading")),
-        "framed": pl.when(is_timed).then(is_framed),
-        "repeated": pl.when(is_linked, ~is_file).then(_repeats(1) | _repeats(-1)),
-        "tiny": pl.col("bytes") < (_TINY_SHARE * typical_size).clip(0, _TINY_BYTES),
+    signs = {
+        "loading": pl.when(is_click, "visitor_loads").then("loaded"),
+        "by_loader": pl.when(is_click).then("visitor_loads"),
     }
+    loading, by_loader = (
+        summed_counts(parts, signs).select(rate(sign).sum() for sign in signs).row(0)
+    )
+    weight = pl.when("visitor_loads").then(1).otherwise(1 - by_loader)
+    return [part.with_columns(loading=loading, weight=weight) for part in parts]
+
+
+def judge_targets(
+    served: Sequence[pl.DataFrame], forms: pl.Series, urls: pl.DataFrame
+) -> pl.DataFrame:
+    """For each `target` of some successful GETs, whether it `is_page`, and its signals' inputs.
+
+    `served` is as `with_site_rates` gives it. `forms` are the targets that send or take forms.
+    """
+    described = urls.unique("target").select("target", "kind", "as_page", *TEMPLATES)
+    sizes = summed_counts(served, {"size": pl.when(_HAS_LED).then(pl.col("bytes").log())})
+    usual_size = (hits("size").sum() / cases("size").sum()).exp().fill_nan(None)
+    tiny_bytes = sizes.select((_TINY_SHARE * usual_size).clip(0, _TINY_BYTES)).item()
+    described = _with_rates(described, served, _signs_of_calls(tiny_bytes))
+    can_be_page = ~pl.col("kind").is_in(_NEVER_PAGES).fill_null(False)
+    is_page = pl.col("as_page") | (can_be_page & (log_odds(PAGE_SIGNALS) > 0))
+
+    def judged(calls: pl.Series) -> pl.DataFrame:
+        targets = _with_rates(described, served, {"opened": _was_opened(calls, forms)})
+        targets = targets.with_columns(neighbours=_neighbours(log_odds(_OWN_SIGNALS)))
+        return targets.with_columns(is_page=is_page)
+
+    # A frame that only polls leads to no page, so a first round finds the calls.
+    return judged(judged(forms.clear()).filter(~pl.col("is_page"))["target"])
+
+
+def _with_rates(
+    targets: pl.DataFrame, served: Sequence[pl.DataFrame], signs: dict[str, pl.Expr]
+) -> pl.DataFrame:
+    """The targets that were served, with the smoothed rate of each sign."""
+    summed = summed_counts(served, signs, pl.col("target"), pl.col("weight"))
+    joined = targets.join(summed, left_on="target", right_on="key")
+    return joined.lazy().with_columns(map(_smoothed, signs)).collect(engine="in-memory")
+
+
+def _was_opened(calls: pl.Series, forms: pl.Series) -> pl.Expr:
+    """Whether a request shows that a person looked at what it fetched."""
+    kind, is_searched = pl.col("kind"), pl.col("referrer_kind").eq_missing("search")
+    led_to_call = pl.col("led_to").is_in(calls.implode()).fill_null(False)
+    led_on = _HAS_LED & (~_IS_PROMPT | (~led_to_call & (~LED_AT_ONCE | _TOOK_OVER)))
+    return (
+        pl.when(kind.is_in(_ONLY_IF_SEARCHED))
+        .then(is_searched & led_on & ~pl.col("target").is_in(forms.implode()))
+        .when(kind.is_not_null())
+        .then(led_on | pl.col("fetch").eq_missing("navigation"))
+        .otherwise(led_on | is_searched | _IS_ANNOUNCED)
+    )
+
+
+def _signs_of_calls(tiny_bytes: float | None) -> dict[str, pl.Expr]:
+    """What else a request shows, or null where it can show nothing of the kind."""
+    is_file, parent = pl.col("is_file"), pl.col("parent")
+    is_linked = (pl.col("came_from") != pl.col("target")).fill_null(False) & ~_IS_ANNOUNCED
+    is_timed = is_linked & (parent.is_not_null() | pl.col("from_asset"))
+    follows = (_same("visitor", 1) & (pl.col("time").diff() <= 1)).fill_null(False)
+    in_batch = (follows & _same("parent", 1)).fill_null(False)
+    # A request that names no page is timed from a browser's request before it.
+    may_be_call = pl.col("visitor_loads") & ~_same("target", 1) & ~_HAS_LED & ~_IS_ANNOUNCED
+    may_be_call &= pl.col("referrer_kind").ne_missing("search")
+    prompt = pl.when(is_timed).then(_IS_PROMPT | in_batch).when(may_be_call).then(follows)
+    is_soon = (is_timed & ~is_file & (pl.col("delay") <= _SOON)).fill_null(False)
+    return {
+        "clicked": is_linked & ~_IS_PROMPT,
+        "prompt": prompt,
+        "soon": prompt | is_soon,
+        "stayed": pl.when(is_linked).then(pl.col("stayed") & (_IS_PROMPT | ~is_file)),
+        "bare": pl.when(is_linked, ~is_file).then(~pl.col("loaded") * pl.col("loading")),
+        "framed": pl.when(is_timed).then(pl.col("immediate") & LED_AT_ONCE & ~_TOOK_OVER),
+        "repeated": pl.when(is_linked, ~is_file).then(_repeats(1) | _repeats(-1)),
+        "tiny": pl.col("bytes") < pl.lit(tiny_bytes, pl.Float64),
+    }
+
+
+def _same(column: str, step: int) -> pl.Expr:
+    return pl.col(column) == pl.col(column).shift(step)
 
 
 def _repeats(step: int) -> pl.Expr:
@@ -149,24 +162,18 @@ def _repeats(step: int) -> pl.Expr:
 
     A poll repeats its URL. Suggestions for what is being typed repeat its shape, within seconds.
     """
-
-    def same(column: str) -> pl.Expr:
-        return pl.col(column) == pl.col(column).shift(step)
-
-    is_typed = same("path") & (pl.col("time").diff(step).abs() <= PROMPT)
-    return (same("parent") & (same("target") | is_typed)).fill_null(False)
+    is_typed = _same("path", step) & (pl.col("time").diff(step).abs() <= PROMPT)
+    return (_same("parent", step) & (_same("target", step) | is_typed)).fill_null(False)
 
 
 def _smoothed(sign: str) -> pl.Expr:
     """A URL's rate of a sign, drawn toward that of its shape, where each URL counts once."""
     scale = pl.max_horizontal(cases(sign), 1)
-    others = [sum_of_others(part / scale, "shape", "kind") for part in (hits(sign), cases(sign))]
-    share = _SHAPE_CASES / (_SHAPE_CASES + others[1])
-    return (
-        ((hits(sign) + share * others[0]) / (cases(sign) + share * others[1] + 1))
-        .clip(0, 1)
-        .alias(sign)
+    their_hits, their_cases = (
+        sum_of_others(part / scale, "shape", "kind") for part in (hits(sign), cases(sign))
     )
+    share = _SHAPE_CASES / (_SHAPE_CASES + their_cases)
+    return ((hits(sign) + share * their_hits) / (cases(sign) + share * their_cases + 1)).alias(sign)
 
 
 def _neighbours(own_log_odds: pl.Expr) -> pl.Expr:

@@ -37,9 +37,9 @@ def judge_parameters(views: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
 
     `views` are by visitor and time.
     """
-    viewed, name = _viewed(views, urls), ["name", "prior"]
-    uses = _parameters(urls).drop("url").unique().join(viewed, "key", "left")
-    uses = _with_comparisons(uses, viewed)
+    uses, name = _parameters(urls).drop("url").unique(), ["name", "prior"]
+    viewed = _viewed(views, urls, uses["path"])
+    uses = _with_comparisons(uses.join(viewed, "key", "left"), viewed)
     is_optional = pl.coalesce("visitors_without", "visitors_bare").is_not_null()
     is_needed = pl.col("visitors_without").is_null() & pl.col("like_bare").is_null()
     as_tag = pl.col("entered") * is_optional
@@ -65,7 +65,7 @@ def judge_parameters(views: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
             for sign in signs
         ),
         widespread=paths / (paths + _FEW_PATHS),
-        sizes_vary=pl.lit(_variety(viewed["size"].drop_nulls())),
+        sizes_vary=pl.lit(_variety(views)),
     )
 
 
@@ -74,11 +74,11 @@ def ignored_parameters(
 ) -> pl.DataFrame:
     """The `url`, `name` and `pair` of each parameter in the URL table that names no page.
 
-    The user's `keep` outranks the evidence and any wildcard in `drop`, but not a name there.
+    The user's names outrank their wildcards, and among equals `drop` outranks `keep`.
     """
     names_page = (log_odds(PARAMETER_SIGNALS) > 0) & (_PRIOR != ParameterPrior.NEVER)
     verdicts = judged.select("name", "prior", "path", names_page=names_page)
-    is_ignored = ~pl.col("names_page") | _matches([one for one in drop if "*" in one], urls)
+    is_ignored = (~pl.col("names_page") & ~_matches(keep, urls)) | _matches(drop, urls)
     is_ignored = (is_ignored & ~_is_named(keep)) | _is_named(drop)
     parameters = _parameters(urls).join(verdicts, ["name", "prior", "path"])
     return parameters.filter(is_ignored).select("url", "name", "pair")
@@ -95,18 +95,19 @@ def _is_named(names: Sequence[str]) -> pl.Expr:
     return pl.col("name").is_in(digests.implode())
 
 
-def _matches(globs: Sequence[str], urls: pl.DataFrame) -> pl.Expr:
-    """Whether a parameter's name fits a glob. Only `*` alone fits one whose text is forgotten."""
+def _matches(names: Sequence[str], urls: pl.DataFrame) -> pl.Expr:
+    """Whether a parameter fits a name with a wildcard. Only `*` fits one whose text is lost."""
+    globs = [name for name in names if "*" in name]
     if not globs or "*" in globs:
         return pl.lit(bool(globs))
     patterns = [glob.lower().replace("[", "[[]") for glob in globs]  # as in `filter[*]`
     texts = urls.drop_nulls(["parameters", "text"])["text"]
-    names = {name for text in texts for name in parameter_names(text)}
-    return _is_named([name for name in names if any(fnmatchcase(name, one) for one in patterns)])
+    known = {name for text in texts for name in parameter_names(text)}
+    return _is_named([name for name in known if any(fnmatchcase(name, one) for one in patterns)])
 
 
-def _viewed(views: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
-    """For each `key`: its `visitors`, its median `size`, and how many of them `searched`.
+def _viewed(views: pl.DataFrame, urls: pl.DataFrame, paths: pl.Series) -> pl.DataFrame:
+    """For each `key` on some paths: its median `size`, its `visitors` and how many `searched`.
 
     Also the shares of them who `entered` the site there, and who `switched` to it on its path.
     """
@@ -116,20 +117,22 @@ def _viewed(views: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     goes_on = pl.all_horizontal(visit.eq_missing(visit.shift()))
     goes_on &= (pl.col("time").diff() <= _SAME_VISIT).fill_null(True)
     is_first = pl.struct("visitor", "key").is_first_distinct()
-    signs = keyed.select(
+    keyed = keyed.with_columns(goes_on=goes_on, same_path=pl.col("path") == pl.col("path").shift())
+    signs = keyed.filter(pl.col("path").is_in(paths.implode())).select(
         "key",
         "bytes",
         visitors=is_first,
         searched=is_first & (pl.col("referrer_kind") == "search"),
-        entered=is_first & ~goes_on & pl.col("came_from").is_null(),
-        switched=is_first & goes_on & (pl.col("path") == pl.col("path").shift()),
+        entered=is_first & ~pl.col("goes_on") & pl.col("came_from").is_null(),
+        switched=is_first & pl.col("goes_on") & pl.col("same_path"),
     )
     summed = signs.group_by("key").agg(pl.exclude("bytes").sum(), size=pl.median("bytes"))
     return summed.with_columns(pl.col("entered", "switched") / pl.col("visitors"))
 
 
-def _variety(sizes: pl.Series) -> float:
+def _variety(views: pl.DataFrame) -> float:
     """The chance that two of the site's URLs differ in size."""
+    sizes = views.group_by("url").agg(pl.max("bytes"))["bytes"].drop_nulls()
     classes = (sizes.log() / (2 * _SAME_SIZE)).round().unique_counts().to_numpy()
     return float(1 - ((classes / len(sizes)) ** 2).sum()) if len(sizes) else 0
 

@@ -5,14 +5,32 @@ early and loads nothing. So may a quick click on a page whose assets are cached,
 sign counts by how usual it is: on that link, for that kind of browser, or on the site.
 """
 
+from collections.abc import Sequence
+
 import polars as pl
 
+from semwum.traffic.pages.background import LED_AT_ONCE
 from semwum.traffic.requests.referrers import PROMPT
-from semwum.traffic.signals import Signal, cases, counts, hits, log_odds
+from semwum.traffic.signals import Signal, counts, hits, log_odds, rate, summed_counts
 
 _LONGEST_CHAIN = 10  # of prefetched pages, each opened from the one before
-_EARLY, _DATA = pl.col("early"), pl.col("is_data")
+_EARLY, _STAYED, _LED_NOWHERE = pl.col("early"), pl.col("stayed"), pl.col("led_at").is_null()
+_IS_LINKED = pl.col("came_from").is_not_null()
+_IS_NAVIGATION = pl.col("fetch").eq_missing("navigation")
+_IS_DATA = _IS_LINKED & pl.col("fetch").eq_missing("data")
+_IS_DOCUMENT = _IS_LINKED & ~_IS_DATA & ~pl.col("prefetch")
+# If the next request comes from it, a page that was early but not at once may be a quick click.
+_IS_AHEAD = pl.when(_IS_LINKED).then(_EARLY & (pl.col("immediate") | _STAYED | _LED_NOWHERE))
 
+# For each rate, its sign and the requests that it is counted over. With no group, it is the site's.
+_RATES: dict[str, tuple[pl.Expr, list[str]]] = {
+    "early_on_link": (_IS_AHEAD, ["came_from", "target", "client"]),
+    "early_for_page": (_IS_AHEAD, ["target"]),
+    "early_in_browser": (_IS_AHEAD, ["client"]),
+    "hovering": (pl.when(_IS_DOCUMENT).then("hovered"), []),
+    "data_ahead": (pl.when(_IS_DATA, ~pl.col("prefetch")).then(_STAYED), []),
+    "pressing": (pl.when("on_press", _STAYED | ~_LED_NOWHERE).then(~_STAYED), []),
+}
 CHOICE_SIGNALS = [
     Signal("most requests for pages are chosen", 2, pl.lit(1)),
     Signal("early, as is usual on this link", -4, _EARLY * pl.col("early_on_link") ** 2),
@@ -32,9 +50,9 @@ CHOICE_SIGNALS = [
     Signal(
         "a page's data that led nowhere, as is usual here",
         -12,
-        (_DATA & (pl.col("stayed") | pl.col("led_at").is_null())) * pl.col("data_ahead"),
+        (_IS_DATA & (_STAYED | _LED_NOWHERE)) * pl.col("data_ahead"),
     ),
-    Signal("the visitor came back to it", 12, _DATA & pl.col("went_back") & pl.col("alone")),
+    Signal("the visitor came back to it", 12, _IS_DATA & pl.col("went_back") & pl.col("alone")),
     Signal("a header calls it a prefetch", -8, pl.col("prefetch")),
     Signal(
         "such prefetches are made by the click here", 8, pl.col("on_press") * pl.col("pressing")
@@ -42,48 +60,56 @@ CHOICE_SIGNALS = [
 ]
 
 
-def with_choices(requests: pl.DataFrame) -> pl.DataFrame:
+def with_choices(parts: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
     """Requests for pages, with whether each is `chosen`, and the inputs of the CHOICE_SIGNALS.
 
-    They have the columns of `Linked` and `with_site_rates`. One that is not may be opened later.
+    The parts are as `with_site_rates` gives them. A page that is not chosen may be opened later.
     """
-    is_linked = pl.col("came_from").is_not_null()
-    is_bare = (pl.col("led_at") - pl.col("time") > PROMPT).fill_null(True)
-    is_navigation = pl.col("fetch").eq_missing("navigation")
-    is_data = pl.col("fetch").eq_missing("data") & is_linked
-    is_document = is_linked & ~is_data & ~pl.col("prefetch")
-    requests = requests.with_columns(
-        early=is_linked & is_bare & pl.col("prompt"),
-        is_data=is_data,
+    parts = [_with_signs(part) for part in parts]
+    for name, (sign, group) in _RATES.items():
+        parts = _with_rate_among_others(parts, name, sign, group)
+    is_certain = (_IS_NAVIGATION | pl.col("as_page")) & ~pl.col("prefetch")
+    chosen = is_certain | (log_odds(CHOICE_SIGNALS) > 0)
+    return [
+        part.with_columns(early=_with_chained(part)).with_columns(chosen=chosen) for part in parts
+    ]
+
+
+def _with_signs(requests: pl.DataFrame) -> pl.DataFrame:
+    """Add what each request shows by itself, and beside its visitor's others."""
+    is_bare, in_burst = (
+        ~LED_AT_ONCE,
+        (_is_beside(2).shift(-back, fill_value=False) for back in range(3)),
+    )
+    return requests.with_columns(
+        early=_IS_LINKED & is_bare & pl.col("prompt"),
         alone=~pl.any_horizontal(_is_beside(1), _is_beside(-1), "immediate"),
-        in_burst=is_bare & pl.any_horizontal(_is_beside(2).shift(-back) for back in range(3)),
-        hovered=is_document & is_bare & pl.col("stayed") & (pl.col("pause") <= PROMPT),
+        in_burst=is_bare & pl.any_horizontal(in_burst),
+        hovered=_IS_DOCUMENT & is_bare & _STAYED & (pl.col("pause") <= PROMPT),
         # Chromium may prefetch a page as the button goes down, and then asks for nothing more.
-        on_press=pl.col("prefetch") & is_navigation & ~pl.col("immediate"),
+        on_press=pl.col("prefetch") & _IS_NAVIGATION & ~pl.col("immediate"),
     )
-    is_ahead = pl.when(is_linked).then(_EARLY)
-    is_followed = pl.col("stayed") | pl.col("led_at").is_not_null()
-    requests = requests.with_columns(
-        early=_with_chained(requests),
-        early_on_link=_rate_among_others(requests, is_ahead, "came_from", "target", "client"),
-        early_for_page=_rate_among_others(requests, is_ahead, "target"),
-        early_in_browser=_rate_among_others(requests, is_ahead, "client"),
-        hovering=_rate_among_others(requests, pl.when(is_document).then("hovered")),
-        data_ahead=_rate_among_others(requests, pl.when(_DATA, ~pl.col("prefetch")).then("stayed")),
-        pressing=_rate_among_others(
-            requests, pl.when("on_press", is_followed).then(~pl.col("stayed"))
-        ),
-    )
-    is_certain = (is_navigation | pl.col("as_page")) & ~pl.col("prefetch")
-    return requests.with_columns(chosen=is_certain | (log_odds(CHOICE_SIGNALS) > 0))
 
 
-def _rate_among_others(requests: pl.DataFrame, sign: pl.Expr, *group: str) -> pl.Series:
-    """A sign's rate over the other requests of each one's group, or of the site, drawn toward 0."""
-    key = pl.struct(group).hash() if group else pl.lit(0)
-    own = requests.select(*counts({"sign": sign}, pl.col("weight")), key=key)
-    others = [part.sum().over("key") - part for part in (hits("sign"), cases("sign"))]
-    return own.select(others[0] / (others[1] + 1)).to_series()
+def _with_rate_among_others(
+    parts: Sequence[pl.DataFrame], name: str, sign: pl.Expr, group: Sequence[str]
+) -> list[pl.DataFrame]:
+    """Add a sign's rate over the other requests of each one's group, drawn toward 0."""
+    signs, key, weight = {name: sign}, pl.struct(group).hash() if group else 0, pl.col("weight")
+    summed = summed_counts(parts, signs, key, weight).filter(hits(name) > 0)
+    if summed.is_empty():
+        return [part.with_columns(pl.lit(0.0).alias(name)) for part in parts]
+
+    def rates(part: pl.DataFrame) -> pl.Series:
+        own = part.select(*counts(signs, weight), key=key)
+        group = own.select("key").join(summed, "key", "left", maintain_order="left")
+        return (
+            (group.drop("key") - own.drop("key"))
+            .select(rate(name).fill_null(0).alias(name))
+            .to_series()
+        )
+
+    return [part.with_columns(rates(part)) for part in parts]
 
 
 def _with_chained(requests: pl.DataFrame) -> pl.Series:

@@ -9,7 +9,7 @@ import polars as pl
 
 from semwum.logs import DAY
 from semwum.traffic.requests.schema import BROWSERS
-from semwum.traffic.visitors.totals import site_totals, with_totals
+from semwum.traffic.totals import site_totals, with_totals
 
 PEOPLE_LOADING, ROBOTS_LOADING = 0.97, 0.07  # the shares that load assets, where a log has them
 _FEW_REFERRERS = 0.01  # the share of visits with one, at which lacking one counts by half

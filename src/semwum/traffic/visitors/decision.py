@@ -12,6 +12,7 @@ import polars as pl
 
 from semwum.traffic.signals import Signal, log_odds
 from semwum.traffic.tally import REASON
+from semwum.traffic.totals import totals, with_totals
 from semwum.traffic.visitors.adapting import with_site_context
 from semwum.traffic.visitors.signals import (
     AGENT,
@@ -24,7 +25,6 @@ from semwum.traffic.visitors.signals import (
     IDLE_SEARCHER,
     OVERT,
 )
-from semwum.traffic.visitors.totals import totals, with_totals
 
 IS_PERSON = pl.col("probability") >= 0.5
 IS_UNSURE = pl.col("probability").is_between(0.2, 0.8)
