@@ -1,5 +1,6 @@
 """Pages that moved, and spellings that a server treats alike."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -70,6 +71,21 @@ def test_spellings_that_the_server_treats_alike_are_one_page(read, spell, sized)
         for page, at, _ in v.steps()
     ]
     assert paths(read(lines)[0]) == truth(EARLIER + others)
+
+
+def test_the_widget_knows_a_page_by_its_lower_case_spelling(cli, tmp_path):
+    lines = log_of(visits(20, start=50_000))
+    lines += [
+        v.line(page.title(), at, SEARCH, size=size_of(page))
+        for v in EARLIER
+        for page, at, _ in v.steps()
+    ]
+    semwum.mine(save(tmp_path / "log", lines), blend=False).save(tmp_path / "model")
+    cli("widget", tmp_path / "model", "-o", tmp_path / "widget")
+    pages = json.loads((tmp_path / "widget/recommendations.json").read_text())["pages"]
+    assert {page["href"]: page.get("copies") for page in pages}["/Trees/North/"] == [
+        "/trees/north/"
+    ]
 
 
 def test_spellings_that_differ_in_size_are_two_pages(read):

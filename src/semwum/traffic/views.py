@@ -73,9 +73,9 @@ def judge_log(
     (visits,) = judge_visits([describe_visits(requests, views, records, urls)])
     unsure = views.filter(visits.select(IS_UNSURE).to_series()[views["visit"]])
     if not settings.keep_robots:
-        verdicts = robot_reasons(visits)
-        views = drop(views, verdicts[views["visit"]])
-        records = records.filter(verdicts[records["visit"]].is_null())
+        why_robot = robot_reasons(visits)
+        views = drop(views, why_robot[views["visit"]])
+        records = records.filter(why_robot[records["visit"]].is_null())
     requests = requests.with_columns(
         reason=reasons, by_person=visits.select(IS_PERSON).to_series()[requests["visit"]]
     )

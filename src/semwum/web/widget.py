@@ -114,13 +114,18 @@ def _described(model: Model, hrefs: dict[str, str], links: PageLinks) -> pl.Data
     """The `title` and `href` of each page of `hrefs`, and what it has of the following.
 
     They are its `language`, a `group` that it shares with its translations, and its `copies`, the
-    links whose canonical URL it is.
+    links whose canonical URL it is, and its lower-case spelling if the server takes that.
     """
     pages, copies = model.sessions.pages, defaultdict(list)
     for copy in model.site.pages if model.site and len(pages.aliases) else ():
         if copy.canonical and (href := href_of(copy.url)):
             copies[pages.find([copy.canonical])[0]].append(href)
     at = pages.find(urls := list(hrefs))
+    # A model knows other spellings only as digests, so the usual one is tried.
+    for page, url in zip(at.tolist(), urls if len(pages.aliases) else (), strict=False):
+        is_alias = url != url.lower() and pages.find([url.lower()])[0] == page
+        if is_alias and (href := href_of(url.lower())):
+            copies[page].append(href)
     languages, groups = (
         pl.Series(pages.languages[at], dtype=pl.String),
         pl.Series(pages.translations[at]),

@@ -40,8 +40,8 @@ def _spellings(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) 
     """
     plain = pl.col("page") - pl.col("path") + pl.col("folded").fill_null(pl.col("path"))
     pages = urls.select("page", plain=plain)
-    viewed = pages[views["url"]].with_columns(views["bytes"]).group_by("page", "plain")
-    viewed = viewed.agg(views=pl.len(), size=pl.median("bytes"))
+    viewed = pages[views["url"]].with_columns(views["bytes"])
+    viewed = viewed.group_by("page", "plain").agg(views=pl.len(), size=pl.median("bytes"))
     missing = pages[requests["url"].filter(requests["status"].is_in(MISSING)).unique()]
     missing = missing.join(viewed, "page", "anti").join(viewed, "plain", "semi")
     viewed = viewed.filter(pl.col("plain").is_duplicated()).sort("views", "page", descending=True)

@@ -3,7 +3,6 @@
 import polars as pl
 
 from semwum.progress import notes
-from semwum.wording import counted
 
 _NOTED_SHARE = 1 / 6
 
@@ -15,14 +14,13 @@ def note_blind_spots(views: pl.DataFrame, prefetches: pl.DataFrame) -> None:
     """
     logged = views.filter(role="request")
     ahead = prefetches["visitor"].filter(prefetches["visitor"].is_in(logged["visitor"].implode()))
-    restored = logged.filter(pl.col("url").is_null())
+    unfetched = logged.filter(pl.col("url").is_null(), pl.col("parent").is_null())
     is_prefetching = len(ahead) > _NOTED_SHARE * len(logged)
     is_prefetching &= ahead.n_unique() > _NOTED_SHARE * logged["visitor"].n_unique()
-    if is_prefetching or restored["parent"].null_count() > _NOTED_SHARE * len(logged):
+    if is_prefetching or len(unfetched) > _NOTED_SHARE * len(logged):
         notes.info(
             "Many of this site's pages are shown with no request: prefetched, cached or drawn by a "
-            "script. %s restored from later referrers, but the log cannot show one that nothing "
-            "follows. To count them all, add the widget to the pages, or give an analytics export "
-            "in place of the log.",
-            counted(len(restored), "such view") + (" was" if len(restored) == 1 else " were"),
+            "script. Such a view counts if a later request names it, but the log cannot show one "
+            "that nothing follows. To count them all, add the widget to the pages, or give an "
+            "analytics export in place of the log."
         )
