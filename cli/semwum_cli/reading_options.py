@@ -31,6 +31,10 @@ def reading_options(
     public: Annotated[
         list[str] | None, _option("GLOB", "Let outputs name these pages, whatever the log shows.")
     ] = None,
+    conversions: Annotated[
+        list[str] | None,
+        _option("NAME=GLOB", "Count these pages or forms, private or not.", "--conversion"),
+    ] = None,
     since: Annotated[str | None, _option("DATE", "Start at this date or time.")] = None,
     until: Annotated[str | None, _option("DATE", "End with this date, or at this time.")] = None,
     exclude_addresses: Annotated[

@@ -42,7 +42,7 @@ def test_each_session_has_a_channel_a_source_and_a_device(read):
 
 def test_a_pause_makes_no_new_arrival(read):
     arrivals = read(Visit("192.0.2.1", CHROME, PAGES[:2], [0, 900]).lines())[0].arrivals
-    assert arrivals.to_frame()["channel"].to_list() == ["search", "continued"]
+    assert arrivals.to_frame()["channel"].to_list() == ["search", "search"]
 
 
 def missing(url, people, source=PAGES[0]):
@@ -96,7 +96,7 @@ def test_broken_links_survive_updates_and_name_nothing_private(tmp_path):
         semwum.load(tmp_path / "model"), save(tmp_path / "b", log_of(visits(3, 1, 90_000)))
     )
     assert later.broken_links == model.broken_links
-    assert Counter(later.sessions.arrivals.to_frame()["source"]) == {"Google": 63, None: 1}
+    assert Counter(later.sessions.arrivals.to_frame()["source"]) == {"Google": 64}
     assert not later.history.unpacked().urls["text"].str.contains("typo|account").any()
     stricter = later.withholding(["/old-*", PAGES[0]]).broken_links
     assert stricter == [replace(model.broken_links[0], linked_from=None), model.broken_links[2]]

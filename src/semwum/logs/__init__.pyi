@@ -4,6 +4,7 @@ from .audit import Fingerprint as Fingerprint
 from .blocks import Block as Block
 from .clients import PRIVATE_ADDRESS as PRIVATE_ADDRESS
 from .clients import resolve_clients as resolve_clients
+from .conversion_globs import ConversionGlob as ConversionGlob
 from .events import EVENT_COLUMNS as EVENT_COLUMNS
 from .events import Events as Events
 from .events import read_events as read_events

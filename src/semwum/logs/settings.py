@@ -1,20 +1,21 @@
 """Every choice in reading logs and event tables."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import InitVar, dataclass, fields
 from ipaddress import ip_network
 from typing import Any
 
 from semwum.arguments import strings
 from semwum.errors import SemwumError
+from semwum.logs.conversion_globs import ConversionGlob
 from semwum.urls import covered, text_digest
 
 ALL_HOSTS = "all"
 DATE_ORDERS = ("dmy", "mdy")
 _DIGEST = re.compile(r"[0-9a-f]{16}/\d+")
 _LISTS = (
-    *("include", "exclude", "as_pages", "public"),
+    *("include", "exclude", "as_pages", "public", "conversions"),
     *("exclude_addresses", "keep_params", "drop_params"),
 )
 
@@ -52,6 +53,8 @@ class LogSettings:
         How to read 01/02/2024, where no date in the table shows it.
     public : str or sequence of str
         Globs of pages that may be named in outputs, whatever the log shows.
+    conversions : str, sequence of str, or mapping of names to globs
+        Pages or forms to count as conversions, private or not, each written as `NAME=GLOB`.
 
     Examples
     --------
@@ -80,6 +83,7 @@ class LogSettings:
     bytes_column: str | None = None
     date_order: str | None = None
     public: tuple[str, ...] = ()
+    conversions: tuple[str, ...] = ()
     # The names of the fields that were asked for. `dataclasses.replace` passes these on.
     _given: InitVar[tuple[str, ...] | None] = None
 
@@ -106,6 +110,9 @@ class LogSettings:
         return f"LogSettings({', '.join(changed)})"
 
     def __post_init__(self, _given: object) -> None:
+        if isinstance(named := self.conversions, Mapping):
+            written = [f"{name}={glob}" for name in named for glob in strings(named[name])]
+            object.__setattr__(self, "conversions", written)
         for name in _LISTS:
             object.__setattr__(self, name, tuple(filter(None, strings(getattr(self, name) or ()))))
         for name in ("since", "until"):
@@ -118,6 +125,11 @@ class LogSettings:
         if stated := re.search(r"(%d\W%m)|%m\W%d\W%[yY]", self.log_format or ""):
             object.__setattr__(self, "date_order", "dmy" if stated[1] else "mdy")
         self.excluded_networks()
+        self.conversion_globs()
+
+    def conversion_globs(self) -> list[ConversionGlob]:
+        """`conversions`, each in its parts."""
+        return [ConversionGlob.of(text) for text in self.conversions]
 
     def excluded_networks(self) -> tuple[str, ...]:
         """`exclude_addresses` as a model stores them: a digest and a prefix length for each."""

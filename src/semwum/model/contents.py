@@ -8,7 +8,7 @@ from semwum.logs import Audit, LogSettings
 from semwum.model.settings import Settings
 from semwum.profiles import Audiences, Profile
 from semwum.recommend import Blend
-from semwum.sessions import Sessions, WidgetVisits
+from semwum.sessions import Conversions, DailyCounts, Sessions, WidgetVisits
 from semwum.traffic import BrokenLink, Crawls, StoredHistory
 
 
@@ -33,6 +33,8 @@ class Contents:
     widget_visits: WidgetVisits | None = None  # None if the log had no record of the widget's
     base: Hierarchy | None = None  # if `hierarchy` is automatic, the one that it was made from
     site_topics: bool = False  # whether the automatic hierarchy has topics that the site states
+    conversions: Conversions | None = None  # None if an earlier release read the input
+    daily_counts: DailyCounts | None = None  # the same
 
     def __post_init__(self) -> None:
         if self.audiences.pages is not self.sessions.pages:

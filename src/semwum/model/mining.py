@@ -21,7 +21,7 @@ from semwum.model.topics import automatic_hierarchy
 from semwum.model.withholding import links_without
 from semwum.profiles import DisplayNames, EarlierAudiences, RfscSettings, find_audiences
 from semwum.progress import notes
-from semwum.sessions import UNKNOWN, Pages, Reading, Sessions, folder_totals, read
+from semwum.sessions import UNKNOWN, DailyCounts, Pages, Reading, Sessions, folder_totals, read
 from semwum.similarity import check_names, default_page_similarity, reads_urls
 from semwum.traffic import Access, Crawls
 from semwum.wording import counted
@@ -120,6 +120,8 @@ def model_of(
         audit=reading.audit,
         history=reading.stored(),
         crawls=Crawls.of(reading.traffic.crawls),
+        conversions=reading.conversions(options),
+        daily_counts=DailyCounts.of(reading.traffic),
         widget_visits=reading.widget_visits(),
         broken_links=links_without(reading.broken_links(), settings.never),
     )

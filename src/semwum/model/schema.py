@@ -26,7 +26,7 @@ from semwum.profiles import (
     RfscSettings,
 )
 from semwum.recommend import Blend
-from semwum.sessions import Arrivals, Pages, Sessions, WidgetVisits
+from semwum.sessions import Arrivals, Conversions, DailyCounts, Pages, Sessions, WidgetVisits
 from semwum.traffic import BrokenLink, Crawls, StoredHistory
 
 FORMAT = 4
@@ -40,14 +40,15 @@ def _names(same: str, /, **renamed: str) -> dict[str, str]:
 FACTS: dict[type, dict[str, str]] = {
     Contents: _names(
         "settings sessions hierarchy url_tree audiences reading excluded_addresses audit "
-        "crawls last_profile_id history site broken_links base site_topics widget_visits"
+        "crawls last_profile_id history site broken_links base site_topics widget_visits "
+        "conversions daily_counts"
     ),
     Settings: _names("page_sim session_sim rfsc never seed default_page_sim"),
     # What was read
     LogSettings: _names(
         "log_format host include exclude as_pages since until keep_params drop_params keep_robots "
         "allow_proxy gap_minutes session_minutes page_column session_column visitor_column "
-        "time_column bytes_column date_order public exclude_addresses"
+        "time_column bytes_column date_order public exclude_addresses conversions"
     ),
     Audit: _names("lines kept dropped host fingerprints restored unsure"),
     StoredHistory: _names("requests urls names dropped withheld"),  # see `traffic/requests/`
@@ -59,10 +60,13 @@ FACTS: dict[type, dict[str, str]] = {
         "aliases private"
     ),
     Sessions: _names(
-        "pages offsets views seconds starts visitors arrivals via_widget signed_in went_on"
+        "pages offsets views seconds starts visitors arrivals via_widget signed_in went_on "
+        "visit_numbers visitor_numbers"
     ),
     WidgetVisits: _names("clients pages holdouts held_out sessions positions evidence clicked"),
     Crawls: _names("names crawlers pages statuses requests urls"),
+    Conversions: _names("names kinds codes views values failed"),
+    DailyCounts: _names("days rows referred anonymous"),
     Arrivals: _names("values codes"),
     BrokenLink: _names(
         "url kind linked_from linking_pages visitors requests last_seen also_linked_from"

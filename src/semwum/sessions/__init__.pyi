@@ -1,4 +1,6 @@
 from .arrivals import Arrivals as Arrivals
+from .conversions import Conversions as Conversions
+from .daily_counts import DailyCounts as DailyCounts
 from .events import event_table as event_table
 from .events import view_times as view_times
 from .pages import UNKNOWN as UNKNOWN

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from semwum.arrays import Floats, Mask
+from semwum.arrays import Floats, Ints, Mask
 from semwum.sessions.arrivals import Arrivals
 from semwum.sessions.pages import Pages
 from semwum.sessions.weighted import Sessions
@@ -59,32 +59,37 @@ def any_view(views: pl.DataFrame, flag: str) -> Mask:
     return np.logical_or.reduceat(views[flag].to_numpy(), heads)
 
 
+def oldest_first(views: pl.DataFrame) -> Ints:
+    """The sessions of views that are cut, in order of time. A table's row order breaks ties."""
+    heads = np.flatnonzero(views["first"].to_numpy())
+    starts = np.fmin.reduceat(views["time"].to_numpy(), heads)
+    firsts = views.select("role", "order", "address", "agent", "visitor")[heads]
+    ties = pl.when(role="event").then("order"), "address", "agent", "visitor"
+    return firsts.select(pl.arg_sort_by(pl.Series(starts), *ties)).to_series().to_numpy()
+
+
 def gathered(views: pl.DataFrame, pages: Pages, arrivals: Arrivals | None) -> Sessions:
-    """The sessions of views that are cut, oldest first. A table's row order breaks ties."""
+    """The sessions of views that are cut, in the views' order."""
     heads = np.flatnonzero(views["first"].to_numpy())
     offsets, times = np.append(heads, len(views)), views["time"].to_numpy()
     starts, ends = np.fmin.reduceat(times, heads), np.fmax.reduceat(times, heads)
     seconds = _dwells(views)
     seconds[(starts == ends).repeat(np.diff(offsets))] = np.nan  # one time for all tells no dwell
-    firsts = views.select("role", "order", "address", "agent", "visitor")[heads]
-    ties = pl.when(role="event").then("order"), "address", "agent", "visitor"
-    order = firsts.select(pl.arg_sort_by(pl.Series(starts), *ties)).to_series().to_numpy()
     # A session's first view is its own, even if a pause on a page of links came before it.
     via_widget = views.get_column("via_widget", default=pl.Series([False])) & ~views["first"]
-    sessions = Sessions(
+    return Sessions(
         pages=pages,
         offsets=offsets,
         views=views["page"].to_numpy(),
         seconds=seconds,
         starts=starts,
-        visitors=firsts.select(visitor_digests()).to_series().to_numpy(),
+        visitors=views.select(visitor_digests()).to_series().to_numpy()[heads],
         sizes=views["bytes"].to_numpy() if views["bytes"].count() else None,
         arrivals=arrivals,
         via_widget=via_widget.fill_null(False).to_numpy() if via_widget.any() else None,
         signed_in=any_view(views, "signed_in") if views["signed_in"].any() else None,
         went_on=any_view(views, "went_on") if views["went_on"].any() else None,
     )
-    return sessions.take(order)
 
 
 def _dwells(views: pl.DataFrame) -> Floats:

@@ -1,18 +1,28 @@
 """Reading logs and event tables into sessions: collect the requests, judge them, cut the views."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from semwum.arrays import Ints, spans
 from semwum.inputs import Inputs
 from semwum.logs import UNPARSED, Audit, Fingerprint, LogSettings, Sources, within
 from semwum.progress import stage
 from semwum.sessions.arrivals import Arrivals
-from semwum.sessions.cutting import any_view, cut, gathered, page_sizes, visitor_digests
+from semwum.sessions.continuation import serial_numbers, visit_heads
+from semwum.sessions.conversions import VIEW_COLUMNS, Conversions
+from semwum.sessions.cutting import (
+    any_view,
+    cut,
+    gathered,
+    oldest_first,
+    page_sizes,
+    visitor_digests,
+)
 from semwum.sessions.pages import Pages
 from semwum.sessions.weighted import Sessions
 from semwum.sessions.widget_visits import WidgetVisits
@@ -91,8 +101,23 @@ class Reading:
             aliases=self.traffic.aliases().to_numpy(),
             private=self.traffic.private.to_numpy(),
         )
-        arrivals = self.traffic.arrivals(self.views.filter("first"))
-        return gathered(self.views, pages, Arrivals.of(arrivals)).recounted()
+        firsts, order = self.views.filter("first"), self._session_order
+        heads, arrivals = visit_heads(self.views, self.traffic.arrivals(firsts))
+        return replace(
+            gathered(self.views, pages, Arrivals.of(arrivals)).take(order).recounted(),
+            visit_numbers=serial_numbers(heads[order]),
+            visitor_numbers=serial_numbers(firsts["visitor"].to_numpy()[order]),
+        )
+
+    @cached_property
+    def _session_order(self) -> Ints:
+        return oldest_first(self.views)
+
+    def conversions(self, settings: LogSettings) -> Conversions:
+        """The events, named pages and forms of `sessions`."""
+        heads = np.flatnonzero(self.views["first"].to_numpy())[self._session_order]
+        places = spans(heads, self.sessions.lengths)
+        return Conversions.of(self.views.select(VIEW_COLUMNS)[places], self.traffic, settings)
 
     def counts(self) -> dict[str, Any]:
         """The audit's figures, and the number of sessions and pages, without building them."""

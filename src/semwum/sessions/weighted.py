@@ -40,6 +40,9 @@ class Sessions:
     via_widget: Mask | None = None  # whether the widget led to each view; None if it led to none
     signed_in: Mask | None = None  # whether each session enters a private section; None if none do
     went_on: Mask | None = None  # whether each opens a file or an excluded page; None if none do
+    # Serial numbers for each session's visit, which goes on after a pause, and for its visitor.
+    visit_numbers: Ints | None = None
+    visitor_numbers: Ints | None = None
 
     @classmethod
     def of(cls, paths: Iterable[Sequence[str]]) -> Sessions:
@@ -139,6 +142,8 @@ class Sessions:
             via_widget=None if self.via_widget is None else self.via_widget[at],
             signed_in=None if self.signed_in is None else self.signed_in[chosen],
             went_on=None if self.went_on is None else self.went_on[chosen],
+            visit_numbers=None if self.visit_numbers is None else self.visit_numbers[chosen],
+            visitor_numbers=None if self.visitor_numbers is None else self.visitor_numbers[chosen],
         )
 
     def without_widget_views(self) -> tuple[Sessions, Ints]:

@@ -11,6 +11,7 @@ from .explaining import AddressExplanation as AddressExplanation
 from .explaining import UrlExplanation as UrlExplanation
 from .explaining import explain_address as explain_address
 from .explaining import explain_url as explain_url
+from .forms import judge_posts as judge_posts
 from .judging import judge as judge
 from .pages.kinds import is_document as is_document
 from .requests.batch import Job as Job
@@ -23,6 +24,7 @@ from .requests.crawlers import BRANDS as BRANDS
 from .requests.crawlers import KNOWN_CRAWLERS as KNOWN_CRAWLERS
 from .requests.history import History as History
 from .requests.schema import ADDRESS_BITS_OF_VISITOR as ADDRESS_BITS_OF_VISITOR
+from .requests.schema import NO_ID as NO_ID
 from .requests.schema import SERVED as SERVED
 from .requests.storing import StoredHistory as StoredHistory
 from .result import Traffic as Traffic

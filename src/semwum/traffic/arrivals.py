@@ -14,7 +14,6 @@ CHANNELS = {
     "AI assistant": "a link in an AI assistant's answer",
     "search": "a search engine",
     "social": "a social site",
-    "continued": "a link on this site, after a pause that ended the session before",
     "other site": "a link on any other site",
     "direct": "no referrer: typed, a bookmark, or a link in an app or an e-mail",
 }

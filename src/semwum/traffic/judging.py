@@ -18,7 +18,7 @@ from semwum.traffic.pages.parameters import ignored_parameters, judge_parameters
 from semwum.traffic.pages.path_completion import in_visit_order, restored_views
 from semwum.traffic.pages.recorded_views import with_records
 from semwum.traffic.requests.history import History
-from semwum.traffic.requests.schema import ROBOTS, SERVED
+from semwum.traffic.requests.schema import ROBOTS, SERVED, UNNAMED
 from semwum.traffic.requests.url_table import with_glob_flags, with_targets
 from semwum.traffic.result import Traffic
 from semwum.traffic.tally import REASON, Tally
@@ -53,6 +53,9 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
         is_robot = is_robot.fill_null(False)  # they were read while robots were kept
         tally.dropped["robot"] += int((is_robot & (rows["role"] == "request")).sum())
         rows = rows.filter(~is_robot)
+    if (is_other := rows["event"].is_not_null()).any():
+        reasons = {"incomplete": pl.col("event") == UNNAMED, "other event": is_other}
+        rows = tally.keep(rows, first_of(reasons, REASON))
     is_event = rows["role"] == "event"
     is_record = rows["role"] == "record"
     events, records = rows.filter(is_event), rows.filter(is_record)

@@ -68,6 +68,16 @@ class Traffic:
         is_other = pl.col("host").is_in(self.host.other_hosts).fill_null(False)
         return crawler_requests(self.history.crawls.filter(~is_other), self._public_urls)
 
+    @cached_property
+    def events(self) -> pl.DataFrame:
+        """A table's rows that are no page views."""
+        return self.history.requests.filter(pl.col("event") != UNNAMED)
+
+    @cached_property
+    def event_names(self) -> dict[int, str]:
+        """By their digests, the names of the events that enough people share."""
+        return public_names(with_people(self.events), "event", self.history.names)
+
     def redacted_history(self) -> History:
         """The history with no URL, host or tag spelled out, but those that outputs may name."""
         links, names = self.broken_links, self.history.names
@@ -82,6 +92,7 @@ class Traffic:
         )
         kept = {digest: name for digest, name in names.items() if name in self.host.names}
         kept |= listed_names(names) | public_names(self._missing, "referrer_host", names)
+        kept |= self.event_names
         for column in ("referrer_host", "utm_source", "utm_campaign"):
             kept |= public_names(self._entered(self.views), column, names)
         return replace(

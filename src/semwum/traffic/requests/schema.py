@@ -61,6 +61,9 @@ REQUESTS = pl.Schema(
         # Of a crawl. An asset has no `url`.
         "crawler": CRAWLER,
         "lines": pl.UInt32(),  # that a known crawler's row stands for
+        # Of a table's row that is no page view. A view with no id is an UNNAMED event.
+        "event": pl.UInt32(),  # a digest of its name
+        "value": pl.Float64(),
         # Of a record. Its `url` is the page viewed or clicked, and `referrer_host` its own site.
         "record": RECORD,
         "view_id": pl.UInt32(),  # drawn by the widget for each page view
@@ -71,6 +74,7 @@ REQUESTS = pl.Schema(
     }
 )
 UNNAMED = 0  # in place of the digest of a host or a tag that must never be shown
+NO_ID = 2**32 - 1  # the visitor and the address of a table's row that names nobody
 SERVED = [200, 203, 304]
 REDIRECTED = [301, 302, 303, 307, 308]
 MOVED = [301, 308]  # for good

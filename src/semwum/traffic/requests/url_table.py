@@ -51,6 +51,7 @@ URLS = pl.Schema(
         "parameters": pl.List(PARAMETER),  # digests of each name and `name=value`, and its prior
         **dict.fromkeys(TEMPLATES, pl.UInt32()),
         **dict.fromkeys([*_FLAGS, *GLOB_FLAGS], pl.Boolean()),
+        "conversions": pl.List(pl.UInt64()),  # digests of the user's globs of them that cover it
     }
 )
 _KIND_NUMBER = pl.col("kind").to_physical().cast(pl.UInt64).add(1).fill_null(0)
@@ -77,6 +78,7 @@ def describe_urls(urls: pl.Series, kinds: pl.Series, settings: LogSettings) -> p
         action=looks_like_action(path) | is_error_page(path),
         record=looks_like_record(path),
         **dict.fromkeys(GLOB_FLAGS, False),
+        conversions=pl.lit(None, URLS["conversions"]),
     )
     return table.hstack(_secrets(table["text"])).select(URLS.names())
 
@@ -112,6 +114,14 @@ def with_glob_flags(urls: pl.DataFrame, settings: LogSettings) -> pl.DataFrame:
         "allowed": text.is_in(covered(texts, settings.public) if settings.public else []),
     }
     in_force = {flag: any(getattr(settings, name) for name in GLOB_FLAGS[flag]) for flag in flags}
+    if globs := settings.conversion_globs():
+        marks = pl.concat_list(
+            pl.when(text.is_in(covered(texts, [one.glob]))).then(pl.lit(one.digest, pl.UInt64))
+            for one in globs
+        )
+        urls = urls.with_columns(
+            pl.when(text.is_null()).then("conversions").otherwise(marks.list.drop_nulls())
+        )
     return urls.with_columns(
         pl.when(text.is_null()).then(pl.col(flag) & in_force[flag]).otherwise(holds).alias(flag)
         for flag, holds in flags.items()

@@ -1,0 +1,164 @@
+"""Conversions: a table's events, the pages and forms that the user names, and other forms."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from semwum.arrays import Floats, Ints, Mask
+from semwum.logs import ConversionGlob, LogSettings
+from semwum.progress import notes
+from semwum.traffic import MIN_VISITORS, POOLED, SERVED, Traffic, judge_posts
+from semwum.wording import counted
+
+VIEW_COLUMNS = [  # that conversions are found from
+    *("first", "visitor", "session", "address", "agent", "time", "order"),
+    *("url", "page", "history_row", "signed_in"),
+]
+_LONGEST_FORM = 3 * 3600  # seconds from a visitor's last view to a request that still counts
+_COLUMNS = pl.Schema(
+    {
+        "view": pl.UInt32(),
+        "time": pl.Float64(),
+        "order": pl.Int64(),
+        "name": pl.String(),
+        "kind": pl.String(),
+        "value": pl.Float64(),
+        "failed": pl.Boolean(),
+    }
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Conversions:
+    """What people did beyond viewing, in the order of the sessions' views. It holds no URL."""
+
+    # For each sort of conversion
+    names: list[str]  # empty for the forms that the user did not name
+    kinds: list[str]  # event, page or form
+    # For each conversion
+    codes: Ints  # a place in the lists above
+    views: Ints  # the place in `Sessions.views` of the view on which it took place
+    values: Floats  # NaN where there is none
+    failed: Mask  # it is a form that the server answered with an error
+
+    @classmethod
+    def of(cls, views: pl.DataFrame, traffic: Traffic, settings: LogSettings) -> "Conversions":
+        """From some traffic, and its views in the order in which `Sessions` has them."""
+        views = views.with_row_index("view").with_columns(number=pl.col("first").cum_sum())
+        parts = [_events(views, traffic), _from_urls(views, traffic, settings)]
+        rows = pl.concat([_COLUMNS.to_frame(), *parts], how="diagonal").select(_COLUMNS.names())
+        rows = rows.sort("view", "time", "order", "name")
+        sorts = rows.select("name", "kind").unique().sort("name", "kind").with_row_index("code")
+        codes = rows.join(sorts, ["name", "kind"], maintain_order="left")["code"]
+        return cls(
+            names=sorts["name"].to_list(),
+            kinds=sorts["kind"].to_list(),
+            codes=codes.to_numpy(),
+            views=rows["view"].to_numpy(),
+            values=rows["value"].to_numpy(),
+            failed=rows["failed"].fill_null(False).to_numpy(),
+        )
+
+
+def _events(views: pl.DataFrame, traffic: Traffic) -> pl.DataFrame:
+    """A table's events, each on the view before it in its session, or else the nearest other."""
+    if (events := traffic.events).is_empty():
+        return pl.DataFrame()
+    keys = ["visitor", "session", "time", "order"]
+    rows = pl.concat(
+        [views.select(*keys, "view"), events.select(*keys, "event", "value")], how="diagonal"
+    )
+    rows = rows.filter(pl.col("visitor").is_in(events["visitor"].unique().implode()))
+    view, session = pl.col("view"), ["visitor", "session"]
+    nearest = pl.coalesce(
+        view.forward_fill().over(session),
+        pl.when(pl.col("session").is_not_null()).then(view.backward_fill().over(session)),
+        view.forward_fill().backward_fill().over("visitor"),
+    )
+    rows = rows.sort("time", "order").with_columns(view=nearest).drop_nulls(["event", "view"])
+    if lost := len(events) - len(rows):
+        notes.info(
+            "%s of %s belong to no session: they have no id, or their visitor has no page view "
+            "that was kept. They count as no conversion.",
+            f"{lost:,}",
+            counted(len(events), "event"),
+        )
+    name = pl.col("event").replace_strict(traffic.event_names, default=POOLED, return_dtype=str)
+    return rows.with_columns(name=name, kind=pl.lit("event"))
+
+
+def _from_urls(views: pl.DataFrame, traffic: Traffic, settings: LogSettings) -> pl.DataFrame:
+    """The named pages and forms, and the other forms. Each counts once in a session."""
+    posts = _on_views(judge_posts(traffic.log.requests, traffic.urls), views, pl.col("parent"))
+    named = [_named(one, views, posts, traffic) for one in settings.conversion_globs()]
+    # A login may go by any name, but those who send it go on to private pages.
+    is_public = ~pl.col("signed_in") & (pl.mean("signed_in").over("target") < 0.5)
+    forms = posts.filter("is_form", is_public)
+    for rows in named:
+        forms = forms.join(rows.filter(kind="form"), "history_row", "anti")
+    forms = forms.with_columns(name=pl.lit(""), kind=pl.lit("form"), form_page="page")
+    rows = pl.concat([forms, *named], how="diagonal").with_columns(
+        kind=pl.min("kind").over("name"), failed=(pl.col("status") >= 500).fill_null(False)
+    )
+    # A form that failed and was then accepted counts as accepted.
+    rows = rows.sort("failed", "view", "time")
+    return rows.filter(pl.struct("number", "name", "form_page").is_first_distinct())
+
+
+def _named(
+    wanted: ConversionGlob, views: pl.DataFrame, posts: pl.DataFrame, traffic: Traffic
+) -> pl.DataFrame:
+    """The views and the posts that one glob covers. A URL that takes forms counts by those."""
+    urls, requests = traffic.urls, traffic.log.requests
+    urls = urls.with_columns(covered=pl.col("conversions").list.contains(wanted.digest))
+    is_covered = pl.lit(urls["covered"].fill_null(False)).gather(pl.col("url"))
+    path, target = (pl.lit(urls[name]).gather(pl.col("url")) for name in ("path", "target"))
+    is_chosen = pl.col("is_form") | ~(pl.col("is_automatic") | pl.col("immediate"))
+    posts = posts.filter(is_covered, {"GET": False, "POST": True}.get(wanted.method, is_chosen))
+    # Spam shows that a page has a form too, where no person has yet sent it.
+    tried = requests.filter(is_covered, method="other").filter(
+        ~pl.col("status").is_between(400, 499)
+    )
+    tried = tried.filter(pl.col("came_from").is_not_null())
+    tried = tried.filter(pl.n_unique("address").over("target") >= MIN_VISITORS)
+    sent = posts.filter(pl.col("is_form") | pl.col("leads_on"))
+    takes_forms = path.is_in(sent.select(path).to_series().implode())
+    takes_forms |= target.is_in(tried["target"].implode())
+
+    # A frame or an excluded page is no view, but it was served all the same.
+    is_served = pl.col("status").is_in(SERVED) & pl.col("reason").ne_missing("prefetch")
+    served = requests.filter(is_covered, is_served, "by_person", method="GET")
+    pages = urls.filter("is_page").group_by("page").agg(pl.all("covered")).filter("covered")
+    is_page_covered = traffic.pages["digest"].is_in(pages["page"].implode())[views["page"]]
+    shown = [
+        views.filter(is_covered.fill_null(is_page_covered)),  # a restored view has no URL
+        _on_views(served, views, pl.col("history_row")),
+    ]
+    columns = ["view", "number", "time", "order", "url"]
+    is_wanted = {"GET": True, "POST": False}.get(
+        wanted.method, ~takes_forms.fill_null(len(sent) > 0)
+    )
+    opened = pl.concat(part.select(columns) for part in shown).filter(is_wanted)
+    parts = [
+        posts.select(*columns, "history_row", "status", kind=pl.lit("form")),
+        opened.with_columns(kind=pl.lit("page")),
+    ]
+    return pl.concat(parts, how="diagonal").with_columns(name=pl.lit(wanted.name))
+
+
+def _on_views(requests: pl.DataFrame, views: pl.DataFrame, row: pl.Expr) -> pl.DataFrame:
+    """Requests with the view that is their history's `row`, or else their visitor's last before.
+
+    They gain its `view`, `page`, session `number`, and whether that session is `signed_in`.
+    """
+    logged = views.select(
+        *("history_row", "address", "agent", "view", "page", "number"),
+        signed_in=pl.col("signed_in").any().over("number"),
+        viewed_at="time",
+    ).filter(pl.col("address").is_in(requests["address"].unique().implode()))
+    logged = logged.drop_nulls("history_row").sort("history_row", "view")
+    place = pl.when(row.is_in(logged["history_row"].implode())).then(row).otherwise("history_row")
+    placed = requests.with_columns(place=place).sort("place")
+    placed = placed.join_asof(logged, left_on="place", right_on="history_row", suffix="_viewed")
+    is_theirs = [pl.col(name).eq_missing(pl.col(f"{name}_viewed")) for name in ("address", "agent")]
+    return placed.filter(*is_theirs, (pl.col("time") - pl.col("viewed_at")).abs() <= _LONGEST_FORM)
