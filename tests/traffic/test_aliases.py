@@ -59,6 +59,15 @@ def test_a_deleted_page_that_redirects_to_another_has_not_moved(read):
     assert pages.gone[pages.urls.index(PAGES[0])]
 
 
+def test_deleted_products_that_redirect_to_a_category_have_not_moved(read):
+    reader, products = LATER[0], ["/product/1", "/product/2"]
+    lines = [reader.line(url, 60 * n, SEARCH) for n, url in enumerate(products)]
+    for at, url in zip((9000, 9900), products, strict=True):
+        lines += [reader.line(url, at, SEARCH, status=301), reader.line("/category/3", at, SEARCH)]
+    pages = read(lines)[0].pages
+    assert (pages.urls, pages.gone.tolist()) == (["/category/3", *products], [False, True, True])
+
+
 @pytest.mark.parametrize(
     "spell", [str.title, lambda page: page[:-1] + ".html", "/index.php{}".format]
 )

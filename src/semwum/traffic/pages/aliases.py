@@ -23,7 +23,8 @@ def with_aliases(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame
 
 def _merged(urls: pl.DataFrame, aliases: pl.DataFrame) -> pl.DataFrame:
     """Give each alias's `page` its `canonical` one, for which alone the user's globs then count."""
-    urls = urls.join(aliases.select("page", "canonical"), "page", "left", maintain_order="left")
+    aliases = aliases.select("page", "canonical").unique("page", keep="first")
+    urls = urls.join(aliases, "page", "left", maintain_order="left")
     is_alias = pl.col("canonical").is_not_null()
     return urls.with_columns(
         pl.col(*GLOB_FLAGS) & ~is_alias,
@@ -59,10 +60,11 @@ def _spellings(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) 
 def _moves(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) -> pl.DataFrame:
     """Each `page` that is no longer served, with the `canonical` one that took its place.
 
-    A permanent redirect leads people there. That page must be new or have the same last segment,
+    A permanent redirect leads people there. That page must be new and take the place of no other,
     since the URL of a page that was deleted often leads to the home page or to a section.
     """
-    pages = urls.filter("is_page", pl.col("alias").is_null()).unique("page")
+    pages = urls.filter("is_page", pl.col("alias").is_null())
+    pages = pages.sort(pl.col("parameters").list.len(), "id").unique("page", keep="first")
     served = views.select("time", page=urls["page"][views["url"]]).drop_nulls().group_by("page")
     spans = served.agg(first=pl.min("time"), last=pl.max("time"))
     old = spans.join(pages.select("page", "folder", "leaf", "home"), "page")
@@ -77,27 +79,22 @@ def _moves(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) -> p
     followed = followed.group_by("page", "canonical").agg(pl.max("time"), redirects=pl.len())
     is_usual = 2 * pl.col("redirects") > pl.sum("redirects").over("page")
     followed = followed.filter(is_usual).join(old, "page").join(new, "canonical")
-    followed = followed.filter(
-        pl.col("time") > pl.col("last"), pl.col("new_last") > pl.col("last"), ~pl.col("new_home")
-    )
-    is_successor = (pl.col("new_first") > pl.col("last")) & pl.col("canonical").is_unique()
-    is_namesake = (pl.col("leaf") == pl.col("new_leaf")) & (
-        pl.col("folder") != pl.col("new_folder")
-    )
-    redirected = followed.filter(is_successor | is_namesake)
-    both = [redirected, _with_their_folder(redirected.filter(is_namesake), old, new)]
-    moves = pl.concat(part.select("page", "canonical") for part in both).unique(
-        "page", keep="first"
-    )
-    return _to_the_end(moves)
+    redirected = followed.filter(
+        pl.col("last") < pl.min_horizontal("time", "new_first"), ~pl.col("new_home")
+    ).filter(pl.col("canonical").is_unique())
+    unredirected = _with_their_folder(redirected, old, new).join(redirected, "page", "anti")
+    both = (part.select("page", "canonical") for part in (redirected, unredirected))
+    return _to_the_end(pl.concat(both))
 
 
 def _with_their_folder(moved: pl.DataFrame, old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     """The pages that left a folder along with some that `moved`, though no redirect shows it.
 
-    Such a page's views end before its namesake's begin, and it spans the move of the others.
+    Such a page's views end before those of its namesake in the new folder begin, and before the
+    redirects of the others end.
     """
-    folders = moved.group_by("folder", "new_folder").agg(moved_by=pl.min("time"))
+    is_refiled = (pl.col("leaf") == pl.col("new_leaf")) & (pl.col("folder") != pl.col("new_folder"))
+    folders = moved.filter(is_refiled).group_by("folder", "new_folder").agg(moved_by=pl.min("time"))
     pairs = folders.join(old, "folder").join(
         new, left_on=["new_folder", "leaf"], right_on=["new_folder", "new_leaf"]
     )

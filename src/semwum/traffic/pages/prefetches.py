@@ -2,7 +2,7 @@
 
 A page that is shown loads its assets, and is the referrer of what comes next. A prefetch comes
 early and loads nothing. So may a quick click on a page whose assets are cached, and therefore each
-sign counts by how usual it is: on that link, for that kind of browser, or on the site.
+sign counts by how usual it is: for that page, for that kind of browser, or on the site.
 """
 
 from collections.abc import Sequence
@@ -22,19 +22,17 @@ _IS_DOCUMENT = _IS_LINKED & ~_IS_DATA & ~pl.col("prefetch")
 # If the next request comes from it, a page that was early but not at once may be a quick click.
 _IS_AHEAD = pl.when(_IS_LINKED).then(_EARLY & (pl.col("immediate") | _STAYED | _LED_NOWHERE))
 
-# For each rate, its sign and the requests that it is counted over. With no group, it is the site's.
-_RATES: dict[str, tuple[pl.Expr, list[str]]] = {
-    "early_on_link": (_IS_AHEAD, ["came_from", "target", "client"]),
-    "early_for_page": (_IS_AHEAD, ["target"]),
-    "early_in_browser": (_IS_AHEAD, ["client"]),
-    "hovering": (pl.when(_IS_DOCUMENT).then("hovered"), []),
-    "data_ahead": (pl.when(_IS_DATA, ~pl.col("prefetch")).then(_STAYED), []),
-    "pressing": (pl.when("on_press", _STAYED | ~_LED_NOWHERE).then(~_STAYED), []),
+_SITE = pl.lit(0)
+_RATES = {  # each with its sign, and what the requests that it is counted over have in common
+    "early_for_page": (_IS_AHEAD, pl.col("target")),
+    "early_in_browser": (_IS_AHEAD, pl.col("client").to_physical().fill_null(0)),
+    "hovering": (pl.when(_IS_DOCUMENT).then("hovered"), _SITE),
+    "data_ahead": (pl.when(_IS_DATA, ~pl.col("prefetch")).then(_STAYED), _SITE),
+    "pressing": (pl.when("on_press", _STAYED | ~_LED_NOWHERE).then(~_STAYED), _SITE),
 }
 CHOICE_SIGNALS = [
     Signal("most requests for pages are chosen", 2, pl.lit(1)),
-    Signal("early, as is usual on this link", -4, _EARLY * pl.col("early_on_link") ** 2),
-    Signal("early, as is usual for this page", -2, _EARLY * pl.col("early_for_page")),
+    Signal("early, as is usual for this page", -3, _EARLY * pl.col("early_for_page")),
     Signal("early, as is usual for this browser", -6, _EARLY * pl.col("early_in_browser")),
     Signal(
         "at once and with no assets, which clicks load here",
@@ -52,7 +50,7 @@ CHOICE_SIGNALS = [
         -12,
         (_IS_DATA & (_STAYED | _LED_NOWHERE)) * pl.col("data_ahead"),
     ),
-    Signal("the visitor came back to it", 12, _IS_DATA & pl.col("went_back") & pl.col("alone")),
+    Signal("the visitor came back to it", 12, _IS_DATA & pl.col("went_back")),
     Signal("a header calls it a prefetch", -8, pl.col("prefetch")),
     Signal(
         "such prefetches are made by the click here", 8, pl.col("on_press") * pl.col("pressing")
@@ -66,8 +64,8 @@ def with_choices(parts: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
     The parts are as `with_site_rates` gives them. A page that is not chosen may be opened later.
     """
     parts = [_with_signs(part) for part in parts]
-    for name, (sign, group) in _RATES.items():
-        parts = _with_rate_among_others(parts, name, sign, group)
+    for name, (sign, key) in _RATES.items():
+        parts = _with_rate_among_others(parts, name, sign, key)
     is_certain = (_IS_NAVIGATION | pl.col("as_page")) & ~pl.col("prefetch")
     chosen = is_certain | (log_odds(CHOICE_SIGNALS) > 0)
     return [
@@ -83,7 +81,6 @@ def _with_signs(requests: pl.DataFrame) -> pl.DataFrame:
     )
     return requests.with_columns(
         early=_IS_LINKED & is_bare & pl.col("prompt"),
-        alone=~pl.any_horizontal(_is_beside(1), _is_beside(-1), "immediate"),
         in_burst=is_bare & pl.any_horizontal(in_burst),
         hovered=_IS_DOCUMENT & is_bare & _STAYED & (pl.col("pause") <= PROMPT),
         # Chromium may prefetch a page as the button goes down, and then asks for nothing more.
@@ -92,10 +89,10 @@ def _with_signs(requests: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_rate_among_others(
-    parts: Sequence[pl.DataFrame], name: str, sign: pl.Expr, group: Sequence[str]
+    parts: Sequence[pl.DataFrame], name: str, sign: pl.Expr, key: pl.Expr
 ) -> list[pl.DataFrame]:
     """Add a sign's rate over the other requests of each one's group, drawn toward 0."""
-    signs, key, weight = {name: sign}, pl.struct(group).hash() if group else 0, pl.col("weight")
+    signs, weight = {name: sign}, pl.col("weight")
     summed = summed_counts(parts, signs, key, weight).filter(hits(name) > 0)
     if summed.is_empty():
         return [part.with_columns(pl.lit(0.0).alias(name)) for part in parts]
