@@ -22,6 +22,7 @@ app.add_typer(questions, name="analyze", help="Answer a question about the site,
 _TABLE_ROWS = 20
 _SHARES = {"share", "other_share", "bounce_rate", "other_rate", "within", "chance"}
 _SHARES |= {"click_rate", "rate_low", "rate_high"}
+_FORMS = {"fit": ".2f", "value": ",.2f", "change": "+.0%"}
 _ONLY_IN_JSON = (
     "_iri",
     "title",
@@ -41,6 +42,11 @@ class Facet(StrEnum):
     CAMPAIGN = "campaign"
     DEVICE = "device"
     PERIOD = "period"
+
+
+class Unit(StrEnum):
+    SESSION = "session"
+    VISITOR = "visitor"
 
 
 class GoalPart(StrEnum):
@@ -194,12 +200,25 @@ def flows(
 
 
 @questions.command()
+def conversions(
+    model: ModelFile, where: Where = None, top: Top = None, as_json: AsJson = False
+) -> None:
+    """Which events, named pages and forms are there, and what are they worth?"""
+    from semwum import analysis
+
+    found = analysis.conversions(semwum.load(model), where or ())
+    nothing = "No person sent a form, and there is no event. Mine with `conversions=` NAME=GLOB."
+    _show(found, top, as_json, nothing)
+
+
+@questions.command()
 def goal(
     model: ModelFile,
     steps: Annotated[
         list[str],
-        typer.Argument(metavar="GLOB...", help="Pages or concepts. Several are a funnel's steps."),
+        typer.Argument(metavar="STEP...", help="Globs, concepts or conversions, in their order."),
     ],
+    per: Annotated[Unit, typer.Option(help="Follow each session, or each visitor.")] = Unit.SESSION,
     show: Annotated[
         GoalPart | None, typer.Option(help="One part only. With --json the default is funnel.")
     ] = None,
@@ -214,16 +233,19 @@ def goal(
     mined, conditions = semwum.load(model), where or ()
     parts = [show] if show else [GoalPart.FUNNEL] if as_json else list(GoalPart)
     if GoalPart.FUNNEL in parts:
-        funnel = analysis.goal(mined, steps, (by or Facet.PROFILE).value, conditions)
+        funnel = analysis.goal(mined, steps, (by or Facet.PROFILE).value, conditions, per)
         if not as_json:
             before = int(funnel["sessions"].sum())
             for at, step in enumerate(steps):
                 passing = int(funnel["steps"].list.get(at).sum())
                 share = f"{passing / max(before, 1):.1%}"
-                print_text(f"{passing:,} of {counted(before, 'session')} ({share}) reach {step}")
+                print_text(f"{passing:,} of {counted(before, per.value)} ({share}) reach {step}")
                 before = passing
+            if funnel["value"].count():
+                print_text(f"The last step is worth {funnel['value'].sum():,.2f}.")
             print_text()
-        _show(funnel if as_json or steps[1:] else funnel.drop("steps"), top or len(funnel), as_json)
+            funnel = funnel.drop([] if steps[1:] else "steps").rename({"sessions": f"{per}s"})
+        _show(funnel, top or len(funnel), as_json)
     for part, heading, answer in (
         (GoalPart.EXITS, "Where the others leave, by the steps passed:", analysis.goal_exits),
         (GoalPart.PAGES, "Pages after which it is reached more or less:", analysis.goal_pages),
@@ -231,7 +253,8 @@ def goal(
         if part in parts:
             if not show:
                 print_text(f"\n{heading}")
-            found, rows = answer(mined, steps, conditions), top if show else top or 8
+            found, rows = answer(mined, steps, conditions, per), top if show else top or 8
+            found = found if as_json else found.rename({"sessions": f"{per}s"})
             _show(found, rows, as_json, "No page stands out.", split=part is GoalPart.EXITS)
 
 
@@ -246,7 +269,7 @@ def compare(
         str | None, typer.Argument(metavar="[GROUP]", help="By default, all other sessions.")
     ] = None,
     everything: Annotated[
-        bool, typer.Option("--all", help="Also show what does not clearly differ.")
+        bool, typer.Option("--all", help="Show every row, and not only the largest.")
     ] = False,
     top: Top = None,
     as_json: AsJson = False,
@@ -259,8 +282,14 @@ def compare(
     notes.info(
         "%s against %s, in %s.", first or "The latest weeks", other, counted(len(found), "way")
     )
-    shown = found if everything else found.drop_nulls("difference")
-    _show(shown, top, as_json, "Nothing differs by more than chance would explain.")
+    if len(found) and not found["difference"].count():
+        notes.info("These moved most, though none by clearly more than chance would explain.")
+    _show(
+        found,
+        top or (len(found) if everything else None),
+        as_json,
+        "There is too little to compare.",
+    )
 
 
 @questions.command()
@@ -408,7 +437,7 @@ def _cells(column: "pl.Series") -> list[object]:
         return [" > ".join(map(str, value)) or "(outside the site)" for value in values]
     if not column.dtype.is_float():
         return values
-    form = ".1%" if column.name in _SHARES else ".2f" if column.name == "fit" else ",.1f"
+    form = ".1%" if column.name in _SHARES else _FORMS.get(column.name, ",.1f")
     texts = ["" if value is None else format(value, form) for value in values]
     width = max(len(column.name), *map(len, texts))
     return [text.rjust(width) for text in texts]

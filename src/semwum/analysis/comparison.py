@@ -4,6 +4,8 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, hstack
 
+from semwum.analysis.conversion_counts import conversion_rows
+from semwum.analysis.data_quality import data_breaks, described_breaks
 from semwum.analysis.page_views import bounces
 from semwum.analysis.registry import analysis
 from semwum.analysis.segments import Where, chosen_sessions
@@ -19,16 +21,18 @@ from semwum.traffic import POOLED
 
 MAX_PER_KIND = 100  # of the commonest pages, concepts and sources
 MIN_SESSIONS = 10  # of anything that is compared
+MAX_BREAKS = 10  # the latest, of which `compare` warns
 MAX_WEEKDAY_GAP = 0.25  # the total variation between two periods' weekdays that earns no warning
 _ORIGINS = {"channel", "source", "campaign"}  # each tells much about the others
 
 
 @analysis
 def compare(model: Model, first: Where = (), second: Where = ()) -> pl.DataFrame:
-    """Compare two groups of sessions in their profiles, concepts, sources, devices and pages.
+    """Compare two groups of sessions in their profiles, concepts, sources, pages and conversions.
 
     With no groups it finds trends. Up to eight latest weeks are then set against as many before,
     each day against the same weekday, so that neither a weekend nor one odd day makes a trend.
+    It warns of the days that `data_breaks` finds.
 
     Parameters
     ----------
@@ -44,8 +48,9 @@ def compare(model: Model, first: Where = (), second: Where = ()) -> pl.DataFrame
     polars.DataFrame
         A row for each `kind` of thing and its `name`, with the `sessions` of the first group that
         have it and their `share`, and the second's `other_sessions` and `other_share`.
-        `difference` is `more` or `fewer` if the `p_value`, corrected for all the rows, shows one.
-        Those rows come first, the largest first. A trend has a row for all sessions too.
+        `change` is the first share's relative to the second. `difference` is `more` or `fewer` if
+        the `p_value`, corrected for all the rows, shows one. Those rows come first, and then the
+        others, each by the gap between the shares. A trend has a row for all sessions too.
 
     Examples
     --------
@@ -63,6 +68,11 @@ def compare(model: Model, first: Where = (), second: Where = ()) -> pl.DataFrame
             "A trend takes two whole weeks of sessions with times, so that each day is compared "
             "with the same weekday. Mine a longer log, or name two groups, such as "
             "device=mobile and device=desktop, or period=2025-03-03 and period=2025-03-10."
+        )
+    if breaks := described_breaks(data_breaks(model)):
+        notes.warning(
+            "The data broke, so a change may not be the visitors'.%s",
+            "".join(f"\n  {sentence}" for sentence in breaks[-MAX_BREAKS:]),
         )
     return found.drop("weeks", strict=False)
 
@@ -138,6 +148,12 @@ def _traits(model: Model, chosen: Mask, given: set[str]) -> tuple[list[tuple[str
     if "profile" not in given:
         members = indicator(model.audiences.assignment, len(model.profiles))
         kinds["profile"] = [profile.label for profile in model.profiles], members
+    done = conversion_rows(model).filter(~pl.col("failed"))
+    sorts, codes = np.unique(done["name"].to_numpy(), return_inverse=True)
+    kinds["conversion"] = (
+        sorts.tolist(),
+        indicator(codes, len(sorts), done["session"].to_numpy(), len(sessions)),
+    )
     known = sessions.arrivals
     for facet in known.values if known else ():
         if known and facet not in given:
@@ -165,5 +181,8 @@ def _ordered(names: list[tuple[str, str]], tests: pl.DataFrame) -> pl.DataFrame:
             *("kind", "name", pl.col("count").alias("sessions"), "share"),
             pl.col("other_count").cast(pl.Int64).alias("other_sessions"),
             pl.exclude("kind", "name", "count", "share", "other_count"),
+            change=pl.when(pl.col("other_share") > 0).then(
+                pl.col("share") / pl.col("other_share") - 1
+            ),
         )
     )

@@ -1,38 +1,46 @@
 """Who reaches a goal, where the others leave, and which pages go with reaching it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from semwum.analysis.naming import pages_named, url_of
+from semwum.analysis.funnel_progress import Funnel
+from semwum.analysis.naming import url_of
 from semwum.analysis.registry import analysis
 from semwum.analysis.segments import Segments, Where, chosen_sessions
 from semwum.analysis.significance import indicator, rate_differences
-from semwum.arguments import strings
-from semwum.arrays import Ints, Mask, first_places
-from semwum.errors import SemwumError
+from semwum.arrays import Mask, first_places
 from semwum.model import Model
 from semwum.traffic import MIN_VISITORS
 
 
 @analysis
 def goal(
-    model: Model, steps: str | Sequence[str], by: str = "profile", where: Where = ()
+    model: Model,
+    steps: str | Sequence[str],
+    by: str = "profile",
+    where: Where = (),
+    per: str = "session",
 ) -> pl.DataFrame:
-    """How many sessions reach a page or a concept, or go through several in order.
+    """How many sessions reach a page, a concept or a conversion, or go through several in order.
+
+    A session counts as one with those that continue it, after a pause or a trip to a payment site.
+    Its profile is judged on what it read before the goal, apart from a checkout's own pages.
 
     Parameters
     ----------
     model
         A mined model.
     steps
-        Globs of public pages, or concepts by label or IRI. Other pages may come between them.
+        Globs of public pages, concepts by label or IRI, names that `conversions` lists, or `form`
+        for any form. Anything else may come between them.
     by
         A facet to split by: profile, concept, channel, source, campaign, device or period.
     where
         Conditions that sessions must meet, such as `"device=mobile"`.
+    per
+        With "visitor", all of a visitor's sessions count as one, with the facets of the first.
 
     Returns
     -------
@@ -40,6 +48,7 @@ def goal(
         A row for each value of the facet, with a profile's `label`: its `sessions`, how many get
         as far as each of the `steps`, and how many `reached` the last. `difference` is `more` or
         `fewer` if their `share` is clearly unlike the `other_share`, by the corrected `p_value`.
+        `value` is the sum of the last step's values, or null if it has none.
 
     Examples
     --------
@@ -49,12 +58,19 @@ def goal(
     >>> funnel.filter(difference="more")["label"].to_list()
     ['Admissions']
     """
-    funnel, segments = _Funnel.of(model, steps), Segments.of(model, by or "profile", where)
-    done = indicator((funnel.progress == funnel.length).astype(int), 2)[:, [1]]
+    funnel = Funnel.of(model, steps, per)
+    segments = Segments.of(funnel.beginnings, by or "profile", where)
+    done = indicator(funnel.reached.astype(int), 2)[:, [1]]
     passed = [(pl.col("progress") > step).sum().cast(pl.Int64) for step in range(funnel.length)]
-    counts = segments.members.with_columns(progress=funnel.progress).drop_nulls("group")
-    counts = counts.group_by("group").agg(
-        *(count.alias(f"step {step}") for step, count in enumerate(passed))
+    counts = segments.members.with_columns(progress=funnel.progress, value=funnel.values)
+    counts = (
+        counts.drop_nulls("group")
+        .group_by("group")
+        .agg(
+            *(count.alias(f"step {step}") for step, count in enumerate(passed)),
+            pl.col("value").cast(pl.Float64).sum(),
+        )
+        .sort("group")
     )
     labels = {profile.id: profile.label for profile in model.profiles}
     names = segments.names
@@ -62,19 +78,22 @@ def goal(
         names,
         *[names.replace_strict(labels).alias("label")] if names.name == "profile" else [],
         segments.sizes.alias("sessions"),
-        counts.sort("group").select(steps=pl.concat_list(pl.exclude("group"))).to_series(),
+        counts.select(steps=pl.concat_list(pl.exclude("group", "value"))).to_series(),
         pl.col("count").alias("reached"),
         *("share", "other_share", "p_value", "difference"),
+        value=pl.lit(None, pl.Float64) if funnel.values is None else counts["value"],
     )
 
 
 @analysis
-def goal_exits(model: Model, steps: str | Sequence[str], where: Where = ()) -> pl.DataFrame:
+def goal_exits(
+    model: Model, steps: str | Sequence[str], where: Where = (), per: str = "session"
+) -> pl.DataFrame:
     """The last pages of the sessions that do not reach a goal.
 
     Parameters
     ----------
-    model, steps, where
+    model, steps, where, per
         As for `goal`.
 
     Returns
@@ -90,11 +109,14 @@ def goal_exits(model: Model, steps: str | Sequence[str], where: Where = ()) -> p
     >>> goal_exits(semwum.load("site.semwum"), ["/", "/admissions/**"]).columns
     ['passed', 'page', 'sessions', 'share']
     """
-    sessions, funnel = model.sessions, _Funnel.of(model, steps)
-    lasts = sessions.views[sessions.offsets[1:] - 1]
+    sessions, funnel = model.sessions, Funnel.of(model, steps, per)
+    lasts, visitors = np.zeros(len(funnel.firsts), int), sessions.visitors[funnel.firsts]
+    np.maximum.at(lasts, funnel.units, sessions.offsets[1:] - 1)
     return (
-        pl.DataFrame({"passed": funnel.progress, "page": lasts, "visitor": sessions.visitors})
-        .filter(chosen_sessions(model, where) & (funnel.progress < funnel.length))
+        pl.DataFrame(
+            {"passed": funnel.progress, "page": sessions.views[lasts], "visitor": visitors}
+        )
+        .filter(_chosen(funnel, where) & ~funnel.reached)
         .group_by("passed", "page")
         .agg(pl.n_unique("visitor"), sessions=pl.len().cast(pl.Int64))
         .with_columns(
@@ -107,7 +129,9 @@ def goal_exits(model: Model, steps: str | Sequence[str], where: Where = ()) -> p
 
 
 @analysis
-def goal_pages(model: Model, steps: str | Sequence[str], where: Where = ()) -> pl.DataFrame:
+def goal_pages(
+    model: Model, steps: str | Sequence[str], where: Where = (), per: str = "session"
+) -> pl.DataFrame:
     """The pages after which a goal is reached clearly more or less often than after others.
 
     Only views before the goal count, and a page is set against other pages and not against all
@@ -115,7 +139,7 @@ def goal_pages(model: Model, steps: str | Sequence[str], where: Where = ()) -> p
 
     Parameters
     ----------
-    model, steps, where
+    model, steps, where, per
         As for `goal`.
 
     Returns
@@ -132,15 +156,13 @@ def goal_pages(model: Model, steps: str | Sequence[str], where: Where = ()) -> p
     >>> goal_pages(semwum.load("site.semwum"), "/courses/cs340/sql.html")["page"][0][:14]
     '/courses/cs340'
     """
-    sessions, funnel = model.sessions, _Funnel.of(model, steps)
-    rows, views = sessions.rows, sessions.views
-    is_reached = funnel.progress == funnel.length
-    is_before = ~is_reached[rows] | (np.arange(len(views)) < funnel.places[rows])
-    counts = is_before & chosen_sessions(model, where)[rows] & ~funnel.pages[views]
+    sessions, funnel = model.sessions, Funnel.of(model, steps, per)
+    rows, views, is_reached = funnel.owners, sessions.views, funnel.reached
+    counts = funnel.is_before & _chosen(funnel, where)[rows] & ~funnel.pages[views]
     rows, views = rows[counts], views[counts]
     firsts = first_places(rows, views, len(sessions.pages))
     rows, views = rows[firsts], views[firsts]
-    visitors = sessions.visitors[rows]
+    visitors = sessions.visitors[funnel.firsts][rows]
     people = pl.DataFrame({"item": views.astype(np.int64), "visitor": visitors})
     people = people.filter(is_reached[rows]).group_by("item").agg(pl.n_unique("visitor"))
     names = {"item": "page", "units": "sessions", "hits": "reached", "rate": "share"}
@@ -154,26 +176,6 @@ def goal_pages(model: Model, steps: str | Sequence[str], where: Where = ()) -> p
     )
 
 
-@dataclass(frozen=True)
-class _Funnel:
-    """How far each session gets through some steps."""
-
-    length: int
-    pages: Mask  # those of any step
-    progress: Ints  # the steps that each session passes
-    places: Ints  # the view at which it passes the last of them, or -1
-
-    @classmethod
-    def of(cls, model: Model, steps: str | Sequence[str]) -> "_Funnel":
-        if not (wanted := [pages_named(model, step) for step in strings(steps)]):
-            raise SemwumError(
-                "A goal needs a step. Give a glob such as /checkout/**, or a concept."
-            )
-        sessions = model.sessions
-        progress, places = np.zeros(len(sessions), np.int64), np.full(len(sessions), -1)
-        for step, pages in enumerate(wanted):
-            at = np.flatnonzero(pages[sessions.views])
-            at = at[(progress[sessions.rows[at]] == step) & (at > places[sessions.rows[at]])]
-            passing, firsts = np.unique(sessions.rows[at], return_index=True)
-            progress[passing], places[passing] = step + 1, at[firsts]
-        return cls(len(wanted), np.any(wanted, axis=0), progress, places)
+def _chosen(funnel: Funnel, where: Where) -> Mask:
+    """The units that meet the conditions."""
+    return chosen_sessions(funnel.beginnings, where) if where else np.ones(len(funnel.firsts), bool)

@@ -60,8 +60,11 @@ def pages_under(hierarchy: Hierarchy, name: str) -> Mask | None:
     return hierarchy.ancestry[:, concepts].sum(axis=1) > 0 if concepts else None
 
 
-def pages_named(model: Model, name: str) -> Mask:
-    """The pages under a concept, or else the public pages that a glob covers."""
+def pages_named(model: Model, name: str, remedy: str = "") -> Mask:
+    """The pages under a concept, or else the public pages that a glob covers.
+
+    It is an error if there are none, whose message includes the `remedy`.
+    """
     hierarchy, pages = model.hierarchy, model.sessions.pages
     if not name.startswith("/") and (under := pages_under(hierarchy, name)) is not None:
         return under
@@ -72,8 +75,8 @@ def pages_named(model: Model, name: str) -> Mask:
         raise SemwumError(
             f"No public page or concept matches {name!r}.{nearest(name, public + labels)} "
             f"A model has no URL for a page that the log does not show to be public, and this one "
-            f"has {counted(hidden, 'such page')}. If yours is one, mine again with `public=` and "
-            "its glob. `semwum sessions --explain URL` tells what became of a URL."
+            f"has {counted(hidden, 'such page')}. {remedy}To name one, mine again with `public=` "
+            "and its glob. `semwum sessions --explain URL` tells what became of a URL."
         )
     return np.isin(np.arange(len(pages)), pages.find(urls))
 

@@ -46,7 +46,14 @@ class Conversions:
         """From some traffic, and its views in the order in which `Sessions` has them."""
         views = views.with_row_index("view").with_columns(number=pl.col("first").cum_sum())
         parts = [_events(views, traffic), _from_urls(views, traffic, settings)]
-        rows = pl.concat([_COLUMNS.to_frame(), *parts], how="diagonal").select(_COLUMNS.names())
+        return cls._of_rows(pl.concat([_COLUMNS.to_frame(), *parts], how="diagonal"))
+
+    @classmethod
+    def none(cls) -> "Conversions":
+        return cls._of_rows(_COLUMNS.to_frame())
+
+    @classmethod
+    def _of_rows(cls, rows: pl.DataFrame) -> "Conversions":
         rows = rows.sort("view", "time", "order", "name")
         sorts = rows.select("name", "kind").unique().sort("name", "kind").with_row_index("code")
         codes = rows.join(sorts, ["name", "kind"], maintain_order="left")["code"]
