@@ -76,7 +76,7 @@ def test_the_report_opens_with_what_helps_most_and_no_filler(tmp_path):
     assert rising.startswith("What to do: Keep /tents/")
     assert actions == [
         f"What to do: Link {LONG_WAY[0]} to {LONG_WAY[-1]}.",
-        "What to do: Restore it, or mend that link.",
+        "What to do: Restore or redirect it, or mend that link.",
     ]
     html = report_on_log(tmp_path, log_of(visits(planted=False, count=1000)))
     assert "Nothing in the log clearly calls for a change" in text_of(html, "#findings")[0]

@@ -45,9 +45,10 @@ def _mending(link: dict[str, Any], viewed_pages: int) -> tuple[str, str]:
     unnamed = count - len(named)
     rest = counted(unnamed, "other page") if named else f"{unnamed:,} of your unnamed pages"
     origin = f"It is linked from {listing([*named, *[rest] * (unnamed > 0)])}."
+    restore = "Restore or redirect it" if link["kind"] == "page" else "Restore it"
     if count > max(NAMED_PAGES, viewed_pages / 4):
-        return origin, "Restore it, or mend the template that those pages share."
-    return origin, f"Restore it, or mend {'that link' if count == 1 else 'those links'}."
+        return origin, f"{restore}, or mend the template that those pages share."
+    return origin, f"{restore}, or mend {'that link' if count == 1 else 'those links'}."
 
 
 def _place(url: str) -> str:
