@@ -65,5 +65,9 @@ def reading_options(
     time_column: Annotated[str | None, _option("NAME", "Its column of times.")] = None,
     bytes_column: Annotated[str | None, _option("NAME", "Its column of page sizes.")] = None,
     date_order: Annotated[str | None, _option("dmy|mdy", "How to read 01/02/2024.")] = None,
+    facets: Annotated[
+        list[str] | None,
+        _option("COLUMN", "Keep a table's column for `--by` and `--where`.", "--facet"),
+    ] = None,
 ) -> LogSettings:
     return LogSettings(**locals())

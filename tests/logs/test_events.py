@@ -124,7 +124,7 @@ def test_a_table_that_grew_gives_only_its_new_rows(tmp_path):
     [
         (["page,time", "/a,1"], {}, "session_column="),
         (['[{"idVisit": 1, "actionDetails": []}]'], {}, "no `page` column"),
-        (["session,thing", "1,/a"], {}, "no `page` column"),
+        (["session,thing", "1,a"], {}, "no `page` column"),
         (["session,page", "1,/a"], {"time_column": "Zeit"}, "no `Zeit` column"),
         (["session,page,time", "1,/a,noonish"], {}, "row 1, with the time 'noonish'"),
         (["session,page", "1,/a"], {"since": "2024-01-01"}, "has no times"),

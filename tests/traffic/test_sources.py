@@ -81,3 +81,15 @@ def test_an_assistant_is_known_by_its_tag_and_a_campaign_needs_no_source(read):
     lines = [one for n, query in enumerate(queries) for one in arriving(n, "-", query)]
     found = Counter(read(lines)[0].arrivals.to_frame()["channel", "source", "campaign"].rows())
     assert found == {("AI assistant", "ChatGPT", None): 3, ("campaign", None, "winter"): 3}
+
+
+def test_tags_outlast_the_redirects_that_drop_them(read):
+    lines = []
+    for n in range(3):
+        visit = Visit(f"192.0.2.{n}", CHROME, PAGES[:1], [100 * n])
+        lines.append(
+            visit.line("/offer?utm_source=letter&utm_campaign=may", 100 * n, "-", status=301)
+        )
+        lines += [visit.line("/offer/", 100 * n, "-", status=302), *arriving(n, "-")]
+    found = read(lines)[0].arrivals.to_frame()["channel", "source", "campaign"]
+    assert found.rows() == [("campaign", "letter", "may")] * 3

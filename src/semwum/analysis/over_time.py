@@ -20,8 +20,8 @@ def sessions_over_time(model: Model) -> pl.DataFrame:
     Returns
     -------
     polars.DataFrame
-        A row for each period, oldest first: its `start` and `end` in UTC, the name of the `period`,
-        its `sessions`, and whether it is `complete` or the log covers only part of it.
+        A row for each period, oldest first: its `start` and `end` by the site's own clock, the name
+        of the `period`, its `sessions`, and whether it is `complete` or the log covers only part.
 
     Examples
     --------

@@ -13,12 +13,11 @@ from semwum.arguments import strings
 from semwum.arrays import Mask
 from semwum.errors import SemwumError
 from semwum.model import Model, periods, sections
-from semwum.traffic import MIN_VISITORS, source_name
+from semwum.traffic import FACETS, MIN_VISITORS, source_name
 from semwum.wording import folded
 
 Where = str | Sequence[str]
 
-FACETS = ("profile", "concept", "channel", "source", "campaign", "device", "period")
 NONE = "(none)"
 VERDICT = ("other_share", "p_value", "difference")
 
@@ -29,11 +28,17 @@ def arrivals(model: Model, needed: str) -> pl.DataFrame:
     if not (known and known.values["device" if needed == "device" else "channel"]):
         field = "user agents" if needed == "device" else "referrers"
         raise SemwumError(
-            f"This model does not know each session's {needed}. That takes an access log with "
-            f"{field}, such as one in Combined Log Format, and not an event table. Mine one; "
-            "or, if an earlier release made the model, mine the same logs again."
+            f"This model does not know each session's {needed}. That takes {field}, as in "
+            "Combined Log Format or in a column of an event table. Mine such an input; "
+            "or, if an earlier release made the model, mine the same one again."
         )
     return known.to_frame()
+
+
+def facets(model: Model) -> list[str]:
+    """The built-in facets, and then the columns that were kept from a table."""
+    known = model.sessions.arrivals
+    return list(dict.fromkeys([*FACETS, *(known.values if known else ())]))
 
 
 def facet_values(model: Model, facet: str) -> pl.Series:
@@ -53,8 +58,13 @@ def facet_values(model: Model, facet: str) -> pl.Series:
     elif facet in FACETS:
         fallback = pl.col("channel") if facet == "source" else pl.lit(None)
         values = arrivals(model, facet).select(pl.coalesce(facet, fallback, pl.lit(NONE)))[:, 0]
+    elif sessions.arrivals and facet in facets(model):
+        values = sessions.arrivals.to_frame()[facet].fill_null(NONE)
     else:
-        raise SemwumError(f"Sessions have no {facet!r}. Choose one of {', '.join(FACETS)}.")
+        raise SemwumError(
+            f"Sessions have no {facet!r}. Choose one of {', '.join(facets(model))}; "
+            "or mine a table with that column among `facets=`."
+        )
     return values.alias(facet)
 
 
@@ -79,7 +89,7 @@ def _meeting(model: Model, facet: str, value: str) -> Mask:
     if facet == "period":
         _require_times(model)
         opens, closes = period_bounds(value)
-        return (sessions.starts >= opens) & (sessions.starts < closes)
+        return (sessions.local_starts >= opens) & (sessions.local_starts < closes)
     if facet == "concept" and value != TOP_LEVEL:
         if (under := pages_under(hierarchy, value)) is None:
             known = np.array(hierarchy.labels)[hierarchy.named].tolist()
@@ -104,7 +114,7 @@ def _meeting(model: Model, facet: str, value: str) -> Mask:
 
 
 def period_bounds(text: str) -> tuple[float, float]:
-    """The Unix times that bound `2025-03`, `2025-03-01..2025-03-07` or `2025-03-01..`."""
+    """The `local_starts` that bound `2025-03`, `2025-03-01..2025-03-07` or `2025-03-01..`."""
     first, last = text.split("..", 1) if ".." in text else (text, text)
     try:
         opens, closes = np.datetime64(first or "0001"), np.datetime64(last or "9999") + 1

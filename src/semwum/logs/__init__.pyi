@@ -5,10 +5,15 @@ from .blocks import Block as Block
 from .clients import PRIVATE_ADDRESS as PRIVATE_ADDRESS
 from .clients import resolve_clients as resolve_clients
 from .conversion_globs import ConversionGlob as ConversionGlob
+from .event_columns import BLANKS as BLANKS
+from .event_columns import DEVICES as DEVICES
+from .event_columns import NO_ORIGIN as NO_ORIGIN
 from .events import EVENT_COLUMNS as EVENT_COLUMNS
+from .events import FACET as FACET
 from .events import Events as Events
 from .events import read_events as read_events
 from .events import table_columns as table_columns
+from .fields import BROWSER as BROWSER
 from .formats import is_comment as is_comment
 from .hosts import DOMAIN as DOMAIN
 from .hosts import IP as IP

@@ -6,34 +6,39 @@ from dataclasses import dataclass
 import polars as pl
 
 from semwum.errors import SemwumError
-from semwum.logs.exports import flatten, page_views, tool_of, whole_urls
+from semwum.logs.event_columns import ALIASES, choose_columns
+from semwum.logs.exports import event_kinds, flatten, short_name, tool_of, whole_urls
 from semwum.logs.fields import find_fields, has_required_fields
 from semwum.logs.settings import LogSettings
 from semwum.logs.wrappers import ENVELOPE_KEYS
-from semwum.tables import Columns, column_names, find_columns, select_columns
+from semwum.tables import Columns, column_names, find_columns, tidy
 
-ALIASES = {
-    "page": """url page_url page_location page_path_and_query_string page_path path uri location
-        page_path_and_screen_class current_url pathname url_path page_urlpath request_uri
-        context_page_url link page_name page_id page_title item item_id""",
-    "session": """session_id ga_session_id visit visit_id idvisit sid session_key domain_sessionid
-        session_number""",
-    "visitor": """visitor_id user_pseudo_id client_id anonymous_id distinct_id idvisitor
-        full_visitor_id domain_userid user_id user uid client device_id cookie_id customer_id""",
-    "time": """timestamp datetime event_timestamp event_time ts time_stamp created_at viewed_at
-        date_hour_minute date_and_time server_time derived_tstamp collector_tstamp when""",
-    "date": "day event_date",
-    "bytes": "size page_size bytes_sent response_size content_length",
-}
 EVENT_COLUMNS = tuple(ALIASES)
+FACET = "facet:"  # before a facet's name, it makes the name of its column
+_PERSONAL_COLUMNS = ("page", "session", "visitor", "agent", "referrer")
 
 
 @dataclass(frozen=True)
 class Events:
-    """A table's `rows`: those of `EVENT_COLUMNS` that it has, and whether each row `is_view`."""
+    """A table's `rows`, with those of these columns that it has.
+
+    They are `EVENT_COLUMNS`, `referrer`, `agent`, `device`, `utm_source`, `utm_campaign`, one for
+    each facet, the name of the `event`, and whether the row `is_view`.
+    """
 
     name: str
     rows: pl.DataFrame
+    headers: dict[str, str]  # what the table calls each column
+
+    @property
+    def identifying(self) -> pl.DataFrame:
+        """The columns by which rows that were read before are known."""
+        return self.rows.select(name for name in self.rows.columns if name in EVENT_COLUMNS)
+
+    @property
+    def described_columns(self) -> str:
+        """Which column holds what, as in `page: url, visitor: client_id`."""
+        return ", ".join(f"{c}: {h}" for c, h in self.headers.items() if not c.startswith(FACET))
 
 
 def is_request_table(names: Sequence[str], fields: Collection[str], settings: LogSettings) -> bool:
@@ -72,23 +77,46 @@ def is_event_table(head: bytes, settings: LogSettings) -> bool:
 
 def read_events(table: pl.DataFrame, name: str, settings: LogSettings) -> Events:
     """The events in a table as `load_table` gives it."""
-    table, columns, given = flatten(table), _columns(settings), _named(settings)
-    required = [given[column] or column for column in given if given[column] or column == "page"]
-    optional = [column for column in columns if column not in required]
-    rows = select_columns(table, columns, optional, name)
-    rows = rows.rename({spelled: column for column, spelled in given.items() if spelled})
-    if "session" not in rows and "visitor" not in rows:
+    given = {column: header for column, header in _named(settings).items() if header}
+    table = flatten(table, [*given.values(), *settings.facets])
+    named = {column: _header(table, header, name) for column, header in given.items()}
+    kinds, event_header = event_kinds(table.drop(named.values()), name, tool_of(table))
+    views = table.filter(kinds["is_view"]) if kinds["is_view"].any() else table
+    headers = choose_columns(views, named)
+    if "page" not in headers:
+        raise _no_column(table, "page", name)
+    if "session" not in headers and "visitor" not in headers:
         raise SemwumError(
             f"{name} has no `session` or `visitor` column, so its rows cannot be grouped. "
             "Name the one that it has with `session_column=` or `visitor_column=`. "
             "As a log, it would need each request's address and time of day."
         )
-    used = find_columns(table.columns, columns).values()
-    others = table.drop(table.columns[at] for at in used)
-    is_view = page_views(others, name, tool_of(table)) if others.width else True
-    filled = rows.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
-    rows = rows.with_columns(page=whole_urls(rows["page"], others), is_view=is_view)
-    return Events(name, rows.filter(filled))
+    for facet in settings.facets:
+        header = headers[FACET + facet] = _header(table, facet, name)
+        if used := [one for one in _PERSONAL_COLUMNS if headers.get(one) == header]:
+            raise SemwumError(f"`{header}` holds each row's {used[0]}. Choose another facet.")
+    rows = pl.DataFrame({column: tidy(table[header]) for column, header in headers.items()})
+    filled = rows.select(pl.any_horizontal(pl.col(n).is_not_null() for n in ALIASES if n in rows))
+    others = table.drop(headers[column] for column in ALIASES if column in headers)
+    rows = rows.with_columns(*kinds, page=whole_urls(rows["page"], others))
+    headers |= {"event": event_header} if event_header else {}
+    return Events(name, rows.filter(filled.to_series()), headers)
+
+
+def _header(table: pl.DataFrame, wanted: str, name: str) -> str:
+    """The header that the user means, whatever its case and punctuation."""
+    if wanted in table.columns:
+        return wanted
+    if not (found := find_columns(table.columns, {wanted: [short_name(wanted)]})):
+        raise _no_column(table, wanted, name)
+    return table.columns[found[wanted]]
+
+
+def _no_column(table: pl.DataFrame, column: str, name: str) -> SemwumError:
+    return SemwumError(
+        f"{name} has no `{column}` column; it has {', '.join(table.columns)[:200]!r}. "
+        f"Name a column `{column}` in its header."
+    )
 
 
 def _named_parts(names: Sequence[str], settings: LogSettings) -> int:

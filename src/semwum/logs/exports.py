@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 
 import polars as pl
 
@@ -11,70 +12,122 @@ from semwum.progress import notes
 from semwum.tables import find_columns, normalised_name, tidy
 
 _GA4 = "$..[?(@.key=='{}')].value.{}_value"
-_NESTED = {  # by the column that holds them: the JSON path of each value that becomes a column
-    "event_params": {  # Google Analytics 4, from BigQuery
-        "page_location": _GA4.format("page_location", "string"),
-        "ga_session_id": _GA4.format("ga_session_id", "int"),
-    },
-    "properties": {  # PostHog, Mixpanel and Segment
-        key: f"$.value['{key}']"
-        for key in ("$current_url", "url", "$session_id", "distinct_id", "time")
-    },
+_NESTED = {  # by the column that holds them: the values that become columns
+    "event_params": "page_location ga_session_id page_referrer",  # Google Analytics 4
+    "properties": """$current_url url $session_id distinct_id time $referrer referrer
+        $raw_user_agent $device_type utm_source utm_campaign""",  # PostHog, Mixpanel and Segment
 }
 _FLATTENED = re.compile(r"^(?:\*\.)?(?:(?:properties|event_params|context\.page)\.)?")
 # Normalised from `actionDetails_0_url`, as Matomo's API names it, or `url (actionDetails 0)`.
 _MATOMO_ACTION = re.compile(r"(?:actiondetails(\d+))?(url|type|timestamp)(?:actiondetails(\d+))?")
+_OF_ACTION = re.compile("actiondetails|^(?:url|type|timestamp)$")
 
 _EVENT_COLUMNS = ("event_name", "event_type", "event")
+_CODED_COLUMNS = {"umami": "event_type", "matomo": "type"}  # in which 1 is a page view
 _VAGUE_COLUMNS = ("name", "type", "hit_type", "action", "action_type")  # may hold anything else
 _PAGE_VIEW = re.compile("(?:mpweb|amplitude)?(?:pageview(?:ed)?|viewedpage|screenview)")
 _NEVER_VIEWS = {"sessionstart", "firstvisit", "scroll", "userengagement", "engagement"}
 _NEVER_VIEWS |= {"autocapture", "pageleave", "pageping"}
 
 
-def flatten(table: pl.DataFrame) -> pl.DataFrame:
-    """A row for each event, with the nested values that matter as columns of their own."""
+def flatten(table: pl.DataFrame, wanted: Sequence[str] = ()) -> pl.DataFrame:
+    """A row for each event, with the usual nested values and any `wanted` ones as columns."""
     table = _matomo_actions(table)
     for name in table.columns:
-        if (short := _FLATTENED.sub("", name)) not in table.columns:
+        if (short := short_name(name)) not in table.columns:
             table = table.rename({name: short})
     for name in _NESTED.keys() & set(table.columns):
-        nested = table[name]
-        if nested.dtype == pl.String:
-            text = '{"value":' + nested + "}"
-        else:
-            text = nested.to_frame("value").to_struct().struct.json_encode()
-        values = {key: text.str.json_path_match(path) for key, path in _NESTED[name].items()}
-        table = table.with_columns(
-            column.alias(key)
-            for key, column in values.items()
-            if column.count() and key not in table
-        )
+        keys = [*_NESTED[name].split(), *map(short_name, wanted)]
+        table = table.with_columns(_nested_values(table[name], [k for k in keys if k not in table]))
+    table = _with_dates(_unnested(table))
     found = find_columns(table.columns, {"session_id": (), "visitor_id": ()})
     if tool_of(table) == "umami" and list(found) == ["session_id"]:  # its session is a visitor
         table = table.rename({table.columns[found["session_id"]]: "visitor_id"})
     return table
 
 
-def page_views(table: pl.DataFrame, name: str, tool: str | None) -> pl.Series:
-    """Whether each row is a page view, by the column that names its event. With none, all are."""
-    found = find_columns(table.columns, dict.fromkeys(_EVENT_COLUMNS + _VAGUE_COLUMNS, ()))
-    for column, at in found.items():
-        if not table.dtypes[at].is_nested():
-            events = tidy(table.to_series(at)).cast(pl.String).str.to_lowercase()
-            events = events.str.replace_all(r"[\W_]", "")
-            if views := _view_events(column, set(events.drop_nulls().unique()), tool):
-                return events.is_in(list(views)).fill_null(False)
+def short_name(header: str) -> str:
+    """A header without the container that it was flattened from, such as `properties.`."""
+    return _FLATTENED.sub("", header)
+
+
+def event_kinds(
+    table: pl.DataFrame, name: str, tool: str | None
+) -> tuple[pl.DataFrame, str | None]:
+    """Each row's `event` and whether it `is_view`; and the header of the column that tells.
+
+    With no such column, every row is a view.
+    """
+    coded = [_CODED_COLUMNS[tool]] if tool else []
+    found = find_columns(
+        table.columns, dict.fromkeys([*coded, *_EVENT_COLUMNS, *_VAGUE_COLUMNS], ())
+    )
+    columns = {
+        column: tidy(table.to_series(at)).cast(pl.String)
+        for column, at in found.items()
+        if not table.dtypes[at].is_nested()
+    }
+    verdicts = {}
+    for column, spelled in columns.items():
+        events = spelled.str.to_lowercase().str.replace_all(r"[\W_]", "")
+        if views := _view_events(column, set(events.drop_nulls().unique()), tool):
+            verdicts[column] = events.is_in(list(views)).fill_null(False)
+            if verdicts[column].any():
+                break
+    if verdicts:
+        telling = list(verdicts)[-1]
+        names = (columns[one] for one in ("event_name", "event", telling) if one in columns)
+        kinds = pl.select(event=pl.coalesce(names), is_view=verdicts[telling])
+        return kinds, table.columns[found[telling]]
     if unclear := [column for column in _EVENT_COLUMNS if column in found]:
         notes.warning("%s: no `%s` is a page view by name, so every row counts.", name, unclear[0])
-    return pl.repeat(True, len(table), eager=True)
+    return pl.select(is_view=pl.repeat(True, len(table))), None
+
+
+def _nested_values(nested: pl.Series, keys: list[str]) -> list[pl.Series]:
+    """The values of those keys that a column of records, or of JSON text, has."""
+    if nested.dtype == pl.String:
+        text = '{"value":' + nested + "}"
+    else:
+        text = nested.to_frame("value").to_struct().struct.json_encode()
+    found = []
+    for key in dict.fromkeys(keys):
+        if not text.str.contains(f'"{key}"', literal=True).any():
+            continue
+        paths = [f"$.value['{key}']"]
+        if nested.name == "event_params":
+            paths = [_GA4.format(key, kind) for kind in ("string", "int")]
+        values = (text.str.json_path_match(path).alias(key) for path in paths)
+        found += islice(filter(pl.Series.count, values), 1)
+    return found
+
+
+def _unnested(table: pl.DataFrame) -> pl.DataFrame:
+    """The table with a column such as `geo.country` for each field of its records."""
+    while records := [c for c in table if c.dtype == pl.Struct and c.name not in _NESTED]:
+        table = table.drop(record.name for record in records).with_columns(
+            record.struct.field(field).alias(f"{record.name}.{field}")
+            for record in records
+            for field in record.struct.fields
+        )
+    return table
+
+
+def _with_dates(table: pl.DataFrame) -> pl.DataFrame:
+    """The table with whole dates under `day`, if their years and months have columns too."""
+    found = find_columns(table.columns, dict.fromkeys(["year", "month", "day"], ()))
+    parts = [tidy(table.to_series(at)).cast(pl.String) for at in found.values()]
+    if len(parts) < 3 or not all(part.str.contains(r"^\d{1,4}$").all() for part in parts):
+        return table
+    dates = pl.concat_str((part.str.zfill(2) for part in parts), separator="-")
+    return table.with_columns(dates.alias(parts[-1].name))
 
 
 def _view_events(column: str, events: set[str], tool: str | None) -> set[str]:
     """The values of a column that mean a page view. Empty if the column does not tell."""
     if named := set(filter(_PAGE_VIEW.fullmatch, events)):
         return named
-    if (tool, column) in (("umami", "event_type"), ("matomo", "type")):
+    if tool and column == _CODED_COLUMNS[tool]:
         return {"1", "action"}
     if "page" in events and events & {"track", "identify", "event"}:  # Segment; Universal Analytics
         return {"page"}
@@ -113,10 +166,16 @@ def whole_urls(page: pl.Series, table: pl.DataFrame) -> pl.Series:
 
 def _matomo_actions(visits: pl.DataFrame) -> pl.DataFrame:
     """A row for each action, if these are the rows of Matomo's visits log."""
-    who = [name for name in visits.columns if normalised_name(name) in ("idvisit", "visitorid")]
+    of_visit = [
+        name
+        for name, dtype in visits.schema.items()
+        if not dtype.is_nested() and not _OF_ACTION.search(normalised_name(name))
+    ]
     if isinstance(getattr(visits.schema.get("actionDetails"), "inner", None), pl.Struct):
-        actions = visits.select(*who, "actionDetails").explode("actionDetails")
-        return actions.unnest("actionDetails").select(*who, "^(url|type|timestamp)$")
+        actions = visits.select(*of_visit, "actionDetails").explode("actionDetails")
+        return actions.select(
+            *of_visit, pl.col("actionDetails").struct.field("^(url|type|timestamp)$")
+        )
     actions_at: dict[int, dict[str, str]] = defaultdict(dict)
     for name in visits.columns:
         found = _MATOMO_ACTION.fullmatch(normalised_name(name))
@@ -125,7 +184,7 @@ def _matomo_actions(visits: pl.DataFrame) -> pl.DataFrame:
     if not actions_at:
         return visits
     visits = visits.with_row_index("_visit")
-    parts = [visits.select("_visit", *who, **actions_at[at]) for at in sorted(actions_at)]
+    parts = [visits.select("_visit", *of_visit, **actions_at[at]) for at in sorted(actions_at)]
     actions = pl.concat(parts, how="diagonal_relaxed").sort("_visit", maintain_order=True)
     filled = pl.any_horizontal(pl.col("^(url|type)$").fill_null("") != "")
     return actions.filter(filled).drop("_visit")

@@ -17,7 +17,7 @@ _NAMES = {
     "date": "date datelocal",
     "method": "method verb",
     "target": """originalrequesturiwithargs requesturi requesturl originalurl urloriginal urlfull
-        uri uristem url path urlpath documenturi""",
+        xenvoyoriginpath xenvoyoriginalpath uri uristem url path urlpath documenturi""",
     "request": "request requestline firstline req",
     "query": "uriquery querystring args query urlquery",
     "status": """scstatus status downstreamstatus edgeresponsestatus elbstatuscode statuscode
@@ -47,15 +47,14 @@ _PREFIX = re.compile(r"^(?:cs|(?:client|http)?request|http|req(?!uest)|headers)"
 def find_fields(names: Sequence[str]) -> dict[int, str]:
     """By position, the field that each useful nginx variable, W3C field or JSON key holds."""
     spellings = [_spellings(name) for name in names]
+    # Vercel has the visitor's request under `proxy`, beside the same keys for the function's route.
+    ranked = sorted(range(len(names)), key=lambda at: not names[at].startswith("proxy."))
     found: dict[int, str] = {}
     for field, known in _NAMES.items():
         # `request_time` and `cs-bytes` measure the request; they are not what their stems say.
         depth = 1 if field in ("time", "bytes") else None
         places = (
-            at
-            for wanted in known.split()
-            for at, spelled in enumerate(spellings)
-            if wanted in spelled[:depth]
+            at for wanted in known.split() for at in ranked if wanted in spellings[at][:depth]
         )
         free = [at for at in dict.fromkeys(places) if at not in found]
         for rank, at in enumerate(free if field in REPEATED else free[:1]):

@@ -16,7 +16,7 @@ DATE_ORDERS = ("dmy", "mdy")
 _DIGEST = re.compile(r"[0-9a-f]{16}/\d+")
 _LISTS = (
     *("include", "exclude", "as_pages", "public", "conversions"),
-    *("exclude_addresses", "keep_params", "drop_params"),
+    *("exclude_addresses", "keep_params", "drop_params", "facets"),
 )
 
 
@@ -55,6 +55,8 @@ class LogSettings:
         Globs of pages that may be named in outputs, whatever the log shows.
     conversions : str, sequence of str, or mapping of names to globs
         Pages or forms to count as conversions, private or not, each written as `NAME=GLOB`.
+    facets : str or sequence of str
+        Other columns of a table, by which analyses can then split and choose sessions.
 
     Examples
     --------
@@ -84,6 +86,7 @@ class LogSettings:
     date_order: str | None = None
     public: tuple[str, ...] = ()
     conversions: tuple[str, ...] = ()
+    facets: tuple[str, ...] = ()
     # The names of the fields that were asked for. `dataclasses.replace` passes these on.
     _given: InitVar[tuple[str, ...] | None] = None
 

@@ -231,13 +231,21 @@ class Sources:
         own = {events.name for events, _ in self._tables if is_own_table(events.rows)}
         others = (self._folders.get(one.name) for one, _ in self._tables if one.name not in own)
         mixed = set(self._logs + Counter(others)) - {None}
+        told: list[dict[str, str]] = []
         for events, unterminated in self._tables:
             if events.name in own and self._folders.get(events.name) in mixed:
                 notes.warning("Skipped: %s is an event table that semwum wrote.", events.name)
                 continue
-            start = self.seen.new_rows(events.rows.drop("is_view"), unterminated)
+            start = self.seen.new_rows(events.identifying, unterminated)
             self._note(events.name, start, len(events.rows) - start)
+            if start < len(events.rows) and events.headers not in told:
+                notes.info(
+                    "The columns read from %s are %s.", events.name, events.described_columns
+                )
+                told.append(events.headers)
             yield replace(events, rows=events.rows[start:])
+        if self.settings.facets and not self._tables:
+            notes.warning("No input is an event table, so `facets=` finds no column.")
 
     def _note(self, name: str, old: int, new: int) -> None:
         self._found_any |= bool(old or new)

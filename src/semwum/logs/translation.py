@@ -12,6 +12,7 @@ _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
 _APACHE = {"a": "client_ip", "h": "remote_addr", "r": "request", "m": "method", "U": "uri"}
 _APACHE |= {"q": "query", "s": "status", "b": "size", "B": "size", "O": "bytes"}
 _APACHE |= {"v": "server_name", "V": "host", "u": "remote_user"}
+_COMMENTS = r"(?:#.*\n\s*)*"
 _ADDRESS_LIST = (r"([0-9a-f]), ([0-9a-f]+[.:])", "$1,$2")  # so that it is one word
 
 
@@ -53,11 +54,11 @@ def _template(log_format: str) -> str:
 
 
 def _without_directive(log_format: str) -> str:
-    text = log_format.strip()
-    if found := re.match(r"log_format\s+\S+\s+(?:escape=\w+\s+)?", text):
+    text = re.sub(rf"\A{_COMMENTS}", "", log_format.strip())
+    if found := re.match(rf"log_format\s+\S+\s+(?:escape=\w+\s+)?{_COMMENTS}", text):
         text = text[found.end() :]
     if text.startswith("'") or (found and text.startswith('"')):
-        strings = re.findall(r"""'([^']*)'|"((?:[^"\\]|\\.)*)\"""", text)
+        strings = re.findall(r"""'([^']*)'|"((?:[^"\\]|\\.)*)"|#.*""", text)
         text = "".join(single + double for single, double in strings)
     elif found := re.fullmatch(r'(?:LogFormat\s+)?"((?:[^"\\]|\\.)*)"(?:\s+[\w.-]+)?', text, re.S):
         text = found[1].replace("\\\n", "")

@@ -76,7 +76,7 @@ def concept_steps(model: Contents, level: int | None = None) -> pl.DataFrame:
 
 
 def timed_sessions(sessions: Sessions) -> pl.DataFrame:
-    """Each `session` with its start in `seconds`, oldest first.
+    """Each `session` with its start in `seconds` by the site's own clock, oldest first.
 
     Sessions with no time are left out, and so are the few that lie far from all the others.
     """
@@ -84,7 +84,7 @@ def timed_sessions(sessions: Sessions) -> pl.DataFrame:
     first, last = seconds.quantile(0.01, "linear"), seconds.quantile(0.99, "linear")
     reach = (last - first).clip(DAY)
     return (
-        pl.DataFrame({"session": np.arange(len(sessions.starts)), "seconds": sessions.starts})
+        pl.DataFrame({"session": np.arange(len(sessions.starts)), "seconds": sessions.local_starts})
         .filter(seconds.is_finite())
         .filter(seconds.is_between(first - reach, last + reach))
         .sort("seconds")
@@ -95,7 +95,8 @@ def periods(sessions: Sessions) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The hours, days, weeks or longer periods that suit a log's length, and what began in each.
 
     The first frame has each period's `start`, `end`, name, `sessions` and whether it is
-    `complete`. The second has each timed `session` and the `position` of its period.
+    `complete`. The second has each timed `session` and the `position` of its period. The times are
+    by the site's own clock, and have a zone only if that is UTC.
     """
     timed = timed_sessions(sessions)
     if not len(seconds := timed["seconds"].to_numpy()):
@@ -115,9 +116,10 @@ def periods(sessions: Sessions) -> tuple[pl.DataFrame, pl.DataFrame]:
     opens, closes = starts.dt.epoch("s").to_numpy(), ends.dt.epoch("s").to_numpy()
     covered = np.minimum(closes, seconds[-1] + only_dates * DAY) - np.maximum(opens, seconds[0])
     positions = opens.searchsorted(seconds, "right") - 1
+    zone = "UTC" if sessions.utc_offsets is None else None
     table = {
-        "start": starts,
-        "end": ends,
+        "start": starts.dt.replace_time_zone(zone),
+        "end": ends.dt.replace_time_zone(zone),
         "period": name,
         "sessions": np.bincount(positions, minlength=len(starts)),
         "complete": covered >= MIN_COVERAGE * (closes - opens),

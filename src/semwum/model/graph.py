@@ -245,7 +245,7 @@ def _periods(model: Contents) -> tuple[list[Description], list[Quad]]:
     descriptions: list[Description] = []
     bounds = []
     for position, period in enumerate(table.to_dicts()):
-        times = {end: f"{period[end]:%Y-%m-%dT%H:%M:%SZ}" for end in ("start", "end")}
+        times = {end: period[end].isoformat().replace("+00:00", "Z") for end in ("start", "end")}
         node = NamedNode(f"urn:semwum:period:{times['start']}")
         counts = counted.get(position) or _own(sessionCount=0)
         descriptions.append((node, _instance("Period", complete=period["complete"]) + counts))

@@ -48,7 +48,7 @@ FACTS: dict[type, dict[str, str]] = {
     LogSettings: _names(
         "log_format host include exclude as_pages since until keep_params drop_params keep_robots "
         "allow_proxy gap_minutes session_minutes page_column session_column visitor_column "
-        "time_column bytes_column date_order public exclude_addresses conversions"
+        "time_column bytes_column date_order facets public exclude_addresses conversions"
     ),
     Audit: _names("lines kept dropped host fingerprints restored unsure"),
     StoredHistory: _names("requests urls names dropped withheld"),  # see `traffic/requests/`
@@ -61,7 +61,7 @@ FACTS: dict[type, dict[str, str]] = {
     ),
     Sessions: _names(
         "pages offsets views seconds starts visitors arrivals via_widget signed_in went_on "
-        "visit_numbers visitor_numbers"
+        "visit_numbers visitor_numbers utc_offsets"
     ),
     WidgetVisits: _names("clients pages holdouts held_out sessions positions evidence clicked"),
     Crawls: _names("names crawlers pages statuses requests urls"),

@@ -77,12 +77,14 @@ def gathered(views: pl.DataFrame, pages: Pages, arrivals: Arrivals | None) -> Se
     seconds[(starts == ends).repeat(np.diff(offsets))] = np.nan  # one time for all tells no dwell
     # A session's first view is its own, even if a pause on a page of links came before it.
     via_widget = views.get_column("via_widget", default=pl.Series([False])) & ~views["first"]
+    zones = views["offset"].backward_fill().fill_null(0)[heads]  # a restored view has none
     return Sessions(
         pages=pages,
         offsets=offsets,
         views=views["page"].to_numpy(),
         seconds=seconds,
         starts=starts,
+        utc_offsets=zones.to_numpy() if (zones != 0).any() else None,
         visitors=views.select(visitor_digests()).to_series().to_numpy()[heads],
         sizes=views["bytes"].to_numpy() if views["bytes"].count() else None,
         arrivals=arrivals,

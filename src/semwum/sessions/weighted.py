@@ -43,6 +43,7 @@ class Sessions:
     # Serial numbers for each session's visit, which goes on after a pause, and for its visitor.
     visit_numbers: Ints | None = None
     visitor_numbers: Ints | None = None
+    utc_offsets: Floats | None = None  # of the site's clock at each start; None if that is UTC
 
     @classmethod
     def of(cls, paths: Iterable[Sequence[str]]) -> Sessions:
@@ -126,6 +127,11 @@ class Sessions:
         """One session's pages, in viewing order."""
         return self.views[self.offsets[session] : self.offsets[session + 1]]
 
+    @property
+    def local_starts(self) -> Floats:
+        """The `starts` by the site's own clock, so that whole days of them are the site's days."""
+        return self.starts if self.utc_offsets is None else self.starts + self.utc_offsets
+
     def take(self, chosen: Ints | Mask) -> Sessions:
         """Some of the sessions, over the same pages."""
         lengths = self.lengths[chosen]
@@ -136,6 +142,7 @@ class Sessions:
             views=self.views[at],
             seconds=self.seconds[at],
             starts=self.starts[chosen],
+            utc_offsets=None if self.utc_offsets is None else self.utc_offsets[chosen],
             visitors=self.visitors[chosen],
             sizes=None if self.sizes is None else self.sizes[at],
             arrivals=self.arrivals and self.arrivals.take(chosen),

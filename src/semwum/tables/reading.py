@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import polars as pl
@@ -127,23 +128,48 @@ def _parse(data: bytes, name: str, columns: Columns, headerless: bool) -> pl.Dat
 def _parse_json(text: str, name: str) -> pl.DataFrame:
     text = _WRAPPING.sub(lambda cut: "\n" * cut[0].count("\n"), text)  # lines keep their numbers
     if text.lstrip().startswith("["):
-        return pl.read_json(text.encode(), infer_schema_length=None)
+        return _read_json(text)
     with suppress(ValueError, RecursionError):  # one object around the records, as APIs answer
         whole = json.loads(text, parse_constant=lambda _: None)
         for key in _RECORD_LISTS:
             if isinstance(whole.get(key), list) and all(type(one) is dict for one in whole[key]):
-                return pl.read_json(json.dumps(whole[key]).encode(), infer_schema_length=None)
+                return _read_json(json.dumps(whole[key]))
     try:
         return pl.read_ndjson(text.encode(), infer_schema_length=None)
     except pl.exceptions.PolarsError:
         lines = pl.Series(text.split("\n")).str.strip_chars()
         bad = ((lines != "") & lines.str.json_path_match("$").is_null()).arg_true()
         if bad.is_empty():
-            raise
+            return _read_json(f"[{','.join(lines.filter(lines != ''))}]")
         raise SemwumError(
             f"Line {bad[0] + 1} of {name} is not JSON: {lines[bad[0]][:200]!r}. "
             "Give one JSON object on each line."
         ) from None
+
+
+def _read_json(text: str) -> pl.DataFrame:
+    """A JSON list of records, even if a key holds a list in one and a record in another."""
+    try:
+        return pl.read_json(text.encode(), infer_schema_length=None)
+    except pl.exceptions.PolarsError:
+        with suppress(ValueError, RecursionError):
+            records = json.dumps(_of_one_type(json.loads(text)))
+            return pl.read_json(records.encode(), infer_schema_length=None)
+        raise
+
+
+def _of_one_type(values: list[Any]) -> list[Any]:
+    """JSON values in which, at any depth, those that differ in shape have become JSON text."""
+    values = [None if value in ([], {}) else value for value in values]
+    types = {type(value) for value in values if value is not None}
+    if types == {dict}:
+        keys = dict.fromkeys(key for value in values if value for key in value)
+        fields = [_of_one_type([value and value.get(key) for value in values]) for key in keys]
+        return [dict(zip(keys, row, strict=True)) for row in zip(*fields, strict=True)]
+    if types == {list}:
+        items = iter(_of_one_type([item for value in values if value for item in value]))
+        return [value and [next(items) for _ in value] for value in values]
+    return [json.dumps(value) if isinstance(value, dict | list) else value for value in values]
 
 
 def _best_member(data: bytes, name: str, columns: Columns) -> bytes:

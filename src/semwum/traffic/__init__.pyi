@@ -4,6 +4,7 @@ from .access.names import judge_by_name as judge_by_name
 from .access.names import secret_urls as secret_urls
 from .access.proof import WITHHELD as WITHHELD
 from .arrivals import CHANNELS as CHANNELS
+from .arrivals import FACETS as FACETS
 from .arrivals import POOLED as POOLED
 from .broken import BrokenLink as BrokenLink
 from .crawls import Crawls as Crawls

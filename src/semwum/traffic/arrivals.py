@@ -3,12 +3,13 @@
 import polars as pl
 
 from semwum.columns import first_of
-from semwum.logs import IP
+from semwum.logs import BROWSER, FACET, IP
 from semwum.traffic.access.levels import MIN_VISITORS
 from semwum.traffic.requests.channels import known_source, source_name
 from semwum.urls import holds_secret
 
 POOLED = "(other)"
+FACETS = ("profile", "concept", "channel", "source", "campaign", "device", "period")
 CHANNELS = {
     "campaign": "a link with campaign tags, such as utm_source",
     "AI assistant": "a link in an AI assistant's answer",
@@ -19,6 +20,7 @@ CHANNELS = {
 }
 # The endings of private networks' names, from RFC 6762 and its appendix G, and RFC 8375.
 _INTERNAL_HOST = r"\.(?:local|localhost|intranet|internal|private|corp|home|lan|home\.arpa)$"
+_PRIVATE_NAME = rf"^\[?{IP}\]?$|{_INTERNAL_HOST}|^{BROWSER}"
 _ORIGIN = ("url", "came_from", "referrer_kind", "referrer_host", "utm_source", "utm_campaign")
 
 
@@ -57,7 +59,7 @@ def as_entered(views: pl.DataFrame) -> pl.DataFrame:
 def describe_arrivals(
     firsts: pl.DataFrame, names: dict[int, str], site: int | None
 ) -> pl.DataFrame:
-    """The `channel`, `source`, `campaign` and `device` of sessions, given their first views.
+    """The `channel`, `source`, `campaign`, `device` and facets of sessions, by their first views.
 
     A value is null where the log does not show it. `names` spells the digests of hosts and tags.
     """
@@ -66,7 +68,8 @@ def describe_arrivals(
     # Assistants tag their links with their own name, and often send no referrer.
     by_assistant = tag.is_in([d for d, one in sources.items() if one and one.kind == "assistant"])
     is_restored = pl.col("url").is_null() & kind.is_null()
-    is_own = is_restored | (host == site if site else pl.col("came_from").is_not_null())
+    is_linked = pl.col("came_from").is_not_null() | (host == pl.col("host"))
+    is_own = is_restored | (host == site if site else is_linked)
     cases = {
         "AI assistant": by_assistant | ((kind == "assistant") & tag.is_null()),
         "continued": is_own,
@@ -87,7 +90,18 @@ def describe_arrivals(
         source=_pooled(rows, "source", {d: source_name(name) for d, name in names.items()}),
         campaign=_pooled(rows, "campaign", names),
         device=pl.col("device").cast(pl.String),
+        **{_facet_name(name): _pooled(rows, name, names) for name in facet_columns(rows)},
     )
+
+
+def facet_columns(views: pl.DataFrame) -> list[str]:
+    return [name for name in views.columns if name.startswith(FACET)]
+
+
+def _facet_name(column: str) -> str:
+    """What `by=` calls a table's column. One that has the name of a built-in facet gets another."""
+    name = column.removeprefix(FACET)
+    return f"{name}_column" if name in FACETS else name
 
 
 def public_names(views: pl.DataFrame, column: str, names: dict[int, str]) -> dict[int, str]:
@@ -100,7 +114,7 @@ def public_names(views: pl.DataFrame, column: str, names: dict[int, str]) -> dic
     )
     named = views.select(column, "person").drop_nulls(column).unique().join(spelled, column)
     shared = named.filter(pl.n_unique("person").over("name") >= MIN_VISITORS).unique(column)
-    shared = shared.filter(~pl.col("name").str.contains(rf"^\[?{IP}\]?$|{_INTERNAL_HOST}"))
+    shared = shared.filter(~pl.col("name").str.contains(_PRIVATE_NAME))
     return {
         digest: name for digest, name in shared[column, "name"].rows() if not holds_secret(name)
     }

@@ -3,7 +3,7 @@
 import polars as pl
 
 from semwum.columns import first_of
-from semwum.logs import LogSettings
+from semwum.logs import FACET, LogSettings
 from semwum.progress import notes
 from semwum.traffic.access.proof import WHY_WITHHELD, judge_access
 from semwum.traffic.arrivals import with_entries
@@ -41,7 +41,7 @@ _VIEW_COLUMNS = [
     ),
     *("history_row", "parent", "came_from", "fetch", "after_form", "line", "logged_referrer"),
     "has_user",
-    *("device", "utm_source", "utm_campaign"),
+    *("device", "utm_source", "utm_campaign", "offset"),
 ]
 
 
@@ -51,7 +51,7 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     urls = with_targets(with_glob_flags(history.urls, settings))
     if not settings.keep_robots and (is_robot := rows["client"].is_in(ROBOTS)).any():
         is_robot = is_robot.fill_null(False)  # they were read while robots were kept
-        tally.dropped["robot"] += int((is_robot & (rows["role"] == "request")).sum())
+        tally.dropped["robot"] += int((is_robot & rows["role"].is_in(["request", "event"])).sum())
         rows = rows.filter(~is_robot)
     if (is_other := rows["event"].is_not_null()).any():
         reasons = {"incomplete": pl.col("event") == UNNAMED, "other event": is_other}
@@ -66,7 +66,7 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     log = judge_log(rows, records, urls, settings)
     tally.count(log.requests, log.requests["reason"])
 
-    views, host = _of_one_site(log.views, events, urls, history.names, settings.host, tally)
+    views, host = _of_one_site(log.views, events, urls, history.names, settings, tally)
     parameters = judge_parameters(views, urls)
     ignored = ignored_parameters(parameters, urls, settings.keep_params, settings.drop_params)
     urls = with_aliases(with_pages(urls, ignored, log.pages, events["url"]), views, log.requests)
@@ -87,6 +87,7 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     seen = _as_logged(with_people(unrecorded), rows)
     access = judge_access(seen, log.requests, responses, urls, history)
     pages = _pages(access.pages, unrecorded.filter(~_is_excluded(urls)), urls, responses)
+    pages = host.with_subdomains(pages, urls)
     views = views.with_columns(signed_in=access.signed_in(_as_logged(views, rows)))
     if len(records):
         pages = _with_recorded_pages(pages, views, urls)
@@ -117,18 +118,21 @@ def _of_one_site(
     events: pl.DataFrame,
     urls: pl.DataFrame,
     hosts: dict[int, str],
-    wanted: str | None,
+    settings: LogSettings,
     tally: Tally,
 ) -> tuple[pl.DataFrame, HostChoice]:
     """A log's views and a table's rows, less those of other sites."""
     linked_on = pl.when(pl.col("came_from").is_not_null()).then("referrer_host")
     views = views.with_columns(site=pl.coalesce("site", linked_on))
-    views = views.select(name for name in _VIEW_COLUMNS if name in views)
+    facets = [FACET + facet for facet in settings.facets]
+    views = views.select(name for name in [*_VIEW_COLUMNS, *facets] if name in views)
     if len(events):
         events = events.hstack(urls.select("target", "home")[events["url"]])
         events = events.select(name for name in views.columns if name in events)
         views = pl.concat([views, events], how="diagonal", rechunk=True)
-    host = choose_host(views, hosts, wanted)
+    host = choose_host(views, hosts, settings.host)
+    if host.subdomains:
+        views = views.with_columns(pl.col("referrer_host").replace([*host.subdomains], host.digest))
     return tally.keep(views, first_of({"other host": host.is_other()}, REASON)), host
 
 
@@ -215,6 +219,7 @@ def _responses(
     responses = pl.concat(parts, how="diagonal").filter(
         ~pl.col("host").is_in(host.other_hosts).fill_null(False)
     )
+    responses = responses.filter(~host.is_misplaced(urls["target"][responses["url"]]))
     is_page_name = urls["kind"].is_null() | urls["is_page"]
     responses = responses.filter(is_page_name[responses["url"]])
     # That an alias fails, as the old URL of a page does, says nothing of the page.

@@ -6,7 +6,13 @@ from functools import cached_property
 
 import polars as pl
 
-from semwum.traffic.arrivals import as_entered, describe_arrivals, listed_names, public_names
+from semwum.traffic.arrivals import (
+    as_entered,
+    describe_arrivals,
+    facet_columns,
+    listed_names,
+    public_names,
+)
 from semwum.traffic.broken import broken_links, missing_requests
 from semwum.traffic.crawls import crawler_requests
 from semwum.traffic.pages.hosts import HostChoice
@@ -93,7 +99,7 @@ class Traffic:
         kept = {digest: name for digest, name in names.items() if name in self.host.names}
         kept |= listed_names(names) | public_names(self._missing, "referrer_host", names)
         kept |= self.event_names
-        for column in ("referrer_host", "utm_source", "utm_campaign"):
+        for column in ("referrer_host", "utm_source", "utm_campaign", *facet_columns(self.views)):
             kept |= public_names(self._entered(self.views), column, names)
         return replace(
             self.history,

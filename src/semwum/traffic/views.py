@@ -6,6 +6,7 @@ import polars as pl
 
 from semwum.columns import first_of
 from semwum.logs import LogSettings
+from semwum.traffic.arrivals import with_redirected_tags
 from semwum.traffic.pages.background import judge_targets, with_site_rates
 from semwum.traffic.pages.prefetches import with_choices
 from semwum.traffic.requests.referrers import PROMPT, Linked, link_requests
@@ -39,7 +40,7 @@ def judge_log(
     """Judge a history's requests and loads, and its records. `urls` has each URL's `target`."""
     linked = link_requests(rows, urls)
     requests = linked.requests.hstack(urls.select(_URL_FACTS)[linked.requests["url"]])
-    requests, records = with_visit_numbers(requests, records)
+    requests, records = with_visit_numbers(with_redirected_tags(requests), records)
     requests = requests.with_columns(
         after_form=_is_after_form(), is_download=_is_download(requests)
     )

@@ -1,14 +1,18 @@
 """Which site a view belongs to, when a log holds several."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 
 import polars as pl
 
 from semwum.errors import SemwumError
 from semwum.logs import ALL_HOSTS, site_of
 from semwum.progress import notes
+from semwum.traffic.access.levels import MIN_VISITORS
 
 _MIRROR_SHARE = 0.5
+_DOMAIN = re.compile(r"[^.]+\.(?:(?:com?|org?|net?|ac|edu|gov?)\.[a-z]{2}|[a-z-]+)$")
+_VISIT = 1800  # seconds
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,32 @@ class HostChoice:
     other_hosts: list[int]  # the logged ones to drop
     other_sites: list[int]  # the same, of those that referrers name
     other_targets: list[int]  # the URLs that only those sites are known to have
+    subdomains: dict[int, str] = field(default_factory=dict)  # the other hosts of this site
+    subdomain_targets: dict[int, int] = field(default_factory=dict)  # the URLs that each one has
+
+    def is_misplaced(self, target: pl.Series) -> pl.Expr:
+        """Whether a request for a target went to a `host` of this site that does not have it."""
+        if not self.subdomains:
+            return pl.lit(False)
+        serving = target.replace_strict(self.subdomain_targets, default=self.digest)
+        return (pl.col("host") != serving).fill_null(False)
+
+    def with_subdomains(self, pages: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
+        """The pages, where those of subdomains have their host in their `url`.
+
+        A widget's links stay on one host, so such a page is not offered, as an `action` is not.
+        """
+        hosts = {target: self.subdomains[one] for target, one in self.subdomain_targets.items()}
+        if not hosts:
+            return pages
+        host = pl.col("target").replace_strict(hosts, default=None)
+        located = urls.filter("is_page").select("page", host=host).group_by("page")
+        located = located.agg(pl.when(~pl.col("host").has_nulls()).then(pl.min("host")))
+        host, url = pl.col("digest").replace_strict(*located, default=None), pl.col("url")
+        whole = pl.when(url.str.starts_with("/")).then("https://" + host + url)
+        return pages.with_columns(
+            url=pl.coalesce(whole, url), action=pl.col("action") | host.is_not_null()
+        )
 
     def is_other(self) -> pl.Expr:
         """Whether a view, with its `host`, `site` and `target`, is another site's."""
@@ -53,12 +83,17 @@ def choose_host(views: pl.DataFrame, spelled: dict[int, str], wanted: str | None
     counts = views.group_by("host", own, "target", "home").agg(views=pl.len())
     # A name that only referrers give may be an alias, a mirror or a translating proxy.
     is_ours = pl.col("target").is_in(counts.filter(own=digests[name])["target"].implode())
-    guessed = counts.filter(pl.col("host").is_null(), ~pl.col("home")).drop_nulls("own")
-    shares = guessed.group_by("own").agg(
+    inner = counts.filter(~pl.col("home")).drop_nulls("own")
+    shares = inner.group_by("own").agg(
         share=pl.col("views").filter(is_ours).sum() / pl.sum("views")
     )
-    sites = shares.filter(pl.col("share") < _MIRROR_SHARE)["own"].to_list()
-    logged = [host for host in counts["host"].drop_nulls().unique() if host != digests[name]]
+    distinct = shares.filter(pl.col("share") < _MIRROR_SHARE)["own"].to_list()
+    related = [one for one in distinct if _domain(spelled.get(one, "")) == _domain(name)]
+    subdomains = set() if wanted else _joined(views.with_columns(own), digests[name], related)
+    ours = {digests[name], *subdomains}
+    guessed = inner.filter(pl.col("host").is_null())
+    sites = [site for site in guessed["own"].unique() if site in distinct and site not in ours]
+    logged = [host for host in counts["host"].drop_nulls().unique() if host not in ours]
     foreign = guessed.group_by("target").agg(all=pl.col("own").is_in(sites).all()).filter("all")
     if others := [other for other in names if digests[other] in {*logged, *sites}]:
         notes.warning(
@@ -68,4 +103,40 @@ def choose_host(views: pl.DataFrame, spelled: dict[int, str], wanted: str | None
             name,
             ", ".join(others[:5]) + (", ..." if len(others) > 5 else ""),
         )
-    return HostChoice(name, digests[name], names, logged, sites, foreign["target"].to_list())
+    joined = {digest: other for other, digest in digests.items() if digest in subdomains}
+    if joined:
+        notes.info(
+            "Visitors move between %s and %s, so they are one site. `host=` picks one alone.",
+            name,
+            ", ".join(joined.values()),
+        )
+    elsewhere = counts.filter(pl.col("own").is_in(subdomains), ~is_ours).sort("views", "own")
+    targets = dict(elsewhere["target", "own"].rows())
+    return HostChoice(
+        name, digests[name], names, logged, sites, foreign["target"].to_list(), joined, targets
+    )
+
+
+def _domain(host: str) -> str:
+    """`example.co.uk` for `shop.example.co.uk`."""
+    return found[0] if (found := _DOMAIN.search(host)) else host
+
+
+def _joined(views: pl.DataFrame, site: int, related: list[int]) -> set[int]:
+    """The related hosts that several people move to or from, starting at the site.
+
+    The views are by visitor and time, and have their `own` host.
+    """
+    own, visitor = pl.col("own"), pl.col("visitor")
+    is_move = (visitor == visitor.shift()) & (own != own.shift())
+    moves = (
+        views.select("own", "visitor", "address", "time")
+        .filter(own.is_in([site, *related]))
+        .with_columns(ends=pl.concat_list(own, own.shift()).list.sort())
+        .filter(is_move, pl.col("time").diff().fill_null(0) <= _VISIT)
+    )
+    usual = moves.filter(pl.n_unique("address").over("ends") >= MIN_VISITORS)["ends"].unique()
+    joined = {site}
+    while found := {end for ends in usual if joined & set(ends) for end in ends} - joined:
+        joined |= found
+    return joined - {site}

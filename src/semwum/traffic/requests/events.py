@@ -4,17 +4,14 @@ import polars as pl
 
 from semwum.columns import digests, first_of, per_distinct
 from semwum.errors import SemwumError
-from semwum.logs import EVENT_COLUMNS, UNPARSED, Events, LogSettings, parse_times, within
+from semwum.logs import BLANKS, EVENT_COLUMNS, UNPARSED, Events, LogSettings, parse_times, within
 from semwum.tables import numbers
 from semwum.traffic.requests.batch import Batch, Job
-from semwum.traffic.requests.schema import ADDRESS_BITS_OF_VISITOR, ROLE
+from semwum.traffic.requests.event_arrivals import ARRIVAL_COLUMNS, with_agents, with_arrivals
+from semwum.traffic.requests.schema import ADDRESS_BITS_OF_VISITOR, ROBOTS, ROLE
 from semwum.traffic.tally import REASON, Tally
 from semwum.urls import MAX_URL_BYTES
 
-_NOBODY = [
-    *("(not set)", "null", "NULL", "None", "NaN", "nan"),
-    *("NA", "N/A", "n/a", "#N/A", "-", "\\N"),
-]
 _OWN_VISITOR = "^v([0-9a-f]{16})$"  # as `semwum sessions` writes one
 _UNIQUE_NAME = 8  # characters in a session's name, from which it holds across tables
 
@@ -23,9 +20,10 @@ def read_table_rows(job: Job, events: Events, order: int) -> Batch:
     """The page views of a table. `order` is the place of its first row among all."""
     batch = Batch(events.name, Tally(job.samples), lines=len(events.rows), is_table=True)
     settings = job.settings
-    rows = _timed(_completed(events.rows, job), settings).with_row_index("row")
+    rows = _timed(with_agents(_completed(events.rows, job)), settings).with_row_index("row")
     unreadable = pl.col("spelled").is_not_null() & pl.col("time").is_null()
     reasons = {
+        "robot": pl.col("client").is_in(ROBOTS) & (not settings.keep_robots),
         "other event": ~pl.col("is_view"),
         "incomplete": pl.col("page").is_null() | pl.coalesce("session", "visitor").is_null(),
         UNPARSED: unreadable | (pl.col("page").str.len_bytes() > MAX_URL_BYTES),
@@ -38,15 +36,9 @@ def read_table_rows(job: Job, events: Events, order: int) -> Batch:
         raise SemwumError(f"{events.name} has no times. Leave out `since=` and `until=`.")
     rows = _identified(batch.tally.keep(rows, first_of(reasons, REASON)))
 
-    def locate(pages: pl.DataFrame) -> pl.DataFrame:
-        logged = pages["page"].rename("logged")
-        batch.urls = pl.select(logged, hash=logged.hash(), is_recorded=False)
-        hosts = logged.str.extract(r"(?i)^https?://(?:[^/?#]*@)?([^/?#]+)")
-        return pl.DataFrame({"url": logged.hash(), "host": batch.host_digests(hosts)})
-
     size = pl.lit(numbers(rows["bytes"], whole=True))
-    batch.requests = per_distinct(rows, ["page"], locate).select(
-        *("visitor", "session", "host", "url", "time", *job.extra_columns),
+    batch.requests = with_arrivals(rows, batch).select(
+        *("visitor", "session", "host", "url", "time", *ARRIVAL_COLUMNS, *job.extra_columns),
         pl.col("offset").cast(pl.Float32),
         address=(pl.col("visitor") % 2**ADDRESS_BITS_OF_VISITOR).cast(pl.UInt32),
         role=pl.lit("event", ROLE),
@@ -61,11 +53,11 @@ def _completed(rows: pl.DataFrame, job: Job) -> pl.DataFrame:
     if job.samples:
         cells = pl.exclude("is_view").cast(pl.String).fill_null("")
         rows = rows.with_columns(line=pl.concat_str(cells, separator=","))
-    absent = [name for name in [*EVENT_COLUMNS, "logged_referrer"] if name not in rows]
+    absent = [name for name in EVENT_COLUMNS if name not in rows]
     rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
     who = pl.col("session", "visitor").cast(pl.String)
     return rows.with_columns(
-        pl.when(~who.is_in(_NOBODY)).then(who).name.keep(), pl.col("page").cast(pl.String)
+        pl.when(~who.is_in(BLANKS)).then(who).name.keep(), pl.col("page").cast(pl.String)
     )
 
 

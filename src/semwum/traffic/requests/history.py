@@ -18,7 +18,9 @@ from semwum.traffic.requests.url_table import URLS
 
 # These are null if an earlier release read the line.
 _ADDED_LATER = ["released", "bare_referrer", "has_user", "file_bytes"]
-_IDENTITY = [name for name in REQUESTS if name not in ("order", "offset", *_ADDED_LATER)]
+# These follow from the other columns, by lists that change between releases.
+_DERIVED = ["client", "device", "referrer_kind", "utm_source", "utm_campaign"]
+_IDENTITY = [name for name in REQUESTS if name not in ("order", "offset", *_ADDED_LATER, *_DERIVED)]
 # The pages that were withheld, or `private`, at a `time`, on evidence that has since been dropped.
 # Only a crawler or searchers after that time can prove one public.
 WITHHELD_PAGES = pl.Schema({"page": pl.UInt64(), "time": pl.Float64(), "private": pl.Boolean()})
@@ -154,7 +156,10 @@ def _repeats(requests: pl.DataFrame) -> pl.Series:
         pl.col(name) == pl.col(name).shift() for name in ("visitor", "time", "role")
     )
     places = requests.select((ties | ties.shift(-1)).fill_null(False).arg_true()).to_series()
-    tied = take(requests, places).select("role", "order", key=pl.struct(_IDENTITY).hash())
+    # Two exports of one event may differ in whether they show its host and its referrer.
+    hosts = pl.when(pl.col("role") != "event").then(pl.col("host", "referrer_host")).name.keep()
+    tied = take(requests, places).with_columns(hosts)
+    tied = tied.select("role", "order", key=pl.struct(_IDENTITY).hash())
     if (is_event := tied["role"] == "event").any():
         nth = pl.int_range(pl.len(), dtype=pl.UInt64).over("key", pl.col("order") // _SOURCES)
         tied = tied.with_columns(key=pl.col("key") + nth * is_event.cast(pl.UInt64))

@@ -6,6 +6,7 @@ is an address, or several that are surely one party's; see `people`.
 
 import polars as pl
 
+from semwum.logs import FACET
 from semwum.traffic.requests.crawlers import CRAWLER
 
 ROLE = pl.Enum(
@@ -73,6 +74,7 @@ REQUESTS = pl.Schema(
         "evidence": pl.UInt32(),  # a digest of the link's kind of reason
     }
 )
+FACET_COLUMNS = f"^{FACET}.*$"  # a table's rows may also have a digest of each facet's value
 UNNAMED = 0  # in place of the digest of a host or a tag that must never be shown
 NO_ID = 2**32 - 1  # the visitor and the address of a table's row that names nobody
 SERVED = [200, 203, 304]

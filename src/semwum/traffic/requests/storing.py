@@ -8,7 +8,7 @@ import polars as pl
 
 from semwum.traffic.requests.batch import name_digests
 from semwum.traffic.requests.history import WITHHELD_PAGES, History
-from semwum.traffic.requests.schema import REQUESTS
+from semwum.traffic.requests.schema import FACET_COLUMNS, REQUESTS
 from semwum.traffic.requests.url_table import URLS
 
 
@@ -28,7 +28,7 @@ class StoredHistory:
         visitor = pl.col("visitor")
         requests = history.requests.with_columns(visitor.rle_id().cast(pl.UInt64))
         crawls = history.crawls.sort("time", "url", "host", "client", "crawler", "status")
-        rows = pl.concat([requests, crawls], how="diagonal").select(REQUESTS.names())
+        rows = pl.concat([requests, crawls], how="diagonal").select(*REQUESTS, FACET_COLUMNS)
         used = pl.concat([rows["url"], rows["referrer"]]).drop_nulls().unique().sort()
         places = pl.repeat(None, len(history.urls), dtype=pl.UInt32, eager=True)
         places.scatter(used, pl.int_range(len(used), dtype=pl.UInt32, eager=True))
@@ -62,6 +62,9 @@ def _unpacked(data: bytes, schema: pl.Schema) -> pl.DataFrame:
     """A stored table in today's schema, which may have gained columns and an enum's values."""
     table = pl.read_parquet(data)
     return table.select(
-        (pl.col(name) if name in table else pl.lit(None)).cast(dtype).alias(name)
-        for name, dtype in schema.items()
+        *(
+            (pl.col(name) if name in table else pl.lit(None)).cast(dtype).alias(name)
+            for name, dtype in schema.items()
+        ),
+        FACET_COLUMNS,
     )

@@ -1,0 +1,86 @@
+"""What the rows of an event table show of their site, their visitors' devices and their sources."""
+
+import polars as pl
+
+from semwum.columns import first_of, per_distinct
+from semwum.logs import BLANKS, DEVICES, DOMAIN, FACET, NO_ORIGIN
+from semwum.traffic.requests.agents import describe_agents
+from semwum.traffic.requests.batch import Batch
+from semwum.traffic.requests.channels import LONGEST_TAG, campaign_tags, referrer_kinds
+from semwum.traffic.requests.schema import CLIENT, DEVICE, FACET_COLUMNS, REFERRER_KIND
+
+ARRIVAL_COLUMNS = [
+    *("client", "device", "referrer_kind", "referrer_host", "utm_source", "utm_campaign"),
+    FACET_COLUMNS,
+]
+_HOST = r"(?i)^[a-z-]+://(?:[^/?#]*@)?([^/?#]+)"
+_PATH = r"^[^/]*//[^/]*(/[^?#]+)"  # of any page but the home page, which every site has
+
+
+def with_agents(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows with the `client` and `device` that their `agent` or `device` cells show."""
+    stated = _cells(rows, "device").str.to_lowercase()
+    stated = stated.replace_strict(DEVICES, default=None, return_dtype=DEVICE)
+    if "agent" not in rows:
+        return rows.with_columns(client=pl.lit(None, CLIENT), device=stated)
+    rows = per_distinct(rows.with_columns(agent=_cells(rows, "agent")), ["agent"], describe_agents)
+    return rows.with_columns(device=pl.coalesce(stated, "device"))
+
+
+def with_arrivals(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
+    """The rows with their `url`, `host` and `ARRIVAL_COLUMNS`. The batch notes the spellings."""
+
+    def describe_pages(pages: pl.DataFrame) -> pl.DataFrame:
+        logged = pages["page"].rename("logged")
+        batch.urls = pl.select(logged, hash=logged.hash(), is_recorded=False)
+        tags = campaign_tags(logged).select(pl.all().name.prefix("url_"))
+        return tags.with_columns(url=logged.hash(), host=logged.str.extract(_HOST))
+
+    def describe_referrers(referrers: pl.DataFrame) -> pl.DataFrame:
+        hosts = referrers["referrer"].str.extract(_HOST)
+        is_direct = referrers["referrer"].is_null() & is_logged
+        return pl.select(
+            referrer_kind=pl.coalesce(
+                referrer_kinds(hosts), first_of({"none": is_direct}, REFERRER_KIND)
+            ),
+            referrer_host=batch.host_digests(hosts),
+        )
+
+    is_logged = "referrer" in rows
+    referrers = _cells(rows, "referrer", NO_ORIGIN)
+    rows = per_distinct(rows, ["page"], describe_pages).with_columns(
+        logged_referrer=referrers,
+        referrer=referrers.str.replace(f"^({DOMAIN}(?:[/?]|$))", "https://$1"),
+    )
+    if is_logged and not rows["host"].count():
+        rows = rows.with_columns(host=pl.lit(_own_host(rows), pl.String))
+    within_site = pl.when(pl.col("referrer").str.starts_with("/")).then("https://" + pl.col("host"))
+    rows = rows.with_columns(referrer=pl.coalesce(within_site, "referrer"))
+    named = {
+        "utm_source": _cells(rows, "utm_source", NO_ORIGIN).str.to_lowercase(),
+        "utm_campaign": _cells(rows, "utm_campaign", NO_ORIGIN),
+    }
+    named = {name: tags.fill_null(rows[f"url_{name}"]) for name, tags in named.items()}
+    named |= {name: _cells(rows, name) for name in rows.columns if name.startswith(FACET)}
+    return per_distinct(rows, ["referrer"], describe_referrers).with_columns(
+        host=batch.host_digests(rows["host"]),
+        **{name: batch.name_digests(text.str.head(LONGEST_TAG)) for name, text in named.items()},
+    )
+
+
+def _own_host(rows: pl.DataFrame) -> str | None:
+    """Where pages are only paths: the host of the referrers that name the visitor's last page."""
+    referrer, path = pl.col("referrer"), pl.col("page").str.extract(r"^([^?#]*)")
+    is_next = pl.col("visitor") == pl.col("visitor").shift()
+    steps = rows.select("visitor", "time", "page", "referrer")
+    steps = steps.sort("visitor", "time", maintain_order=True)
+    followed = steps.filter(is_next, referrer.str.extract(_PATH) == path.shift())
+    return next(iter(followed["referrer"].str.extract(_HOST).drop_nulls().mode().sort()), None)
+
+
+def _cells(rows: pl.DataFrame, column: str, blanks: list[str] = BLANKS) -> pl.Series:
+    """A column as text, with null for what stands for nothing. It is all null if it is absent."""
+    if column not in rows:
+        return pl.Series(column, dtype=pl.String).clear(len(rows))
+    cells = rows[column].cast(pl.String)
+    return cells.set(cells.is_in(blanks).fill_null(False), None)
