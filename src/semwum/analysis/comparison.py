@@ -5,7 +5,7 @@ import polars as pl
 from scipy.sparse import csr_array, hstack
 
 from semwum.analysis.conversion_counts import conversion_rows
-from semwum.analysis.data_quality import data_breaks, described_breaks
+from semwum.analysis.data_quality import data_breaks
 from semwum.analysis.page_views import bounces
 from semwum.analysis.registry import analysis
 from semwum.analysis.segments import Where, chosen_sessions
@@ -69,7 +69,7 @@ def compare(model: Model, first: Where = (), second: Where = ()) -> pl.DataFrame
             "with the same weekday. Mine a longer log, or name two groups, such as "
             "device=mobile and device=desktop, or period=2025-03-03 and period=2025-03-10."
         )
-    if breaks := described_breaks(data_breaks(model)):
+    if breaks := data_breaks(model)["description"].to_list():
         notes.warning(
             "The data broke, so a change may not be the visitors'.%s",
             "".join(f"\n  {sentence}" for sentence in breaks[-MAX_BREAKS:]),

@@ -1,5 +1,7 @@
 """The days on which the data itself broke, so that a change then may not be the visitors'."""
 
+from datetime import date
+
 import numpy as np
 import polars as pl
 
@@ -9,6 +11,11 @@ from semwum.model import Model
 MIN_RATIO = 5  # between a day's figure and the usual one
 MIN_ROWS = 20  # that a day lacks, or has too many
 _USUAL = 0.75  # the quantile of the better days, which holds though over half the days are broken
+_WORDINGS = {
+    "missing rows": "the input has {:.0%} of its usual rows",
+    "missing referrers": "{:.0%} of the rows have a referrer, against {:.0%} on a usual day",
+    "missing ids": "{:.1%} of the rows have no id, against {:.1%} on a usual day",
+}
 
 
 @analysis
@@ -26,6 +33,7 @@ def data_breaks(model: Model) -> pl.DataFrame:
         A row for each run, from its `first` day to its `last`. Its `problem` is `missing rows`,
         `missing referrers` or `missing ids`. `share` is that of its rows that have a referrer or
         lack an id, against the `usual_share`. For missing rows, it is the part of the usual number.
+        A `description` says so in a sentence.
 
     Examples
     --------
@@ -49,7 +57,9 @@ def data_breaks(model: Model) -> pl.DataFrame:
         "missing ids": (anonymous, rows, _share(anonymous, rows).quantile(1 - _USUAL)),
     }
     runs = [_runs(days, problem, *parts) for problem, parts in cases.items()]
-    return pl.concat(runs).sort("first", "problem")
+    found = pl.concat(runs).sort("first", "problem")
+    descriptions = [_description(*row) for row in found.rows()]
+    return found.with_columns(description=pl.Series(descriptions, dtype=pl.String))
 
 
 def _share(count: pl.Expr, total: pl.Expr) -> pl.Expr:
@@ -77,15 +87,6 @@ def _runs(
     )
 
 
-def described_breaks(breaks: pl.DataFrame) -> list[str]:
-    """A sentence for each row of `data_breaks`."""
-    wordings = {
-        "missing rows": "the input has {:.0%} of its usual rows",
-        "missing referrers": "{:.0%} of the rows have a referrer, against {:.0%} on a usual day",
-        "missing ids": "{:.1%} of the rows have no id, against {:.1%} on a usual day",
-    }
-    return [
-        f"{f'On {first}' if first == last else f'From {first} to {last}'}, "
-        f"{wordings[problem].format(*shares)}."
-        for first, last, problem, *shares in breaks.rows()
-    ]
+def _description(first: date, last: date, problem: str, share: float, usual: float) -> str:
+    days = f"On {first}" if first == last else f"From {first} to {last}"
+    return f"{days}, {_WORDINGS[problem].format(share, usual)}."

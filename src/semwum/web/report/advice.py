@@ -14,7 +14,7 @@ from semwum.wording import counted
 MIN_SESSIONS, MIN_SHARE = 10, 0.001  # of all sessions, that a change must help
 NAMED_PAGES = 3  # of those that link to something missing
 TREND_NOUNS = {  # what an owner calls each kind of row in `trends`
-    **{kind: kind for kind in ("channel", "source", "campaign", "device", "page")},
+    **{kind: kind for kind in ("channel", "source", "campaign", "device", "page", "conversion")},
     "profile": "audience",
     "concept": "topic",
 }

@@ -11,6 +11,7 @@ from semwum.analysis import ANALYSES
 from semwum.errors import SemwumError
 from semwum.model import Model
 from semwum.traffic import POOLED, is_document
+from semwum.web.report.conversions import conversion_answers
 
 Answers = dict[str, pl.DataFrame]
 
@@ -21,7 +22,7 @@ ADVICE_ROWS, LOSING_PAGES, SOURCES_PER_CHANNEL = 5, 3, 4
 _COUNTS = (
     *("line_outcomes", "session_depths", "sessions_over_time", "landing_pages", "flows"),
     *("concept_views", "concept_pages", "profile_sizes", "profile_pages", "profile_concepts"),
-    *("profile_paths", "profiles_over_time", "widget_clicks", "widget_effect"),
+    *("profile_paths", "profiles_over_time", "widget_clicks", "widget_effect", "data_breaks"),
 )
 _VERDICTS = ("trends", "profile_trends", "links", "taxonomy_fit", "taxonomy", "misfiled")
 _FILES_PER_PAGE = 10  # missing files that do as much harm as one missing page
@@ -30,6 +31,7 @@ _FILES_PER_PAGE = 10  # missing files that do as much harm as one missing page
 def gather(model: Model) -> Answers:
     """Each frame by name. One is absent if the input lacks what it takes, such as referrers."""
     answers = {name: ANALYSES[name](model) for name in _COUNTS + _VERDICTS}
+    answers |= conversion_answers(model)
     if is_short(model):
         answers |= {name: answers[name].clear() for name in _VERDICTS}
     if not has_own_topics(model):

@@ -10,6 +10,7 @@ from semwum.web.rendering import percent, sentence
 from semwum.web.report.advice import broken_link, changes, listing
 from semwum.web.report.answers import MIN_SESSIONS, Answers, is_short
 from semwum.web.report.components import Finding
+from semwum.web.report.conversions import conversion_findings
 from semwum.web.report.quality import TOP, Quality
 from semwum.wording import counted
 
@@ -34,11 +35,13 @@ def findings(
     """The findings to act on, with those that help most visits first; and the others."""
     sessions, traffic = len(model.sessions), _traffic(answers["line_outcomes"])
     broken = broken_link(answers, int((model.sessions.view_counts > 0).sum()))
+    converting = list(conversion_findings(answers, sessions))
     if is_short(model):
         rest = f"It has {counted(sessions, 'session')}. Give one with {MIN_SESSIONS} or more."
         short = Finding("The log is too short for conclusions.", rest, "visits")
-        return [short, *broken], [*traffic]
+        return [short, *broken], [*converting, *traffic]
     found = [
+        *converting,
         *broken,
         *changes(answers, links),
         *_widget(answers),

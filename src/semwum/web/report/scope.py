@@ -11,6 +11,7 @@ from semwum.web.rendering import percent
 from semwum.web.report.answers import MIN_SESSIONS, Answers, has_own_topics, is_short
 from semwum.web.report.quality import Quality
 
+LISTED_BREAKS = 3  # the latest
 NOTABLE_SHARE = 0.05  # of the views on pages that are not named, or of sessions in doubt
 
 
@@ -25,7 +26,7 @@ def period(model: Model) -> str:
     return day if day == last_day else f"{day.removesuffix(f' {last.year}')} to {last_day}"
 
 
-def caveats(model: Model) -> Iterator[str]:
+def caveats(model: Model, answers: Answers) -> Iterator[str]:
     """What a reader must know before trusting any figure."""
     sessions, audit = model.sessions, model.audit
     dropped = audit.dropped if audit else {}
@@ -44,6 +45,8 @@ def caveats(model: Model) -> Iterator[str]:
             f"The count of sessions is rough: {audit.unsure:,}, whether counted or not, could be "
             "either people's or robots'."
         )
+    if breaks := answers["data_breaks"]["description"].to_list():
+        yield f"The data is incomplete. {' '.join(breaks[-LISTED_BREAKS:])}"
     unnamed = sessions.view_counts[~sessions.pages.public].sum() / len(sessions.views)
     if unnamed >= NOTABLE_SHARE:
         yield (
@@ -56,6 +59,8 @@ def omissions(model: Model, answers: Answers, quality: Quality | None) -> Iterat
     """Each subject that has no section, and why."""
     if "channels" not in answers:
         yield "Where people come from", "This takes an access log with referrers."
+    if not len(answers.get("conversions", ())):
+        yield "Conversions", "No form or event shows one. `--conversion` names a page to count."
     if "broken" not in answers:
         yield "Broken links", "This takes an access log."
     elif answers["broken"].is_empty():

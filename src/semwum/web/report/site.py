@@ -93,6 +93,7 @@ def report_html(
         root = next(iter(nodes.values()))
         sections = [  # each is a template in `site/`: its name, its heading, and what it shows
             ("visits", "Visits", True),
+            ("conversions", "Conversions", len(answers.get("conversions", ()))),
             ("pages", "Pages", len(answers["top_pages"])),
             ("sources", "Where people come from", "channels" in answers),
             ("broken", "Broken links", len(answers.get("broken", ()))),
@@ -114,7 +115,7 @@ def report_html(
             title=title or _title(model),
             sections={name: heading for name, heading, content in sections if content},
             period=period(model),
-            caveats=list(caveats(model)),
+            caveats=list(caveats(model, answers)),
             omissions=list(omissions(model, answers, measured)),
             findings=findings(model, answers, links, measured),
             model=model,
