@@ -34,16 +34,6 @@ _ONLY_IN_JSON = (
 )
 
 
-class Facet(StrEnum):
-    PROFILE = "profile"
-    CONCEPT = "concept"
-    CHANNEL = "channel"
-    SOURCE = "source"
-    CAMPAIGN = "campaign"
-    DEVICE = "device"
-    PERIOD = "period"
-
-
 class Unit(StrEnum):
     SESSION = "session"
     VISITOR = "visitor"
@@ -63,7 +53,14 @@ class CrawlerPart(StrEnum):
     COMPANIES = "companies"
 
 
-By = Annotated[Facet | None, typer.Option(help="Split the sessions, and mark clear differences.")]
+By = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FACET",
+        help="Split the sessions by profile, concept, channel, source, campaign, device, period or "
+        "a column that `mine --facet` kept, and mark clear differences.",
+    ),
+]
 Where = Annotated[
     list[str] | None,
     typer.Option(metavar="FACET=VALUE", help="Only such sessions, as in device=mobile."),
@@ -102,9 +99,9 @@ def pages(
     if landing:
         found = analysis.landing_pages(mined, where or ())
     elif concepts or level:
-        found = analysis.concept_traffic(mined, by and by.value, where or (), level)
+        found = analysis.concept_traffic(mined, by, where or (), level)
     else:
-        found = analysis.pages(mined, by and by.value, where or ())
+        found = analysis.pages(mined, by, where or ())
     _show(found, top, as_json, "No public page was viewed.", split=bool(by))
 
 
@@ -115,7 +112,7 @@ def sources(
     """Where do people come from?"""
     from semwum import analysis
 
-    found = analysis.sources(semwum.load(model), by and by.value, where or ())
+    found = analysis.sources(semwum.load(model), by, where or ())
     _show(found, top, as_json, "There is no session.", split=found.columns[0] != "channel")
 
 
@@ -192,7 +189,7 @@ def flows(
         found = analysis.page_paths(mined, page, length, where or ())
         _show(found, top, as_json, "No three people took the same path.", split=True)
     else:
-        found = analysis.flows(mined, by and by.value, where or (), level)
+        found = analysis.flows(mined, by, where or (), level)
         nothing = (
             "No three people went from one section to the same other. Try `level=3`, or a PAGE."
         )
@@ -233,7 +230,7 @@ def goal(
     mined, conditions = semwum.load(model), where or ()
     parts = [show] if show else [GoalPart.FUNNEL] if as_json else list(GoalPart)
     if GoalPart.FUNNEL in parts:
-        funnel = analysis.goal(mined, steps, (by or Facet.PROFILE).value, conditions, per)
+        funnel = analysis.goal(mined, steps, by or "profile", conditions, per)
         if not as_json:
             before = int(funnel["sessions"].sum())
             for at, step in enumerate(steps):

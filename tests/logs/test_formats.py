@@ -101,6 +101,10 @@ JSON = {
     "elastic": '{"@timestamp": "<iso>", "source": {"ip": "<ip>"}, "url": {"original": "<url>"},'
     '"http": {"response": {"status_code": 200, "body": {"bytes": <size>}}},'
     '"user_agent": {"original": "<agent>"}}',
+    "vercel": '{"timestamp": <unix>000, "path": "/[slug]", "statusCode": 200, "proxy": {"path": '
+    '"<url>", "clientIp": "<ip>", "userAgent": ["<agent>"], "statusCode": 200}, "size": <size>}',
+    "envoy gateway": '{"start_time": "<iso>", "x-envoy-origin-path": "<url>", "bytes_sent": <size>,'
+    '"downstream_remote_address": "<ip>:5000", "response_code": 200, "user-agent": "<agent>"}',
     "google": '{"httpRequest": {"requestMethod": "GET", "requestUrl": "https://<site><url>",'
     '"requestSize": "7", "responseSize": "<size>", "status": 200, "userAgent": "<agent>",'
     '"serverIp": "10.0.0.5", "remoteIp": "<ip>"}, "timestamp": "<iso>"}',
@@ -133,6 +137,10 @@ CUSTOM = {
     ),
     '%h %{%FT%T}t.%{usec_frac}t%{%z}t "%r" %b "%{User-Agent}i"': (
         '{ip} {date}T{time}.000000+0000 "GET {url} HTTP/1.1" {size} "{agent}"'
+    ),
+    "# ours\nlog_format c '$remote_addr $msec ' # who's there\n"
+    "  '$request_uri #$bytes_sent \"$http_user_agent\"'; # 'old'": (
+        '{ip} {unix}.000 {url} #{size} "{agent}"'
     ),
     "$time_local $msec $remote_addr $request $status $bytes_sent $http_user_agent": (
         "{clf} {unix}.000 {ip} GET {url} HTTP/1.1 200 {size} {agent}"

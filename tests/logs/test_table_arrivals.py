@@ -112,7 +112,7 @@ def test_the_chosen_columns_are_told(read, caplog):
     assert sessions.starts.tolist() == [NOON - 12 * 3600]
 
 
-def test_a_facet_splits_and_chooses_sessions_and_outlasts_an_update(tmp_path):
+def test_a_facet_splits_and_chooses_sessions_and_outlasts_an_update(tmp_path, cli):
     (early, one), (late, other) = shop(), shop(first=60)
     semwum.mine(early, reading=LogSettings(facets="country"), blend=False).save(tmp_path / "m")
     model, _ = semwum.update(semwum.load(tmp_path / "m"), late)
@@ -121,6 +121,8 @@ def test_a_facet_splits_and_chooses_sessions_and_outlasts_an_update(tmp_path):
     assert {(country, channel): n for country, channel, n in found} == expected
     in_finland = sum(row[4] == "FI" for row in one + other)
     assert sources(model, where="country=fi")["sessions"].sum() == in_finland
+    printed = cli("analyze", "sources", tmp_path / "m", "--by", "country", "--json").json
+    assert {row["country"] for row in printed} == {"FI", "SE", "(none)"}
 
 
 def test_rare_values_and_secrets_of_a_facet_are_pooled_and_not_stored():

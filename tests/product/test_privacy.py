@@ -97,6 +97,7 @@ def values(site):
             "PAGE PAGE": (PUBLIC[1:3],),
             "PAGE-OR-QUERY": (PUBLIC[1:2], ["boots"]),
             "GLOB": (["/boots/**"],),
+            "by": [[facet] for facet in semwum.traffic.FACETS],
             "GROUP": (["profile=1"], ["profile=2"]),
             "words": (["boots"],),
             "query": (["SELECT * { ?s ?p ?o }"],),

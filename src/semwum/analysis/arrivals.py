@@ -20,10 +20,11 @@ def sources(model: Model, by: str | None = None, where: Where = ()) -> pl.DataFr
     Parameters
     ----------
     model
-        A model of an access log with referrers.
+        A model of an access log or an event table with referrers.
     by
-        A facet to split by: profile, concept, channel, source, campaign, device or period. Its
-        column is added, with `other_share`, `p_value` and `difference` from the other segments.
+        A facet to split by: profile, concept, channel, source, campaign, device, period or one of
+        `LogSettings.facets`. Its column is added, with `other_share`, `p_value` and `difference`
+        from the other segments.
     where
         Conditions that sessions must meet, such as `"device=mobile"`.
 
@@ -31,9 +32,10 @@ def sources(model: Model, by: str | None = None, where: Where = ()) -> pl.DataFr
     -------
     polars.DataFrame
         A row for each `channel` and `source`, with the most `sessions` first, and their `share`,
-        `bounce_rate` and `views_per_session`. A source is a host or a `utm_source`. It is null for
-        direct visits, and `(other)` for all those that fewer than three people came from. By
-        channel, there is a row for each channel alone.
+        `bounce_rate` and `views_per_session`. A source is a well-known one's name, such as
+        `Google`, or else a host or a `utm_source`. It is null for direct visits, and `(other)` for
+        all those that fewer than three people came from. By channel, there is a row for each
+        channel alone.
 
     Examples
     --------
@@ -43,7 +45,7 @@ def sources(model: Model, by: str | None = None, where: Where = ()) -> pl.DataFr
     True
     """
     sessions = model.sessions
-    rows = arrivals(model, "source").drop("device", "campaign").with_row_index("session")
+    rows = arrivals(model, "source").select("channel", "source").with_row_index("session")
     rows = rows.with_columns(bounce=bounces(sessions), views=sessions.lengths)
     figures = {"bounce_rate": pl.mean("bounce"), "views_per_session": pl.mean("views")}
     keys = ["channel"] if by == "channel" else ["channel", "source"]

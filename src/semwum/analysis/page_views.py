@@ -28,8 +28,9 @@ def pages(model: Model, by: str | None = None, where: Where = ()) -> pl.DataFram
     model
         A mined model.
     by
-        A facet to split by: profile, concept, channel, source, campaign, device or period. Its
-        column is added, with `other_share`, `p_value` and `difference` from the other segments.
+        A facet to split by: profile, concept, channel, source, campaign, device, period or one of
+        `LogSettings.facets`. Its column is added, with `other_share`, `p_value` and `difference`
+        from the other segments.
     where
         Conditions that sessions must meet, such as `"device=mobile"`.
 

@@ -18,6 +18,10 @@ CHANNELS = {
     "other site": "a link on any other site",
     "direct": "no referrer: typed, a bookmark, or a link in an app or an e-mail",
 }
+_FIGURES = (  # the other columns of the answers that a facet splits
+    *("page", "title", "target", "steps", "sessions", "share", "views", "entries", "exits"),
+    *("seconds", "reached", "value", "difference"),
+)
 # The endings of private networks' names, from RFC 6762 and its appendix G, and RFC 8375.
 _INTERNAL_HOST = r"\.(?:local|localhost|intranet|internal|private|corp|home|lan|home\.arpa)$"
 _PRIVATE_NAME = rf"^\[?{IP}\]?$|{_INTERNAL_HOST}|^{BROWSER}"
@@ -99,9 +103,9 @@ def facet_columns(views: pl.DataFrame) -> list[str]:
 
 
 def _facet_name(column: str) -> str:
-    """What `by=` calls a table's column. One that has the name of a built-in facet gets another."""
+    """What `by=` calls a table's column. A name that answers already use gets an ending."""
     name = column.removeprefix(FACET)
-    return f"{name}_column" if name in FACETS else name
+    return f"{name}_column" if name in (*FACETS, *_FIGURES) else name
 
 
 def public_names(views: pl.DataFrame, column: str, names: dict[int, str]) -> dict[int, str]:
