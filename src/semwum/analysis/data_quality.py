@@ -12,9 +12,9 @@ MIN_RATIO = 5  # between a day's figure and the usual one
 MIN_ROWS = 20  # that a day lacks, or has too many
 _USUAL = 0.75  # the quantile of the better days, which holds though over half the days are broken
 _WORDINGS = {
-    "missing rows": "the input has {:.0%} of its usual rows",
-    "missing referrers": "{:.0%} of the rows have a referrer, against {:.0%} on a usual day",
-    "missing ids": "{:.1%} of the rows have no id, against {:.1%} on a usual day",
+    "missing rows": "the input has {:.0%} of its usual views",
+    "missing referrers": "{:.0%} of the views have a referrer, against {:.0%} on a usual day",
+    "missing ids": "{:.1%} of the views have no id, against {:.1%} on a usual day",
 }
 
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from semwum.errors import SemwumError
 from semwum.logs.event_columns import ALIASES, choose_columns
+from semwum.logs.event_values import event_values
 from semwum.logs.exports import event_kinds, flatten, short_name, tool_of, whole_urls
 from semwum.logs.fields import find_fields, has_required_fields
 from semwum.logs.settings import LogSettings
@@ -23,7 +24,7 @@ class Events:
     """A table's `rows`, with those of these columns that it has.
 
     They are `EVENT_COLUMNS`, `referrer`, `agent`, `device`, `utm_source`, `utm_campaign`, one for
-    each facet, the name of the `event`, and whether the row `is_view`.
+    each facet, the name and the `value` of the `event`, and whether the row `is_view`.
     """
 
     name: str
@@ -99,7 +100,9 @@ def read_events(table: pl.DataFrame, name: str, settings: LogSettings) -> Events
     filled = rows.select(pl.any_horizontal(pl.col(n).is_not_null() for n in ALIASES if n in rows))
     others = table.drop(headers[column] for column in ALIASES if column in headers)
     rows = rows.with_columns(*kinds, page=whole_urls(rows["page"], others))
-    headers |= {"event": event_header} if event_header else {}
+    if event_header:
+        rows = rows.with_columns(event_values(others, kinds["event"].is_not_null()))
+        headers["event"] = event_header
     return Events(name, rows.filter(filled.to_series()), headers)
 
 

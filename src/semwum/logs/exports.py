@@ -19,8 +19,10 @@ _NESTED = {  # by the column that holds them: the values that become columns
 }
 _FLATTENED = re.compile(r"^(?:\*\.)?(?:(?:properties|event_params|context\.page)\.)?")
 # Normalised from `actionDetails_0_url`, as Matomo's API names it, or `url (actionDetails 0)`.
-_MATOMO_ACTION = re.compile(r"(?:actiondetails(\d+))?(url|type|timestamp)(?:actiondetails(\d+))?")
-_OF_ACTION = re.compile("actiondetails|^(?:url|type|timestamp)$")
+_MATOMO_ACTION = re.compile(
+    r"(?:actiondetails(\d+))?(url|type|timestamp|revenue)(?:actiondetails(\d+))?"
+)
+_OF_ACTION = re.compile("actiondetails|^(?:url|type|timestamp|revenue)$")
 
 _EVENT_COLUMNS = ("event_name", "event_type", "event")
 _CODED_COLUMNS = {"umami": "event_type", "matomo": "type"}  # in which 1 is a page view
@@ -56,7 +58,8 @@ def event_kinds(
 ) -> tuple[pl.DataFrame, str | None]:
     """Each row's `event` and whether it `is_view`; and the header of the column that tells.
 
-    With no such column, every row is a view.
+    With no such column, every row is a view. `event` is null for a view, and for what the tool
+    sends by itself, such as `scroll`.
     """
     coded = [_CODED_COLUMNS[tool]] if tool else []
     found = find_columns(
@@ -69,7 +72,7 @@ def event_kinds(
     }
     verdicts = {}
     for column, spelled in columns.items():
-        events = spelled.str.to_lowercase().str.replace_all(r"[\W_]", "")
+        events = _plain(spelled)
         if views := _view_events(column, set(events.drop_nulls().unique()), tool):
             verdicts[column] = events.is_in(list(views)).fill_null(False)
             if verdicts[column].any():
@@ -77,20 +80,25 @@ def event_kinds(
     if verdicts:
         telling = list(verdicts)[-1]
         names = (columns[one] for one in ("event_name", "event", telling) if one in columns)
-        kinds = pl.select(event=pl.coalesce(names), is_view=verdicts[telling])
+        named = pl.select(pl.coalesce(names)).to_series()
+        is_chosen = ~verdicts[telling] & ~_plain(named).is_in(list(_NEVER_VIEWS))
+        kinds = pl.select(event=pl.when(is_chosen).then(named), is_view=verdicts[telling])
         return kinds, table.columns[found[telling]]
     if unclear := [column for column in _EVENT_COLUMNS if column in found]:
         notes.warning("%s: no `%s` is a page view by name, so every row counts.", name, unclear[0])
     return pl.select(is_view=pl.repeat(True, len(table))), None
 
 
+def as_json(nested: pl.Series) -> pl.Series:
+    """A column of records, or of JSON text, as the text of objects that have them under `value`."""
+    if nested.dtype.is_nested():
+        return nested.to_frame("value").to_struct().struct.json_encode()
+    return '{"value":' + nested.cast(pl.String) + "}"
+
+
 def _nested_values(nested: pl.Series, keys: list[str]) -> list[pl.Series]:
     """The values of those keys that a column of records, or of JSON text, has."""
-    if nested.dtype == pl.String:
-        text = '{"value":' + nested + "}"
-    else:
-        text = nested.to_frame("value").to_struct().struct.json_encode()
-    found = []
+    text, found = as_json(nested), []
     for key in dict.fromkeys(keys):
         if not text.str.contains(f'"{key}"', literal=True).any():
             continue
@@ -100,6 +108,10 @@ def _nested_values(nested: pl.Series, keys: list[str]) -> list[pl.Series]:
         values = (text.str.json_path_match(path).alias(key) for path in paths)
         found += islice(filter(pl.Series.count, values), 1)
     return found
+
+
+def _plain(events: pl.Series) -> pl.Series:
+    return events.str.to_lowercase().str.replace_all(r"[\W_]", "")
 
 
 def _unnested(table: pl.DataFrame) -> pl.DataFrame:
@@ -174,7 +186,7 @@ def _matomo_actions(visits: pl.DataFrame) -> pl.DataFrame:
     if isinstance(getattr(visits.schema.get("actionDetails"), "inner", None), pl.Struct):
         actions = visits.select(*of_visit, "actionDetails").explode("actionDetails")
         return actions.select(
-            *of_visit, pl.col("actionDetails").struct.field("^(url|type|timestamp)$")
+            *of_visit, pl.col("actionDetails").struct.field("^(url|type|timestamp|revenue)$")
         )
     actions_at: dict[int, dict[str, str]] = defaultdict(dict)
     for name in visits.columns:

@@ -6,12 +6,12 @@ import polars as pl
 
 from semwum.arrays import Ints
 from semwum.logs import DAY
-from semwum.traffic import NO_ID, Traffic
+from semwum.traffic import NO_ID, UNNAMED, Traffic
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DailyCounts:
-    """A log's page views or a table's rows, for each day that has any, by the site's clock."""
+    """The page views of each day that has any, by the site's clock."""
 
     days: Ints  # since 1970
     rows: Ints
@@ -21,7 +21,8 @@ class DailyCounts:
     @classmethod
     def of(cls, traffic: Traffic) -> "DailyCounts":
         columns = ["time", "offset", "referrer_kind", "address"]
-        table_rows = traffic.history.requests.select(*columns, "role").filter(role="event")
+        table_rows = traffic.history.requests.select(*columns, "role", "event")
+        table_rows = table_rows.filter(pl.col("event").fill_null(UNNAMED) == UNNAMED, role="event")
         rows = pl.concat([traffic.log.views.select(columns), table_rows.select(columns)])
         day = ((pl.col("time") + pl.col("offset").fill_null(0)) // DAY).cast(pl.Int64)
         counts = (

@@ -27,6 +27,7 @@ from .requests.history import History as History
 from .requests.schema import ADDRESS_BITS_OF_VISITOR as ADDRESS_BITS_OF_VISITOR
 from .requests.schema import NO_ID as NO_ID
 from .requests.schema import SERVED as SERVED
+from .requests.schema import UNNAMED as UNNAMED
 from .requests.storing import StoredHistory as StoredHistory
 from .result import Traffic as Traffic
 from .tally import REASONS as REASONS

@@ -12,7 +12,7 @@ REASONS = {  # each is described in words that can stand without its name
     "comment": "headers, blank lines and the server's own messages",
     "bad request": "garbled requests",
     "incomplete": "rows with no page, or no session or visitor",
-    "other event": "events other than page views",
+    "other event": "events other than page views, such as orders",
     "outside period": "lines from before or after the chosen period",
     "aged out": "lines older than the days that the model keeps",
     "duplicate": "repeats of a request in the same second",

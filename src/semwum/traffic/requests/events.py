@@ -7,8 +7,9 @@ from semwum.errors import SemwumError
 from semwum.logs import BLANKS, EVENT_COLUMNS, UNPARSED, Events, LogSettings, parse_times, within
 from semwum.tables import numbers
 from semwum.traffic.requests.batch import Batch, Job
+from semwum.traffic.requests.channels import LONGEST_TAG
 from semwum.traffic.requests.event_arrivals import ARRIVAL_COLUMNS, with_agents, with_arrivals
-from semwum.traffic.requests.schema import ADDRESS_BITS_OF_VISITOR, ROBOTS, ROLE
+from semwum.traffic.requests.schema import ADDRESS_BITS_OF_VISITOR, NO_ID, ROBOTS, ROLE, UNNAMED
 from semwum.traffic.tally import REASON, Tally
 from semwum.urls import MAX_URL_BYTES
 
@@ -17,16 +18,17 @@ _UNIQUE_NAME = 8  # characters in a session's name, from which it holds across t
 
 
 def read_table_rows(job: Job, events: Events, order: int) -> Batch:
-    """The page views of a table. `order` is the place of its first row among all."""
+    """The views and other events of a table. `order` is the place of its first row among all."""
     batch = Batch(events.name, Tally(job.samples), lines=len(events.rows), is_table=True)
     settings = job.settings
     rows = _timed(with_agents(_completed(events.rows, job)), settings).with_row_index("row")
     unreadable = pl.col("spelled").is_not_null() & pl.col("time").is_null()
+    is_view, is_anonymous = pl.col("is_view"), pl.coalesce("session", "visitor").is_null()
     reasons = {
         "robot": pl.col("client").is_in(ROBOTS) & (not settings.keep_robots),
-        "other event": ~pl.col("is_view"),
-        "incomplete": pl.col("page").is_null() | pl.coalesce("session", "visitor").is_null(),
-        UNPARSED: unreadable | (pl.col("page").str.len_bytes() > MAX_URL_BYTES),
+        "other event": ~is_view & (pl.col("event").is_null() | unreadable),
+        "incomplete": is_view & (pl.col("page").is_null() | (is_anonymous & unreadable)),
+        UNPARSED: unreadable | (is_view & (pl.col("page").str.len_bytes() > MAX_URL_BYTES)),
         "outside period": ~within(settings.since, settings.until, settings.date_order),
     }
     if len(bad := rows.filter("is_view", ~reasons["incomplete"], reasons[UNPARSED])):
@@ -34,13 +36,22 @@ def read_table_rows(job: Job, events: Events, order: int) -> Batch:
         batch.first_unparsed = f"row {row + 1}, with the time {time!r} and the page {page!r}"
     if (settings.since or settings.until) and rows["spelled"].is_null().all() and len(rows):
         raise SemwumError(f"{events.name} has no times. Leave out `since=` and `until=`.")
-    rows = _identified(batch.tally.keep(rows, first_of(reasons, REASON)))
-
-    size = pl.lit(numbers(rows["bytes"], whole=True))
+    rows = batch.tally.keep(rows, first_of(reasons, REASON)).with_columns(no_id=is_anonymous)
+    rows = _identified(rows).with_columns(
+        event=batch.name_digests(rows["event"].str.head(LONGEST_TAG)),
+        page=pl.col("page").str.head(MAX_URL_BYTES).fill_null(""),  # an event needs none
+    )
+    # A view with no id is kept as an event, so that each day's can be counted.
+    no_id, size = pl.col("no_id"), pl.lit(numbers(rows["bytes"], whole=True))
+    address = pl.col("visitor") % 2**ADDRESS_BITS_OF_VISITOR
     batch.requests = with_arrivals(rows, batch).select(
-        *("visitor", "session", "host", "url", "time", *ARRIVAL_COLUMNS, *job.extra_columns),
+        *("session", "host", "time", *ARRIVAL_COLUMNS, *job.extra_columns),
         pl.col("offset").cast(pl.Float32),
-        address=(pl.col("visitor") % 2**ADDRESS_BITS_OF_VISITOR).cast(pl.UInt32),
+        pl.col("value").cast(pl.Float64),
+        visitor=pl.when(no_id).then(NO_ID).otherwise("visitor").cast(pl.UInt64),
+        address=pl.when(no_id).then(NO_ID).otherwise(address).cast(pl.UInt32),
+        url=pl.when(is_view & ~no_id).then("url"),
+        event=pl.when(is_view & no_id).then(UNNAMED).otherwise("event").cast(pl.UInt32),
         role=pl.lit("event", ROLE),
         order=pl.col("row").cast(pl.Int64) + order,
         bytes=pl.when(size > 0).then(size).cast(pl.Float32),
@@ -53,7 +64,7 @@ def _completed(rows: pl.DataFrame, job: Job) -> pl.DataFrame:
     if job.samples:
         cells = pl.exclude("is_view").cast(pl.String).fill_null("")
         rows = rows.with_columns(line=pl.concat_str(cells, separator=","))
-    absent = [name for name in EVENT_COLUMNS if name not in rows]
+    absent = [name for name in (*EVENT_COLUMNS, "event", "value") if name not in rows]
     rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
     who = pl.col("session", "visitor").cast(pl.String)
     return rows.with_columns(

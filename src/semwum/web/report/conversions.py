@@ -12,6 +12,8 @@ from semwum.web.rendering import percent
 from semwum.web.report.components import Finding
 from semwum.wording import counted
 
+_SALE = "(?i)purchase|order|complete"  # shops give values to baskets and viewed products too
+
 
 def conversion_answers(model: Model) -> dict[str, pl.DataFrame]:
     """The `conversions`, and the main one's `goal` by profile and by source, if there is one."""
@@ -31,8 +33,10 @@ def conversion_answers(model: Model) -> dict[str, pl.DataFrame]:
 def _main_step(model: Model, found: pl.DataFrame) -> str | None:
     """The most valuable conversion; or the first that the owner named; or any form or event."""
     defined = [one.name for one in model.reading.conversion_globs()] if model.reading else []
+    valued = found.filter(pl.col("value") > 0)
     steps = [
-        *found.filter(pl.col("value") > 0)["name"],
+        *valued.filter(pl.col("name").str.contains(_SALE))["name"],
+        *valued["name"],
         *(name for name in defined if name in found["name"]),
         *found.filter(kind="form")["kind"],  # as a step, that is any form
         *found["name"],
