@@ -13,7 +13,7 @@ from common import timed
 
 from semwum.arrays import offsets_of
 from semwum.hierarchy import place
-from semwum.profiles import RfscSettings, find_audiences
+from semwum.profiles import AudienceFinder, RfscSettings
 from semwum.profiles.rfsc import rfsc
 from semwum.recommend import Catalogue, MethodSpec, Usage
 from semwum.sessions import Pages, Sessions, Visit
@@ -82,9 +82,9 @@ def run(count, page_count, name):
             f"{distinct:,} distinct, {len(clustering.prototypes)} prototypes"
         )
     audiences, seconds = timed(
-        lambda: find_audiences(sessions, hierarchy, measures()[1], RfscSettings())
+        lambda: AudienceFinder(sessions, hierarchy, *measures(), RfscSettings()).find()
     )
-    print(f"  find_audiences       {seconds:6.2f} s   {len(audiences.profiles)} profiles")
+    print(f"  audiences            {seconds:6.2f} s   {len(audiences.profiles)} profiles")
     print(f"  peak memory          {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10:6} MB")
     usage = Usage(sessions, hierarchy, audiences, measures)
     for method in ("model", "hybrid", "profiles", "item"):

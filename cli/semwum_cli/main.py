@@ -16,6 +16,7 @@ from semwum_cli import (
     analyze,
     clicks,
     demo,
+    diff,
     evaluate,
     hierarchy,
     induce,
@@ -39,7 +40,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for module in (
-    *(demo, sessions, hierarchy, mine, profiles, analyze, recommend, evaluate),
+    *(demo, sessions, hierarchy, mine, profiles, diff, analyze, recommend, evaluate),
     *(matrix, rdf, web, clicks, induce),
 ):
     app.add_typer(module.app)

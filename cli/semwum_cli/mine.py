@@ -25,7 +25,13 @@ _PROFILES_SHOWN = 10
 @app.command()
 @with_options(mining=mining_options, reading=reading_options)
 def mine(
-    inputs: Inputs,
+    context: typer.Context,
+    inputs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="INPUT...", help="Access logs, event tables, folders, - for stdin, or a model."
+        ),
+    ],
     output: Annotated[str, output_option("Where to save.", "MODEL")],
     mining: dict[str, Any],
     reading: "LogSettings",
@@ -33,10 +39,23 @@ def mine(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Mine logs into a model of audiences and recommendations."""
+    """Mine logs into a model of audiences and recommendations.
+
+    Given a model, it mines that model's sessions again. Options that are given replace its own.
+    """
+    from semwum.model import as_model
+
     refuse_to_replace(output, mining_inputs(inputs, mining))
     with locked(output), semwum.scheduler(scheduler):
-        model = semwum.mine(inputs, reading=reading, seed=seed, **mining)
+        if not (earlier := as_model(inputs)):
+            model = semwum.mine(inputs, reading=reading, seed=seed, **mining)
+        elif _given(context, asdict(reading)):
+            raise semwum.SemwumError(
+                "A model's logs are already read, so it takes no option for reading. "
+                "Leave those out, or give the logs."
+            )
+        else:
+            model = semwum.remine(earlier, **_changes(context, earlier, mining | {"seed": seed}))
         model.save(output)
     if as_json:
         print_json(_counts(model))
@@ -71,7 +90,6 @@ def update(
     """Add new logs to a model, and report what drifted. Options that are given replace its own."""
     names = {option.opts[0].lstrip("-"): option.name for option in context.command.params}
     resets = [names.get(flag.lstrip("-")) or flag for flag in reset or ()]
-    changes = _given(context, mining | {"seed": seed})
     with locked(model), semwum.scheduler(scheduler):
         old = semwum.load(model)
         new, drift = semwum.update(
@@ -79,9 +97,8 @@ def update(
             inputs,
             keep_days=keep_days,
             reading=semwum.LogSettings(**_given(context, asdict(reading))),
-            rfsc=replace(old.settings.rfsc, **_given(context, asdict(mining["rfsc"]))),
             reset=resets,
-            **changes,
+            **_changes(context, old, mining | {"seed": seed}),
         )
         if new is not old:
             new.save(model)
@@ -105,6 +122,12 @@ def update(
             for p in drift.profiles
         ]
         print_table(["id", "profile", "status", "before", "   now", "newly leading"], rows)
+
+
+def _changes(context: typer.Context, model: "Model", mining: dict[str, Any]) -> dict[str, Any]:
+    """The mining options that were typed, as arguments that replace a model's own."""
+    rfsc = replace(model.settings.rfsc, **_given(context, asdict(mining["rfsc"])))
+    return _given(context, mining) | {"rfsc": rfsc}
 
 
 def _given(context: typer.Context, options: dict[str, Any]) -> dict[str, Any]:

@@ -45,11 +45,23 @@ def mining_options(
             metavar="GLOB", help="Never name or recommend these pages, as in '/staff/**'."
         ),
     ] = None,
+    audiences: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--audience",
+            metavar="NAME=GLOB_OR_CONCEPT",
+            help="Define an audience: the sessions that view these pages.",
+        ),
+    ] = None,
 ) -> dict[str, Any]:
     """Keyword arguments for `semwum.mine`."""
     from semwum.profiles import RfscSettings
 
     limit = {} if max_profiles is None else {"max_profiles": max_profiles}
+    defined: dict[str, list[str]] = {}
+    for text in audiences or ():
+        name, _, term = text.partition("=")
+        defined.setdefault(name, []).append(term)
     return {
         "hierarchy": hierarchy or None,
         "site": site,
@@ -57,6 +69,7 @@ def mining_options(
         "session_sim": session_sim,
         "rfsc": RfscSettings(accept=accept, reject=reject, exact=exact, **limit),
         "never": never or (),
+        "audiences": defined or None,
     }
 
 

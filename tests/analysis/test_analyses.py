@@ -67,7 +67,7 @@ def test_lift_is_by_sessions(example_model):
     viewed = [{sessions.pages.urls[p] for p in sessions.path(s)} for s in range(len(sessions))]
     groups = [ids[position] for position in example_model.audiences.assignment]
     found = analysis.profile_pages(example_model)
-    assert set(found["profile"]) == set(ids)
+    assert set(found["profile"]) == {one.id for one in example_model.profiles if one.pages}
     for profile, page, count, _, lift in found.iter_rows():
         own = [
             page in pages for pages, group in zip(viewed, groups, strict=True) if group == profile
@@ -78,7 +78,7 @@ def test_lift_is_by_sessions(example_model):
 
 def test_concepts_agree_with_the_profiles(example_model):
     found = analysis.profile_concepts(example_model)
-    for profile in example_model.profiles:
+    for profile in (one for one in example_model.profiles if one.is_named):
         concept = profile.concepts[0]
         row = found.filter(profile=profile.id, rank=1).row(0, named=True)
         assert (row["iri"], row["share"]) == (concept.iri, pytest.approx(concept.weight))

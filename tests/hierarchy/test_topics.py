@@ -100,3 +100,10 @@ def test_a_sites_topics_are_saved_and_load_back(tmp_path):
         ["Tea", "Green"],
     ]
     assert found.titles[found.pages.find(["/shop/2"])[0]] == "Assam"
+
+
+def test_routes_are_named_by_what_they_show():
+    urls = ["/minutes.php", "/showminute.php?12", "/showminute.php?13"]
+    urls += ["/show-product/kettle", "/show-product/teapot", "/showroom/north", "/showroom/south"]
+    urls += ["/news-details/fair", "/news-details/prize", "/tea/sub/green", "/tea/sub/black"]
+    assert topics(urls).labels == ["Whole site", "Minutes", "News", "Products", "Showroom", "Tea"]

@@ -20,7 +20,9 @@ def events(paths, **columns):
 
 
 def test_the_three_commands_print_their_json(cli, tmp_path):
-    events([["/a", "/b", "/c"], ["/x", "/y", "/z"]] * 20).write_csv(table := tmp_path / "e.csv")
+    events([["/ale", "/bun", "/c"], ["/yam", "/y", "/z"]] * 20).write_csv(
+        table := tmp_path / "e.csv"
+    )
     model = tmp_path / "m.semwum"
     assert cli("mine", table, "-o", model, "--never", "/c", "--json").json == {
         "sessions": 40,
@@ -29,11 +31,11 @@ def test_the_three_commands_print_their_json(cli, tmp_path):
     }
     profiles = cli("profiles", model, "--json").json
     assert [profile["share"] for profile in profiles] == pytest.approx([0.5, 0.5])
-    assert {profile["pages"][0]["page"] in "/a/b/c" for profile in profiles} == {True, False}
-    found = cli("recommend", model, "/a", "--seconds", "12", "--json").json
-    assert found[0]["page"] == "/b"
+    assert {profile["pages"][0]["page"] in "/ale/bun" for profile in profiles} == {True, False}
+    found = cli("recommend", model, "/ale", "--seconds", "12", "--json").json
+    assert found[0]["page"] == "/bun"
     assert found[0].keys() == {"page", "title", "score", "reason", "evidence"}
-    assert {one["page"] for one in found} == {"/b", "/x", "/y", "/z"}
+    assert {one["page"] for one in found} == {"/bun", "/x", "/y", "/z"}
 
 
 def test_the_default_page_similarity_follows_the_hierarchy(example_model):

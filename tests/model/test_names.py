@@ -8,7 +8,7 @@ import pytest
 
 import semwum
 from semwum.content import Site, SitePage
-from semwum.model.drift import carry_names
+from semwum.model.matching import carry_names
 from semwum.model.mining import fit
 from semwum.model.settings import Settings
 from semwum.profiles import DisplayNames
@@ -36,8 +36,8 @@ def test_a_small_blog_gets_a_few_audiences_whose_names_are_true(seed):
     checked = 0
     for at, profile in enumerate(model.profiles):
         assert not re.search(r"\d", profile.label)
-        if not profile.label.startswith(("Mixed", "Other")):
-            names = profile.label.removeprefix("Quick visits: ").partition(",")[0].split(" + ")
+        if not profile.label.startswith("Mixed"):
+            names = profile.label.split(" + ")
             slugs = [name.lower().replace(" ", "-") for name in names]
             own = [" ".join(paths[s]) for s in np.flatnonzero(model.audiences.assignment == at)]
             viewers = sum(any(slug in path for slug in slugs) for path in own)
@@ -50,8 +50,8 @@ def test_a_small_blog_gets_a_few_audiences_whose_names_are_true(seed):
 def test_ids_name_nothing_and_the_sentence_says_so():
     paths = [[f"/?p={n}" for n in pages] for pages in [(1, 2, 3)] * 40 + [(7, 8, 9)] * 30]
     profiles = fit(Sessions.of(paths), blend=False).profiles
-    assert [one.label for one in profiles] == ["Mixed interests", "Mixed interests, group 2"]
-    assert "no words in their URLs" in profiles[0].description
+    assert [one.label for one in profiles] == ["All visitors"]
+    assert "no interest that has a name" in profiles[0].description
 
 
 def test_a_sites_topics_name_audiences_and_inform_the_measure():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from semwum.hierarchy import place
-from semwum.profiles import RfscSettings, find_audiences
+from semwum.profiles import AudienceFinder, RfscSettings
 from semwum.sessions import Sessions
 from semwum.similarity import page_similarity, session_similarity
 
@@ -25,7 +25,9 @@ def planted(audiences, sessions, pages=20, folder="/topic{}/"):
 def mined(paths, ontology=None, page_sim="url", session_sim="wss", seed=0, **settings):
     sessions = paths if isinstance(paths, Sessions) else Sessions.of(paths)
     hierarchy = place(ontology, sessions).redacted()
-    measure = session_similarity(session_sim, hierarchy, page_similarity(page_sim, hierarchy))
-    return find_audiences(
-        sessions.over(hierarchy.pages), hierarchy, measure, RfscSettings(**settings), seed
-    )
+    pages = page_similarity(page_sim, hierarchy)
+    measures = pages, session_similarity(session_sim, hierarchy, pages)
+    sessions = sessions.over(hierarchy.pages)
+    return AudienceFinder(
+        sessions, hierarchy, *measures, RfscSettings(**settings), seed=seed
+    ).find()

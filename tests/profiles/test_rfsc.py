@@ -96,7 +96,7 @@ def test_gamma_when_most_sessions_are_identical():
 
 def test_a_measure_that_cannot_tell_sessions_apart_says_so(caplog):
     found = mined(planted(3, 60, folder="/{}-")[0], session_sim="bss")
-    assert (found.clustering.gamma, len(found.profiles)) == (0, 1)
+    assert (found.clustering.gamma, len(found.clustering.prototypes)) == (0, 1)
     assert "cannot tell the sessions apart" in caplog.text
 
 

@@ -13,7 +13,7 @@ from rdflib import RDF, RDFS
 from semwum import analysis
 from semwum.hierarchy import list_concepts, load_hierarchy, make_hierarchy
 from semwum.logs import LogSettings
-from semwum.model import Settings, fit
+from semwum.model import Settings, fit, remine
 from semwum.model.graph import export, model_turtle, query_graph
 from semwum.profiles import RfscSettings
 from semwum.rdf import bundled_queries
@@ -150,20 +150,17 @@ def test_profiles(ask, example_model):
 def test_profiles_for_concept(ask):
     leading = {row[0]: row[3] for row in ask("profiles")}
     teaching = ask("profiles-for-concept", concept="teaching")
-    assert {leading[row[0]] for row in teaching} == {"Programming", "Databases", "Machine learning"}
-    assert {row[2] for row in teaching} == {
-        "Teaching",
-        "Programming",
-        "Databases",
-        "Machine learning",
-    }
+    subjects = {"Teaching", "Programming", "Databases", "Machine learning"}
+    assert {leading[row[0]] for row in teaching} == {row[2] for row in teaching} == subjects
     by_iri = ask("profiles-for-concept", concept="https://cs.university.example/concept/Teaching")
     assert by_iri == teaching
     assert set(teaching) < set(ask("profiles-for-concept"))
 
 
-def test_concepts_without_audience(ask):
-    pages = {concept: pages for concept, pages, _ in ask("concepts-without-audience")}
+def test_concepts_without_audience(example_model):
+    planted_only = remine(example_model, rfsc=RfscSettings(max_profiles=6), blend=False)
+    rows = query_graph(planted_only).query("concepts-without-audience").rows
+    pages = {concept: pages for concept, pages, _ in rows}
     assert pages["History"] == 4
     assert pages.keys().isdisjoint(audience.concept for audience in AUDIENCES)
 
@@ -211,7 +208,7 @@ def test_shared_concepts(ask):
     assert {row[0]: row[1] for row in ask("shared-concepts")} == {
         c: n for c, n in carers.items() if n > 1
     }
-    assert carers["Teaching"] == 3
+    assert carers["Teaching"] == 4
 
 
 def test_profile_pages(ask, example_model):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from profiles.planted import planted
 from semwum.errors import SemwumError
 from semwum.model import fit
-from semwum.profiles import RfscSettings, find_audiences
+from semwum.profiles import AudienceFinder, RfscSettings
 from semwum.recommend import MethodSpec, Usage
 from semwum.recommend.methods import hybrid, item
 from semwum.recommend.nearest_profiles import NearestProfiles, NearestProfilesConfig
@@ -25,7 +25,8 @@ class Case:
     def __init__(self, seed):
         self.site = site = random_site(seed, session_count=50)
         pages, wss = site.measures("lin")
-        audiences = find_audiences(site.sessions, site.hierarchy, wss, RfscSettings(0.5, 0.15))
+        settings = RfscSettings(0.5, 0.15)
+        audiences = AudienceFinder(site.sessions, site.hierarchy, pages, wss, settings).find()
         self.usage = Usage(site.sessions, site.hierarchy, audiences, lambda: (pages, wss))
         self.visit = Visit.of(site.sessions.pages, ["/p1", "/p2", "/p0", "/p2"], [31, 7, 11, 2])
         weights = self.visit.weights

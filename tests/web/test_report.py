@@ -44,7 +44,7 @@ def test_a_report_from_a_log_has_every_part(cli, example_site, tmp_path):
     assert sum(lines) == len(log.read_text().splitlines())
     robots = numbers(html, ".subtotal td:nth-child(2)")
     assert sum(robots) == sum(numbers(html, ".part td:nth-child(2)")) > 0
-    assert len(text_of(html, ".card .trend")) == 5
+    assert len(text_of(html, ".card .trend")) == len(text_of(html, "#profiles .card")) >= 5
     default, *rules = (int(text.split()[-1][:-1]) for text in text_of(html, "#quality .rate"))
     assert len(rules) == 2 and default > min(rules)
     assert not re.search(r"\b(blend|markov|MRHR|GET|cron|asset)\b", text_of(html, "main")[0])
@@ -168,7 +168,7 @@ def test_a_card_shows_only_what_is_true_of_its_audience():
     assert 0 < profile_paths(model)["share"].max() < 0.05
     assert not text_of(html, ".path")
     assert min(float(lift[:-1]) for lift in text_of(html, ".card td:last-child")) >= 1
-    assert "“Quick visits” are mostly of one or two pages" in text_of(html, "#profiles > p")[0]
+    assert "Home page only" in text_of(html, "#profiles")[0]
 
 
 def test_a_change_in_traffic_is_given_as_a_share_of_what_it_was():

@@ -20,7 +20,8 @@ def profile_sizes(model: Model) -> pl.DataFrame:
     -------
     polars.DataFrame
         A row for each `profile`, largest first: its `label`, its `sessions`, their `share` of all,
-        how many of them view a `single_page`, and its `description`.
+        how many of them view a `single_page`, its `description`, its `stability`, and whether it
+        `is_named` for an interest.
 
     Examples
     --------
@@ -38,6 +39,8 @@ def profile_sizes(model: Model) -> pl.DataFrame:
             "share": [profile.share for profile in model.profiles],
             "single_page": np.bincount(assignment[model.sessions.distinct == 1], minlength=count),
             "description": [profile.description for profile in model.profiles],
+            "stability": pl.Series([one.stability for one in model.profiles], dtype=pl.Float64),
+            "is_named": [profile.is_named for profile in model.profiles],
         }
     )
 

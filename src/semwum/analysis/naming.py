@@ -7,11 +7,10 @@ import polars as pl
 
 from semwum.arrays import Mask
 from semwum.errors import SemwumError
-from semwum.hierarchy import Hierarchy
+from semwum.hierarchy import Hierarchy, pages_matching, pages_under
 from semwum.model import Model
 from semwum.profiles import DisplayNames
-from semwum.urls import covered
-from semwum.wording import counted, folded
+from semwum.wording import counted
 
 LONGEST_TITLE = 120
 TOP_LEVEL = "(top level)"
@@ -47,29 +46,15 @@ def iri_of(hierarchy: Hierarchy, column: str) -> pl.Expr:
     return pl.lit(pl.Series(hierarchy.iris)).gather(pl.col(column)).alias(f"{column}_iri")
 
 
-def pages_under(hierarchy: Hierarchy, name: str) -> Mask | None:
-    """The pages under the concepts that have this label, synonym or IRI; None if none has."""
-    wanted = folded(name).rstrip("/")
-    concepts = [
-        at
-        for at in np.flatnonzero(hierarchy.named).tolist()
-        for iri in [hierarchy.iris[at]]
-        for label in (iri, hierarchy.labels[at], *hierarchy.synonyms.get(iri, ()))
-        if folded(label).rstrip("/") == wanted
-    ]
-    return hierarchy.ancestry[:, concepts].sum(axis=1) > 0 if concepts else None
-
-
 def pages_named(model: Model, name: str, remedy: str = "") -> Mask:
     """The pages under a concept, or else the public pages that a glob covers.
 
     It is an error if there are none, whose message includes the `remedy`.
     """
     hierarchy, pages = model.hierarchy, model.sessions.pages
-    if not name.startswith("/") and (under := pages_under(hierarchy, name)) is not None:
-        return under
-    public = [pages.urls[page] for page in np.flatnonzero(pages.public).tolist()]
-    if not (urls := covered(public, [name])):
+    matching = pages_matching(hierarchy, name)
+    if not matching.any() and pages_under(hierarchy, name) is None:
+        public = [pages.urls[page] for page in np.flatnonzero(pages.public).tolist()]
         labels = np.array(hierarchy.labels)[hierarchy.named & ~hierarchy.from_urls].tolist()
         hidden = int((~pages.public).sum())
         raise SemwumError(
@@ -78,7 +63,7 @@ def pages_named(model: Model, name: str, remedy: str = "") -> Mask:
             f"has {counted(hidden, 'such page')}. {remedy}To name one, mine again with `public=` "
             "and its glob. `semwum sessions --explain URL` tells what became of a URL."
         )
-    return np.isin(np.arange(len(pages)), pages.find(urls))
+    return matching
 
 
 def nearest(name: str, known: list[str]) -> str:

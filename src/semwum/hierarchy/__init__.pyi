@@ -8,6 +8,8 @@ from .drafting import draft_table as draft_table
 from .loading import build_hierarchy as build_hierarchy
 from .loading import load_hierarchy as load_hierarchy
 from .loading import site_hierarchy as site_hierarchy
+from .lookup import pages_matching as pages_matching
+from .lookup import pages_under as pages_under
 from .phrases import key_phrases as key_phrases
 from .placing import place as place
 from .placing import url_tree as url_tree
@@ -24,5 +26,6 @@ from .topics import stated_topics as stated_topics
 from .topics import with_topics as with_topics
 from .url_words import UrlWords as UrlWords
 from .url_words import is_kind_of_content as is_kind_of_content
+from .url_words import is_structure as is_structure
 from .url_words import slug_in_words as slug_in_words
 from .writing import write_hierarchy as write_hierarchy

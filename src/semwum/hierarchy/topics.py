@@ -28,6 +28,7 @@ NAMESPACE = "urn:semwum:section:"
 AUTOMATIC_ROOT, ROOT_LABEL = f"{NAMESPACE}_all", "Whole site"
 FLAT_PAGES, FLAT_SHARE = 8, 0.15  # a section is flat if it directly holds this many of the pages
 MAX_DEPTH = 8
+_SCRIPT = re.compile(r"(?:show|view|display|list|get)(.+?)s?")
 _PLURALS = {"Article": "Articles", "Post": "Posts", "Product": "Products", "Event": "Events"}
 
 
@@ -44,10 +45,11 @@ def with_topics(
     unclaimed = np.flatnonzero(~hierarchy.claimed).tolist()
     words = {page: UrlWords.of(pages.urls[page]) for page in unclaimed if pages.recommendable[page]}
     shared = Counter(value for one in words.values() for value in set(one.query))
+    spelled = _PLURALS | _script_subjects({name for one in words.values() for name in one.path})
 
     def path_of(one: UrlWords) -> TopicPath:
         values = sorted(one.query, key=lambda value: (-shared[value], value))
-        return tuple(dict.fromkeys(_PLURALS.get(p, p) for p in (*one.path, *values)))[:MAX_DEPTH]
+        return tuple(dict.fromkeys(spelled.get(p, p) for p in (*one.path, *values)))[:MAX_DEPTH]
 
     paths = {page: path_of(one) for page, one in words.items()}
     stated = stated_topics(hierarchy, site)
@@ -137,6 +139,13 @@ def _with_topic_paths(hierarchy: Hierarchy, paths: Mapping[int, Iterable[TopicPa
         claimed=np.ones(count, bool),
     )
     return _with_distinct_labels(topologically_sorted(result), set(iris[len(own) :]))
+
+
+def _script_subjects(names: set[str]) -> dict[str, str]:
+    """For a script's name such as `Showminute`, the site's word for what it shows: `Minutes`."""
+    by_singular = {name.lower().removesuffix("s"): name for name in sorted(names)}
+    shown = ((name, _SCRIPT.fullmatch(name.lower())) for name in names)
+    return {name: by_singular[m[1]] for name, m in shown if m and m[1] in by_singular}
 
 
 def _sections(

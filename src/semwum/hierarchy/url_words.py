@@ -43,11 +43,14 @@ _STRUCTURE = re.compile(
     _any_of(
         rf"""index default main home frontpage cgi-bin htbin cgi bin html? php static public www web
         site sites app pages? content node items? entry id view show details? display list browse
-        categor(?:y|ies) cat tags? labels? topics? archives? collections? wiki dp latest stable
-        current true false yes none null all {_MONTH}"""
+        (?:sub-?)?categor(?:y|ies) sub cat tags? labels? topics? archives? collections? wiki dp
+        latest stable current true false yes none null all {_MONTH}"""
     ),
     re.I,
 )
+_HOME = re.compile(_any_of("index default main home frontpage content html? php www"), re.I)
+# Words of a route that say what its script does, as in `show-product` and `news_details`.
+_ROUTE_WORDS = re.compile(r"^(?:show|view|index)[-_](?=[^-_]{4,}$)|^([^-_]{4,})[-_]details?$", re.I)
 # Parameters whose values choose a form of the page, or are a visitor's own words.
 _FORM_PARAMETER = re.compile(
     _any_of(
@@ -73,6 +76,7 @@ class UrlWords:
     query: tuple[str, ...]  # of its parameters' values
     identity: tuple[str, ...]  # shared by a page's translations, mobile forms and further pages
     is_named: bool  # whether words tell it from its neighbours, where others have only an id
+    is_home: bool  # whether it is the home page, in any language or form
 
     @classmethod
     def of(cls, url: str) -> "UrlWords":
@@ -88,12 +92,13 @@ class UrlWords:
             for name, value in parse_qsl(query, keep_blank_values=True)
             if not _FORM_PARAMETER.fullmatch(name) and not (name == "page" and value.isdigit())
         ]
-        identity = [part for part in segments + values if not _STRUCTURE.fullmatch(part)]
+        identity = [part for part in segments + values if not is_structure(part)]
         own = [part for part in values if part in identity] or identity[-1:]
         ids = [part for part in own if not _topic(part)]
         is_named = bool(own) and (not ids or any(re.match(r"\d+[:-]\D", part) for part in values))
         path_words, query_words = (tuple(filter(None, map(_topic, p))) for p in (segments, values))
-        return cls(path_words, query_words, tuple(identity), is_named)
+        is_home = all(map(_HOME.fullmatch, segments + values))
+        return cls(path_words, query_words, tuple(identity), is_named, is_home)
 
 
 def slug_in_words(slug: str) -> str:
@@ -107,6 +112,11 @@ def is_kind_of_content(name: str) -> bool:
     return bool(_KIND.fullmatch(name))
 
 
+def is_structure(part: str) -> bool:
+    """Whether a directory, such as `wiki`, says how a site is built and not what it is about."""
+    return bool(_STRUCTURE.fullmatch(part))
+
+
 def _topic(part: str) -> str:
     """A decoded segment or value in words, or "" if it says nothing of a topic."""
     rest, ids = _DATE_OR_ID.subn("", part)
@@ -116,4 +126,5 @@ def _topic(part: str) -> str:
         return ""
     if plain.isascii() and (len(plain) < 2 or (ids and not _SPOKEN.search(plain))):
         return ""  # a lone letter, or the rest of an id such as IMG-20240
-    return "" if _STRUCTURE.fullmatch(plain) else slug_in_words(plain)
+    plain = _ROUTE_WORDS.sub(r"\1", plain)
+    return "" if is_structure(plain) else slug_in_words(plain)

@@ -3,6 +3,8 @@ from .counts import page_steps as page_steps
 from .counts import periods as periods
 from .counts import sections as sections
 from .counts import timed_sessions as timed_sessions
+from .difference import Difference as Difference
+from .difference import diff as diff
 from .drift import Drift as Drift
 from .file import is_model as is_model
 from .graph import model_turtle as model_turtle
@@ -12,7 +14,9 @@ from .mining import mine as mine
 from .model import Model as Model
 from .model import as_model as as_model
 from .model import load as load
+from .remining import remine as remine
 from .settings import Settings as Settings
+from .settings import as_definitions as as_definitions
 from .titles import LONGEST_TITLE as LONGEST_TITLE
 from .titles import distinct_titles as distinct_titles
 from .titles import titled_profiles as titled_profiles

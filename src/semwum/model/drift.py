@@ -1,31 +1,30 @@
-"""Recognising the same audiences in a later model, and saying what changed."""
+"""What an update changed. It reports changes in the visitors, and not the noise of mining."""
 
 from dataclasses import dataclass, replace
-from itertools import count
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, Mask, descending, unit_rows
+from semwum.arrays import Mask
 from semwum.logs import LogSettings
 from semwum.model.model import Model
 from semwum.model.withholding import with_pages
-from semwum.profiles import Profile, renamed
+from semwum.profiles import Profile
 from semwum.traffic import Access
 
-SAME_AUDIENCE = 0.5  # the least cosine between what sets two profiles apart from their sites
 LEADING = 5  # pages of a profile whose changes are reported
+MIN_FALL = 0.5  # of a profile's share, from its own model's sessions to the other's
+MIN_Z = 3  # standard errors of that fall
 
 
 @dataclass(frozen=True)
 class ProfileDrift:
     id: int
     label: str
-    status: str  # kept, new or gone
+    status: str  # kept, new, gone, or regrouped: in one model only, but its visitors are in both
     share_before: float
     share: float
-    pages_in: list[str]  # among its leading pages
-    pages_out: list[str]
+    pages_in: list[str]  # leading pages that it did not list before
+    pages_out: list[str]  # and those that it no longer lists
 
 
 @dataclass(frozen=True)
@@ -37,37 +36,30 @@ class Drift:
     profiles: list[ProfileDrift]
 
 
-def carry_names(old: Model, new: Model) -> Model:
-    """The new model, with the old id and label on each profile that persists.
-
-    No id is reused, and a label is kept only while it is true and names nothing withheld.
-    """
-    digests = np.union1d(old.sessions.pages.digests, new.sessions.pages.digests)
-    likeness = (_character(new, digests) @ _character(old, digests).T).toarray()
-    same = {at: old.profiles[was] for at, was in _best_pairs(likeness).items()}
-    if len(old.profiles) == len(new.profiles) == 1:
-        same = {0: old.profiles[0]}  # everyone, who differs in nothing from the site
-
-    ids = count(max(old.last_profile_id, *(profile.id for profile in old.profiles)) + 1)
-    profiles = [
-        replace(profile, id=same[at].id if at in same else next(ids))
-        for at, profile in enumerate(new.profiles)
+def drift_between(old: Model, new: Model, added: int) -> Drift:
+    """What changed, where `added` sessions came in. It names nothing that is now withheld."""
+    before = {profile.id: profile for profile in shown_beside(old, new)}
+    after = {profile.id: profile for profile in new.profiles}
+    statuses = dict.fromkeys(before.keys() & after.keys(), "kept")
+    for status, own, other in (("gone", old, new), ("new", new, old)):
+        if alone := [(at, one) for at, one in enumerate(own.profiles) if one.id not in statuses]:
+            is_absent = _is_absent(own, other)
+            statuses |= {one.id: status if is_absent[at] else "regrouped" for at, one in alone}
+    was, now = (
+        set(m.sessions.pages.digests[m.sessions.pages.recommendable].tolist()) for m in (old, new)
+    )
+    changes = [
+        _change(profile, statuses[number], before.get(number), after.get(number))
+        for number, profile in (after | before).items()
     ]
-    audiences = replace(new.audiences, profiles=profiles)
-    labels = {at: was.label for at, was in same.items()}
-    if any(profiles[at].label != label for at, label in labels.items()):
-        audiences = renamed(audiences, new.sessions, new.hierarchy, labels)
-    return replace(new, audiences=audiences, last_profile_id=next(ids) - 1)
+    aged_out = len(old.sessions) + added - len(new.sessions)
+    return Drift(added, aged_out, len(now - was), len(was - now), changes)
 
 
-def _best_pairs(likeness: Floats) -> dict[int, int]:
-    """Rows matched one to one with columns, the most alike first, down to SAME_AUDIENCE."""
-    pairs: dict[int, int] = {}
-    is_alike = likeness >= SAME_AUDIENCE
-    for row, column in np.argwhere(is_alike)[descending(likeness[is_alike])].tolist():
-        if row not in pairs and column not in pairs.values():
-            pairs[row] = column
-    return dict(sorted(pairs.items()))
+def shown_beside(old: Model, new: Model) -> list[Profile]:
+    """The old model's profiles, naming nothing that the new one withholds."""
+    access = np.where(_still_public(old, new), old.sessions.pages.access, Access.NEVER)
+    return with_pages(old, replace(old.sessions.pages, access=access.astype(np.uint8))).profiles
 
 
 def _still_public(old: Model, new: Model) -> Mask:
@@ -78,39 +70,25 @@ def _still_public(old: Model, new: Model) -> Mask:
     return pages.public & ~is_left_out & ~np.isin(pages.digests, now.digests[~now.public])
 
 
-def drift_between(old: Model, new: Model, added: int) -> Drift:
-    """What changed, where `added` sessions came in. It names nothing that is now withheld."""
-    access = np.where(_still_public(old, new), old.sessions.pages.access, Access.NEVER)
-    shown = with_pages(old, replace(old.sessions.pages, access=access.astype(np.uint8)))
-    before, after = ({profile.id: profile for profile in m.profiles} for m in (shown, new))
-    was, now = (
-        set(m.sessions.pages.digests[m.sessions.pages.recommendable].tolist()) for m in (old, new)
-    )
-    changes = [
-        _change(profile, before.get(number), after.get(number))
-        for number, profile in (after | before).items()
-    ]
-    aged_out = len(old.sessions) + added - len(new.sessions)
-    return Drift(added, aged_out, len(now - was), len(was - now), changes)
+def _is_absent(own: Model, other: Model) -> Mask:
+    """Which of a model's profiles would have clearly fewer of the other model's sessions."""
+    shares, count = own.audiences.shares, len(other.sessions)
+    there = np.bincount(own.audiences.predict(other.sessions)[0], minlength=len(shares)) / count
+    pooled = (shares * len(own.sessions) + there * count) / (len(own.sessions) + count)
+    error = np.sqrt(pooled * (1 - pooled) * (1 / len(own.sessions) + 1 / count))
+    return (there <= (1 - MIN_FALL) * shares) & (shares - there >= MIN_Z * error)
 
 
-def _change(profile: Profile, before: Profile | None, after: Profile | None) -> ProfileDrift:
-    was, now = ([page.page for page in p.pages[:LEADING]] if p else [] for p in (before, after))
+def _change(
+    profile: Profile, status: str, before: Profile | None, after: Profile | None
+) -> ProfileDrift:
+    was, now = ([page.page for page in one.pages] if one else [] for one in (before, after))
     return ProfileDrift(
         profile.id,
         profile.label,
-        "kept" if before and after else "new" if after else "gone",
+        status,
         before.share if before else 0.0,
         after.share if after else 0.0,
-        [page for page in now if page not in was],
-        [page for page in was if page not in now],
+        [page for page in now[:LEADING] if page not in was],
+        [page for page in was[:LEADING] if page not in now],
     )
-
-
-def _character(model: Model, digests: Ints) -> csr_array:
-    """Profiles by the pages of `digests`: unit rows of what each views more than the site does."""
-    weights, counts = model.audiences.weights, model.sessions.session_counts
-    excess = np.sqrt(weights.data) - np.sqrt(counts / counts.sum())[weights.indices]
-    columns = digests.searchsorted(model.sessions.pages.digests)[weights.indices]
-    rows = csr_array((excess.clip(0), columns, weights.indptr), (weights.shape[0], len(digests)))
-    return unit_rows(rows)

@@ -19,6 +19,7 @@ from semwum.hierarchy import ROOT, Hierarchy, SkosDescriber
 from semwum.model.contents import Contents
 from semwum.model.counts import concept_steps, periods
 from semwum.model.file import read_file
+from semwum.profiles import REMAINDERS, site_weights
 from semwum.rdf import (
     Description,
     Properties,
@@ -156,15 +157,14 @@ def _settings(model: Contents) -> Iterator[tuple[str, Any]]:
 
 
 def _profiles(model: Contents, hierarchy: Hierarchy, skos: SkosDescriber) -> Iterator[Description]:
-    pages, concepts, viewed = hierarchy.pages, skos.concept_nodes, model.sessions.weights.indices
-    site_pages = np.bincount(viewed, minlength=len(pages)) / len(viewed)
+    pages, concepts, site_pages = hierarchy.pages, skos.concept_nodes, site_weights(model.sessions)
     site_concepts = site_pages @ hierarchy.ancestry
 
     def public(urls: list[str]) -> list[int]:
         return [page for page in pages.find(urls).tolist() if pages.public[page]]
 
     for at, profile in enumerate(model.profiles):
-        by_page = model.audiences.weights[[at]].toarray()[0]
+        by_page = model.audiences.weights[[at]].toarray()[0] * (profile.kind not in REMAINDERS)
         by_concept = np.minimum(by_page @ hierarchy.ancestry, 1)
         cared = _cared_about(by_concept, site_concepts, hierarchy.named).tolist()
         top_pages = public([page.page for page in profile.pages])
@@ -173,6 +173,8 @@ def _profiles(model: Contents, hierarchy: Hierarchy, skos: SkosDescriber) -> Ite
 
         properties = _instance("Profile", id=profile.id, share=profile.share)
         properties += [("rdfs:label", profile.label), ("prov:wasGeneratedBy", _RUN)]
+        if profile.stability is not None:
+            properties.append(("semwum:stability", profile.stability))
         properties += [("semwum:caresAbout", concepts[concept]) for concept in cared]
         for position, page in enumerate(public(profile.prototype), 1):
             step = _instance("Step", page=skos.page_node(pages.urls[page]), position=position)

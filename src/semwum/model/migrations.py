@@ -46,7 +46,13 @@ def _from_format_2(manifest: Manifest, array: ArrayReader) -> Manifest:
 
 
 def _from_format_3(manifest: Manifest, array: ArrayReader) -> Manifest:
-    """Format 3 has the same facts, but named pages without proof. See `with_current_rules`."""
+    """Format 3 named pages without proof: see `with_current_rules`.
+
+    Its rare pages shared rows of the mixture, and `traits` has the row of each page.
+    """
+    audiences = manifest["model"]["audiences"]
+    mixture = audiences["mixture"]
+    mixture["log_chances"] = array(mixture["log_chances"])[array(audiences["traits"])]
     return manifest | {"format": 4}
 
 

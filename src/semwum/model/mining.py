@@ -1,6 +1,6 @@
 """The main job: logs and a hierarchy in, a model out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from shlex import quote
@@ -15,11 +15,11 @@ from semwum.hierarchy import Hierarchy, coverage, load_hierarchy, place, stated_
 from semwum.inputs import Input, Inputs
 from semwum.logs import Audit, LogSettings
 from semwum.model.model import Model, as_model
-from semwum.model.settings import Settings
+from semwum.model.settings import Settings, as_definitions
 from semwum.model.titles import with_titles, without_titles
 from semwum.model.topics import automatic_hierarchy
 from semwum.model.withholding import links_without
-from semwum.profiles import DisplayNames, EarlierAudiences, RfscSettings, find_audiences
+from semwum.profiles import DisplayNames, EarlierAudiences, RfscSettings
 from semwum.progress import notes
 from semwum.sessions import UNKNOWN, DailyCounts, Pages, Reading, Sessions, folder_totals, read
 from semwum.similarity import check_names, default_page_similarity, reads_urls
@@ -39,6 +39,7 @@ def mine(
     reading: LogSettings | None = None,
     rfsc: RfscSettings | None = None,
     never: str | Sequence[str] = (),
+    audiences: Mapping[str, str | Sequence[str]] | None = None,
     seed: int = 0,
     blend: bool = True,
 ) -> Model:
@@ -62,6 +63,8 @@ def mine(
         How to cluster the sessions.
     never
         Globs of pages that no output names or recommends.
+    audiences
+        Audiences of your own: for each name, the concepts or globs that its sessions view.
     seed
         Of all random choices. One seed and input always give the same model.
     blend
@@ -79,6 +82,7 @@ def mine(
     'sesm'
     """
     settings = Settings(page_sim, session_sim, rfsc or RfscSettings(), strings(never), seed)
+    settings = replace(settings, audiences=as_definitions(audiences or {}))
     check_names(page_sim, session_sim)
     hierarchy, reading = as_hierarchy(hierarchy), reading or LogSettings()
     check_site(site)
@@ -162,8 +166,7 @@ def fit(
     shown, base = placed, None
     if placed.from_urls.all():
         shown, base, tree = automatic_hierarchy(placed, sessions, site), placed, placed
-    _, measure = settings.measures(shown, tree, site)
-    audiences = find_audiences(sessions, shown, measure, settings.rfsc, settings.seed, start)
+    audiences = settings.audience_finder(sessions, shown, tree, site).find(start)
     model = Model(settings, sessions, shown, tree, audiences, site=site)
     model = replace(model, base=base, site_topics=site_topics)
     return model.trained() if blend else model

@@ -16,6 +16,7 @@ from semwum.model.contents import Contents
 from semwum.model.feedback import without_feedback
 from semwum.model.file import is_model, read_file, write_file
 from semwum.model.frames import predicted_frame, transition_graph, views_frame
+from semwum.model.renaming import with_names
 from semwum.model.schema import DERIVED
 from semwum.model.titles import PageTitles
 from semwum.model.withholding import with_never
@@ -304,6 +305,25 @@ class Model(Contents):
         stricter = with_never(self, strings(never))
         return self if stricter is self else stricter.trained()
 
+    def renaming(self, names: Mapping[int | str, str]) -> "Model":
+        """This model with your own names for some profiles. They are kept through updates.
+
+        Parameters
+        ----------
+        names
+            For a profile's id or label, its new label. "" gives it one from its pages again.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> load("site.semwum").renaming({"Admissions": "Applicants"}).profiles[0].label
+        'Applicants'
+        """
+        return with_names(self, names)
+
     def to_frame(self) -> "pl.DataFrame":
         """Every mined view, with its session and that session's profile.
 
@@ -425,8 +445,8 @@ def load(path: PathLike) -> Model:
     Examples
     --------
     >>> import semwum
-    >>> len(semwum.load("site.semwum").profiles)
-    5
+    >>> len(semwum.load("site.semwum").profiles) >= 5
+    True
     """
     return read_file(Model, path)
 

@@ -43,7 +43,7 @@ FACTS: dict[type, dict[str, str]] = {
         "crawls last_profile_id history site broken_links base site_topics widget_visits "
         "conversions daily_counts"
     ),
-    Settings: _names("page_sim session_sim rfsc never seed default_page_sim"),
+    Settings: _names("page_sim session_sim rfsc never seed default_page_sim audiences"),
     # What was read
     LogSettings: _names(
         "log_format host include exclude as_pages since until keep_params drop_params keep_robots "
@@ -79,12 +79,11 @@ FACTS: dict[type, dict[str, str]] = {
     # Profiles
     RfscSettings: _names("accept reject max_profiles exact sample"),
     RfscResult: _names("gamma accept reject prototypes potentials popularity sessions sample"),
-    Audiences: _names(
-        "clustering profiles weights shares assignment mixture landing_groups changed",
-        traits="features",
-    ),
+    Audiences: _names("clustering profiles weights shares assignment mixture changed"),
     Mixture: _names("", log_chances="log_likelihoods", log_shares="log_priors"),
-    Profile: _names("id label share pages concepts prototype description"),
+    Profile: _names(
+        "id label share pages concepts prototype description stability kind is_renamed"
+    ),
     ProfilePage: _names("page weight lift popularity"),
     ProfileConcept: _names("iri label weight lift"),
 }

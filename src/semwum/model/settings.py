@@ -1,11 +1,16 @@
 """What a model is mined with."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from semwum.arguments import strings
 from semwum.content import Site
+from semwum.errors import SemwumError
 from semwum.hierarchy import Hierarchy
-from semwum.profiles import RfscSettings
+from semwum.profiles import REMAINDERS, AudienceFinder, Definitions, RfscSettings
+from semwum.sessions import Sessions
 from semwum.similarity import PageSimilarity, SessionSimilarity, page_similarity, session_similarity
+from semwum.wording import folded
 
 
 @dataclass(frozen=True)
@@ -16,6 +21,8 @@ class Settings:
     ----------
     page_sim, session_sim, rfsc, never, seed
         As for `semwum.mine`.
+    audiences : tuple
+        Pairs of a defined audience's name, and one of its concepts or globs.
 
     Examples
     --------
@@ -29,9 +36,32 @@ class Settings:
     never: tuple[str, ...] = ()  # globs of the pages never to name or recommend
     seed: int = 0
     default_page_sim: bool = False  # `page_sim` was not chosen, so it follows a new hierarchy
+    audiences: Definitions = ()
 
     def measures(
         self, hierarchy: Hierarchy, url_tree: Hierarchy | None, site: Site | None = None
     ) -> tuple[PageSimilarity, SessionSimilarity]:
         pages = page_similarity(self.page_sim or "url", hierarchy, url_tree, site)
         return pages, session_similarity(self.session_sim, hierarchy, pages, url_tree=url_tree)
+
+    def audience_finder(
+        self,
+        sessions: Sessions,
+        hierarchy: Hierarchy,
+        url_tree: Hierarchy | None,
+        site: Site | None = None,
+    ) -> AudienceFinder:
+        measures = self.measures(hierarchy, url_tree, site)
+        return AudienceFinder(sessions, hierarchy, *measures, self.rfsc, self.audiences, self.seed)
+
+
+def as_definitions(audiences: Mapping[str, str | Sequence[str]]) -> Definitions:
+    """The `audiences` that `mine` takes, as `Settings` holds them."""
+    names = [folded(name) for name in (*audiences, *REMAINDERS.values())]
+    pairs = tuple((name, term) for name, terms in audiences.items() for term in strings(terms))
+    if len(set(names)) < len(names) or not all(text.strip() for pair in pairs for text in pair):
+        raise SemwumError(
+            "Each of `audiences=` needs a name of its own, and a concept or a glob, "
+            "such as Buyers and '/shop/**'."
+        )
+    return pairs

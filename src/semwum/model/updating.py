@@ -1,7 +1,7 @@
 """The nightly job: adding new logs to a model, with the sessions of mining them all at once."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from typing import Any
@@ -15,10 +15,11 @@ from semwum.hierarchy import Hierarchy
 from semwum.inputs import Input, Inputs
 from semwum.logs import Audit, LogSettings, within
 from semwum.model.ageing import reading_of_part, recent_history
-from semwum.model.drift import Drift, carry_names, drift_between
+from semwum.model.drift import Drift, drift_between
+from semwum.model.matching import carry_names
 from semwum.model.mining import as_hierarchy, model_of
 from semwum.model.model import Model
-from semwum.model.settings import Settings
+from semwum.model.settings import Settings, as_definitions
 from semwum.profiles import EarlierAudiences, RfscSettings
 from semwum.progress import notes
 from semwum.sessions import Reading, read_history, view_times
@@ -43,6 +44,7 @@ def update(
     reading: LogSettings | None = None,
     rfsc: RfscSettings | None = None,
     never: str | Sequence[str] | None = None,
+    audiences: Mapping[str, str | Sequence[str]] | None = None,
     seed: int | None = None,
     reset: str | Sequence[str] = (),
 ) -> tuple[Model, Drift]:
@@ -56,7 +58,7 @@ def update(
         As for `mine`. Lines that the model has read count once.
     keep_days
         Drop the sessions that began this long before the newest.
-    hierarchy, page_sim, session_sim, rfsc, seed
+    hierarchy, page_sim, session_sim, rfsc, audiences, seed
         As for `mine`. Each that is given replaces the model's own.
     never
         More globs of pages that no output names. The model's own still hold.
@@ -92,7 +94,8 @@ def update(
         "rfsc": rfsc,
         "seed": seed,
     }
-    settings = _mining_settings(model, given, resets)
+    given["audiences"] = None if audiences is None else as_definitions(audiences)
+    settings = mining_settings(model, given, resets)
     settings = replace(settings, never=_joined(settings.never, strings(never or ())))
     options = _reading_settings(model, reading or LogSettings(), resets)
     check_names(settings.page_sim, settings.session_sim)
@@ -108,7 +111,7 @@ def update(
             recent = reading_of_part(whole, history, options)
     site = _current_site(None if "site" in resets else model.site, site, recent, options, settings)
     has_same_options = not (hierarchy or resets) and (
-        (settings, options) == (_mining_settings(model, {}, set()), model.reading)
+        (settings, options) == (mining_settings(model, {}, set()), model.reading)
     )
     is_same = (
         has_same_options
@@ -178,7 +181,8 @@ def _with_defaults(settings: Any, names: set[str]) -> Any:
     return replace(settings, **{name: getattr(defaults, name) for name in own})
 
 
-def _mining_settings(model: Model, given: dict[str, Any], resets: set[str]) -> Settings:
+def mining_settings(model: Model, given: dict[str, Any], resets: set[str]) -> Settings:
+    """A model's settings, with those `given` that are not None, and defaults for the `resets`."""
     settings = model.settings
     if settings.default_page_sim:  # so it follows the hierarchy
         settings = replace(settings, page_sim=None, default_page_sim=False)
@@ -206,7 +210,7 @@ def _reading_settings(model: Model, given: LogSettings, resets: set[str]) -> Log
 
 def _read_on(model: Model, inputs: Inputs, settings: LogSettings) -> Reading:
     """The reading of a model's history together with what is new in the inputs."""
-    history = model.history.unpacked() if model.history else _converted(model)
+    history = history_of(model)
     before, known = model.reading or LogSettings(), (model.audit or Audit()).fingerprints
     changed = {
         f.name for f in fields(settings) if getattr(settings, f.name) != getattr(before, f.name)
@@ -228,6 +232,10 @@ def _read_on(model: Model, inputs: Inputs, settings: LogSettings) -> Reading:
     if "since" in changed:
         kept = kept.without(~within(settings.since, None, settings.date_order), "outside period")
     return whole if kept is whole.history else reading_of_part(whole, kept, settings)
+
+
+def history_of(model: Model) -> History:
+    return model.history.unpacked() if model.history else _converted(model)
 
 
 def _converted(model: Model) -> History:

@@ -11,7 +11,7 @@ from semwum.content import public_part
 from semwum.hierarchy import Hierarchy
 from semwum.model.contents import Contents
 from semwum.model.topics import automatic_hierarchy
-from semwum.profiles import DisplayNames, renamed
+from semwum.profiles import DisplayNames, relabelled
 from semwum.sessions import Pages
 from semwum.traffic import BrokenLink
 from semwum.urls import covered
@@ -65,7 +65,7 @@ def with_pages(model: Mined, pages: Pages, never: Sequence[str] = ()) -> Mined:
     # A label of format 1 has no description, and was made by other rules than today's.
     earlier = {at: one.label for at, one in enumerate(profiles) if not one.description}
     hidden = _hidden_names(model.hierarchy, pages.public) if earlier else set()
-    audiences = renamed(
+    audiences = relabelled(
         replace(model.audiences, profiles=profiles),
         sessions,
         hierarchy,

@@ -1,9 +1,10 @@
-"""Who visits a site, and for what. `find_audiences` runs these steps:
+"""Who visits a site, and for what. `finding` runs these steps:
 
 1. `rfsc` picks prototype sessions, from their `potentials`.
-2. Their clusters start a `mixture` over page `features`, and `merging` settles how many remain.
-3. `assignment` adds `landing_groups` for short sessions, and gives every session a group.
-4. `description` and `labels` make a `profile` of each group, from its `contrast` with the site.
+2. `rules` set aside signed-in use, the owner's own audiences and visits to the home page alone.
+3. The hierarchy's `topics` give the `seeding` of a `mixture`, with `smoothing` over similar pages.
+4. `grouping` merges its groups until each has one of the `labels`, and recurs under resampling.
+5. `description` makes a `profile` of each group, from its `contrast` with the site.
 """
 
 import lazy_loader

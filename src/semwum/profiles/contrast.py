@@ -1,15 +1,13 @@
 """What sets each group of sessions apart from the whole site: lift and KL divergence."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import combinations
 
 import numpy as np
 
 from semwum.arrays import Floats, Ints, Mask
 from semwum.hierarchy import Hierarchy
-
-TOP, MAX_SHARED = 5, 2  # two groups may share at most two of their top five pages
+from semwum.profiles.rules import is_signed_in
+from semwum.sessions import Sessions
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +19,12 @@ class Contrast:
     nameable: Mask  # the items that may be shown
 
     @classmethod
-    def of(cls, counts: Ints, nameable: Mask) -> "Contrast":
-        weights = counts / counts.sum(axis=1, keepdims=True)
-        return cls(weights, counts.sum(axis=0) / counts.sum(), nameable)
+    def of(cls, sessions: Sessions, groups: Ints, nameable: Mask) -> "Contrast":
+        """The contrast of pages. `groups` has each session's."""
+        viewed, width = sessions.weights, np.int64(len(nameable))
+        cells = groups.repeat(sessions.distinct) * width + viewed.indices
+        counts = np.bincount(cells, minlength=(groups.max() + 1) * width).reshape(-1, width)
+        return cls(counts / counts.sum(axis=1, keepdims=True), site_weights(sessions), nameable)
 
     def over_concepts(self, hierarchy: Hierarchy) -> "Contrast":
         """From a contrast of pages, that of the concepts above them. The root is not nameable."""
@@ -43,10 +44,8 @@ class Contrast:
         items = np.flatnonzero(self.nameable & (weights > 0) & (weights >= self.site * (1 - 1e-9)))
         return items[np.lexsort((-weights[items], -self.kl_terms(group, items)))]
 
-    @cached_property
-    def near_duplicates(self) -> tuple[int, int] | None:
-        """The two groups that share the most top items, if that is more than MAX_SHARED."""
-        top = [set(self.ranked(group)[:TOP].tolist()) for group in range(len(self.weights))]
-        shared = {(a, b): len(top[a] & top[b]) for a, b in combinations(range(len(top)), 2)}
-        pair = max(shared, key=shared.__getitem__, default=None)
-        return pair if pair and shared[pair] > MAX_SHARED else None
+
+def site_weights(sessions: Sessions) -> Floats:
+    """Each page's share of the pages of all sessions but the signed-in. Lifts are over this."""
+    viewed = sessions.weights.indices[~is_signed_in(sessions).repeat(sessions.distinct)]
+    return np.bincount(viewed, minlength=len(sessions.pages)) / max(len(viewed), 1)

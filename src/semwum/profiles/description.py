@@ -1,47 +1,124 @@
-"""Describing each group of sessions as a `Profile`: its label, top pages and top concepts."""
+"""Describing each group of sessions as a `Profile`: its top pages, top concepts and label."""
 
-from semwum.arrays import Floats, Ints
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from semwum.arrays import Floats, Ints, Mask, scaled
 from semwum.hierarchy import Hierarchy
-from semwum.profiles.assignment import Assignment
+from semwum.profiles.audiences import Audiences
 from semwum.profiles.contrast import Contrast
-from semwum.profiles.labels import AudienceNamer
-from semwum.profiles.profile import Profile, ProfileConcept, ProfilePage
+from semwum.profiles.labels import Label, distinct_labels, true_labels
+from semwum.profiles.mixture import page_indicators
+from semwum.profiles.profile import (
+    EVERYONE,
+    MIXED,
+    NAMELESS,
+    REMAINDERS,
+    Kind,
+    ProfileConcept,
+    ProfilePage,
+)
+from semwum.profiles.rules import home_pages
+from semwum.profiles.topics import TopicTable
 from semwum.sessions import Sessions
+from semwum.wording import counted
 
 TOP_PAGES, TOP_CONCEPTS = 20, 10
+_WHAT_THEY_DO: dict[Kind, str] = {
+    "found": "share no interest that has a name",
+    "defined": "view the pages that define this audience",
+    "home": "see only the home page",
+    "signed-in": "enter a private section",
+}
 
 
-def describe(
-    assignment: Assignment,
-    prototypes: list[Ints],
-    popularity: Floats,
+def described(
+    audiences: Audiences, pages: Contrast, clusters: Ints, sessions: Sessions, hierarchy: Hierarchy
+) -> Audiences:
+    """With each profile's id, share, pages, concepts and prototype. A remainder names no page.
+
+    `clusters` has the cluster of RFSC that fits each profile best.
+    """
+    concepts, urls, profiles = pages.over_concepts(hierarchy), hierarchy.pages.urls, []
+    for at, blank in enumerate(audiences.profiles):
+        profile = replace(blank, id=at + 1, share=float(audiences.shares[at]))
+        if profile.kind not in REMAINDERS:
+            popularity = audiences.clustering.popularity[clusters[at]]
+            prototype = audiences.clustering.prototypes[clusters[at]]
+            path = _typical_path(sessions, audiences.assignment == at, pages.weights[at], prototype)
+            profile = replace(
+                profile,
+                pages=[
+                    ProfilePage(urls[page], weight, lift, float(popularity[page]))
+                    for page, weight, lift in _top_items(pages, at, TOP_PAGES)
+                ],
+                concepts=[
+                    ProfileConcept(hierarchy.iris[concept], hierarchy.labels[concept], weight, lift)
+                    for concept, weight, lift in _top_items(concepts, at, TOP_CONCEPTS)
+                ],
+                prototype=[urls[p] for p in dict.fromkeys(path.tolist()) if pages.nameable[p]],
+            )
+        profiles.append(profile)
+    return replace(audiences, profiles=profiles)
+
+
+def relabelled(
+    audiences: Audiences,
     sessions: Sessions,
     hierarchy: Hierarchy,
-) -> list[Profile]:
-    """A profile for each group, given its prototype's pages and its row of `popularity`."""
-    pages, shares = assignment.pages, assignment.shares
-    concepts, urls = pages.over_concepts(hierarchy), hierarchy.pages.urls
-    namer = AudienceNamer(sessions, assignment.groups, assignment.is_landing, pages, hierarchy)
-    return [
-        Profile(
-            id=group + 1,
-            label=name.label,
-            share=float(shares[group]),
-            pages=[
-                ProfilePage(urls[page], weight, lift, float(popularity[group, page]))
-                for page, weight, lift in _top_items(pages, group, TOP_PAGES)
-            ],
-            concepts=[
-                ProfileConcept(hierarchy.iris[concept], hierarchy.labels[concept], weight, lift)
-                for concept, weight, lift in _top_items(concepts, group, TOP_CONCEPTS)
-            ],
-            prototype=[
-                urls[p] for p in dict.fromkeys(prototypes[group].tolist()) if pages.nameable[p]
-            ],
-            description=name.description,
+    preferred: Mapping[int, str] | None = None,
+    fixed: Collection[int] = (),
+) -> Audiences:
+    """The audiences with labels and sentences made afresh from what the hierarchy may show.
+
+    A profile gets the label that is `preferred` for its position, if that is true of it. Those at
+    the `fixed` positions stay as they are, and no label of a rule's or the owner's changes.
+    """
+    profiles, groups = list(audiences.profiles), audiences.assignment
+    is_found = np.array([profile.kind == "found" for profile in profiles])
+    settled = {at for at, one in enumerate(profiles) if one.is_renamed or not is_found[at]}
+    taken = [profiles[at].label for at in {*settled, *fixed}]
+    X = scaled(page_indicators(sessions.weights), is_found[groups], ~home_pages(sessions))
+    topics = TopicTable.of(
+        hierarchy, X.sum(axis=0), [p.label for p in profiles if p.kind != "found"]
+    )
+    options = true_labels(topics, topics.viewers(X), groups, len(profiles))
+    free = [[] if at in settled or at in fixed else own for at, own in enumerate(options)]
+    # A preference yields if it would leave another profile without a label.
+    labels = max((distinct_labels(free, wanted, taken) for wanted in (preferred, None)), key=len)
+
+    settled |= {at for at, one in enumerate(profiles) if NAMELESS.fullmatch(one.label)}
+    texts = {at: profiles[at].label for at in {*settled, *fixed}}
+    texts |= {at: label.text for at, label in labels.items()}
+    for at, profile in enumerate(profiles):
+        if at in fixed:
+            continue
+        if at not in texts:  # only withholding, which merges nothing, leaves a second one nameless
+            text = EVERYONE if len(profiles) == 1 else MIXED
+            texts[at] = f"{text} (profile {profile.id})" if text in texts.values() else text
+        label = labels.get(at) or max(options[at], key=lambda one: one.score, default=None)
+        sentence = _sentence(profile.kind, label, topics, sessions.distinct[groups == at])
+        profiles[at] = replace(profile, label=texts[at], description=sentence)
+    return replace(audiences, profiles=profiles)
+
+
+def _sentence(kind: Kind, label: Label | None, topics: TopicTable, lengths: Ints) -> str:
+    """What some sessions come for, and how long they are."""
+    what = _WHAT_THEY_DO[kind]
+    if kind == "home":
+        return f"These visitors {what}."
+    if label:
+        phrases = (
+            f'the page "{topics.names[at]}"' if topics.is_page[at] else topics.names[at]
+            for at in label.topics
         )
-        for group, name in enumerate(namer.names())
-    ]
+        percent = 100 * label.viewers // len(lengths)
+        what = f"come for {' or '.join(dict.fromkeys(phrases))} ({percent}% of their sessions)"
+    typical = counted(int(np.percentile(lengths, 50, method="higher")), "page")
+    bounces = f"{(lengths == 1).mean():.0%} leave after one"
+    return f"These visitors {what}, and typically view {typical}; {bounces}."
 
 
 def _top_items(contrast: Contrast, group: int, count: int) -> list[tuple[int, float, float]]:
@@ -49,3 +126,11 @@ def _top_items(contrast: Contrast, group: int, count: int) -> list[tuple[int, fl
     items = contrast.ranked(group)[:count]
     weights, lifts = contrast.weights[group, items], contrast.lift(group, items)
     return list(zip(items.tolist(), weights.tolist(), lifts.tolist(), strict=True))
+
+
+def _typical_path(sessions: Sessions, is_member: Mask, weights: Floats, prototype: int) -> Ints:
+    """The pages of RFSC's prototype if that is a member, or else of a member that fits well."""
+    if is_member[prototype]:
+        return sessions.path(prototype)
+    members = sessions.take(np.flatnonzero(is_member)[:1000])
+    return members.path(int((members.weights @ weights / members.distinct.clip(1)).argmax()))

@@ -13,6 +13,7 @@ from semwum.hierarchy import (
     Hierarchy,
     UrlWords,
     is_kind_of_content,
+    is_structure,
     slug_in_words,
     url_tree,
 )
@@ -62,6 +63,7 @@ class DisplayNames:
             query or len(last) <= 3 or self.segment_counts[url.rstrip("/").rpartition("/")[2]] > 1
         )
         context = [part for part in parts[:-1] if has_words(part) and part not in parts[-1]]
+        context = [part for part in context if query or not is_structure(part)]
         if is_vague and context:
             last = slug_in_words(unquote(f"{context[-1]} {parts[-1]}"))
         return self._shortened(last)
@@ -87,12 +89,12 @@ class DisplayNames:
         """A page's title, or else the words of its URL; "" if only an id tells it from others."""
         url = self.hierarchy.pages.urls[page]
         title = self._shortened(self.hierarchy.titles[page])
-        return title if title and UrlWords.of(url).identity else self._topic_of_url(url)
+        return title if title and not UrlWords.of(url).is_home else self._topic_of_url(url)
 
     def _topic_of_url(self, url: str) -> str:
         words = UrlWords.of(url)
         if not words.is_named:
-            return "" if words.identity else HOME_PAGE
+            return HOME_PAGE if words.is_home else ""
         *context, last = dict.fromkeys(words.path + words.query)
         if words.query:
             last = min(words.query, key=lambda value: self._value_counts[value])
@@ -107,10 +109,15 @@ class DisplayNames:
         return Counter(value for url in urls if "?" in url for value in UrlWords.of(url).query)
 
     def _shortened(self, name: str) -> str:
-        if len(name) <= self.width:
-            return " ".join(name.split())
-        cut = shorten(name, self.width, placeholder="...")
-        return cut if cut != "..." else name[: self.width - len(cut)] + cut
+        return shortened(name, self.width)
+
+
+def shortened(name: str, width: int) -> str:
+    """A name of at most `width` characters, cut between words if it can be."""
+    if len(name) <= width:
+        return " ".join(name.split())
+    cut = shorten(name, width, placeholder="...")
+    return cut if cut != "..." else name[: width - len(cut)] + cut
 
 
 def has_words(name: str) -> bool:

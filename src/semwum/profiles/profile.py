@@ -1,10 +1,21 @@
 """A profile as users get it, and how it shows in a terminal and a notebook."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import Literal
 
 from semwum.wording import counted
+
+Kind = Literal["found", "defined", "home", "signed-in"]
+EVERYONE, MIXED = "All visitors", "Mixed interests"
+REMAINDERS: dict[Kind, str] = {"home": "Home page only", "signed-in": "Signed-in use"}
+# The labels of found profiles that name nothing. Models of formats 1 to 3 have further ones.
+NAMELESS = re.compile(
+    rf"{EVERYONE}|{MIXED}(?: \(profile \d+\)|, group \d+)?"
+    "|Other quick visits|Quick visits: Home page"
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,13 @@ class Profile:
         The public pages of a typical session, in viewing order.
     description : str
         One sentence on what its sessions come for. A model of format 1 has none.
+    stability : float or None
+        From 0 to 1: how much of it comes back when the sessions are resampled and mined again.
+        A model of format 1 to 3 has none until it is updated.
+    kind : str
+        "found" in the sessions, "defined" by you, or a remainder: "home" or "signed-in".
+    is_renamed : bool
+        Whether you gave it its label.
 
     Examples
     --------
@@ -66,6 +84,16 @@ class Profile:
     concepts: list[ProfileConcept]
     prototype: list[str]
     description: str = ""
+    stability: float | None = None
+    kind: Kind = "found"
+    is_renamed: bool = False
+
+    @property
+    def is_named(self) -> bool:
+        """Whether its label says what it comes for."""
+        if self.kind == "found":
+            return self.is_renamed or not NAMELESS.match(self.label)
+        return self.kind == "defined"
 
     def __repr__(self) -> str:
         return f"<Profile {self.id}: {self.label!r}, {self.share:.1%} of sessions>"

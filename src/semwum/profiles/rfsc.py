@@ -7,6 +7,7 @@ import numpy as np
 
 from semwum.arrays import Floats, Ints, batches
 from semwum.profiles.potentials import UniqueSessions, membership
+from semwum.profiles.rules import is_signed_in
 from semwum.profiles.settings import RfscSettings
 from semwum.progress import notes
 from semwum.sessions import Sessions
@@ -39,8 +40,13 @@ class RfscResult:
 
 
 def clustered(sessions: Sessions) -> Ints:
-    """The sessions that RFSC clusters: those of three or more pages, or else the longest."""
-    return np.flatnonzero(sessions.distinct >= sessions.distinct.max(initial=1).clip(max=MIN_PAGES))
+    """The sessions that RFSC clusters: those of three or more pages, or else the longest.
+
+    Signed-in sessions are left out, unless there is no other.
+    """
+    lengths = sessions.distinct * ~is_signed_in(sessions)
+    lengths = lengths if lengths.any() else sessions.distinct
+    return np.flatnonzero(lengths >= lengths.max(initial=1).clip(max=MIN_PAGES))
 
 
 def sample_of(chosen: Ints, size: int, seed: int) -> Ints:
@@ -133,7 +139,7 @@ def _page_totals(
 
 def _report(clustering: RfscResult, sessions: Sessions) -> None:
     if sessions.distinct.max() < MIN_PAGES:
-        notes.warning("No session has three different pages, so the profiles rest on shorter ones.")
+        notes.warning("No session has three different pages, so RFSC clusters shorter ones.")
     if not clustering.gamma and clustering.sessions > 1:
         notes.warning(
             "This measure cannot tell the sessions apart, so they form one cluster. "

@@ -1,12 +1,15 @@
 """Starting from an earlier run's prototypes and groups, while few sessions have changed."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from semwum.arrays import Ints, offsets_of, scrambled
-from semwum.profiles.merging import MIN_SHARE
-from semwum.profiles.rfsc import RfscResult, page_popularity
+from semwum.profiles.agreement import contingency
+from semwum.profiles.audiences import Audiences
+from semwum.profiles.grouping import MIN_SHARE, Grouping
+from semwum.profiles.mixture import Mixture
+from semwum.profiles.rfsc import RfscResult, clustered, page_popularity
 from semwum.sessions import Sessions
 from semwum.similarity import SessionSimilarity
 
@@ -14,7 +17,43 @@ MIN_SESSIONS = 2000  # fewer are clustered afresh in no time
 MAX_CHANGED = 0.1  # of the sessions, added or dropped over all runs since learning afresh
 
 
-def is_close_enough(earlier: Sessions, sessions: Sessions, long: Ints, changed: int) -> bool:
+@dataclass(frozen=True, eq=False)
+class EarlierAudiences:
+    """The result of a run with the same settings, before `changed` sessions came or went."""
+
+    audiences: Audiences
+    sessions: Sessions
+    changed: int
+
+    @property
+    def changed_in_all(self) -> int:
+        return self.audiences.changed + self.changed
+
+    @property
+    def _found(self) -> list[int]:
+        """The positions of the groups that were fitted, if their stability is known."""
+        profiles = enumerate(self.audiences.profiles)
+        return [at for at, one in profiles if one.kind == "found" and one.stability is not None]
+
+    def clustering_of(self, sessions: Sessions, similarity: SessionSimilarity) -> RfscResult | None:
+        """The earlier clustering over these sessions, if it still serves."""
+        long = clustered(sessions)
+        if self._found and _is_close_enough(self.sessions, sessions, long, self.changed_in_all):
+            return _carried(self.audiences.clustering, self.sessions, sessions, similarity)
+        return None
+
+    def refitted(self, grouping: Grouping, sessions: Sessions) -> tuple[Mixture, list[float]]:
+        """The earlier groups, fitted to the grouping's sessions. Each keeps its stability."""
+        start = self.audiences.predict_proba(sessions)[:, self._found]
+        start /= start.sum(axis=1, keepdims=True)
+        mixture = replace(grouping, start=start).fitted(steps=1).mixture
+        shape = len(mixture.log_priors), len(self._found)
+        table = contingency(mixture.likeliest(grouping.X), start.argmax(axis=1), shape)
+        earlier = (self.audiences.profiles[self._found[at]] for at in table.argmax(axis=1))
+        return mixture, [profile.stability or 0.0 for profile in earlier]
+
+
+def _is_close_enough(earlier: Sessions, sessions: Sessions, long: Ints, changed: int) -> bool:
     """Whether an earlier clustering still serves, after `changed` sessions came or went.
 
     It does not if enough of the `long` sessions for a new audience view mostly pages it never saw.
@@ -26,7 +65,7 @@ def is_close_enough(earlier: Sessions, sessions: Sessions, long: Ints, changed: 
     return bool((2 * new_views > np.diff(sessions.offsets))[long].mean() < MIN_SHARE)
 
 
-def carried_clustering(
+def _carried(
     clustering: RfscResult, earlier: Sessions, sessions: Sessions, similarity: SessionSimilarity
 ) -> RfscResult | None:
     """RFSC's result over later sessions; None if all its prototypes are gone.

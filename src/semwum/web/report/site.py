@@ -6,7 +6,6 @@ import polars as pl
 from semwum.files import PathLike
 from semwum.hierarchy import largest_concepts
 from semwum.model import Model
-from semwum.profiles import LANDING
 from semwum.progress import stage
 from semwum.traffic import MIN_VISITORS
 from semwum.web.links import PageLinks
@@ -122,7 +121,6 @@ def report_html(
             links=links,
             cards=_cards(answers, links),
             paths=answers["profile_paths"].filter(pl.col("share") >= MIN_PATH_SHARE),
-            has_quick_visits=any(LANDING.lower() in p.label.lower() for p in model.profiles),
             volume=_volume_chart(periods),
             depth=_depth_chart(answers["session_depths"]),
             shares=_share_charts(periods, answers["profiles_over_time"]),

@@ -1,0 +1,163 @@
+"""From sessions to audiences.
+
+A *cluster* is RFSC's, around one prototype session. A *group* is a component of the mixture. A
+*profile* is a group, or the sessions of a rule, with its pages, concepts and label.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import repeat
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from semwum.arrays import Floats, Ints, Mask, scaled
+from semwum.errors import SemwumError
+from semwum.hierarchy import Hierarchy
+from semwum.profiles.audiences import Audiences
+from semwum.profiles.contrast import Contrast
+from semwum.profiles.description import described, relabelled
+from semwum.profiles.grouping import Grouping
+from semwum.profiles.mixture import Mixture, page_indicators, softmax
+from semwum.profiles.profile import Profile
+from semwum.profiles.rfsc import RfscResult, rfsc
+from semwum.profiles.rules import Definitions, Rule, home_pages, is_signed_in, rules_for, with_rules
+from semwum.profiles.settings import RfscSettings
+from semwum.profiles.smoothing import PageSmoother
+from semwum.profiles.topics import TopicTable
+from semwum.profiles.warm_start import EarlierAudiences
+from semwum.progress import notes, stage
+from semwum.sessions import Sessions
+from semwum.similarity import PageSimilarity, SessionSimilarity, SessionVectors, dissimilarity
+
+CONFIDENT = 0.9  # a profile's prototype is RFSC's first that belongs to it with this probability
+
+
+@dataclass(frozen=True, eq=False)
+class AudienceFinder:
+    """Finds the audiences of sessions over a hierarchy's pages."""
+
+    sessions: Sessions
+    hierarchy: Hierarchy
+    page_similarity: PageSimilarity
+    session_similarity: SessionSimilarity
+    settings: RfscSettings
+    definitions: Definitions = ()
+    seed: int = 0
+
+    def find(self, earlier: EarlierAudiences | None = None) -> Audiences:
+        """While few sessions have changed, the `earlier` prototypes and groups are kept."""
+        sessions, similarity = self.sessions, self.session_similarity
+        if not len(sessions.views):
+            raise SemwumError("There is no page view to find audiences in. Give a longer log.")
+        carried = earlier and earlier.clustering_of(sessions, similarity)
+        clustering = carried or rfsc(sessions, similarity, self.settings, self.seed)
+        with stage("Finding audiences"):
+            if not self._is_free.any():
+                found, stability = Mixture(np.zeros((len(sessions.pages), 0)), np.zeros(0)), []
+            elif earlier and carried:
+                found, stability = earlier.refitted(
+                    self._grouping(clustering), sessions.take(self._is_free)
+                )
+            else:
+                found, stability = self._grouping(clustering).stable()
+            audiences = self._audiences(found, stability, clustering)
+        return replace(audiences, changed=earlier.changed_in_all if earlier and carried else 0)
+
+    def resampled(self, clustering: RfscResult, count: int) -> Iterator[Ints]:
+        """Each session's group, as each of `count` bootstrap samples of the sessions gives it."""
+        if not self._is_free.any():
+            return repeat(self._ruled(self._rules), count)
+        grouping = self._grouping(clustering)
+        mixtures = grouping.resampled(count, len(grouping))
+        return (self._assigned(self._completed(found)) for found in mixtures)
+
+    @cached_property
+    def _viewed(self) -> csr_array:
+        return page_indicators(self.sessions.weights)
+
+    @cached_property
+    def _is_home(self) -> Mask:
+        return home_pages(self.sessions)
+
+    @cached_property
+    def _rules(self) -> list[Rule]:
+        """Those that some session follows. The home page's is left out if there is no room."""
+        rules = rules_for(self.hierarchy, self.definitions, self._is_home)
+        sizes = np.bincount(self._ruled(rules), minlength=len(rules) + 1)
+        for rule, size in zip(rules, sizes[:-1], strict=True):
+            if rule.kind == "defined" and not size:
+                notes.warning(
+                    "No session is in the audience %r. Define it by globs of public pages, or by "
+                    "concepts that `semwum analyze pages --concepts` lists.",
+                    rule.label,
+                )
+        if sizes[-1] and np.count_nonzero(sizes) > self.settings.max_profiles:
+            sizes[-2] = 0
+        return [rule for rule, size in zip(rules, sizes[:-1], strict=True) if size]
+
+    def _ruled(self, rules: list[Rule]) -> Ints:
+        """Each session's rule, or the number of rules if it follows none."""
+        anyone = Mixture(np.zeros((len(self._is_home), 1)), np.zeros(1))
+        groups = with_rules(anyone, rules).likeliest(self._viewed)
+        return np.where(is_signed_in(self.sessions), 0, groups)
+
+    @cached_property
+    def _is_free(self) -> Mask:
+        """The sessions that the groups are fitted to: they show an interest, and follow no rule."""
+        return (self._ruled(self._rules) == len(self._rules)) & (self._viewed @ ~self._is_home > 0)
+
+    def _grouping(self, clustering: RfscResult) -> Grouping:
+        X = scaled(self._viewed[self._is_free], columns=~self._is_home)
+        counts = X.sum(axis=0)
+        return Grouping(
+            X,
+            PageSmoother.of(self.page_similarity, counts),
+            TopicTable.of(self.hierarchy, counts, [rule.label for rule in self._rules]),
+            max(self.settings.max_profiles - len(self._rules), 1),
+            self._nearest_prototypes(clustering) if self.settings.ratios else None,
+        )
+
+    def _nearest_prototypes(self, clustering: RfscResult) -> Floats:
+        """The free sessions by RFSC's clusters: 1 for each session's nearest."""
+        parts = self._is_free, clustering.prototypes
+        vectors = (SessionVectors.of(self.sessions.take(part)) for part in parts)
+        nearest = dissimilarity(self.session_similarity, *vectors).argmin(axis=0)
+        return (nearest[:, None] == np.unique(nearest)).astype(np.float32)
+
+    def _completed(self, found: Mixture) -> Mixture:
+        """With the rules. The home page, which everyone may pass, is evidence of no group."""
+        log_likelihoods = found.log_likelihoods * ~self._is_home[:, None]
+        return with_rules(replace(found, log_likelihoods=log_likelihoods), self._rules)
+
+    def _assigned(self, mixture: Mixture) -> Ints:
+        return np.where(is_signed_in(self.sessions), 0, mixture.likeliest(self._viewed))
+
+    def _audiences(self, found: Mixture, stability: list[float], rfsc: RfscResult) -> Audiences:
+        sessions, mixture = self.sessions, self._completed(found)
+        groups = self._assigned(mixture)
+        order, firsts, groups, sizes = np.unique(
+            groups, return_index=True, return_inverse=True, return_counts=True
+        )
+        ranking = np.lexsort((firsts, -sizes))
+        order, groups = order[ranking], ranking.argsort().astype(np.int32)[groups]
+        mixture = mixture.take(order)
+
+        blank = Profile(0, "", 0.0, [], [], [], stability=1.0)
+        blanks = [replace(blank, label=rule.label, kind=rule.kind) for rule in self._rules]
+        blanks += [replace(blank, stability=value) for value in stability]
+        pages = Contrast.of(sessions, groups, self.hierarchy.pages.recommendable)
+        memberships = softmax(mixture.log_joint(self._viewed[rfsc.prototypes]))
+        clusters = np.minimum(memberships, CONFIDENT).argmax(axis=0)
+        audiences = Audiences(
+            clustering=rfsc,
+            profiles=[blanks[group] for group in order],
+            weights=csr_array(pages.weights),
+            shares=sizes[ranking] / len(sessions),
+            assignment=groups,
+            mixture=mixture,
+            pages=sessions.pages,
+        )
+        audiences = described(audiences, pages, clusters, sessions, self.hierarchy)
+        return relabelled(audiences, sessions, self.hierarchy)
