@@ -78,6 +78,20 @@ def test_hosts_tags_and_devices_in_columns_of_their_own(read):
     ]
 
 
+def test_searches_and_links_among_google_analytics_tags_are_no_campaigns(read):
+    rows = ["google,organic,(organic)", "t.co,referral,(referral)", "(direct),(none),(direct)"]
+    rows += ["google,cpc,boots", ",,"]
+    header = "session,page,first_referrer,session_source,session_medium,session_campaign"
+    sessions, _ = read([header, *(f"{n},/a,{SEARCH},{row}" for n, row in enumerate(rows * 3))])
+    assert sessions.arrivals.to_frame().drop("device").rows() == 3 * [
+        ("search", "Google", None),
+        ("social", "X", None),
+        ("direct", None, None),
+        ("campaign", "Google", "boots"),
+        (None, None, None),
+    ]
+
+
 def test_a_table_of_paths_learns_its_host_from_its_referrers():
     table, _ = shop()
     table = table.with_columns(pl.col("url").str.strip_prefix(SITE))

@@ -8,7 +8,7 @@ import polars as pl
 
 from semwum.logs.fields import BROWSER
 from semwum.logs.hosts import DOMAIN
-from semwum.tables import find_columns, tidy
+from semwum.tables import find_columns, normalised_name, tidy
 
 # What tells one event from another. The best name of each comes first.
 ALIASES = {
@@ -24,16 +24,15 @@ ALIASES = {
     "date": "day event_date",
     "bytes": "size page_size bytes_sent response_size content_length",
 }
-# What tells how a visit began. The agent is found by its values alone.
+# What tells how a visit began. These names may have words before them, as `page_referrer` has.
+# The agent is found by its values alone.
 ARRIVAL_ALIASES = {
-    "referrer": """referer page_referrer referrer_url referer_url http_referrer http_referer
-        document_referrer context_page_referrer referring_url referrer_domain referring_domain
-        referrer_host refr_urlhost ref""",
-    "utm_source": """mtm_source mkt_source campaign_source context_campaign_source manual_source
-        collected_traffic_source_manual_source""",
-    "utm_campaign": """mtm_campaign mkt_campaign campaign campaign_name context_campaign_name
-        manual_campaign_name collected_traffic_source_manual_campaign_name""",
-    "device": "device_type device_category dvce_type config_device_type screen_size",
+    "referrer": """referer referrer_url referer_url referring_url referring_site referrer_domain
+        referring_domain referrer_host refr_urlhost""",
+    "utm_source": "mtm_source mkt_source campaign_source manual_source",
+    "utm_medium": "mtm_medium mkt_medium campaign_medium manual_medium medium",
+    "utm_campaign": "mtm_campaign mkt_campaign campaign campaign_name",
+    "device": "device_type device_category dvce_type screen_size",
 }
 DEVICES = {
     **dict.fromkeys(["desktop", "laptop", "computer"], "desktop"),
@@ -51,6 +50,7 @@ _ABOUT_PAGES = re.compile(r"(?i)page|screen|product|item|article|content|sku")
 _OTHER_URLS = re.compile(
     r"(?i)(?<!h)ref|prev|next|from|source|target|land|entry|exit|first|last|initial|ima?g|thumb"
 )
+_OF_EARLIER_VISITS = re.compile(r"(?i)initial|first|last|^traffic_source\.")
 _SAMPLE_ROWS = 2000
 
 
@@ -67,8 +67,9 @@ def choose_columns(views: pl.DataFrame, named: Mapping[str, str]) -> dict[str, s
         "time": _time,
         "bytes": partial(_first_filled, "bytes"),
         "referrer": partial(_first_matching, "referrer", rf"{_URL}|^{DOMAIN}$"),
-        "utm_source": partial(_first_filled, "utm_source"),
-        "utm_campaign": partial(_first_filled, "utm_campaign"),
+        "utm_source": _campaign_source,
+        "utm_medium": partial(_first_matching, "utm_medium", r"\pL"),
+        "utm_campaign": partial(_first_matching, "utm_campaign", "."),
         "device": partial(_first_matching, "device", rf"(?i)^(?:{'|'.join(DEVICES)})$"),
         "agent": _agent,
         "page": _page,
@@ -91,6 +92,13 @@ def _first_matching(column: str, pattern: str, free: dict[str, pl.Series]) -> st
     values = {one: free[one].filter(~free[one].is_in(NO_ORIGIN)) for one in _named_as(column, free)}
     fitting = [one for one in values if values[one].is_empty() or _mostly(values[one], pattern)]
     return max(fitting, key=lambda one: not values[one].is_empty(), default=None)
+
+
+def _campaign_source(free: dict[str, pl.Series]) -> str | None:
+    """A plain `source` may mean anything, unless it stands beside a `medium`."""
+    pair = find_columns(list(free), {"source": ["session_source"], "medium": ["session_medium"]})
+    plain = list(free)[pair["source"]] if len(pair) == 2 else None
+    return _first_matching("utm_source", ".", free) or plain
 
 
 def _time(free: dict[str, pl.Series]) -> str | None:
@@ -133,7 +141,16 @@ def _named_as(column: str, free: Mapping[str, object]) -> list[str]:
     """The headers that may stand for a column, best first."""
     spellings = [column, *(ALIASES | ARRIVAL_ALIASES)[column].split()]
     headers = list(free)
-    return [headers[at] for at in find_columns(headers, dict.fromkeys(spellings, ())).values()]
+    found = [headers[at] for at in find_columns(headers, dict.fromkeys(spellings, ())).values()]
+    if column in ARRIVAL_ALIASES:
+        found += [
+            header
+            for spelling in spellings
+            for header in headers
+            if normalised_name(header).endswith(normalised_name(spelling))
+            and not _OF_EARLIER_VISITS.search(header)
+        ]
+    return found
 
 
 def _is_plain(dtype: pl.DataType) -> bool:

@@ -13,6 +13,7 @@ ARRIVAL_COLUMNS = [
     *("client", "device", "referrer_kind", "referrer_host", "utm_source", "utm_campaign"),
     FACET_COLUMNS,
 ]
+_ORGANIC_SOURCES = ["google", "bing", "yahoo", "duckduckgo", "yandex", "baidu", "naver", "qwant"]
 _HOST = r"(?i)^[a-z-]+://(?:[^/?#]*@)?([^/?#]+)"
 _PATH = r"^[^/]*//[^/]*(/[^?#]+)"  # of any page but the home page, which every site has
 
@@ -38,7 +39,7 @@ def with_arrivals(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
 
     def describe_referrers(referrers: pl.DataFrame) -> pl.DataFrame:
         hosts = referrers["referrer"].str.extract(_HOST)
-        is_direct = referrers["referrer"].is_null() & is_logged
+        is_direct = referrers["referrer"].is_null() & referrers["has_referrer"]
         return pl.select(
             referrer_kind=pl.coalesce(
                 referrer_kinds(hosts), first_of({"none": is_direct}, REFERRER_KIND)
@@ -46,25 +47,45 @@ def with_arrivals(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
             referrer_host=batch.host_digests(hosts),
         )
 
-    is_logged = "referrer" in rows
-    referrers = _cells(rows, "referrer", NO_ORIGIN)
+    rows = _with_untagged_sources(rows)
+    referrers = rows["referrer"]
     rows = per_distinct(rows, ["page"], describe_pages).with_columns(
         logged_referrer=referrers,
         referrer=referrers.str.replace(f"^({DOMAIN}(?:[/?]|$))", "https://$1"),
     )
-    if is_logged and not rows["host"].count():
+    if referrers.count() and not rows["host"].count():
         rows = rows.with_columns(host=pl.lit(_own_host(rows), pl.String))
     within_site = pl.when(pl.col("referrer").str.starts_with("/")).then("https://" + pl.col("host"))
     rows = rows.with_columns(referrer=pl.coalesce(within_site, "referrer"))
     named = {
-        "utm_source": _cells(rows, "utm_source", NO_ORIGIN).str.to_lowercase(),
-        "utm_campaign": _cells(rows, "utm_campaign", NO_ORIGIN),
+        name: rows[name].fill_null(rows[f"url_{name}"]) for name in ("utm_source", "utm_campaign")
     }
-    named = {name: tags.fill_null(rows[f"url_{name}"]) for name, tags in named.items()}
     named |= {name: _cells(rows, name) for name in rows.columns if name.startswith(FACET)}
-    return per_distinct(rows, ["referrer"], describe_referrers).with_columns(
+    return per_distinct(rows, ["referrer", "has_referrer"], describe_referrers).with_columns(
         host=batch.host_digests(rows["host"]),
         **{name: batch.name_digests(text.str.head(LONGEST_TAG)) for name, text in named.items()},
+    )
+
+
+def _with_untagged_sources(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows with a `referrer`, `utm_source` and `utm_campaign`, and whether each `has_referrer`.
+
+    Google Analytics also puts searches and links among the tags, as `google / organic` and
+    `blog.example / referral`. Those become referrers.
+    """
+    source = pl.lit(_cells(rows, "utm_source", NO_ORIGIN).str.to_lowercase())
+    medium = pl.lit(_cells(rows, "utm_medium").str.to_lowercase())
+    host = (
+        pl.when(medium.is_in(["organic", "referral"]), source.str.contains(f"^{DOMAIN}$"))
+        .then(source)
+        .when(medium == "organic", source.is_in(_ORGANIC_SOURCES))
+        .then(source + ".com")
+    )
+    return rows.with_columns(
+        has_referrer=medium.eq_missing("(none)") | ("referrer" in rows),
+        referrer=pl.coalesce(_cells(rows, "referrer", NO_ORIGIN), host),
+        utm_source=pl.when(host.is_null()).then(source),
+        utm_campaign=_cells(rows, "utm_campaign", NO_ORIGIN),
     )
 
 
