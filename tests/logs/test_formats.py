@@ -319,7 +319,7 @@ def test_every_fields_line_is_followed(read):
         ('GET /raw"quote HTTP/1.0', "/raw%22quote"),
         ("GET /two words HTTP/1.1", "/two words"),
         ("GET /no-protocol", "/no-protocol"),
-        (r"GET /caf\xc3\xa9 HTTP/1.1", "/caf%c3%a9"),
+        (r"GET /caf\xc3\xa9 HTTP/1.1", "/café"),
         ("GET /caf\udce9 HTTP/1.1", "/caf%e9"),
         ("GET http://example.org/absolute HTTP/1.1", "/absolute"),
     ],

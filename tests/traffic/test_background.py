@@ -170,6 +170,11 @@ def test_an_error_page_is_no_page_though_it_is_served_and_left_by_a_link(read):
     assert paths(read(log_of(VISITS) + lines)[0]) == [[*path, "/"] for path in truth(VISITS)]
 
 
+def test_number_404_of_a_series_is_a_page(read):
+    lines = [VISITS[n].line(f"/{400 + n}", 900 * n, "-") for n in range(9)]
+    assert "/404" in read(lines, keep_robots=True)[0].pages.urls
+
+
 def test_a_real_login_page_is_not_rescued(read):
     visit = Visit("192.0.2.1", CHROME, ["/login"], [0])
     assert read([*visit.lines(), visit.line("/login", 9, "/login", method="POST")])[1].kept == 0

@@ -108,10 +108,13 @@ def folded_digest(url: str) -> int | None:
 
 
 def readable(url: str) -> str:
-    """A URL as a browser shows it. Escaped ASCII, spaces and invisible characters stay escaped."""
+    """A URL as a browser shows it. ASCII, the invisible and what is not UTF-8 stay escaped."""
 
     def decoded(escapes: re.Match[str]) -> str:
-        text = unquote(escapes[0], errors="surrogateescape")
+        try:
+            text = unquote(escapes[0], errors="strict")
+        except UnicodeDecodeError:
+            return escapes[0]
         return "".join(one if one.isprintable() else _escaped(one) for one in text)
 
     return _ESCAPED_BYTES.sub(decoded, url)

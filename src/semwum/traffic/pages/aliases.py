@@ -5,7 +5,9 @@ import polars as pl
 from semwum.traffic.pages.parameters import is_same_size
 from semwum.traffic.requests.schema import MISSING, MOVED, SERVED
 from semwum.traffic.requests.url_table import GLOB_FLAGS
-from semwum.traffic.signals import cases, counts, hits, rate
+from semwum.traffic.signals import cases, counts, hits
+
+_DOUBT = 2  # pairs that are counted against a site before its own
 
 
 def with_aliases(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) -> pl.DataFrame:
@@ -37,7 +39,7 @@ def _spellings(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) 
     """Each `page` that the server takes for a more viewed one that is spelled nearly the same.
 
     Their sizes show that. Where there are none, one of the two must be the plain spelling, and the
-    site's other such pairs must agree. A spelling that is missing speaks against.
+    site must have several such pairs. A spelling that is missing speaks against.
     """
     plain = pl.col("page") - pl.col("path") + pl.col("folded").fill_null(pl.col("path"))
     pages = urls.select("page", plain=plain)
@@ -53,8 +55,8 @@ def _spellings(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) 
     ).filter(pl.col("page") != canonical)
     has_plain = (pl.col("plain") == pl.col("page")) | (pl.col("plain") == canonical)
     pairs = pairs.with_columns(counts({"same": pl.col("same").fill_null(has_plain)}))
-    on_site = hits("same").sum() / (cases("same").sum() + missing["page"].n_unique())
-    return pairs.filter(pl.col("same").fill_null(rate("same", on_site, 2) * has_plain > 2 / 3))
+    on_site = hits("same").sum() / (cases("same").sum() + missing["page"].n_unique() + _DOUBT)
+    return pairs.filter(pl.col("same").fill_null(has_plain & (on_site > 0.5)))
 
 
 def _moves(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) -> pl.DataFrame:

@@ -51,6 +51,9 @@ PAGE_SIGNALS = [
     *_OWN_SIGNALS,
     Signal("URLs in its folder, or with its last segment, are pages", 2, pl.col("neighbours")),
     Signal("it is linked, and those that are named like it are pages", 8, _AMONG_MISNAMED),
+    Signal(
+        "it is number 404 of a series of pages", 12, (pl.col("kind") == "error") * pl.col("series")
+    ),
 ]
 
 
@@ -93,6 +96,7 @@ def judge_targets(
     usual_size = (hits("size").sum() / cases("size").sum()).exp().fill_nan(None)
     tiny_bytes = sizes.select((_TINY_SHARE * usual_size).clip(0, _TINY_BYTES)).item()
     described = _with_rates(described, served, _signs_of_calls(tiny_bytes))
+    described = described.with_columns(series=pl.col("kind").is_null().mean().over("shape"))
     can_be_page = ~pl.col("kind").is_in(_NEVER_PAGES).fill_null(False)
     is_page = pl.col("as_page") | (can_be_page & (log_odds(PAGE_SIGNALS) > 0))
 

@@ -78,9 +78,13 @@ def _with_pages(records: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     may_name = one["name"].is_in(names) | (one["prior"] > ParameterPrior.NEUTRAL)
     is_new = ~pl.col("parameters").list.eval(may_name).list.any()
     pages = urls.select(pl.when(is_new, pl.col("path").is_in(known)).then("path").otherwise("page"))
-    return records.rename({"record": "event"}).with_columns(
-        page=pages.to_series()[records["url"]],
-        from_page=pages.to_series()[records["referrer"]],
+    return (
+        records.drop("event")
+        .rename({"record": "event"})
+        .with_columns(
+            page=pages.to_series()[records["url"]],
+            from_page=pages.to_series()[records["referrer"]],
+        )
     )
 
 
