@@ -191,4 +191,4 @@ def test_matomo_writes_an_empty_record_as_a_list(read):
 
 def test_a_custom_event_does_not_decide_which_rows_are_views(read):
     header = "session_id,visit_id,url_path,event_type,event_name"
-    assert paths(read([header, "s,v,/a,1,", "s,v,/a,2,scroll", "s,v,/b,1,"])[0]) == [["/a", "/b"]]
+    assert paths(read([header, "s,v,/a,1,", "s,v,/a,2,scroll", "s,v,/b,1.0,"])[0]) == [["/a", "/b"]]

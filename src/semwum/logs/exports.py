@@ -9,7 +9,7 @@ import polars as pl
 
 from semwum.logs.hosts import DOMAIN
 from semwum.progress import notes
-from semwum.tables import find_columns, normalised_name, tidy
+from semwum.tables import find_columns, normalised_name, numbers, tidy
 
 _GA4 = "$..[?(@.key=='{}')].value.{}_value"
 _NESTED = {  # by the column that holds them: the values that become columns
@@ -72,6 +72,8 @@ def event_kinds(
     }
     verdicts = {}
     for column, spelled in columns.items():
+        if column in coded:  # a spreadsheet may write 1 as 1.0
+            spelled = spelled.set(numbers(spelled).eq_missing(1), "1")
         events = _plain(spelled)
         if views := _view_events(column, set(events.drop_nulls().unique()), tool):
             verdicts[column] = events.is_in(list(views)).fill_null(False)

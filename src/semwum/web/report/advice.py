@@ -92,7 +92,7 @@ def _trend(answers: Answers, links: PageLinks) -> Iterator[Finding]:
                 f"sessions than the {weeks} before."
             )
         elif kind != "page":
-            name = f"The {TREND_NOUNS[kind]} {name}"
+            name = f"The {TREND_NOUNS.get(kind, kind)} {name}"
         lead = f"{name} is {'rising' if rises else 'falling'}:"
         helps = abs(trend["sessions"] - trend["other_sessions"])
         yield Finding(lead, rest, "trends", _trend_action(trend, answers), helps)

@@ -10,7 +10,7 @@ import polars as pl
 from semwum.analysis import ANALYSES
 from semwum.errors import SemwumError
 from semwum.model import Model
-from semwum.traffic import POOLED, is_document
+from semwum.traffic import MIN_VISITORS, POOLED, is_document
 from semwum.web.report.conversions import conversion_answers
 
 Answers = dict[str, pl.DataFrame]
@@ -19,6 +19,7 @@ MIN_SESSIONS = 100  # for anything that goes beyond counting
 ROWS = 10  # of a table
 MIN_STEPS = 20  # that advice on a page rests on
 ADVICE_ROWS, LOSING_PAGES, SOURCES_PER_CHANNEL = 5, 3, 4
+SOURCES_PER_PROFILE = 3
 _COUNTS = (
     *("line_outcomes", "session_depths", "sessions_over_time", "landing_pages", "flows"),
     *("concept_views", "concept_pages", "profile_sizes", "profile_pages", "profile_concepts"),
@@ -46,6 +47,7 @@ def gather(model: Model) -> Answers:
     with suppress(SemwumError):
         answers["channels"] = ANALYSES["sources"](model, by="channel")
         answers["sources"] = _largest_sources(ANALYSES["sources"](model))
+        answers["profile_sources"] = _main_sources(ANALYSES["sources"](model, by="profile"))
     with suppress(SemwumError):
         answers["broken"] = ANALYSES["broken"](model)
         answers["worst_broken"] = _worst_first(answers["broken"]).head(ROWS)
@@ -97,6 +99,15 @@ def _largest_sources(sources: pl.DataFrame) -> pl.DataFrame:
     """The largest named ones, with room for each channel."""
     named = sources.filter(pl.col("source") != POOLED)
     return named.filter(pl.int_range(pl.len()).over("channel") < SOURCES_PER_CHANNEL).head(ROWS)
+
+
+def _main_sources(sources: pl.DataFrame) -> pl.DataFrame:
+    """Each profile's largest sources, and any that brings clearly more of it than of the others."""
+    is_named = (pl.col("source") != POOLED) | (pl.col("channel") == "direct")
+    named = sources.filter(is_named, pl.col("sessions") >= MIN_VISITORS)
+    is_largest = pl.int_range(pl.len()).over("profile") < SOURCES_PER_PROFILE
+    shown = named.filter(is_largest | (pl.col("difference") == "more"))
+    return shown.filter(pl.int_range(pl.len()).over("profile") < 2 * SOURCES_PER_PROFILE)
 
 
 def _changes(trends: pl.DataFrame) -> pl.DataFrame:

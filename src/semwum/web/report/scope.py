@@ -16,13 +16,14 @@ NOTABLE_SHARE = 0.05  # of the views on pages that are not named, or of sessions
 
 
 def period(model: Model) -> str:
-    """When the sessions began, with the time of day if that was within 24 hours."""
-    if not len(starts := model.sessions.starts[np.isfinite(model.sessions.starts)]):
+    """When the sessions began by the site's clock, with the time if that was within 24 hours."""
+    starts, zone = model.sessions.local_starts, " UTC" * (model.sessions.utc_offsets is None)
+    if not len(starts := starts[np.isfinite(starts)]):
         return ""
     first, last = (datetime.fromtimestamp(float(at), UTC) for at in (starts.min(), starts.max()))
     day, last_day = (f"{end.day} {end:%B %Y}" for end in (first, last))
     if timedelta() < last - first < timedelta(days=1):
-        return f"{day}, {first:%H:%M} to {f'{last_day}, ' * (day != last_day)}{last:%H:%M} UTC"
+        return f"{day}, {first:%H:%M} to {f'{last_day}, ' * (day != last_day)}{last:%H:%M}{zone}"
     return day if day == last_day else f"{day.removesuffix(f' {last.year}')} to {last_day}"
 
 
