@@ -98,10 +98,9 @@ class Funnel:
         pages, is_before = sessions.pages, self.is_before.copy()
         is_before[sessions.offsets[self.firsts]] = True  # some begin at the goal
         is_read = is_before & (pages.public & ~pages.actions & ~self._stages())[sessions.views]
-        read, before = (np.bincount(owners[one], minlength=count) for one in (is_read, is_before))
-        kept = np.flatnonzero(is_read | (is_before & (read == 0)[owners]))
+        has_read = np.bincount(owners[is_read], minlength=count) > 0
+        kept = np.flatnonzero(is_read | (is_before & ~has_read[owners]))
         kept = kept[owners[kept].argsort(kind="stable")]
-        signed_in = sessions.signed_in
         evidence = Sessions(
             pages=pages,
             offsets=offsets_of(np.bincount(owners[kept], minlength=count)),
@@ -109,9 +108,13 @@ class Funnel:
             seconds=sessions.seconds[kept],
             starts=sessions.starts[self.firsts],
             visitors=sessions.visitors[self.firsts],
-            signed_in=None if signed_in is None else signed_in[self.firsts] & (2 * read < before),
         )
-        return self.model.audiences.predict(evidence)[0]
+        audiences = self.model.audiences
+        judged, mined = audiences.predict(evidence)[0], audiences.assignment[self.firsts]
+        # Signed-in use stays so, unless it showed an interest in public pages.
+        kinds = np.array([profile.kind for profile in audiences.profiles])
+        stays = (kinds[mined] == "signed-in") & (~has_read | (kinds[judged] == "home"))
+        return np.where(stays, mined, judged)
 
     def _stages(self) -> Mask:
         sessions, size = self.model.sessions, len(self.model.sessions.pages)

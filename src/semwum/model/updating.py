@@ -229,6 +229,11 @@ def _read_on(model: Model, inputs: Inputs, settings: LogSettings) -> Reading:
             "A model stores no visitor's address. So the earlier requests of the addresses that "
             "are now left out go only where their logs are given again."
         )
+    if set(settings.conversions) - set(before.conversions):
+        notes.info(
+            "A model stores no private page's or form's URL. So a new conversion counts the "
+            "earlier ones only where their logs are given again."
+        )
     if "since" in changed:
         kept = kept.without(~within(settings.since, None, settings.date_order), "outside period")
     return whole if kept is whole.history else reading_of_part(whole, kept, settings)
