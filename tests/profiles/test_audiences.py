@@ -129,7 +129,7 @@ def test_a_short_visit_belongs_with_its_interest():
     assert set(labels_of(found)[300:320]) == {"Topic1"}
     assert set(labels_of(found)[320:]) == {"Special offer"}
     offer = found.profiles[found.assignment[-1]]
-    assert offer.description.endswith("100% leave after one.")
+    assert offer.description.endswith("100% view only one.")
 
 
 def test_the_home_page_alone_is_a_remainder_that_names_no_page():

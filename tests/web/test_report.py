@@ -40,6 +40,9 @@ def test_a_report_from_a_log_has_every_part(cli, example_site, tmp_path):
     assert any(
         "audience “Machine learning” is rising" in one for one in text_of(html, ".findings li")
     )
+    assert re.search(
+        r"from university.example, .*/.* and \d+ other pages", text_of(html, ".first li")[0]
+    )
     lines = numbers(html, "#lines tr:not(.part) td:nth-child(2)")
     assert sum(lines) == len(log.read_text().splitlines())
     robots = numbers(html, ".subtotal td:nth-child(2)")

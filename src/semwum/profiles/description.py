@@ -117,7 +117,7 @@ def _sentence(kind: Kind, label: Label | None, topics: TopicTable, lengths: Ints
         percent = 100 * label.viewers // len(lengths)
         what = f"come for {' or '.join(dict.fromkeys(phrases))} ({percent}% of their sessions)"
     typical = counted(int(np.percentile(lengths, 50, method="higher")), "page")
-    bounces = f"{(lengths == 1).mean():.0%} leave after one"
+    bounces = f"{(lengths == 1).mean():.0%} view only one"
     return f"These visitors {what}, and typically view {typical}; {bounces}."
 
 

@@ -37,14 +37,13 @@ def broken_link(answers: Answers, viewed_pages: int) -> Iterator[Finding]:
 def _mending(link: dict[str, Any], viewed_pages: int) -> tuple[str, str]:
     """What links to a missing URL, and how to mend that."""
     count, first = link["linking_pages"], link["linked_from"]
-    if not count or (first and not first.startswith("/")):  # another site led most people there
+    if not count:
         origin = f"{first} links to it." if first else ""
         return origin, "Restore it, or redirect it to what replaced it."
-    named = [url for url in (first, *link["also_linked_from"]) if url]
-    named = list(map(_place, named[:NAMED_PAGES]))
-    unnamed = count - len(named)
+    named = [url for url in (first, *link["also_linked_from"]) if url][:NAMED_PAGES]
+    unnamed = count - sum(url.startswith("/") for url in named)  # the first may be another site
     rest = counted(unnamed, "other page") if named else f"{unnamed:,} of your unnamed pages"
-    origin = f"It is linked from {listing([*named, *[rest] * (unnamed > 0)])}."
+    origin = f"It is linked from {listing([*map(_place, named), *[rest] * (unnamed > 0)])}."
     restore = "Restore or redirect it" if link["kind"] == "page" else "Restore it"
     if count > max(NAMED_PAGES, viewed_pages / 4):
         return origin, f"{restore}, or mend the template that those pages share."
