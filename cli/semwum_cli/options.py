@@ -19,6 +19,10 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a ta
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
+Only = Annotated[
+    list[str] | None,
+    typer.Option(metavar="GLOB_OR_CONCEPT", help="Recommend only these, such as '/products/**'."),
+]
 Never = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Leave these pages out.")]
 Goal = Annotated[str, typer.Option(help="next, or related in any order.")]
 

@@ -7,7 +7,7 @@ import typer
 import semwum
 from semwum.recommend import DEFAULT_METHOD
 from semwum_cli.method_options import METHOD_LIST, named_values
-from semwum_cli.options import AsJson, Goal, ModelFile, Never
+from semwum_cli.options import AsJson, Goal, ModelFile, Never, Only
 from semwum_cli.output import print_json, print_table
 
 app = typer.Typer()
@@ -26,6 +26,7 @@ def recommend(
     goal: Goal = "next",
     method: Annotated[str, typer.Option(metavar="NAME", help=f"{METHOD_LIST}.")] = DEFAULT_METHOD,
     never: Never = None,
+    only: Only = None,
     revisits: Annotated[
         bool, typer.Option("--revisits", help="Let the pages viewed be recommended too.")
     ] = False,
@@ -55,6 +56,7 @@ def recommend(
         method,
         _dwells(seconds),
         never or (),
+        only=only or (),
         revisits=revisits,
         nearest_profiles=nearest_profiles,
         neighbours=neighbours,

@@ -9,7 +9,15 @@ from semwum.logs import LogSettings
 from semwum.progress import notes
 from semwum.recommend import DEFAULT_METHOD
 from semwum_cli.mining_options import mining_inputs, mining_options
-from semwum_cli.options import Goal, ModelFile, Never, file_option, output_option, with_options
+from semwum_cli.options import (
+    Goal,
+    ModelFile,
+    Never,
+    Only,
+    file_option,
+    output_option,
+    with_options,
+)
 from semwum_cli.output import refuse_to_replace
 from semwum_cli.reading_options import reading_options
 
@@ -89,6 +97,7 @@ def widget(
     goal: Goal = "next",
     method: Method = DEFAULT_METHOD,
     never: Never = None,
+    only: Only = None,
     text: Titles = None,
     max_pages: Annotated[
         int | None, typer.Option(help="Only the most viewed pages get lists of their own.")
@@ -98,7 +107,9 @@ def widget(
     from semwum.web import INDEX, SCRIPT, write_widget
 
     options: dict[str, Any] = {"top": top, "goal": goal, "method": method, "max_pages": max_pages}
-    write_widget(semwum.load(model), output, never=never or (), text=text, **options)
+    write_widget(
+        semwum.load(model), output, never=never or (), only=only or (), text=text, **options
+    )
     notes.info("Wrote the widget in %s. Publish the whole folder, and on each page add:", output)
     notes.info('<script src="/PATH/TO/%s" data-json="%s" async></script>', SCRIPT, INDEX)
 

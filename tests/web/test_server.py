@@ -36,6 +36,7 @@ def client(example_model):
         {"top": 3, "goal": "related"},
         {"method": "item", "seconds": [12, 40]},
         {"revisits": True},
+        {"only": "/news/**"},
     ],
 )
 def test_http_answers_as_python_does(client, example_model, options):

@@ -174,6 +174,17 @@ def test_the_widget_leaves_out_what_the_menus_link_to(page, start_site, attribut
     assert sorted(offered(page, len(wanted or others))) == (wanted or others)
 
 
+def test_the_widget_keeps_to_some_pages(page, served, start_site, example_model):
+    served.show(with_attributes(SERVED_TAGS, only="/news/**", top=2))
+    static = start_site()
+    write_widget(example_model, static.root / "semwum", only="/news/**")
+    static.show(with_attributes(STATIC_TAG, top=2))
+    wanted = [r.page for r in example_model.recommend(START, top=2, only="/news/**")]
+    for site in (served, static):
+        page.goto(site.url + START)
+        assert offered(page, 2) == wanted
+
+
 def test_the_widget_never_offers_the_current_page(page, start_site, start_server, tmp_path):
     urls = ["/a.html", "/b/", "/show?id=1", "/show?id=2"]
     (model := model_of(urls)).save(tmp_path / "site.semwum")

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from html import escape
+from operator import or_
 from os import PathLike as OsPath
 from typing import TYPE_CHECKING, Any
 
 from semwum.arguments import several, strings
+from semwum.arrays import Mask
 from semwum.errors import SemwumError
 from semwum.files import PathLike
+from semwum.hierarchy import pages_matching
 from semwum.inputs import Input
 from semwum.logs import LogSettings
 from semwum.model.contents import Contents
@@ -41,7 +44,7 @@ if TYPE_CHECKING:
     import polars as pl
     import rdflib
 
-_NEVER_LISTS = 16  # kept ready, since a caller may give each visitor another
+_CATALOGUES = 16  # kept ready, since a caller may give each visitor another `never` or `only`
 _VISITS_AT_ONCE = 50  # so that their arrays stay in the cache
 
 
@@ -99,6 +102,7 @@ class Model(Contents):
         seconds: Sequence[float] | None = None,
         never: str | Sequence[str] = (),
         *,
+        only: str | Sequence[str] = (),
         revisits: bool = False,
         nearest_profiles: int | None = None,
         overlap: bool | None = None,
@@ -123,6 +127,8 @@ class Model(Contents):
             The dwell times, from the first page on. NaN is an unknown one.
         never : str or sequence of str
             Globs of pages to leave out of this list.
+        only : str or sequence of str
+            Globs or concepts to which the list keeps, so that a product's page can offer products.
         revisits : bool
             Whether the pages viewed may be recommended too, by the chance of a return to them.
         nearest_profiles, overlap, neighbours, band, semantic : optional
@@ -154,7 +160,7 @@ class Model(Contents):
         given = {name: value for name, value in short.items() if value is not None}
         visit = self.visit(pages, seconds, revisits)
         scores = self.recommender(method, {**(options or {}), **given}).score(visit, goal)
-        found = self._catalogue(strings(never)).rank(scores, visit, top)
+        found = self._catalogue(strings(never), strings(only)).rank(scores, visit, top)
         for one, title in zip(found, self._titles.of([one.page for one in found]), strict=True):
             one.title = title
         return found
@@ -165,12 +171,14 @@ class Model(Contents):
         top: int = 10,
         goal: Goal = "next",
         method: str | Method = DEFAULT_METHOD,
+        *,
+        only: str | Sequence[str] = (),
     ) -> Iterator[list[Recommendation]]:
         """Recommend for each of many pages viewed alone, several times faster than one by one.
 
         Parameters
         ----------
-        pages, top, goal, method
+        pages, top, goal, method, only
             As for `recommend`.
 
         Returns
@@ -184,7 +192,7 @@ class Model(Contents):
         [3, 3]
         """
         _check_request(goal, top)
-        recommender, catalogue = self.recommender(method), self._catalogue(())
+        recommender, catalogue = self.recommender(method), self._catalogue((), strings(only))
         score_each = getattr(recommender, "score_each", None) or (
             lambda visits, goal: [recommender.score(visit, goal) for visit in visits]
         )
@@ -398,17 +406,27 @@ class Model(Contents):
         """
         write_file(self, path)
 
-    def _catalogue(self, never: tuple[str, ...]) -> Catalogue:
-        if (catalogue := self._catalogues.get(never)) is None:
-            if len(self._catalogues) >= _NEVER_LISTS:
+    def _catalogue(self, never: tuple[str, ...], only: tuple[str, ...]) -> Catalogue:
+        if (catalogue := self._catalogues.get((never, only))) is None:
+            if len(self._catalogues) >= _CATALOGUES:
                 self._catalogues.clear()
-            catalogue = self._catalogues[never] = Catalogue(
+            catalogue = self._catalogues[never, only] = Catalogue(
                 self.usage.sessions,
                 self.settings.never + never,
                 self.hierarchy.titles,
                 self.usage.visit_counts,
+                reduce(or_, map(self._recommendable_under, only)) if only else None,
             )
         return catalogue
+
+    def _recommendable_under(self, name: str) -> Mask:
+        chosen = pages_matching(self.hierarchy, name) & self.sessions.pages.recommendable
+        if not chosen.any():
+            raise SemwumError(
+                f"No page that can be recommended matches {name[:200]!r}. Give `only=` a concept's "
+                "label, or a glob such as '/products/**'."
+            )
+        return chosen
 
     @cached_property
     def _titles(self) -> PageTitles:
@@ -419,7 +437,7 @@ class Model(Contents):
         return {}
 
     @cached_property
-    def _catalogues(self) -> dict[tuple[str, ...], Catalogue]:
+    def _catalogues(self) -> dict[tuple[tuple[str, ...], ...], Catalogue]:
         return {}
 
 

@@ -51,7 +51,8 @@ class Catalogue:
     """The pages that may be recommended: public, still there, and not on the never list.
 
     A list has one page for each of the `titles`, and keeps to the language of the visit. Reasons
-    state `visit_counts`, if those are not the counts of the `sessions`.
+    state `visit_counts`, if those are not the counts of the `sessions`. `only` marks the pages to
+    choose among.
     """
 
     def __init__(
@@ -60,9 +61,10 @@ class Catalogue:
         never: Sequence[str] = (),
         titles: Sequence[str] = (),
         visit_counts: Ints | None = None,
+        only: Mask | None = None,
     ) -> None:
         self.urls = sessions.pages.urls
-        self.allowed = sessions.pages.recommendable.copy()
+        self.allowed = sessions.pages.recommendable & (True if only is None else only)
         if never:
             self.allowed[sessions.pages.find(covered(filter(None, self.urls), never))] = False
         self._visit_counts = sessions.session_counts if visit_counts is None else visit_counts

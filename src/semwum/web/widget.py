@@ -31,6 +31,7 @@ def write_widget(
     goal: Goal = "next",
     method: str = DEFAULT_METHOD,
     never: str | Sequence[str] = (),
+    only: str | Sequence[str] = (),
     text: Texts | None = None,
     max_pages: int | None = None,
 ) -> None:
@@ -44,7 +45,7 @@ def write_widget(
         Where to write the files. It is made if it is missing, and an earlier export is replaced.
     top
         How many links to keep for each page.
-    goal, method
+    goal, method, only
         As for `Model.recommend`.
     never
         Globs of pages to keep out of the files, besides those that the model withholds.
@@ -69,11 +70,13 @@ def write_widget(
     hrefs = {url: href for url in most_viewed(model.sessions) if (href := href_of(url))}
     rows = {url: row for row, url in enumerate(hrefs)}
     sources = list(hrefs)[:max_pages]
-    links = _links(model.recommend_each(sources, top, goal, method), len(sources), rows)
+    links = _links(model.recommend_each(sources, top, goal, method, only=only), len(sources), rows)
     pages = _described(model, hrefs, PageLinks(model.hierarchy, read_titles(text)))
-    popular = [rows[one.page] for one in model.recommend([], top, goal, method) if one.page in rows]
+    fallback = model.recommend([], top, goal, method, only=only)
+    popular = [rows[one.page] for one in fallback if one.page in rows]
     by_language = pages.with_row_index().drop_nulls("language").group_by("language")
-    popular += by_language.head(_POPULAR_IN_A_LANGUAGE)["index"].sort().to_list()
+    if not only:
+        popular += by_language.head(_POPULAR_IN_A_LANGUAGE)["index"].sort().to_list()
     _write(Path(folder), widget_files(pages, links, list(dict.fromkeys(popular))))
 
 

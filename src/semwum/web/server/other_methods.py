@@ -15,7 +15,13 @@ SCORE_WITH_POLARS = {"more_like_this"}  # so a forked worker hands even its own 
 
 def recommend_by(model: Model, method: str, wanted: RecommendRequest) -> list[Recommendation]:
     return model.recommend(
-        wanted.pages, wanted.top, wanted.goal, method, wanted.dwells, revisits=wanted.revisits
+        wanted.pages,
+        wanted.top,
+        wanted.goal,
+        method,
+        wanted.dwells,
+        only=wanted.only or (),
+        revisits=wanted.revisits,
     )
 
 

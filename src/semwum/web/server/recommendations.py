@@ -24,6 +24,8 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
     async def answer(wanted: RecommendRequest, edition: LoadedModel) -> list[dict[str, Any]]:
         if others.include(method := wanted.method or settings.method):
             found = await others.recommend(edition.model, method, wanted)
+        elif wanted.only:  # a new glob is matched against every page
+            found = await asyncio.to_thread(recommend_by, edition.model, method, wanted)
         else:  # waiting requests take each step together, which keeps the processor's caches warm
             await asyncio.sleep(0)
             found = recommend_by(edition.model, method, wanted)

@@ -33,6 +33,7 @@ class RecommendRequest(BaseModel):
     top: int = Field(10, ge=1, le=MAX_TOP, description="How many pages to recommend.")
     goal: Goal = Field("next", description="The next page, or related pages in any order.")
     method: str | None = Field(None, max_length=50, description="By default, the server's.")
+    only: Page | None = Field(None, description="A glob or a concept to which the list keeps.")
     revisits: bool = Field(False, description="Whether the pages viewed may be recommended too.")
 
     @property

@@ -5,7 +5,7 @@
   const LONGEST_RECORDED_URL = 1000, MOST_SHARDS = 4, MOST_SPARE_LINKS = 20;
   const script = document.currentScript;
   const {
-    json, target, method, goal, holdout, base: givenBase,
+    json, target, method, goal, only, holdout, base: givenBase,
     record: recordUrl = "record.json", top = 5, heading = "You may also want",
     menus = ":is(nav, header, footer):not(article *), [role=navigation], [role=banner], [role=contentinfo]",
   } = script.dataset;
@@ -121,6 +121,7 @@
       top: Math.min(Number(top) + 3 + Math.min(menuPages().length, MOST_SPARE_LINKS), 100), // some are left out
       method,
       goal,
+      only: only || undefined,
     }),
   });
 
