@@ -15,7 +15,7 @@ from semwum_cli.reading_options import reading_options
 
 if TYPE_CHECKING:
     from semwum import LogSettings
-    from semwum.evaluate import Result
+    from semwum.evaluate import AudienceScore, Result
     from semwum.recommend import MethodSpec
 
 app = typer.Typer()
@@ -42,6 +42,13 @@ def evaluate(
     thesis: Annotated[
         bool, typer.Option("--thesis", help="Run all the experiments of Kabir's thesis.")
     ] = False,
+    profiles: Annotated[
+        bool, typer.Option("--profiles", help="Score the audiences, and not the recommenders.")
+    ] = False,
+    size: Annotated[
+        int | None,
+        typer.Option("--sessions", min=1, metavar="N", help="--profiles: mine only N at a time."),
+    ] = None,
     train: Annotated[
         str | None,
         typer.Option(metavar="0.7,0.8", help="The share of sessions to train on. [default: 0.8]"),
@@ -92,12 +99,14 @@ def evaluate(
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Compare recommenders on your own logs, or on the sessions of a model.
+    """Compare recommenders or audiences on your own logs, or on the sessions of a model.
 
     --page-sim and --session-sim take several names between commas, and each is tried.
     """
+    import polars as pl
+
     from semwum import evaluate as evaluation
-    from semwum.model import Settings, as_model
+    from semwum.model import Settings, as_definitions, as_model
     from semwum.tables import table_format, write_table
 
     chosen = {
@@ -115,6 +124,11 @@ def evaluate(
         raise semwum.SemwumError(
             "--thesis fixes the protocols, splits, methods and measures. Leave those out."
         )
+    if (profiles and (options or thesis or plot)) or (size and not profiles):
+        raise semwum.SemwumError(
+            "--profiles takes measures and --sessions, but no methods, protocols, splits or plot. "
+            "Only it takes --sessions."
+        )
     options |= {"top": comma_values(top, "--top", int), "seed": seed}
     if cases is not None or test:
         options["cases"] = cases or None
@@ -129,6 +143,8 @@ def evaluate(
     base = replace(base, never=(*base.never, *mining["never"]))
     if mining["rfsc"] != Settings().rfsc:
         base = replace(base, rfsc=mining["rfsc"])
+    if mining["audiences"]:
+        base = replace(base, audiences=as_definitions(mining["audiences"]))
     is_given = getattr(context.get_parameter_source("session_sim"), "name", "") != "DEFAULT"
     session_sims = mining["session_sim"] if is_given else base.session_sim
     own_page_sim = None if base.default_page_sim else base.page_sim
@@ -138,6 +154,15 @@ def evaluate(
         for session_sim in comma_values(session_sims, "--session-sim")
     ]
     data = model or inputs, mining["hierarchy"]
+    if profiles:
+        with semwum.scheduler(scheduler):
+            scores = evaluation.compare_audiences(
+                *data, settings, size=size, seed=seed, reading=reading, site=mining["site"]
+            )
+        (print_json if as_json else _print_scores)(scores)
+        if output:
+            write_table(pl.DataFrame(scores), output)
+        return
     with semwum.scheduler(scheduler):
         if thesis:
             results = evaluation.compare_as_published(
@@ -161,6 +186,25 @@ def evaluate(
         write_table(evaluation.as_frame(results), output)
     if plot:
         evaluation.plot(results, plot)
+
+
+def _print_scores(scores: "list[AudienceScore]") -> None:
+    rows = [
+        (
+            *(one.page_sim, one.sessions, f"{one.profiles:8.1f}"),
+            *(f"{one.bits:.3f}", f"{one.bits_noise:.3f}"),
+            *(f"{one.halves:.3f}", f"{one.halves_noise:.3f}"),
+            *(f"{one.labels:.2f}", f"{one.labels_noise:.2f}"),
+        )
+        for one in scores
+    ]
+    print_table(
+        ["measure", "sessions", "profiles", "bits", "±", "halves", "±", "labels", "±"], rows
+    )
+    print_text(
+        "\nbits: what an audience tells of a visitor's hidden page. halves and labels: whether "
+        "other\nvisitors give the same audiences, and names. ±: the standard deviation over splits."
+    )
 
 
 def print_results(results: "list[Result]") -> None:

@@ -35,7 +35,7 @@ def test_the_three_commands_print_their_json(cli, tmp_path):
     found = cli("recommend", model, "/ale", "--seconds", "12", "--json").json
     assert found[0]["page"] == "/bun"
     assert found[0].keys() == {"page", "title", "score", "reason", "evidence"}
-    assert {one["page"] for one in found} == {"/bun", "/x", "/y", "/z"}
+    assert {one["page"] for one in found} == {"/bun", "/yam", "/y", "/z"}
 
 
 def test_the_default_page_similarity_follows_the_hierarchy(example_model):

@@ -11,6 +11,7 @@ from semwum.evaluate.protocols import Case, CaseSet
 from semwum.evaluate.tuning import Validation, grid_of, tune, with_options
 from semwum.hierarchy import Hierarchy
 from semwum.model import Settings, fit
+from semwum.progress import notes
 from semwum.recommend import DEFAULT_METHOD, Catalogue, Goal, MethodSpec, Usage
 from semwum.sessions import UNKNOWN, Sessions
 from semwum.workers import each
@@ -52,7 +53,10 @@ def run_methods(
     """
     runs: dict[str, list[Run]] = {protocol: [] for protocol in case_sets}
     specs = experiment.methods
-    for settings in experiment.all_settings:
+    for number, settings in enumerate(experiment.all_settings, 1):
+        if (count := len(experiment.all_settings)) > 1:
+            measures = ", ".join(filter(None, [settings.session_sim, settings.page_sim]))
+            notes.info(f"Measure {number} of {count} ({measures}) on {len(training):,} sessions.")
         task = _prepared(experiment, settings, specs, training, case_sets)
         for by_protocol in each(_run_method, task, specs, "Asking for recommendations"):
             for protocol, run in by_protocol.items():

@@ -12,6 +12,7 @@ from semwum.hierarchy import Hierarchy
 from semwum.inputs import Input, Inputs
 from semwum.logs import LogSettings
 from semwum.model import Model, Settings
+from semwum.progress import notes
 from semwum.recommend import MethodSpec
 from semwum.sessions import Sessions
 
@@ -83,6 +84,7 @@ def compare_as_published(
         "tune": False,
     }
     methods = [*RECOMMENDERS, *BASELINES]
+    notes.info(f"Running {len(measures)} measures on each of 3 splits. It may take some minutes.")
     return [
         *compare(*data, measures, HIDDEN_SETS, [*methods, *VARIATIONS], train=0.8, **common),
         *compare(*data, measures, HIDDEN_SETS, methods, train=(0.7, 0.9), **common),
