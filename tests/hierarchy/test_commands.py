@@ -104,7 +104,7 @@ def test_no_output_names_a_listed_page_under_never(cli, site):
     <http://site.invalid/plans/> skos:broader :News ; skos:prefLabel "Takeover" ;
         :urlPattern "/plans/*" .""")
     rows = "".join(f"p{n},/plans/{page}\n" for n in range(40) for page in ("merger", "", "x"))
-    (site / "plans.csv").write_text(f"session,page\n{rows}")
+    (site / "visits.csv").write_text(f"session,page\n{rows}")
     commands = [
         ["profiles", "model", "--json"],
         ["export", "model", "-o", "out.ttl"],
@@ -113,11 +113,11 @@ def test_no_output_names_a_listed_page_under_never(cli, site):
         ["matrix", "model", "profiles", "-o", "out.tsv"],
         ["build-hierarchy", "model", "-o", "out.nt", "--draft", "out.jsonl"],
         ["build-hierarchy", "plans.ttl", "--log", "model", "--json"],
-        ["build-hierarchy", "model", "--log", "plans.csv", "--json"],
+        ["build-hierarchy", "model", "--log", "visits.csv", "--json"],
     ]
 
     def words_shown(never):
-        logs = ["events.csv", "plans.csv"]
+        logs = ["events.csv", "visits.csv"]
         semwum.mine(logs, hierarchy="plans.ttl", never=never, blend=False).save("model")
         outcomes = [cli(*command) for command in commands]
         assert [outcome.status for outcome in outcomes] == [0] * len(commands)

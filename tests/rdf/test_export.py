@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from importlib.resources import files
 
+import numpy as np
 import polars as pl
 import pyshacl
 import pytest
@@ -11,7 +12,7 @@ import rdflib
 from rdflib import RDF, RDFS
 
 from semwum import analysis
-from semwum.hierarchy import list_concepts, load_hierarchy, make_hierarchy
+from semwum.hierarchy import list_concepts, load_hierarchy, make_hierarchy, pages_under
 from semwum.logs import LogSettings
 from semwum.model import Settings, fit, remine
 from semwum.model.graph import export, model_turtle, query_graph
@@ -155,6 +156,14 @@ def test_profiles_for_concept(ask):
     by_iri = ask("profiles-for-concept", concept="https://cs.university.example/concept/Teaching")
     assert by_iri == teaching
     assert set(teaching) < set(ask("profiles-for-concept"))
+
+
+def test_concept_pages(ask, example_model):
+    hierarchy = example_model.hierarchy
+    under = np.flatnonzero(pages_under(hierarchy, "Teaching") & hierarchy.pages.public)
+    rows = ask("concept-pages", concept="teaching")
+    assert sorted(row[0] for row in rows) == sorted(hierarchy.pages.urls[page] for page in under)
+    assert {"Databases", "Programming"} < {row[2] for row in rows}
 
 
 def test_concepts_without_audience(example_model):

@@ -9,7 +9,7 @@ from semwum.analysis.filing import misfiled
 from semwum.analysis.naming import titles_of
 from semwum.analysis.structure import taxonomy
 from semwum.files import PathLike
-from semwum.hierarchy import Hierarchy, make_hierarchy, rows_of, write_hierarchy
+from semwum.hierarchy import Hierarchy, make_hierarchy, rows_of, with_replacements, write_hierarchy
 from semwum.model import Model
 from semwum.urls import covered
 
@@ -21,6 +21,8 @@ def write_revision(
     pages: pl.DataFrame | None = None,
 ) -> list[str]:
     """Save the model's hierarchy with advice applied, as a file that `mine` takes.
+
+    An ontology keeps all its other statements. A merged concept stays in it, marked as replaced.
 
     Parameters
     ----------
@@ -72,7 +74,7 @@ class _Revision:
             site.pages.urls[page]: page for page in np.flatnonzero(site.pages.public).tolist()
         }
         self.origin, self.synonyms = site.origin, dict(site.synonyms)
-        self.definitions = site.definitions
+        self.site, self.replacements = site, dict[str, str]()
         self.labels = {iris[at]: site.labels[at] for at in named}
         self.parents = {iris[at]: [iris[parent] for parent in parents[at]] for at in named}
         self.claims = {url: [iris[at] for at in claims[page]] for url, page in public.items()}
@@ -118,6 +120,7 @@ class _Revision:
         names = [self.labels.pop(concept), *self.synonyms.pop(concept, ())]
         self.synonyms[target] = [*self.synonyms.get(target, ()), *names]
         del self.parents[concept]
+        self.replacements[concept] = target
         for above in (*self.parents.values(), *self.claims.values()):
             above[:] = [target if iri == concept else iri for iri in above]
         self.patterns = [(glob, target if iri == concept else iri) for glob, iri in self.patterns]
@@ -130,9 +133,11 @@ class _Revision:
             patterns=self.patterns,
             titles=self.titles,
         )
-        return replace(
-            built, origin=self.origin, synonyms=self.synonyms, definitions=self.definitions
-        )
+        kept = {
+            name: getattr(self.site, name) for name in ("definitions", "documents", "is_classified")
+        }
+        built = replace(built, origin=self.origin, synonyms=self.synonyms, **kept)
+        return with_replacements(built, self.replacements)
 
     def _above(self, concept: str) -> set[str]:
         return {concept}.union(*map(self._above, self.parents[concept]))

@@ -2,9 +2,11 @@ from .adjacency import rows_of as rows_of
 from .builder import make_hierarchy as make_hierarchy
 from .dag import ROOT as ROOT
 from .dag import Hierarchy as Hierarchy
+from .documents import RdfDocument as RdfDocument
 from .drafting import DraftRow as DraftRow
 from .drafting import draft_frame as draft_frame
 from .drafting import draft_table as draft_table
+from .editing import with_replacements as with_replacements
 from .loading import build_hierarchy as build_hierarchy
 from .loading import load_hierarchy as load_hierarchy
 from .loading import site_hierarchy as site_hierarchy

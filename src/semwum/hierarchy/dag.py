@@ -18,6 +18,7 @@ from semwum.hierarchy.adjacency import (
     link_matrix,
     with_ancestors,
 )
+from semwum.hierarchy.documents import RdfDocument, without_urls
 from semwum.hierarchy.patterns import PatternIndex
 from semwum.hierarchy.url_concepts import (
     HOME,
@@ -78,6 +79,8 @@ class Hierarchy:
     origin: str = ""  # the site's scheme and host, if the listed pages give them
     synonyms: dict[str, list[str]] = field(default_factory=dict)  # further labels, by IRI
     definitions: dict[str, str] = field(default_factory=dict)  # of concepts, by IRI
+    documents: list[RdfDocument] = field(default_factory=list)  # the RDF that it was read from
+    is_classified: bool = False  # whether a reasoner gave the parents, in place of those stated
 
     def __repr__(self) -> str:
         concepts, pages = int(self.named.sum()), int(self.pages.public.sum())
@@ -243,6 +246,10 @@ class Hierarchy:
             return self
         hidden = set(covered(filter(self._is_on_site, self.iris), globs))
         pairs = zip(self.iris, self.labels, strict=True)
+
+        def is_own(url: str) -> bool:
+            return not origin_of(url) or self._is_on_site(url)
+
         return replace(
             self,
             pages=self.pages.withholding(globs),
@@ -250,6 +257,9 @@ class Hierarchy:
             labels=[WITHHELD_LABEL if iri in hidden else label for iri, label in pairs],
             synonyms={iri: names for iri, names in self.synonyms.items() if iri not in hidden},
             definitions={iri: text for iri, text in self.definitions.items() if iri not in hidden},
+            documents=without_urls(
+                self.documents, lambda urls: covered(filter(is_own, urls), globs)
+            ),
         )
 
     def publishable(self, globs: Sequence[str]) -> "Hierarchy":
@@ -299,6 +309,17 @@ class Hierarchy:
             pages=self.pages.redacted(),
             titles=_blanked(self.titles, public),
             synonyms={iri: names for iri, names in self.synonyms.items() if named[self.index[iri]]},
+            documents=self.public_documents(),
+        )
+
+    def public_documents(self) -> list[RdfDocument]:
+        """The documents, with nothing on a page that they list but that is not public."""
+        pages = self.pages
+        is_hidden = np.append(pages.listed & ~pages.public, False)  # so that UNKNOWN is not
+        if not any(compress(pages.urls, is_hidden)):
+            return self.documents
+        return without_urls(
+            self.documents, lambda urls: compress(urls, is_hidden[pages.find(urls)])
         )
 
 

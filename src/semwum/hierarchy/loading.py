@@ -1,6 +1,7 @@
 """Loading a hierarchy from users' files, and counting it on their logs."""
 
 import gc
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,16 +16,18 @@ from semwum.content import Site, SitePage, public_part, read_site, with_site
 from semwum.errors import SemwumError
 from semwum.hierarchy.dag import Hierarchy
 from semwum.hierarchy.deprecation import without_deprecated
+from semwum.hierarchy.digraphs import add_digraph
+from semwum.hierarchy.documents import RdfDocument
 from semwum.hierarchy.ontology import read_ontology
 from semwum.hierarchy.page_lists import COLUMNS, add_table, listed_urls, sitemap_urls
 from semwum.hierarchy.placing import place, with_pages
-from semwum.hierarchy.skos import SkosDescriber
 from semwum.hierarchy.sources import SourceKind, kind_of
 from semwum.hierarchy.topics import with_topics
+from semwum.hierarchy.writing import statements_of
 from semwum.inputs import Input, decoded, files_in, is_path, read_bytes
 from semwum.logs import LogSettings
 from semwum.progress import notes, stage
-from semwum.rdf import HEAD, Syntax, classified, head_of, parse_rdf, to_quads
+from semwum.rdf import HEAD, Syntax, classified, head_of, parse_rdf
 from semwum.sessions import Pages, Sessions, read_sessions
 from semwum.tables import PARQUET, ZIP, read_table
 
@@ -54,7 +57,8 @@ def load_hierarchy(sources: Any, *, language: str = "en", reason: bool = False) 
     ----------
     sources : one source, or a list of them to merge
         The path of an ontology, a sitemap, a list of URLs or a table of `page` and `concept`; or
-        such a table as a data frame; or an rdflib graph, a `Hierarchy` or a `Model`.
+        such a table as a data frame; or an rdflib graph, an owlready2 ontology, a networkx DiGraph
+        with edges from parent to child, a `Hierarchy` or a `Model`.
     language : str
         The language of labels, where there is a choice.
     reason : bool
@@ -74,15 +78,23 @@ def load_hierarchy(sources: Any, *, language: str = "en", reason: bool = False) 
     if len(sources) == 1 and isinstance(sources[0], Hierarchy):
         return sources[0]
     quads: list[Quad] = []
-    urls, tables = [], []
+    urls, tables, digraphs, documents = [], [], [], []
+
+    def add_rdf(text: str, syntax: Syntax, name: str) -> None:
+        quads.extend(parse_rdf(text, syntax, name).quads)
+        documents.append(RdfDocument.of(text, syntax))
+
     with stage("Reading the hierarchy"):
         for source in sources:
             if isinstance(source, Hierarchy):
-                skos = SkosDescriber(source)
-                quads += to_quads([*skos.concepts(), *skos.pages()])
+                quads += (own := statements_of(source)).quads
+                documents += [RdfDocument.of_rdf(own)] if source.documents else []
                 continue
-            if hasattr(source, "triples"):  # an rdflib graph
-                quads += parse_rdf(source.serialize(format="nt"), Syntax.TURTLE, "The graph").quads
+            if _is_from("networkx", source):
+                digraphs.append(source)
+                continue
+            if _is_from("owlready2", source) or hasattr(source, "triples"):  # or an rdflib graph
+                add_rdf(_as_turtle(source), Syntax.TURTLE, "The graph")
                 continue
             if not is_path(source):
                 tables.append((read_table(source, COLUMNS), "the data frame"))
@@ -94,7 +106,7 @@ def load_hierarchy(sources: Any, *, language: str = "en", reason: bool = False) 
                 raise SemwumError(f"{name} is a model. Give it as `semwum.load({name!r})`.")
             kind = kind_of(data, name)
             if isinstance(kind, Syntax):
-                quads += parse_rdf(decoded(data), kind, name).quads
+                add_rdf(decoded(data), kind, name)
             elif kind is SourceKind.SITEMAP:
                 urls += sitemap_urls(decoded(data), name)
             elif kind is SourceKind.URL_LIST:
@@ -106,6 +118,8 @@ def load_hierarchy(sources: Any, *, language: str = "en", reason: bool = False) 
 
     builder = read_ontology(classified(quads) if reason and quads else quads, language)
     builder.pages.update(urls)
+    for graph in digraphs:
+        add_digraph(builder, graph)
     for table, name in tables:
         add_table(builder, table, name)
     if not (builder.pages or builder.concepts or builder.all_concepts()):
@@ -113,7 +127,7 @@ def load_hierarchy(sources: Any, *, language: str = "en", reason: bool = False) 
             f"There are no concepts or pages in {', '.join(map(str, sources))}. In RDF, "
             "concepts are skos:Concept or owl:Class, joined by skos:broader or rdfs:subClassOf."
         )
-    return without_deprecated(builder).build()
+    return replace(without_deprecated(builder).build(), documents=documents, is_classified=reason)
 
 
 def build_hierarchy(
@@ -244,6 +258,23 @@ def _placed(hierarchy: Hierarchy | None, sessions: Sessions, site: Site | None) 
     if site is not None:
         sessions = with_site(sessions, public_part(site, sessions.pages))
     return place(hierarchy, sessions)
+
+
+def _is_from(library: str, source: object) -> bool:
+    """Whether an object's class is a library's, told without importing it."""
+    return any(kind.__module__.partition(".")[0] == library for kind in type(source).__mro__)
+
+
+def _as_turtle(graph: Any) -> str:
+    """An rdflib graph; or an owlready2 world, or ontology with the imports that it has loaded."""
+    if not _is_from("owlready2", graph):
+        return graph.serialize(format="nt")
+    imported = getattr(graph, "indirectly_imported_ontologies", None)
+    texts = []
+    for ontology in imported() if imported else [graph]:
+        ontology.save(file := io.BytesIO(), format="ntriples")
+        texts.append(file.getvalue().decode())
+    return "".join(texts)
 
 
 def _is_model(source: object) -> bool:

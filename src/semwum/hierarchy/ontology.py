@@ -15,11 +15,11 @@ from semwum.urls import page_key
 
 # Blank nodes, quoted triples, and the terms of the vocabularies themselves.
 _NEVER_CONCEPTS = (BLANK, "<", RDF, RDFS, OWL, XSD, SKOS, SKOSXL, PROV, SEMWUM)
-_CLASS_KINDS = [OWL + "Class", RDFS + "Class", OWL + "DeprecatedClass"]
+CLASS_KINDS = [OWL + "Class", RDFS + "Class", OWL + "DeprecatedClass"]
 _PAGE_KINDS = [*schema_org("WebPage"), FOAF + "Document"]
 _DESCRIBING_KINDS = [SKOS + "ConceptScheme", SKOS + "Collection", OWL + "Ontology"]
-_ABOUT = [DCTERMS + "subject", DC + "subject", FOAF + "topic", FOAF + "primaryTopic"]
-_ABOUT += schema_org("about")
+ABOUT = [DCTERMS + "subject", DC + "subject", FOAF + "topic", FOAF + "primaryTopic"]
+ABOUT += schema_org("about")
 _LABELS = [SKOS + "prefLabel", SKOSXL + "prefLabel", RDFS + "label", *schema_org("name")]
 _LABELS += [DCTERMS + "title", DC + "title"]
 _SYNONYMS = [SKOS + "altLabel", SKOSXL + "altLabel", SKOS + "hiddenLabel", SKOSXL + "hiddenLabel"]
@@ -59,7 +59,7 @@ def _add_concepts(builder: HierarchyBuilder, graph: StatementIndex, parents: Par
     links, same = parents.direct + parents.ancestors, graph.links(OWL + "equivalentClass")
     # `urlPattern` is known in any namespace, so that no one has to remember ours.
     globs = graph.values(*(name for name in graph.predicates if name.endswith("urlPattern")))
-    stated = declared | graph.instances_of(*_CLASS_KINDS)
+    stated = declared | graph.instances_of(*CLASS_KINDS)
     stated.update(child for child, _ in links + graph.links(SKOS + "topConceptOf"))
     stated.update(top for _, top in graph.links(SKOS + "hasTopConcept"))
     mentioned = stated.union(*links, *same, (node for node, _ in globs))
@@ -91,11 +91,16 @@ def _add_deprecation(builder: HierarchyBuilder, graph: StatementIndex) -> None:
             builder.deprecated.setdefault(old, []).append(new)
 
 
+def page_addresses(graph: StatementIndex) -> dict[str, str]:
+    """The `schema:url` of each node that has one."""
+    written = [(node, text.value) for node, text in graph.values(*schema_org("url"))]
+    return dict(sorted(written + graph.links(*schema_org("url"))))
+
+
 def _add_pages(builder: HierarchyBuilder, graph: StatementIndex) -> None:
     concepts = builder.all_concepts()
     others = concepts | graph.instances_of(*_DESCRIBING_KINDS)
-    written = [(node, text.value) for node, text in graph.values(*schema_org("url"))]
-    addresses = dict(sorted(written + graph.links(*schema_org("url"))))
+    addresses = page_addresses(graph)
     unnamed = graph.instances_of(SEMWUM + "PrivatePages")
 
     def url_of(node: str) -> str | None:
@@ -106,7 +111,7 @@ def _add_pages(builder: HierarchyBuilder, graph: StatementIndex) -> None:
         address = addresses.get(node, node)
         return address if address.startswith("/") else page_url(address)
 
-    for node, concept in graph.links(*_ABOUT):
+    for node, concept in graph.links(*ABOUT):
         if (url := url_of(node)) and not concept.startswith(_NEVER_CONCEPTS):
             builder.claims.append((url, concept))
     if concepts and (undefined := sorted({concept for _, concept in builder.claims} - concepts)):

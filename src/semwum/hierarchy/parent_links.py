@@ -32,7 +32,7 @@ class ParentLinks:
 
     def __init__(self, graph: StatementIndex) -> None:
         self._graph = graph
-        self._followed: set[str] = set()
+        self.followed: set[str] = set()  # predicates
         # SKOS puts broadMatch under broader, and broader under broaderTransitive. So the most
         # specific predicates go first, in case the files say so too.
         self.mappings = self._take([SKOS + "broadMatch"], [SKOS + "narrowMatch"])
@@ -53,8 +53,8 @@ class ParentLinks:
             for own, opposite in ((up, down), (down, up)):
                 own |= graph.subproperties(*own) | {b for a, b in same if a in own}
                 opposite |= {b for a, b in inverse if a in own}
-        up, down = up - self._followed, down - self._followed
-        self._followed |= up | down
+        up, down = up - self.followed, down - self.followed
+        self.followed |= up | down
         return graph.links(*sorted(up)) + graph.inverse_links(*sorted(down))
 
     def _class_expressions(self) -> list[Edge]:
@@ -117,10 +117,10 @@ class ParentLinks:
         outside = [link for link in self.mappings if not concepts.issuperset(link)]
         yield "skos:broadMatch to another scheme", outside, "Give that scheme as a further file."
         for predicate in sorted(graph.predicates - {RDF + "type"}):
-            if predicate in self._followed or looks_like_parent(predicate):
+            if predicate in self.followed or looks_like_parent(predicate):
                 texts = [(node, str(text)) for node, text in graph.values(predicate)]
                 yield f"<{predicate}> with text", texts, "Give the parent as an IRI."
-            if predicate not in self._followed and looks_like_parent(predicate):
+            if predicate not in self.followed and looks_like_parent(predicate):
                 remedy = (
                     "To follow it, make it an rdfs:subPropertyOf skos:broader or skos:narrower."
                 )

@@ -1,4 +1,4 @@
-"""A hierarchy as SKOS, which loads back the same. Its Turtle is laid out for editing by hand."""
+"""A hierarchy as RDF, which loads back the same: its own documents edited, or else new SKOS."""
 
 import re
 from collections.abc import Mapping
@@ -11,8 +11,19 @@ from pyoxigraph import NamedNode, RdfFormat
 
 from semwum.files import PathLike, replacing
 from semwum.hierarchy.dag import Hierarchy
-from semwum.hierarchy.skos import PREFIXED_NAME, SkosDescriber
-from semwum.rdf import Description, Properties, literal, rdf_format, save_rdf, to_quads
+from semwum.hierarchy.documents import serialised
+from semwum.hierarchy.editing import edited
+from semwum.hierarchy.skos import PREFIXED_NAME, Details, SkosDescriber
+from semwum.rdf import (
+    PREFIXES,
+    Description,
+    ParsedRdf,
+    Properties,
+    literal,
+    rdf_format,
+    save_rdf,
+    to_quads,
+)
 
 _GUIDE = """\
 # A concept names its parents with skos:broader, and may claim pages by glob with
@@ -29,15 +40,17 @@ def write_hierarchy(
     scope_notes: Mapping[str, str] | None = None,
     comment: str = "",
 ) -> None:
-    """Save a hierarchy as SKOS. Private pages are saved only as sums of views.
+    """Save a hierarchy as RDF. Private pages are saved only as sums of views.
+
+    One that was read from RDF keeps all of its statements. Any other is written as SKOS.
 
     Parameters
     ----------
     hierarchy : Hierarchy
     path : path
-        Ends in `.ttl` for Turtle that is laid out for editing; or `.nt`, `.rdf`, `.owl`, `.jsonld`.
+        Ends in `.ttl`, `.nt`, `.rdf`, `.owl`, `.jsonld`.
     scope_notes : mapping, optional
-        A description of each concept, by IRI.
+        A description of each concept, by IRI, for a hierarchy that was not read from RDF.
     comment : str
         Text for the top of a Turtle file.
 
@@ -54,20 +67,32 @@ def write_hierarchy(
         text = (scope_notes or {}).get(hierarchy.iris[concept])
         return [("skos:scopeNote", text)] if text else []
 
-    skos = SkosDescriber(hierarchy)
-    concepts, pages = skos.concepts(scope_note), skos.pages()
-    if rdf_format(path) != RdfFormat.TURTLE:
-        save_rdf(to_quads([*concepts, *pages]), path, skos.prefixes)
+    syntax = rdf_format(path)
+    if syntax != RdfFormat.TURTLE and not hierarchy.documents:
+        rdf = statements_of(hierarchy, scope_note)
+        save_rdf(rdf.quads, path, rdf.prefixes)
         return
-    layout = _TurtleLayout(skos)
-    parts = [
-        *(f"# {line}\n" for line in comment.splitlines()),
-        *(_GUIDE, layout.header()),
-        *("\n# Concepts\n\n", *map(layout.concept, concepts)),
-        *("\n# Pages\n\n", *map(layout.page, pages)),
-    ]
+    parts = [f"# {line}\n" for line in comment.splitlines() if syntax == RdfFormat.TURTLE]
+    if hierarchy.documents:
+        rdf = statements_of(hierarchy)
+        prefixes = rdf.prefixes if syntax == RdfFormat.TURTLE else PREFIXES
+        parts.append(serialised(ParsedRdf(rdf.quads, prefixes), syntax))
+    else:
+        layout = _TurtleLayout(skos := SkosDescriber(hierarchy))
+        parts += [
+            *(_GUIDE, layout.header()),
+            *("\n# Concepts\n\n", *map(layout.concept, skos.concepts(scope_note))),
+            *("\n# Pages\n\n", *map(layout.page, skos.pages())),
+        ]
     with replacing(path) as file:
         file.write("".join(parts).encode())
+
+
+def statements_of(hierarchy: Hierarchy, details: Details = lambda concept: []) -> ParsedRdf:
+    skos = SkosDescriber(hierarchy)
+    if hierarchy.documents:
+        return edited(hierarchy, skos)
+    return ParsedRdf(list(to_quads([*skos.concepts(details), *skos.pages()])), skos.prefixes)
 
 
 class _TurtleLayout:

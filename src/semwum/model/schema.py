@@ -12,7 +12,7 @@ and dicts of those. It is read back by its type hint.
 """
 
 from semwum.content import Site
-from semwum.hierarchy import Hierarchy
+from semwum.hierarchy import Hierarchy, RdfDocument
 from semwum.logs import Audit, Fingerprint, LogSettings
 from semwum.model.contents import Contents
 from semwum.model.settings import Settings
@@ -74,8 +74,9 @@ FACTS: dict[type, dict[str, str]] = {
     # The hierarchy
     Hierarchy: _names(
         "iris labels parents patterns pattern_concepts pages claims claimed views titles origin "
-        "synonyms definitions"
+        "synonyms definitions documents is_classified"
     ),
+    RdfDocument: _names("text syntax"),
     # Profiles
     RfscSettings: _names("accept reject max_profiles exact sample"),
     RfscResult: _names("gamma accept reject prototypes potentials popularity sessions sample"),

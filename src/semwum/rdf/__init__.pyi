@@ -6,6 +6,7 @@ from .mistakes import QuerySyntaxError as QuerySyntaxError
 from .queries import BundledQuery as BundledQuery
 from .queries import QueryGraph as QueryGraph
 from .queries import bundled_queries as bundled_queries
+from .reading import ParsedRdf as ParsedRdf
 from .reading import parse_rdf as parse_rdf
 from .reasoning import classified as classified
 from .results import Answer as Answer
