@@ -60,7 +60,7 @@ class Funnel:
             is_next = (progress[owners] == number) & (at > places[owners])
             passing, earliest = np.unique(owners[is_next], return_index=True)
             progress[passing], places[passing] = number + 1, at[is_next][earliest]
-        values = np.bincount(owners, np.nan_to_num(amounts) * is_next, len(firsts))
+        values = np.bincount(owners, np.nan_to_num(amounts) * is_next, len(firsts)).astype(float)
         ends = np.where(progress == len(steps), -(-places // slots), len(sessions.views))
         has_values = np.isfinite(amounts).any()
         return cls(

@@ -100,7 +100,8 @@ def as_json(nested: pl.Series) -> pl.Series:
 
 def _nested_values(nested: pl.Series, keys: list[str]) -> list[pl.Series]:
     """The values of those keys that a column of records, or of JSON text, has."""
-    text, found = as_json(nested), []
+    text = as_json(nested)
+    found: list[pl.Series] = []
     for key in dict.fromkeys(keys):
         if not text.str.contains(f'"{key}"', literal=True).any():
             continue

@@ -114,7 +114,7 @@ class LogSettings:
 
     def __post_init__(self, _given: object) -> None:
         if isinstance(named := self.conversions, Mapping):
-            written = [f"{name}={glob}" for name in named for glob in strings(named[name])]
+            written = [f"{name}={glob}" for name, globs in named.items() for glob in strings(globs)]
             object.__setattr__(self, "conversions", written)
         for name in _LISTS:
             object.__setattr__(self, name, tuple(filter(None, strings(getattr(self, name) or ()))))

@@ -17,9 +17,8 @@ def visit_heads(views: pl.DataFrame, arrivals: pl.DataFrame) -> tuple[Ints, pl.D
     """
     is_return = pl.lit(views["referrer_host"].filter(views["first"]).is_in(_trip_hosts(views)))
     channel, visitor = pl.col("channel"), pl.col("visitor")
-    continues = ((channel == "continued") | ((channel == "other site") & is_return)).fill_null(
-        False
-    )
+    comes_back = (channel == "other site") & is_return
+    continues = ((channel == "continued") | comes_back).fill_null(False)
     firsts = views.select("visitor", "moment", "order").filter(views["first"])
     firsts = firsts.hstack(arrivals.select(continues=continues)).with_row_index("session")
     begins = ~pl.col("continues") | visitor.ne_missing(visitor.shift())

@@ -90,7 +90,9 @@ def _events(views: pl.DataFrame, traffic: Traffic) -> pl.DataFrame:
             f"{lost:,}",
             counted(len(events), "event"),
         )
-    name = pl.col("event").replace_strict(traffic.event_names, default=POOLED, return_dtype=str)
+    name = pl.col("event").replace_strict(
+        traffic.event_names, default=POOLED, return_dtype=pl.String
+    )
     return rows.with_columns(name=name, kind=pl.lit("event"))
 
 
@@ -116,25 +118,14 @@ def _named(
     wanted: ConversionGlob, views: pl.DataFrame, posts: pl.DataFrame, traffic: Traffic
 ) -> pl.DataFrame:
     """The views and the posts that one glob covers. A URL that takes forms counts by those."""
-    urls, requests = traffic.urls, traffic.log.requests
-    urls = urls.with_columns(covered=pl.col("conversions").list.contains(wanted.digest))
-    is_covered = pl.lit(urls["covered"].fill_null(False)).gather(pl.col("url"))
-    path, target = (pl.lit(urls[name]).gather(pl.col("url")) for name in ("path", "target"))
-    is_chosen = pl.col("is_form") | ~(pl.col("is_automatic") | pl.col("immediate"))
-    posts = posts.filter(is_covered, {"GET": False, "POST": True}.get(wanted.method, is_chosen))
-    # Spam shows that a page has a form too, where no person has yet sent it.
-    tried = requests.filter(is_covered, method="other").filter(
-        ~pl.col("status").is_between(400, 499)
-    )
-    tried = tried.filter(pl.col("came_from").is_not_null())
-    tried = tried.filter(pl.n_unique("address").over("target") >= MIN_VISITORS)
-    sent = posts.filter(pl.col("is_form") | pl.col("leads_on"))
-    takes_forms = path.is_in(sent.select(path).to_series().implode())
-    takes_forms |= target.is_in(tried["target"].implode())
+    covered = pl.col("conversions").list.contains(wanted.digest).fill_null(False)
+    urls, requests = traffic.urls.with_columns(covered=covered), traffic.log.requests
+    is_covered = _of_url(urls, "covered")
+    posts, requests = posts.filter(is_covered), requests.filter(is_covered)
 
     # A frame or an excluded page is no view, but it was served all the same.
     is_served = pl.col("status").is_in(SERVED) & pl.col("reason").ne_missing("prefetch")
-    served = requests.filter(is_covered, is_served, "by_person", method="GET")
+    served = requests.filter(is_served, "by_person", method="GET")
     pages = urls.filter("is_page").group_by("page").agg(pl.all("covered")).filter("covered")
     is_page_covered = traffic.pages["digest"].is_in(pages["page"].implode())[views["page"]]
     shown = [
@@ -142,15 +133,34 @@ def _named(
         _on_views(served, views, pl.col("history_row")),
     ]
     columns = ["view", "number", "time", "order", "url"]
-    is_wanted = {"GET": True, "POST": False}.get(
-        wanted.method, ~takes_forms.fill_null(len(sent) > 0)
-    )
-    opened = pl.concat(part.select(columns) for part in shown).filter(is_wanted)
+    opened = pl.concat(part.select(columns) for part in shown)
+    if wanted.method == "GET":
+        posts = posts.clear()
+    elif wanted.method == "POST":
+        opened = opened.clear()
+    else:
+        posts = posts.filter(pl.col("is_form") | ~pl.col("is_unlikely"))
+        opened = opened.filter(~_takes_forms(posts, requests, urls))
     parts = [
         posts.select(*columns, "history_row", "status", kind=pl.lit("form")),
         opened.with_columns(kind=pl.lit("page")),
     ]
     return pl.concat(parts, how="diagonal").with_columns(name=pl.lit(wanted.name))
+
+
+def _takes_forms(posts: pl.DataFrame, requests: pl.DataFrame, urls: pl.DataFrame) -> pl.Expr:
+    """Whether people send forms to a row's `url`. Where none has yet, spam shows that they can."""
+    sent = posts.filter(pl.col("is_form") | pl.col("leads_on"))
+    is_accepted = ~pl.col("status").is_between(400, 499)
+    tried = requests.filter(is_accepted, pl.col("came_from").is_not_null(), method="other")
+    tried = tried.filter(pl.n_unique("address").over("target") >= MIN_VISITORS)
+    by_people = _of_url(urls, "path").is_in(sent["path"].implode())
+    by_anyone = _of_url(urls, "target").is_in(tried["target"].implode())
+    return (by_people | by_anyone).fill_null(len(sent) + len(tried) > 0)
+
+
+def _of_url(urls: pl.DataFrame, column: str) -> pl.Expr:
+    return pl.lit(urls[column]).gather(pl.col("url"))
 
 
 def _on_views(requests: pl.DataFrame, views: pl.DataFrame, row: pl.Expr) -> pl.DataFrame:

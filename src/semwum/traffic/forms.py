@@ -38,8 +38,8 @@ _SIGNALS = [
 def judge_posts(requests: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     """People's posts among a log's judged requests, less those that were refused or moved.
 
-    A row `is_form` if it was filled in and is no login. It `is_automatic` if pages mostly post to
-    its URL by themselves.
+    A row `is_form` if it was filled in and is no login. It `is_unlikely` to be one if it came at
+    once, or without the usual assets, or if pages mostly post to its URL by themselves.
     """
     asks_for_page = (pl.col("method") == "GET") & pl.col("kind").is_null()
     opens_page = pl.col("stayed") & (pl.col("pause") <= PROMPT) & asks_for_page.shift(-1)
@@ -53,5 +53,7 @@ def judge_posts(requests: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     on_login = is_login[posts["url"]] | is_login[posts["referrer"]].fill_null(False)
     return posts.with_columns(on_login=on_login).with_columns(
         is_form=(log_odds(_SIGNALS) > 0) & (pl.mean("on_login").over("target") < 0.5),
-        is_automatic=(_prompt_share >= 0.5) & ~_leads_on,
+        is_unlikely=pl.any_horizontal(
+            "immediate", pl.col("lacks_assets") > 0.5, (_prompt_share >= 0.5) & ~_leads_on
+        ),
     )

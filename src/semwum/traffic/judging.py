@@ -54,7 +54,7 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
         tally.dropped["robot"] += int((is_robot & rows["role"].is_in(["request", "event"])).sum())
         rows = rows.filter(~is_robot)
     if (is_other := rows["event"].is_not_null()).any():
-        reasons = {"incomplete": pl.col("event") == UNNAMED, "other event": is_other}
+        reasons = {"incomplete": pl.col("event") == UNNAMED, "other event": pl.lit(is_other)}
         rows = tally.keep(rows, first_of(reasons, REASON))
     is_event = rows["role"] == "event"
     is_record = rows["role"] == "record"
