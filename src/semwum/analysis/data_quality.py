@@ -8,7 +8,8 @@ import polars as pl
 from semwum.analysis.registry import analysis
 from semwum.model import Model
 
-MIN_RATIO = 5  # between a day's figure and the usual one
+# Between a day's figure and the usual one. The number of views varies far more than their shares.
+MIN_RATIOS = {"missing rows": 20, "missing referrers": 5, "missing ids": 5}
 MIN_ROWS = 20  # that a day lacks, or has too many
 _USUAL = 0.75  # the quantile of the better days, which holds though over half the days are broken
 _WORDINGS = {
@@ -20,7 +21,7 @@ _WORDINGS = {
 
 @analysis
 def data_breaks(model: Model) -> pl.DataFrame:
-    """The runs of days with a fifth of the usual rows or referrers, or five times the missing ids.
+    """The runs of days with hardly any views, few referrers, or five times the missing ids.
 
     Parameters
     ----------
@@ -73,7 +74,7 @@ def _runs(
     days = days.select("days", count=count, total=total, usual_share=usual)
     found, expected = pl.col("count"), pl.col("total") * pl.col("usual_share")
     more, less = (found, expected) if problem == "missing ids" else (expected, found)
-    broken = days.filter(more >= MIN_RATIO * less, more - less >= MIN_ROWS)
+    broken = days.filter(more >= MIN_RATIOS[problem] * less, more - less >= MIN_ROWS)
     return (
         broken.group_by(run=pl.col("days") - pl.int_range(pl.len()))
         .agg(
