@@ -144,7 +144,15 @@ def test_rare_values_and_secrets_of_a_facet_are_pooled_and_not_stored():
     table = pl.DataFrame({"session": range(len(values)), "page": "/a", "channel": values})
     reading = semwum.sessions.read(table, LogSettings(facets="channel"))
     assert reading.sessions.arrivals.values["channel_column"] == ["(other)", "gold"]
-    assert reading.stored().names == ["gold"]
+    assert reading.stored().names == ["(other)", "gold"]
+    assert reading.history.requests["facet:channel"].n_unique() == 3  # the secrets share a digest
+
+
+def test_an_update_adds_a_facet_to_the_rows_that_it_reads_again(tmp_path):
+    table, truth = shop()
+    model = semwum.mine(table, blend=False)
+    model, _ = semwum.update(model, table, reading=LogSettings(facets="country"))
+    assert model.sessions.arrivals.to_frame().rows() == truth
 
 
 @pytest.mark.parametrize(("facet", "message"), [("city", "no `city` column"), ("ua", "agent")])

@@ -76,9 +76,9 @@ def choose_columns(views: pl.DataFrame, named: Mapping[str, str]) -> dict[str, s
     }
     chosen = dict(named)
     for column, choose in choosers.items():
-        if column not in chosen and (header := choose(free)) is not None:
-            chosen[column] = header
-            del free[header]
+        if column not in chosen and (best := choose(free)) is not None:
+            chosen[column] = best
+            del free[best]
     return {name: chosen[name] for name in [*named, *ALIASES, *choosers] if name in chosen}
 
 

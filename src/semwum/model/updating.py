@@ -219,7 +219,8 @@ def _read_on(model: Model, inputs: Inputs, settings: LogSettings) -> Reading:
     if read_again and not history.requests["time"].has_nulls():  # else repeats cannot be told
         known = ()
     new, fingerprints = read_history(inputs, Job(settings), known, may_be_empty=True)
-    history = history.superseded_by(new.history, all_roles="keep_params" in changed)
+    changes_rows = bool(changed & {"keep_params", "facets"})
+    history = history.superseded_by(new.history, all_roles=changes_rows)
     whole = Reading.of(history.merged(new.history), settings, [*known, *fingerprints])
     kept = whole.history
     if set(settings.exclude_addresses) - set(before.exclude_addresses):

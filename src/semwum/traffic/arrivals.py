@@ -118,10 +118,13 @@ def public_names(views: pl.DataFrame, column: str, names: dict[int, str]) -> dic
     )
     named = views.select(column, "person").drop_nulls(column).unique().join(spelled, column)
     shared = named.filter(pl.n_unique("person").over("name") >= MIN_VISITORS).unique(column)
-    shared = shared.filter(~pl.col("name").str.contains(_PRIVATE_NAME))
-    return {
-        digest: name for digest, name in shared[column, "name"].rows() if not holds_secret(name)
-    }
+    return dict(shared.filter(~are_private(shared["name"]))[column, "name"].rows())
+
+
+def are_private(names: pl.Series) -> pl.Series:
+    """Whether each is an address, an internal host or an agent, or holds a secret."""
+    secrets = [name for name in names.drop_nulls().unique() if holds_secret(name)]
+    return (names.str.contains(_PRIVATE_NAME) | names.is_in(secrets)).fill_null(False)
 
 
 def listed_names(names: dict[int, str]) -> dict[int, str]:

@@ -42,8 +42,8 @@ class HostChoice:
         if not hosts:
             return pages
         host = pl.col("target").replace_strict(hosts, default=None)
-        located = urls.filter("is_page").select("page", host=host).group_by("page")
-        located = located.agg(pl.when(~pl.col("host").has_nulls()).then(pl.min("host")))
+        spellings = urls.filter("is_page").select("page", host=host).group_by("page")
+        located = spellings.agg(pl.when(~pl.col("host").has_nulls()).then(pl.min("host")))
         host, url = pl.col("digest").replace_strict(*located, default=None), pl.col("url")
         whole = pl.when(url.str.starts_with("/")).then("https://" + host + url)
         return pages.with_columns(

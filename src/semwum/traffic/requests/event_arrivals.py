@@ -3,7 +3,8 @@
 import polars as pl
 
 from semwum.columns import first_of, per_distinct
-from semwum.logs import BLANKS, DEVICES, DOMAIN, FACET, NO_ORIGIN
+from semwum.logs import BLANKS, DEVICES, DOMAIN, NO_ORIGIN
+from semwum.traffic.arrivals import POOLED, are_private, facet_columns
 from semwum.traffic.requests.agents import describe_agents
 from semwum.traffic.requests.batch import Batch
 from semwum.traffic.requests.channels import LONGEST_TAG, campaign_tags, referrer_kinds
@@ -60,7 +61,9 @@ def with_arrivals(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
     named = {
         name: rows[name].fill_null(rows[f"url_{name}"]) for name in ("utm_source", "utm_campaign")
     }
-    named |= {name: _cells(rows, name) for name in rows.columns if name.startswith(FACET)}
+    for name in facet_columns(rows):  # even a digest would give an address away
+        values = _cells(rows, name)
+        named[name] = values.set(are_private(values), POOLED)
     return per_distinct(rows, ["referrer", "has_referrer"], describe_referrers).with_columns(
         host=batch.host_digests(rows["host"]),
         **{name: batch.name_digests(text.str.head(LONGEST_TAG)) for name, text in named.items()},
