@@ -124,7 +124,7 @@ def _between(model: Model, first: tuple[str, ...], second: tuple[str, ...]) -> p
 
 
 def _warn_of_weekdays(model: Model, one: Mask, other: Mask) -> None:
-    starts, spreads = model.sessions.starts, []
+    starts, spreads = model.sessions.local_starts, []
     for group in (one, other):
         days = np.unique(starts[group & np.isfinite(starts)] // DAY).astype(int)
         spreads.append(np.bincount(days % WEEK, minlength=WEEK) / max(len(days), 1))
