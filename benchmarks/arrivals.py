@@ -21,6 +21,12 @@ LINE = re.compile(
 ASSET = re.compile(r"\.(css|js|png|jpe?g|gif|svg|woff2?|ttf)\b")
 NO_PAGE = re.compile(r"\.(php|xml|txt|ico)\b|/feed\b|^/wp-")
 ROBOT = re.compile(r"bot|spider|crawl|slurp|http|^-$", re.IGNORECASE)
+ENGINES = ("Google", "Yandex", "Baidu", "DuckDuckGo")
+
+
+def engine_of(host):
+    """The search engine whose name is part of a host, or else that host."""
+    return next((one for one in ENGINES if one.lower() in (host or "").split(".")), host)
 
 
 def plain_sessions(path, site):
@@ -35,7 +41,7 @@ def plain_sessions(path, site):
             elif not NO_PAGE.search(url):
                 time = datetime.strptime(clock, "%d/%b/%Y:%H:%M:%S %z").timestamp()
                 if time - latest.get(who, 0) > 1800:
-                    firsts.append((who, url.partition("?")[0], host))
+                    firsts.append((who, url.partition("?")[0], engine_of(host)))
                 latest[who] = time
     yield "every client", firsts
     yield "no declared robot", (firsts := [f for f in firsts if not ROBOT.search(f[0][1])])
@@ -49,7 +55,7 @@ def plain_sessions(path, site):
 def main():
     model = semwum.mine(log := real_data("blogs/wordpress-2016.log.gz"), blend=False)
     sources = analysis.sources(model).filter(channel="search")["source", "sessions"].rows()
-    sources = [row for row in sources if "." in row[0]][:4]
+    sources = [row for row in sources if row[0] in ENGINES]
     entries = analysis.landing_pages(model)["page", "entries"].rows()[:4]
     steps = {
         name: Counter(value for _, *values in firsts for value in values)
