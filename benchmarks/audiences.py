@@ -1,16 +1,16 @@
-"""Profiles on real data: their number, time and overlap; and what sampling RFSC costs in recall."""
+"""Profiles on real data: their number and time, each measure's, and what sampling RFSC costs."""
 
 import logging
-from itertools import combinations
 
 from common import real_data, timed
 
-from semwum.evaluate import compare
+from semwum.evaluate import compare, compare_audiences
 from semwum.hierarchy import load_hierarchy
 from semwum.model import Settings, fit
-from semwum.profiles import RfscSettings, find_audiences
+from semwum.profiles import RfscSettings
 from semwum.sessions.reading import read_sessions
 
+MEASURES = ("sesm", "lin", "text", "url", "nasraoui")
 METHODS = ("model", "hybrid", "profiles")
 SITES = {  # sessions, hierarchy, the sample to try, and how many splits to average
     "NASA": ("nasa/events.csv", None, 3_000, 3),
@@ -19,12 +19,18 @@ SITES = {  # sessions, hierarchy, the sample to try, and how many splits to aver
 
 
 def describe(sessions, hierarchy):
-    usage = fit(sessions, hierarchy, blend=False).usage
-    arguments = (usage.sessions, usage.hierarchy, usage.session_similarity, RfscSettings())
-    audiences, seconds = timed(lambda: find_audiences(*arguments), repeats=2)
-    leading = [{page.page for page in profile.pages[:5]} for profile in audiences.profiles]
-    shared = max(len(a & b) for a, b in combinations(leading, 2))
-    print(f"  {len(leading)} profiles in {seconds:.1f} s; two share at most {shared} leading pages")
+    model = fit(sessions, hierarchy, blend=False)
+    arguments = model.sessions, model.hierarchy, model.url_tree
+    found, seconds = timed(lambda: model.settings.audience_finder(*arguments).find(), repeats=2)
+    print(f"  {len(found.profiles)} profiles in {seconds:.1f} s")
+    for size in (1500, None):
+        for one in compare_audiences(sessions, hierarchy, list(map(Settings, MEASURES)), size=size):
+            print(
+                f"  {one.page_sim:9}{one.sessions:7,} sessions {one.profiles:3.0f} profiles   "
+                f"bits {one.bits:.3f} ± {one.bits_noise:.3f}   "
+                f"halves {one.halves:.3f} ± {one.halves_noise:.3f}   "
+                f"labels {one.labels:.2f} ± {one.labels_noise:.2f}"
+            )
 
 
 def recalls(sessions, hierarchy, rfsc, splits):

@@ -72,7 +72,7 @@ def without_urls(
 
 def without_nodes(quads: list[Quad], nodes: set[Node]) -> list[Quad]:
     """The statements that name none of the nodes, nor any that exists only to describe them."""
-    dependents, addressing = defaultdict(list), schema_org("url")
+    dependents, addressing = defaultdict[Node, list[Node]](list), schema_org("url")
     for quad in quads:
         predicate = quad.predicate.value
         if type(quad.object) is BlankNode or predicate.startswith(SKOSXL):

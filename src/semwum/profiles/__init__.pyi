@@ -10,6 +10,7 @@ from .matrices import membership_matrix as membership_matrix
 from .matrices import page_matrix as page_matrix
 from .matrices import profile_matrix as profile_matrix
 from .matrices import session_matrix as session_matrix
+from .mixture import SHARPNESS as SHARPNESS
 from .mixture import Mixture as Mixture
 from .naming import DisplayNames as DisplayNames
 from .profile import REMAINDERS as REMAINDERS

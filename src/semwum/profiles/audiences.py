@@ -139,6 +139,6 @@ class Audiences:
         entries = np.ones(known.sum(), bool), (sessions.rows[known], pages[known])
         viewed = csr_array(entries, (len(sessions), len(self.pages)))
         log_joint = self.mixture.log_joint(page_indicators(viewed))
-        signed_in = [profile.kind == "signed-in" for profile in self.profiles]
+        signed_in = np.array([profile.kind == "signed-in" for profile in self.profiles])
         log_joint[np.ix_(is_signed_in(sessions), signed_in)] = np.finfo(np.float32).max
         return log_joint

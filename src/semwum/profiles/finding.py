@@ -55,7 +55,7 @@ class AudienceFinder:
         clustering = carried or rfsc(sessions, similarity, self.settings, self.seed)
         with stage("Finding audiences"):
             if not self._is_free.any():
-                found, stability = Mixture(np.zeros((len(sessions.pages), 0)), np.zeros(0)), []
+                found, stability = self._one_group, [1.0]
             elif earlier and carried:
                 found, stability = earlier.refitted(
                     self._grouping(clustering), sessions.take(self._is_free)
@@ -82,6 +82,11 @@ class AudienceFinder:
         return home_pages(self.sessions)
 
     @cached_property
+    def _is_telling(self) -> Mask:
+        """The pages that show an interest. Anyone may pass the home page, a cart or a form."""
+        return ~(self._is_home | self.sessions.pages.actions)
+
+    @cached_property
     def _rules(self) -> list[Rule]:
         """Those that some session follows. The home page's is left out if there is no room."""
         rules = rules_for(self.hierarchy, self.definitions, self._is_home)
@@ -97,19 +102,24 @@ class AudienceFinder:
             sizes[-2] = 0
         return [rule for rule, size in zip(rules, sizes[:-1], strict=True) if size]
 
+    @property
+    def _one_group(self) -> Mixture:
+        return Mixture(np.zeros((len(self.sessions.pages), 1)), np.zeros(1))
+
     def _ruled(self, rules: list[Rule]) -> Ints:
         """Each session's rule, or the number of rules if it follows none."""
-        anyone = Mixture(np.zeros((len(self._is_home), 1)), np.zeros(1))
-        groups = with_rules(anyone, rules).likeliest(self._viewed)
+        groups = with_rules(self._one_group, rules).likeliest(self._viewed)
         return np.where(is_signed_in(self.sessions), 0, groups)
 
     @cached_property
     def _is_free(self) -> Mask:
         """The sessions that the groups are fitted to: they show an interest, and follow no rule."""
-        return (self._ruled(self._rules) == len(self._rules)) & (self._viewed @ ~self._is_home > 0)
+        return (self._ruled(self._rules) == len(self._rules)) & (
+            self._viewed @ self._is_telling > 0
+        )
 
     def _grouping(self, clustering: RfscResult) -> Grouping:
-        X = scaled(self._viewed[self._is_free], columns=~self._is_home)
+        X = scaled(self._viewed[self._is_free], columns=self._is_telling)
         counts = X.sum(axis=0)
         return Grouping(
             X,
@@ -127,8 +137,8 @@ class AudienceFinder:
         return (nearest[:, None] == np.unique(nearest)).astype(np.float32)
 
     def _completed(self, found: Mixture) -> Mixture:
-        """With the rules. The home page, which everyone may pass, is evidence of no group."""
-        log_likelihoods = found.log_likelihoods * ~self._is_home[:, None]
+        """With the rules, and with no evidence from the pages that show no interest."""
+        log_likelihoods = found.log_likelihoods * self._is_telling[:, None]
         return with_rules(replace(found, log_likelihoods=log_likelihoods), self._rules)
 
     def _assigned(self, mixture: Mixture) -> Ints:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.arrays import Floats
+from semwum.profiles import SHARPNESS
 from semwum.recommend.base import NO_SCORES, Goal, Scores, Usage
 from semwum.recommend.cold_start import ColdStartFallback
 from semwum.recommend.config import MethodConfig, option
@@ -49,7 +50,8 @@ class ProfileMixture:
         known = self.fallback.substitute(visit)
         if not known.weights.nnz:
             return NO_SCORES
-        membership = self.audiences.membership(known.views).astype(np.float32)
+        membership = self.audiences.membership(known.views).astype(np.float32) ** (1 / SHARPNESS)
+        membership /= membership.sum()  # what assigns a visit well is too sure to mix by
         mixed = np.zeros_like(self.site)
         for profile in np.flatnonzero(membership > MIN_MEMBERSHIP):
             mixed += membership[profile] * self.weights[profile]
