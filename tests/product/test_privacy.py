@@ -96,7 +96,7 @@ def values(site):
             "PAGE": (PUBLIC[:1], PUBLIC[1:3]),
             "PAGE PAGE": (PUBLIC[1:3],),
             "PAGE-OR-QUERY": (PUBLIC[1:2], ["boots"]),
-            "GLOB": (["/boots/**"],),
+            "STEP": (["/boots/**"],),
             "by": [[facet] for facet in semwum.traffic.FACETS],
             "GROUP": (["profile=1"], ["profile=2"]),
             "words": (["boots"],),
