@@ -42,7 +42,9 @@ class Funnel:
                 "A goal needs a step. Give a glob such as /checkout/**, a concept or a conversion."
             )
         sessions, done = model.sessions, conversion_rows(model)
-        _, firsts, units = np.unique(_numbers(sessions, per), True, return_inverse=True)
+        _, firsts, units = np.unique(
+            _numbers(sessions, per), return_index=True, return_inverse=True
+        )
         # In one order of time, each view is followed by the conversions that took place on it.
         slots = len(done) + 1
         slot = pl.int_range(1, slots) * (pl.col("kind") != "page")
@@ -155,5 +157,7 @@ def _conversions_named(model: Model, done: pl.DataFrame, step: str) -> pl.DataFr
 def _pages_named(model: Model, done: pl.DataFrame, step: str) -> Mask:
     names = done["name"].value_counts().sort("count", "name", descending=[True, False])["name"]
     known = ", ".join(map(repr, names.head(_NAMES_OFFERED)))
-    remedy = "To count one as a step, mine with `conversions=` NAME=GLOB, and give that name. "
-    return pages_named(model, step, remedy + (f"The model has {known}. " if known else ""))
+    remedy = " To count it unnamed, mine with `conversions=` NAME=GLOB, and give that name."
+    return pages_named(
+        model, step, remedy + (f" The model has these conversions: {known}." if known else "")
+    )

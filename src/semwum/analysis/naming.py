@@ -49,7 +49,7 @@ def iri_of(hierarchy: Hierarchy, column: str) -> pl.Expr:
 def pages_named(model: Model, name: str, remedy: str = "") -> Mask:
     """The pages under a concept, or else the public pages that a glob covers.
 
-    It is an error if there are none, whose message includes the `remedy`.
+    It is an error if there are none, whose message ends with the `remedy`.
     """
     hierarchy, pages = model.hierarchy, model.sessions.pages
     matching = pages_matching(hierarchy, name)
@@ -60,8 +60,8 @@ def pages_named(model: Model, name: str, remedy: str = "") -> Mask:
         raise SemwumError(
             f"No public page or concept matches {name!r}.{nearest(name, public + labels)} "
             f"A model has no URL for a page that the log does not show to be public, and this one "
-            f"has {counted(hidden, 'such page')}. {remedy}To name one, mine again with `public=` "
-            "and its glob. `semwum sessions --explain URL` tells what became of a URL."
+            f"has {counted(hidden, 'such page')}. To name one, mine again with `public=` "
+            f"and its glob. `semwum sessions --explain URL` tells what became of a URL.{remedy}"
         )
     return matching
 

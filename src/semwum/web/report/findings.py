@@ -39,7 +39,8 @@ def findings(
     if is_short(model):
         rest = f"It has {counted(sessions, 'session')}. Give one with {MIN_SESSIONS} or more."
         short = Finding("The log is too short for conclusions.", rest, "visits")
-        return [short, *broken], [*converting, *traffic]
+        failing = [one for one in converting if one.action]
+        return [short, *failing, *broken], [*converting[len(failing) :], *traffic]
     found = [
         *converting,
         *broken,
