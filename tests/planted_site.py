@@ -118,6 +118,9 @@ def shop_log(day):
             at += chance.randint(15, 60)
         if number % 20 == 0 and (address, agent) in SHOPPERS:
             lines.append(line(spelled(PRIVATE["members"][0]), at, address, agent=agent, status=403))
+    for number, url in enumerate(url for urls in PRIVATE.values() for url in urls):
+        fetch = quote(spelled(url), "/?=@"), 86_400 * day + number, "20.106.29.207"
+        lines += [line(*fetch, agent="ChatGPT-User/1.0", status=status) for status in (200, 500)]
     return lines
 
 

@@ -139,7 +139,7 @@ def crawlers(
     from semwum import analysis
 
     mined = semwum.load(model)
-    parts = {
+    parts: dict[CrawlerPart, tuple[str, analysis.Analysis]] = {
         CrawlerPart.CRAWLERS: ("Crawlers:", analysis.crawlers),
         CrawlerPart.CONCEPTS: (
             "Requests for pages, by purpose. A row with no concept is of pages that nobody viewed:",

@@ -46,7 +46,7 @@ def test_a_frame_has_the_same_columns_however_small_the_model(name, example_mode
     given = ["/"] * ("steps" in signature(function).parameters or name == "page_paths")
     small = model_of([["/"]] * (3 if given else 1))
     expected = function(example_model, *given).schema
-    if name in ("sources", "broken", "compare"):
+    if name in ("sources", "broken", "compare") or "crawl" in name:
         with pytest.raises(semwum.SemwumError, match="Mine"):  # it says which input would do
             function(small)
     else:

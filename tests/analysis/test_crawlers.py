@@ -98,6 +98,9 @@ def test_the_command_says_that_agents_can_be_forged(cli, model, tmp_path):
     assert "/old-guide/" in shown.out and "forge" in shown.err
 
 
-def test_a_log_with_no_crawler_says_so(tmp_path):
-    with pytest.raises(semwum.SemwumError, match="no crawler"):
-        analysis.crawlers(semwum.mine(save(tmp_path / "log", log_of(VISITS)), blend=False))
+def test_a_log_with_no_crawler_has_none_and_a_table_cannot_tell(tmp_path):
+    model = semwum.mine(save(tmp_path / "log", log_of(VISITS)), blend=False)
+    model.save(tmp_path / "model")
+    assert analysis.crawlers(semwum.load(tmp_path / "model")).is_empty()
+    with pytest.raises(semwum.SemwumError, match="Only an access log"):
+        analysis.crawlers(semwum.mine(model.to_frame(), blend=False))

@@ -313,6 +313,7 @@ def test_signed_in_use_is_counted_and_shapes_no_recommendation(cli, tmp_path, cr
 def test_a_customers_booking_is_withheld_and_is_no_signed_in_use(reading):
     result = reading(viewers("/booking/48213"))
     assert result.withheld()["page", "reason"].rows() == [("/booking/48213", "secret")]
+    assert result.withheld()["folder"].count() == 0
     assert result.counts()["signed_in"] == 0
 
 

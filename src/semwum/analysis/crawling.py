@@ -193,8 +193,8 @@ def crawl_returns(model: Model) -> pl.DataFrame:
 def _requests(model: Model) -> pl.DataFrame:
     if model.crawls is None:
         raise SemwumError(
-            "The model knows of no crawler. That takes an access log with user agents. If an "
-            "earlier semwum read yours, mine it again."
+            "Only an access log with user agents shows crawlers. Mine one, or mine it again if an "
+            "earlier semwum read it."
         )
     return model.crawls.to_frame().join(KNOWN_CRAWLERS, "crawler")
 

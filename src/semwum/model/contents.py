@@ -29,7 +29,7 @@ class Contents:
     history: StoredHistory | None = None  # the requests that an update judges again
     site: Site | None = None  # its public pages
     broken_links: list[BrokenLink] | None = None  # None if no input was an access log
-    crawls: Crawls | None = None  # None if the log had no known crawler
+    crawls: Crawls | None = None  # None if no agent was logged
     widget_visits: WidgetVisits | None = None  # None if the log had no record of the widget's
     base: Hierarchy | None = None  # if `hierarchy` is automatic, the one that it was made from
     site_topics: bool = False  # whether the automatic hierarchy has topics that the site states

@@ -23,7 +23,7 @@ from semwum.profiles import DisplayNames, EarlierAudiences, RfscSettings
 from semwum.progress import notes
 from semwum.sessions import UNKNOWN, DailyCounts, Pages, Reading, Sessions, folder_totals, read
 from semwum.similarity import check_names, default_page_similarity, reads_urls
-from semwum.traffic import Access, Crawls
+from semwum.traffic import Access
 from semwum.wording import counted
 
 _FOLDERS_NOTED = 5
@@ -123,7 +123,7 @@ def model_of(
         reading=replace(options, exclude_addresses=options.excluded_networks()),
         audit=reading.audit,
         history=reading.stored(),
-        crawls=Crawls.of(reading.traffic.crawls),
+        crawls=reading.crawls(),
         conversions=reading.conversions(options),
         daily_counts=DailyCounts.of(reading.traffic),
         widget_visits=reading.widget_visits(),

@@ -31,6 +31,7 @@ from semwum.traffic import (
     Access,
     BrokenLink,
     Collected,
+    Crawls,
     History,
     Job,
     StoredHistory,
@@ -138,13 +139,14 @@ class Reading:
     def withheld(self) -> pl.DataFrame:
         """The `page`, `views`, `people` and `reason` of each page that is never offered.
 
-        One that is not named either has a `folder`: the glob that would let it be.
+        One that is not named either has a `folder`: the glob that would let it be. None is offered
+        for a URL with a secret.
         """
         views = np.bincount(self.views["page"].to_numpy(), minlength=len(self.traffic.pages))
         not_offered = pl.when("action").then(pl.lit("action")).when("gone").then(pl.lit("gone"))
         reason = pl.coalesce(pl.col("withheld").cast(pl.String), not_offered)
         pages = self.traffic.pages
-        hidden = (pages["withheld"].is_not_null() & pages["url"].is_not_null()).arg_true()
+        hidden = ((pages["withheld"] != "secret") & pages["url"].is_not_null()).arg_true()
         public = pages.filter(pl.col("withheld").is_null())["url"].drop_nulls()
         globs = pl.Series(
             folder_globs(pages["url"][hidden].to_list(), public.to_list()), dtype=pl.String
@@ -152,6 +154,11 @@ class Reading:
         folder = pages["url"].clear(len(pages)).scatter(hidden, globs)
         table = pages.select(page="url", views=views, people="people", reason=reason, folder=folder)
         return table.drop_nulls("reason").sort("views", "page", descending=[True, False])
+
+    def crawls(self) -> Crawls | None:
+        """What the known crawlers fetched; None if no input is an access log with agents."""
+        has_agents = self.traffic.log.requests["client"].count()
+        return Crawls.of(self.traffic.crawls) if has_agents else None
 
     def broken_links(self) -> list[BrokenLink] | None:
         """The missing URLs that people were led to; None if no input is an access log."""

@@ -24,10 +24,8 @@ class Crawls:
     urls: list[str]  # of the commonest errors that may be named; else empty
 
     @classmethod
-    def of(cls, rows: pl.DataFrame) -> "Crawls | None":
-        """From `crawler_requests`; None if there are none."""
-        if rows.is_empty():
-            return None
+    def of(cls, rows: pl.DataFrame) -> "Crawls":
+        """From `crawler_requests`."""
         key = ["crawler", "page", "status", "text"]
         counts = rows.group_by(key).agg(pl.sum("lines")).sort(key)
         names = counts["crawler"].cast(pl.String)
@@ -43,11 +41,11 @@ class Crawls:
     def to_frame(self) -> pl.DataFrame:
         """The `crawler`, page `digest`, `status`, `requests` and `url`, with nulls for blanks."""
         return pl.select(
-            crawler=pl.Series(self.names)[self.crawlers],
+            crawler=pl.Series(self.names, dtype=pl.String)[self.crawlers],
             digest=pl.Series(self.pages).replace(0, None),
             status=pl.Series(self.statuses),
             requests=pl.Series(self.requests, dtype=pl.Int64),
-            url=pl.Series(self.urls).replace("", None),
+            url=pl.Series(self.urls, dtype=pl.String).replace("", None),
         )
 
 

@@ -47,7 +47,7 @@ def describe_agents(agents: pl.DataFrame) -> pl.DataFrame:
     listed = software.str.contains_any(words) | software.str.contains(pattern)
     telltale = agent.str.contains(_TELLTALE) & ~agent.str.contains("(?i)cubot")  # a make of phone
     crawler = pl.when(listed | telltale).then(crawler_names(agent))
-    kinds = {
+    kinds: dict[str, pl.Expr | pl.Series] = {
         "search crawler": has_purpose(crawler, SEARCH, AI_SEARCH),
         "other crawler": has_purpose(crawler, AI_TRAINING, LINK_INDEX),
         "robot": listed | telltale,

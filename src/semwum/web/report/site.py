@@ -102,7 +102,7 @@ def report_html(
             ("map", "Map of the site", any(box.label != OTHER_PAGES for box in root.children)),
             ("pairs", "Links worth adding", len(answers["new_links"])),
             ("taxonomy", "How people move", any(len(answers[name]) for name in _MOVES)),
-            ("crawlers", "Crawlers", "crawlers" in answers),
+            ("crawlers", "Crawlers", len(answers.get("crawlers", ()))),
             ("quality", "How good the recommendations are", measured and measured.results),
             ("widget", "The widget's links", model.widget_visits is not None),
             ("data", "About the data", True),
