@@ -64,7 +64,10 @@ def describe_visits(
     )
     visits = visits.join(browsing, "visit", "left").sort("visit")
     engaged = pl.sum("followed") + pl.sum("revalidates")  # a loyal reader of one page has it cached
+    # These count in full in their own visit, and in the visitor's others by how often they occur.
+    habits = (pl.max_horizontal(s, pl.mean(s).over("visitor")) for s in ("reads_robots_txt", "probes"))
     return visits.with_columns(
+        *habits,
         pl.col("views").fill_null(0),
         subnet=pl.col("address") // ADDRESSES_A_NETWORK,
         arrivals_per_link=(pl.sum("arrivals") / (1 + engaged)).over("visitor"),
