@@ -5,11 +5,16 @@
 Nobody knows who the people were. But they load assets and most robots do not, so the weights are
 fitted to predict that from the other signals, allowing for the errors of such labels. `--write`
 puts the weights that all the sites give into `traffic/visitors/signals.py`.
+
+The first table has each site judged by the other sites' weights. The second shows how steady the
+count of sessions is, with the weights that were in place at the start.
 """
 
 import argparse
+import gzip
 import logging
 import re
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -24,13 +29,16 @@ from semwum.traffic.visitors import signals
 from semwum.traffic.visitors.adapting import PEOPLE_LOADING, ROBOTS_LOADING
 from semwum.traffic.visitors.decision import IS_PERSON, IS_UNSURE, judge_visits
 
+ASSET = re.compile(
+    rb'(?i)"GET [^ ?]*\.(css|js|map|png|jpe?g|gif|svg|ico|webp|woff2?|[ot]tf|eot|mp4)[ ?]'
+)
 RIDGE = 1
-SITE_SIZE = 500  # a site of n visitors counts as sqrt(n * SITE_SIZE) of them
+SITE_SIZE = 500  # a site of n visits counts as sqrt(n * SITE_SIZE), and a visitor of n as sqrt(n)
 ROUNDS = 3  # since the sites' priors depend on the weights
 
 
 def judged(visits, own, groups):
-    return judge_visits([visits.drop("agents_at_address")], own, groups)[0]
+    return judge_visits([visits], own, groups)[0]
 
 
 def without_assets(visits):
@@ -109,6 +117,24 @@ def score(visits, own, groups):
     ).row(0, named=True)
 
 
+def steadiness(log):
+    """A log's sessions; and over those, its eighths' and its own without the lines of assets."""
+
+    def sessions(lines):
+        with tempfile.NamedTemporaryFile() as file:
+            Path(file.name).write_bytes(b"".join(lines))
+            return read(file.name).counts()["sessions"]
+
+    lines = gzip.decompress(log.read_bytes()).splitlines(keepends=True)
+    eighths = [lines[len(lines) * n // 8 : len(lines) * (n + 1) // 8] for n in range(8)]
+    whole = sessions(lines)
+    return {
+        "sessions": whole,
+        "in_eighths": sum(map(sessions, eighths)) / whole,
+        "no_assets": sessions(line for line in lines if not ASSET.search(line)) / whole,
+    }
+
+
 def write(fitted):
     path = Path(signals.__file__)
     source = path.read_text()
@@ -125,7 +151,8 @@ def main():
     options = parser.parse_args()
     logging.disable(logging.WARNING)
     logs = sorted(log for name in ("sites", "blogs") for log in real_data(name).glob("*.log.gz"))
-    sites = {log.name.removesuffix(".log.gz"): read(log).traffic.log.visits for log in logs}
+    logs = {log.name.removesuffix(".log.gz"): log for log in logs}
+    sites = {name: read(log).traffic.log.visits for name, log in logs.items()}
     scores = [
         {"site": name} | score(visits, *fit([v for other, v in sites.items() if other != name]))
         for name, visits in sites.items()
@@ -133,6 +160,7 @@ def main():
     own, groups = fit(list(sites.values()))
     with pl.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=160, float_precision=2):
         print(pl.DataFrame(scores))
+        print(pl.DataFrame({"site": name} | steadiness(log) for name, log in logs.items()))
     for signal in own + groups:
         print(f"{signal.weight:+.2f}  {signal.meaning}")
     if options.write:

@@ -132,9 +132,7 @@ def _print_visits(found: "AddressExplanation", as_json: bool) -> None:
     if as_json:
         print_json(found)
     elif not found.visits:
-        print_text(
-            f"{found.address} made no request, other than for assets or as a declared robot."
-        )
+        print_text(f"The logs have no visit from {found.address}. Declared robots make none.")
     else:
         print_table(["visits", "judged as"], [(n, name) for name, n in found.visits.items()])
         _print_terms(

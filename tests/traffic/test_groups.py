@@ -101,7 +101,7 @@ def test_one_network_of_real_visitors_is_no_cdn(read, network):
     assert paths(read(log_of(campus))[0]) == truth(campus)
 
 
-def test_a_spammer_who_arrives_from_the_page_itself_follows_no_link(read):
-    spam = Visit("192.0.2.50", CHROME, PAGES[:2], [0, 20])
-    lines = [spam.line(PAGES[0], 0, PAGES[0]), spam.line(PAGES[1], 20, PAGES[0])]
+def test_spammers_who_arrive_from_the_page_itself_follow_no_link(read):
+    spammers = [Visit(f"192.0.{n}.50", CHROME, PAGES[:2], [0, 20]) for n in range(5)]
+    lines = [one.line(page, at, PAGES[0]) for one in spammers for page, at, _ in one.steps()]
     assert paths(read(log_of(VISITS) + lines)[0]) == truth(VISITS)

@@ -87,8 +87,8 @@ def test_the_prior_is_the_likeliest_share_of_people(judged):
     found = judged(log_of(PEOPLE) + scanners(20) + single_pages(150, "/")).log.visits
     ratios = np.exp(found.filter(pl.col("views") > 0)["evidence"].to_numpy())
 
-    def loss(share):  # as if ten more people and one more robot had come
-        return -np.log(share * ratios + 1 - share).sum() - 10 * np.log(share) - np.log(1 - share)
+    def loss(share):  # as if one more robot had come, and 5 + 240 / 20 people
+        return -np.log(share * ratios + 1 - share).sum() - 17 * np.log(share) - np.log(1 - share)
 
     best = minimize_scalar(loss, bounds=(0.001, 0.999), method="bounded").x
     assert found["prior"][0] == pytest.approx(logit(best), abs=0.02)
@@ -106,6 +106,18 @@ def test_the_size_of_a_log_and_its_assets_change_no_verdict(read, count, assets)
 def test_a_plain_log_with_one_old_browser_keeps_its_people(read, count, searchers):
     lines = single_pages(count, "/", agent=OLD) + single_pages(searchers, "/a", SEARCH, OLD, count)
     assert len(read(lines)[0]) == count + searchers
+
+
+def test_a_few_scanners_do_not_make_robots_of_the_rest(read):
+    probes = [one.replace(OLD, FIREFOX) for one in scanners(2)]
+    assert len(read(single_pages(100, "/a", agent=OLD) + probes)[0]) == 100
+
+
+def test_a_crawler_with_no_agent_logged_is_known_between_its_reads_of_robots_txt(read):
+    crawls = [line(PAGES[n], 7200 * n, "192.0.2.9") for n in range(12)]
+    crawls += [line("/robots.txt", 7200 * n, "192.0.2.9") for n in range(0, 12, 3)]
+    common = [one.rsplit(' "', 2)[0] for one in log_of(PEOPLE) + crawls]
+    assert paths(read(common)[0]) == truth(PEOPLE)
 
 
 def test_returning_readers_have_the_assets_in_their_cache(read):
@@ -175,8 +187,8 @@ def test_an_address_is_explained_by_terms_that_add_up(cli, judged, tmp_path):
     told = cli(
         "sessions", save(tmp_path / "mixed", lines), "--explain", "2001:db8::1", "--json"
     ).json
-    assert told["visits"] == {"robot: no assets": 1}
-    terms = told["terms"]["robot: no assets"]
+    assert told["visits"] == {"robot: fleet": 1}
+    terms = told["terms"]["robot: fleet"]
     assert terms["loads no assets"] < 0 < terms["has a current browser"]
     visit = judged(lines).log.visits.filter(client="Firefox", loads=False)
     assert expit(sum(terms.values())) == pytest.approx(visit["probability"].item(), abs=0.01)
@@ -184,4 +196,4 @@ def test_an_address_is_explained_by_terms_that_add_up(cli, judged, tmp_path):
         "comes from a search"
         in cli("sessions", tmp_path / "mixed", "--explain", PEOPLE[0].address).out
     )
-    assert "no request" in cli("sessions", tmp_path / "mixed", "--explain", "192.0.2.77").out
+    assert "no visit" in cli("sessions", tmp_path / "mixed", "--explain", "192.0.2.77").out

@@ -30,10 +30,10 @@ _direct, _linked = (_source == "none") & ~_tagged, (_source == "link") & ~_tagge
 _from_outside = _linked & ~pl.col("from_own_page") & ~pl.col("from_itself")
 _idle = ~pl.col("loads") & ~pl.col("recorded")
 _idle_odds = ((1 - PEOPLE_LOADING * _assets) / (1 - ROBOTS_LOADING * _assets)).log()
-_idle_searcher_odds = _searched * _assets * pl.col("cached_searchers").log()
+_too_many_odds = _assets * pl.col("idle_people").log()
 _no_browser, _errors = ~pl.col("client").is_in(BROWSERS), pl.col("errors") / (_views + 4)
 _unlinked_steps = (pl.col("unlinked") / pl.col("arrivals")).log1p()
-_returns = pl.col("arrivals_per_link")
+_repeats, _returns = _views / (_pages * pl.col("arrivals")), pl.col("arrivals_per_link")
 
 # What robots do and people do not, under the reason that is given for it.
 OVERT = {
@@ -44,37 +44,36 @@ OVERT = {
         Signal("meets mostly errors", CONCLUSIVE, _ramp(_errors, 1, 2)),
     ],
     "rate": [Signal("is faster than a reader", CONCLUSIVE, _ramp(pl.col("pace"), 3, 6))],
-    "polling": [Signal("repeats its pages", CONCLUSIVE, _ramp(_views / _pages, 12, 36))],
+    "polling": [Signal("repeats its pages", CONCLUSIVE, _ramp(_repeats, 12, 36))],
 }
 # Logarithms of likelihood ratios. The weights below are fitted to predict who loads assets.
 ASSETS = [
     Signal("loads assets or runs the widget", math.log(PEOPLE_LOADING / ROBOTS_LOADING), ~_idle),
     Signal("loads no assets", 1, _idle * _idle_odds),
 ]
-IDLE_SEARCHER = Signal("is one of too many searchers who load none", 1, _idle * _idle_searcher_odds)
+IDLE_CROWD = Signal("is one of too many alike who load no assets", 1, _idle * _too_many_odds)
 BROWSING = [
-    Signal("comes from a search", 4.22, _searched),
-    Signal("comes from a social site or a campaign", 2.35, _referred),
-    Signal("comes from another site to /", 0.69, _from_outside & _home),
-    Signal("comes from another site to an inner page", 1.11, _from_outside & ~_home),
-    Signal("comes from a page of this site", -1.63, _linked & pl.col("from_own_page")),
-    Signal("names the page as its own referrer", -2.74, _linked & pl.col("from_itself")),
-    Signal("has a referrer with no path", -2.82, pl.col("bare_referrer") & ~_referred),
-    Signal("comes to / with no referrer", 0.21, (_direct & _home) * _referrers),
-    Signal("comes to an inner page with no referrer", -1.17, (_direct & ~_home) * _referrers),
-    Signal("follows a link at a reader's pace", 3.97, _followed > 0),
-    Signal("follows no link", -0.85, (_followed == 0) * _referrers),
-    Signal("takes further pages without links", -0.15, _unlinked_steps * _referrers),
-    Signal("views only /", -1.14, (_home & (_pages == 1)) * _referrers),
-    Signal("comes often and seldom follows a link", -1.48, _returns.clip(1).log() * _referrers),
-    Signal("has a page in its cache", 1.76, _cached),
+    Signal("comes from a search", 3.93, _searched),
+    Signal("comes from a social site or a campaign", 2.16, _referred),
+    Signal("comes from another site to /", 0.5, _from_outside & _home),
+    Signal("comes from another site to an inner page", 0.99, _from_outside & ~_home),
+    Signal("comes from a page of this site", -1.44, _linked & pl.col("from_own_page")),
+    Signal("names the page as its own referrer", -2.52, _linked & pl.col("from_itself")),
+    Signal("has a referrer with no path", -2.9, pl.col("bare_referrer") & ~_referred),
+    Signal("comes to an inner page with no referrer", -1.31, (_direct & ~_home) * _referrers),
+    Signal("follows a link at a reader's pace", 4.05, _followed > 0),
+    Signal("follows no link", -0.44, (_followed == 0) * _referrers),
+    Signal("takes further pages without links", -0.27, _unlinked_steps * _referrers),
+    Signal("views only /", -1.03, (_home & (_pages == 1)) * _referrers),
+    Signal("comes often and seldom follows a link", -1.49, _returns.clip(1).log() * _referrers),
+    Signal("has a page in its cache", 1.66, _cached),
 ]
 AGENT = [
-    Signal("has a current browser", 2.82, 1 - _ramp(_age, 0, 1)),
-    Signal("has an old browser", -0.74, _age.log1p()),
-    Signal("has a browser of no known age", -0.81, _age.is_null() * _browsers),
-    Signal("is on a phone or a tablet", 2.25, pl.col("device") != "desktop"),
-    Signal("shares its address with other agents", -1.29, pl.col("agents_at_address").log()),
+    Signal("has a current browser", 2.76, 1 - _ramp(_age, 0, 1)),
+    Signal("has an old browser", -0.87, _age.log1p()),
+    Signal("has a browser of no known age", -1.24, _age.is_null() * _browsers),
+    Signal("is on a phone or a tablet", 2.17, pl.col("device") != "desktop"),
+    Signal("shares its address with other agents", -2.18, 1 - 1 / pl.col("agents_at_address")),
 ]
 # `decision` gives each of these columns the evidence of the visitors who share its key.
 GROUP_KEYS = {
@@ -83,16 +82,16 @@ GROUP_KEYS = {
     "by_entry": ["referrer_host", "target"],
 }
 GROUPS = [
-    Signal("its network follows few links", 0.99, pl.col("subnet_links")),
-    Signal("others in its network", 0.54, pl.col("by_subnet")),
-    Signal("others with its agent", 0.7, pl.col("by_agent")),
-    Signal("others who come from the same site to the same page", 0.34, pl.col("by_entry")),
+    Signal("its network follows few links", 1.4, pl.col("subnet_links")),
+    Signal("others in its network", 0.79, pl.col("by_subnet")),
+    Signal("others with its agent", 0.74, pl.col("by_agent")),
+    Signal("others who enter the same page in the same way", 0.56, pl.col("by_entry")),
 ]
 BY_REASON = OVERT | {
     "no assets": ASSETS,
     "browsing": BROWSING,
     "agent": AGENT,
-    "fleet": [IDLE_SEARCHER, *GROUPS],
+    "fleet": [IDLE_CROWD, *GROUPS],
 }
 PERSON_SIGNALS = [
     Signal("the site's share of people", 1, pl.col("prior")),

@@ -63,9 +63,11 @@ def describe_visits(
         "visit", keep="first"
     )
     visits = visits.join(browsing, "visit", "left").sort("visit")
-    engaged = pl.sum("followed") + pl.sum("revalidates")  # a loyal reader of one page has it cached
+    engaged = pl.sum("followed") + pl.sum("revalidates")  # one page's loyal reader has it cached
     # These count in full in their own visit, and in the visitor's others by how often they occur.
-    habits = (pl.max_horizontal(s, pl.mean(s).over("visitor")) for s in ("reads_robots_txt", "probes"))
+    habits = (
+        pl.max_horizontal(s, pl.mean(s).over("visitor")) for s in ("reads_robots_txt", "probes")
+    )
     return visits.with_columns(
         *habits,
         pl.col("views").fill_null(0),
