@@ -144,6 +144,18 @@ def test_the_home_page_alone_is_a_remainder_that_names_no_page():
     assert [profile.label for profile in mined([["/"]] * 5).profiles] == ["Home page only"]
 
 
+def test_forms_show_no_interest():
+    paths = [
+        path + ["/cart/add", "/cart/pay"] * (n % 3 == 0)
+        for n, path in enumerate(planted(2, 300)[0])
+    ]
+    sessions = Sessions.of(paths + [["/", "/cart/add"]] * 200 + [["/"]] * 5)
+    is_form = np.array(["cart" in url for url in sessions.pages.urls])
+    labels = labels_of(mined(replace(sessions, pages=replace(sessions.pages, actions=is_form))))
+    assert set(labels[:300]) == {"Topic0", "Topic1"}
+    assert labels[300:] == ["Other: forms only"] * 200 + ["Home page only"] * 5
+
+
 def test_signed_in_use_is_a_remainder_and_shapes_no_audience():
     public, staff = planted(2, 200)[0], [["/topic0/page1", "/topic1/page1", "/desk"]] * 90
     sessions = replace(Sessions.of(public + staff), signed_in=np.arange(290) >= 200)

@@ -30,6 +30,7 @@ _WHAT_THEY_DO: dict[Kind, str] = {
     "found": "share no interest that has a name",
     "defined": "view the pages that define this audience",
     "home": "see only the home page",
+    "forms": "view no page to read, but only forms, carts and the like",
     "signed-in": "enter a private section",
 }
 

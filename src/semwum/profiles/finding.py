@@ -22,7 +22,15 @@ from semwum.profiles.grouping import Grouping
 from semwum.profiles.mixture import Mixture, page_indicators, softmax
 from semwum.profiles.profile import Profile
 from semwum.profiles.rfsc import RfscResult, rfsc
-from semwum.profiles.rules import Definitions, Rule, home_pages, is_signed_in, rules_for, with_rules
+from semwum.profiles.rules import (
+    OF_ONLY,
+    Definitions,
+    Rule,
+    home_pages,
+    is_signed_in,
+    rules_for,
+    with_rules,
+)
 from semwum.profiles.settings import RfscSettings
 from semwum.profiles.smoothing import PageSmoother
 from semwum.profiles.topics import TopicTable
@@ -88,7 +96,7 @@ class AudienceFinder:
 
     @cached_property
     def _rules(self) -> list[Rule]:
-        """Those that some session follows. The home page's is left out if there is no room."""
+        """Those that some session follows. Those of `OF_ONLY` are left out if there is no room."""
         rules = rules_for(self.hierarchy, self.definitions, self._is_home)
         sizes = np.bincount(self._ruled(rules), minlength=len(rules) + 1)
         for rule, size in zip(rules, sizes[:-1], strict=True):
@@ -99,7 +107,7 @@ class AudienceFinder:
                     rule.label,
                 )
         if sizes[-1] and np.count_nonzero(sizes) > self.settings.max_profiles:
-            sizes[-2] = 0
+            sizes[:-1] *= [rule.kind not in OF_ONLY for rule in rules]
         return [rule for rule, size in zip(rules, sizes[:-1], strict=True) if size]
 
     @property

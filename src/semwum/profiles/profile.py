@@ -8,9 +8,13 @@ from typing import Literal
 
 from semwum.wording import counted
 
-Kind = Literal["found", "defined", "home", "signed-in"]
+Kind = Literal["found", "defined", "home", "forms", "signed-in"]
 EVERYONE, MIXED = "All visitors", "Mixed interests"
-REMAINDERS: dict[Kind, str] = {"home": "Home page only", "signed-in": "Signed-in use"}
+REMAINDERS: dict[Kind, str] = {
+    "home": "Home page only",
+    "forms": "Other: forms only",
+    "signed-in": "Signed-in use",
+}
 # The labels of found profiles that name nothing. Models of formats 1 to 3 have further ones.
 NAMELESS = re.compile(
     rf"{EVERYONE}|{MIXED}(?: \(profile \d+\)|, group \d+)?"
@@ -63,7 +67,7 @@ class Profile:
         From 0 to 1: how much of it comes back when the sessions are resampled and mined again.
         A model of format 1 to 3 has none until it is updated.
     kind : str
-        "found" in the sessions, "defined" by you, or a remainder: "home" or "signed-in".
+        "found" in the sessions, "defined" by you, or a remainder: "home", "forms" or "signed-in".
     is_renamed : bool
         Whether you gave it its label.
 

@@ -1,4 +1,4 @@
-"""The audiences that a rule decides: signed-in use, the owner's own, and the home page alone.
+"""The audiences that a rule decides: signed-in use, the owner's own, and visits with no interest.
 
 Each is a component of the mixture whose log-odds outweigh any evidence, so that one product
 assigns a session to a found audience or to these.
@@ -18,6 +18,7 @@ from semwum.sessions import Sessions
 
 Definitions = tuple[tuple[str, str], ...]  # an audience's name, and one of its concepts or globs
 
+OF_ONLY = ("home", "forms")  # the rules for sessions that view nothing but their pages
 DECISIVE = 1e3  # log-odds beyond those of any found audience
 HOME_CANDIDATES = 200  # the most viewed pages, among which the home page's forms are looked for
 
@@ -42,7 +43,7 @@ def home_pages(sessions: Sessions) -> Mask:
 
 
 def rules_for(hierarchy: Hierarchy, definitions: Definitions, is_home: Mask) -> list[Rule]:
-    """Signed-in use, then the defined audiences in their order, then the home page."""
+    """Signed-in use, then the defined audiences in their order, then the home page and forms."""
     defined = defaultdict[str, Mask](lambda: np.zeros_like(is_home))
     for name, term in definitions:
         defined[name] |= pages_matching(hierarchy, term) & hierarchy.pages.public
@@ -50,6 +51,7 @@ def rules_for(hierarchy: Hierarchy, definitions: Definitions, is_home: Mask) -> 
         Rule("signed-in", REMAINDERS["signed-in"], np.zeros_like(is_home)),
         *(Rule("defined", name, pages) for name, pages in defined.items()),
         Rule("home", REMAINDERS["home"], is_home),
+        Rule("forms", REMAINDERS["forms"], is_home | hierarchy.pages.actions),
     ]
 
 
@@ -57,11 +59,12 @@ def with_rules(found: Mixture, rules: Sequence[Rule]) -> Mixture:
     """A mixture with a component for each rule, before the found ones.
 
     A session with pages of defined audiences goes to the one with most of them, or else the first.
-    One with only home pages goes to that rule. No page leads to signed-in use.
+    One with only home pages, or else only those and forms, goes to that rule.
+    No page leads to signed-in use.
     """
     columns = [
         np.where(rule.pages, 10 * DECISIVE, -1000 * DECISIVE)
-        if rule.kind == "home"
+        if rule.kind in OF_ONLY
         else 1000 * DECISIVE * rule.pages
         for rule in rules
     ]
