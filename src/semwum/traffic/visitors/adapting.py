@@ -67,7 +67,7 @@ def with_site_context(parts: list[pl.DataFrame]) -> list[pl.DataFrame]:
     )
     expected = pl.col("in_subnet") * site["followed"] / max(1, site["visits"])
     referred = site["referred"]
-    context = {
+    context: dict[str, pl.Expr | float] = {
         "shows_referrers": referred / (referred + 1 + _FEW_REFERRERS * site["visits"]),
         "shows_browsers": min(1.0, 2 * site["browsers"] / max(1, site["visits"])),
         "shows_assets": loading / PEOPLE_LOADING * has_assets * ~pl.col("is_file"),
