@@ -11,7 +11,7 @@ from semwum.profiles import RfscSettings
 from semwum.sessions.reading import read_sessions
 
 MEASURES = ("sesm", "lin", "text", "url", "nasraoui")
-METHODS = ("model", "hybrid", "profiles")
+METHODS = ("model", "hybrid")
 SITES = {  # sessions, hierarchy, the sample to try, and how many splits to average
     "NASA": ("nasa/events.csv", None, 3_000, 3),
     "Wikispeedia": ("wikispeedia/events.csv", "wikispeedia/site.ttl", RfscSettings().sample, 2),

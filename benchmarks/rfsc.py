@@ -34,7 +34,7 @@ def random_sessions(count, page_count):
     rng = np.random.default_rng(0)
     folders = [""]
     for number in range(page_count // 10):
-        folders.append(f"{folders[rng.integers(len(folders))]}/d{number}")
+        folders.append(f"{folders[rng.integers(len(folders))]}/section{number}")
     urls = sorted(f"{folders[rng.integers(len(folders))]}/p{n}.html" for n in range(page_count))
     lengths = 5 + rng.poisson(2.35, count)
     centres = rng.integers(page_count, size=200)[(200 * rng.random(count) ** 3).astype(int)]

@@ -9,6 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from profiles.planted import mined, planted
 from semwum.errors import SemwumError
 from semwum.hierarchy import make_hierarchy, place
+from semwum.profiles import grouping, smoothing
 from semwum.profiles.naming import DisplayNames
 from semwum.sessions import Sessions
 from semwum.sessions.reading import read_sessions
@@ -142,6 +143,15 @@ def test_the_home_page_alone_is_a_remainder_that_names_no_page():
     assert (home.pages, home.concepts, home.prototype, home.is_named) == ([], [], [], False)
     check_consistency(found, Sessions.of(paths))
     assert [profile.label for profile in mined([["/"]] * 5).profiles] == ["Home page only"]
+
+
+def test_rare_pages_may_share_columns(monkeypatch):
+    monkeypatch.setattr(smoothing, "MAX_OWN_COLUMNS", 100)
+    monkeypatch.setattr(grouping, "MAX_EM_SESSIONS", 600)
+    paths, truth = planted(4, 800, pages=2000)
+    found = mined(paths)
+    assert adjusted_rand_score(truth, found.assignment) > 0.85
+    check_consistency(found, Sessions.of(paths))
 
 
 def test_forms_show_no_interest():

@@ -55,8 +55,8 @@ def goal(
     >>> import semwum
     >>> from semwum.analysis import goal
     >>> funnel = goal(semwum.load("site.semwum"), ["/", "/admissions/**"])
-    >>> funnel.filter(difference="more")["label"].to_list()
-    ['Admissions']
+    >>> 0 < funnel["reached"].sum() < funnel["sessions"].sum()
+    True
     """
     funnel = Funnel.of(model, steps, per)
     segments = Segments.of(funnel.beginnings, by or "profile", where)

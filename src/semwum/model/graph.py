@@ -78,8 +78,8 @@ def query_graph(model: Contents | PathLike, *, cache: bool = True) -> QueryGraph
 
     Examples
     --------
-    >>> query_graph("site.semwum").query("profiles")
-    <Answer of 5 rows>
+    >>> query_graph("site.semwum").query("profiles").rows[0][1]
+    'Admissions'
     """
     if isinstance(model, Contents):
         return QueryGraph.of_quads(*_model_quads(model))

@@ -79,7 +79,7 @@ class AudienceFinder:
             return repeat(self._ruled(self._rules), count)
         grouping = self._grouping(clustering)
         mixtures = grouping.resampled(count, len(grouping))
-        return (self._assigned(self._completed(found)) for found in mixtures)
+        return (self._assigned(self._completed(grouping.by_page(found))) for found in mixtures)
 
     @cached_property
     def _viewed(self) -> csr_array:
@@ -131,7 +131,7 @@ class AudienceFinder:
         counts = X.sum(axis=0)
         return Grouping(
             X,
-            PageSmoother.of(self.page_similarity, counts),
+            *PageSmoother.of(self.page_similarity, counts).pooled(counts),
             TopicTable.of(self.hierarchy, counts, [rule.label for rule in self._rules]),
             max(self.settings.max_profiles - len(self._rules), 1),
             self._nearest_prototypes(clustering) if self.settings.ratios else None,

@@ -34,27 +34,40 @@ MIN_RESAMPLES, MAX_RESAMPLES, RESAMPLED_SESSIONS = 3, 8, 36_000
 class Grouping:
     """The search for groups among some sessions, none of which is empty."""
 
-    X: csr_array
+    viewed: csr_array  # sessions by pages
+    columns: Ints  # of each page, in `X` and in the smoother
     smoother: PageSmoother
     topics: TopicTable
     max_groups: int
     start: Floats | None = None  # responsibilities to start from, in place of the topics' seeds
 
     def __len__(self) -> int:
-        return self.X.shape[0]
+        return self.viewed.shape[0]
 
     def take(self, sessions: Ints) -> "Grouping":
         start = None if self.start is None else self.start[sessions]
-        return replace(self, X=self.X[sessions], start=start)
+        return replace(self, viewed=self.viewed[sessions], start=start)
+
+    @cached_property
+    def X(self) -> csr_array:
+        entries = self.viewed.data, self.columns[self.viewed.indices], self.viewed.indptr
+        return csr_array(entries, (len(self), self.columns.max() + 1), copy=True)
+
+    def by_page(self, mixture: Mixture) -> Mixture:
+        return replace(mixture, log_likelihoods=mixture.log_likelihoods[self.columns])
+
+    @cached_property
+    def _sample(self) -> "Grouping":
+        """The sessions that EM reads."""
+        if len(self) <= MAX_EM_SESSIONS:
+            return self
+        return self.take(np.linspace(0, len(self) - 1, MAX_EM_SESSIONS).astype(int))
 
     def fitted(self, steps: int = EM_STEPS) -> SoftClustering:
         """The groups, whether or not they are stable."""
-        sample = self
-        if len(self) > MAX_EM_SESSIONS:
-            sample = self.take(np.linspace(0, len(self) - 1, MAX_EM_SESSIONS).astype(int))
-        start = sample.start
+        sample, start = self._sample, self._sample.start
         if start is None:
-            start = seeded_responsibilities(sample.X, self.topics, _min_size(len(sample)))
+            start = seeded_responsibilities(sample.viewed, self.topics, _min_size(len(sample)))
         return self._settled(SoftClustering(sample.X, self.smoother, start).after_em(steps))
 
     def resampled(self, count: int, size: int) -> Iterator[Mixture]:
@@ -67,7 +80,7 @@ class Grouping:
         """The groups, once those that do not recur have been merged, and the stability of each."""
         groups = self.fitted()
         if len(groups) == 1:
-            return groups.mixture, [1.0]
+            return self.by_page(groups.mixture), [1.0]
         count = int(np.clip(RESAMPLED_SESSIONS // len(self), MIN_RESAMPLES, MAX_RESAMPLES))
         mixtures = self.resampled(count, min(len(self), RESAMPLED_SESSIONS // count))
         others = [mixture.likeliest(groups.X) for mixture in mixtures]
@@ -76,10 +89,10 @@ class Grouping:
             shape = len(groups), self.max_groups
             return [contingency(groups.assignment, other, shape) for other in others]
 
-        is_unstable = (_stability(tables(groups)) < MIN_STABILITY) & ~self._nameless(groups)
+        is_unstable = (_stability(tables(groups)) < MIN_STABILITY) & ~self._sample._nameless(groups)
         if is_unstable.any():
             groups = self._settled(groups.merged(_with_most_confused(tables(groups), is_unstable)))
-        return groups.mixture, _stability(tables(groups)).tolist()
+        return self.by_page(groups.mixture), _stability(tables(groups)).tolist()
 
     def _settled(self, groups: SoftClustering) -> SoftClustering:
         """Merge until the groups are large, distinct and few enough, and all but one are named."""
@@ -103,10 +116,10 @@ class Grouping:
 
     def _split(self, groups: SoftClustering) -> SoftClustering | None:
         """With a topic's viewers taken out of a large nameless group, or None if none can be."""
-        is_nameless = self._nameless(groups)
+        is_nameless = self._sample._nameless(groups)
         if (size := groups.sizes @ is_nameless) <= MAX_NAMELESS * groups.sizes.sum():
             return None
-        viewers = self.topics.viewers(groups.X)
+        viewers = self._sample._viewers
         counts = is_nameless[groups.assignment] @ viewers * self.topics.has_name
         for topic in largest_positive(counts, SPLITS_TRIED):
             split = groups.split(int(is_nameless.argmax()), viewers[:, [topic]].toarray()[:, 0] > 0)
@@ -116,7 +129,7 @@ class Grouping:
 
     @cached_property
     def _viewers(self) -> csr_array:
-        return self.topics.viewers(self.X)
+        return self.topics.viewers(self.viewed)
 
     def _nameless(self, groups: SoftClustering) -> Mask:
         assignment = groups.mixture.likeliest(self.X)
@@ -166,8 +179,10 @@ def _co_visits(groups: SoftClustering) -> Floats:
 
     A page belongs to the group in which its lift is highest. A lone view counts for its own group.
     """
+    viewed = groups.X.copy()
+    viewed.data[:] = 1
     owners = np.eye(len(groups), dtype=np.float32)[groups.lifts.argmax(axis=1)]
-    pages = groups.X.sign() @ (owners * (groups.page_counts >= MIN_OWNED))
+    pages = viewed @ (owners * (groups.page_counts >= MIN_OWNED))
     others = pages.sum(axis=1, keepdims=True) - 1
     shares = pages / others.clip(1)
     together = pages.T @ shares - np.diag(shares[np.diff(groups.X.indptr) > 1].sum(axis=0))

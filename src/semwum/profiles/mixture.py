@@ -1,7 +1,8 @@
 """A mixture of multinomials over pages, fitted by smoothed expectation-maximisation (EM).
 
-`X` is always sessions by pages, as `page_indicators` makes it. The M step estimates each group's
-share of a page from the pages viewed with it, and shrinks that towards its share of similar pages.
+`X` is sessions by pages, as `page_indicators` makes it, where rare pages may share a column. The M
+step estimates each group's share of a page from the pages viewed with it, and shrinks that towards
+its share of similar pages.
 """
 
 from dataclasses import dataclass, replace

@@ -4,15 +4,16 @@ Pages are compared with a few hundred *landmarks* only, and each joins its most 
 *cell*. Only the order of the similarities counts, so a blunt measure serves as well as a sharp one.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import TINY, Floats, Ints, batches, descending
+from semwum.arrays import TINY, Floats, Ints, batches, descending, largest
 from semwum.similarity import PageSimilarity, similarity_to
 
 LANDMARKS = 400
+MAX_OWN_COLUMNS = 10_000
 VALUES_AT_ONCE = 2_000_000
 RANK_OFFSET = 10  # sessions, so that a cell with very few does not outweigh its neighbours
 TIE = 1e-6  # similarities this close are equal, but for rounding
@@ -43,6 +44,17 @@ class PageSmoother:
         sizes = counts @ cells
         ranks = np.array([_ranks(row, sizes) for row in similarities], np.float32)
         return cls(cells, (ranks + RANK_OFFSET) ** -2)
+
+    def pooled(self, counts: Floats) -> tuple[Ints, "PageSmoother"]:
+        """A column for each page, and the smoother of those columns.
+
+        On a large site, the least viewed pages of a cell share one column, so that EM stays quick.
+        """
+        size, cells = len(counts), self.cells.indices
+        is_own = np.isin(np.arange(size), largest(counts, MAX_OWN_COLUMNS))
+        keys = np.where(is_own, np.arange(size), size + cells)
+        _, firsts, columns = np.unique(keys, return_index=True, return_inverse=True)
+        return columns, replace(self, cells=self.cells[firsts])
 
     def shares(self, counts: Floats) -> Floats:
         """From counts of pages by groups, each group's share of the counts around each page."""

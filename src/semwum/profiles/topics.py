@@ -59,7 +59,9 @@ class TopicTable:
 
     def viewers(self, viewed: csr_array) -> csr_array:
         """Sessions by topics: 1 where a session views a readable page of the topic."""
-        return (viewed @ scaled(self.pages, self.is_readable)).sign().astype(np.float32)
+        viewers = viewed @ scaled(self.pages, self.is_readable)
+        viewers.data[:] = 1  # `sign` would first sort every row
+        return viewers
 
 
 def _shortened(names: list[str]) -> list[str]:

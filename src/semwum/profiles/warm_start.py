@@ -50,7 +50,7 @@ class EarlierAudiences:
         shape = len(mixture.log_priors), len(self._found)
         table = contingency(mixture.likeliest(grouping.X), start.argmax(axis=1), shape)
         earlier = (self.audiences.profiles[self._found[at]] for at in table.argmax(axis=1))
-        return mixture, [profile.stability or 0.0 for profile in earlier]
+        return grouping.by_page(mixture), [profile.stability or 0.0 for profile in earlier]
 
 
 def _is_close_enough(earlier: Sessions, sessions: Sessions, long: Ints, changed: int) -> bool:
