@@ -1,18 +1,21 @@
 """Steps that are no page views: to a file, or to a page that the user left out. All synthetic."""
 
+from collections import Counter
+
 import polars as pl
 import pytest
 
 import semwum
+from browsing import CRAWLER
 from log_lines import line, save
 from semwum.analysis import landing_pages, sources
 
 SITE, SEARCH = "https://example.org", "https://www.google.com/"
 
 
-def visit(at, *steps):
-    """A person from a search, who asks for each (URL, seconds later, bytes) in turn."""
-    who, time, referrer = f"{20 + at}.1.2.3", 3000 * at, SEARCH
+def visit(at, *steps, referrer=SEARCH):
+    """A person from another site, who asks for each (URL, seconds later, bytes) in turn."""
+    who, time = f"{20 + at}.1.2.3", 3000 * at
     for url, pause, size in steps:
         time += pause
         yield line(url, time, who, referrer=referrer, size=size)
@@ -52,3 +55,33 @@ def test_pages_that_are_left_out_still_show_the_source_and_the_next_step(tmp_pat
     ]
     assert bounces(model) == {"/docs/guide": 10}
     assert model.to_frame().filter(pl.col("page") != "/docs/guide").is_empty()
+
+
+@pytest.mark.parametrize(
+    ("reading", "blog"),
+    [
+        ({"include": ["/docs/**"]}, "blog.example"),
+        ({"exclude": ["/inner"]}, "blog.example"),
+        ({"exclude": ["/inner", "/shop"]}, "(other)"),
+    ],
+)
+def test_a_site_that_leads_to_a_private_page_is_not_named_when_that_page_is_left_out(
+    tmp_path, reading, blog
+):
+    inner, shop, guide, more = (
+        (url, 40, 900) for url in ("/inner", "/shop", "/docs/guide", "/docs/more")
+    )
+    visits = [(SEARCH, [shop])] * 4 + [(SEARCH, [guide, more])] * 12
+    visits += [("https://blog.example/", [shop, guide])] * 4
+    visits += [("https://client.example/", [inner, guide])] * 5
+    lines = [
+        one for at, (site, steps) in enumerate(visits) for one in visit(at, *steps, referrer=site)
+    ]
+    lines.append(line("/docs/guide", 0, "192.0.2.1", agent=CRAWLER))
+    log = save(tmp_path / "log", lines)
+    model = semwum.mine(log, reading=semwum.LogSettings(**reading), blend=False)
+    for one in (model, semwum.remine(model, blend=False)):
+        found = one.sessions.arrivals.to_frame().filter(pl.col("channel") != "search")
+        assert set(found["channel"]) == {"other site"}
+        assert Counter(found["source"]) == Counter(["(other)"] * 5 + [blog] * 4)
+        assert "client.example" not in one.history.names

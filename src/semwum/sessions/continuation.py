@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from semwum.arrays import Ints
+from semwum.traffic import as_entered
 
 _LONGEST_TRIP = 3600  # seconds on another site, such as a bank's, from which a visitor comes back
 
@@ -15,6 +16,7 @@ def visit_heads(views: pl.DataFrame, arrivals: pl.DataFrame) -> tuple[Ints, pl.D
     that people mostly come back from. It then has that visit's channel, source and campaign. If
     there is no earlier session, the source is not known, and the channel is `direct`.
     """
+    views = as_entered(views)
     is_return = pl.lit(views["referrer_host"].filter(views["first"]).is_in(_trip_hosts(views)))
     channel, visitor = pl.col("channel"), pl.col("visitor")
     comes_back = (channel == "other site") & is_return

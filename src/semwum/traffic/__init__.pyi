@@ -6,6 +6,7 @@ from .access.proof import WITHHELD as WITHHELD
 from .arrivals import CHANNELS as CHANNELS
 from .arrivals import FACETS as FACETS
 from .arrivals import POOLED as POOLED
+from .arrivals import as_entered as as_entered
 from .broken import BrokenLink as BrokenLink
 from .crawls import Crawls as Crawls
 from .explaining import AddressExplanation as AddressExplanation

@@ -25,7 +25,10 @@ _FIGURES = (  # the other columns of the answers that a facet splits
 # The endings of private networks' names, from RFC 6762 and its appendix G, and RFC 8375.
 _INTERNAL_HOST = r"\.(?:local|localhost|intranet|internal|private|corp|home|lan|home\.arpa)$"
 _PRIVATE_NAME = rf"^\[?{IP}\]?$|{_INTERNAL_HOST}|^{BROWSER}"
-_ORIGIN = ("url", "came_from", "referrer_kind", "referrer_host", "utm_source", "utm_campaign")
+_ORIGIN = (
+    *("url", "is_public", "came_from"),
+    *("referrer_kind", "referrer_host", "utm_source", "utm_campaign"),
+)
 
 
 def with_entries(views: pl.DataFrame, is_excluded: pl.Expr, gap: float) -> pl.DataFrame:
@@ -56,7 +59,7 @@ def with_redirected_tags(requests: pl.DataFrame) -> pl.DataFrame:
 
 
 def as_entered(views: pl.DataFrame) -> pl.DataFrame:
-    """The views with the referrer and tags of their `entry`, if they have one."""
+    """The views with the URL, referrer and tags of their `entry`, if they have one."""
     return views.with_columns(pl.col("entry").struct.unnest()) if "entry" in views else views
 
 

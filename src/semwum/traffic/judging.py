@@ -79,13 +79,19 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
             recorded.unopened, pl.Series(["prefetch"] * len(recorded.unopened), dtype=REASON)
         )
         views, links = recorded.views, recorded.links
-    gap = 60 * settings.gap_minutes
-    views = views.with_columns(went_on=leads_to_file(views, rows, gap))
-    views, kept = _wanted(views, log, urls, tally, gap)
     # Anybody can send a record, so what is public is judged as if there were none.
     responses = _responses(log.requests, history.crawls, urls, host)
     seen = _as_logged(with_people(unrecorded), rows)
     access = judge_access(seen, log.requests, responses, urls, history)
+    public = access.pages.filter(pl.col("withheld").is_null())["page"]
+    # A model keeps one mark for `include` and `exclude`, and only the second is meant to hide.
+    is_hidden = _is_excluded(urls) & bool(settings.exclude)
+    gap = 60 * settings.gap_minutes
+    views = views.with_columns(
+        is_public=pl.col("page").is_in(public.implode()) & ~is_hidden,
+        went_on=leads_to_file(views, rows, gap),
+    )
+    views, kept = _wanted(views, log, urls, tally, gap)
     pages = _pages(access.pages, unrecorded.filter(~_is_excluded(urls)), urls, responses)
     pages = host.with_subdomains(pages, urls)
     views = views.with_columns(signed_in=access.signed_in(_as_logged(views, rows)))

@@ -30,9 +30,11 @@ class Traffic:
 
     | Frame | A row for each | Columns |
     |---|---|---|
-    | `views` | view | of `schema`, no `url` if restored; `person`, `signed_in`, `went_on`, `page` |
+    | `views` | view | of `schema`, no `url` if restored; `page`, `person`, and the flags below |
     | `pages` | viewed page | `digest`, `url`, `people`, `gone`, and those of `PageAccess` |
     | `urls` | spelling | those of `url_table`, with `is_page` and the text that is `shown` |
+
+    A view's flags are `is_public`, `signed_in` and `went_on`.
     """
 
     views: pl.DataFrame
@@ -130,15 +132,14 @@ class Traffic:
     def _entered(self, views: pl.DataFrame) -> pl.DataFrame:
         """The views as their visits began.
 
-        A host is not named where it led to a withheld page, or if it has no domain.
+        A host is not named where it led to a withheld or excluded page, or if it has no domain.
         """
         views, host = as_entered(views), pl.col("referrer_host")
         is_outside = (pl.col("referrer_kind") == "link") & pl.col("came_from").is_null()
         is_outside &= host.ne_missing(self.host.digest)
-        is_withheld = self.pages["withheld"].is_not_null()[views["page"]]
         dotless = [digest for digest, name in self.history.names.items() if "." not in name]
         return views.with_columns(
-            referrer_host=pl.when(is_outside, pl.lit(is_withheld) | host.is_in(dotless))
+            referrer_host=pl.when(is_outside, ~pl.col("is_public") | host.is_in(dotless))
             .then(UNNAMED)
             .otherwise(host)
         )
