@@ -99,7 +99,10 @@ def test_broken_links_survive_updates_and_name_nothing_private(tmp_path):
     assert Counter(later.sessions.arrivals.to_frame()["source"]) == {"Google": 64}
     assert not later.history.unpacked().urls["text"].str.contains("typo|account").any()
     stricter = later.withholding(["/old-*", PAGES[0]]).broken_links
-    assert stricter == [replace(model.broken_links[0], linked_from=None), model.broken_links[2]]
+    assert stricter == [model.broken_links[2]]
+    assert later.withholding(PAGES[0]).broken_links[0] == replace(
+        model.broken_links[1], linked_from=PAGES[1], also_linked_from=[]
+    )
     assert [link.also_linked_from for link in later.broken_links] == [[], [PAGES[1]], []]
     assert later.withholding([PAGES[1]]).broken_links[1].also_linked_from == []
 
@@ -111,3 +114,18 @@ def test_chosen_pages_keep_their_broken_links_to_elsewhere(tmp_path):
     log = save(tmp_path / "log", log_of(VISITS) + lines)
     (link,) = semwum.mine(log, reading=reading, blend=False).broken_links
     assert (link.url, link.linked_from, link.linking_pages) == ("/old", PAGES[0], 1)
+
+
+def test_a_site_that_leads_only_to_pages_under_never_is_not_named(tmp_path):
+    entries = [("client", PAGES[0])] * 4 + [("client", PAGES[1])]
+    entries += [("friend", PAGES[0])] * 2 + [("friend", PAGES[1])] * 4
+    lines = log_of(VISITS)
+    for number, (site, page) in enumerate(entries):
+        visit = Visit(f"192.0.2.{number}", CHROME, [page, PAGES[2]], [number, number + 900])
+        lines += [visit.line(page, number, f"https://{site}.example/"), *visit.lines()[1:]]
+    log = save(tmp_path / "log", lines)
+    whole = semwum.mine(log, blend=False)
+    assert Counter(whole.sessions.arrivals.to_frame()["source"])["client.example"] == 10
+    for model in (semwum.mine(log, never=PAGES[0], blend=False), whole.withholding(PAGES[0])):
+        found = Counter(model.sessions.arrivals.to_frame()["source"])
+        assert found == {"Google": 60, "friend.example": 12, "(other)": 10}

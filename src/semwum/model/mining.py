@@ -18,7 +18,7 @@ from semwum.model.model import Model, as_model
 from semwum.model.settings import Settings, as_definitions
 from semwum.model.titles import with_titles, without_titles
 from semwum.model.topics import automatic_hierarchy
-from semwum.model.withholding import links_without
+from semwum.model.withholding import links_without, without_hidden_sources
 from semwum.profiles import DisplayNames, EarlierAudiences, RfscSettings
 from semwum.progress import notes
 from semwum.sessions import UNKNOWN, DailyCounts, Pages, Reading, Sessions, folder_totals, read
@@ -163,6 +163,7 @@ def fit(
     # One byte of an address's hash names nobody, yet two such bytes are surely two people.
     marks = sessions.visitors.astype(np.uint8)
     sessions = replace(sessions.over(placed.pages), visitors=marks, sizes=None)
+    sessions = without_hidden_sources(sessions)
     shown, base = placed, None
     if placed.from_urls.all():
         shown, base, tree = automatic_hierarchy(placed, sessions, site), placed, placed

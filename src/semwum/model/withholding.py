@@ -6,14 +6,15 @@ from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
+import polars as pl
 
 from semwum.content import public_part
 from semwum.hierarchy import Hierarchy
 from semwum.model.contents import Contents
 from semwum.model.topics import automatic_hierarchy
 from semwum.profiles import DisplayNames, relabelled
-from semwum.sessions import Pages
-from semwum.traffic import BrokenLink
+from semwum.sessions import Pages, Sessions
+from semwum.traffic import MIN_VISITORS, Access, BrokenLink
 from semwum.urls import covered
 
 Mined = TypeVar("Mined", bound=Contents)
@@ -44,7 +45,7 @@ def with_pages(model: Mined, pages: Pages, never: Sequence[str] = ()) -> Mined:
         return model
     pages = pages.redacted()
     base = _redacted(base, pages)
-    sessions = model.sessions.over(base.pages)
+    sessions = without_hidden_sources(model.sessions.over(base.pages))
     site = model.site and public_part(model.site, pages)
     hierarchy = base if model.base is None else automatic_hierarchy(base, sessions, site)
     tree = _redacted(model.url_tree, pages) if model.url_tree else None
@@ -85,20 +86,38 @@ def with_pages(model: Mined, pages: Pages, never: Sequence[str] = ()) -> Mined:
 
 
 def links_without(links: list[BrokenLink] | None, never: Sequence[str]) -> list[BrokenLink] | None:
-    """The broken links, naming no URL that the globs cover."""
+    """The broken links, naming no URL that the globs cover, nor one that only those link to."""
     if not (links and never):
         return links
     named = [url for one in links for url in (one.url, one.linked_from, *one.also_linked_from)]
     hidden = set(covered(list(filter(None, named)), never))
-    return [
-        replace(
-            one,
-            linked_from=None if one.linked_from in hidden else one.linked_from,
-            also_linked_from=[url for url in one.also_linked_from if url not in hidden],
-        )
-        for one in links
-        if one.url not in hidden
-    ]
+    kept = []
+    for link in links:
+        linking = [url for url in (link.linked_from, *link.also_linked_from) if url not in hidden]
+        if linking and link.url not in hidden:
+            kept.append(replace(link, linked_from=linking[0], also_linked_from=linking[1:]))
+    return kept
+
+
+def without_hidden_sources(sessions: Sessions) -> Sessions:
+    """The sessions, naming no referring site that belongs only with pages under `never`.
+
+    A site that led to such a page keeps its name if enough people came from it to other pages.
+    """
+    is_never = sessions.pages.access == Access.NEVER
+    if not (sessions.arrivals and is_never.any()):
+        return sessions
+    is_hidden = is_never[sessions.views[sessions.offsets[:-1]]]
+    rows = sessions.arrivals.to_frame().with_columns(hidden=is_hidden, visitor=sessions.visitors)
+    if sessions.visit_numbers is not None:  # a session that continues a visit has its source
+        rows = rows.filter(pl.Series(sessions.visit_numbers).is_first_distinct())
+    sites = (
+        rows.filter(channel="other site")
+        .group_by("source")
+        .agg(pl.any("hidden"), others=pl.col("visitor").filter(~pl.col("hidden")).n_unique())
+    )
+    unnamed = sites.filter("hidden", pl.col("others") < MIN_VISITORS)["source"].drop_nulls()
+    return replace(sessions, arrivals=sessions.arrivals.pooling("source", unnamed.to_list()))
 
 
 def _hidden_names(hierarchy: Hierarchy, public: np.ndarray) -> set[str]:

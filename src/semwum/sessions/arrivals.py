@@ -31,10 +31,12 @@ class Arrivals:
 
     def naming_only(self, names: Collection[str]) -> "Arrivals":
         """The same, with every source and campaign pooled that is not one of the names."""
-        pooled = (
-            pl.col(column).replace({one: POOLED for one in self.values[column] if one not in names})
-            for column in ("source", "campaign")
-        )
+        for_sources = self.pooling("source", set(self.values["source"]) - set(names))
+        return for_sources.pooling("campaign", set(self.values["campaign"]) - set(names))
+
+    def pooling(self, column: str, values: Collection[str]) -> "Arrivals":
+        """The same, with these values of a column pooled."""
+        pooled = pl.col(column).replace(dict.fromkeys(values, POOLED))
         return Arrivals.of(self.to_frame().with_columns(pooled)) or self
 
     def to_frame(self) -> pl.DataFrame:
