@@ -256,8 +256,8 @@ def profile_matrix(sessions: Sessions, audiences: Audiences, limit: int | None =
     --------
     >>> import semwum
     >>> usage = semwum.load("site.semwum").usage
-    >>> profile_matrix(usage.sessions, usage.audiences, limit=10)
-    <Matrix of 10 by 5>
+    >>> profile_matrix(usage.sessions, usage.audiences, limit=10).columns[0]
+    'Admissions'
     """
     chosen, names = _newest(sessions, limit)
     labels = [profile.label for profile in audiences.profiles]
