@@ -148,6 +148,18 @@ def test_rare_values_and_secrets_of_a_facet_are_pooled_and_not_stored():
     assert reading.history.requests["facet:channel"].n_unique() == 3  # the secrets share a digest
 
 
+def test_a_facet_or_an_event_that_spells_a_url_is_not_named():
+    plain = ["Europe/Berlin", "cpc / brand", "(direct)/(none)", "https://partner.example/"]
+    urls = ["/account/bills", "Viewed /account/bills", "https://a.example/x", "a.example:80/x"]
+    values = [*plain, *urls] * 3
+    views = pl.DataFrame({"session": range(len(values)), "page": "/a", "entry": values})
+    table = pl.concat(views.with_columns(event=name) for name in (pl.lit("pageview"), "entry"))
+    model = semwum.mine(table, reading=LogSettings(facets="entry"), blend=False)
+    for names in (model.sessions.arrivals.values["entry"], model.conversions.names):
+        assert set(names) == {*plain, "(other)"}
+    assert set(model.history.names) == {*plain, "(other)"}
+
+
 def test_an_update_adds_a_facet_to_the_rows_that_it_reads_again(tmp_path):
     table, truth = shop()
     model = semwum.mine(table, blend=False)

@@ -24,7 +24,8 @@ _FIGURES = (  # the other columns of the answers that a facet splits
 )
 # The endings of private networks' names, from RFC 6762 and its appendix G, and RFC 8375.
 _INTERNAL_HOST = r"\.(?:local|localhost|intranet|internal|private|corp|home|lan|home\.arpa)$"
-_PRIVATE_NAME = rf"^\[?{IP}\]?$|{_INTERNAL_HOST}|^{BROWSER}"
+_URL_PATH = r"(?:^|[\s:=]|\.[a-z]{2,}(?::\d+)?)/[^\s/]"  # which may be a private page's
+_PRIVATE_NAME = rf"^\[?{IP}\]?$|{_INTERNAL_HOST}|^{BROWSER}|{_URL_PATH}"
 _ORIGIN = (
     *("url", "is_public", "came_from"),
     *("referrer_kind", "referrer_host", "utm_source", "utm_campaign"),
@@ -125,7 +126,7 @@ def public_names(views: pl.DataFrame, column: str, names: dict[int, str]) -> dic
 
 
 def are_private(names: pl.Series) -> pl.Series:
-    """Whether each is an address, an internal host or an agent, or holds a secret."""
+    """Whether each is an address, an internal host or an agent, or holds a secret or a URL."""
     secrets = [name for name in names.drop_nulls().unique() if holds_secret(name)]
     return (names.str.contains(_PRIVATE_NAME) | names.is_in(secrets)).fill_null(False)
 
