@@ -107,6 +107,14 @@ def test_an_update_keeps_events_and_counts_each_once(shop, tmp_path):
     assert data_breaks(updated).equals(data_breaks(whole))
 
 
+def test_a_table_that_is_read_again_for_a_facet_has_each_event_once(mine):
+    steps = [(0, "page_view", "/a"), (3000, "purchase", None)]
+    rows = table(*((who, *step) for who in "abc" for step in steps), plan=["gold"] * 6)
+    updated, _ = semwum.update(mine(rows), rows, reading=semwum.LogSettings(facets="plan"))
+    assert counts(updated) == {"purchase": 3}
+    assert updated.audit.dropped["other event"] == 3
+
+
 def test_compare_lists_what_moved_and_says_when_the_data_broke(shop, cli, tmp_path):
     _, rows, model = shop
     model.save(tmp_path / "model")

@@ -87,12 +87,11 @@ class History:
 
         def moments(history: History, *columns: str) -> pl.Series:
             paths = history.urls["path"][history.requests["url"]]
-            rows = history.requests.select(*columns, (pl.col("time") * 1000).round(), path=paths)
-            return rows.select(
-                pl.when(pl.col("time", "path").is_not_null().pipe(pl.all_horizontal)).then(
-                    pl.struct(pl.all()).hash()
-                )
-            ).to_series()
+            rows = history.requests.select(
+                *columns, (pl.col("time") * 1000).round(), what=pl.coalesce(paths, "event")
+            )
+            is_known = pl.col("time").is_not_null() & pl.col("what").is_not_null()
+            return rows.select(pl.when(is_known).then(pl.struct(pl.all()).hash())).to_series()
 
         rows = self.requests.with_columns(found=moments(self).is_in(moments(new).implode()))
         unwanted = is_converted & pl.col("found").fill_null(False).all().over("visitor")
