@@ -1,5 +1,7 @@
 """What crawlers read, against counts made by hand from a synthetic log."""
 
+from pathlib import Path
+
 import pytest
 
 import semwum
@@ -89,6 +91,18 @@ def test_overlapping_logs_count_once(model, log, tmp_path):
     both, _ = semwum.update(semwum.load(tmp_path / "model"), save(tmp_path / "2.log", lines[-11:]))
     for answer in (analysis.crawlers, analysis.crawl_errors):
         assert answer(both).equals(answer(model))
+
+
+def test_an_earlier_releases_model_keeps_what_was_fetched_and_counts_from_its_update(tmp_path):
+    """A search engine was served all 12 pages in the log of this model of format 3."""
+    earlier = semwum.load(Path(__file__).parents[1] / "model/formats/private/3.semwum")
+    with pytest.raises(semwum.SemwumError, match="earlier semwum"):
+        analysis.uncrawled_pages(semwum.remine(earlier, blend=False))
+    lines = [line(PAGES[0], 90_000, "192.0.2.8", agent=CRAWLER), *log_of(visits(5, 1, 90_001))]
+    semwum.update(earlier, save(tmp_path / "log", lines))[0].save(tmp_path / "model")
+    updated = semwum.load(tmp_path / "model")
+    assert analysis.uncrawled_pages(updated).is_empty()
+    assert analysis.crawl_returns(updated).rows() == [("Google", 1, 5, 0.2)]
 
 
 def test_the_command_says_that_agents_can_be_forged(cli, model, tmp_path):

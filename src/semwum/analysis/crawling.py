@@ -10,7 +10,7 @@ from semwum.analysis.naming import iri_of, label_of, titles_of, url_of
 from semwum.analysis.registry import analysis
 from semwum.errors import SemwumError
 from semwum.model import Model, sections
-from semwum.traffic import BRANDS, KNOWN_CRAWLERS, SERVED
+from semwum.traffic import BRANDS, KNOWN_CRAWLERS, SERVED, Crawls
 from semwum.urls import covered
 
 _PURPOSES = KNOWN_CRAWLERS["purpose"].unique(maintain_order=True).to_list()
@@ -117,6 +117,7 @@ def uncrawled_pages(model: Model) -> pl.DataFrame:
     ['page', 'title', 'views']
     """
     fetched = _requests(model).filter(_IS_SERVED, purpose="search")["digest"].drop_nulls()
+    fetched = pl.concat([fetched, pl.Series(_crawls(model).fetched_earlier)])
     pages = _pages(model).filter(model.sessions.pages.recommendable)
     pages = pages.filter(pl.col("views") > 0, ~pl.col("digest").is_in(fetched.implode()))
     named = pages.select(url_of(model, "page"), titles_of(model, pages["page"]), "views")
@@ -181,6 +182,8 @@ def crawl_returns(model: Model) -> pl.DataFrame:
     companies = _requests(model).group_by("company").agg(_REQUESTS.sum())
     sources = pl.Series(dtype=pl.String)
     if arrivals := model.sessions.arrivals:
+        if (since := _crawls(model).since) is not None:
+            arrivals = arrivals.take(model.sessions.starts >= since)
         sent = arrivals.to_frame().filter(pl.col("channel").is_in(["search", "AI assistant"]))
         sources = sent["source"]
     names = (rf"(?i)\b(?:{one}|{BRANDS.get(one, one)})\b" for one in companies["company"])
@@ -190,13 +193,17 @@ def crawl_returns(model: Model) -> pl.DataFrame:
     ).sort("requests", "company", descending=[True, False])
 
 
-def _requests(model: Model) -> pl.DataFrame:
+def _crawls(model: Model) -> Crawls:
     if model.crawls is None:
         raise SemwumError(
             "Only an access log with user agents shows crawlers. Mine one, or mine it again if an "
             "earlier semwum read it."
         )
-    return model.crawls.to_frame().join(KNOWN_CRAWLERS, "crawler")
+    return model.crawls
+
+
+def _requests(model: Model) -> pl.DataFrame:
+    return _crawls(model).to_frame().join(KNOWN_CRAWLERS, "crawler")
 
 
 def _pages(model: Model) -> pl.DataFrame:

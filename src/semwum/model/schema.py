@@ -64,7 +64,7 @@ FACTS: dict[type, dict[str, str]] = {
         "visit_numbers visitor_numbers utc_offsets"
     ),
     WidgetVisits: _names("clients pages holdouts held_out sessions positions evidence clicked"),
-    Crawls: _names("names crawlers pages statuses requests urls"),
+    Crawls: _names("names crawlers pages statuses requests urls since fetched_earlier"),
     Conversions: _names("names kinds codes views values failed"),
     DailyCounts: _names("days rows referred anonymous"),
     Arrivals: _names("values codes"),

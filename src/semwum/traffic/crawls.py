@@ -1,13 +1,13 @@
 """What the known crawlers fetched, and the errors that they met."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from semwum.arrays import Ints
-from semwum.traffic.requests.schema import CRAWLERS, MISSING
+from semwum.traffic.requests.schema import CRAWLERS, MISSING, SERVED
 
 _NAMED_ERRORS = 200
 
@@ -22,10 +22,18 @@ class Crawls:
     statuses: Ints
     requests: Ints
     urls: list[str]  # of the commonest errors that may be named; else empty
+    # Where an earlier release read the first logs, it named no crawler. Then these are the time at
+    # which the counts begin, and the digests of the pages that search engines were served before.
+    since: float | None = None
+    fetched_earlier: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
 
     @classmethod
-    def of(cls, rows: pl.DataFrame) -> "Crawls":
-        """From `crawler_requests`."""
+    def of(cls, rows: pl.DataFrame) -> "Crawls | None":
+        """From `crawler_requests`; None if an earlier release read them all."""
+        earlier, rows = rows.filter(pl.col("crawler").is_null()), rows.drop_nulls("crawler")
+        if len(earlier) and rows.is_empty():
+            return None
+        fetched = earlier.filter(pl.col("status").is_in(SERVED))["page"]
         key = ["crawler", "page", "status", "text"]
         counts = rows.group_by(key).agg(pl.sum("lines")).sort(key)
         names = counts["crawler"].cast(pl.String)
@@ -36,6 +44,8 @@ class Crawls:
             statuses=counts["status"].to_numpy(),
             requests=counts["lines"].to_numpy(),
             urls=counts["text"].fill_null("").to_list(),
+            since=rows.select(pl.min("time")).item() if len(earlier) else None,
+            fetched_earlier=fetched.unique().sort().to_numpy(),
         )
 
     def to_frame(self) -> pl.DataFrame:
@@ -53,7 +63,8 @@ def crawler_requests(crawls: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     """The known crawlers' rows of a history's `crawls`, with a `page` and, for errors, a `text`.
 
     `urls` is the URL table, whose `shown` is null for a page that is not public. An error is named
-    only if a crawler met it by a public link, and if it is no refusal.
+    only if a crawler met it by a public link, and if it is no refusal. A search engine's rows that
+    an earlier release read are kept too, with no `crawler`.
     """
     is_page = pl.col("is_page") | pl.col("kind").is_null()
     is_private = pl.any_horizontal("secret", "email", "personal", "action", "probe", "excluded")
@@ -62,7 +73,9 @@ def crawler_requests(crawls: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
         page=pl.when(is_page).then("page"),
         text=pl.when("is_page").then("shown").when(is_page & ~is_private).then("text"),
     )
-    rows = crawls.drop_nulls("crawler").select("crawler", "client", "url", "status", "lines")
+    is_earlier = pl.col("lines").is_null() & (pl.col("client") == "search crawler")
+    rows = crawls.filter(pl.col("crawler").is_not_null() | is_earlier)
+    rows = rows.select("crawler", "client", "url", "status", "lines", "time")
     rows = rows.hstack(facts[rows["url"]]).filter(~pl.col("excluded").fill_null(False))
     is_error = pl.col("status").is_in(MISSING) | (pl.col("status") >= 500)
     is_named = is_error & pl.col("client").is_in(CRAWLERS)
