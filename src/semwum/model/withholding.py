@@ -95,7 +95,8 @@ def links_without(links: list[BrokenLink] | None, never: Sequence[str]) -> list[
     for link in links:
         linking = [url for url in (link.linked_from, *link.also_linked_from) if url not in hidden]
         if linking and link.url not in hidden:
-            kept.append(replace(link, linked_from=linking[0], also_linked_from=linking[1:]))
+            others = list(filter(None, linking[1:]))
+            kept.append(replace(link, linked_from=linking[0], also_linked_from=others))
     return kept
 
 
