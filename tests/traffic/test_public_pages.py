@@ -236,6 +236,11 @@ def test_a_public_action_is_not_recommended(crawled, url):
     assert crawled(viewers(url) + crawl(url)) == {url: "action"}
 
 
+def test_a_booking_form_and_a_portals_own_pages_are_recommended(crawled):
+    assert crawled(viewers("/booking/") + crawl("/booking/")) == {}
+    assert crawled(viewers("/dashboard"), public="/**") == {}
+
+
 @pytest.mark.parametrize("url", ["/admin/careers", "/git/remove"])
 def test_searchers_show_that_it_is_a_page_to_read(crawled, url):
     assert crawled(arrivals(url, SEARCH) + crawl(url)) == {}

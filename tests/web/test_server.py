@@ -113,7 +113,7 @@ def test_openapi_describes_the_routes(client):
     paths = client.get("/openapi.json").json()["paths"]
     assert {"/recommend", "/profile", "/profiles", "/health", "/sparql"} <= set(paths)
     names = [parameter["name"] for parameter in paths["/recommend"]["get"]["parameters"]]
-    assert names == ["page", "seconds", "top", "goal", "method", "revisits"]
+    assert names == ["page", "seconds", "top", "goal", "method", "only", "revisits"]
 
 
 def test_metrics_count_requests_and_name_no_page(example_model):

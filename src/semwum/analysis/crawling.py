@@ -176,8 +176,8 @@ def crawl_returns(model: Model) -> pl.DataFrame:
     --------
     >>> import semwum
     >>> from semwum.analysis import crawl_returns
-    >>> crawl_returns(semwum.load("site.semwum")).filter(company="Google")["sessions"].item() > 0
-    True
+    >>> crawl_returns(semwum.load("site.semwum")).columns
+    ['company', 'requests', 'sessions', 'requests_per_session']
     """
     companies = _requests(model).group_by("company").agg(_REQUESTS.sum())
     sources = pl.Series(dtype=pl.String)

@@ -239,9 +239,7 @@ class Sources:
             start = self.seen.new_rows(events.identifying, unterminated)
             self._note(events.name, start, len(events.rows) - start)
             if start < len(events.rows) and events.headers not in told:
-                notes.info(
-                    "The columns read from %s are %s.", events.name, events.described_columns
-                )
+                notes.info("%s: its columns are read as %s.", events.name, events.described_columns)
                 told.append(events.headers)
             yield replace(events, rows=events.rows[start:])
         if self.settings.facets and not self._tables:

@@ -27,21 +27,10 @@ from semwum.traffic.visitors.people import with_people
 
 _RECORDED_SHARE = 0.05  # of the views, that may be of pages that only records name, with no note
 _VIEW_COLUMNS = [
-    *("visitor", "address", "agent", "client", "network", "session", "time", "order", "role"),
-    *(
-        "host",
-        "url",
-        "bytes",
-        "referrer_kind",
-        "referrer_host",
-        "referrer",
-        "target",
-        "home",
-        "site",
-    ),
+    *("visitor", "address", "agent", "client", "network", "device", "has_user", "session"),
+    *("time", "offset", "order", "role", "host", "url", "bytes", "target", "home", "site"),
+    *("referrer_kind", "referrer_host", "referrer", "utm_source", "utm_campaign"),
     *("history_row", "parent", "came_from", "fetch", "after_form", "line", "logged_referrer"),
-    "has_user",
-    *("device", "utm_source", "utm_campaign", "offset"),
 ]
 
 
@@ -156,10 +145,7 @@ def _completed(
         )
         return rows.with_columns(from_page=pages[rows.select(source).to_series()])
 
-    views = with_source(views, "referrer_host").with_columns(
-        page=urls["page"][views["url"]],
-        from_admin=(targets["kind"] == "login or admin")[views["came_from"]].fill_null(False),
-    )
+    views = with_source(views, "referrer_host").with_columns(page=urls["page"][views["url"]])
     is_event = views["role"] == "event"
     logged = views.filter(~is_event) if is_event.any() else views
     mentions = with_source(log.mentions, "site").drop_nulls("from_page")

@@ -111,11 +111,12 @@ def _with_verdicts(pages: pl.DataFrame, links: pl.DataFrame, has_crawler: bool) 
     }
     withheld = pl.when(~pl.col("allowed")).then(first_of(reasons, WHY_WITHHELD))
     is_action = pl.col("action") | (pl.col("after_form") & ~personal)
+    may_be_login = personal & ~pl.col("allowed")
     needs_login = withheld.is_in(["user name", "refused", "signed in"]).fill_null(False) & ~indexed
     return pages.select(
         *("page", "people", "proven", "allowed"),
         withheld=withheld,
-        action=(is_action | personal) & ~pl.col("searched") & ~pl.col("as_page"),
+        action=(is_action | may_be_login) & ~pl.col("searched") & ~pl.col("as_page"),
         private_section=needs_login & ~is_action,
     )
 

@@ -22,7 +22,7 @@ _END = r"/?(?:[?;\#]|$)"
 _PARAMETER = r"/[^?]*\?(?:.*[&;])?"
 
 _KINDS = {
-    # Never a page, even on a server that responses every path with 200.
+    # Never a page, even on a server that answers every path with 200.
     "probe": r"""
         /(?:\.(?:env|git|svn|aws|ssh|ht|DS_Store)|wp-config\.|phpinfo\.php|etc/passwd)
       | /vendor/phpunit/

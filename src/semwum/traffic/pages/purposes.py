@@ -34,6 +34,8 @@ _ACTION = rf"""
 _SEARCH_RESULTS = r"[?&](?:s|query|search\w*|keywords?)=|/search\b.*\?|^/[^?]*[^?/]/?\?(?:.*&)?q="
 # Under these, such words are the subject: `/docs/admin/`, `/reference/delete`.
 _SUBJECT = r"^[^?]*/(?:docs?|documentation|manual|reference|guides?|tutorials?|help|kb|tags?|wiki)/"
+# With no id after them, these name the form with which anybody books or orders.
+_ORDER_FORM = r"(?i)/(?:booking|reservations?|order)/?$"
 _RECORD = r"/\d+(?:[/?]|$)|\?"
 _LONG_NUMBER = r"[/=](?:%2B)?\d{5,}(?:[/?&.]|$)"
 _SHORT_TOKEN = r"[/=][A-Za-z]*(?:\d+[A-Za-z]+){2,}\d*(?:[/?&]|$)"
@@ -41,7 +43,7 @@ _SHORT_TOKEN = r"[/=][A-Za-z]*(?:\d+[A-Za-z]+){2,}\d*(?:[/?&]|$)"
 
 def looks_personal(path: pl.Expr) -> pl.Expr:
     """Whether a path and query are named like one person's page, or one for the site's staff."""
-    return _has_word(path, _PERSONAL)
+    return _has_word(path.str.replace(_ORDER_FORM, ""), _PERSONAL)
 
 
 def looks_like_action(path: pl.Expr) -> pl.Expr:
