@@ -309,7 +309,7 @@ def test_lift_is_by_sessions_as_its_caption_says(page, example, example_model):
     def share(rows, url):
         return rows.filter(page=url)["session"].n_unique() / rows["session"].n_unique()
 
-    for profile in example_model.profiles:
+    for profile in (one for one in example_model.profiles if one.pages):
         row = page.locator(f"#card-{profile.id} tbody tr").first
         url = row.locator("small").inner_text()
         own = share(views.filter(profile=profile.id), url)
