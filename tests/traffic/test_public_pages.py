@@ -315,6 +315,11 @@ def test_signed_in_use_is_counted_and_shapes_no_recommendation(cli, tmp_path, cr
     assert portal.recommend(PAGES[0], top=1, method="markov")[0].page == PAGES[11]
 
 
+def test_a_page_that_the_staff_view_often_and_others_once_is_no_private_section(crawled):
+    staff = viewers("/quote", [("192.0.2.77", CHROME)] * 9, DAY, by_way_of=["/admin/"])
+    assert crawled(staff + viewers("/quote")) == {"/admin/": "signed in", "/quote": "no proof"}
+
+
 def test_a_customers_booking_is_withheld_and_is_no_signed_in_use(reading):
     result = reading(viewers("/booking/48213"))
     assert result.withheld()["page", "reason"].rows() == [("/booking/48213", "secret")]

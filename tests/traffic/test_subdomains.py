@@ -45,6 +45,12 @@ def test_tables_and_logs_agree_on_what_is_one_site(read, url, movers, others):
         assert (audit.host, dropped(audit).get("other host", 0)) == ("shop.co.uk", others)
 
 
+def test_a_tool_that_the_staff_switch_to_is_another_site(read):
+    views = steps(tool := "https://crm.shop.co.uk/users")
+    lines = [logged(*one[:3]) if one[2] == tool else logged(*one) for one in views]
+    assert dropped(read(lines)[1]) == {"other host": 3}
+
+
 def test_a_named_host_stands_alone():
     views = table(steps("https://pay.shop.co.uk/basket"))
     assert dropped(read_sessions(views, LogSettings(host="shop.co.uk"))[1]) == {"other host": 3}

@@ -46,7 +46,8 @@ def members_pages(views: pl.DataFrame, signs: pl.DataFrame, refusing: pl.Series)
     """The pages whose viewers mostly signed in, or were served a page that is `refusing` others."""
     admitted = views.select("visitor", "page").filter(pl.col("page").is_in(refusing.implode()))
     is_member = visitor_in(signs.filter("signed_in")) | visitor_in(admitted)
-    shares = views.select("page", member=is_member).group_by("page").mean()
+    shares = views.select("page", "person", member=is_member).group_by("page", "person").max()
+    shares = shares.group_by("page").agg(pl.mean("member"))
     return shares.filter(pl.col("member") > 0.5)["page"]
 
 

@@ -125,12 +125,15 @@ def _domain(host: str) -> str:
 def _joined(views: pl.DataFrame, site: int, related: list[int]) -> set[int]:
     """The related hosts that several people move to or from, starting at the site.
 
-    The views are by visitor and time, and have their `own` host.
+    The views are by visitor and time, and have their `own` host. In a log with referrers they must
+    move by a link, since the staff also switch between the site and their own tools.
     """
     own, visitor = pl.col("own"), pl.col("visitor")
     is_move = (visitor == visitor.shift()) & (own != own.shift())
+    may_be_link = (pl.col("role") == "event") | pl.col("referrer_kind").is_null()
+    is_move &= may_be_link | (pl.col("referrer_host") == own.shift())
     moves = (
-        views.select("own", "visitor", "address", "time")
+        views.select("own", "visitor", "address", "time", "role", "referrer_kind", "referrer_host")
         .filter(own.is_in([site, *related]))
         .with_columns(ends=pl.concat_list(own, own.shift()).list.sort())
         .filter(is_move, pl.col("time").diff().fill_null(0) <= _VISIT)
