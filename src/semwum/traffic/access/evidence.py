@@ -7,13 +7,13 @@ signed in.
 import polars as pl
 
 from semwum.traffic.access.levels import MIN_VISITORS
+from semwum.traffic.requests.referrers import LONGEST_PAUSE
 from semwum.traffic.requests.url_table import describe_pages
 
 _SEARCHERS_SHARE = 0.02  # of a page's people: a browser may send any referrer with any page
 _AFTER_FORM_SHARE = 0.6
 _COINCIDENCE = 0.005  # the chance below which a few viewers with one agent are one person
 _FEW = 10
-_VISIT = 1800  # seconds
 _NAME_FLAGS = ("email", "secret", "personal", "action", "record")
 _PAGE, _PERSON = pl.col("page"), pl.col("person")
 
@@ -40,7 +40,9 @@ def followed_links(views: pl.DataFrame) -> pl.DataFrame:
 
     A restored view, and a return from another site such as a bank's, follow from the view before.
     """
-    is_next = (pl.col("visitor") == pl.col("visitor").shift()) & (pl.col("time").diff() <= _VISIT)
+    is_next = (pl.col("visitor") == pl.col("visitor").shift()) & (
+        pl.col("time").diff() <= LONGEST_PAUSE
+    )
     is_return = pl.col("url").is_null() | (pl.col("referrer_kind") == "link")
     source = pl.coalesce("from_page", pl.when(is_next, is_return).then(_PAGE.shift()))
     links = views.select("page", "person", "stranger", source=source)

@@ -9,10 +9,10 @@ from semwum.errors import SemwumError
 from semwum.logs import ALL_HOSTS, site_of
 from semwum.progress import notes
 from semwum.traffic.access.levels import MIN_VISITORS
+from semwum.traffic.requests.referrers import LONGEST_PAUSE
 
 _MIRROR_SHARE = 0.5
 _DOMAIN = re.compile(r"[^.]+\.(?:(?:com?|org?|net?|ac|edu|gov?)\.[a-z]{2}|[a-z-]+)$")
-_VISIT = 1800  # seconds
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def _joined(views: pl.DataFrame, site: int, related: list[int]) -> set[int]:
         views.select("own", "visitor", "address", "time", "role", "referrer_kind", "referrer_host")
         .filter(own.is_in([site, *related]))
         .with_columns(ends=pl.concat_list(own, own.shift()).list.sort())
-        .filter(is_move, pl.col("time").diff().fill_null(0) <= _VISIT)
+        .filter(is_move, pl.col("time").diff().fill_null(0) <= LONGEST_PAUSE)
     )
     usual = moves.filter(pl.n_unique("address").over("ends") >= MIN_VISITORS)["ends"].unique()
     joined = {site}

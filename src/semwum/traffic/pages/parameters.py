@@ -9,13 +9,13 @@ from fnmatch import fnmatchcase
 
 import polars as pl
 
+from semwum.traffic.requests.referrers import LONGEST_PAUSE
 from semwum.traffic.signals import Signal, counts, log_odds, rate
 from semwum.urls import ParameterPrior, parameter_names, text_digest
 
 _SAME_SIZE = 0.01  # responses of one page differ by less
 _NAME_CASES = 5  # what a name's rate on all paths counts for, beside its cases on one
 _FEW_PATHS = 3  # on which a parameter is half as widespread as it can be
-_SAME_VISIT = 1800  # seconds
 _PRIOR = pl.col("prior")
 
 PARAMETER_SIGNALS = [
@@ -115,7 +115,7 @@ def _viewed(views: pl.DataFrame, urls: pl.DataFrame, paths: pl.Series) -> pl.Dat
     keyed = keyed.hstack(urls.select("key", "path")[views["url"]])
     visit = pl.col("visitor", "session")
     goes_on = pl.all_horizontal(visit.eq_missing(visit.shift()))
-    goes_on &= (pl.col("time").diff() <= _SAME_VISIT).fill_null(True)
+    goes_on &= (pl.col("time").diff() <= LONGEST_PAUSE).fill_null(True)
     is_first = pl.struct("visitor", "key").is_first_distinct()
     keyed = keyed.with_columns(goes_on=goes_on, same_path=pl.col("path") == pl.col("path").shift())
     signs = keyed.filter(pl.col("path").is_in(paths.implode())).select(

@@ -8,11 +8,10 @@ import numpy as np
 import polars as pl
 
 from semwum.columns import take
-from semwum.traffic.requests.referrers import AT_ONCE
+from semwum.traffic.requests.referrers import AT_ONCE, LONGEST_PAUSE
 
 _LOGGING_DELAY = 75  # seconds by which a slow page's line may follow those of its assets
 _FAITHFUL_SHARE = 0.1  # of the links followed, whose referrer is the view before
-_LONGEST_PAUSE = 1800  # seconds from a view, beyond which a mention is an idle tab's
 _CARRIED = [
     "visitor",
     "address",
@@ -83,7 +82,7 @@ def _is_in_visit() -> pl.Expr:
         pl.when(near["visitor"] == pl.col("visitor")).then((near["time"] - pl.col("time")).abs())
         for near in (view.forward_fill().struct, view.backward_fill().struct)
     )
-    return pl.min_horizontal(distances) <= _LONGEST_PAUSE
+    return pl.min_horizontal(distances) <= LONGEST_PAUSE
 
 
 def _is_straggler() -> pl.Expr:

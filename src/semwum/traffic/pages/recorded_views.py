@@ -11,7 +11,7 @@ import polars as pl
 
 from semwum.traffic.access.levels import MIN_VISITORS
 from semwum.traffic.pages.hosts import HostChoice
-from semwum.traffic.requests.referrers import AT_ONCE, PROMPT
+from semwum.traffic.requests.referrers import AT_ONCE, LONGEST_PAUSE, PROMPT
 from semwum.traffic.requests.schema import UNNAMED
 from semwum.traffic.views import JudgedLog
 from semwum.traffic.visitors.shared_addresses import split_shared_visitors
@@ -21,7 +21,6 @@ from semwum.urls import ParameterPrior
 # record, and browsers keep a prefetched or prerendered one for five minutes.
 _DELAYS = [AT_ONCE, -PROMPT, 300]
 _LONGEST_START = 10  # seconds from the line of an application to the record of its first route
-_SAME_VISIT = 1800  # seconds
 _LONGEST_CLICK = 60  # seconds from a click to the view of its page
 _VISITOR_FACTS = ["visitor", "address", "agent", "client", "network", "device", "time", "order"]
 _RECORD_FACTS = ["record", "holdout", "held_out"]
@@ -199,7 +198,7 @@ def _is_unopened(lines: pl.DataFrame, recorded: pl.DataFrame, log: JudgedLog) ->
     from a page that the visitor is next seen to leave.
     """
     spans = recorded.group_by("page").agg(
-        people=pl.n_unique("address"), since=pl.min("time"), until=pl.max("time") + _SAME_VISIT
+        people=pl.n_unique("address"), since=pl.min("time"), until=pl.max("time") + LONGEST_PAUSE
     )
     spans = lines.select("page", "time").join(spans, "page", "left", maintain_order="left")
     had_widget = (spans["people"] >= MIN_VISITORS) & spans["time"].is_between(
@@ -230,7 +229,7 @@ def _nearest(
             on="time",
             by=same,
             strategy=strategy,
-            tolerance=_SAME_VISIT,
+            tolerance=LONGEST_PAUSE,
             check_sortedness=False,
         )
         .sort("index")

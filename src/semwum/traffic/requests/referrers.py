@@ -11,6 +11,7 @@ from semwum.traffic.requests.schema import REDIRECTED
 
 AT_ONCE = 2  # seconds in which a browser acts, and a person seldom does
 PROMPT = 5  # the same, on a slow connection
+LONGEST_PAUSE = 1800  # seconds, after which a request belongs to another visit
 _LONGEST_LOAD = 60  # seconds for which a page may go on loading
 _OWN_SHARE = 0.3  # of a host's referrers that name a page which the visitor fetched here
 _HOME_WEIGHT = 0.1  # of a referrer that is only `/`, against its host

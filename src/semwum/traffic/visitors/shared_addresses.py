@@ -7,10 +7,10 @@ import polars as pl
 
 from semwum.arrays import scrambled
 from semwum.logs import DAY
+from semwum.traffic.requests.referrers import LONGEST_PAUSE
 
 _ARRIVALS = {5: 600, 10: DAY}  # from outside within so many seconds; one person seldom makes more
 _BROWSING_SHARE = 0.25  # of the chains, that go on to a second page; a monitor's never do
-LONGEST_PAUSE = 1800  # seconds after which a visit, or a chain, is not continued
 
 
 def split_shared_visitors(views: pl.DataFrame) -> pl.DataFrame:

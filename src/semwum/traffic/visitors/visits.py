@@ -7,7 +7,8 @@ needs another visitor's requests.
 import polars as pl
 
 from semwum.traffic.requests.addresses import ADDRESSES_A_NETWORK
-from semwum.traffic.visitors.shared_addresses import LONGEST_PAUSE, split_shared_visitors
+from semwum.traffic.requests.referrers import LONGEST_PAUSE
+from semwum.traffic.visitors.shared_addresses import split_shared_visitors
 
 _BURST = 40  # views, over which the pace is measured too
 _TAB_SECONDS = 30  # allowed for free, since a browser may open many tabs at once
