@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 
 from common import DATA, SEMWUM, real_data, timed
 
-from semwum.workers import CORES
+from semwum.runtime.workers import CORES
 
 NASA = "nasa/events.csv"
 WIKISPEEDIA = "wikispeedia/events.csv --hierarchy wikispeedia/site.ttl"

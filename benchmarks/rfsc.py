@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 from common import timed
 
-from semwum.arrays import offsets_of
+from semwum.core.arrays import offsets_of
 from semwum.hierarchy import place
 from semwum.profiles import AudienceFinder, RfscSettings
 from semwum.profiles.rfsc import rfsc

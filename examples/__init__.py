@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from semwum.files import PathLike, replacing
+from semwum.io.files import PathLike, replacing
 from semwum.tables import write_table
 from semwum_examples.access_log import RESET_TOKENS, log_lines
 from semwum_examples.audiences import AUDIENCES, planted_sessions

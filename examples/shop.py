@@ -11,7 +11,7 @@ from random import Random
 
 import polars as pl
 
-from semwum.files import PathLike
+from semwum.io.files import PathLike
 from semwum.tables import write_table
 
 SITE = "https://garden.example"

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import semwum
-from semwum.progress import notes
-from semwum.wording import counted
+from semwum.core.wording import counted
+from semwum.runtime.progress import notes
 from semwum_cli.options import AsJson, ModelFile, output_option
 from semwum_cli.output import print_json, print_table, print_text, refuse_to_replace
 

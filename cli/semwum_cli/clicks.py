@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from semwum.io.pictures import picture_format
 from semwum.logs import LogSettings
-from semwum.pictures import picture_format
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 from semwum_cli.click_options import (
     CLICKS_HELP,
     Balance,

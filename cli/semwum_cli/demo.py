@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import semwum
-from semwum.files import replacing
+from semwum.io.files import replacing
 from semwum_cli.options import AsJson, output_option
 from semwum_cli.output import print_json, print_table, print_text
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import semwum
-from semwum.pictures import picture_format
+from semwum.io.pictures import picture_format
 from semwum_cli.method_options import comma_values, method_options
 from semwum_cli.mining_options import mining_inputs, mining_options
 from semwum_cli.options import AsJson, Scheduler, output_option, with_options

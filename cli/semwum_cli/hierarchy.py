@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.logs import LogSettings
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 from semwum_cli.click_options import Embedder
 from semwum_cli.options import AsJson, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text, refuse_to_replace

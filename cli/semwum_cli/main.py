@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from semwum import SemwumError, __version__
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 from semwum_cli import (
     analyze,
     clicks,

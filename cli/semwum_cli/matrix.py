@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import semwum
-from semwum.wording import counted
+from semwum.core.wording import counted
 from semwum_cli.options import AsJson, ModelFile, output_option
 from semwum_cli.output import print_json, print_text, refuse_to_replace
 

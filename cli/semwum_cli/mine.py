@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import semwum
-from semwum.files import locked
-from semwum.wording import counted
+from semwum.core.wording import counted
+from semwum.io.files import locked
 from semwum_cli.mining_options import mining_inputs, mining_options
 from semwum_cli.options import AsJson, Inputs, ModelFile, Scheduler, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text, refuse_to_replace

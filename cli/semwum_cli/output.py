@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from semwum import SemwumError
-from semwum.arguments import several
+from semwum.core.arguments import several
 
 _WIDEST = 100  # a longer cell pushes its own row along, not all of them
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import semwum
-from semwum.files import locked
+from semwum.io.files import locked
 from semwum_cli.options import AsJson, ModelFile
 from semwum_cli.output import print_json, print_table, print_text
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from semwum.errors import SemwumError
-from semwum.progress import notes
-from semwum.wording import counted
+from semwum.core.errors import SemwumError
+from semwum.core.wording import counted
+from semwum.runtime.progress import notes
 from semwum_cli.options import AsJson, ModelFile, output_option
 from semwum_cli.output import print_json, print_table, print_text, printable, refuse_to_replace
 
@@ -119,7 +119,7 @@ def _suggest_concepts(graph: "QueryGraph", given: str) -> None:
 
 
 def _query_text(query: str) -> str:
-    from semwum.inputs import decoded, read_bytes
+    from semwum.io.inputs import decoded, read_bytes
 
     is_file = query == "-" or query.endswith((".rq", ".sparql")) or os.access(query, os.F_OK)
     return decoded(read_bytes(query)) if is_file else query

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import semwum
+from semwum.core.wording import counted
 from semwum.logs import LogSettings
-from semwum.progress import notes
-from semwum.wording import counted
+from semwum.runtime.progress import notes
 from semwum_cli.options import AsJson, Inputs, Scheduler, output_option, with_options
 from semwum_cli.output import print_json, print_table, print_text, refuse_to_replace
 from semwum_cli.reading_options import reading_options

@@ -6,8 +6,8 @@ import typer
 
 import semwum
 from semwum.logs import LogSettings
-from semwum.progress import notes
 from semwum.recommend import DEFAULT_METHOD
+from semwum.runtime.progress import notes
 from semwum_cli.mining_options import mining_inputs, mining_options
 from semwum_cli.options import (
     Goal,

@@ -1,4 +1,4 @@
-from .errors import SemwumError as SemwumError
+from .core.errors import SemwumError as SemwumError
 from .hierarchy import Hierarchy as Hierarchy
 from .logs import LogSettings as LogSettings
 from .model import Model as Model
@@ -10,7 +10,7 @@ from .model import update as update
 from .profiles import Profile as Profile
 from .profiles import RfscSettings as RfscSettings
 from .recommend import Recommendation as Recommendation
+from .runtime.workers import scheduler as scheduler
 from .sessions import Sessions as Sessions
-from .workers import scheduler as scheduler
 
 __version__: str

@@ -6,7 +6,7 @@ import pytest
 
 from log_lines import line, save
 from semwum.clicks import ClickIndex, cluster, read_clicks
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 
 SEARCH = "https://www.shop.example/search?q="
 

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from semwum.clicks import ClickIndex, cluster, consensus, induce, paper_features
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 
 
 def test_topics_are_counted_found_and_named(shop):

@@ -4,7 +4,7 @@ import rdflib
 from rdflib import DCTERMS, SKOS
 
 from semwum.clicks import induce
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import load_hierarchy
 from semwum.sessions import Sessions
 

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from semwum.clicks import ClickIndex
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 
 CLICKS = [
     ("kettle", "/boiler", 40),

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from semwum.clicks import paper_features
 from semwum.clicks import simrank as module
 from semwum.clicks.simrank import simrank
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 
 WORKED = csr_array([[3, 1, 0], [0, 2, 0], [0, 1, 4]])
 PAIRS = np.triu_indices(3, 1)

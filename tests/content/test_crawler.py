@@ -11,7 +11,7 @@ import pytest
 from semwum.content import host, read_site, read_texts
 from semwum.content.crawler import crawl
 from semwum.content.html import robot_rules
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 
 HTML = {"Content-Type": "text/html"}
 

@@ -8,7 +8,7 @@ import pytest
 
 from semwum.content import Site, read_site
 from semwum.content.languages import page_languages
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.sessions import Sessions
 
 

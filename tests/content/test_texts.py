@@ -5,7 +5,7 @@ from semwum.clicks import ClickIndex
 from semwum.content import read_texts
 from semwum.content.html import read_html
 from semwum.content.terms import Language, count_terms
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 
 
 def counted(text, language):

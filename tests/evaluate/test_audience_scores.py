@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from profiles.planted import planted
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.evaluate import compare_audiences
 from semwum.evaluate.audiences import PRIOR_VIEWS, information_gain
 from semwum.sessions import Sessions

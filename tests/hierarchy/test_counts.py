@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semwum.arrays import columns_of
+from semwum.core.arrays import columns_of
 from semwum.hierarchy import list_concepts, make_hierarchy, url_tree, with_pages
 from semwum.hierarchy.dag import NEAREST
 from semwum.sessions import Pages

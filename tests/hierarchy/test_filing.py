@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from semwum.content import Embedder, Site, SitePage
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import build_hierarchy, draft_table, load_hierarchy, make_hierarchy
 from semwum.sessions import Sessions
 from semwum.similarity import compare_pages

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 import rdflib
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import list_concepts, load_hierarchy, url_tree, write_hierarchy
 from semwum.sessions import Pages
 

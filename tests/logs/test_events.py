@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from log_lines import NOON, dropped, paths, save
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.logs.times import parse_times
 from semwum.sessions.reading import read_sessions
 

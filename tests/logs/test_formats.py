@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from log_lines import FIREFOX, NOON, clock, dropped, line, paths
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.logs import LogSettings, resolve_clients
 from semwum.logs.formats import TEXT_FORMATS, LogFormat
 from semwum.logs.recognition import recognise

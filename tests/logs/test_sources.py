@@ -15,8 +15,8 @@ import pytest
 from xopen import xopen
 
 from log_lines import content, line, paths, save
-from semwum import inputs
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
+from semwum.io import inputs
 from semwum.logs import LogSettings, Sources, blocks, parse_requests, split_lines
 from semwum.logs.blocks import MAX_LINE_BYTES
 from semwum.logs.sources import is_log

@@ -12,7 +12,7 @@ import semwum
 from browsing import CHROME, CRAWLER, SAFARI, SEARCH
 from log_lines import NOON, dropped, line, paths
 from semwum.analysis import sources
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.logs import LogSettings
 from semwum.sessions.reading import read_sessions
 

@@ -14,7 +14,7 @@ import pytest
 import semwum
 from browsing import CHROME, CRAWLER, PAGES, SEARCH, log_of, visits
 from log_lines import FIREFOX, NOON, line, save
-from semwum.files import locked
+from semwum.io.files import locked
 
 DAY = 86_400
 MINE = "import sys; from semwum_cli.main import run; run(sys.argv[1:])"

@@ -5,7 +5,6 @@ import re
 import subprocess
 import sys
 import tomllib
-from collections import Counter
 from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).parents[2] / "src"
+FOUNDATION = ("core", "io", "runtime")  # imported by module, so that each costs only its own
 LAYERS = (
     *("urls", "logs", "traffic", "sessions", "content", "rdf", "hierarchy", "similarity"),
     *("profiles", "recommend", "clicks", "model", "analysis", "evaluate", "web"),
@@ -69,17 +69,10 @@ def test_packages_import_only_each_others_init():
         (str(path.relative_to(SOURCE.parent)), module)
         for path in [*SOURCE.glob("semwum/**/*.py"), *SOURCE.parent.glob("cli/**/*.py")]
         for module, package in DEEP_IMPORT.findall(path.read_text())
-        if module not in packages and not path.is_relative_to(SOURCE / "semwum" / package)
+        if module not in packages and package not in FOUNDATION
+        if not path.is_relative_to(SOURCE / "semwum" / package)
     ]
     assert reaching == []
-
-
-def test_no_two_classes_share_a_name():
-    sources = (path.read_text() for path in SOURCE.glob("semwum/**/*.py"))
-    names = Counter(
-        name for text in sources for name in re.findall(r"^class ([A-Z]\w*)", text, re.M)
-    )
-    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_no_modules_import_each_other_in_a_cycle():

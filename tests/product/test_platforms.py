@@ -9,8 +9,9 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 from log_lines import line, save
-from semwum import SemwumError, files, inputs
-from semwum.files import replacing
+from semwum import SemwumError
+from semwum.io import files, inputs
+from semwum.io.files import replacing
 
 # No calls that only Unix has; no replacing or deleting an open file; a pipe in a code page, with
 # returns added; no arguments expanded by a shell; and no text file opened without an encoding.

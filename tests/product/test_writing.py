@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 from semwum import SemwumError
-from semwum.files import replacing
+from semwum.io.files import replacing
 
 ROOT = Path(__file__).parents[2]
 STOPPED = """
 import os, sys
-from semwum.files import replacing
+from semwum.io.files import replacing
 with replacing(sys.argv[1]) as file:
     file.write(b"half")
     file.flush()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
 from profiles.planted import mined, planted
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import make_hierarchy, place
 from semwum.profiles import grouping, smoothing
 from semwum.profiles.naming import DisplayNames

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from profiles.planted import mined
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.profiles import matrices
 from semwum_examples import RESET_TOKENS
 from similarity.plain import random_site

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from profiles.planted import mined, planted
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import place
 from semwum.profiles import RfscSettings, potentials
 from semwum.profiles.rfsc import rfsc

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.rdf import QueryGraph, QuerySyntaxError, bundled_queries
 
 GRAPH = QueryGraph.of_turtle("")

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import load_hierarchy
 
 OWL = "http://www.w3.org/2002/07/owl#"

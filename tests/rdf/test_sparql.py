@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rdflib.query import Result
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.rdf import QueryGraph, term_hints
 
 DATA = """@prefix : <urn:x:> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from profiles.planted import planted
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.model import fit
 from semwum.profiles import AudienceFinder, RfscSettings
 from semwum.recommend import MethodSpec, Usage

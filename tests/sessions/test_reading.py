@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from log_lines import NOON, line, paths, save
-from semwum import workers
+from semwum.runtime import workers
 from semwum.sessions.cutting import session_starts
 from semwum.sessions.reading import read_sessions, read_views
 from semwum.urls import page_digest

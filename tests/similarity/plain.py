@@ -8,7 +8,7 @@ from random import Random
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import offsets_of
+from semwum.core.arrays import offsets_of
 from semwum.hierarchy import Hierarchy, make_hierarchy, place
 from semwum.sessions import Sessions
 from semwum.similarity import SessionVectors, page_similarity, session_similarity

@@ -7,7 +7,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from profiles.planted import mined, planted
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.similarity import page_similarities, session_similarities
 from semwum.similarity.sessions import Cosine
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import make_hierarchy, place
 from semwum.model import Settings, fit
 from semwum.sessions import Sessions

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from semwum.errors import SemwumError
-from semwum.inputs import decoded
+from semwum.core.errors import SemwumError
+from semwum.io.inputs import decoded
 from semwum.tables import csv_bytes, numbers, read_table, whole_numbers, write_table
 
 COLUMNS = {"query": ["top queries"], "page": ["url"], "clicks": []}

@@ -5,7 +5,7 @@ import pytest
 from crawleruseragents import CRAWLER_USER_AGENTS_DATA
 
 from log_lines import FIREFOX, dropped, line, paths
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.sessions.reading import read_sessions
 from semwum.traffic.pages.kinds import classify
 from semwum.traffic.requests.agents import describe_agents

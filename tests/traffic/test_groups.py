@@ -7,7 +7,7 @@ import pytest
 
 from browsing import CHROME, PAGES, SEARCH, Visit, log_of, truth, visits
 from log_lines import dropped, line, paths
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 
 VISITS = visits(90)
 

@@ -7,7 +7,7 @@ import polars as pl
 from semwum.analysis.page_views import bounces
 from semwum.analysis.registry import analysis
 from semwum.analysis.segments import Segments, Where, arrivals
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.model import Model
 
 _MEANT_TO_FAIL = "amp_preconnect_polyfill"  # AMP asks for it only to open a connection

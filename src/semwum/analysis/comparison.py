@@ -10,13 +10,13 @@ from semwum.analysis.page_views import bounces
 from semwum.analysis.registry import analysis
 from semwum.analysis.segments import Where, chosen_sessions
 from semwum.analysis.significance import WEEK, group_differences, indicator, weekly_changes
-from semwum.arguments import strings
-from semwum.arrays import Mask, largest
-from semwum.errors import SemwumError
+from semwum.core.arguments import strings
+from semwum.core.arrays import Mask, largest
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import ROOT
 from semwum.logs import DAY
 from semwum.model import Model, sections
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 from semwum.traffic import POOLED
 
 MAX_PER_KIND = 100  # of the commonest pages, concepts and sources

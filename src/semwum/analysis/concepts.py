@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from semwum.analysis.registry import analysis
-from semwum.arrays import columns_of, largest
+from semwum.core.arrays import columns_of, largest
 from semwum.hierarchy import ROOT, rows_of
 from semwum.model import Model
 

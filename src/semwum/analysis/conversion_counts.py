@@ -6,7 +6,7 @@ import polars as pl
 from semwum.analysis.naming import url_of
 from semwum.analysis.registry import analysis
 from semwum.analysis.segments import Where, chosen_sessions
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.model import Model
 from semwum.sessions import Conversions
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from semwum.analysis.naming import iri_of, label_of, titles_of, url_of
 from semwum.analysis.registry import analysis
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.model import Model, sections
 from semwum.traffic import BRANDS, KNOWN_CRAWLERS, SERVED, Crawls
 from semwum.urls import covered

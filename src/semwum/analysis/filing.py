@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from semwum.analysis.naming import iri_of, label_of, titles_of, url_of
 from semwum.analysis.registry import analysis
 from semwum.analysis.significance import binomial_tail, discoveries
-from semwum.arrays import TINY, Ints, largest, scaled, unit_rows
+from semwum.core.arrays import TINY, Ints, largest, scaled, unit_rows
 from semwum.hierarchy import ROOT
 from semwum.model import Model, page_steps, sections
 from semwum.sessions import Sessions

@@ -9,12 +9,12 @@ import polars as pl
 
 from semwum.analysis.conversion_counts import ANY_FORM, conversion_rows
 from semwum.analysis.naming import pages_named
-from semwum.arguments import strings
-from semwum.arrays import Floats, Ints, Mask, first_places, offsets_of
-from semwum.errors import SemwumError
+from semwum.core.arguments import strings
+from semwum.core.arrays import Floats, Ints, Mask, first_places, offsets_of
+from semwum.core.errors import SemwumError
+from semwum.core.wording import folded
 from semwum.model import Model
 from semwum.sessions import Sessions
-from semwum.wording import folded
 
 _NAMES_OFFERED = 8
 # A page is a stage of the goal, as a basket is, if nearly all who reach the goal pass it and few

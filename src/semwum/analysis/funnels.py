@@ -10,7 +10,7 @@ from semwum.analysis.naming import url_of
 from semwum.analysis.registry import analysis
 from semwum.analysis.segments import Segments, Where, chosen_sessions
 from semwum.analysis.significance import indicator, rate_differences
-from semwum.arrays import Mask, first_places
+from semwum.core.arrays import Mask, first_places
 from semwum.model import Model
 from semwum.traffic import MIN_VISITORS
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy  # its `special` loads on first use
 
-from semwum.arrays import TINY, Floats, Ints, Mask
+from semwum.core.arrays import TINY, Floats, Ints, Mask
 
 CONFIDENCE = 0.95
 VERDICT_CONFIDENCE = 0.9973  # three standard errors, as owners look again night after night

@@ -5,12 +5,12 @@ from difflib import get_close_matches
 import numpy as np
 import polars as pl
 
-from semwum.arrays import Mask
-from semwum.errors import SemwumError
+from semwum.core.arrays import Mask
+from semwum.core.errors import SemwumError
+from semwum.core.wording import counted
 from semwum.hierarchy import Hierarchy, pages_matching, pages_under
 from semwum.model import Model
 from semwum.profiles import DisplayNames
-from semwum.wording import counted
 
 LONGEST_TITLE = 120
 TOP_LEVEL = "(top level)"

@@ -6,7 +6,7 @@ import polars as pl
 from semwum.analysis.naming import iri_of, label_of, pages_named, url_of
 from semwum.analysis.registry import analysis
 from semwum.analysis.segments import Segments, Where, chosen_sessions
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.model import Model, concept_steps
 from semwum.traffic import MIN_VISITORS
 

@@ -7,7 +7,7 @@ from semwum.analysis.naming import iri_of, label_of, titles_of, url_of
 from semwum.analysis.registry import analysis
 from semwum.analysis.segments import Segments, Where, chosen_sessions
 from semwum.analysis.significance import rate_differences
-from semwum.arrays import Mask
+from semwum.core.arrays import Mask
 from semwum.model import Model, sections
 from semwum.sessions import Sessions
 

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from semwum.analysis.registry import analysis
-from semwum.arrays import Ints
+from semwum.core.arrays import Ints
 from semwum.model import Model
 from semwum.sessions import Sessions
 from semwum.traffic import MIN_VISITORS

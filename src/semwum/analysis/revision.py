@@ -8,8 +8,8 @@ import polars as pl
 from semwum.analysis.filing import misfiled
 from semwum.analysis.naming import titles_of
 from semwum.analysis.structure import taxonomy
-from semwum.files import PathLike
 from semwum.hierarchy import Hierarchy, make_hierarchy, rows_of, with_replacements, write_hierarchy
+from semwum.io.files import PathLike
 from semwum.model import Model
 from semwum.urls import covered
 

@@ -9,13 +9,13 @@ from scipy.sparse import csr_array
 
 from semwum.analysis.naming import TOP_LEVEL, nearest, section_labels
 from semwum.analysis.significance import MAX_ITEMS, group_differences, indicator
-from semwum.arguments import strings
-from semwum.arrays import Mask
-from semwum.errors import SemwumError
+from semwum.core.arguments import strings
+from semwum.core.arrays import Mask
+from semwum.core.errors import SemwumError
+from semwum.core.wording import folded
 from semwum.hierarchy import pages_under
 from semwum.model import Model, periods, sections
 from semwum.traffic import FACETS, MIN_VISITORS, source_name
-from semwum.wording import folded
 
 Where = str | Sequence[str]
 

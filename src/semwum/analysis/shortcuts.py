@@ -10,7 +10,7 @@ from semwum.analysis.naming import titles_of, url_of
 from semwum.analysis.registry import analysis
 from semwum.analysis.segments import Where, chosen_sessions
 from semwum.analysis.significance import MAX_P_VALUE, binomial_tail
-from semwum.arrays import TINY, Floats, Ints, Mask, first_places, largest
+from semwum.core.arrays import TINY, Floats, Ints, Mask, first_places, largest
 from semwum.model import Model, page_steps, sections
 from semwum.sessions import UNKNOWN, Sessions
 from semwum.traffic import MIN_VISITORS

@@ -5,7 +5,7 @@ import polars as pl
 import scipy  # its `special` loads on first use
 from scipy.sparse import csr_array
 
-from semwum.arrays import TINY, Floats, Ints, Mask
+from semwum.core.arrays import TINY, Floats, Ints, Mask
 from semwum.logs import DAY
 from semwum.model import timed_sessions
 from semwum.sessions import Sessions

@@ -11,12 +11,12 @@ from scipy.sparse import csr_array
 from semwum.analysis.filing import MAX_PAGES, distinct_steps, latest_sessions, step_matrix
 from semwum.analysis.registry import analysis
 from semwum.analysis.significance import MAX_P_VALUE, binomial_tail
-from semwum.arrays import TINY, Floats, Ints, Mask, columns_of, largest, scaled
+from semwum.core.arrays import TINY, Floats, Ints, Mask, columns_of, largest, scaled
+from semwum.core.wording import counted
 from semwum.hierarchy import ROOT, Hierarchy, url_tree
 from semwum.model import Model, page_steps, sections
 from semwum.profiles import DisplayNames
 from semwum.traffic import MIN_VISITORS
-from semwum.wording import counted
 
 MAX_CONCEPTS, MAX_SPLIT_PAGES = 300, 150  # the most viewed
 MIN_STEPS = 20  # that any advice rests on

@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints, descending
 from semwum.clicks import paper_features
 from semwum.clicks.consensus import SAMPLE, choose_n_clusters, consensus
 from semwum.clicks.corpus import ClickCorpus, check_matches
@@ -19,10 +18,11 @@ from semwum.clicks.reading import read_clicks, read_labels
 from semwum.clicks.results import ClickCluster, ClickClustering, SweepPoint
 from semwum.clicks.weighting import choose_weight
 from semwum.content import lsa_axes, read_texts
-from semwum.errors import SemwumError
-from semwum.files import PathLike
-from semwum.inputs import Input, Inputs, Texts
-from semwum.progress import notes, stage
+from semwum.core.arrays import Floats, Ints, descending
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike
+from semwum.io.inputs import Input, Inputs, Texts
+from semwum.runtime.progress import notes, stage
 
 MAX_CLUSTERS = SAMPLE // 4
 

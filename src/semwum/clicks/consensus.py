@@ -6,8 +6,8 @@ linkage (Fred and Jain 2005), so clusters may differ much in size and seeds matt
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints
 from semwum.clicks.matrices import indicator, l2_normalised
+from semwum.core.arrays import Floats, Ints
 
 RUNS = 60
 MAX_ITERATIONS = 10

@@ -8,16 +8,16 @@ from urllib.parse import unquote
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, scaled
 from semwum.clicks.features import DIMENSIONS, QUERY_TERM_WEIGHT, ItemFeatures
 from semwum.clicks.graph import ClickGraph, Side
 from semwum.clicks.labelling import ClusterLabeller
 from semwum.clicks.matrices import l1_normalised, l2_normalised
 from semwum.clicks.page_keys import site_key
 from semwum.content import Embedder, Language, TermVocabulary, count_terms
-from semwum.errors import SemwumError
-from semwum.files import PathLike
-from semwum.progress import notes
+from semwum.core.arrays import Floats, scaled
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike
+from semwum.runtime.progress import notes
 from semwum.sessions import UNKNOWN
 
 _NUMBERED = re.compile(r"(?<![^\W\d_])([^\W\d_]++)[-_](\d+)")  # apollo-13 gives apollo and apollo13

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import TINY, Floats, Mask, scaled, unit_rows
 from semwum.clicks.matrices import l2_normalised
 from semwum.content import idf, lsa_axes, tf_idf
+from semwum.core.arrays import TINY, Floats, Mask, scaled, unit_rows
 
 DIMENSIONS = 64
 PROPAGATION_ROUNDS = 2  # round trips over the click graph

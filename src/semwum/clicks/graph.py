@@ -10,12 +10,12 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from semwum.arrays import Ints, descending
 from semwum.clicks.page_keys import main_host, site_key, without_secrets
-from semwum.columns import commonest
-from semwum.errors import SemwumError
+from semwum.core.arrays import Ints, descending
+from semwum.core.columns import commonest
+from semwum.core.errors import SemwumError
+from semwum.core.wording import folded
 from semwum.sessions import UNKNOWN
-from semwum.wording import folded
 
 _FILE = re.compile(r"(/index)?\.(html?|txt|md)$")  # the file /a.html may be served as /a
 

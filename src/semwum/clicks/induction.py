@@ -15,12 +15,12 @@ from semwum.clicks.reading import read_clicks
 from semwum.clicks.topic_tree import MIN_TOPIC_SIZE, build_topic_tree
 from semwum.clicks.weighting import check_weight, choose_weight
 from semwum.content import read_texts
-from semwum.errors import SemwumError
-from semwum.files import PathLike
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import Hierarchy, make_hierarchy, write_hierarchy
-from semwum.inputs import Inputs, Texts
+from semwum.io.files import PathLike
+from semwum.io.inputs import Inputs, Texts
 from semwum.logs import LogSettings
-from semwum.progress import notes, stage
+from semwum.runtime.progress import notes, stage
 from semwum.sessions import Sessions, as_sessions
 
 NAMESPACE = "urn:semwum:topic:"

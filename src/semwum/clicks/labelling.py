@@ -5,9 +5,9 @@ from itertools import chain, count, pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import scaled
 from semwum.clicks.matrices import l1_normalised, top_positive
 from semwum.content import TermVocabulary
+from semwum.core.arrays import scaled
 
 TERMS = 10
 NAME_TERMS = 3

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import TINY, Floats, Ints, largest, scaled
+from semwum.core.arrays import TINY, Floats, Ints, largest, scaled
 
 
 def one_blas_thread() -> AbstractContextManager[object]:

@@ -4,7 +4,7 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from semwum.arrays import Ints
+from semwum.core.arrays import Ints
 
 
 @dataclass(frozen=True)

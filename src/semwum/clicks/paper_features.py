@@ -6,11 +6,11 @@ from typing import TypeAlias
 import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
-from semwum.arrays import TINY, Floats, Ints, Mask, top_n_product
 from semwum.clicks.features import ItemFeatures
 from semwum.clicks.matrices import l1_normalised
 from semwum.clicks.simrank import simrank
 from semwum.content import lsa_axes
+from semwum.core.arrays import TINY, Floats, Ints, Mask, top_n_product
 
 FEATURES = ("R0", "R1", "R2", "L", "C0", "C1", "C2")
 THRESHOLD = 0.01

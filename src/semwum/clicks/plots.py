@@ -5,9 +5,9 @@ from matplotlib import colormaps, rc_context
 from matplotlib.figure import Figure
 
 from semwum.clicks.results import ClickClustering
-from semwum.errors import SemwumError
-from semwum.files import PathLike
-from semwum.pictures import save_picture
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike
+from semwum.io.pictures import save_picture
 
 _DPI = 130
 _NAMED = 20  # the largest clusters get a colour and a name; the rest are grey

@@ -6,10 +6,10 @@ import polars as pl
 
 from semwum.clicks.graph import ClickGraph
 from semwum.clicks.page_keys import main_host, site_key
-from semwum.errors import SemwumError
-from semwum.progress import notes
+from semwum.core.errors import SemwumError
+from semwum.core.wording import folded
+from semwum.runtime.progress import notes
 from semwum.urls import covered, holds_secret, page_key
-from semwum.wording import folded
 
 _OVERRULE = "Lower `min_visitors=` or give `allow_secrets=True` to show them."
 

@@ -3,20 +3,20 @@
 import numpy as np
 import polars as pl
 
-from semwum.arguments import several
-from semwum.arrays import Ints
 from semwum.clicks.graph import SINGULAR, ClickGraph, Side
 from semwum.clicks.privacy import drop_private_pages, redact_queries
 from semwum.clicks.site_search import SEARCH_PARAMETERS, search_clicks
 from semwum.clicks.tables import COLUMNS, read_click_table
-from semwum.errors import SemwumError
-from semwum.inputs import Input, Inputs
+from semwum.core.arguments import several
+from semwum.core.arrays import Ints
+from semwum.core.errors import SemwumError
+from semwum.core.wording import folded
+from semwum.io.inputs import Input, Inputs
 from semwum.logs import LogSettings, is_log
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 from semwum.sessions import UNKNOWN
 from semwum.tables import read_table
 from semwum.traffic import MIN_VISITORS
-from semwum.wording import folded
 
 
 def read_clicks(

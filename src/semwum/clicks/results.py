@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from semwum.arrays import Floats, Ints
 from semwum.clicks.graph import SINGULAR, Side
 from semwum.clicks.metrics import ClusterEvaluation, ClusterScores
-from semwum.files import PathLike
+from semwum.core.arrays import Floats, Ints
+from semwum.io.files import PathLike
 from semwum.tables import write_table
 
 

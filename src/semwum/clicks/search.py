@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import TINY, Floats, Mask, scaled
 from semwum.clicks.corpus import ClickCorpus, check_matches
 from semwum.clicks.features import ItemFeatures
 from semwum.clicks.graph import ClickGraph, Side, side_named
@@ -16,8 +15,9 @@ from semwum.clicks.reading import read_clicks
 from semwum.clicks.simrank import simrank
 from semwum.clicks.weighting import check_weight
 from semwum.content import idf, read_texts, tf_idf
-from semwum.errors import SemwumError
-from semwum.inputs import Inputs, Texts
+from semwum.core.arrays import TINY, Floats, Mask, scaled
+from semwum.core.errors import SemwumError
+from semwum.io.inputs import Inputs, Texts
 from semwum.sessions import UNKNOWN
 
 WEIGHT = 0.5

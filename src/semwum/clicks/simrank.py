@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats
 from semwum.clicks.sparse_simrank import RandomWalk, pruned_simrank
-from semwum.errors import SemwumError
+from semwum.core.arrays import Floats
+from semwum.core.errors import SemwumError
 
 DECAY = 0.7
 EXACT_NODES = 8000  # on either side; one dense matrix of this size takes 256 MB

@@ -7,10 +7,10 @@ from urllib.parse import parse_qsl, quote
 import polars as pl
 
 from semwum.clicks.page_keys import host_of, main_host
-from semwum.errors import SemwumError
-from semwum.inputs import Inputs
+from semwum.core.errors import SemwumError
+from semwum.io.inputs import Inputs
 from semwum.logs import LogSettings
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 from semwum.sessions import read_views
 from semwum.urls import page_key
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, eye_array, hstack
 
-from semwum.arrays import Floats, scaled, top_n_product
 from semwum.clicks.matrices import l1_normalised
-from semwum.errors import SemwumError
-from semwum.progress import stage
+from semwum.core.arrays import Floats, scaled, top_n_product
+from semwum.core.errors import SemwumError
+from semwum.runtime.progress import stage
 
 ROUNDS = 4  # later rounds move less than pruning does
 MIN_SIMILARITY = 0.001  # a smaller similarity is dropped

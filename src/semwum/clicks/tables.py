@@ -5,10 +5,10 @@ import re
 import polars as pl
 
 from semwum.content import PAGE_HEADERS
-from semwum.errors import SemwumError
-from semwum.inputs import Input, is_path
+from semwum.core.errors import SemwumError
+from semwum.io.inputs import Input, is_path
 from semwum.logs import LogSettings
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 from semwum.tables import find_columns, load_table, select_columns, whole_numbers
 
 # The headers of Search Console in several languages, its connectors, analytics tools and AOL.

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, offsets_of
 from semwum.clicks.consensus import centroids, consensus, nearest_centroid
 from semwum.clicks.matrices import l2_normalised
+from semwum.core.arrays import Floats, Ints, offsets_of
 
 MAX_CHILDREN = 16
 MIN_TOPIC_SIZE = 3  # a smaller group joins its nearest sibling

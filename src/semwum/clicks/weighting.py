@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from semwum.arrays import TINY, Floats
 from semwum.clicks.features import ItemFeatures, weighted_concat
-from semwum.errors import SemwumError
-from semwum.progress import notes
+from semwum.core.arrays import TINY, Floats
+from semwum.core.errors import SemwumError
+from semwum.runtime.progress import notes
 
 WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 AGREEMENT_RATIO = 0.7

@@ -17,11 +17,11 @@ from semwum.content.html import read_html
 from semwum.content.site import Site, SitePage
 from semwum.content.sitemaps import is_sitemap, sitemap_pages
 from semwum.content.texts import titled_text
-from semwum.errors import SemwumError
-from semwum.progress import notes, stage
+from semwum.core.errors import SemwumError
+from semwum.core.wording import counted
+from semwum.runtime.progress import notes, stage
 from semwum.traffic import judge_by_name
 from semwum.urls import page_key, parameter_names, shown_url
-from semwum.wording import counted
 
 _NOT_A_PAGE = re.compile(
     r"\.(css|m?js|json|xml|rss|atom|txt|csv|png|jpe?g|gif|svg|webp|avif|ico|pdf|epub|docx?|xlsx?"

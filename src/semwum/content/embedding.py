@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from semwum.arrays import TINY, Floats
-from semwum.errors import SemwumError
-from semwum.files import PathLike
-from semwum.progress import notes, stage
+from semwum.core.arrays import TINY, Floats
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike
+from semwum.runtime.progress import notes, stage
 
 MAX_TOKENS = 256
 _MAX_CHARACTERS = 20 * MAX_TOKENS  # more never fits, so it is not tokenised

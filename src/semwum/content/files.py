@@ -10,9 +10,9 @@ from urllib.parse import quote
 import polars as pl
 
 from semwum.content.site import SitePage
-from semwum.errors import SemwumError
-from semwum.inputs import Input, decoded
-from semwum.progress import stage
+from semwum.core.errors import SemwumError
+from semwum.io.inputs import Input, decoded
+from semwum.runtime.progress import stage
 from semwum.tables import read_table
 
 PAGE_HEADERS = (  # of Search Console in several languages, its connectors, analytics tools and AOL

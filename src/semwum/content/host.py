@@ -15,7 +15,7 @@ from urllib.request import HTTPErrorProcessor, Request, build_opener
 from protego import Protego
 
 from semwum.content.html import AGENT, MAX_BYTES, resolved
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 
 TIMEOUT = 20  # seconds for one response
 MAX_DELAY = 60

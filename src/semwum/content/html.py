@@ -12,8 +12,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from semwum.content import markup_topics
 from semwum.content.markup_topics import meta, one_line
 from semwum.content.site import SitePage
-from semwum.inputs import decoded
-from semwum.progress import notes
+from semwum.io.inputs import decoded
+from semwum.runtime.progress import notes
 from semwum.urls import page_key
 
 AGENT = "semwum"

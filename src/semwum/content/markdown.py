@@ -15,7 +15,7 @@ from semwum.content.html import language_tag, read_html, resolved, robot_rules
 from semwum.content.languages import LANGUAGE_CODE
 from semwum.content.markup_topics import one_line, topic_path
 from semwum.content.site import SitePage
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.S | re.M)
 _TEMPLATE_TAG = re.compile(r"\{\{[^{}]*\}\}|\{%[^{}]*%\}|^(?:import .* from|export const) .*", re.M)

@@ -4,7 +4,7 @@ from collections import Counter
 
 from semwum.content.finishing import MAX_TEXT
 from semwum.content.site import Site, SitePage
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 
 _COPIES = 3  # different paths with one title and text
 

@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from semwum.arguments import strings
-from semwum.arrays import descending
 from semwum.content.addresses import served_pages
 from semwum.content.files import HTML, MARKDOWN, folder_pages, table_pages, with_first_line_as_title
 from semwum.content.finishing import finished
 from semwum.content.placeholders import without_placeholders
 from semwum.content.site import Site, SitePage
-from semwum.errors import SemwumError
-from semwum.inputs import Input, is_path, is_stream
+from semwum.core.arguments import strings
+from semwum.core.arrays import descending
+from semwum.core.errors import SemwumError
+from semwum.io.inputs import Input, is_path, is_stream
 from semwum.logs import LogSettings
 from semwum.sessions import UNKNOWN, Sessions
 from semwum.urls import covered, page_digest

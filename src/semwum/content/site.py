@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
+from semwum.core.wording import counted
 from semwum.urls import page_key
-from semwum.wording import counted
 
 TopicPath = tuple[str, ...]
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from semwum.arrays import TINY, Floats, scaled
 from semwum.content.site import Site
 from semwum.content.terms import Language, count_terms
 from semwum.content.vectors import idf, lsa_axes, tf_idf
-from semwum.errors import SemwumError
+from semwum.core.arrays import TINY, Floats, scaled
+from semwum.core.errors import SemwumError
 
 DIMENSIONS = 200
 

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, vstack
 
-from semwum.arrays import Floats, Mask, offsets_of
-from semwum.columns import commonest
-from semwum.errors import SemwumError
+from semwum.core.arrays import Floats, Mask, offsets_of
+from semwum.core.columns import commonest
+from semwum.core.errors import SemwumError
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"  # scripts without spaces: a character is a word
 _WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{M}}\p{{N}}&&[^{_UNSPACED}]]+"

@@ -7,9 +7,9 @@ import polars as pl
 
 from semwum.content.files import HTML, MARKDOWN, PLAIN, folder_pages, table_pages
 from semwum.content.site import SitePage
-from semwum.errors import SemwumError
-from semwum.files import PathLike
-from semwum.inputs import Texts, is_path
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike
+from semwum.io.inputs import Texts, is_path
 from semwum.logs import LogSettings
 from semwum.tables import write_table
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, scaled, unit_rows
+from semwum.core.arrays import Floats, scaled, unit_rows
 
 
 def idf(counts: csr_array) -> Floats:

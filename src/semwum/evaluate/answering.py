@@ -7,7 +7,7 @@ from threading import Lock
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from semwum.arrays import Floats
+from semwum.core.arrays import Floats
 from semwum.evaluate.protocols import Case
 from semwum.recommend import Catalogue, Goal, Recommender
 from semwum.sessions import Pages

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semwum.arguments import several
-from semwum.arrays import Floats, Ints, first_places, offsets_of
 from semwum.content import Site
-from semwum.errors import SemwumError
+from semwum.core.arguments import several
+from semwum.core.arrays import Floats, Ints, first_places, offsets_of
+from semwum.core.errors import SemwumError
 from semwum.evaluate.inputs import read_inputs
 from semwum.hierarchy import Hierarchy
-from semwum.inputs import Input, Inputs
+from semwum.io.inputs import Input, Inputs
 from semwum.logs import LogSettings
 from semwum.model import Model, Settings, fit
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 from semwum.sessions import Sessions
 from semwum.similarity import check_names
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from semwum.arguments import several
 from semwum.content import Site, public_part, with_site
-from semwum.errors import SemwumError
+from semwum.core.arguments import several
+from semwum.core.errors import SemwumError
 from semwum.evaluate.inputs import read_inputs
 from semwum.evaluate.metrics import Result, Run, label_of, pooled, summarise
 from semwum.evaluate.protocols import (
@@ -21,11 +21,11 @@ from semwum.evaluate.protocols import (
 from semwum.evaluate.runs import Experiment, run_methods
 from semwum.evaluate.splits import Split, latest_sessions, splits, without_pages
 from semwum.hierarchy import Hierarchy
-from semwum.inputs import Input, Inputs
+from semwum.io.inputs import Input, Inputs
 from semwum.logs import LogSettings
 from semwum.model import Model, Settings
-from semwum.progress import notes
 from semwum.recommend import METHOD_NAMES, Method, MethodSpec
+from semwum.runtime.progress import notes
 from semwum.sessions import Sessions
 from semwum.similarity import check_names
 

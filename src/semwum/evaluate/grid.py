@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from semwum.arguments import several
+from semwum.core.arguments import several
 from semwum.recommend import Method, MethodSpec
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from semwum.content import Site, check_site, read_site
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import Hierarchy
-from semwum.inputs import Input, Inputs
+from semwum.io.inputs import Input, Inputs
 from semwum.logs import LogSettings
 from semwum.model import Model, Settings, as_hierarchy, as_model
 from semwum.sessions import Sessions, as_sessions, unobserved

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.core.arrays import Floats, Ints, Mask
 
 Z = 1.959964  # the 97.5th percentile of the normal distribution
 _ENOUGH_GROUPS = 5

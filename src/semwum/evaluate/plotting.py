@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.evaluate.metrics import Result
 from semwum.evaluate.tables import caption, tabulate
-from semwum.files import PathLike
-from semwum.pictures import save_picture
+from semwum.io.files import PathLike
+from semwum.io.pictures import save_picture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

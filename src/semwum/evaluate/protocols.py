@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints, Mask, descending, first_places
-from semwum.errors import SemwumError
+from semwum.core.arrays import Floats, Ints, Mask, descending, first_places
+from semwum.core.errors import SemwumError
 from semwum.recommend import Goal
 from semwum.sessions import MAX_VIEWS, UNKNOWN, Pages, Sessions, Visit
 

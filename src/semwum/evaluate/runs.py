@@ -11,10 +11,10 @@ from semwum.evaluate.protocols import Case, CaseSet
 from semwum.evaluate.tuning import Validation, grid_of, tune, with_options
 from semwum.hierarchy import Hierarchy
 from semwum.model import Settings, fit
-from semwum.progress import notes
 from semwum.recommend import DEFAULT_METHOD, Catalogue, Goal, MethodSpec, Usage
+from semwum.runtime.progress import notes
+from semwum.runtime.workers import each
 from semwum.sessions import UNKNOWN, Sessions
-from semwum.workers import each
 
 
 @dataclass(frozen=True, eq=False)

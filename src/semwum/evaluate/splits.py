@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from semwum.arrays import Mask, offsets_of
+from semwum.core.arrays import Mask, offsets_of
 from semwum.evaluate.protocols import SPLIT_AT_RANDOM
 from semwum.sessions import Sessions, split_at_random, split_by_time
 

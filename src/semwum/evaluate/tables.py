@@ -5,10 +5,10 @@ from numbers import Real
 
 import polars as pl
 
-from semwum.arguments import several
+from semwum.core.arguments import several
+from semwum.core.wording import counted
 from semwum.evaluate.metrics import Result
 from semwum.evaluate.protocols import PROTOCOLS
-from semwum.wording import counted
 
 ResultTable = dict[str, list[Result]]  # for each method, best first: its results by `top`
 

@@ -9,11 +9,11 @@ from semwum.evaluate.comparison import CASES, TOPS, compare
 from semwum.evaluate.inputs import read_inputs
 from semwum.evaluate.metrics import Result
 from semwum.hierarchy import Hierarchy
-from semwum.inputs import Input, Inputs
+from semwum.io.inputs import Input, Inputs
 from semwum.logs import LogSettings
 from semwum.model import Model, Settings
-from semwum.progress import notes
 from semwum.recommend import MethodSpec
+from semwum.runtime.progress import notes
 from semwum.sessions import Sessions
 
 HIDDEN_SETS = ("most-significant", "random")

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from semwum.arrays import Mask
-from semwum.errors import SemwumError
+from semwum.core.arrays import Mask
+from semwum.core.errors import SemwumError
 from semwum.evaluate.protocols import CaseSet, Sampling, make_folds
 from semwum.evaluate.splits import without_pages
 from semwum.recommend import Goal, MethodSpec, Scores, Usage

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Ints, Mask, offsets_of, spans
-from semwum.errors import SemwumError
+from semwum.core.arrays import Ints, Mask, offsets_of, spans
+from semwum.core.errors import SemwumError
 
 if TYPE_CHECKING:
     import networkx

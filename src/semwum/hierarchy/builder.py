@@ -13,8 +13,8 @@ from semwum.hierarchy.adjacency import digraph, levels_of, link_matrix
 from semwum.hierarchy.dag import Hierarchy
 from semwum.hierarchy.placing import attach_pages, topologically_sorted
 from semwum.hierarchy.url_concepts import HOME, URL_CONCEPT, url_iri
-from semwum.progress import notes
 from semwum.rdf import origin_of
+from semwum.runtime.progress import notes
 from semwum.sessions import Pages
 from semwum.urls import page_key
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, Mask, columns_of
+from semwum.core.arrays import Floats, Ints, Mask, columns_of
+from semwum.core.wording import counted
 from semwum.hierarchy.adjacency import (
     closure_of,
     digraph,
@@ -31,7 +32,6 @@ from semwum.hierarchy.url_concepts import (
 from semwum.rdf import NO_ORIGIN, origin_of
 from semwum.sessions import UNKNOWN, Pages
 from semwum.urls import Glob, covered, page_key
-from semwum.wording import counted
 
 if TYPE_CHECKING:
     import networkx

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from semwum.core.wording import counted
 from semwum.hierarchy.adjacency import digraph
 from semwum.hierarchy.builder import HierarchyBuilder, local_name
-from semwum.progress import notes
-from semwum.wording import counted
+from semwum.runtime.progress import notes
 
 _SHOWN = 5
 

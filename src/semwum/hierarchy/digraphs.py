@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import quote
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.hierarchy.builder import HierarchyBuilder
 from semwum.hierarchy.page_lists import TABLE_CONCEPT
 from semwum.rdf import origin_of

@@ -11,17 +11,17 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 
-from semwum.arrays import largest
 from semwum.content import Embedder, Site, read_site, site_language
-from semwum.errors import SemwumError
-from semwum.files import PathLike
+from semwum.core.arrays import largest
+from semwum.core.errors import SemwumError
 from semwum.hierarchy.adjacency import link_matrix
 from semwum.hierarchy.builder import local_name
 from semwum.hierarchy.dag import ROOT, Hierarchy
 from semwum.hierarchy.filing import concept_confidences
 from semwum.hierarchy.placing import url_tree
 from semwum.hierarchy.summary import tree_order
-from semwum.inputs import Input, Inputs
+from semwum.io.files import PathLike
+from semwum.io.inputs import Input, Inputs
 from semwum.sessions import Sessions, as_sessions
 from semwum.urls import page_key
 

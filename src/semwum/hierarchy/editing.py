@@ -16,8 +16,8 @@ from semwum.hierarchy.ontology import ABOUT, CLASS_KINDS, page_addresses, read_o
 from semwum.hierarchy.parent_links import ParentLinks
 from semwum.hierarchy.skos import SkosDescriber
 from semwum.hierarchy.statements import Edge, StatementIndex
-from semwum.progress import without_notes
 from semwum.rdf import RDF, RDFS, Description, ParsedRdf, page_url, term, to_quads, valid_iri
+from semwum.runtime.progress import without_notes
 from semwum.urls import page_key
 
 

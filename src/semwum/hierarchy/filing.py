@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from semwum.arrays import TINY, Floats, Ints, scaled
 from semwum.content import Embedder, Language, lsa_vectors, unit_vectors
+from semwum.core.arrays import TINY, Floats, Ints, scaled
 from semwum.hierarchy.dag import ROOT, Hierarchy
 
 ANCESTORS = 0.4  # the weight of the descriptions above a concept, beside 1 for its own

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from pyoxigraph import Quad
 
-from semwum.arguments import several
 from semwum.content import Site, SitePage, public_part, read_site, with_site
-from semwum.errors import SemwumError
+from semwum.core.arguments import several
+from semwum.core.errors import SemwumError
 from semwum.hierarchy.dag import Hierarchy
 from semwum.hierarchy.deprecation import without_deprecated
 from semwum.hierarchy.digraphs import add_digraph
@@ -24,10 +24,10 @@ from semwum.hierarchy.placing import place, with_pages
 from semwum.hierarchy.sources import SourceKind, kind_of
 from semwum.hierarchy.topics import with_topics
 from semwum.hierarchy.writing import statements_of
-from semwum.inputs import Input, decoded, files_in, is_path, read_bytes
+from semwum.io.inputs import Input, decoded, files_in, is_path, read_bytes
 from semwum.logs import LogSettings
-from semwum.progress import notes, stage
 from semwum.rdf import HEAD, Syntax, classified, head_of, parse_rdf
+from semwum.runtime.progress import notes, stage
 from semwum.sessions import Pages, Sessions, read_sessions
 from semwum.tables import PARQUET, ZIP, read_table
 

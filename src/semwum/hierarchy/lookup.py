@@ -4,10 +4,10 @@ from itertools import compress
 
 import numpy as np
 
-from semwum.arrays import Mask
+from semwum.core.arrays import Mask
+from semwum.core.wording import folded
 from semwum.hierarchy.dag import Hierarchy
 from semwum.urls import covered
-from semwum.wording import folded
 
 
 def pages_under(hierarchy: Hierarchy, name: str) -> Mask | None:

@@ -9,8 +9,8 @@ from pyoxigraph import Quad
 from semwum.hierarchy.builder import HierarchyBuilder
 from semwum.hierarchy.parent_links import ParentLinks, without_implied
 from semwum.hierarchy.statements import BLANK, StatementIndex, schema_org
-from semwum.progress import notes
 from semwum.rdf import DC, DCTERMS, FOAF, OWL, PROV, RDF, RDFS, SEMWUM, SKOS, SKOSXL, XSD, page_url
+from semwum.runtime.progress import notes
 from semwum.urls import page_key
 
 # Blank nodes, quoted triples, and the terms of the vocabularies themselves.

@@ -10,12 +10,12 @@ from xml.etree import ElementTree
 
 import polars as pl
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
+from semwum.core.wording import folded
 from semwum.hierarchy.builder import HierarchyBuilder, local_name
-from semwum.progress import notes
 from semwum.rdf import origin_of, plain_xml, valid_iri
+from semwum.runtime.progress import notes
 from semwum.tables import SEPARATORS, TITLE_LINES
-from semwum.wording import folded
 
 TABLE_CONCEPT = "urn:semwum:concept:"
 COLUMNS = {

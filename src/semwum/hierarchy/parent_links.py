@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache, partial
 
+from semwum.core.wording import counted
 from semwum.hierarchy.adjacency import digraph
 from semwum.hierarchy.builder import HierarchyBuilder, local_name
 from semwum.hierarchy.statements import BLANK, Edge, StatementIndex
-from semwum.progress import notes
 from semwum.rdf import OWL, RDF, RDFS, SKOS, origin_of
-from semwum.wording import counted
+from semwum.runtime.progress import notes
 
 _ISO_25964 = "http://purl.org/iso25964/skos-thes#"
 _ISO_KINDS = ("Generic", "Partitive", "Instantial")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from semwum.arrays import Ints, Mask
+from semwum.core.arrays import Ints, Mask
 from semwum.hierarchy.adjacency import link_matrix
 from semwum.hierarchy.dag import ROOT, Hierarchy
 from semwum.hierarchy.url_concepts import HOME, PRIVATE_CONCEPT, parent_key, private_iri, url_iri

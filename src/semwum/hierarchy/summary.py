@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semwum.arrays import largest
+from semwum.core.arrays import largest
 from semwum.hierarchy.adjacency import rows_of
 from semwum.hierarchy.dag import ROOT, Hierarchy
 

@@ -13,12 +13,12 @@ from urllib.parse import quote
 import numpy as np
 
 from semwum.content import Site, SitePage
+from semwum.core.wording import folded
 from semwum.hierarchy.adjacency import link_matrix, rows_of
 from semwum.hierarchy.dag import ROOT, Hierarchy
 from semwum.hierarchy.phrases import key_phrases
 from semwum.hierarchy.placing import topologically_sorted
 from semwum.hierarchy.url_words import UrlWords, is_kind_of_content
-from semwum.wording import folded
 
 TopicPath = tuple[str, ...]
 Topics = dict[TopicPath, list[int]]  # the pages of each topic

@@ -9,11 +9,11 @@ from typing import Any
 
 from pyoxigraph import NamedNode, RdfFormat
 
-from semwum.files import PathLike, replacing
 from semwum.hierarchy.dag import Hierarchy
 from semwum.hierarchy.documents import serialised
 from semwum.hierarchy.editing import edited
 from semwum.hierarchy.skos import PREFIXED_NAME, Details, SkosDescriber
+from semwum.io.files import PathLike, replacing
 from semwum.rdf import (
     PREFIXES,
     Description,

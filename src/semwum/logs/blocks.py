@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from semwum.errors import SemwumError
-from semwum.inputs import BLOCK_BYTES, CutOff
+from semwum.core.errors import SemwumError
+from semwum.io.inputs import BLOCK_BYTES, CutOff
 from semwum.logs.formats import LogFormat
 from semwum.logs.requests import parse_requests, split_lines
 from semwum.logs.text_parsers import FIELDS_LINE, TemplateParser, W3cParser
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 
 MAX_LINE_BYTES = 16 << 20
 SMALL_BYTES = 1 << 18  # of a file or block that is handled together with others

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.urls import text_digest
 
 

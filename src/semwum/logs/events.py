@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.logs.event_columns import ALIASES, choose_columns
 from semwum.logs.event_values import event_values
 from semwum.logs.exports import event_kinds, flatten, short_name, tool_of, whole_urls

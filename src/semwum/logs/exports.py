@@ -8,7 +8,7 @@ from itertools import islice
 import polars as pl
 
 from semwum.logs.hosts import DOMAIN
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 from semwum.tables import find_columns, normalised_name, numbers, tidy
 
 _GA4 = "$..[?(@.key=='{}')].value.{}_value"

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from semwum.errors import SemwumError
-from semwum.files import PathLike
-from semwum.inputs import files_in, is_url, read_bytes
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike
+from semwum.io.inputs import files_in, is_url, read_bytes
 from semwum.logs.events import read_events, table_columns
 from semwum.logs.own_outputs import is_own_table, own_output
 from semwum.logs.settings import LogSettings

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.logs.events import is_request_table
 from semwum.logs.fields import BROWSER, find_fields, has_required_fields
 from semwum.logs.formats import (

@@ -6,8 +6,8 @@ from dataclasses import InitVar, dataclass, fields
 from ipaddress import ip_network
 from typing import Any
 
-from semwum.arguments import strings
-from semwum.errors import SemwumError
+from semwum.core.arguments import strings
+from semwum.core.errors import SemwumError
 from semwum.logs.conversion_globs import ConversionGlob
 from semwum.urls import covered, text_digest
 

@@ -10,9 +10,9 @@ from pathlib import PurePath
 
 import polars as pl
 
-from semwum.arguments import several
-from semwum.errors import SemwumError
-from semwum.inputs import (
+from semwum.core.arguments import several
+from semwum.core.errors import SemwumError
+from semwum.io.inputs import (
     BLOCK_BYTES,
     CutOff,
     Input,
@@ -33,7 +33,7 @@ from semwum.logs.own_outputs import is_own_table, own_output
 from semwum.logs.recognition import UnknownFormat, first_bad_line, recognise, refusal
 from semwum.logs.settings import LogSettings
 from semwum.logs.small_files import shared_formats
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 from semwum.tables import PARQUET, ZIP, load_table, without_half_row
 
 _HEAD_BYTES = 1 << 20

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from semwum.columns import per_distinct
-from semwum.errors import SemwumError
+from semwum.core.columns import per_distinct
+from semwum.core.errors import SemwumError
 from semwum.tables import numbers
 
 DAY = 86_400

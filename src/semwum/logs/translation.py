@@ -2,7 +2,7 @@
 
 import re
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.logs.fields import find_fields, has_required_fields
 from semwum.logs.templates import FIELD
 from semwum.logs.text_parsers import TemplateParser

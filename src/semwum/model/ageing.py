@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from semwum.arrays import Floats
-from semwum.errors import SemwumError
+from semwum.core.arrays import Floats
+from semwum.core.errors import SemwumError
 from semwum.logs import DAY, LogSettings
 from semwum.sessions import Reading
 from semwum.traffic import History

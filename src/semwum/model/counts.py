@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from semwum.arrays import scaled
-from semwum.errors import SemwumError
+from semwum.core.arrays import scaled
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import ROOT, Hierarchy
 from semwum.logs import DAY
 from semwum.model.contents import Contents

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints
+from semwum.core.arrays import Floats, Ints
 from semwum.model.drift import shown_beside
 from semwum.model.matching import matches
 from semwum.model.model import Model
 from semwum.profiles import Profile, adjusted_rand_index, contingency, jaccard
-from semwum.progress import notes, stage
+from semwum.runtime.progress import notes, stage
 
 RESAMPLES = 5  # of each model's sessions
 MIN_SPREAD = 0.025  # of a profile's overlap, which so few resamples may understate

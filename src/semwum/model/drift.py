@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from semwum.arrays import Mask
+from semwum.core.arrays import Mask
 from semwum.logs import LogSettings
 from semwum.model.model import Model
 from semwum.model.withholding import with_pages

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import TINY
+from semwum.core.arrays import TINY
 from semwum.hierarchy import Hierarchy
 from semwum.profiles import Audiences
 from semwum.sessions import Sessions

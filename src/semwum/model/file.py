@@ -16,8 +16,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from xopen import xopen
 
-from semwum.errors import SemwumError
-from semwum.files import PathLike, replacing
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike, replacing
 from semwum.model.contents import Contents
 from semwum.model.migrations import migrate, with_current_rules
 from semwum.model.schema import DERIVED, FACTS, FORMAT, NOT_FACTS

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from semwum.arrays import Ints, offsets_of
-from semwum.inputs import Input
+from semwum.core.arrays import Ints, offsets_of
+from semwum.io.inputs import Input
 from semwum.logs import LogSettings, read_events, table_columns
 from semwum.model.contents import Contents
 from semwum.sessions import UNKNOWN, Sessions, view_times

@@ -12,10 +12,10 @@ import numpy as np
 import polars as pl
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse, serialize
 
-from semwum.arrays import Floats, Ints, Mask, largest
-from semwum.errors import SemwumError
-from semwum.files import PathLike
+from semwum.core.arrays import Floats, Ints, Mask, largest
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import ROOT, Hierarchy, SkosDescriber
+from semwum.io.files import PathLike
 from semwum.model.contents import Contents
 from semwum.model.counts import concept_steps, periods
 from semwum.model.file import read_file

@@ -6,10 +6,10 @@ from itertools import count
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Ints, descending, unit_rows
+from semwum.core.arrays import Ints, descending, unit_rows
+from semwum.core.wording import folded
 from semwum.model.model import Model
 from semwum.profiles import Profile, relabelled
-from semwum.wording import folded
 
 SAME_AUDIENCE = 0.5  # the least cosine between what sets two profiles apart from their sites
 

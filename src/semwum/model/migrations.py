@@ -14,7 +14,7 @@ import numpy as np
 from semwum.content import Site
 from semwum.logs import LogSettings
 from semwum.model.withholding import Mined, links_without, with_pages
-from semwum.progress import without_notes
+from semwum.runtime.progress import without_notes
 from semwum.sessions import Pages, Reading
 from semwum.similarity import default_page_similarity
 from semwum.traffic import Access, StoredHistory, judge_by_name

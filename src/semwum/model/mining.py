@@ -7,12 +7,13 @@ from shlex import quote
 
 import numpy as np
 
-from semwum.arguments import several, strings
-from semwum.arrays import columns_of, largest
 from semwum.content import Site, check_site, public_part, read_site, with_languages, with_site
-from semwum.errors import SemwumError
+from semwum.core.arguments import several, strings
+from semwum.core.arrays import columns_of, largest
+from semwum.core.errors import SemwumError
+from semwum.core.wording import counted
 from semwum.hierarchy import Hierarchy, coverage, load_hierarchy, place, stated_topics, url_tree
-from semwum.inputs import Input, Inputs
+from semwum.io.inputs import Input, Inputs
 from semwum.logs import Audit, LogSettings
 from semwum.model.model import Model, as_model
 from semwum.model.settings import Settings, as_definitions
@@ -20,11 +21,10 @@ from semwum.model.titles import with_titles, without_titles
 from semwum.model.topics import automatic_hierarchy
 from semwum.model.withholding import links_without, without_hidden_sources
 from semwum.profiles import DisplayNames, EarlierAudiences, RfscSettings
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 from semwum.sessions import UNKNOWN, DailyCounts, Pages, Reading, Sessions, folder_totals, read
 from semwum.similarity import check_names, default_page_similarity, reads_urls
 from semwum.traffic import Access
-from semwum.wording import counted
 
 _FOLDERS_NOTED = 5
 

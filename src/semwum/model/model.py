@@ -8,12 +8,12 @@ from operator import or_
 from os import PathLike as OsPath
 from typing import TYPE_CHECKING, Any
 
-from semwum.arguments import several, strings
-from semwum.arrays import Mask
-from semwum.errors import SemwumError
-from semwum.files import PathLike
+from semwum.core.arguments import several, strings
+from semwum.core.arrays import Mask
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import pages_matching
-from semwum.inputs import Input
+from semwum.io.files import PathLike
+from semwum.io.inputs import Input
 from semwum.logs import LogSettings
 from semwum.model.contents import Contents
 from semwum.model.feedback import without_feedback
@@ -24,7 +24,6 @@ from semwum.model.schema import DERIVED
 from semwum.model.titles import PageTitles
 from semwum.model.withholding import with_never
 from semwum.profiles import ProfileList
-from semwum.progress import notes
 from semwum.recommend import (
     DEFAULT_METHOD,
     GOALS,
@@ -37,6 +36,7 @@ from semwum.recommend import (
     Recommender,
     Usage,
 )
+from semwum.runtime.progress import notes
 from semwum.sessions import Visit
 
 if TYPE_CHECKING:

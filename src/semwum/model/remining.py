@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from semwum.arguments import strings
 from semwum.content import Site, read_site
+from semwum.core.arguments import strings
 from semwum.hierarchy import Hierarchy
-from semwum.inputs import Input, Inputs
+from semwum.io.inputs import Input, Inputs
 from semwum.logs import Audit, LogSettings
 from semwum.model.matching import with_owners_names
 from semwum.model.mining import as_hierarchy, model_of

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
+from semwum.core.wording import folded
 from semwum.model.withholding import Mined
 from semwum.profiles import relabelled
-from semwum.wording import folded
 
 
 def with_names(model: Mined, names: Mapping[int | str, str]) -> Mined:

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from semwum.arguments import strings
 from semwum.content import Site
-from semwum.errors import SemwumError
+from semwum.core.arguments import strings
+from semwum.core.errors import SemwumError
+from semwum.core.wording import folded
 from semwum.hierarchy import Hierarchy
 from semwum.profiles import REMAINDERS, AudienceFinder, Definitions, RfscSettings
 from semwum.sessions import Sessions
 from semwum.similarity import PageSimilarity, SessionSimilarity, page_similarity, session_similarity
-from semwum.wording import folded
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from semwum.arrays import largest
 from semwum.content import Site
-from semwum.errors import SemwumError
+from semwum.core.arrays import largest
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import Hierarchy, Topics, key_phrases, rows_of, with_topics
 from semwum.sessions import Sessions
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import polars as pl
 
-from semwum.arguments import strings
 from semwum.content import Site, check_site, public_part, read_site
-from semwum.errors import SemwumError
+from semwum.core.arguments import strings
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import Hierarchy
-from semwum.inputs import Input, Inputs
+from semwum.io.inputs import Input, Inputs
 from semwum.logs import Audit, LogSettings, within
 from semwum.model.ageing import reading_of_part, recent_history
 from semwum.model.drift import Drift, drift_between
@@ -21,7 +21,7 @@ from semwum.model.mining import as_hierarchy, model_of
 from semwum.model.model import Model
 from semwum.model.settings import Settings, as_definitions
 from semwum.profiles import EarlierAudiences, RfscSettings
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 from semwum.sessions import Reading, read_history, view_times
 from semwum.similarity import check_names
 from semwum.traffic import History, Job, history_of_views

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arguments import strings
-from semwum.arrays import Floats, Ints
+from semwum.core.arguments import strings
+from semwum.core.arrays import Floats, Ints
+from semwum.core.wording import counted
 from semwum.profiles.mixture import Mixture, page_indicators, page_weight, softmax
 from semwum.profiles.profile import Profile, ProfileList
 from semwum.profiles.rfsc import RfscResult
 from semwum.profiles.rules import is_signed_in
 from semwum.sessions import UNKNOWN, Pages, Sessions
-from semwum.wording import counted
 
 
 @dataclass(frozen=True, eq=False)

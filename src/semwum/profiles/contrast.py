@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.core.arrays import Floats, Ints, Mask
 from semwum.hierarchy import Hierarchy
 from semwum.profiles.rules import is_signed_in
 from semwum.sessions import Sessions

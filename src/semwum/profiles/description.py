@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints, Mask, scaled
+from semwum.core.arrays import Floats, Ints, Mask, scaled
+from semwum.core.wording import counted
 from semwum.hierarchy import Hierarchy
 from semwum.profiles.audiences import Audiences
 from semwum.profiles.contrast import Contrast
@@ -23,7 +24,6 @@ from semwum.profiles.profile import (
 from semwum.profiles.rules import home_pages
 from semwum.profiles.topics import TopicTable
 from semwum.sessions import Sessions
-from semwum.wording import counted
 
 TOP_PAGES, TOP_CONCEPTS = 20, 10
 _WHAT_THEY_DO: dict[Kind, str] = {

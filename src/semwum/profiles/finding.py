@@ -12,8 +12,8 @@ from itertools import repeat
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, Mask, scaled
-from semwum.errors import SemwumError
+from semwum.core.arrays import Floats, Ints, Mask, scaled
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import Hierarchy
 from semwum.profiles.audiences import Audiences
 from semwum.profiles.contrast import Contrast
@@ -35,7 +35,7 @@ from semwum.profiles.settings import RfscSettings
 from semwum.profiles.smoothing import PageSmoother
 from semwum.profiles.topics import TopicTable
 from semwum.profiles.warm_start import EarlierAudiences
-from semwum.progress import notes, stage
+from semwum.runtime.progress import notes, stage
 from semwum.sessions import Sessions
 from semwum.similarity import PageSimilarity, SessionSimilarity, SessionVectors, dissimilarity
 

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import TINY, Floats, Ints, Mask, descending
+from semwum.core.arrays import TINY, Floats, Ints, Mask, descending
 from semwum.profiles.agreement import contingency, recurrence
 from semwum.profiles.labels import distinct_labels, true_labels
 from semwum.profiles.mixture import Mixture, SoftClustering

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints
+from semwum.core.arrays import Floats, Ints
+from semwum.core.wording import folded
 from semwum.profiles.topics import WIDTH, TopicTable, largest_positive
-from semwum.wording import folded
 
 MIN_COVERAGE = 0.7
 MIN_PART = 0.25  # of the sessions, for a topic to be one of two in a label

@@ -9,13 +9,13 @@ from typing import BinaryIO
 import numpy as np
 import polars as pl
 
-from semwum.arrays import Floats, Ints, batches, descending
-from semwum.errors import SemwumError
-from semwum.files import PathLike, replacing
+from semwum.core.arrays import Floats, Ints, batches, descending
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import Hierarchy
+from semwum.io.files import PathLike, replacing
 from semwum.profiles.audiences import Audiences
 from semwum.profiles.potentials import membership
-from semwum.progress import stage
+from semwum.runtime.progress import stage
 from semwum.sessions import Sessions
 from semwum.similarity import (
     PageSimilarity,

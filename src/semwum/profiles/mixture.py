@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import TINY, Floats, Ints, Mask
+from semwum.core.arrays import TINY, Floats, Ints, Mask
 from semwum.profiles.smoothing import PageSmoother
 
 MAX_LENGTH = 30  # a longer session counts as this many pages, so that it cannot dominate a group

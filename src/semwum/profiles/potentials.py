@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints, batches
+from semwum.core.arrays import Floats, Ints, batches
+from semwum.runtime.workers import Workers, results, share, workers
 from semwum.similarity import SessionSimilarity, SessionVectors, dissimilarity
-from semwum.workers import Workers, results, share, workers
 
 Reduction = Callable[[Floats, Ints], Floats]  # a block of distances, the counts -> one a row
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import Literal
 
-from semwum.wording import counted
+from semwum.core.wording import counted
 
 Kind = Literal["found", "defined", "home", "forms", "signed-in"]
 EVERYONE, MIXED = "All visitors", "Mixed interests"

@@ -5,14 +5,14 @@ from functools import reduce
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints, batches
+from semwum.core.arrays import Floats, Ints, batches
 from semwum.profiles.potentials import UniqueSessions, membership
 from semwum.profiles.rules import is_signed_in
 from semwum.profiles.settings import RfscSettings
-from semwum.progress import notes
+from semwum.runtime.progress import notes
+from semwum.runtime.workers import each
 from semwum.sessions import Sessions
 from semwum.similarity import SessionSimilarity, SessionVectors, dissimilarity
-from semwum.workers import each
 
 MIN_PAGES = 3  # distinct pages in a session that is clustered
 PROTOTYPES = 64  # how many are looked for when the ratios come from the data

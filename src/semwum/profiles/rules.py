@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semwum.arrays import Mask, largest
+from semwum.core.arrays import Mask, largest
 from semwum.hierarchy import Hierarchy, UrlWords, pages_matching
 from semwum.profiles.mixture import Mixture
 from semwum.profiles.profile import REMAINDERS, Kind

@@ -7,7 +7,7 @@ these starts lead to the same audiences, where random ones would not.
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, columns_of
+from semwum.core.arrays import Floats, columns_of
 from semwum.profiles.topics import TopicTable
 
 MIN_SHARE = 0.007  # of all sessions' pages, in a seed

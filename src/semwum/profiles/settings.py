@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 
 CHIU_ACCEPT, CHIU_REJECT = 0.5, 0.15
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import TINY, Floats, Ints, batches, descending, largest
+from semwum.core.arrays import TINY, Floats, Ints, batches, descending, largest
 from semwum.similarity import PageSimilarity, similarity_to
 
 LANDMARKS = 400

@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array, eye_array, hstack
 
-from semwum.arrays import Floats, Ints, Mask, columns_of, largest, scaled
+from semwum.core.arrays import Floats, Ints, Mask, columns_of, largest, scaled
+from semwum.core.wording import folded
 from semwum.hierarchy import ROOT, Hierarchy
 from semwum.profiles.naming import HOME_PAGE, DisplayNames, shortened
-from semwum.wording import folded
 
 MAX_CONCEPTS, MAX_PAGES = 1000, 500  # the most viewed of each are topics
 WIDTH, LONGEST = 60, 120  # of a topic's name, and of one that only its end tells from another

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from semwum.arrays import Ints, offsets_of, scrambled
+from semwum.core.arrays import Ints, offsets_of, scrambled
 from semwum.profiles.agreement import contingency
 from semwum.profiles.audiences import Audiences
 from semwum.profiles.grouping import MIN_SHARE, Grouping

@@ -22,8 +22,8 @@ import pyoxigraph
 from platformdirs import user_cache_path
 from pyoxigraph import Quad, Store
 
-from semwum.errors import SemwumError
-from semwum.files import replacing
+from semwum.core.errors import SemwumError
+from semwum.io.files import replacing
 from semwum.rdf.queries import QueryGraph
 
 MIN_TRIPLES = 100_000  # fewer take little longer to make than Python takes to start

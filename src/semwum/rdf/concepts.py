@@ -1,7 +1,7 @@
 """Suggesting concepts for the text that someone gave as `$concept`."""
 
+from semwum.core.search import NameSearch
 from semwum.rdf.queries import QueryGraph
-from semwum.search import NameSearch
 
 _LABELS = """
 SELECT ?label { ?c skos:prefLabel|skos:altLabel ?label OPTIONAL { ?c semwum:count ?views } }

@@ -9,7 +9,7 @@ import re
 
 from pyoxigraph import Store
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.rdf.syntax import nesting
 
 MAX_LENGTH = 100_000

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from itertools import islice, pairwise
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.rdf.guard import NOT_CODE, syntax_error
 
 _TOKEN = re.compile(rf"#.*|[(){{}}\[\],;]|(?:(?!#)(?:{NOT_CODE})|[^\s(){{}}\[\],;#])+")

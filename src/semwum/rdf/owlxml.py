@@ -14,7 +14,7 @@ from xml.etree.ElementTree import Element
 
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.rdf.terms import NO_ORIGIN, OWL, XSD, valid_iri
 
 _PLACEHOLDER = "http://entity.invalid/"

@@ -9,16 +9,16 @@ from importlib.resources import files
 
 from pyoxigraph import Quad, RdfFormat, Store, parse
 
-from semwum.errors import SemwumError
-from semwum.files import PathLike
-from semwum.inputs import decoded, read_bytes
+from semwum.core.errors import SemwumError
+from semwum.core.wording import counted
+from semwum.io.files import PathLike
+from semwum.io.inputs import decoded, read_bytes
 from semwum.rdf.guard import NOT_CODE, checked_query
 from semwum.rdf.mistakes import diagnose
 from semwum.rdf.reading import parse_rdf
 from semwum.rdf.results import Answer
 from semwum.rdf.syntax import head_of, rdf_syntax
 from semwum.rdf.terms import PREFIXES, literal, valid_iri
-from semwum.wording import counted
 
 # The engine recurses on each operator of a query. CPython on Windows refuses 256 MiB or more.
 _STACK_BYTES = 255 << 20

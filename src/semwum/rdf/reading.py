@@ -9,7 +9,7 @@ from typing import Any
 
 from pyoxigraph import DefaultGraph, NamedNode, Quad, RdfFormat, parse
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.rdf.owlxml import owl_xml_quads
 from semwum.rdf.safe_xml import plain_xml
 from semwum.rdf.syntax import Syntax, nesting

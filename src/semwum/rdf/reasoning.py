@@ -10,9 +10,9 @@ from pathlib import Path
 
 from pyoxigraph import NamedNode, Quad, RdfFormat, serialize
 
-from semwum.errors import SemwumError
-from semwum.progress import notes, stage
+from semwum.core.errors import SemwumError
 from semwum.rdf.terms import OWL, RDF, RDFS
+from semwum.runtime.progress import notes, stage
 
 _SUBCLASS = NamedNode(RDFS + "subClassOf")
 _RELATIONS = {

@@ -12,8 +12,8 @@ from typing import Any
 from pyoxigraph import QueryResultsFormat, QueryTriples, RdfFormat, parse, serialize
 
 from semwum import tables  # its names load Polars, but only once they are used
+from semwum.core.wording import counted
 from semwum.rdf.terms import XSD
-from semwum.wording import counted
 
 Value = str | int | float | bool | None
 _READERS: dict[str, Callable[[str], Value]] = {

@@ -5,7 +5,7 @@ from html import escape
 from typing import NoReturn
 from xml.parsers import expat
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 
 MAX_GROWTH = 10  # how many times its own size a file may become when its entities are expanded
 MAX_DEPTH = 20_000  # of elements; RDF/XML spends two on each level of a nested hierarchy

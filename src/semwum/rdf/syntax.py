@@ -4,8 +4,8 @@ import re
 from enum import Enum
 from itertools import accumulate
 
-from semwum.errors import SemwumError
-from semwum.inputs import decoded
+from semwum.core.errors import SemwumError
+from semwum.io.inputs import decoded
 
 
 class Syntax(Enum):

@@ -9,8 +9,8 @@ from typing import Any
 
 from pyoxigraph import NamedNode, Quad, RdfFormat, parse, serialize
 
-from semwum.errors import SemwumError
-from semwum.files import PathLike, replacing
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike, replacing
 from semwum.rdf.terms import PREFIXES, literal
 
 # A predicate's prefixed name, and its object: a node, a Python value for a literal, or the

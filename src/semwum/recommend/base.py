@@ -7,8 +7,8 @@ from typing import Any, Literal, Protocol, get_args
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints
 from semwum.content import Site
+from semwum.core.arrays import Floats, Ints
 from semwum.hierarchy import Hierarchy
 from semwum.profiles import Audiences
 from semwum.sessions import Sessions, Visit

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, offsets_of, spans
+from semwum.core.arrays import Floats, Ints, offsets_of, spans
 from semwum.recommend.base import Goal, Scores
 from semwum.sessions import UNKNOWN, Sessions, Visit
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from semwum.arrays import descending
+from semwum.core.arrays import descending
 from semwum.hierarchy import ROOT, Hierarchy
 from semwum.sessions import UNKNOWN, Visit
 

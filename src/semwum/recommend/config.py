@@ -5,7 +5,7 @@ from math import inf
 from numbers import Integral, Real
 from typing import Any, get_type_hints
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 
 
 def option(default: float, least: float, most: float = inf) -> Any:
@@ -24,7 +24,7 @@ class MethodConfig:
     ...     depth: int = option(2, least=1)
     >>> Config(depth=0)
     Traceback (most recent call last):
-    semwum.errors.SemwumError: `depth=` is a whole number from 1 up, not 0.
+    semwum.core.errors.SemwumError: `depth=` is a whole number from 1 up, not 0.
     """
 
     def __post_init__(self) -> None:

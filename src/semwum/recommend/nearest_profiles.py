@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from semwum.arrays import Floats, Ints, largest
+from semwum.core.arrays import Floats, Ints, largest
 from semwum.recommend.base import Usage
 from semwum.recommend.cold_start import ColdStartFallback
 from semwum.recommend.config import MethodConfig, option

@@ -7,12 +7,12 @@ from itertools import islice, repeat
 
 import numpy as np
 
-from semwum.arrays import Ints, Mask, descending, largest
 from semwum.content import language_of_unknown
+from semwum.core.arrays import Ints, Mask, descending, largest
+from semwum.core.wording import counted
 from semwum.recommend.base import Evidence, Scores
 from semwum.sessions import UNKNOWN, Sessions, Visit
 from semwum.urls import covered
-from semwum.wording import counted
 
 
 @dataclass(slots=True)

@@ -6,10 +6,10 @@ from importlib import import_module
 from inspect import signature
 from typing import Any
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
+from semwum.core.registry import Registry
 from semwum.recommend.base import Recommender, Usage
 from semwum.recommend.methods import METHOD_NAMES
-from semwum.registry import Registry
 
 Method = Callable[..., Recommender]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from semwum.arrays import Ints, Mask
+from semwum.core.arrays import Ints, Mask
 from semwum.traffic import POOLED
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from semwum.arrays import Ints
+from semwum.core.arrays import Ints
 from semwum.traffic import as_entered
 
 _LONGEST_TRIP = 3600  # seconds on another site, such as a bank's, from which a visitor comes back

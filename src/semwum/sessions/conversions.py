@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.core.arrays import Floats, Ints, Mask
+from semwum.core.wording import counted
 from semwum.logs import ConversionGlob, LogSettings
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 from semwum.traffic import MIN_VISITORS, POOLED, SERVED, Traffic, judge_posts
-from semwum.wording import counted
 
 VIEW_COLUMNS = [  # that conversions are found from
     *("first", "visitor", "session", "address", "agent", "time", "order"),

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.core.arrays import Floats, Ints, Mask
 from semwum.sessions.arrivals import Arrivals
 from semwum.sessions.pages import Pages
 from semwum.sessions.weighted import Sessions

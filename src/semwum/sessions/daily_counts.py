@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from semwum.arrays import Ints
+from semwum.core.arrays import Ints
 from semwum.logs import DAY
 from semwum.traffic import NO_ID, UNNAMED, Traffic
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.core.arrays import Floats, Ints, Mask
 from semwum.traffic import Access, secret_urls
 from semwum.urls import covered, page_digest, page_parts, parameter_names, shown_url
 

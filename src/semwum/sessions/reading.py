@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from semwum.arrays import Ints, spans
-from semwum.inputs import Inputs
+from semwum.core.arrays import Ints, spans
+from semwum.io.inputs import Inputs
 from semwum.logs import UNPARSED, Audit, Fingerprint, LogSettings, Sources, within
-from semwum.progress import stage
+from semwum.runtime.progress import stage
 from semwum.sessions.arrivals import Arrivals
 from semwum.sessions.continuation import serial_numbers, visit_heads
 from semwum.sessions.conversions import VIEW_COLUMNS, Conversions

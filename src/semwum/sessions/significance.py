@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints
+from semwum.core.arrays import Floats, Ints
 
 MIN_DWELL = 1.0
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from semwum.arrays import Ints
-from semwum.errors import SemwumError
+from semwum.core.arrays import Ints
+from semwum.core.errors import SemwumError
 from semwum.sessions.cutting import page_sizes
 from semwum.sessions.pages import Pages
 from semwum.sessions.weighted import Sessions

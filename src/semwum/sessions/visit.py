@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 import scipy  # its `sparse` loads on first use, which reading logs never comes to
 
-from semwum.arrays import Floats, Ints
-from semwum.errors import SemwumError
+from semwum.core.arrays import Floats, Ints
+from semwum.core.errors import SemwumError
 from semwum.sessions.pages import UNKNOWN, Pages
 from semwum.sessions.significance import significance
 

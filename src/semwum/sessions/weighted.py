@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 import scipy  # its `sparse` loads on first use, which reading logs never comes to
 
-from semwum.arrays import Floats, Ints, Mask, offsets_of, spans
+from semwum.core.arrays import Floats, Ints, Mask, offsets_of, spans
 from semwum.sessions.arrivals import Arrivals
 from semwum.sessions.pages import Pages
 from semwum.sessions.significance import significance

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from semwum.arrays import Floats, Ints, Mask
+from semwum.core.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, descending, scrambled
+from semwum.core.arrays import Floats, Ints, descending, scrambled
 from semwum.similarity.unique_rows import equal_rows
 
 Formula = Callable[[Floats, Floats, Floats], Floats]  # of the common value, and each page's own

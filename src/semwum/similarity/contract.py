@@ -10,8 +10,8 @@ from typing import Any, NoReturn
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints
-from semwum.errors import SemwumError
+from semwum.core.arrays import Floats, Ints
+from semwum.core.errors import SemwumError
 from semwum.similarity.pages import similarity_to
 from semwum.similarity.vectors import SessionVectors
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from semwum.arrays import columns_of
 from semwum.content import Site
+from semwum.core.arrays import columns_of
 from semwum.hierarchy import Hierarchy, url_tree, with_pages
 from semwum.sessions import Sessions
 from semwum.similarity.names import page_similarity, reads_urls

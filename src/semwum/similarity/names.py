@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from semwum.content import Site
+from semwum.core.registry import Registry
 from semwum.hierarchy import Hierarchy
-from semwum.registry import Registry
 from semwum.similarity.contract import CheckedPageSimilarity, CheckedSessionSimilarity
 from semwum.similarity.pages import MEASURES, PageSimilarity
 from semwum.similarity.sessions import (

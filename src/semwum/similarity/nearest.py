@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Ints, batches, largest, offsets_of, without_diagonal
+from semwum.core.arrays import Ints, batches, largest, offsets_of, without_diagonal
 from semwum.similarity.pages import PageSimilarity, similarity_to
 
 MAX_COMPARISONS = 25_000_000  # so all pairs of 5,000 pages

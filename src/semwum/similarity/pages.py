@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints
+from semwum.core.arrays import Floats, Ints
 from semwum.hierarchy import Hierarchy
 from semwum.similarity.ancestors import AncestorSimilarity, Formula
 from semwum.similarity.propagation import PropagatedSimilarity

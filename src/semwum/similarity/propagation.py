@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from semwum.arrays import Floats, Ints
+from semwum.core.arrays import Floats, Ints
 from semwum.hierarchy import Hierarchy
 from semwum.similarity.ancestors import CELLS_AT_ONCE, Formula
 from semwum.similarity.unique_rows import equal_rows

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from semwum.arrays import Floats
+from semwum.core.arrays import Floats
 from semwum.similarity.pages import PageSimilarity
 from semwum.similarity.vectors import SessionVectors
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, scaled, top_n, top_n_product, unit_rows, without_diagonal
 from semwum.content import Site, count_terms, idf, site_language, tf_idf
+from semwum.core.arrays import Floats, scaled, top_n, top_n_product, unit_rows, without_diagonal
 from semwum.hierarchy import Hierarchy, UrlWords
 
 MAX_TERMS = 60  # the heaviest of each page

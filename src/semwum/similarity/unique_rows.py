@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from semwum.arrays import Ints, offsets_of, scrambled
+from semwum.core.arrays import Ints, offsets_of, scrambled
 
 
 def equal_rows(offsets: Ints, *fields: NDArray[np.generic]) -> tuple[Ints, Ints]:

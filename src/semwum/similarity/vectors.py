@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from semwum.arrays import Floats, Ints, first_places, offsets_of, spans
+from semwum.core.arrays import Floats, Ints, first_places, offsets_of, spans
+from semwum.core.wording import counted
 from semwum.sessions import UNKNOWN, Sessions, Visit
 from semwum.similarity.unique_rows import equal_rows
-from semwum.wording import counted
 
 
 class InvertedIndex:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 
 FORMULA = r"('*[=+\-@\t\r])"  # what a spreadsheet would run, behind any apostrophes that disarm it
 

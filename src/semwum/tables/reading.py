@@ -10,9 +10,9 @@ from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
-from semwum.errors import SemwumError
-from semwum.inputs import BLOCK_BYTES, Input, decoded, is_path, joined, read_bytes
-from semwum.progress import notes
+from semwum.core.errors import SemwumError
+from semwum.io.inputs import BLOCK_BYTES, Input, decoded, is_path, joined, read_bytes
+from semwum.runtime.progress import notes
 from semwum.tables.cells import tidy
 from semwum.tables.header import Columns, find_columns, find_header
 from semwum.tables.separated import parse_separated

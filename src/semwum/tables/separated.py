@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.tables.cells import FORMULA
 from semwum.tables.header import Columns, Header, find_columns, find_header
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from semwum.errors import SemwumError
-from semwum.files import PathLike, replacing
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike, replacing
 from semwum.tables.cells import FORMULA
 
 _ENDINGS = ("csv", "tsv", "parquet", "jsonl", "ndjson", "json", "txt")

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from semwum.columns import first_of
+from semwum.core.columns import first_of
 from semwum.logs import BROWSER, FACET, IP
 from semwum.traffic.access.levels import MIN_VISITORS
 from semwum.traffic.requests.channels import known_source, source_name

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from semwum.arrays import Ints
+from semwum.core.arrays import Ints
 from semwum.traffic.requests.schema import CRAWLERS, MISSING, SERVED
 
 _NAMED_ERRORS = 200

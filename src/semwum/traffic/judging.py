@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from semwum.columns import first_of
+from semwum.core.columns import first_of
 from semwum.logs import FACET, LogSettings
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 from semwum.traffic.access.proof import WHY_WITHHELD, judge_access
 from semwum.traffic.arrivals import with_entries
 from semwum.traffic.pages.aliases import with_aliases

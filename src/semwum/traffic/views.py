@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from semwum.columns import first_of
+from semwum.core.columns import first_of
 from semwum.logs import LogSettings
 from semwum.traffic.arrivals import with_redirected_tags
 from semwum.traffic.pages.background import judge_targets, with_site_rates

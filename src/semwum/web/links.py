@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from semwum.arrays import descending
+from semwum.core.arrays import descending
 from semwum.hierarchy import Hierarchy
-from semwum.inputs import Texts
+from semwum.io.inputs import Texts
 from semwum.model import LONGEST_TITLE, distinct_titles
 from semwum.profiles import DisplayNames
 from semwum.sessions import Sessions

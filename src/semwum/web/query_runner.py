@@ -9,7 +9,7 @@ from typing import Any
 
 from pyoxigraph import QueryResultsFormat, RdfFormat, parse, parse_query_results, serialize
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.model import Model, model_turtle
 from semwum.rdf import Answer, QueryGraph, concepts_like, term_hints
 from semwum.web.worker import Value, WorkerProcess, WorkerStopped

@@ -12,8 +12,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from semwum import __version__
+from semwum.core.wording import counted
 from semwum.urls import readable
-from semwum.wording import counted
 
 
 def asset(name: str) -> str:

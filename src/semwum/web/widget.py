@@ -9,12 +9,12 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from semwum.errors import SemwumError
-from semwum.files import PathLike, replacing
-from semwum.inputs import Texts
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike, replacing
+from semwum.io.inputs import Texts
 from semwum.model import Model
-from semwum.progress import stage
 from semwum.recommend import DEFAULT_METHOD, Goal, Recommendation
+from semwum.runtime.progress import stage
 from semwum.web.links import PageLinks, href_of, most_viewed, read_titles
 from semwum.web.rendering import asset
 from semwum.web.shards import SHARD_FOLDER, SHARD_NAME, widget_files

@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, scaled
+from semwum.core.arrays import Floats, scaled
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.attributes import PageAttributes
 from semwum.recommend.blend.first_views import FirstViews

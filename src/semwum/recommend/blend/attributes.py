@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from semwum.arrays import Ints, columns_of, scaled, top_n
+from semwum.core.arrays import Ints, columns_of, scaled, top_n
 from semwum.hierarchy import Hierarchy
 from semwum.recommend.blend.constants import ADJACENT_URLS, MAX_CONCEPTS, MAX_WORDS
 from semwum.recommend.blend.index import NONE, count_matrix

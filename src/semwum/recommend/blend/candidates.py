@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints
+from semwum.core.arrays import Floats, Ints
 from semwum.recommend.blend.index import Postings
 from semwum.recommend.blend.statistics import EPSILON, GlobalStats
 

@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import TINY, Floats, Mask, scaled, top_n, top_n_product, without_diagonal
+from semwum.core.arrays import TINY, Floats, Mask, scaled, top_n, top_n_product, without_diagonal
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.first_views import FirstViews
 from semwum.recommend.blend.index import TopKIndex

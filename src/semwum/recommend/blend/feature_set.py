@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from semwum.arrays import Floats
+from semwum.core.arrays import Floats
 from semwum.recommend.blend.candidates import Candidates
 from semwum.recommend.blend.constants import LOG_OFFSET
 from semwum.recommend.blend.reasons import Reason

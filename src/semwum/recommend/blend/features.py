@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from semwum.arrays import Floats
+from semwum.core.arrays import Floats
 from semwum.recommend.blend.attribute_stats import AttributeStat as Attr
 from semwum.recommend.blend.candidates import total
 from semwum.recommend.blend.content_stats import ContentStat as Content

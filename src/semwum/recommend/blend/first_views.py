@@ -9,7 +9,7 @@ from operator import add
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, Mask, first_places
+from semwum.core.arrays import Floats, Ints, Mask, first_places
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.index import count_matrix, entries
 from semwum.sessions import Sessions

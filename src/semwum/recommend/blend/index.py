@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, offsets_of, scaled, spans, top_n
+from semwum.core.arrays import Floats, Ints, offsets_of, scaled, spans, top_n
 from semwum.sessions import UNKNOWN
 
 # No page: padding, an unknown page, or what comes before a session. It is -1 and has no entries,

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints
+from semwum.core.arrays import Floats, Ints
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.attributes import PageAttributes, url_depth
 from semwum.recommend.blend.candidates import Candidates, total

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints, batches
+from semwum.core.arrays import Floats, Ints, batches
 from semwum.recommend.blend import constants as const
 
 _ADAM_EPSILON = 1e-8

@@ -7,14 +7,14 @@ from urllib.parse import unquote
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import descending, scaled, top_n, without_diagonal
 from semwum.content import Site
-from semwum.errors import SemwumError
+from semwum.core.arrays import descending, scaled, top_n, without_diagonal
+from semwum.core.errors import SemwumError
 from semwum.hierarchy import Hierarchy, UrlWords
-from semwum.progress import notes
 from semwum.recommend.base import Usage
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.index import count_matrix
+from semwum.runtime.progress import notes
 from semwum.sessions import UNKNOWN
 from semwum.similarity import nearest_pages, page_similarity
 

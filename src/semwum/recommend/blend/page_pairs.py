@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import (
+from semwum.core.arrays import (
     TINY,
     Ints,
     largest,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints
+from semwum.core.arrays import Floats, Ints
 from semwum.recommend.blend.index import NONE
 from semwum.sessions import Visit
 

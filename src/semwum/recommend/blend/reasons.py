@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from semwum.arrays import Ints
+from semwum.core.arrays import Ints
 from semwum.recommend.base import Evidence
 from semwum.recommend.blend.attribute_stats import AttributeStat
 from semwum.recommend.blend.attributes import PageAttributes

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from semwum.arrays import Floats, offsets_of
+from semwum.core.arrays import Floats, offsets_of
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.attributes import PageAttributes
 from semwum.recommend.blend.candidates import Candidates

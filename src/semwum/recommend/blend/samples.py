@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semwum.arrays import Ints, Mask, offsets_of
+from semwum.core.arrays import Ints, Mask, offsets_of
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.candidates import Candidates
 from semwum.recommend.blend.feature_set import FeatureSet

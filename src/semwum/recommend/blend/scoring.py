@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints, offsets_of
+from semwum.core.arrays import Floats, Ints, offsets_of
 from semwum.recommend.base import Evidence, Scores
 from semwum.recommend.blend.candidates import Candidates, total
 from semwum.recommend.blend.feature_set import FeatureSet

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, Ints, Mask, descending
+from semwum.core.arrays import Floats, Ints, Mask, descending
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.attribute_stats import attribute_index
 from semwum.recommend.blend.attributes import PageAttributes

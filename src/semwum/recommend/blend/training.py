@@ -13,7 +13,7 @@ from math import ceil
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from semwum.arrays import Ints, Mask, batches, offsets_of
+from semwum.core.arrays import Ints, Mask, batches, offsets_of
 from semwum.recommend.base import Usage
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend import samples
@@ -24,8 +24,8 @@ from semwum.recommend.blend.lookups import LOOKUPS, ColdStartLookup
 from semwum.recommend.blend.network import GatingNetwork, Samples
 from semwum.recommend.blend.page_graphs import PageGraphs
 from semwum.recommend.blend.statistics import GlobalStats, SiteFacts, Statistics
+from semwum.runtime.workers import results, share, workers
 from semwum.sessions import Sessions
-from semwum.workers import results, share, workers
 
 SamplesByTask = dict[str, list[Samples]]
 

@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints, largest, scaled
+from semwum.core.arrays import Floats, Ints, largest, scaled
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.first_views import FirstViews
 from semwum.recommend.blend.index import NONE, TopKIndex, count_matrix, row_rates

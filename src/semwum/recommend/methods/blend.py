@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import filter as matching
 
-from semwum.arguments import several
-from semwum.errors import SemwumError
+from semwum.core.arguments import several
+from semwum.core.errors import SemwumError
 from semwum.recommend.base import NO_SCORES, Goal, Scores, Usage
 from semwum.recommend.blend import Blend, Explainer, feature_sets
 from semwum.recommend.config import MethodConfig

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats, largest
+from semwum.core.arrays import Floats, largest
 from semwum.recommend.base import Goal, Scores, Usage
 from semwum.recommend.baselines import binary_matrix, positive_scores, weighted_pages
 from semwum.recommend.config import MethodConfig, option

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semwum.arrays import Floats, Ints, largest
+from semwum.core.arrays import Floats, Ints, largest
 from semwum.profiles import clustered
 from semwum.recommend.base import NO_SCORES, Goal, Scores, Usage
 from semwum.recommend.config import option

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from semwum.arrays import largest
+from semwum.core.arrays import largest
 from semwum.recommend.base import Goal, Scores, Usage
 from semwum.recommend.baselines import binary_matrix, positive_scores, row_sum, weighted_pages
 from semwum.recommend.config import MethodConfig, option

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from semwum.arrays import Ints
+from semwum.core.arrays import Ints
 from semwum.recommend.base import NO_SCORES, Goal, Scores, Usage
 from semwum.recommend.nearest_profiles import NearestProfiles, NearestProfilesConfig
 from semwum.sessions import Visit

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from scipy.sparse import csr_array
 
-from semwum.arrays import scaled
 from semwum.content import count_terms, idf, site_language, tf_idf
+from semwum.core.arrays import scaled
 from semwum.recommend.base import NO_SCORES, Goal, Scores, Usage
 from semwum.recommend.baselines import positive_scores, row_sum
 from semwum.recommend.config import MethodConfig, option

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from semwum.arrays import largest
+from semwum.core.arrays import largest
 from semwum.recommend.base import Goal, Scores, Usage
 from semwum.recommend.config import MethodConfig, option
 from semwum.recommend.ranking import popularity_reason

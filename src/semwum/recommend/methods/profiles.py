@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.arrays import Floats
+from semwum.core.arrays import Floats
 from semwum.profiles import SHARPNESS
 from semwum.recommend.base import NO_SCORES, Goal, Scores, Usage
 from semwum.recommend.cold_start import ColdStartFallback

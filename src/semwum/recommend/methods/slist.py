@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from semwum.arrays import TINY, largest, scaled
+from semwum.core.arrays import TINY, largest, scaled
 from semwum.recommend.base import Goal, Scores, Usage
 from semwum.recommend.baselines import positive_scores, row_sum, weighted_pages, window_matrix
 from semwum.recommend.config import MethodConfig, option

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from semwum.arrays import Ints
+from semwum.core.arrays import Ints
 from semwum.traffic.requests.url_table import describe_pages
 
 _MANY_PEOPLE = 10  # who would not all hold one person's link

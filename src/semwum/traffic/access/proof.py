@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from semwum.columns import first_of
+from semwum.core.columns import first_of
 from semwum.traffic.access.evidence import followed_links, page_evidence
 from semwum.traffic.access.levels import MIN_VISITORS
 from semwum.traffic.access.names import has_secret

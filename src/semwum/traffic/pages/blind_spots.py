@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 
 _NOTED_SHARE = 1 / 6
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.logs import ALL_HOSTS, site_of
-from semwum.progress import notes
+from semwum.runtime.progress import notes
 from semwum.traffic.access.levels import MIN_VISITORS
 from semwum.traffic.requests.referrers import LONGEST_PAUSE
 

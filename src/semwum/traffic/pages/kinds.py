@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from semwum.columns import first_of
+from semwum.core.columns import first_of
 
 _ASSET_TYPES = """
     css less scss js mjs map wasm webmanifest htc axd xslt? dtd

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from semwum.columns import commonest
+from semwum.core.columns import commonest
 from semwum.traffic.requests.url_table import GLOB_FLAGS
 from semwum.urls import page_digest, page_key, parameter_names, readable, shown_url, text_digest
 

@@ -7,7 +7,7 @@ ask nothing of the server. But each is the referrer of whatever the visitor requ
 import numpy as np
 import polars as pl
 
-from semwum.columns import take
+from semwum.core.columns import take
 from semwum.traffic.requests.referrers import AT_ONCE, LONGEST_PAUSE
 
 _LOGGING_DELAY = 75  # seconds by which a slow page's line may follow those of its assets

@@ -11,8 +11,8 @@ from ipaddress import IPv4Network, ip_address
 import numpy as np
 import polars as pl
 
-from semwum.arrays import scrambled
-from semwum.columns import digests, first_of
+from semwum.core.arrays import scrambled
+from semwum.core.columns import digests, first_of
 from semwum.logs import PRIVATE_ADDRESS
 from semwum.traffic.requests.schema import NETWORK
 

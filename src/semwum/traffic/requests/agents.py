@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from semwum.columns import digests, first_of
+from semwum.core.columns import digests, first_of
 from semwum.traffic.requests.crawlers import (
     AI_SEARCH,
     AI_TRAINING,

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from semwum.columns import digests
+from semwum.core.columns import digests
 from semwum.logs import LogSettings, site_of
 from semwum.traffic.requests.schema import REQUESTS
 from semwum.traffic.tally import Tally

@@ -8,9 +8,10 @@ from operator import attrgetter
 
 import polars as pl
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.logs import UNPARSED, Block, Events, LogSettings, refusal
-from semwum.progress import notes, stage
+from semwum.runtime.progress import notes, stage
+from semwum.runtime.workers import CORES, Pending, workers
 from semwum.traffic.pages.kinds import classify
 from semwum.traffic.requests.batch import Batch, Job
 from semwum.traffic.requests.events import read_table_rows
@@ -18,7 +19,6 @@ from semwum.traffic.requests.history import History
 from semwum.traffic.requests.lines import read_block
 from semwum.traffic.requests.url_table import describe_urls
 from semwum.traffic.tally import Tally
-from semwum.workers import CORES, Pending, workers
 
 _BLOCKS_AHEAD = min(CORES + 1, 16)
 

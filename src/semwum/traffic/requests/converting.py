@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from semwum.arrays import Ints, Mask
+from semwum.core.arrays import Ints, Mask
 from semwum.traffic.requests.batch import name_digests
 from semwum.traffic.requests.history import History
 from semwum.traffic.requests.schema import REQUESTS

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from semwum.columns import first_of, per_distinct
+from semwum.core.columns import first_of, per_distinct
 from semwum.logs import BLANKS, DEVICES, DOMAIN, NO_ORIGIN
 from semwum.traffic.arrivals import POOLED, are_private, facet_columns
 from semwum.traffic.requests.agents import describe_agents

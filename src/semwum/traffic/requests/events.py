@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from semwum.columns import digests, first_of, per_distinct
-from semwum.errors import SemwumError
+from semwum.core.columns import digests, first_of, per_distinct
+from semwum.core.errors import SemwumError
 from semwum.logs import BLANKS, EVENT_COLUMNS, UNPARSED, Events, LogSettings, parse_times, within
 from semwum.tables import numbers
 from semwum.traffic.requests.batch import Batch, Job

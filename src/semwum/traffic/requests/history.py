@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from semwum.columns import take
+from semwum.core.columns import take
 from semwum.logs import DAY
 from semwum.traffic.requests.lines import distinct_crawls
 from semwum.traffic.requests.schema import NOT_LINES, REQUESTS

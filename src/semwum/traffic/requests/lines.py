@@ -7,8 +7,8 @@ response's Content-Type), `purpose` (Sec-Purpose), `destination` (Sec-Fetch-Dest
 
 import polars as pl
 
-from semwum.arrays import scrambled
-from semwum.columns import first_of, per_distinct
+from semwum.core.arrays import scrambled
+from semwum.core.columns import first_of, per_distinct
 from semwum.logs import (
     DAY,
     UNPARSED,

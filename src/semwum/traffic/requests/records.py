@@ -13,7 +13,7 @@ from urllib.parse import unquote_plus
 
 import polars as pl
 
-from semwum.columns import per_distinct
+from semwum.core.columns import per_distinct
 from semwum.logs import site_of
 from semwum.traffic.pages.kinds import classify
 from semwum.traffic.requests.batch import name_digests

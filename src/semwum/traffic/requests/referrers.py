@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from semwum.arrays import Ints, Mask
-from semwum.columns import take
+from semwum.core.arrays import Ints, Mask
+from semwum.core.columns import take
 from semwum.traffic.requests.schema import REDIRECTED
 
 AT_ONCE = 2  # seconds in which a browser acts, and a person seldom does

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from semwum.columns import digests
+from semwum.core.columns import digests
 from semwum.logs import LogSettings
 from semwum.traffic.pages.kinds import KIND, is_document, is_error_page, is_probe
 from semwum.traffic.pages.purposes import looks_like_action, looks_like_record, looks_personal

@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
+from semwum.core.wording import counted
 from semwum.traffic.requests.addresses import ADDRESSES_A_NETWORK
 from semwum.traffic.requests.agents import AGENT_HASHES
-from semwum.wording import counted
 
 _ENOUGH_VIEWS = 30
 _HIDDEN_SHARE = 0.6  # of the views and of the visitors, from which a log is refused

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 import polars as pl
 
-from semwum.arrays import scrambled
+from semwum.core.arrays import scrambled
 from semwum.logs import DAY
 from semwum.traffic.requests.referrers import LONGEST_PAUSE
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import polars as pl
 
+from semwum.core.wording import counted
 from semwum.web.links import PageLinks
 from semwum.web.rendering import percent
 from semwum.web.report.answers import Answers
 from semwum.web.report.components import Finding
-from semwum.wording import counted
 
 MIN_SESSIONS, MIN_SHARE = 10, 0.001  # of all sessions, that a change must help
 NAMED_PAGES = 3  # of those that link to something missing

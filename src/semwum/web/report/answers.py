@@ -8,7 +8,7 @@ from contextlib import suppress
 import polars as pl
 
 from semwum.analysis import ANALYSES
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.model import Model
 from semwum.traffic import MIN_VISITORS, POOLED, is_document
 from semwum.web.report.conversions import conversion_answers

@@ -7,14 +7,14 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from semwum.arrays import TINY, largest
-from semwum.files import PathLike
+from semwum.core.arrays import TINY, largest
+from semwum.core.wording import counted
 from semwum.hierarchy import slug_in_words
+from semwum.io.files import PathLike
 from semwum.web.rendering import percent, readable, render
 from semwum.web.report.charts import Chart
 from semwum.web.report.components import Card, CardRow, Finding, check_report_name, save_report
 from semwum.web.report.treemap import Node
-from semwum.wording import counted
 
 if TYPE_CHECKING:
     from semwum.clicks import ClickCluster, ClickClustering

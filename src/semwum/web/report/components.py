@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from semwum.errors import SemwumError
-from semwum.files import PathLike, replacing
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike, replacing
 
 
 @dataclass(frozen=True)

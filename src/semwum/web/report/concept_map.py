@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from semwum.arrays import columns_of
+from semwum.core.arrays import columns_of
 from semwum.hierarchy import Hierarchy
 from semwum.web.links import PageLinks
 from semwum.web.report.treemap import Node

@@ -6,11 +6,11 @@ from contextlib import suppress
 import polars as pl
 
 from semwum.analysis import ANALYSES
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
+from semwum.core.wording import counted
 from semwum.model import Model
 from semwum.web.rendering import percent
 from semwum.web.report.components import Finding
-from semwum.wording import counted
 
 _SALE = "(?i)purchase|order|complete"  # shops give values to baskets and viewed products too
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from semwum.core.wording import counted
 from semwum.model import Model
 from semwum.web.links import PageLinks
 from semwum.web.rendering import percent, sentence
@@ -12,7 +13,6 @@ from semwum.web.report.answers import MIN_SESSIONS, Answers, is_short
 from semwum.web.report.components import Finding
 from semwum.web.report.conversions import conversion_findings
 from semwum.web.report.quality import TOP, Quality
-from semwum.wording import counted
 
 OPENING = 5  # findings that say what to do, at most
 NAMED_AUDIENCES = 3

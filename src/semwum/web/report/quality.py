@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.evaluate import Result, compare
 from semwum.model import Model
 from semwum.recommend import DEFAULT_METHOD, METHOD_NAMES, MethodSpec

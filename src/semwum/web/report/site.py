@@ -3,10 +3,11 @@
 import numpy as np
 import polars as pl
 
-from semwum.files import PathLike
+from semwum.core.wording import counted
 from semwum.hierarchy import largest_concepts
+from semwum.io.files import PathLike
 from semwum.model import Model
-from semwum.progress import stage
+from semwum.runtime.progress import stage
 from semwum.traffic import MIN_VISITORS
 from semwum.web.links import PageLinks
 from semwum.web.rendering import percent, render, times
@@ -18,7 +19,6 @@ from semwum.web.report.concept_map import OTHER_PAGES, concept_nodes, concept_ro
 from semwum.web.report.findings import CHANNELS, findings
 from semwum.web.report.quality import measure_quality
 from semwum.web.report.scope import caveats, omissions, period
-from semwum.wording import counted
 
 CARD_PAGES, CARD_CONCEPTS = 4, 4
 MIN_PATH_SHARE = 0.05  # of a profile's sessions, for a path to be shown as theirs

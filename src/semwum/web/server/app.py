@@ -11,8 +11,8 @@ from fastapi.responses import JSONResponse
 from prometheus_client import CollectorRegistry
 from starlette.requests import ClientDisconnect
 
-from semwum.errors import SemwumError
-from semwum.files import PathLike
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike
 from semwum.model import Model
 from semwum.rdf import QuerySyntaxError
 from semwum.web.query_runner import QueryRunner

@@ -3,9 +3,9 @@
 from functools import cached_property
 from typing import Any
 
-from semwum.arrays import descending
+from semwum.core.arrays import descending
+from semwum.core.search import MAX_MATCHES, NameSearch
 from semwum.model import Model
-from semwum.search import MAX_MATCHES, NameSearch
 from semwum.sessions import UNKNOWN
 from semwum.web.links import PageLinks
 

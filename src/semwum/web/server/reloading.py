@@ -8,11 +8,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from threading import Event, Thread
 
-from semwum.errors import SemwumError
-from semwum.files import PathLike
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike
 from semwum.model import Model, load
-from semwum.progress import notes
 from semwum.recommend import GOALS
+from semwum.runtime.progress import notes
 from semwum.web.links import PageLinks, read_titles
 from semwum.web.server.memory import return_free_memory, server_numbers
 from semwum.web.server.page_search import PageSearch

@@ -14,12 +14,12 @@ import uvicorn
 from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
 
-from semwum.errors import SemwumError
-from semwum.files import PathLike
-from semwum.inputs import Texts
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike
+from semwum.io.inputs import Texts
 from semwum.model import Model
-from semwum.progress import notes
 from semwum.recommend import DEFAULT_METHOD
+from semwum.runtime.progress import notes
 from semwum.web.server.app import create_app
 from semwum.web.server.connections import TimeoutProtocol, connection_limit
 from semwum.web.server.settings import ServerSettings

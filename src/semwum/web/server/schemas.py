@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from fastapi import HTTPException, Query, Request
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.recommend import Goal
 from semwum.urls import MAX_URL_BYTES
 

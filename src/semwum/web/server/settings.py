@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from ipaddress import ip_address
 
-from semwum.arguments import strings
-from semwum.errors import SemwumError
-from semwum.inputs import Texts
+from semwum.core.arguments import strings
+from semwum.core.errors import SemwumError
+from semwum.io.inputs import Texts
 from semwum.recommend import DEFAULT_METHOD
 
 MAX_WORKERS = 128

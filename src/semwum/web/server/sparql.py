@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 from semwum.web.query_runner import GRAPH_TYPES, TABLE_TYPES, QueryRunner
 from semwum.web.server.reloading import LiveModel
 from semwum.web.server.schemas import SearchText, parse_fields, read_body

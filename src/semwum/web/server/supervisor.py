@@ -19,8 +19,8 @@ from typing import Any
 
 import uvicorn
 
-from semwum.errors import SemwumError
-from semwum.progress import notes
+from semwum.core.errors import SemwumError
+from semwum.runtime.progress import notes
 from semwum.web.server.connections import TimeoutProtocol
 from semwum.web.server.memory import return_free_memory
 from semwum.web.server.metrics import ServerMetrics

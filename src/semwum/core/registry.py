@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
-from semwum.errors import SemwumError
+from semwum.core.errors import SemwumError
 
 Factory = TypeVar("Factory")
 

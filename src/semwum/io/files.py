@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
-from semwum.errors import SemwumError
-from semwum.progress import notes
+from semwum.core.errors import SemwumError
+from semwum.runtime.progress import notes
 
 PathLike = str | os.PathLike[str]
 

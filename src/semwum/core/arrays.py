@@ -96,7 +96,7 @@ def top_n_product(
     """
     from sparse_dot_topn import sp_matmul_topn
 
-    from semwum.workers import CORES
+    from semwum.runtime.workers import CORES
 
     factors = (  # it takes only SciPy's older type, with one type of index
         scipy.sparse.csr_matrix((m.data, m.indices, m.indptr), m.shape)

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from semwum.errors import SemwumError
-from semwum.files import PathLike, replacing
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike, replacing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

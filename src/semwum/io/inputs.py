@@ -12,8 +12,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol, TypeGuard
 
-from semwum.errors import SemwumError
-from semwum.files import PathLike
+from semwum.core.errors import SemwumError
+from semwum.io.files import PathLike
 
 BLOCK_BYTES = 24 << 20
 MAX_WHOLE_BYTES = 2 << 30  # of a file that is held in memory at once

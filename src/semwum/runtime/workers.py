@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol, TypeVar
 
-from semwum.errors import SemwumError
-from semwum.progress import stage
+from semwum.core.errors import SemwumError
+from semwum.runtime.progress import stage
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

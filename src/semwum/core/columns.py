@@ -7,7 +7,7 @@ from operator import xor
 import numpy as np
 import polars as pl
 
-from semwum.arrays import scrambled
+from semwum.core.arrays import scrambled
 
 _DIGESTED_BYTES = 512
 

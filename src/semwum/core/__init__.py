@@ -1,0 +1,1 @@
+"""What every package builds on: errors, arguments, arrays, columns, names and wording."""

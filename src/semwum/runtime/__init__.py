@@ -1,0 +1,1 @@
+"""Where tasks run, and how their progress is shown."""
