@@ -5,6 +5,7 @@ It covers what `semwum` exports, what the manual's examples import, and their do
 
 import inspect
 import re
+from dataclasses import fields, is_dataclass
 from importlib import import_module
 from pathlib import Path
 
@@ -39,7 +40,16 @@ def _methods(value):
 def sections(value):
     """The parts of a NumPy-style docstring by heading. The summary is under an empty one."""
     summary, *rest = _HEADING.split(inspect.getdoc(value) or "")
-    return {"": summary} | dict(zip(rest[::2], rest[1::2], strict=True))
+    return {"": summary} | _options(value) | dict(zip(rest[::2], rest[1::2], strict=True))
+
+
+def _options(value):
+    """A section of parameters, for a class whose fields hold their own help."""
+    options = (
+        [one for one in fields(value) if "help" in one.metadata] if is_dataclass(value) else []
+    )
+    entries = [f"{one.name} = {one.default!r}\n    {one.metadata['help']}\n" for one in options]
+    return {"Parameters": "".join(entries)} if entries else {}
 
 
 def _signature(value):

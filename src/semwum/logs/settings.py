@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import InitVar, dataclass, fields
+from dataclasses import InitVar, dataclass, field, fields
 from ipaddress import ip_network
 from typing import Any
 
@@ -14,49 +14,19 @@ from semwum.urls import covered, text_digest
 ALL_HOSTS = "all"
 DATE_ORDERS = ("dmy", "mdy")
 _DIGEST = re.compile(r"[0-9a-f]{16}/\d+")
-_LISTS = (
-    *("include", "exclude", "as_pages", "public", "conversions"),
-    *("exclude_addresses", "keep_params", "drop_params", "facets"),
-)
+
+
+def _option(default: Any, metavar: str | None, help: str, flag: str | None = None) -> Any:
+    """A field that is also an option of the commands, whose `flag` is by default its name."""
+    return field(default=default, metadata={"metavar": metavar, "help": help, "flag": flag})
 
 
 @dataclass(frozen=True)
 class LogSettings:
     """How to read access logs and event tables. Each field is also an option of the commands.
 
-    Parameters
-    ----------
-    log_format : str, optional
-        An Apache `LogFormat` or nginx `log_format` string. By default the format is recognised.
-    host : str, optional
-        The site to keep, or "all". By default, the one that people viewed most.
-    include, exclude : str or sequence of str
-        Globs of the pages to keep, and of those to leave out.
-    as_pages : str or sequence of str
-        Globs of pages to read, whatever their names and the log's evidence suggest.
-    since, until : str, optional
-        A date or a time; with no zone, by the log's own clock. A bare `until` includes that day.
-    exclude_addresses : str or sequence of str
-        Addresses or CIDR ranges whose requests are left out. A model keeps only their digests.
-    keep_params, drop_params : str or sequence of str
-        Query parameters that name a page, and that do not, whatever the log suggests. In a
-        name, `*` stands for any text, but it keeps no parameter that is for tracking or secrets.
-    keep_robots : bool
-        Count robots as visitors.
-    allow_proxy : bool
-        Read on even if proxies seem to hide the visitors.
-    gap_minutes, session_minutes : float
-        The longest pause within a session, and the longest session.
-    page_column, session_column, visitor_column, time_column, bytes_column : str, optional
-        What a table calls its columns, if they are not recognised.
-    date_order : {"dmy", "mdy"}, optional
-        How to read 01/02/2024, where no date in the table shows it.
-    public : str or sequence of str
-        Globs of pages that may be named in outputs, whatever the log shows.
-    conversions : str, sequence of str, or mapping of names to globs
-        Pages or forms to count as conversions, private or not, each written as `NAME=GLOB`.
-    facets : str or sequence of str
-        Other columns of a table, by which analyses can then split and choose sessions.
+    A field that holds several strings also takes one alone. `conversions` also takes a mapping of
+    names to globs.
 
     Examples
     --------
@@ -64,29 +34,45 @@ class LogSettings:
     LogSettings(exclude=('/news/**',), gap_minutes=20)
     """
 
-    log_format: str | None = None
-    host: str | None = None
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    as_pages: tuple[str, ...] = ()
-    since: str | None = None
-    until: str | None = None
-    exclude_addresses: tuple[str, ...] = ()
-    keep_params: tuple[str, ...] = ()
-    drop_params: tuple[str, ...] = ()
-    keep_robots: bool = False
-    allow_proxy: bool = False
-    gap_minutes: float = 10
-    session_minutes: float = 30
-    page_column: str | None = None
-    session_column: str | None = None
-    visitor_column: str | None = None
-    time_column: str | None = None
-    bytes_column: str | None = None
-    date_order: str | None = None
-    public: tuple[str, ...] = ()
-    conversions: tuple[str, ...] = ()
-    facets: tuple[str, ...] = ()
+    log_format: str | None = _option(
+        None, "FORMAT", "An Apache LogFormat or nginx log_format string, if it is not recognised."
+    )
+    host: str | None = _option(None, "NAME", "The site to keep, or `all`. By default, the busiest.")
+    include: tuple[str, ...] = _option((), "GLOB", "Keep only these pages, such as '/docs/**'.")
+    exclude: tuple[str, ...] = _option((), "GLOB", "Leave these pages out.")
+    as_pages: tuple[str, ...] = _option(
+        (), "GLOB", "Count these as pages to read, whatever they look like.", "--as-page"
+    )
+    since: str | None = _option(None, "DATE", "Start at this date or time, by the log's clock.")
+    until: str | None = _option(None, "DATE", "End with this day, or at this time.")
+    exclude_addresses: tuple[str, ...] = _option(
+        (), "RANGE", "Leave out visitors such as 10.1.0.0/16.", "--exclude-address"
+    )
+    keep_params: tuple[str, ...] = _option(
+        (), "NAME", "A query parameter that names a page. * stands for any text.", "--keep-param"
+    )
+    drop_params: tuple[str, ...] = _option(
+        (), "NAME", "A query parameter that names no page, or * for all.", "--drop-param"
+    )
+    keep_robots: bool = _option(False, None, "Count robots as visitors.")
+    allow_proxy: bool = _option(False, None, "Read on if a few addresses hide all visitors.")
+    gap_minutes: float = _option(10, "N", "A longer pause ends a session.")
+    session_minutes: float = _option(30, "N", "The longest that a session lasts.")
+    page_column: str | None = _option(None, "NAME", "A table's column of pages.")
+    session_column: str | None = _option(None, "NAME", "A table's column of sessions.")
+    visitor_column: str | None = _option(None, "NAME", "A table's column of visitors.")
+    time_column: str | None = _option(None, "NAME", "A table's column of times.")
+    bytes_column: str | None = _option(None, "NAME", "A table's column of page sizes.")
+    date_order: str | None = _option(None, "dmy|mdy", "How to read 01/02/2024.")
+    public: tuple[str, ...] = _option(
+        (), "GLOB", "Let outputs name these pages, whatever the log shows."
+    )
+    conversions: tuple[str, ...] = _option(
+        (), "NAME=GLOB", "Count these pages or forms, private or not.", "--conversion"
+    )
+    facets: tuple[str, ...] = _option(
+        (), "COLUMN", "Keep a table's column, to split and choose sessions by it.", "--facet"
+    )
     # The names of the fields that were asked for. `dataclasses.replace` passes these on.
     _given: InitVar[tuple[str, ...] | None] = None
 
@@ -116,7 +102,7 @@ class LogSettings:
         if isinstance(named := self.conversions, Mapping):
             written = [f"{name}={glob}" for name, globs in named.items() for glob in strings(globs)]
             object.__setattr__(self, "conversions", written)
-        for name in _LISTS:
+        for name in (one.name for one in fields(self) if one.default == ()):
             object.__setattr__(self, name, tuple(filter(None, strings(getattr(self, name) or ()))))
         for name in ("since", "until"):
             if getattr(self, name) is not None:

@@ -11,6 +11,8 @@ A field may hold JSON values, arrays, `csr_array`s, `bytes`, the classes below, 
 and dicts of those. It is read back by its type hint.
 """
 
+from dataclasses import fields
+
 from semwum.content import Site
 from semwum.hierarchy import Hierarchy, RdfDocument
 from semwum.logs import Audit, Fingerprint, LogSettings
@@ -45,11 +47,7 @@ FACTS: dict[type, dict[str, str]] = {
     ),
     Settings: _names("page_sim session_sim rfsc never seed default_page_sim audiences"),
     # What was read
-    LogSettings: _names(
-        "log_format host include exclude as_pages since until keep_params drop_params keep_robots "
-        "allow_proxy gap_minutes session_minutes page_column session_column visitor_column "
-        "time_column bytes_column date_order facets public exclude_addresses conversions"
-    ),
+    LogSettings: {one.name: one.name for one in fields(LogSettings)},  # public, so never renamed
     Audit: _names("lines kept dropped host fingerprints restored unsure"),
     StoredHistory: _names("requests urls names dropped withheld"),  # see `traffic/requests/`
     Fingerprint: _names("head size tail"),
