@@ -97,11 +97,16 @@ def scheduler(address: str | None) -> Iterator[None]:
         client.close()
 
 
+def cluster() -> Cluster | None:
+    """The cluster in force, if there is one."""
+    return _cluster.get()
+
+
 @contextmanager
 def workers() -> Iterator[Workers]:
     """The cluster in force, or else a thread for each core."""
-    if cluster := _cluster.get():
-        yield cluster
+    if remote := cluster():
+        yield remote
         return
     pool = ThreadPoolExecutor(CORES)
     try:

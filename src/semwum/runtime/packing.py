@@ -1,0 +1,75 @@
+"""Frames that wait for their next use: compressed, in memory or in a temporary file."""
+
+import io
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from threading import Lock
+
+import polars as pl
+
+from semwum.core.errors import SemwumError
+
+
+class SpillFile:
+    """A temporary file that has no name, so that it goes however the process ends."""
+
+    def __init__(self) -> None:
+        with _explained():
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._lock = Lock()
+        weakref.finalize(self, self._file.raw.close)  # type: ignore[attr-defined]
+
+    def append(self, data: bytes) -> range:
+        """Write some bytes, and give their place."""
+        with self._lock, _explained():
+            start = self._file.seek(0, io.SEEK_END)
+            self._file.write(data)
+            self._file.flush()
+        return range(start, start + len(data))
+
+    def read(self, place: range) -> bytes:
+        with self._lock:
+            self._file.seek(place.start)
+            return self._file.read(len(place))
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A frame as compressed Arrow data, from which a query reads only the columns that it needs."""
+
+    schema: pl.Schema
+    data: bytes | tuple[SpillFile, range]
+
+    @classmethod
+    def of(cls, frame: pl.DataFrame, file: SpillFile | None = None) -> "Packed":
+        """Pack a frame, into a file if one is given. Columns of nulls take no room."""
+        filled = [column.name for column in frame if column.count()] or frame.columns
+        frame.select(filled).write_ipc(buffer := io.BytesIO(), compression="lz4")
+        data = buffer.getvalue()
+        return cls(frame.schema, (file, file.append(data)) if file else data)
+
+    def lazy(self) -> pl.LazyFrame:
+        data = self.data if isinstance(self.data, bytes) else self.data[0].read(self.data[1])
+        rows = pl.scan_ipc(data)
+        filled = rows.collect_schema()
+        blank = {name: kind for name, kind in self.schema.items() if name not in filled}
+        nulls = (pl.lit(None, kind).alias(name) for name, kind in blank.items())
+        return rows.with_columns(nulls).select(self.schema.names())
+
+    def __sizeof__(self) -> int:
+        """Dask asks this when it chooses what to move, or to put on a worker's disk."""
+        return len(self.data)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SemwumError(
+            f"A large input needs temporary files, which cannot be written: {error.strerror}. "
+            "Set the environment variable TMPDIR to a folder with more room."
+        ) from error
