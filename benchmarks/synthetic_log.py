@@ -56,11 +56,11 @@ def write_log(path, lines, seed=0):
                 count * 9 // 10
             )
             requests = pl.concat([people, _robots(rng, pages, count - len(people))])
-            _lines(requests, day).write_csv(file, include_header=False, quote_style="never")
+            log_lines(requests, day).write_csv(file, include_header=False, quote_style="never")
     return path
 
 
-def _skewed(rng, choices, count):
+def skewed(rng, choices, count):
     """Numbers below `choices`, of which the low ones are far more likely."""
     return ((choices + 1) ** rng.random(count)).astype(int) - 1
 
@@ -72,11 +72,11 @@ def _people(rng, pages, sessions, population):
     visitor = rng.integers(population, size=sessions)[session]
 
     moves = first | (rng.random(views) < 0.3)
-    favoured = (visitor % AUDIENCES * 3 + _skewed(rng, 5, views)) % SECTIONS
+    favoured = (visitor % AUDIENCES * 3 + skewed(rng, 5, views)) % SECTIONS
     section = np.where(rng.random(views) < 0.9, favoured, rng.integers(SECTIONS, size=views))
-    topic = (section * TOPICS + _skewed(rng, TOPICS, views))[moves][moves.cumsum() - 1]
+    topic = (section * TOPICS + skewed(rng, TOPICS, views))[moves][moves.cumsum() - 1]
     depth = len(pages) // (SECTIONS * TOPICS)
-    page = topic * depth + _skewed(rng, depth, views)
+    page = topic * depth + skewed(rng, depth, views)
 
     clock = np.minimum(rng.lognormal(3.4, 1, views) + 2, 500).astype(int).cumsum()
     time = rng.integers(80_000, size=sessions)[session] + clock - clock[first][session]
@@ -93,7 +93,7 @@ def _people(rng, pages, sessions, population):
         agent=BROWSERS[(len(BROWSERS) ** (visitor * 0.618034 % 1)).astype(int) - 1],
     )
     needing = np.arange(views).repeat(np.where(first, 3, rng.random(views) < 0.5))
-    asset = _skewed(rng, len(ASSETS), len(needing))
+    asset = skewed(rng, len(ASSETS), len(needing))
     assets = viewed[needing].with_columns(
         target=ASSETS[asset], size=900 + asset * 37, referrer=SITE + pl.col("target")
     )
@@ -118,7 +118,7 @@ def _robots(rng, pages, count):
     )
 
 
-def _lines(requests, day):
+def log_lines(requests, day):
     number = pl.col("visitor") * 2_654_435_761 % 2**30
     address = [number // 2**24 + 20, number // 2**16 % 256, number // 256 % 256, number % 256]
     time = pl.from_epoch(pl.col("time") + FIRST_DAY + day * 86_400)

@@ -10,6 +10,7 @@ import polars as pl
 from semwum.core.arrays import scrambled
 
 _DIGESTED_BYTES = 512
+_TEXTS_IN_CACHE = 1000  # so many are digested at once, which is far faster than all
 
 
 def per_distinct(
@@ -24,6 +25,19 @@ def per_distinct(
         return frame.with_columns(column.new_from_index(0, len(frame)) for column in derived)
     places = rows.join(rows[firsts].with_row_index(), "_key", "left", maintain_order="left")
     return frame.with_columns(derived[places["index"]])
+
+
+def for_chosen(
+    values: pl.Series,
+    chosen: pl.Series,
+    derive: Callable[[pl.Series], pl.Series],
+    others: pl.Series | None = None,
+) -> pl.Series:
+    """What `derive` makes of the chosen values alone, and elsewhere `others` or null."""
+    places = chosen.arg_true()
+    derived = derive(values[places])
+    whole = derived.clear(len(values)) if others is None else others.clone()
+    return whole.scatter(places, derived) if len(places) else whole
 
 
 def take(frame: pl.DataFrame, rows: pl.Series | np.ndarray) -> pl.DataFrame:
@@ -46,9 +60,14 @@ def commonest(counts: pl.DataFrame, group: str, spelling: str, count: str) -> pl
 
 def digests(texts: pl.Series) -> pl.Series:
     """A 64-bit name for each text that, unlike Polars' own hash, no release will change."""
-    encoded = texts.fill_null("").cast(pl.Binary)
+    slices = texts.fill_null("").cast(pl.Binary).to_frame().iter_slices(_TEXTS_IN_CACHE)
+    found = [_digests(part.to_series()) for part in slices]
+    return pl.Series(np.concatenate([np.empty(0, np.uint64), *found]))
+
+
+def _digests(encoded: pl.Series) -> np.ndarray:
     longest = min(encoded.bin.size().to_numpy().max(initial=1), _DIGESTED_BYTES)
     width = -(-int(longest) // 8)
     words = np.array(encoded.to_list(), f"S{8 * width}").view("<u8").reshape(-1, width)
     places = scrambled(np.arange(1, width + 1, dtype=np.uint64))
-    return pl.Series(scrambled((scrambled(words ^ places) - scrambled(places)).sum(1, np.uint64)))
+    return scrambled((scrambled(words ^ places) - scrambled(places)).sum(1, np.uint64))
