@@ -53,6 +53,8 @@ def smaller_site(example_site, tmp_path_factory):
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p)], ids=lambda page: page.stem)
 def test_the_examples_run(page, smaller_site, tmp_path):
     shutil.copytree(smaller_site, tmp_path, dirs_exist_ok=True)
+    for name, text in re.findall(r"`(\S+)`:\n\n```turtle\n(.*?)```", page.read_text(), re.S):
+        (tmp_path / name).write_text(text)  # a file that the page tells its reader to save
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     shell = "".join(code for language, code in blocks(page) if language == "sh")
     python = "".join(code for language, code in blocks(page) if language == "python")
