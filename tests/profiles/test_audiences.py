@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from profiles.planted import mined, planted
 from semwum.core.errors import SemwumError
 from semwum.hierarchy import make_hierarchy, place
-from semwum.profiles import grouping, smoothing
+from semwum.profiles import finding, smoothing
 from semwum.profiles.naming import DisplayNames
 from semwum.sessions import Sessions
 from semwum.sessions.reading import read_sessions
@@ -147,7 +147,7 @@ def test_the_home_page_alone_is_a_remainder_that_names_no_page():
 
 def test_rare_pages_may_share_columns(monkeypatch):
     monkeypatch.setattr(smoothing, "MAX_OWN_COLUMNS", 100)
-    monkeypatch.setattr(grouping, "MAX_EM_SESSIONS", 600)
+    monkeypatch.setattr(finding, "MAX_EM_SESSIONS", 600)
     paths, truth = planted(4, 800, pages=2000)
     found = mined(paths)
     assert adjusted_rand_score(truth, found.assignment) > 0.85

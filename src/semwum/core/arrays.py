@@ -47,6 +47,12 @@ def largest(values: Floats | Ints, count: int) -> Ints:
     return contenders[descending(values[contenders])[:count]]
 
 
+def largest_positive(values: Floats | Ints, count: int) -> Ints:
+    """The positions of up to `count` of the largest values above 0, largest first."""
+    top = largest(values, count)
+    return top[values[top] > 0]
+
+
 def first_places(rows: Ints, columns: Ints, width: int) -> Ints:
     """Where each distinct (row, column) first occurs, in order of row and then column."""
     return np.unique(rows * np.int64(width) + columns, return_index=True)[1]
@@ -62,6 +68,14 @@ def scrambled(words: NDArray[np.uint64]) -> NDArray[np.uint64]:
 def columns_of(matrix: scipy.sparse.csr_array, row: int) -> Ints:
     """The columns in which a row has entries."""
     return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
+
+
+def group_members(groups: Ints, count: int = 0) -> scipy.sparse.csr_array:
+    """Groups by items: 1 where an item is in a group. There are at least `count` groups."""
+    sizes = np.bincount(groups, minlength=count)
+    items, offsets = groups.argsort(kind="stable"), offsets_of(sizes)
+    rows = np.ones(len(groups), np.float32), items.astype(np.int32), offsets.astype(np.int32)
+    return scipy.sparse.csr_array(rows, (len(sizes), len(groups)))
 
 
 def scaled(

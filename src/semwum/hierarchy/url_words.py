@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import parse_qsl, unquote
 
 from semwum.urls import page_key
@@ -66,9 +67,10 @@ _KIND = re.compile(
 )
 _CODE = r"[b-df-hj-np-tv-xz]{2,5}(?:-?\d+)?|\d+-[a-z]"  # ksc, cs101, sts-71, 51-l
 _WORD = re.compile(rf"(?!vs\b)({_CODE}|[ivx]{{2,4}}|api|faq|seo|ui|url)(?![^\s_+-])|([^\s_+-]+)")
+_CACHED = 4096  # URLs, and parts of URLs: several steps ask for the same ones
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class UrlWords:
     """The parts of a URL that have words, as people would write them."""
 
@@ -79,6 +81,7 @@ class UrlWords:
     is_home: bool  # whether it is the home page, in any language or form
 
     @classmethod
+    @lru_cache(_CACHED)
     def of(cls, url: str) -> "UrlWords":
         path, _, query = page_key(url).partition("?")
         segments = [_ENDING.sub("", unquote(s)) for s in _PAGE_NUMBER.sub("", path).split("/") if s]
@@ -112,11 +115,13 @@ def is_kind_of_content(name: str) -> bool:
     return bool(_KIND.fullmatch(name))
 
 
+@lru_cache(_CACHED)
 def is_structure(part: str) -> bool:
     """Whether a directory, such as `wiki`, says how a site is built and not what it is about."""
     return bool(_STRUCTURE.fullmatch(part))
 
 
+@lru_cache(_CACHED)
 def _topic(part: str) -> str:
     """A decoded segment or value in words, or "" if it says nothing of a topic."""
     rest, ids = _DATE_OR_ID.subn("", part)

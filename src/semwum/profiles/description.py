@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from semwum.core.arrays import Floats, Ints, Mask, scaled
+from semwum.core.arrays import Ints
 from semwum.core.wording import counted
 from semwum.hierarchy import Hierarchy
 from semwum.profiles.audiences import Audiences
@@ -48,16 +48,16 @@ def described(
         if profile.kind not in REMAINDERS:
             popularity = audiences.clustering.popularity[clusters[at]]
             prototype = audiences.clustering.prototypes[clusters[at]]
-            path = _typical_path(sessions, audiences.assignment == at, pages.weights[at], prototype)
+            path = _typical_path(sessions, audiences, at, prototype)
             profile = replace(
                 profile,
                 pages=[
                     ProfilePage(urls[page], weight, lift, float(popularity[page]))
-                    for page, weight, lift in _top_items(pages, at, TOP_PAGES)
+                    for page, weight, lift in pages.leading(at, TOP_PAGES)
                 ],
                 concepts=[
                     ProfileConcept(hierarchy.iris[concept], hierarchy.labels[concept], weight, lift)
-                    for concept, weight, lift in _top_items(concepts, at, TOP_CONCEPTS)
+                    for concept, weight, lift in concepts.leading(at, TOP_CONCEPTS)
                 ],
                 prototype=[urls[p] for p in dict.fromkeys(path.tolist()) if pages.nameable[p]],
             )
@@ -81,11 +81,11 @@ def relabelled(
     is_found = np.array([profile.kind == "found" for profile in profiles])
     settled = {at for at, one in enumerate(profiles) if one.is_renamed or not is_found[at]}
     taken = [profiles[at].label for at in {*settled, *fixed}]
-    X = scaled(page_indicators(sessions.weights), is_found[groups], ~home_pages(sessions))
-    topics = TopicTable.of(
-        hierarchy, X.sum(axis=0), [p.label for p in profiles if p.kind != "found"]
-    )
-    options = true_labels(topics, topics.viewers(X), groups, len(profiles))
+    viewed, is_home = page_indicators(sessions.weights), home_pages(sessions)
+    viewed.data *= is_found[groups].repeat(sessions.distinct) & ~is_home[viewed.indices]
+    reserved = [profile.label for profile in profiles if profile.kind != "found"]
+    topics = TopicTable.of(hierarchy, viewed.sum(axis=0), reserved)
+    options = true_labels(topics, topics.viewers(viewed), groups, len(profiles))
     free = [[] if at in settled or at in fixed else own for at, own in enumerate(options)]
     # A preference yields if it would leave another profile without a label.
     labels = max((distinct_labels(free, wanted, taken) for wanted in (preferred, None)), key=len)
@@ -122,16 +122,10 @@ def _sentence(kind: Kind, label: Label | None, topics: TopicTable, lengths: Ints
     return f"These visitors {what}, and typically view {typical}; {bounces}."
 
 
-def _top_items(contrast: Contrast, group: int, count: int) -> list[tuple[int, float, float]]:
-    """A group's first pages or concepts, each with its weight and lift."""
-    items = contrast.ranked(group)[:count]
-    weights, lifts = contrast.weights[group, items], contrast.lift(group, items)
-    return list(zip(items.tolist(), weights.tolist(), lifts.tolist(), strict=True))
-
-
-def _typical_path(sessions: Sessions, is_member: Mask, weights: Floats, prototype: int) -> Ints:
+def _typical_path(sessions: Sessions, audiences: Audiences, group: int, prototype: int) -> Ints:
     """The pages of RFSC's prototype if that is a member, or else of a member that fits well."""
-    if is_member[prototype]:
+    if audiences.assignment[prototype] == group:
         return sessions.path(prototype)
-    members = sessions.take(np.flatnonzero(is_member)[:1000])
-    return members.path(int((members.weights @ weights / members.distinct.clip(1)).argmax()))
+    members = np.flatnonzero(audiences.assignment == group)[:1000]
+    fits = sessions.weights[members] @ audiences.weights[[group]].toarray()[0]
+    return sessions.path(members[(fits / sessions.distinct[members].clip(1)).argmax()])

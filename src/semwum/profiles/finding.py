@@ -39,6 +39,7 @@ from semwum.runtime.progress import notes, stage
 from semwum.sessions import Sessions
 from semwum.similarity import PageSimilarity, SessionSimilarity, SessionVectors, dissimilarity
 
+MAX_EM_SESSIONS = 50_000  # the mixture is fitted to this many, evenly spaced in time
 CONFIDENT = 0.9  # a profile's prototype is RFSC's first that belongs to it with this probability
 
 
@@ -66,7 +67,7 @@ class AudienceFinder:
                 found, stability = self._one_group, [1.0]
             elif earlier and carried:
                 found, stability = earlier.refitted(
-                    self._grouping(clustering), sessions.take(self._is_free)
+                    self._grouping(clustering), sessions.take(self._sample)
                 )
             else:
                 found, stability = self._grouping(clustering).stable()
@@ -126,11 +127,16 @@ class AudienceFinder:
             self._viewed @ self._is_telling > 0
         )
 
+    @cached_property
+    def _sample(self) -> Ints:
+        """The free sessions that EM reads."""
+        free = np.flatnonzero(self._is_free)
+        return free[np.linspace(0, len(free) - 1, min(len(free), MAX_EM_SESSIONS)).astype(int)]
+
     def _grouping(self, clustering: RfscResult) -> Grouping:
-        X = scaled(self._viewed[self._is_free], columns=self._is_telling)
-        counts = X.sum(axis=0)
+        counts = self._is_free @ self._viewed * self._is_telling
         return Grouping(
-            X,
+            scaled(self._viewed[self._sample], columns=self._is_telling),
             *PageSmoother.of(self.page_similarity, counts).pooled(counts),
             TopicTable.of(self.hierarchy, counts, [rule.label for rule in self._rules]),
             max(self.settings.max_profiles - len(self._rules), 1),
@@ -138,8 +144,8 @@ class AudienceFinder:
         )
 
     def _nearest_prototypes(self, clustering: RfscResult) -> Floats:
-        """The free sessions by RFSC's clusters: 1 for each session's nearest."""
-        parts = self._is_free, clustering.prototypes
+        """The sampled sessions by RFSC's clusters: 1 for each session's nearest."""
+        parts = self._sample, clustering.prototypes
         vectors = (SessionVectors.of(self.sessions.take(part)) for part in parts)
         nearest = dissimilarity(self.session_similarity, *vectors).argmin(axis=0)
         return (nearest[:, None] == np.unique(nearest)).astype(np.float32)
@@ -155,11 +161,9 @@ class AudienceFinder:
     def _audiences(self, found: Mixture, stability: list[float], rfsc: RfscResult) -> Audiences:
         sessions, mixture = self.sessions, self._completed(found)
         groups = self._assigned(mixture)
-        order, firsts, groups, sizes = np.unique(
-            groups, return_index=True, return_inverse=True, return_counts=True
-        )
-        ranking = np.lexsort((firsts, -sizes))
-        order, groups = order[ranking], ranking.argsort().astype(np.int32)[groups]
+        sizes = np.bincount(groups)
+        order = np.lexsort(([np.argmax(groups == group) for group in range(len(sizes))], -sizes))
+        groups, order = order.argsort().astype(np.int32)[groups], order[: np.count_nonzero(sizes)]
         mixture = mixture.take(order)
 
         blank = Profile(0, "", 0.0, [], [], [], stability=1.0)
@@ -171,8 +175,8 @@ class AudienceFinder:
         audiences = Audiences(
             clustering=rfsc,
             profiles=[blanks[group] for group in order],
-            weights=csr_array(pages.weights),
-            shares=sizes[ranking] / len(sessions),
+            weights=pages.weights,
+            shares=sizes[order] / len(sessions),
             assignment=groups,
             mixture=mixture,
             pages=sessions.pages,

@@ -10,15 +10,14 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.core.arrays import TINY, Floats, Ints, Mask, descending
+from semwum.core.arrays import TINY, Floats, Ints, Mask, descending, largest_positive
 from semwum.profiles.agreement import contingency, recurrence
 from semwum.profiles.labels import distinct_labels, true_labels
 from semwum.profiles.mixture import Mixture, SoftClustering
 from semwum.profiles.seeding import seeded_responsibilities
 from semwum.profiles.smoothing import PageSmoother
-from semwum.profiles.topics import TopicTable, largest_positive
+from semwum.profiles.topics import TopicTable
 
-MAX_EM_SESSIONS = 50_000  # the mixture is fitted to this many, evenly spaced in time
 EM_STEPS = 6
 MIN_SESSIONS, MIN_SHARE = 8, 0.008  # of the smallest group
 ROOT_FACTOR = 0.5  # and it has this many times the square root of all sessions
@@ -56,19 +55,12 @@ class Grouping:
     def by_page(self, mixture: Mixture) -> Mixture:
         return replace(mixture, log_likelihoods=mixture.log_likelihoods[self.columns])
 
-    @cached_property
-    def _sample(self) -> "Grouping":
-        """The sessions that EM reads."""
-        if len(self) <= MAX_EM_SESSIONS:
-            return self
-        return self.take(np.linspace(0, len(self) - 1, MAX_EM_SESSIONS).astype(int))
-
     def fitted(self, steps: int = EM_STEPS) -> SoftClustering:
         """The groups, whether or not they are stable."""
-        sample, start = self._sample, self._sample.start
+        start = self.start
         if start is None:
-            start = seeded_responsibilities(sample.viewed, self.topics, _min_size(len(sample)))
-        return self._settled(SoftClustering(sample.X, self.smoother, start).after_em(steps))
+            start = seeded_responsibilities(self.viewed, self.topics, _min_size(len(self)))
+        return self._settled(SoftClustering(self.X, self.smoother, start).after_em(steps))
 
     def resampled(self, count: int, size: int) -> Iterator[Mixture]:
         """The mixtures of `count` bootstrap samples of `size` sessions, the same on every run."""
@@ -89,7 +81,7 @@ class Grouping:
             shape = len(groups), self.max_groups
             return [contingency(groups.assignment, other, shape) for other in others]
 
-        is_unstable = (_stability(tables(groups)) < MIN_STABILITY) & ~self._sample._nameless(groups)
+        is_unstable = (_stability(tables(groups)) < MIN_STABILITY) & ~self._nameless(groups)
         if is_unstable.any():
             groups = self._settled(groups.merged(_with_most_confused(tables(groups), is_unstable)))
         return self.by_page(groups.mixture), _stability(tables(groups)).tolist()
@@ -116,13 +108,13 @@ class Grouping:
 
     def _split(self, groups: SoftClustering) -> SoftClustering | None:
         """With a topic's viewers taken out of a large nameless group, or None if none can be."""
-        is_nameless = self._sample._nameless(groups)
+        is_nameless = self._nameless(groups)
         if (size := groups.sizes @ is_nameless) <= MAX_NAMELESS * groups.sizes.sum():
             return None
-        viewers = self._sample._viewers
-        counts = is_nameless[groups.assignment] @ viewers * self.topics.has_name
+        viewers = self._viewers
+        counts = is_nameless[groups.assignment].astype(int) @ viewers * self.topics.has_name
         for topic in largest_positive(counts, SPLITS_TRIED):
-            split = groups.split(int(is_nameless.argmax()), viewers[:, [topic]].toarray()[:, 0] > 0)
+            split = groups.split(int(is_nameless.argmax()), viewers[:, [topic]].toarray()[:, 0])
             if self._merged(split) is None and split.sizes @ self._nameless(split) < size:
                 return split
         return None
@@ -132,8 +124,8 @@ class Grouping:
         return self.topics.viewers(self.viewed)
 
     def _nameless(self, groups: SoftClustering) -> Mask:
-        assignment = groups.mixture.likeliest(self.X)
-        labels = distinct_labels(true_labels(self.topics, self._viewers, assignment, len(groups)))
+        options = true_labels(self.topics, self._viewers, groups.assignment, len(groups))
+        labels = distinct_labels(options)
         return np.isin(np.arange(len(groups)), list(labels), invert=True)
 
 

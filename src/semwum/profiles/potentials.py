@@ -1,20 +1,18 @@
 """The quadratic part of RFSC: gamma and the potentials, a block of sessions at a time."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import reduce
 
 import numpy as np
 
 from semwum.core.arrays import Floats, Ints, batches
-from semwum.runtime.workers import Workers, results, share, workers
+from semwum.runtime.workers import each
 from semwum.similarity import SessionSimilarity, SessionVectors, dissimilarity
 
-Reduction = Callable[[Floats, Ints], Floats]  # a block of distances, the counts -> one a row
-
-BLOCK = 64  # sessions whose dissimilarities to all others are held at once
-TASK = 256  # sessions given to a worker at once
-KEPT_CELLS = 1 << 25  # dissimilarities that are kept from gamma for the potentials: 128 MB
+BLOCK = 128  # sessions whose dissimilarities to all others are held at once
+MAX_CELLS = 1 << 23  # pages times a block's sessions, so that a large site gets smaller blocks
+TASK = 512  # sessions given to a worker at once
 
 
 def membership(distances: Floats, gamma: float) -> Floats:
@@ -45,13 +43,16 @@ class UniqueSessions:
 
         A potential is the sum of all memberships around a session.
         """
-        with workers() as pool:
-            rows = _DistanceRows(pool, self, KEPT_CELLS if stride == 1 else 0)
-            gamma = self._gamma(rows, stride)
-            everyone = np.arange(len(self.counts))
-            return gamma, rows.reduce(partial(_potentials, gamma), everyone, "Finding prototypes")
+        gamma, everyone = self._gamma(stride), np.arange(len(self.counts))
+        parts = list(batches(everyone, TASK))
+        terms = each(_potential_terms, (self, gamma), parts, "Finding prototypes")
+        return gamma, reduce(np.add, terms)
 
-    def _gamma(self, rows: "_DistanceRows", stride: int) -> float:
+    def blocks(self, chosen: Ints) -> Iterator[Ints]:
+        """The chosen sessions, in blocks that are small enough for `distances`."""
+        return batches(chosen, np.clip(MAX_CELLS // self.vectors.weights.shape[1], 1, BLOCK))
+
+    def _gamma(self, stride: int) -> float:
         """The median, over sessions, of each one's median dissimilarity to the others.
 
         Where that is 0, only non-zero dissimilarities count. It stays 0 if there is none.
@@ -60,57 +61,46 @@ class UniqueSessions:
             return 0.0
         indices = np.arange(len(self.counts)).repeat(self.counts)
         chosen, counts = np.unique(indices[::stride], return_counts=True)
-        if gamma := np.median(rows.reduce(_medians, chosen, "Measuring sessions").repeat(counts)):
+        parts = list(batches(chosen, TASK))
+        medians = np.concatenate(each(_medians, self, parts, "Measuring sessions"))
+        if gamma := np.median(medians.repeat(counts)):
             return float(gamma)
-        medians = rows.reduce(_nonzero_medians, chosen, "Measuring sessions").repeat(counts)
-        return float(np.median(medians[medians > 0])) if medians.any() else 0.0
+        medians = np.concatenate(each(_nonzero_medians, self, parts, "Measuring sessions"))
+        return float(np.median(medians.repeat(counts * (medians > 0)))) if medians.any() else 0.0
 
 
-class _DistanceRows:
-    """The rows of the dissimilarity matrix, made on the workers, who keep its first `cells`."""
-
-    def __init__(self, pool: Workers, unique: UniqueSessions, cells: int) -> None:
-        self.pool, self.unique = pool, share(pool, unique)
-        count = len(unique.counts)
-        parts = list(batches(np.arange(count), TASK))[: cells // (count * TASK)]
-        self.kept = {part.tobytes(): pool.submit(_blocks, self.unique, part) for part in parts}
-
-    def reduce(self, reduction: Reduction, chosen: Ints, description: str) -> Floats:
-        """One number for each chosen session, reduced from its dissimilarities to all."""
-        futures = [
-            self.pool.submit(_reduced, self.unique, reduction, part, self.kept.get(part.tobytes()))
-            for part in batches(chosen, TASK)
-        ]
-        return np.concatenate(results(futures, description))
+def _medians(unique: UniqueSessions, chosen: Ints) -> Floats:
+    """Each chosen session's median dissimilarity, without its own 0, which is the smallest."""
+    indices = np.arange(len(unique.counts)).repeat(unique.counts)
+    size, medians = len(indices), []
+    for block in unique.blocks(chosen):
+        distances, rows = unique.distances(block).T, np.empty((len(block), size), np.float32)
+        for start in range(0, size, TASK):  # a piece at a time transposes within the cache
+            rows[:, start : start + TASK] = distances.take(indices[start : start + TASK], axis=0).T
+        rows.partition(size // 2, axis=1)
+        lower = rows[:, size // 2].astype(float)
+        medians.append((lower + rows[:, size // 2 + 1 :].min(axis=1)) / 2 if size % 2 else lower)
+    return np.concatenate(medians)
 
 
-def _blocks(unique: UniqueSessions, chosen: Ints) -> list[Floats]:
-    return [unique.distances(block) for block in batches(chosen, BLOCK)]
+def _nonzero_medians(unique: UniqueSessions, chosen: Ints) -> Floats:
+    rows = (row for block in unique.blocks(chosen) for row in unique.distances(block))
+    nonzero = (row.repeat(unique.counts * (row > 0)) for row in rows)
+    return np.array([np.median(row) if len(row) else 0 for row in nonzero], float)
 
 
-def _reduced(
-    unique: UniqueSessions, reduction: Reduction, chosen: Ints, kept: list[Floats] | None
-) -> Floats:
-    blocks: Iterable[Floats] = kept or map(unique.distances, batches(chosen, BLOCK))
-    return np.concatenate([reduction(block, unique.counts) for block in blocks])
+def _potential_terms(shared: tuple[UniqueSessions, float], part: Ints) -> Floats:
+    """What the pairs of a run of sessions with those and all later ones add to each potential.
 
-
-def _medians(distances: Floats, counts: Ints) -> Floats:
-    """Each row's median without its smallest value, which is the session's own 0."""
-    indices = np.arange(len(counts)).repeat(counts)
-    size = len(indices)
-    rows = np.empty((len(distances), size), np.float32)
-    for part in batches(np.arange(size), TASK):  # a piece at a time transposes within the cache
-        rows[:, part[0] : part[-1] + 1] = distances.T.take(indices[part], axis=0).T
-    rows.partition(size // 2, axis=1)
-    lower = rows[:, size // 2].astype(float)
-    return (lower + rows[:, size // 2 + 1 :].min(axis=1)) / 2 if size % 2 else lower
-
-
-def _nonzero_medians(distances: Floats, counts: Ints) -> Floats:
-    rows = (row[row > 0].repeat(counts[row > 0]) for row in distances)
-    return np.array([np.median(row) if len(row) else 0 for row in rows], float)
-
-
-def _potentials(gamma: float, distances: Floats, counts: Ints) -> Floats:
-    return np.einsum("ij,j->i", membership(distances, gamma), counts, dtype=float)
+    Membership is symmetric, so a pair with a later session is measured once and counts for both.
+    """
+    unique, gamma = shared
+    first, size = part[0], len(part)
+    rest = np.arange(first, len(unique.counts))
+    later = UniqueSessions(unique.similarity, unique.vectors.take(rest), unique.counts[rest])
+    terms, counts = np.zeros(len(rest)), later.counts.astype(np.float32)
+    for block in later.blocks(np.arange(size)):
+        memberships = membership(later.distances(block), gamma)
+        terms[block] += np.einsum("ij,j->i", memberships, counts, dtype=float)
+        terms[size:] += np.einsum("ij,i->j", memberships[:, size:], counts[block])
+    return np.pad(terms, (first, 0))

@@ -1,7 +1,6 @@
 """Relational fuzzy subtractive clustering (Suryavanshi et al. 2005; Kabir 2012; Chiu 1994)."""
 
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from semwum.profiles.potentials import UniqueSessions, membership
 from semwum.profiles.rules import is_signed_in
 from semwum.profiles.settings import RfscSettings
 from semwum.runtime.progress import notes
-from semwum.runtime.workers import each
 from semwum.sessions import Sessions
 from semwum.similarity import SessionSimilarity, SessionVectors, dissimilarity
 
@@ -18,7 +16,7 @@ MIN_PAGES = 3  # distinct pages in a session that is clustered
 PROTOTYPES = 64  # how many are looked for when the ratios come from the data
 GAMMA_SAMPLE = 2000  # sessions of a sample whose medians are taken
 TIE = 1e-5  # potentials this close, over the first, are equal; the oldest session then wins
-SESSIONS_PER_TASK = 100_000
+SESSIONS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,9 +90,13 @@ def page_popularity(
 ) -> Floats:
     """Prototypes by pages: the mean of significance times membership (equation 15)."""
     long = clustered(sessions)
-    shared = (similarity, SessionVectors.of(sessions.take(prototypes)), gamma)
-    parts = [sessions.take(part) for part in batches(long, SESSIONS_PER_TASK)]
-    return reduce(np.add, each(_page_totals, shared, parts, "Weighing pages")) / len(long)
+    few = SessionVectors.of(sessions.take(prototypes))
+    totals = np.zeros((len(sessions.pages), len(prototypes)), np.float32)
+    for part in batches(long, SESSIONS_AT_ONCE):
+        many = SessionVectors.of(sessions.take(part))
+        memberships = membership(dissimilarity(similarity, many, few), gamma)
+        totals += many.weights.astype(np.float32).T @ memberships.T
+    return np.divide(totals.T, len(long), order="C")
 
 
 def _subtract(
@@ -124,17 +126,6 @@ def _subtract(
         far_enough = nearest >= gamma * (1 - ratios)
         eligible = (ratios > TIE) & ((ratios > accept) | ((ratios >= reject) & far_enough))
     return np.array(list(found)), np.array(list(found.values())), float(potentials.max(initial=0))
-
-
-def _page_totals(
-    shared: tuple[SessionSimilarity, SessionVectors, float], sessions: Sessions
-) -> Floats:
-    """Prototypes by pages: the sum of significance times membership."""
-    similarity, prototypes, gamma = shared
-    memberships = membership(
-        dissimilarity(similarity, SessionVectors.of(sessions), prototypes), gamma
-    )
-    return np.ascontiguousarray(memberships @ sessions.weights, np.float32)
 
 
 def _report(clustering: RfscResult, sessions: Sessions) -> None:

@@ -70,6 +70,6 @@ def with_rules(found: Mixture, rules: Sequence[Rule]) -> Mixture:
     ]
     priors = -DECISIVE * (1 + np.arange(len(rules)) / max(len(rules), 1))
     return Mixture(
-        np.column_stack([*columns, found.log_likelihoods]).astype(np.float32),
+        np.hstack([*(one[:, None] for one in columns), found.log_likelihoods], dtype=np.float32),
         np.append(priors, found.log_priors).astype(np.float32),
     )

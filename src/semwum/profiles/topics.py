@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array, eye_array, hstack
 
-from semwum.core.arrays import Floats, Ints, Mask, columns_of, largest, scaled
+from semwum.core.arrays import Floats, Mask, columns_of, largest_positive, scaled
 from semwum.core.wording import folded
 from semwum.hierarchy import ROOT, Hierarchy
 from semwum.profiles.naming import HOME_PAGE, DisplayNames, shortened
@@ -58,19 +58,16 @@ class TopicTable:
         return np.array([bool(name) for name in self.names], bool)
 
     def viewers(self, viewed: csr_array) -> csr_array:
-        """Sessions by topics: 1 where a session views a readable page of the topic."""
-        viewers = viewed @ scaled(self.pages, self.is_readable)
-        viewers.data[:] = 1  # `sign` would first sort every row
-        return viewers
+        """Sessions by topics: True where a session views a readable page of the topic."""
+        is_viewed = csr_array((viewed.data > 0, viewed.indices, viewed.indptr), viewed.shape)
+        return is_viewed @ self._readable_pages
+
+    @cached_property
+    def _readable_pages(self) -> csr_array:
+        return scaled(self.pages, self.is_readable).astype(bool)
 
 
 def _shortened(names: list[str]) -> list[str]:
     short = {name: shortened(name, WIDTH) for name in names}
     uses = Counter(short.values())
     return [short[name] if uses[short[name]] == 1 else name for name in names]
-
-
-def largest_positive(values: Floats, count: int) -> Ints:
-    """The positions of up to `count` of the largest values above 0, largest first."""
-    top = largest(values, count)
-    return top[values[top] > 0]

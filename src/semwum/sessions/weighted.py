@@ -9,12 +9,14 @@ from functools import cached_property
 import numpy as np
 import scipy  # its `sparse` loads on first use, which reading logs never comes to
 
-from semwum.core.arrays import Floats, Ints, Mask, offsets_of, spans
+from semwum.core.arrays import Floats, Ints, Mask, batches, offsets_of, spans
 from semwum.sessions.arrivals import Arrivals
 from semwum.sessions.pages import Pages
 from semwum.sessions.significance import significance
 from semwum.traffic import MIN_VISITORS
 from semwum.urls import page_key
+
+BLOCK = 100_000  # sessions that a step with large temporary arrays works on at once
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,10 +115,21 @@ class Sessions:
     @cached_property
     def weights(self) -> scipy.sparse.csr_array:
         """Significance, sessions by pages."""
+        if len(self) > BLOCK:
+            parts = batches(np.arange(len(self)), BLOCK)
+            return scipy.sparse.vstack([self.take(part).weights for part in parts], format="csr")
         sizes = self.pages.effective_sizes
         rows, pages, values = significance(self.rows, self.views, self.seconds, sizes)
         offsets = offsets_of(np.bincount(rows, minlength=len(self)))
-        return scipy.sparse.csr_array((values, pages, offsets), shape=(len(self), len(self.pages)))
+        entries = values, pages.astype(np.int32), offsets.astype(np.int32)
+        return scipy.sparse.csr_array(entries, shape=(len(self), len(self.pages)))
+
+    @property
+    def viewed(self) -> scipy.sparse.csr_array:
+        """Sessions by pages: 1 for each page that a session has."""
+        weights = self.weights
+        entries = np.ones(weights.nnz, np.float32), weights.indices, weights.indptr
+        return scipy.sparse.csr_array(entries, weights.shape)
 
     @cached_property
     def distinct(self) -> Ints:
@@ -193,15 +206,15 @@ class Sessions:
     @cached_property
     def address_counts(self) -> Ints:
         """From how many different addresses each page was viewed."""
-        addresses = np.unique(self.addresses, return_inverse=True)[1][self.rows]
+        at = self.views, self.addresses.repeat(self.lengths)
         seen_from = scipy.sparse.csr_array(
-            (np.ones(len(self.views), bool), (self.views, addresses)), (len(self.pages), len(self))
+            (np.ones(len(self.views), bool), at), (len(self.pages), 1 << 16)
         )
         return np.diff(seen_from.indptr)
 
     def recounted(self) -> Sessions:
         """The same sessions over only the pages that they view, with visitors counted afresh."""
         viewed = self.view_counts > 0
-        views = (viewed.cumsum() - 1)[self.views].astype(np.int32)
+        views = (viewed.cumsum(dtype=np.int32) - 1)[self.views]
         pages = replace(self.pages, shared=self.address_counts >= MIN_VISITORS)
         return replace(self, pages=pages.take(np.flatnonzero(viewed)), views=views)
