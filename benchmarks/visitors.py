@@ -23,6 +23,7 @@ from common import real_data
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from semwum.runtime.parts import Parts
 from semwum.sessions import read
 from semwum.traffic.signals import log_odds
 from semwum.traffic.visitors import signals
@@ -38,7 +39,7 @@ ROUNDS = 3  # since the sites' priors depend on the weights
 
 
 def judged(visits, own, groups):
-    return judge_visits([visits], own, groups)[0]
+    return judge_visits(Parts.of([visits]), own, groups).concat()
 
 
 def without_assets(visits):

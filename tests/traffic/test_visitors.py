@@ -13,7 +13,9 @@ import semwum
 from browsing import CHROME, PAGES, SEARCH, Visit, log_of, truth, visits
 from log_lines import FIREFOX, line, paths, save
 from recording import records
+from semwum.runtime.parts import Parts
 from semwum.sessions import read as read_all
+from semwum.traffic.requests.addresses import ADDRESSES_A_NETWORK
 from semwum.traffic.visitors.decision import judge_visits
 from semwum.traffic.visitors.visits import describe_visits
 
@@ -69,14 +71,14 @@ def test_parts_give_what_the_whole_gives(tmp_path, parts):
         described = [
             describe_visits(
                 *(
-                    t.filter(pl.col("visitor") % count == part)
+                    t.filter(pl.col("address") // ADDRESSES_A_NETWORK % count == part)
                     for t in (*tables, traffic.log.records)
                 ),
                 traffic.urls,
             )
             for part in range(count)
         ]
-        return pl.concat(judge_visits(described)).sort("visit")["probability"].to_numpy()
+        return judge_visits(Parts.of(described)).concat().sort("visit")["probability"].to_numpy()
 
     whole = probabilities(1)
     assert whole.min() < 0.1 and whole.max() > 0.9

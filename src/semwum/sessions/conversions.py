@@ -8,7 +8,7 @@ from semwum.core.arrays import Floats, Ints, Mask
 from semwum.core.wording import counted
 from semwum.logs import ConversionGlob, LogSettings
 from semwum.runtime.progress import notes
-from semwum.traffic import MIN_VISITORS, POOLED, SERVED, Traffic, judge_posts
+from semwum.traffic import MIN_VISITORS, POOLED, SERVED, Traffic, describe_posts, judge_posts
 
 VIEW_COLUMNS = [  # that conversions are found from
     *("first", "visitor", "session", "address", "agent", "time", "order"),
@@ -98,7 +98,8 @@ def _events(views: pl.DataFrame, traffic: Traffic) -> pl.DataFrame:
 
 def _from_urls(views: pl.DataFrame, traffic: Traffic, settings: LogSettings) -> pl.DataFrame:
     """The named pages and forms, and the other forms. Each counts once in a session."""
-    posts = _on_views(judge_posts(traffic.log.requests, traffic.urls), views, pl.col("parent"))
+    posts = describe_posts(traffic.log.requests, traffic.log.visits, traffic.urls)
+    posts = _on_views(judge_posts(posts), views, pl.col("parent"))
     named = [_named(one, views, posts, traffic) for one in settings.conversion_globs()]
     # A login may go by any name, but those who send it go on to private pages.
     is_public = ~pl.col("signed_in") & (pl.mean("signed_in").over("target") < 0.5)

@@ -13,6 +13,7 @@ from .explaining import AddressExplanation as AddressExplanation
 from .explaining import UrlExplanation as UrlExplanation
 from .explaining import explain_address as explain_address
 from .explaining import explain_url as explain_url
+from .forms import describe_posts as describe_posts
 from .forms import judge_posts as judge_posts
 from .judging import judge as judge
 from .pages.kinds import is_document as is_document

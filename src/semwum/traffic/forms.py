@@ -18,7 +18,7 @@ _time_taken = ((pl.col("delay") - PROMPT) / (_TYPING_SECONDS - PROMPT)).clip(0, 
 _has_content = ((_status == 200) & (pl.col("bytes") > _RECEIPT_BYTES)).fill_null(False)
 _to_own_page = pl.col("target").eq_missing(pl.col("came_from"))
 _prompt_share = (pl.col("prompt").sum() / (pl.len() + 1)).over("target")
-_per_visit = ((pl.len() + 2) / (pl.col("visit").n_unique() + 2)).over("target")
+_per_visit = ((pl.len() + 2) / (pl.struct("visitor", "visit").n_unique() + 2)).over("target")
 _repeats = (_per_visit / 1.5).clip(1).log()
 
 _SIGNALS = [
@@ -35,23 +35,32 @@ _SIGNALS = [
 ]
 
 
-def judge_posts(requests: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
-    """People's posts among a log's judged requests, less those that were refused or moved.
-
-    A row `is_form` if it was filled in and is no login. It `is_unlikely` to be one if it came at
-    once, or without the usual assets, or if pages mostly post to its URL by themselves.
-    """
+def describe_posts(
+    requests: pl.DataFrame, visits: pl.DataFrame, urls: pl.DataFrame
+) -> pl.DataFrame:
+    """People's posts among a part's judged requests, less those that were refused or moved."""
     asks_for_page = (pl.col("method") == "GET") & pl.col("kind").is_null()
     opens_page = pl.col("stayed") & (pl.col("pause") <= PROMPT) & asks_for_page.shift(-1)
     leads_on = _status.is_in(REDIRECTED) | (opens_page & (_status < 300) & ~_has_content)
     is_answered = ~_status.is_between(400, 499) & ~_status.is_in(MOVED)
-    loading = requests["visitor_loads"].filter(requests["by_person"]).mean() or 0
-    posts = requests.with_columns(
-        leads_on=leads_on.fill_null(False), lacks_assets=~pl.col("visitor_loads") * loading
-    ).filter("by_person", is_answered, method="other")
-    is_login = urls["kind"].eq_missing("login or admin")
-    on_login = is_login[posts["url"]] | is_login[posts["referrer"]].fill_null(False)
-    return posts.with_columns(on_login=on_login).with_columns(
+    posts = requests.with_columns(leads_on=leads_on.fill_null(False))
+    posts = posts.filter("by_person", is_answered, method="other")
+    on_page, on_referrer = (
+        urls["kind"][posts[name]].eq_missing("login or admin") for name in ("url", "referrer")
+    )
+    shows_assets = visits["shows_assets"][posts["visit"]].fill_null(0)
+    return posts.with_columns(
+        on_login=on_page | on_referrer, lacks_assets=~pl.col("visitor_loads") * shows_assets
+    )
+
+
+def judge_posts(posts: pl.DataFrame) -> pl.DataFrame:
+    """All of a site's described posts, with two verdicts on each.
+
+    A row `is_form` if it was filled in and is no login. It `is_unlikely` to be one if it came at
+    once, or without the usual assets, or if pages mostly post to its URL by themselves.
+    """
+    return posts.with_columns(
         is_form=(log_odds(_SIGNALS) > 0) & (pl.mean("on_login").over("target") < 0.5),
         is_unlikely=pl.any_horizontal(
             "immediate", pl.col("lacks_assets") > 0.5, (_prompt_share >= 0.5) & ~_leads_on

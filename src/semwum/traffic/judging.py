@@ -7,16 +7,15 @@ from semwum.logs import FACET, LogSettings
 from semwum.runtime.progress import notes
 from semwum.traffic.access.proof import WHY_WITHHELD, judge_access
 from semwum.traffic.arrivals import with_entries
-from semwum.traffic.pages.aliases import with_aliases
-from semwum.traffic.pages.background import is_plain_asset
+from semwum.traffic.pages.background import is_plain_asset, plain_assets
 from semwum.traffic.pages.blind_spots import note_blind_spots
 from semwum.traffic.pages.gone import gone_pages
-from semwum.traffic.pages.hosts import HostChoice, choose_host
+from semwum.traffic.pages.hosts import HostChoice, choose_host, count_hosts
 from semwum.traffic.pages.opened_files import leads_to_file
-from semwum.traffic.pages.page_names import page_urls, with_pages
-from semwum.traffic.pages.parameters import ignored_parameters, judge_parameters
+from semwum.traffic.pages.page_names import name_pages, page_urls
 from semwum.traffic.pages.path_completion import in_visit_order, restored_views
 from semwum.traffic.pages.recorded_views import with_records
+from semwum.traffic.pages.view_counts import count_views
 from semwum.traffic.requests.history import History
 from semwum.traffic.requests.schema import ROBOTS, SERVED, UNNAMED
 from semwum.traffic.requests.url_table import with_glob_flags, with_targets
@@ -49,16 +48,17 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     is_record = rows["role"] == "record"
     events, records = rows.filter(is_event), rows.filter(is_record)
     rows = rows.filter(~is_event & ~is_record) if len(events) or len(records) else rows
-    if (is_asset := is_plain_asset(rows, urls)).any():
+    if (is_asset := is_plain_asset(rows, plain_assets(rows["referrer"].unique(), urls))).any():
         tally.count(rows, pl.select(first_of({"asset": is_asset}, REASON)).to_series())
         rows = rows.with_columns(rows["role"].clone().scatter(is_asset.arg_true(), "load"))
     log = judge_log(rows, records, urls, settings)
     tally.count(log.requests, log.requests["reason"])
 
-    views, host = _of_one_site(log.views, events, urls, history.names, settings, tally)
-    parameters = judge_parameters(views, urls)
-    ignored = ignored_parameters(parameters, urls, settings.keep_params, settings.drop_params)
-    urls = with_aliases(with_pages(urls, ignored, log.pages, events["url"]), views, log.requests)
+    views = _with_events(log.views, events, urls, settings)
+    totals = count_hosts(views) + count_views(views, log.requests, urls)
+    host = choose_host(totals, history.names, settings.host)
+    urls, parameters = name_pages(totals, urls, log.pages, host, settings)
+    views = _of_one_site(views, host, tally)
     views = _completed(views, log, urls, host)
     unrecorded, links = views, None
     if len(records):
@@ -108,15 +108,10 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     )
 
 
-def _of_one_site(
-    views: pl.DataFrame,
-    events: pl.DataFrame,
-    urls: pl.DataFrame,
-    hosts: dict[int, str],
-    settings: LogSettings,
-    tally: Tally,
-) -> tuple[pl.DataFrame, HostChoice]:
-    """A log's views and a table's rows, less those of other sites."""
+def _with_events(
+    views: pl.DataFrame, events: pl.DataFrame, urls: pl.DataFrame, settings: LogSettings
+) -> pl.DataFrame:
+    """A log's views and a table's rows."""
     linked_on = pl.when(pl.col("came_from").is_not_null()).then("referrer_host")
     views = views.with_columns(site=pl.coalesce("site", linked_on))
     facets = [FACET + facet for facet in settings.facets]
@@ -125,10 +120,13 @@ def _of_one_site(
         events = events.hstack(urls.select("target", "home")[events["url"]])
         events = events.select(name for name in views.columns if name in events)
         views = pl.concat([views, events], how="diagonal", rechunk=True)
-    host = choose_host(views, hosts, settings.host)
+    return views
+
+
+def _of_one_site(views: pl.DataFrame, host: HostChoice, tally: Tally) -> pl.DataFrame:
     if host.subdomains:
         views = views.with_columns(pl.col("referrer_host").replace([*host.subdomains], host.digest))
-    return tally.keep(views, first_of({"other host": host.is_other()}, REASON)), host
+    return tally.keep(views, first_of({"other host": host.is_other()}, REASON))
 
 
 def _completed(
@@ -225,10 +223,8 @@ def _responses(
 def _pages(
     access: pl.DataFrame, views: pl.DataFrame, urls: pl.DataFrame, responses: pl.DataFrame
 ) -> pl.DataFrame:
-    spellings = urls.with_row_index("url").filter(
-        "is_page", pl.col("page").is_in(views["page"].unique().implode())
-    )
-    pages = access.join(page_urls(spellings, views), "page")
+    spellings = urls.filter("is_page", pl.col("page").is_in(views["page"].unique().implode()))
+    pages = access.join(page_urls(spellings), "page")
     pages = pages.with_columns(gone=pl.col("page").is_in(gone_pages(responses).implode()))
     return pages.rename({"page": "digest"}).sort("sort_key", "digest", nulls_last=True)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from semwum.traffic.totals import totals
+COUNTS = pl.col("^.*_(hits|cases)$")  # the columns that `counts` gives
 
 
 class Signal(NamedTuple):
@@ -31,31 +31,16 @@ def mean_terms(signals: Iterable[Signal], rows: pl.DataFrame) -> dict[str, float
     return {meaning: round(mean, 2) for meaning, mean in means.items() if round(mean, 2)}
 
 
-def counts(signs: Mapping[str, pl.Expr], weight: pl.Expr | float = 1) -> list[pl.Expr]:
+def counts(signs: Mapping[str, pl.Expr]) -> dict[str, pl.Expr]:
     """For each row, what it adds to the hits and to the cases of each sign.
 
     A sign is null where it does not apply.
     """
-    return [
-        (part.cast(pl.Float64) * weight).fill_null(0).alias(f"{name}_{suffix}")
+    return {
+        f"{name}_{suffix}": part
         for name, sign in signs.items()
         for suffix, part in (("hits", sign), ("cases", sign.is_not_null()))
-    ]
-
-
-def summed_counts(
-    parts: Iterable[pl.DataFrame],
-    signs: Mapping[str, pl.Expr],
-    key: pl.Expr | int = 0,
-    weight: pl.Expr | float = 1,
-) -> pl.DataFrame:
-    """The `counts` of some signs, added up for each `key` over the parts of a table."""
-    # A lazy query works out only once what the signs have in common.
-    queries = (part.lazy().select(**signs, key=key, weight=weight) for part in parts)
-    applies = pl.any_horizontal(pl.col(signs).is_not_null())
-    found = [query.filter(applies).collect(engine="in-memory") for query in queries]
-    columns = counts({name: pl.col(name) for name in signs}, pl.col("weight"))
-    return totals(found, ["key"], **{column.meta.output_name(): column for column in columns})
+    }
 
 
 def hits(sign: str) -> pl.Expr:

@@ -6,14 +6,15 @@ import polars as pl
 
 from semwum.core.columns import first_of
 from semwum.logs import LogSettings
+from semwum.runtime.parts import Parts
 from semwum.traffic.arrivals import with_redirected_tags
-from semwum.traffic.pages.background import judge_targets, with_site_rates
-from semwum.traffic.pages.prefetches import with_choices
+from semwum.traffic.pages.background import count_targets, has_assets, is_download, judge_targets
+from semwum.traffic.pages.prefetches import count_prefetches, prefetch_rates, with_choices
 from semwum.traffic.requests.referrers import PROMPT, Linked, link_requests
 from semwum.traffic.requests.schema import REDIRECTED, SERVED
 from semwum.traffic.tally import REASON
 from semwum.traffic.visitors.decision import IS_PERSON, IS_UNSURE, judge_visits, robot_reasons
-from semwum.traffic.visitors.proxies import behind_proxies
+from semwum.traffic.visitors.proxies import behind_proxies, count_proxies
 from semwum.traffic.visitors.shared_addresses import split_shared_visitors
 from semwum.traffic.visitors.visits import describe_visits, with_visit_numbers
 
@@ -41,13 +42,9 @@ def judge_log(
     linked = link_requests(rows, urls)
     requests = linked.requests.hstack(urls.select(_URL_FACTS)[linked.requests["url"]])
     requests, records = with_visit_numbers(with_redirected_tags(requests), records)
-    requests = requests.with_columns(
-        after_form=_is_after_form(), is_download=_is_download(requests)
-    )
-    is_served = (pl.col("method") == "GET") & pl.col("status").is_in(SERVED)
-    posts = requests.filter(method="other")
-    forms = pl.concat([posts["target"], posts["came_from"]]).unique()
-    targets = judge_targets(with_site_rates([requests.filter(is_served)]), forms, urls)
+    totals = count_targets(requests) + count_prefetches(requests) + count_proxies(requests)
+    requests = requests.with_columns(after_form=_is_after_form(), is_download=is_download(totals))
+    targets = judge_targets(totals, urls)
     verdicts = targets.select("target", "is_page", "as_page")
     requests = requests.join(verdicts, "target", "left", maintain_order="left").with_row_index(
         "row"
@@ -59,19 +56,19 @@ def judge_log(
         return rows.filter(why.is_null()) if why.count() else rows
 
     views = requests.filter(reasons.is_null())
-    (choices,) = with_choices(with_site_rates([views]))
+    choices = with_choices(views, prefetch_rates(totals, targets))
     views = drop(views, _where(~choices["chosen"], "prefetch"))
     if not settings.allow_proxy:
-        is_hidden = behind_proxies(views)
-        records = records.filter(~_at_proxy(views["address"].filter(is_hidden)))
-        views = drop(views, _where(is_hidden, "proxy"))
+        is_hidden = behind_proxies(totals)
+        records = records.filter(~is_hidden)
+        views = drop(views, _where(views.with_columns(hidden=is_hidden)["hidden"], "proxy"))
     # What a page fetches by itself shows a browser at work, as an asset does.
     fetching = requests["visitor"].filter((reasons == "background call") & requests["prompt"])
     requests = requests.with_columns(
         pl.col("visitor_loads") | pl.col("visitor").is_in(fetching.implode())
     )
-    views = split_shared_visitors(views)
-    (visits,) = judge_visits([describe_visits(requests, views, records, urls)])
+    views = split_shared_visitors(views, has_assets(totals))
+    visits = judge_visits(Parts.of([describe_visits(requests, views, records, urls)])).concat()
     unsure = views.filter(visits.select(IS_UNSURE).to_series()[views["visit"]])
     if not settings.keep_robots:
         why_robot = robot_reasons(visits)
@@ -95,23 +92,8 @@ def judge_log(
     )
 
 
-def _at_proxy(proxies: pl.Series) -> pl.Expr:
-    """Whether a row has one of those addresses, or any of a CDN's if there are some."""
-    is_cdn = (pl.col("network") == "CDN") & (len(proxies) > 0)
-    return pl.col("address").is_in(proxies.implode()) | is_cdn
-
-
 def _where(holds: pl.Series, reason: str) -> pl.Series:
     return pl.select(first_of({reason: pl.lit(holds)}, REASON)).to_series()
-
-
-def _is_download(requests: pl.DataFrame) -> pl.Expr:
-    """What looks like pages' data is a file, such as `iris.data`, if no such page ever shows."""
-    is_data = pl.col("fetch").eq_missing("data")
-    if (data := requests["target"].filter(requests["fetch"].eq_missing("data"))).is_empty():
-        return pl.lit(False)
-    shown = pl.concat([requests.filter(~is_data)["target"], requests["came_from"].drop_nulls()])
-    return is_data & (not data.is_in(shown.unique().implode()).any())
 
 
 def _no_page() -> pl.Expr:

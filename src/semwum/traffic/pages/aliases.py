@@ -2,22 +2,21 @@
 
 import polars as pl
 
-from semwum.traffic.pages.parameters import is_same_size
-from semwum.traffic.requests.schema import MISSING, MOVED, SERVED
+from semwum.traffic.pages.view_counts import is_same_size, median_sizes
 from semwum.traffic.requests.url_table import GLOB_FLAGS
-from semwum.traffic.signals import cases, counts, hits
+from semwum.traffic.totals import Totals
 
 _DOUBT = 2  # pairs that are counted against a site before its own
 
 
-def with_aliases(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) -> pl.DataFrame:
+def with_aliases(urls: pl.DataFrame, totals: Totals) -> pl.DataFrame:
     """The URL table, where an alias has the `page` that it shows, and its own digest as `alias`.
 
-    `views` are the site's, and `requests` all the judged ones of the log.
+    The totals are those of `count_views`, for this site alone.
     """
     urls = urls.with_columns(alias=pl.lit(None, pl.UInt64))
-    urls = _merged(urls, _spellings(urls, views, requests))
-    moves = _moves(urls, views, requests)
+    urls = _merged(urls, _spellings(urls, totals))
+    moves = _moves(urls, totals)
     # That a page is public says nothing of the URL that it had before.
     has_moved = pl.col("page").is_in(moves["page"].implode())
     return _merged(urls.with_columns(shown=pl.when(~has_moved).then("shown")), moves)
@@ -35,7 +34,7 @@ def _merged(urls: pl.DataFrame, aliases: pl.DataFrame) -> pl.DataFrame:
     ).drop("canonical")
 
 
-def _spellings(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) -> pl.DataFrame:
+def _spellings(urls: pl.DataFrame, totals: Totals) -> pl.DataFrame:
     """Each `page` that the server takes for a more viewed one that is spelled nearly the same.
 
     Their sizes show that. Where there are none, one of the two must be the plain spelling, and the
@@ -43,23 +42,26 @@ def _spellings(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) 
     """
     plain = pl.col("page") - pl.col("path") + pl.col("folded").fill_null(pl.col("path"))
     pages = urls.select("page", plain=plain)
-    viewed = pages[views["url"]].with_columns(views["bytes"])
-    viewed = viewed.group_by("page", "plain").agg(views=pl.len(), size=pl.median("bytes"))
-    missing = pages[requests["url"].filter(requests["status"].is_in(MISSING)).unique()]
+    views = totals["views"].hstack(pages[totals["views"]["url"]])
+    viewed = views.group_by("page", "plain").agg(pl.sum("views"))
+    missing = pages[totals["missing"]["url"]]
     missing = missing.join(viewed, "page", "anti").join(viewed, "plain", "semi")
-    viewed = viewed.filter(pl.col("plain").is_duplicated()).sort("views", "page", descending=True)
+    viewed = viewed.filter(pl.col("plain").is_duplicated())
+    sizes = median_sizes(views.join(viewed, "page", "semi"), "page")
+    viewed = viewed.join(sizes, "page", "left").sort("views", "page", descending=True)
     size, canonical = pl.col("size"), pl.col("canonical")
     pairs = viewed.with_columns(
         canonical=pl.first("page").over("plain"),
         same=is_same_size(size, size.first()).over("plain"),
     ).filter(pl.col("page") != canonical)
     has_plain = (pl.col("plain") == pl.col("page")) | (pl.col("plain") == canonical)
-    pairs = pairs.with_columns(counts({"same": pl.col("same").fill_null(has_plain)}))
-    on_site = hits("same").sum() / (cases("same").sum() + missing["page"].n_unique() + _DOUBT)
+    on_site = pl.col("same").fill_null(has_plain).sum() / (
+        pl.len() + missing["page"].n_unique() + _DOUBT
+    )
     return pairs.filter(pl.col("same").fill_null(has_plain & (on_site > 0.5)))
 
 
-def _moves(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) -> pl.DataFrame:
+def _moves(urls: pl.DataFrame, totals: Totals) -> pl.DataFrame:
     """Each `page` that is no longer served, with the `canonical` one that took its place.
 
     A permanent redirect leads people there. That page must be new and take the place of no other,
@@ -67,18 +69,16 @@ def _moves(urls: pl.DataFrame, views: pl.DataFrame, requests: pl.DataFrame) -> p
     """
     pages = urls.filter("is_page", pl.col("alias").is_null())
     pages = pages.sort(pl.col("parameters").list.len(), "id").unique("page", keep="first")
-    served = views.select("time", page=urls["page"][views["url"]]).drop_nulls().group_by("page")
-    spans = served.agg(first=pl.min("time"), last=pl.max("time"))
+    views, redirects = totals["views"], totals["redirects"]
+    served = views.select("first", "last", page=urls["page"][views["url"]]).drop_nulls()
+    spans = served.group_by("page").agg(pl.min("first"), pl.max("last"))
     old = spans.join(pages.select("page", "folder", "leaf", "home"), "page")
     new = old.rename(lambda name: "canonical" if name == "page" else f"new_{name}")
 
-    redirects = requests.filter(pl.col("status").is_in(MOVED)).drop_nulls("landing")
-    landings = requests.select("url", "history_row", "status")[redirects["landing"]]
-    is_followed = landings["history_row"].is_in(views["history_row"].implode())
-    followed = redirects.select(
-        "time", page=urls["page"][redirects["url"]], canonical=urls["page"][landings["url"]]
-    ).filter(is_followed & landings["status"].is_in(SERVED))
-    followed = followed.group_by("page", "canonical").agg(pl.max("time"), redirects=pl.len())
+    followed = redirects.with_columns(
+        page=urls["page"][redirects["url"]], canonical=urls["page"][redirects["landing"]]
+    )
+    followed = followed.group_by("page", "canonical").agg(pl.sum("redirects"), time=pl.max("last"))
     is_usual = 2 * pl.col("redirects") > pl.sum("redirects").over("page")
     followed = followed.filter(is_usual).join(old, "page").join(new, "canonical")
     redirected = followed.filter(

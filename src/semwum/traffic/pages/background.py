@@ -5,14 +5,21 @@ by itself comes within seconds, nearly every time, and nobody goes on from it. E
 over a URL's requests, and its rate is smoothed toward that of the URLs with the same shape.
 """
 
-from collections.abc import Sequence
-
 import polars as pl
 
 from semwum.traffic.requests.referrers import PROMPT
 from semwum.traffic.requests.schema import SERVED
 from semwum.traffic.requests.url_table import TEMPLATES
-from semwum.traffic.signals import Signal, cases, hits, log_odds, rate, sum_of_others, summed_counts
+from semwum.traffic.signals import (
+    COUNTS,
+    Signal,
+    cases,
+    counts,
+    hits,
+    log_odds,
+    sum_of_others,
+)
+from semwum.traffic.totals import Totals, sums
 
 _SOON = 20  # seconds within which a timer or a scroll makes a late call
 _TINY_BYTES, _TINY_SHARE = 512, 0.1  # of the size of the site's usual page
@@ -21,6 +28,7 @@ _SHAPE_CASES = 10  # the most requests that the URLs of the same shape count for
 _NEVER_PAGES = ["probe", "site file"]
 _ONLY_IF_SEARCHED = ["login or admin", "error"]  # the real ones are opened too
 
+IS_SERVED = (pl.col("method") == "GET") & pl.col("status").is_in(SERVED)
 _HAS_LED = pl.col("led_at").is_not_null()
 LED_AT_ONCE = (pl.col("led_at") - pl.col("time") <= PROMPT).fill_null(False)
 _IS_PROMPT = pl.col("prompt") | (pl.col("parent").is_null() & pl.col("from_asset"))
@@ -57,82 +65,113 @@ PAGE_SIGNALS = [
 ]
 
 
-def is_plain_asset(rows: pl.DataFrame, urls: pl.DataFrame) -> pl.Series:
-    """Which of a history's requests were served an asset's name that no referrer ever names."""
-    referrers = urls["target"][rows["referrer"].drop_nulls().unique()]
-    is_plain = (pl.col("kind") == "asset") & ~pl.col("target").is_in(referrers.implode())
-    plain = urls.select(is_plain & ~pl.col("as_page")).to_series()
+def plain_assets(referrers: pl.Series, urls: pl.DataFrame) -> pl.Series:
+    """Which URLs are named like assets, and are none of the site's `referrers`, given as rows."""
+    named = pl.col("target").is_in(urls["target"][referrers.drop_nulls()].implode())
+    return urls.select((pl.col("kind") == "asset") & ~named & ~pl.col("as_page")).to_series()
+
+
+def is_plain_asset(rows: pl.DataFrame, plain: pl.Series) -> pl.Series:
+    """Which of a part's rows are requests that were served one of the `plain_assets`."""
     is_served = (rows["role"] == "request") & rows["status"].is_in(SERVED) & rows["fetch"].is_null()
     return (is_served & plain[rows["url"]]).fill_null(False)
 
 
-def with_site_rates(parts: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
-    """Add `loading`, the share of the site's clicks that load assets, and each request's `weight`.
-
-    Robots are not yet known. But the more of a site's visitors load assets, the less a visitor who
-    loads none says of what browsers do there. The parts are `Linked` requests, split by visitor.
-    """
+def count_targets(requests: pl.DataFrame) -> Totals:
+    """Of a part's linked requests: the signs that each target shows, and which ones have forms."""
+    # A frame that only polls leads to no page, so where it led is kept until the calls are known.
+    led_to = pl.when(_HAS_LED, _IS_PROMPT, ~_was_opened(pl.lit(False))).then("led_to")
     is_click = pl.col("came_from").is_not_null() & ~pl.col("prompt") & ~pl.col("prefetch")
-    signs = {
-        "loading": pl.when(is_click, "visitor_loads").then("loaded"),
-        "by_loader": pl.when(is_click).then("visitor_loads"),
+    signs = _signs_of_calls() | {
+        "opened": _was_opened(~LED_AT_ONCE | _TOOK_OVER),
+        "size": pl.col("bytes").clip(1).log(),
+        "page_size": pl.when(_HAS_LED).then(pl.col("bytes").clip(1).log()),
     }
-    loading, by_loader = (
-        summed_counts(parts, signs).select(rate(sign).sum() for sign in signs).row(0)
+    key = ["target", "visitor_loads", led_to]
+    posts, is_data = requests.filter(method="other"), requests["fetch"].eq_missing("data")
+    shown = pl.concat([requests["target"].filter(~is_data), requests["came_from"]]).unique()
+    return Totals(
+        targets=sums(requests.filter(IS_SERVED), key, clicks=is_click, **counts(signs)),
+        forms=posts.select("target", "came_from").unique(),
+        data=requests.select("target").filter(is_data).unique(),
+        shown=shown.to_frame("target"),
     )
-    weight = pl.when("visitor_loads").then(1).otherwise(1 - by_loader)
-    return [part.with_columns(loading=loading, weight=weight) for part in parts]
 
 
-def judge_targets(
-    served: Sequence[pl.DataFrame], forms: pl.Series, urls: pl.DataFrame
-) -> pl.DataFrame:
-    """For each `target` of some successful GETs, whether it `is_page`, and its signals' inputs.
-
-    `served` is as `with_site_rates` gives it. `forms` are the targets that send or take forms.
-    """
+def judge_targets(totals: Totals, urls: pl.DataFrame) -> pl.DataFrame:
+    """For each `target` that was served, whether it `is_page`, and its signals' inputs."""
     described = urls.unique("target").select("target", "kind", "as_page", *TEMPLATES)
-    sizes = summed_counts(served, {"size": pl.when(_HAS_LED).then(pl.col("bytes").log())})
-    usual_size = (hits("size").sum() / cases("size").sum()).exp().fill_nan(None)
-    tiny_bytes = sizes.select((_TINY_SHARE * usual_size).clip(0, _TINY_BYTES)).item()
-    described = _with_rates(described, served, _signs_of_calls(tiny_bytes))
-    described = described.with_columns(series=pl.col("kind").is_null().mean().over("shape"))
+    counted = weighted(totals["targets"], totals)
+    targets = described.join(counted.group_by("target").agg(COUNTS.sum()), "target")
+    size, usual_size = (
+        hits("size") / cases("size"),
+        hits("page_size").sum() / cases("page_size").sum(),
+    )
+    is_tiny = (size - usual_size).fill_nan(None).exp() < _TINY_SHARE
+    targets = targets.with_columns(
+        hits("tiny") * is_tiny.fill_null(False),
+        series=pl.col("kind").is_null().mean().over("shape"),
+    )
+    targets = targets.lazy().with_columns(map(_smoothed, _signs_of_calls()))
+    targets = targets.collect(engine="in-memory")
+    forms = pl.concat([totals["forms"]["target"], totals["forms"]["came_from"]]).implode()
+    is_real_login = pl.col("kind").is_in(_ONLY_IF_SEARCHED) & pl.col("target").is_in(forms)
     can_be_page = ~pl.col("kind").is_in(_NEVER_PAGES).fill_null(False)
     is_page = pl.col("as_page") | (can_be_page & (log_odds(PAGE_SIGNALS) > 0))
 
     def judged(calls: pl.Series) -> pl.DataFrame:
-        targets = _with_rates(described, served, {"opened": _was_opened(calls, forms)})
-        targets = targets.with_columns(neighbours=_neighbours(log_odds(_OWN_SIGNALS)))
-        return targets.with_columns(is_page=is_page)
+        led_to_call = pl.col("led_to").is_in(calls.implode()).fill_null(False)
+        opened = counted.group_by("target").agg((hits("opened") * ~led_to_call).sum())
+        found = targets.drop("opened_hits").join(opened, "target")
+        found = found.with_columns(hits("opened") * ~is_real_login.fill_null(False))
+        found = found.with_columns(_smoothed("opened"))
+        found = found.with_columns(neighbours=_neighbours(log_odds(_OWN_SIGNALS)))
+        return found.with_columns(is_page=is_page).drop(COUNTS)
 
-    # A frame that only polls leads to no page, so a first round finds the calls.
-    return judged(judged(forms.clear()).filter(~pl.col("is_page"))["target"])
-
-
-def _with_rates(
-    targets: pl.DataFrame, served: Sequence[pl.DataFrame], signs: dict[str, pl.Expr]
-) -> pl.DataFrame:
-    """The targets that were served, with the smoothed rate of each sign."""
-    summed = summed_counts(served, signs, pl.col("target"), pl.col("weight"))
-    joined = targets.join(summed, left_on="target", right_on="key")
-    return joined.lazy().with_columns(map(_smoothed, signs)).collect(engine="in-memory")
+    return judged(judged(targets["target"].clear()).filter(~pl.col("is_page"))["target"])
 
 
-def _was_opened(calls: pl.Series, forms: pl.Series) -> pl.Expr:
-    """Whether a request shows that a person looked at what it fetched."""
+def has_assets(totals: Totals) -> bool:
+    """Whether any visitor fetched an asset for a page."""
+    return totals["targets"]["visitor_loads"].any()
+
+
+def is_download(totals: Totals) -> pl.Expr:
+    """What looks like pages' data is a file, such as `iris.data`, if no such page ever shows."""
+    return (
+        pl.col("fetch").eq_missing("data")
+        & totals["data"].join(totals["shown"], "target").is_empty()
+    )
+
+
+def weighted(counted: pl.DataFrame, totals: Totals) -> pl.DataFrame:
+    """Counts by `visitor_loads`, scaled to what they say of the site's browsers.
+
+    Robots are not yet known. But the more of a site's clicks are by visitors who load assets, the
+    less a visitor who loads none says.
+    """
+    clicks = totals["targets"]["clicks"]
+    by_loaders = clicks.filter(totals["targets"]["visitor_loads"]).sum() / (clicks.sum() + 1)
+    return counted.with_columns(COUNTS * pl.when("visitor_loads").then(1).otherwise(1 - by_loaders))
+
+
+def _was_opened(went_on: pl.Expr) -> pl.Expr:
+    """Whether a request shows that a person looked at what it fetched.
+
+    `went_on` is what shows that of a request that came at once and led to another.
+    """
     kind, is_searched = pl.col("kind"), pl.col("referrer_kind").eq_missing("search")
-    led_to_call = pl.col("led_to").is_in(calls.implode()).fill_null(False)
-    led_on = _HAS_LED & (~_IS_PROMPT | (~led_to_call & (~LED_AT_ONCE | _TOOK_OVER)))
+    led_on = _HAS_LED & (~_IS_PROMPT | went_on)
     return (
         pl.when(kind.is_in(_ONLY_IF_SEARCHED))
-        .then(is_searched & led_on & ~pl.col("target").is_in(forms.implode()))
+        .then(is_searched & led_on)
         .when(kind.is_not_null())
         .then(led_on | pl.col("fetch").eq_missing("navigation"))
         .otherwise(led_on | is_searched | _IS_ANNOUNCED)
     )
 
 
-def _signs_of_calls(tiny_bytes: float | None) -> dict[str, pl.Expr]:
+def _signs_of_calls() -> dict[str, pl.Expr]:
     """What else a request shows, or null where it can show nothing of the kind."""
     is_file, parent = pl.col("is_file"), pl.col("parent")
     is_linked = (pl.col("came_from") != pl.col("target")).fill_null(False) & ~_IS_ANNOUNCED
@@ -151,7 +190,7 @@ def _signs_of_calls(tiny_bytes: float | None) -> dict[str, pl.Expr]:
         "stayed": pl.when(is_linked).then(pl.col("stayed") & (_IS_PROMPT | ~is_file)),
         "framed": pl.when(is_timed).then(pl.col("immediate") & LED_AT_ONCE & ~_TOOK_OVER),
         "repeated": pl.when(is_linked, ~is_file).then(_repeats(1) | _repeats(-1)),
-        "tiny": pl.col("bytes") < pl.lit(tiny_bytes, pl.Float64),
+        "tiny": pl.col("bytes") < _TINY_BYTES,
     }
 
 

@@ -9,10 +9,12 @@ from semwum.core.errors import SemwumError
 from semwum.logs import ALL_HOSTS, site_of
 from semwum.runtime.progress import notes
 from semwum.traffic.access.levels import MIN_VISITORS
-from semwum.traffic.requests.referrers import LONGEST_PAUSE
+from semwum.traffic.totals import Totals, sums
+from semwum.traffic.visitors.visits import CONTINUES_VISIT
 
 _MIRROR_SHARE = 0.5
 _DOMAIN = re.compile(r"[^.]+\.(?:(?:com?|org?|net?|ac|edu|gov?)\.[a-z]{2}|[a-z-]+)$")
+_OWN = pl.coalesce("host", "site").alias("own")
 
 
 @dataclass(frozen=True)
@@ -58,17 +60,34 @@ class HostChoice:
         return pl.coalesce(host.is_in(self.other_hosts), by_site, by_page).fill_null(False)
 
 
-def choose_host(views: pl.DataFrame, spelled: dict[int, str], wanted: str | None) -> HostChoice:
-    """The site to keep, from people's views with their `host`, `site`, `target` and `home`.
+def count_hosts(views: pl.DataFrame) -> Totals:
+    """A part's views of each host and target, and the addresses that move between two hosts.
 
-    `host` is as logged, `site` is as referrers tell it, and `spelled` has the name of each.
+    `host` is as logged, and `site` as referrers tell it. In a log with referrers a move must be by
+    a link, since the staff also switch between the site and their own tools.
     """
-    own = pl.coalesce("host", "site").alias("own")
-    totals = views.select(own).drop_nulls().group_by("own").len()
-    ranked = sorted((-count, spelled.get(digest, ""), digest) for digest, count in totals.rows())
+    may_be_link = (pl.col("role") == "event") | pl.col("referrer_kind").is_null()
+    is_linked = may_be_link | (pl.col("referrer_host") == _OWN.shift())
+    steps = views.select(
+        "address",
+        one=pl.min_horizontal(_OWN, _OWN.shift()),
+        other=pl.max_horizontal(_OWN, _OWN.shift()),
+        is_move=CONTINUES_VISIT & is_linked & _OWN.ne(_OWN.shift()),
+    )
+    return Totals(
+        hosts=sums(views, ["host", _OWN, "target", "home"], views=pl.lit(1)),
+        moves=sums(steps.filter("is_move").unique(), ["one", "other"], addresses=pl.lit(1)),
+    )
+
+
+def choose_host(totals: Totals, spelled: dict[int, str], wanted: str | None) -> HostChoice:
+    """The site to keep, from the totals of `count_hosts`. `spelled` has the name of each host."""
+    counts = totals["hosts"]
+    by_host = counts.drop_nulls("own").group_by("own").agg(pl.sum("views"))
+    ranked = sorted((-count, spelled.get(digest, ""), digest) for digest, count in by_host.rows())
     digests = {name: digest for _, name, digest in ranked if name}
     names = list(digests)
-    if wanted not in (None, ALL_HOSTS) and len(views) and not names:
+    if wanted not in (None, ALL_HOSTS) and len(counts) and not names:
         notes.warning("The input names no host, so `host=` leaves nothing out.")
     if wanted == ALL_HOSTS or not names:
         return HostChoice(None, None, names, [], [], [])
@@ -80,7 +99,6 @@ def choose_host(views: pl.DataFrame, spelled: dict[int, str], wanted: str | None
     if len(ranked) == 1:
         return HostChoice(name, digests[name], names, [], [], [])
 
-    counts = views.group_by("host", own, "target", "home").agg(views=pl.len())
     # A name that only referrers give may be an alias, a mirror or a translating proxy.
     is_ours = pl.col("target").is_in(counts.filter(own=digests[name])["target"].implode())
     inner = counts.filter(~pl.col("home")).drop_nulls("own")
@@ -89,7 +107,7 @@ def choose_host(views: pl.DataFrame, spelled: dict[int, str], wanted: str | None
     )
     distinct = shares.filter(pl.col("share") < _MIRROR_SHARE)["own"].to_list()
     related = [one for one in distinct if _domain(spelled.get(one, "")) == _domain(name)]
-    subdomains = set() if wanted else _joined(views.with_columns(own), digests[name], related)
+    subdomains = set() if wanted else _joined(totals["moves"], digests[name], related)
     ours = {digests[name], *subdomains}
     guessed = inner.filter(pl.col("host").is_null())
     sites = [site for site in guessed["own"].unique() if site in distinct and site not in ours]
@@ -122,24 +140,10 @@ def _domain(host: str) -> str:
     return found[0] if (found := _DOMAIN.search(host)) else host
 
 
-def _joined(views: pl.DataFrame, site: int, related: list[int]) -> set[int]:
-    """The related hosts that several people move to or from, starting at the site.
-
-    The views are by visitor and time, and have their `own` host. In a log with referrers they must
-    move by a link, since the staff also switch between the site and their own tools.
-    """
-    own, visitor = pl.col("own"), pl.col("visitor")
-    is_move = (visitor == visitor.shift()) & (own != own.shift())
-    may_be_link = (pl.col("role") == "event") | pl.col("referrer_kind").is_null()
-    is_move &= may_be_link | (pl.col("referrer_host") == own.shift())
-    moves = (
-        views.select("own", "visitor", "address", "time", "role", "referrer_kind", "referrer_host")
-        .filter(own.is_in([site, *related]))
-        .with_columns(ends=pl.concat_list(own, own.shift()).list.sort())
-        .filter(is_move, pl.col("time").diff().fill_null(0) <= LONGEST_PAUSE)
-    )
-    usual = moves.filter(pl.n_unique("address").over("ends") >= MIN_VISITORS)["ends"].unique()
-    joined = {site}
-    while found := {end for ends in usual if joined & set(ends) for end in ends} - joined:
+def _joined(moves: pl.DataFrame, site: int, related: list[int]) -> set[int]:
+    """The related hosts that several people move to or from, starting at the site."""
+    pairs = moves.filter(pl.col("addresses") >= MIN_VISITORS)["one", "other"].rows()
+    usual, joined = [set(pair) for pair in pairs if set(pair) <= {site, *related}], {site}
+    while found := {end for pair in usual if joined & pair for end in pair} - joined:
         joined |= found
     return joined - {site}

@@ -1,13 +1,37 @@
 """From the URL table to pages: which page each URL shows, and the spelling that stands for it."""
 
+import numpy as np
 import polars as pl
 
 from semwum.core.columns import commonest
+from semwum.logs import LogSettings
+from semwum.traffic.pages.aliases import with_aliases
+from semwum.traffic.pages.hosts import HostChoice
+from semwum.traffic.pages.parameters import ignored_parameters, judge_parameters
 from semwum.traffic.requests.url_table import GLOB_FLAGS
+from semwum.traffic.totals import Totals
 from semwum.urls import page_digest, page_key, parameter_names, readable, shown_url, text_digest
 
 
-def with_pages(
+def name_pages(
+    totals: Totals, urls: pl.DataFrame, targets: pl.Series, host: HostChoice, settings: LogSettings
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The URL table with each URL's `page`, `alias` and `views`; and the evidence on parameters.
+
+    The totals are those of `count_views`, and `targets` the log's URLs that are pages.
+    """
+    tabled = totals["views"].filter(pl.col("events") > 0)["url"]
+    views, redirects = (totals[name].filter(~host.is_other()) for name in ("views", "redirects"))
+    parameters = judge_parameters(views, urls)
+    ignored = ignored_parameters(parameters, urls, settings.keep_params, settings.drop_params)
+    urls = _with_pages(urls, ignored, targets, tabled)
+    urls = with_aliases(urls, Totals(views=views, redirects=redirects, missing=totals["missing"]))
+    spelled = views.drop_nulls("spelling")
+    counts = np.bincount(spelled["spelling"], spelled["views"], minlength=len(urls))
+    return urls.with_columns(views=counts), parameters
+
+
+def _with_pages(
     urls: pl.DataFrame, ignored: pl.DataFrame, targets: pl.Series, tabled: pl.Series
 ) -> pl.DataFrame:
     """Add each URL's `page` digest, whether it `is_page`, and how it is `shown`.
@@ -34,14 +58,10 @@ def with_pages(
     )
 
 
-def page_urls(spellings: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
+def page_urls(spellings: pl.DataFrame) -> pl.DataFrame:
     """For each `page` of some rows of the URL table: its commonest `url`, and a key to sort by."""
-    # A framework's data may spell a page otherwise than the address bar, which referrers show.
-    is_data = pl.col("fetch").eq_missing("data")
-    spelled = views.select(pl.when(is_data).then("referrer").otherwise("url").alias("url"))
-    own = spellings.filter(pl.col("alias").is_null())
-    counts = own.join(spelled.group_by("url").agg(views=pl.len()), "url", "left")
-    counts = counts.drop_nulls("shown").group_by("page", "shown").agg(pl.sum("views"))
+    own = spellings.filter(pl.col("alias").is_null()).drop_nulls("shown")
+    counts = own.group_by("page", "shown").agg(pl.sum("views"))
     named = commonest(counts, "page", "shown", "views").select("page", url="shown")
     named = named.with_columns(
         url=pl.Series(map(readable, named["url"]), dtype=pl.String),

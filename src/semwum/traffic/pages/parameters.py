@@ -9,11 +9,10 @@ from fnmatch import fnmatchcase
 
 import polars as pl
 
-from semwum.traffic.requests.referrers import LONGEST_PAUSE
-from semwum.traffic.signals import Signal, counts, log_odds, rate
+from semwum.traffic.pages.view_counts import is_same_size, median_sizes, size_variety
+from semwum.traffic.signals import COUNTS, Signal, counts, log_odds, rate
 from semwum.urls import ParameterPrior, parameter_names, text_digest
 
-_SAME_SIZE = 0.01  # responses of one page differ by less
 _NAME_CASES = 5  # what a name's rate on all paths counts for, beside its cases on one
 _FEW_PATHS = 3  # on which a parameter is half as widespread as it can be
 _PRIOR = pl.col("prior")
@@ -35,7 +34,7 @@ PARAMETER_SIGNALS = [
 def judge_parameters(views: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     """For each parameter's `name` and `prior` on each `path`, the inputs of its signals.
 
-    `views` are by visitor and time.
+    `views` is the site's table of that name from `count_views`.
     """
     uses, name = _parameters(urls).drop("url").unique(), ["name", "prior"]
     viewed = _viewed(views, urls, uses["path"])
@@ -52,11 +51,11 @@ def judge_parameters(views: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
         "tag": as_tag,
     }
     # The root keeps one busy URL from speaking for all.
-    weighted = counts(signs, pl.col("visitors").sqrt())
+    weighted = {name: value * pl.col("visitors").sqrt() for name, value in counts(signs).items()}
     is_added = is_optional & pl.col("visitors").is_not_null()
-    by_path = uses.select(*name, "path", *weighted, added=is_added).group_by(*name, "path").sum()
+    by_path = uses.select(*name, "path", **weighted, added=is_added).group_by(*name, "path").sum()
     paths = (pl.col("added") > 0).sum().over(name)
-    on_all_paths = by_path.select(pl.col("^.*_(hits|cases)$").sum().over(name))
+    on_all_paths = by_path.select(COUNTS.sum().over(name))
     return by_path.select(
         *name,
         "path",
@@ -65,7 +64,7 @@ def judge_parameters(views: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
             for sign in signs
         ),
         widespread=paths / (paths + _FEW_PATHS),
-        sizes_vary=pl.lit(_variety(views)),
+        sizes_vary=pl.lit(size_variety(views)),
     )
 
 
@@ -111,35 +110,11 @@ def _viewed(views: pl.DataFrame, urls: pl.DataFrame, paths: pl.Series) -> pl.Dat
 
     Also the shares of them who `entered` the site there, and who `switched` to it on its path.
     """
-    keyed = views.select("visitor", "session", "time", "bytes", "came_from", "referrer_kind")
-    keyed = keyed.hstack(urls.select("key", "path")[views["url"]])
-    visit = pl.col("visitor", "session")
-    goes_on = pl.all_horizontal(visit.eq_missing(visit.shift()))
-    goes_on &= (pl.col("time").diff() <= LONGEST_PAUSE).fill_null(True)
-    is_first = pl.struct("visitor", "key").is_first_distinct()
-    keyed = keyed.with_columns(goes_on=goes_on, same_path=pl.col("path") == pl.col("path").shift())
-    signs = keyed.filter(pl.col("path").is_in(paths.implode())).select(
-        "key",
-        "bytes",
-        visitors=is_first,
-        searched=is_first & (pl.col("referrer_kind") == "search"),
-        entered=is_first & ~pl.col("goes_on") & pl.col("came_from").is_null(),
-        switched=is_first & pl.col("goes_on") & pl.col("same_path"),
-    )
-    summed = signs.group_by("key").agg(pl.exclude("bytes").sum(), size=pl.median("bytes"))
-    return summed.with_columns(pl.col("entered", "switched") / pl.col("visitors"))
-
-
-def _variety(views: pl.DataFrame) -> float:
-    """The chance that two of the site's URLs differ in size."""
-    sizes = views.group_by("url").agg(pl.max("bytes"))["bytes"].drop_nulls()
-    classes = (sizes.log() / (2 * _SAME_SIZE)).round().unique_counts().to_numpy()
-    return float(1 - ((classes / len(sizes)) ** 2).sum()) if len(sizes) else 0
-
-
-def is_same_size(one: pl.Expr, other: pl.Expr) -> pl.Expr:
-    """Whether two sizes may be of one page; null if either is unknown."""
-    return (one / other - 1).abs() <= _SAME_SIZE
+    keyed = views.hstack(urls.select("key", "path")[views["url"]])
+    keyed = keyed.filter(pl.col("path").is_in(paths.implode()))
+    shares = pl.sum("entered", "switched") / pl.sum("visitors")
+    summed = keyed.group_by("key").agg(pl.sum("visitors", "searched"), shares)
+    return summed.join(median_sizes(keyed, "key"), "key", "left")
 
 
 def _with_comparisons(uses: pl.DataFrame, viewed: pl.DataFrame) -> pl.DataFrame:

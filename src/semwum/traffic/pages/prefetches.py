@@ -5,30 +5,36 @@ early and loads nothing. So may a quick click on a page whose assets are cached,
 sign counts by how usual it is: for that page, for that kind of browser, or on the site.
 """
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import polars as pl
 
-from semwum.traffic.pages.background import LED_AT_ONCE
+from semwum.traffic.pages.background import IS_SERVED, LED_AT_ONCE, weighted
 from semwum.traffic.requests.referrers import PROMPT
-from semwum.traffic.signals import Signal, counts, hits, log_odds, rate, summed_counts
+from semwum.traffic.signals import COUNTS, Signal, cases, counts, hits, log_odds, rate
+from semwum.traffic.totals import Totals, sums
 
 _LONGEST_CHAIN = 10  # of prefetched pages, each opened from the one before
-_EARLY, _STAYED, _LED_NOWHERE = pl.col("early"), pl.col("stayed"), pl.col("led_at").is_null()
+_STAYED, _LED_NOWHERE = pl.col("stayed"), pl.col("led_at").is_null()
 _IS_LINKED = pl.col("came_from").is_not_null()
 _IS_NAVIGATION = pl.col("fetch").eq_missing("navigation")
 _IS_DATA = _IS_LINKED & pl.col("fetch").eq_missing("data")
 _IS_DOCUMENT = _IS_LINKED & ~_IS_DATA & ~pl.col("prefetch")
-# If the next request comes from it, a page that was early but not at once may be a quick click.
-_IS_AHEAD = pl.when(_IS_LINKED).then(_EARLY & (pl.col("immediate") | _STAYED | _LED_NOWHERE))
+_IS_EARLY = _IS_LINKED & ~LED_AT_ONCE & pl.col("prompt")
+_IS_HOVERED = _IS_DOCUMENT & ~LED_AT_ONCE & _STAYED & (pl.col("pause") <= PROMPT)
+# Chromium may prefetch a page as the button goes down, and then asks for nothing more.
+_IS_ON_PRESS = pl.col("prefetch") & _IS_NAVIGATION & ~pl.col("immediate")
+_EARLY = pl.col("early")  # as _IS_EARLY, or chained to such a request
 
-_SITE = pl.lit(0)
-_RATES = {  # each with its sign, and what the requests that it is counted over have in common
-    "early_for_page": (_IS_AHEAD, pl.col("target")),
-    "early_in_browser": (_IS_AHEAD, pl.col("client").to_physical().fill_null(0)),
-    "hovering": (pl.when(_IS_DOCUMENT).then("hovered"), _SITE),
-    "data_ahead": (pl.when(_IS_DATA, ~pl.col("prefetch")).then(_STAYED), _SITE),
-    "pressing": (pl.when("on_press", _STAYED | ~_LED_NOWHERE).then(~_STAYED), _SITE),
+_SIGNS = {
+    # If the next request comes from it, a page that was early but not at once may be a quick click.
+    "ahead": pl.when(_IS_LINKED).then(_IS_EARLY & (pl.col("immediate") | _STAYED | _LED_NOWHERE)),
+    "hovering": pl.when(_IS_DOCUMENT).then(_IS_HOVERED),
+    "data_ahead": pl.when(_IS_DATA, ~pl.col("prefetch")).then(_STAYED),
+    "pressing": pl.when(_IS_ON_PRESS, _STAYED | ~_LED_NOWHERE).then(~_STAYED),
+    "loading": pl.when(_IS_LINKED, ~pl.col("prompt"), ~pl.col("prefetch"), "visitor_loads").then(
+        "loaded"
+    ),
 }
 CHOICE_SIGNALS = [
     Signal("most requests for pages are chosen", 2, pl.lit(1)),
@@ -43,7 +49,7 @@ CHOICE_SIGNALS = [
     Signal(
         "given up at once, as links under the pointer are here",
         -12,
-        pl.col("hovered") * pl.col("hovering"),
+        _IS_HOVERED * pl.col("hovering"),
     ),
     Signal(
         "a page's data that led nowhere, as is usual here",
@@ -52,61 +58,60 @@ CHOICE_SIGNALS = [
     ),
     Signal("the visitor came back to it", 12, _IS_DATA & pl.col("went_back")),
     Signal("a header calls it a prefetch", -8, pl.col("prefetch")),
-    Signal(
-        "such prefetches are made by the click here", 8, pl.col("on_press") * pl.col("pressing")
-    ),
+    Signal("such prefetches are made by the click here", 8, _IS_ON_PRESS * pl.col("pressing")),
 ]
 
 
-def with_choices(parts: Sequence[pl.DataFrame]) -> list[pl.DataFrame]:
-    """Requests for pages, with whether each is `chosen`, and the inputs of the CHOICE_SIGNALS.
+class PrefetchRates(NamedTuple):
+    """How usual the signs of a prefetch are."""
 
-    The parts are as `with_site_rates` gives them. A page that is not chosen may be opened later.
+    by_page: pl.DataFrame
+    by_browser: pl.DataFrame
+    on_site: dict[str, float]
+
+
+def count_prefetches(requests: pl.DataFrame) -> Totals:
+    """Of a part's linked requests, the signs of prefetching for each target and kind of browser."""
+    is_own_data = _IS_DATA & (pl.col("came_from") == pl.col("target"))
+    may_be_page = IS_SERVED & pl.col("fetch").ne_missing("frame") & ~is_own_data
+    key = ["target", "client", "visitor_loads"]
+    return Totals(prefetches=sums(requests.filter(may_be_page), key, **counts(_SIGNS)))
+
+
+def prefetch_rates(totals: Totals, targets: pl.DataFrame) -> PrefetchRates:
+    """The rates on pages, from the totals of `count_targets` and `count_prefetches`."""
+    counted = weighted(totals["prefetches"], totals).join(
+        targets.filter("is_page"), "target", "semi"
+    )
+    on_site = counted.select(COUNTS.sum()).select(
+        *map(_rate_among_others, ["hovering", "data_ahead", "pressing"]), loading=rate("loading")
+    )
+    by_page, by_browser = (
+        counted.group_by(key).agg(COUNTS.sum()).select(key, _rate_among_others("ahead").alias(name))
+        for key, name in (("target", "early_for_page"), ("client", "early_in_browser"))
+    )
+    return PrefetchRates(by_page, by_browser, on_site.row(0, named=True))
+
+
+def with_choices(requests: pl.DataFrame, rates: PrefetchRates) -> pl.DataFrame:
+    """A part's requests for pages, with whether each is `chosen`, and its signals' inputs.
+
+    A page that is not chosen may be opened later.
     """
-    parts = [_with_signs(part) for part in parts]
-    for name, (sign, key) in _RATES.items():
-        parts = _with_rate_among_others(parts, name, sign, key)
+    in_burst = pl.any_horizontal(_is_beside(2).shift(-back, fill_value=False) for back in range(3))
+    requests = (
+        requests.join(rates.by_page, "target", "left", maintain_order="left")
+        .join(rates.by_browser, "client", "left", nulls_equal=True, maintain_order="left")
+        .with_columns(early=_IS_EARLY, in_burst=in_burst & ~LED_AT_ONCE, **rates.on_site)
+    )
     is_certain = (_IS_NAVIGATION | pl.col("as_page")) & ~pl.col("prefetch")
-    chosen = is_certain | (log_odds(CHOICE_SIGNALS) > 0)
-    return [
-        part.with_columns(early=_with_chained(part)).with_columns(chosen=chosen) for part in parts
-    ]
+    requests = requests.with_columns(early=_with_chained(requests))
+    return requests.with_columns(chosen=is_certain | (log_odds(CHOICE_SIGNALS) > 0))
 
 
-def _with_signs(requests: pl.DataFrame) -> pl.DataFrame:
-    """Add what each request shows by itself, and beside its visitor's others."""
-    is_bare, in_burst = (
-        ~LED_AT_ONCE,
-        (_is_beside(2).shift(-back, fill_value=False) for back in range(3)),
-    )
-    return requests.with_columns(
-        early=_IS_LINKED & is_bare & pl.col("prompt"),
-        in_burst=is_bare & pl.any_horizontal(in_burst),
-        hovered=_IS_DOCUMENT & is_bare & _STAYED & (pl.col("pause") <= PROMPT),
-        # Chromium may prefetch a page as the button goes down, and then asks for nothing more.
-        on_press=pl.col("prefetch") & _IS_NAVIGATION & ~pl.col("immediate"),
-    )
-
-
-def _with_rate_among_others(
-    parts: Sequence[pl.DataFrame], name: str, sign: pl.Expr, key: pl.Expr
-) -> list[pl.DataFrame]:
-    """Add a sign's rate over the other requests of each one's group, drawn toward 0."""
-    signs, weight = {name: sign}, pl.col("weight")
-    summed = summed_counts(parts, signs, key, weight).filter(hits(name) > 0)
-    if summed.is_empty():
-        return [part.with_columns(pl.lit(0.0).alias(name)) for part in parts]
-
-    def rates(part: pl.DataFrame) -> pl.Series:
-        own = part.select(*counts(signs, weight), key=key)
-        group = own.select("key").join(summed, "key", "left", maintain_order="left")
-        return (
-            (group.drop("key") - own.drop("key"))
-            .select(rate(name).fill_null(0).alias(name))
-            .to_series()
-        )
-
-    return [part.with_columns(rates(part)) for part in parts]
+def _rate_among_others(sign: str) -> pl.Expr:
+    """A sign's rate less one hit, so that a request which shows it does not speak for itself."""
+    return ((hits(sign) - 1).clip(0) / cases(sign).clip(1)).alias(sign)
 
 
 def _with_chained(requests: pl.DataFrame) -> pl.Series:

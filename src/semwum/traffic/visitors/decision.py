@@ -1,7 +1,6 @@
 """The probability that each visit is a person's: a logistic model, adapted to the site.
 
-Its log-odds are the site's prior plus the terms of `signals`. The visits come in parts, with all
-of a visitor's in one. Each step works on one part, given sums over all of them.
+Its log-odds are the site's prior plus the terms of `signals`.
 """
 
 from collections.abc import Sequence
@@ -10,10 +9,11 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
+from semwum.runtime.parts import Parts
 from semwum.traffic.signals import Signal, log_odds
 from semwum.traffic.tally import REASON
-from semwum.traffic.totals import site_totals, totals, with_totals
-from semwum.traffic.visitors.adapting import with_site_context
+from semwum.traffic.totals import Totals, sums
+from semwum.traffic.visitors.adapting import SiteContext, count_context, site_context, with_context
 from semwum.traffic.visitors.signals import (
     AGENT,
     ASSETS,
@@ -35,31 +35,20 @@ _LEAST_ROBOTS = 0.01  # which keeps the odds finite
 _ROBOTS_PER_OVERT = 5  # at most, for each that gives itself away; real logs have up to 3.5
 _EM_STEPS = 50
 _HAS_VIEWS = pl.col("views") > 0
-_SHARE_OF_VISITOR = 1 / pl.len().over("visitor")  # so that each counts once
 
 
 def judge_visits(
-    parts: list[pl.DataFrame],
-    own: Sequence[Signal] = (*BROWSING, *AGENT),
-    groups: Sequence[Signal] = GROUPS,
-) -> list[pl.DataFrame]:
+    visits: Parts, own: Sequence[Signal] = (*BROWSING, *AGENT), groups: Sequence[Signal] = GROUPS
+) -> Parts:
     """Add to described visits their `probability`, and the columns that the signals read.
 
     `own` and `groups` are the fitted signals, which may be given with other weights.
     """
-    overt = log_odds(chain(*OVERT.values()))
-    parts = [
-        part.with_columns(
-            evidence=(overt + log_odds([*ASSETS, IDLE_CROWD, *own])).cast(pl.Float64),
-            overt=(overt / CONCLUSIVE).clip(0, 1),
-        )
-        for part in with_site_context(parts)
-    ]
-    prior = _site_prior(parts)
-    parts = [part.with_columns(prior=prior) for part in parts]
-    parts = _with_group_evidence(parts)
+    visits = visits.map(_with_evidence, site_context(visits.sum(count_context)), own)
+    visits = visits.map(_with_prior, _site_prior(visits.sum(_count_evidence)))
+    visits = visits.map(_with_group_evidence, visits.sum(_count_groups))
     odds = pl.col("prior") + pl.col("evidence") + log_odds(groups)
-    return [part.with_columns(probability=_probability(odds)) for part in parts]
+    return visits.with_columns(probability=_probability(odds))
 
 
 def robot_reasons(visits: pl.DataFrame) -> pl.Series:
@@ -69,20 +58,34 @@ def robot_reasons(visits: pl.DataFrame) -> pl.Series:
     return visits.select(pl.when(~IS_PERSON).then(reasons[sums.to_numpy().argmin(1)])).to_series()
 
 
-def _site_prior(parts: list[pl.DataFrame]) -> float:
+def _with_evidence(visits: pl.DataFrame, site: SiteContext, own: Sequence[Signal]) -> pl.DataFrame:
+    """Add the `evidence` of each visit's own signals, and how `overt` a robot's it is."""
+    overt = log_odds(chain(*OVERT.values()))
+    return with_context(visits, site).with_columns(
+        evidence=(overt + log_odds([*ASSETS, IDLE_CROWD, *own])).cast(pl.Float64),
+        overt=(overt / CONCLUSIVE).clip(0, 1),
+        share=1 / pl.len().over("visitor"),  # so that each visitor counts once
+    )
+
+
+def _count_evidence(visits: pl.DataFrame) -> Totals:
+    lacks_assets, share = (pl.col("shows_assets") * ~pl.col("loads")).fill_null(0), pl.col("share")
+    histogram = sums(
+        visits,
+        [pl.col("evidence").round(1).cast(pl.Float32)],
+        visitors=share * _HAS_VIEWS,
+        suspects=share * (_ROBOTS_PER_OVERT * pl.col("overt") + lacks_assets),
+    )
+    return Totals(evidence=histogram)
+
+
+def _site_prior(totals: Totals) -> float:
     """The log-odds that a visitor of this site is a person, by expectation-maximisation.
 
     People who merely do little look like robots. So the robots are limited to those that the
     overt signs and missing assets can account for, and a log with neither keeps its people.
     """
-    lacks_assets = (pl.col("shows_assets") * ~pl.col("loads")).fill_null(0)
-    histogram = totals(
-        [part.with_columns(pl.col("evidence").round(1)) for part in parts],
-        ["evidence"],
-        visitors=_SHARE_OF_VISITOR * _HAS_VIEWS,
-        suspects=_SHARE_OF_VISITOR * (_ROBOTS_PER_OVERT * pl.col("overt") + lacks_assets),
-    )
-    evidence, visitors, suspects = histogram.sort("evidence").to_numpy().T
+    evidence, visitors, suspects = totals["evidence"].sort("evidence").to_numpy().T
     total, odds = visitors.sum() * (1 + _PRIOR_SHARE) + _PRIOR_PEOPLE + 1, 0.0
     for _ in range(_EM_STEPS):
         robots = visitors @ (1 / (1 + np.exp(odds + evidence))) + 1
@@ -91,33 +94,38 @@ def _site_prior(parts: list[pl.DataFrame]) -> float:
     return float(odds)
 
 
-def _with_group_evidence(parts: list[pl.DataFrame]) -> list[pl.DataFrame]:
+def _with_prior(visits: pl.DataFrame, prior: float) -> pl.DataFrame:
+    """Add the `prior`, and the `chance` with which a visit counts as a person's in its groups."""
+    # A fleet may drive real browsers, so loading assets does not speak for a group.
+    odds = prior + pl.col("evidence") - log_odds(ASSETS).clip(0)
+    shares = {
+        f"{name}_share": 1 / pl.len().over("visitor", *key) for name, key in GROUP_KEYS.items()
+    }
+    return visits.with_columns(prior=prior, chance=_probability(odds), **shares)
+
+
+def _count_groups(visits: pl.DataFrame) -> Totals:
+    def counted(key: list[str], share: pl.Expr) -> pl.DataFrame:
+        return sums(visits, key, members=share, people=share * pl.col("chance"))
+
+    groups = {name: counted(key, pl.col(f"{name}_share")) for name, key in GROUP_KEYS.items()}
+    return Totals(**groups, site=counted([], pl.col("share")))
+
+
+def _with_group_evidence(visits: pl.DataFrame, totals: Totals) -> pl.DataFrame:
     """Add for each of GROUP_KEYS the log-odds of the group's other visitors, less the site's.
 
     Its people and its robots are each compared with the number expected, with one added to both.
     """
-    # A fleet may drive real browsers, so loading assets does not speak for a group.
-    odds = pl.col("prior") + pl.col("evidence") - log_odds(ASSETS).clip(0)
-    parts = [part.with_columns(chance=_probability(odds)) for part in parts]
-    chance, share = pl.col("chance"), pl.col("share")
-    site = site_totals(parts, members=_SHARE_OF_VISITOR, people=_SHARE_OF_VISITOR * chance)
-    usual = site["people"] / max(1, site["members"])
+    usual = totals["site"]["people"].item() / max(1, totals["site"]["members"].item())
     others, people = pl.col("members") - 1, pl.col("people") - pl.col("own")
     more_people = (people + 1) / (others * usual + 1)
     more_robots = (others - people + 1) / (others * (1 - usual) + 1)
     for name, key in GROUP_KEYS.items():
-        own = ["visitor", *key]
-        parts = [
-            part.with_columns(share=1 / pl.len().over(own), own=chance.mean().over(own))
-            for part in parts
-        ]
-        parts = [
-            part.with_columns((more_people / more_robots).log().alias(name)).drop(
-                "members", "people"
-            )
-            for part in with_totals(parts, key, members=share, people=share * chance)
-        ]
-    return [part.drop("chance", "share", "own") for part in parts]
+        groups = visits.select(*key, own=pl.mean("chance").over("visitor", *key))
+        groups = groups.join(totals[name], key, "left", nulls_equal=True, maintain_order="left")
+        visits = visits.hstack(groups.select((more_people / more_robots).log().alias(name)))
+    return visits
 
 
 def _probability(log_odds: pl.Expr) -> pl.Expr:

@@ -4,8 +4,10 @@ import polars as pl
 
 from semwum.core.errors import SemwumError
 from semwum.core.wording import counted
+from semwum.traffic.pages.background import IS_SERVED
 from semwum.traffic.requests.addresses import ADDRESSES_A_NETWORK
 from semwum.traffic.requests.agents import AGENT_HASHES
+from semwum.traffic.totals import Totals, earliest, sums
 
 _ENOUGH_VIEWS = 30
 _HIDDEN_SHARE = 0.6  # of the views and of the visitors, from which a log is refused
@@ -18,92 +20,108 @@ _RECENT = 600  # seconds
 _ORPHANS = 0.7  # of its links, whose referrer this visitor never fetched
 _SHARING = {"private": 4, "public": 10}  # visitors at one address, from which it is a proxy's
 _FEW_ADDRESSES, _BUSY_VIEWS = 4, 200  # in a log of so few, so busy an address is one too
-_NETWORK = (pl.col("address") // ADDRESSES_A_NETWORK).alias("network_hash")
+_SUBNET = (pl.col("address") // ADDRESSES_A_NETWORK).alias("subnet")
+_HAS_MOVED = (pl.col("address") != pl.col("address").shift()) & (pl.col("time").diff() <= _RECENT)
+_IS_CDN = pl.col("network") == "CDN"
 
 
-def behind_proxies(views: pl.DataFrame) -> pl.Series:
-    """Which views, by visitor and time, came through a CDN. Refuses a log where most are hidden."""
-    visitor = pl.col("visitor")
-    opens = views.select(visitor.ne_missing(visitor.shift())).to_series()
-    columns = views.select("address", "agent", "network", "client", "visitor_loads")
-    visitors = columns.with_row_index().filter(opens)
+def count_proxies(requests: pl.DataFrame) -> Totals:
+    """Of a part's linked requests, those for pages, by how their address seems to be shared."""
+    views = requests.select(
+        *("visitor", "address", "agent", "network", "client", "visitor_loads", "time", "order"),
+        *("url", "home", "referrer", _SUBNET),
+        is_view=IS_SERVED & pl.col("kind").is_null() & ~pl.col("prefetch") & ~pl.col("prompt"),
+        link=pl.col("referrer_kind") == "link",
+        orphan=pl.when(pl.col("came_from").is_not_null()).then(pl.col("parent").is_null()),
+    ).filter("is_view")
+    opens = pl.col("visitor").ne_missing(pl.col("visitor").shift())
     addresses = (
-        visitors.with_columns(
-            views=pl.col("index").shift(-1, fill_value=len(views)) - pl.col("index")
-        )
-        .group_by("address", "network")
+        views.with_columns(opens=opens)
+        .group_by("address", "subnet", "network")
         .agg(
-            pl.sum("views"),
-            visitors=pl.len(),
+            views=pl.len(),
+            visitors=pl.sum("opens"),
             agents=pl.n_unique("agent"),
-            with_agent=pl.count("client"),
-            loads=pl.col("visitor_loads").sum(),
+            has_agents=pl.count("client") > 0,
+            loads=(pl.col("opens") & pl.col("visitor_loads")).sum(),
         )
     )
-    is_cdn = (pl.col("network") == "CDN") | _NETWORK.is_in(
-        _cdn_networks(views, addresses).implode()
-    )
-    if _is_scattered(views):
-        _refuse_if_most(addresses, addresses)
-    is_private, count = pl.col("network") == "private", pl.col("visitors")
-    is_shared = count >= pl.when(is_private).then(_SHARING["private"]).otherwise(_SHARING["public"])
-    if len(addresses) <= _FEW_ADDRESSES:  # then it takes less to tell, and agents may be missing
-        is_shared |= (pl.col("views") >= _BUSY_VIEWS) & (
-            is_private | (count >= 3) | (pl.col("with_agent") == 0)
-        )
+    is_private, visitors = pl.col("network") == "private", pl.col("visitors")
+    sharing = pl.when(is_private).then(_SHARING["private"]).otherwise(_SHARING["public"])
     # Where visitors outnumber agents, they have addresses of their own in one IPv6 /64.
-    is_shared &= 2 * pl.col("agents") >= count.clip(upper_bound=AGENT_HASHES)
+    is_one_address = 2 * pl.col("agents") >= visitors.clip(upper_bound=AGENT_HASHES)
+    may_be_shared = is_private | (visitors >= 3) | ~pl.col("has_agents")
+    is_mixed = _SUBNET.is_in(_mixed_subnets(views, addresses).implode())
+    addresses = addresses.with_columns(
+        pool=pl.when(is_mixed).then(_SUBNET),
+        shared=is_one_address & (visitors >= sharing),
+        busy=is_one_address & may_be_shared & (pl.col("views") >= _BUSY_VIEWS),
+        subnet_loads=pl.sum("loads").over("subnet") > 0,
+    )
+    key = ["network", "pool", "shared", "busy", "subnet_loads"]
+    values = {name: pl.col(name) for name in ("views", "visitors", "loads")}
+    return Totals(
+        addresses=sums(addresses, key, addresses=pl.lit(1), **values),
+        steps=earliest(views),
+        mixed_steps=earliest(views.filter(is_mixed)),
+    )
+
+
+def behind_proxies(totals: Totals) -> pl.Expr:
+    """Whether a request or a record came through a CDN. Refuses a log where most are hidden."""
+    addresses, views = totals["addresses"], pl.col("views")
+    if _is_scattered(totals["steps"]):
+        _refuse_if_most(addresses, addresses)
+    is_pool = pl.col("pool").is_in(_taking_turns(totals["mixed_steps"]).implode()).fill_null(False)
+    is_pool &= views.sum().over("pool") >= _EDGE_TRAFFIC * views.sum()
+    is_shared = pl.col("shared") | (pl.col("busy") & (pl.sum("addresses") <= _FEW_ADDRESSES))
     # A scraper also changes its agent, but unlike the site's readers it loads no assets.
-    if addresses.filter(~is_shared, ~is_cdn)["loads"].sum() >= _ENOUGH_VIEWS / 3:
-        is_real = pl.col("loads").sum().over(_NETWORK) > 0
-        is_shared, is_cdn = is_shared & is_real, is_cdn & (is_real | (pl.col("network") == "CDN"))
-    _refuse_if_most(addresses.filter(is_shared | is_cdn), addresses)
-    edges = addresses.filter(is_cdn, pl.col("network") != "CDN")["address"]
-    is_hidden = (views["network"] == "CDN") | views["address"].is_in(edges.implode())
-    return is_hidden & (is_hidden.sum() >= _ENOUGH_VIEWS)  # a few may be people on its VPN
+    if addresses.filter(~is_shared, ~is_pool, ~_IS_CDN)["loads"].sum() >= _ENOUGH_VIEWS / 3:
+        is_shared, is_pool = is_shared & pl.col("subnet_loads"), is_pool & pl.col("subnet_loads")
+    _refuse_if_most(addresses.filter(is_shared | is_pool | _IS_CDN), addresses)
+    hidden = addresses.filter(is_pool | _IS_CDN)
+    if hidden["views"].sum() < _ENOUGH_VIEWS:  # a few may be people on its VPN
+        return pl.lit(False)
+    return _IS_CDN | _SUBNET.is_in(addresses.filter(is_pool, ~_IS_CDN)["pool"].to_list())
 
 
-def _cdn_networks(views: pl.DataFrame, addresses: pl.DataFrame) -> pl.Series:
-    """Networks whose addresses take requests in turn, so that none stays with one agent.
-
-    A link is then followed from a page that another address fetched.
-    """
-    networks = addresses.group_by(_NETWORK).agg(pl.sum("views", "visitors"), addresses=pl.len())
-    pools = networks.filter(
+def _mixed_subnets(views: pl.DataFrame, addresses: pl.DataFrame) -> pl.Series:
+    """Networks where no address stays with one agent, or links come from pages it never fetched."""
+    subnets = addresses.group_by("subnet").agg(pl.sum("views", "visitors"), addresses=pl.len())
+    crowded = subnets.filter(
         pl.col("addresses") >= _EDGES,
-        pl.col("views") >= max(_ENOUGH_VIEWS, _EDGE_TRAFFIC * len(views)),
+        pl.col("views") >= _ENOUGH_VIEWS,
         pl.col("visitors") >= _EDGE_VISITORS * pl.col("addresses"),
-    )["network_hash"]
-    if pools.is_empty():
-        return pools
-    is_orphan = pl.when(pl.col("came_from").is_not_null()).then(pl.col("parent").is_null())
-    inside = views.select("address", "agent", "time", _NETWORK, orphan=is_orphan).sort(
-        "time", "address", "agent"
     )
-    inside = inside.filter(pl.col("network_hash").is_in(pools.implode()))
-    address, agent, time = pl.col("address"), pl.col("agent"), pl.col("time")
-    changes = inside.with_columns(
-        new_agent=(agent != agent.shift()).over("address"),
-        new_address=((address != address.shift()) & (time.diff() <= _RECENT)).over("agent"),
+    changes = views.join(crowded, "subnet", "semi").sort("time", "agent")
+    changes = changes.with_columns(
+        new_agent=(pl.col("agent") != pl.col("agent").shift()).over("address")
     )
-    shares = changes.group_by("network_hash").agg(pl.mean("new_agent", "new_address", "orphan"))
-    is_mixed = (pl.col("new_agent") >= _AGENT_CHANGES) | (pl.col("orphan") >= _ORPHANS)
-    return shares.filter(is_mixed, pl.col("new_address") >= _ADDRESS_CHANGES)["network_hash"]
+    shares = changes.group_by("subnet").agg(pl.mean("new_agent", "orphan"))
+    return shares.filter((pl.col("new_agent") >= _AGENT_CHANGES) | (pl.col("orphan") >= _ORPHANS))[
+        "subnet"
+    ]
 
 
-def _is_scattered(views: pl.DataFrame) -> bool:
-    """Whether each request of a visit comes from another address, in whatever network.
+def _taking_turns(steps: pl.DataFrame) -> pl.Series:
+    """The networks of some views, in order of time, whose agents have just had another address."""
+    shares = (
+        steps.with_columns(moved=_HAS_MOVED.over("agent")).group_by("subnet").agg(pl.mean("moved"))
+    )
+    return shares.filter(pl.col("moved") >= _ADDRESS_CHANGES)["subnet"]
+
+
+def _is_scattered(steps: pl.DataFrame) -> bool:
+    """Whether each of a visit's views, in order of time, comes from another address, anywhere.
 
     Then a link's referrer is what its agent last fetched, though its visitor never did.
     """
-    is_link = views["referrer_kind"] == "link"
-    if is_link.sum() < _ENOUGH_VIEWS or views["parent"].count() > is_link.sum() / 10:
+    links = steps["link"].sum()
+    if links < _ENOUGH_VIEWS or (~steps["orphan"]).sum() > links / 10:
         return False
-    steps = views.select("address", "agent", "time", "url", "home", "referrer", link=is_link)
-    follows = (pl.col("referrer") == pl.col("url").shift()) & (pl.col("time").diff() <= _RECENT)
-    follows &= pl.col("address") != pl.col("address").shift()
+    follows = _HAS_MOVED & (pl.col("referrer") == pl.col("url").shift())
     is_telling = pl.col("link") & ~pl.col("home").shift()  # any site's `/` may be the referrer
-    agents = steps.sort("time").group_by("agent").agg(share=follows.filter(is_telling).mean())
+    agents = steps.group_by("agent").agg(share=follows.filter(is_telling).mean())
     return bool(agents.select(pl.mean("share") >= _ADDRESS_CHANGES).item())
 
 
@@ -115,7 +133,7 @@ def _refuse_if_most(proxies: pl.DataFrame, addresses: pl.DataFrame) -> None:
     ):
         raise SemwumError(
             f"{hidden[0] / total[0]:.0%} of the page views come from "
-            f"{counted(len(proxies), 'proxy or CDN address')}, and "
+            f"{counted(int(proxies['addresses'].sum()), 'proxy or CDN address')}, and "
             "the log has no forwarded-for field, so visitors cannot be told apart. Log the "
             'X-Forwarded-For header: add "$http_x_forwarded_for" to nginx\'s log_format, '
             '"%{X-Forwarded-For}i" to Apache\'s LogFormat, or a custom field in IIS. '

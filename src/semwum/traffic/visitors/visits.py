@@ -13,18 +13,20 @@ from semwum.traffic.visitors.shared_addresses import split_shared_visitors
 _BURST = 40  # views, over which the pace is measured too
 _TAB_SECONDS = 30  # allowed for free, since a browser may open many tabs at once
 _VISITOR_FACTS = ["visitor", "address", "agent", "client", "device", "released", "time"]
+# Of rows by visitor and time: whether one is of the same visit as the row before it.
+CONTINUES_VISIT = pl.col("visitor").eq_missing(pl.col("visitor").shift()) & (
+    pl.col("time").diff().fill_null(0) <= LONGEST_PAUSE
+)
 
 
 def with_visit_numbers(*tables: pl.DataFrame) -> list[pl.DataFrame]:
     """Add `visit` to tables that are each by visitor and time. The numbers run from 0 over all."""
-    visitor = pl.col("visitor")
-    opens = visitor.ne_missing(visitor.shift()) | (pl.col("time").diff() > LONGEST_PAUSE)
     rows = pl.concat(
         table.select("visitor", "time", table=number) for number, table in enumerate(tables)
     )
     if len(rows) > len(tables[0]):
         rows = rows.sort("visitor", "time", maintain_order=True)
-    rows = rows.select("table", visit=opens.cum_sum() - 1)
+    rows = rows.select("table", visit=(~CONTINUES_VISIT).cum_sum() - 1)
     return [
         table.with_columns(rows.filter(table=number)["visit"])
         for number, table in enumerate(tables)
