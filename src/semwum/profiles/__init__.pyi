@@ -3,6 +3,7 @@ from .agreement import contingency as contingency
 from .agreement import jaccard as jaccard
 from .audiences import Audiences as Audiences
 from .contrast import site_weights as site_weights
+from .description import described as described
 from .description import relabelled as relabelled
 from .finding import AudienceFinder as AudienceFinder
 from .matrices import Matrix as Matrix

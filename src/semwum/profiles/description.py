@@ -11,7 +11,7 @@ from semwum.hierarchy import Hierarchy
 from semwum.profiles.audiences import Audiences
 from semwum.profiles.contrast import Contrast
 from semwum.profiles.labels import Label, distinct_labels, true_labels
-from semwum.profiles.mixture import page_indicators
+from semwum.profiles.mixture import page_indicators, softmax
 from semwum.profiles.profile import (
     EVERYONE,
     MIXED,
@@ -26,6 +26,7 @@ from semwum.profiles.topics import TopicTable
 from semwum.sessions import Sessions
 
 TOP_PAGES, TOP_CONCEPTS = 20, 10
+CONFIDENT = 0.9  # a profile's prototype is RFSC's first that belongs to it with this probability
 _WHAT_THEY_DO: dict[Kind, str] = {
     "found": "share no interest that has a name",
     "defined": "view the pages that define this audience",
@@ -35,19 +36,24 @@ _WHAT_THEY_DO: dict[Kind, str] = {
 }
 
 
-def described(
-    audiences: Audiences, pages: Contrast, clusters: Ints, sessions: Sessions, hierarchy: Hierarchy
-) -> Audiences:
-    """With each profile's id, share, pages, concepts and prototype. A remainder names no page.
+def described(audiences: Audiences, sessions: Sessions, hierarchy: Hierarchy) -> Audiences:
+    """The audiences with `weights`, `shares`, and each profile's pages, concepts and prototype.
 
-    `clusters` has the cluster of RFSC that fits each profile best.
+    All follow from the sessions' assignment and what the hierarchy may show. A remainder names no
+    page.
     """
-    concepts, urls, profiles = pages.over_concepts(hierarchy), hierarchy.pages.urls, []
-    for at, blank in enumerate(audiences.profiles):
-        profile = replace(blank, id=at + 1, share=float(audiences.shares[at]))
+    groups, clustering, urls = audiences.assignment, audiences.clustering, hierarchy.pages.urls
+    shares = np.bincount(groups) / len(groups)
+    pages = Contrast.of(sessions, groups, hierarchy.pages.recommendable)
+    concepts, profiles = pages.over_concepts(hierarchy), []
+    audiences = replace(audiences, weights=pages.weights, shares=shares)
+    prototypes = page_indicators(sessions.weights[clustering.prototypes])
+    clusters = softmax(audiences.mixture.log_joint(prototypes)).clip(max=CONFIDENT).argmax(axis=0)
+    for at, profile in enumerate(audiences.profiles):
+        profile = replace(profile, share=float(shares[at]))
         if profile.kind not in REMAINDERS:
-            popularity = audiences.clustering.popularity[clusters[at]]
-            prototype = audiences.clustering.prototypes[clusters[at]]
+            popularity = clustering.popularity[clusters[at]]
+            prototype = clustering.prototypes[clusters[at]]
             path = _typical_path(sessions, audiences, at, prototype)
             profile = replace(
                 profile,

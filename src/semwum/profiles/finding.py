@@ -16,10 +16,9 @@ from semwum.core.arrays import Floats, Ints, Mask, scaled
 from semwum.core.errors import SemwumError
 from semwum.hierarchy import Hierarchy
 from semwum.profiles.audiences import Audiences
-from semwum.profiles.contrast import Contrast
 from semwum.profiles.description import described, relabelled
 from semwum.profiles.grouping import Grouping
-from semwum.profiles.mixture import Mixture, page_indicators, softmax
+from semwum.profiles.mixture import Mixture, page_indicators
 from semwum.profiles.profile import Profile
 from semwum.profiles.rfsc import RfscResult, rfsc
 from semwum.profiles.rules import (
@@ -40,7 +39,6 @@ from semwum.sessions import Sessions
 from semwum.similarity import PageSimilarity, SessionSimilarity, SessionVectors, dissimilarity
 
 MAX_EM_SESSIONS = 50_000  # the mixture is fitted to this many, evenly spaced in time
-CONFIDENT = 0.9  # a profile's prototype is RFSC's first that belongs to it with this probability
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,22 +162,18 @@ class AudienceFinder:
         sizes = np.bincount(groups)
         order = np.lexsort(([np.argmax(groups == group) for group in range(len(sizes))], -sizes))
         groups, order = order.argsort().astype(np.int32)[groups], order[: np.count_nonzero(sizes)]
-        mixture = mixture.take(order)
 
         blank = Profile(0, "", 0.0, [], [], [], stability=1.0)
         blanks = [replace(blank, label=rule.label, kind=rule.kind) for rule in self._rules]
         blanks += [replace(blank, stability=value) for value in stability]
-        pages = Contrast.of(sessions, groups, self.hierarchy.pages.recommendable)
-        memberships = softmax(mixture.log_joint(self._viewed[rfsc.prototypes]))
-        clusters = np.minimum(memberships, CONFIDENT).argmax(axis=0)
         audiences = Audiences(
             clustering=rfsc,
-            profiles=[blanks[group] for group in order],
-            weights=pages.weights,
-            shares=sizes[order] / len(sessions),
+            profiles=[replace(blanks[group], id=at) for at, group in enumerate(order, 1)],
+            weights=csr_array((0, 0)),  # `described` gives these two
+            shares=np.zeros(0),
             assignment=groups,
-            mixture=mixture,
+            mixture=mixture.take(order),
             pages=sessions.pages,
         )
-        audiences = described(audiences, pages, clusters, sessions, self.hierarchy)
+        audiences = described(audiences, sessions, self.hierarchy)
         return relabelled(audiences, sessions, self.hierarchy)

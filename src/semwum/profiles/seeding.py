@@ -7,7 +7,7 @@ these starts lead to the same audiences, where random ones would not.
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.core.arrays import Floats, columns_of
+from semwum.core.arrays import Floats, columns_of, group_members
 from semwum.profiles.topics import TopicTable
 
 MIN_SHARE = 0.007  # of all sessions' pages, in a seed
@@ -33,6 +33,7 @@ def seeded_responsibilities(X: csr_array, topics: TopicTable, min_sessions: floa
         pages = columns_of(members, topic)
         if counts[free := pages[seed_of[pages] < 0]].sum() >= least:
             seed_of[free], seeds = seeds, seeds + 1
-    votes = (X @ np.eye(seeds + 1, dtype=np.float32)[seed_of]) ** 2
+    seed_of[seed_of < 0] = seeds
+    votes = (X @ group_members(seed_of).T).toarray() ** 2
     votes = votes[:, votes.any(axis=0)]
     return votes / votes.sum(axis=1, keepdims=True)
