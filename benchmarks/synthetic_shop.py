@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 import numpy as np
 import polars as pl
-
 from synthetic_log import BROWSERS, LINES_A_DAY, ROBOTS, SITE, log_lines, skewed
 
 LETTERS = list("ابپتجچحخدرزسشصطعفقکگلمنوهی")
