@@ -15,14 +15,13 @@ MAX_URL_BYTES = 8192
 
 _ORIGIN = re.compile(r"(https?://)(?:[^/?#]*@)?([^/?#]*)", re.IGNORECASE)
 _ORDINARY = re.compile(r"(?=/)(?:/(?!(?i:index|default)\.)[\w-][\w.,:+-]*+)*+/?", re.ASCII)
-_INDEX = re.compile(r"(?:index|default)\.(?:s?html?|php\d?|aspx?|jsp|cfm)", re.IGNORECASE)
-_OPTIONAL = re.compile(r"^/index\.php(?=/)|(?<=[^/])\.(?:html?|php|aspx)$")
+INDEX_FILE = re.compile(r"(?:index|default)\.(?:s?html?|php\d?|aspx?|jsp|cfm)", re.IGNORECASE)
 _ESCAPED_BYTES = re.compile(r"(?i)(?:%[89a-f][\da-f])+")
 _PATH_SESSION = re.compile(r"(?i:;(?:\w*sess\w*|sid)=[^/;]*)|/\((?:[A-Z]\([\w-]+\))+\)(?=[/;]|$)")
 _PARAMETER = re.compile(r"(&(?:amp;)*|;(?=[\w.-]+=))")
 # What keeps its escape: a character with a meaning there, an invisible one, an invalid byte.
-_IN_SEGMENT = re.compile(r"[%/?#;\s\x00-\x1f\x7f\udc80-\udcff]|^\((?=[A-Z]\()")
-_IN_QUERY = re.compile(r"[%&=#;+\s\x00-\x1f\x7f\udc80-\udcff]")
+IN_SEGMENT = re.compile(r"[%/?#;\s\x00-\x1f\x7f\udc80-\udcff]|^\((?=[A-Z]\()")
+IN_QUERY = re.compile(r"[%&=#;+\s\x00-\x1f\x7f\udc80-\udcff]")
 
 
 class Parameter(NamedTuple):
@@ -45,7 +44,7 @@ def page_key(url: str) -> str:
         return url.strip()
     path = normpath("/" + _plain_path(_PATH_SESSION.sub("", path)).lstrip("/"))
     segments = path.rstrip("/").split("/")
-    while _INDEX.fullmatch(segments[-1]):
+    while INDEX_FILE.fullmatch(segments[-1]):
         segments.pop()
     key = "/".join(segments) or "/"
     if query and (kept := {_plain_parameter(part) for part in _PARAMETER.split(query)[::2]} - {""}):
@@ -98,15 +97,6 @@ def page_parts(url: str) -> tuple[int, list[Parameter]]:
     return text_digest(path + route), [_parameter(part) for part in query.split("&")]
 
 
-def folded_digest(url: str) -> int | None:
-    """The digest of a path in its plain spelling, which some servers take for the same.
-
-    That is in lower case, with no ending such as `.html`, and no `/index.php` before it.
-    """
-    _, path, _, route = _split(page_key(url))
-    return text_digest(_OPTIONAL.sub("", path.lower()) + route) if path.startswith("/") else None
-
-
 def readable(url: str) -> str:
     """A URL as a browser shows it. ASCII, the invisible and what is not UTF-8 stay escaped."""
 
@@ -143,13 +133,13 @@ def _split(url: str) -> tuple[str, str, str, str]:
 
 
 def _plain_path(path: str) -> str:
-    return "/".join(_plain(segment, _IN_SEGMENT) for segment in path.split("/"))
+    return "/".join(plainest(segment, IN_SEGMENT) for segment in path.split("/"))
 
 
 def _decoded(part: str) -> tuple[str, str | None]:
     """The name and value of a `name=value`, in their plainest spelling."""
     name, equals, value = part.replace("+", " ").partition("=")
-    return _plain(name, _IN_QUERY), _plain(value, _IN_QUERY) if equals else None
+    return plainest(name, IN_QUERY), plainest(value, IN_QUERY) if equals else None
 
 
 @lru_cache(4096)
@@ -171,7 +161,8 @@ def _plain_parameter(part: str) -> str:
     return _escaped(name[0]) + name[1:] + ending if is_marked else ""
 
 
-def _plain(text: str, reserved: re.Pattern[str]) -> str:
+def plainest(text: str, reserved: re.Pattern[str]) -> str:
+    """A path's segment, or a parameter's name or value, with only what is `reserved` escaped."""
     decoded = normalize("NFC", unquote(text, errors="surrogateescape"))
     return reserved.sub(lambda found: _escaped(found[0]), decoded)
 

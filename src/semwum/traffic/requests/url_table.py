@@ -8,24 +8,14 @@ parameters that name no page.
 
 from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
 
-from semwum.core.columns import digests
+from semwum.core.columns import digests, per_distinct
 from semwum.logs import LogSettings
 from semwum.traffic.pages.kinds import KIND, is_document, is_error_page, is_probe
 from semwum.traffic.pages.purposes import looks_like_action, looks_like_record, looks_personal
-from semwum.urls import (
-    covered,
-    folded_digest,
-    holds_email_address,
-    holds_secret,
-    page_parts,
-    shown_url,
-    text_digest,
-)
+from semwum.urls import PARAMETER, covered, find_secrets, identify_urls, text_digest
 
-PARAMETER = pl.Struct({"name": pl.UInt64(), "pair": pl.UInt64(), "prior": pl.UInt8()})
 TEMPLATES = ("shape", "leaf", "folder")  # from the narrowest to the widest
 # For each flag, the options whose globs set it.
 GLOB_FLAGS = {"excluded": ("include", "exclude"), "as_page": ("as_pages",), "allowed": ("public",)}
@@ -55,20 +45,22 @@ URLS = pl.Schema(
     }
 )
 _KIND_NUMBER = pl.col("kind").to_physical().cast(pl.UInt64).add(1).fill_null(0)
-_MAY_HOLD_SECRET = r"@|40|[\w-]{16}|\d{4}[ +-]\d{4}"
+_ORIGIN = r"^https?://[^/?]*"
 _VARIABLE_PART = r"[0-9a-f]{8}(?:-?[0-9a-f]{4}){2,}[0-9a-f]*|\d+"
 
 
 def describe_urls(urls: pl.Series, kinds: pl.Series, settings: LogSettings) -> pl.DataFrame:
     """A row of the URL table for each URL as it was logged, given the kind of its name."""
-    keep = [name.lower() for name in settings.keep_params]
-    texts = [shown_url(url, keep, unlikely=True) for url in urls.to_list()]
-    table = pl.DataFrame({"logged": urls, "text": pl.Series(texts, dtype=pl.String), "kind": kinds})
-    table = table.hstack(_identities(texts))
-    text, logged = pl.col("text"), pl.col("logged")
-    path = text.str.replace(r"^https?://[^/?]*", "")
+    table = identify_urls(urls, [name.lower() for name in settings.keep_params])
     table = table.with_columns(
-        *_templates(table.select(path, "parameters")),
+        logged=urls, kind=kinds, base=table["text"].str.splitn("?", 2).struct[0]
+    )
+    table = per_distinct(table, ["base"], _templates)
+    text, logged = pl.col("text"), pl.col("logged")
+    path = text.str.replace(_ORIGIN, "")
+    names = pl.col("parameters").list.eval(pl.element().struct["name"]).list.sum().fill_null(0)
+    table = table.with_columns(
+        (pl.col(TEMPLATES).xor(names) % 2**32).cast(pl.UInt32),
         id=(pl.lit(digests(table["text"])) ^ pl.col("key")) + _KIND_NUMBER,
         home=pl.col("path") == text_digest("/"),
         robots_txt=logged == "/robots.txt",
@@ -80,7 +72,7 @@ def describe_urls(urls: pl.Series, kinds: pl.Series, settings: LogSettings) -> p
         **dict.fromkeys(GLOB_FLAGS, False),
         conversions=pl.lit(None, URLS["conversions"]),
     )
-    return table.hstack(_secrets(table["text"])).select(URLS.names())
+    return table.hstack(find_secrets(table["text"])).select(URLS.names())
 
 
 def describe_pages(urls: Sequence[str]) -> pl.DataFrame:
@@ -128,46 +120,13 @@ def with_glob_flags(urls: pl.DataFrame, settings: LogSettings) -> pl.DataFrame:
     )
 
 
-def _identities(texts: list[str]) -> pl.DataFrame:
-    """The `path`, `folded`, `key` and `parameters` of each URL."""
-    parts = [page_parts(text) for text in texts]
-    rows = [
-        (row, text_digest(one.name), one.digest, one.prior)
-        for row, (_, parameters) in enumerate(parts)
-        for one in parameters
-    ]
-    found = pl.DataFrame(rows, {"row": pl.UInt32(), **PARAMETER.to_schema()}, orient="row")
-    found = found.group_by("row").agg(parameters=pl.struct(PARAMETER.to_schema().keys()))
-    paths = pl.DataFrame({"path": np.array([path for path, _ in parts], np.uint64)})
-    paths = paths.with_columns(folded=pl.Series(map(folded_digest, texts), dtype=pl.UInt64))
-    table = paths.with_row_index("row").join(found, "row", "left", maintain_order="left")
-    pairs = pl.col("parameters").list.eval(pl.element().struct["pair"]).list.sum()
-    return table.select("path", "folded", "parameters", key=pl.col("path") + pairs.fill_null(0))
+def _templates(urls: pl.DataFrame) -> pl.DataFrame:
+    """Digests of three templates of each `base`, a URL with no query.
 
-
-def _templates(urls: pl.DataFrame) -> list[pl.Series]:
-    """Digests of three templates, each with the names of the URL's parameters.
-
-    For `/shop/12/reviews?page=2` they are `/shop/#/reviews`, `*/reviews` and `/shop/#/*`.
+    For `/shop/12/reviews` they are `/shop/#/reviews`, `*/reviews` and `/shop/#/*`.
     """
-    path = pl.col("text").str.replace(r"/?(?:\?.*)?$", "")
-    shape = urls.select(path.str.replace_all(_VARIABLE_PART, "#")).to_series()
-    parts = shape.str.extract_groups(r"(?s)^(.*/)?([^/]*)$").struct
-    names = pl.col("parameters").list.eval(pl.element().struct["name"]).list.sum().fill_null(0)
-    query = urls.select(names).to_series()
-    spelled = zip(TEMPLATES, (shape, parts[1], parts[0]), strict=True)
-    return [((digests(one) ^ query) % 2**32).cast(pl.UInt32).alias(name) for name, one in spelled]
-
-
-def _secrets(texts: pl.Series) -> pl.DataFrame:
-    """Whether each URL holds a `secret`, and whether that is an `email` address."""
-    places = texts.str.contains(_MAY_HOLD_SECRET).arg_true()
-    suspects, blank = texts[places].to_list(), pl.repeat(False, len(texts), eager=True)
-    secret = ["/" in text and holds_secret(text) for text in suspects]
-    email = [holds_email_address(text) for text in suspects]
-    return pl.DataFrame(
-        {
-            "secret": blank.clone().scatter(places, pl.Series(secret, dtype=pl.Boolean)),
-            "email": blank.clone().scatter(places, pl.Series(email, dtype=pl.Boolean)),
-        }
-    )
+    path = urls["base"].str.replace(_ORIGIN, "").str.strip_suffix("/")
+    shape = path.str.replace_all(_VARIABLE_PART, "#")
+    leaf = shape.str.split("/").list.last()
+    folder = shape.str.strip_suffix(pl.lit(leaf))
+    return pl.DataFrame(list(map(digests, [shape, leaf, folder])), TEMPLATES)

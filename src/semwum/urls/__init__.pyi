@@ -1,0 +1,16 @@
+from .columns import PARAMETER as PARAMETER
+from .columns import find_secrets as find_secrets
+from .columns import identify_urls as identify_urls
+from .globs import Glob as Glob
+from .globs import covered as covered
+from .identity import MAX_URL_BYTES as MAX_URL_BYTES
+from .identity import page_digest as page_digest
+from .identity import page_key as page_key
+from .identity import page_parts as page_parts
+from .identity import parameter_names as parameter_names
+from .identity import readable as readable
+from .identity import shown_url as shown_url
+from .identity import text_digest as text_digest
+from .parameters import ParameterPrior as ParameterPrior
+from .secrets import holds_email_address as holds_email_address
+from .secrets import holds_secret as holds_secret
