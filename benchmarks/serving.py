@@ -3,7 +3,6 @@
 import csv
 import json
 import os
-import random
 import re
 import shutil
 import subprocess
@@ -11,12 +10,13 @@ import sys
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import groupby, pairwise
 from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
-CONNECTIONS, REQUESTS = 16, 20_000
+CONNECTIONS = 16
 SCRIPT = """
 local requests, at = {}, 0
 function init()
@@ -51,16 +51,20 @@ class Throughput:
 
 
 def write_requests(events):
-    """For wrk: the session so far, with its dwell times, at a seeded sample of a table's views."""
-    paths = set()
+    """For wrk: a request at each view that `semwum sessions -o` wrote, in the order of time.
+
+    Each has the session so far and its dwell times, as the widget sends them.
+    """
+    timed = []
     with events.open() as file:
         for _, rows in groupby(csv.DictReader(file), lambda row: row["session"]):
-            views = [(row["page"], int(row["time"])) for row in rows]
+            views = [(row["page"], datetime.fromisoformat(row["time"])) for row in rows]
             for end in range(1, len(views) + 1):
                 pages, times = zip(*views[:end][-50:], strict=True)  # the widget keeps 50
-                seconds = ",".join(str(max(b - a, 0)) for a, b in pairwise(times))
-                paths.add("/recommend?" + urlencode({"page": pages, "seconds": seconds}, True))
-    Path("requests.txt").write_text("\n".join(random.Random(0).sample(sorted(paths), REQUESTS)))
+                seconds = ",".join(str((b - a).seconds) for a, b in pairwise(times))
+                query = urlencode({"page": pages, "seconds": seconds}, True)
+                timed.append((times[-1], f"/recommend?{query}"))
+    Path("requests.txt").write_text("\n".join(path for _, path in sorted(timed)))
     Path("load.lua").write_text(SCRIPT)
 
 

@@ -2,6 +2,7 @@
 
 import select
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from itertools import cycle, islice
 
@@ -18,7 +19,6 @@ UNFINISHED = {
     "half a body": POST % 100_000 + b'{"pages": [',
     "half a second request": HEALTH + HEALTH[:30],
 }
-CONNECTIONS = "import semwum.web.server.connections as c; c.CLIENT_SECONDS = {}"
 FEW_FILES = "import resource as r; r.setrlimit(r.RLIMIT_NOFILE, (1024, 1024))"
 
 
@@ -38,44 +38,49 @@ def is_closed(client, wait):
     return True
 
 
-@pytest.fixture(scope="module")
-def impatient(start_server, model_file):
-    return start_server(model_file, "--query-seconds", 3, setup=CONNECTIONS.format(1))
+@pytest.mark.slow
+def test_slow_clients_are_closed_and_others_are_not(start_server, model_file):
+    """All at once, as each takes the server's 10 seconds."""
+    address = start_server(model_file, "--query-seconds", 12)
 
+    def unfinished(sent):
+        with connect(address, sent) as client:
+            assert is_closed(client, 60)
 
-@pytest.mark.parametrize("sent", UNFINISHED.values(), ids=UNFINISHED)
-def test_an_unfinished_request_is_closed(impatient, sent):
-    with connect(impatient, sent) as client:
-        assert is_closed(client, 60)
+    def trickle(sent):
+        with connect(address, sent) as client, pytest.raises(ConnectionError):
+            for _ in range(600):
+                is_closed(client, 0.1)
+                client.sendall(b"a")
 
+    def in_use():
+        with connect(address, b"") as client:
+            for _ in range(12):
+                client.sendall(HEALTH)
+                assert not is_closed(client, 1)
 
-@pytest.mark.parametrize("sent", [HEALTH[:-2] + b"x-note: ", POST % 100_000])
-def test_a_trickle_does_not_put_off_the_deadline(impatient, sent):
-    with connect(impatient, sent) as client, pytest.raises(ConnectionError):
-        for _ in range(600):
-            is_closed(client, 0.1)
-            client.sendall(b"a")
+    def slow_answer():
+        endless = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"
+        answer = httpx.get(
+            f"{address}/sparql", params={"query": endless}, timeout=60, trust_env=False
+        )
+        assert "ran for over 12 s" in answer.text
 
-
-def test_a_connection_in_use_and_a_slow_answer_outlast_the_deadline(impatient):
-    with connect(impatient, b"") as client:
-        for _ in range(15):
-            client.sendall(HEALTH)
-            assert not is_closed(client, 0.2)
-    endless = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"
-    answer = httpx.get(
-        f"{impatient}/sparql", params={"query": endless}, timeout=60, trust_env=False
-    )
-    assert "ran for over 3 s" in answer.text
+    with ThreadPoolExecutor(8) as pool:
+        clients = [pool.submit(unfinished, sent) for sent in UNFINISHED.values()]
+        clients += [pool.submit(trickle, sent) for sent in (HEALTH[:-2] + b"x: ", POST % 100_000)]
+        for client in [*clients, pool.submit(in_use), pool.submit(slow_answer)]:
+            client.result()
 
 
 def test_more_waiting_clients_than_open_files_do_not_block_health(start_server, model_file):
-    address = start_server(model_file, setup=f"{FEW_FILES}; {CONNECTIONS.format(3600)}")
+    address = start_server(model_file, setup=FEW_FILES)
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     with ExitStack() as stack:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(limits[0], 2048), limits[1]))
         stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, limits)
-        for sent in islice(cycle(UNFINISHED.values()), 1100):
-            stack.enter_context(connect(address, sent))
+        waiting = islice(cycle(UNFINISHED.values()), 1100)
+        first, *_ = [stack.enter_context(connect(address, sent)) for sent in waiting]
         for route in ("health", "recommend?page=/"):
             assert httpx.get(f"{address}/{route}", timeout=60, trust_env=False).is_success
+        assert is_closed(first, 0)

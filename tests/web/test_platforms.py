@@ -27,7 +27,7 @@ if PLATFORM == "win32":
     threading.stack_size = stack_size
     del os.nice, os.geteuid, signal.SIGUSR1, signal.pthread_sigmask
     del socket.send_fds, socket.recv_fds, socket.SO_REUSEPORT
-    sys.modules["resource"] = sys.modules["uvloop"] = None
+    sys.modules["resource"] = sys.modules["uvloop"] = sys.modules["gunicorn"] = None
 
 class System:
     platform = PLATFORM

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from prometheus_client.parser import text_string_to_metric_families
 
-from semwum import LogSettings, SemwumError, mine
+from semwum import LogSettings, Model, SemwumError, mine
 from semwum.web.server import ServerSettings, create_app
 from semwum.web.server.schemas import parse_fields
 
@@ -98,6 +98,20 @@ def test_a_bad_body_gets_its_cause(client, body, status, cause):
 def test_fields_are_read_as_the_standard_library_reads_them(parts):
     text = "".join(parts)
     assert parse_fields(text.encode()) == parse_qs(text, keep_blank_values=True)
+
+
+def test_a_repeated_visit_is_scored_once_unless_it_has_an_unknown_page(odd_model, monkeypatch):
+    client, scored = client_of(odd_model), []
+    recommend = Model.recommend
+
+    def noting(model, pages, *arguments, **options):
+        scored.append(pages)
+        return recommend(model, pages, *arguments, **options)
+
+    monkeypatch.setattr(Model, "recommend", noting)
+    for query in ("page=/a/1", "page=/a/1&top=1", "page=/a/1&page=/private"):
+        assert client.get(f"/recommend?{query}").json() == client.get(f"/recommend?{query}").json()
+    assert scored == [["/a/1"]] * 2 + [["/a/1", "/private"]] * 2
 
 
 def test_profiles_and_the_profile_of_a_visit(client, example_model):

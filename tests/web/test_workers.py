@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import shutil
 import signal
+import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -21,13 +23,9 @@ from semwum.web.server.other_methods import SCORE_WITH_POLARS
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")]
 
-PATIENT = "import semwum.web.server.connections as c; c.CLIENT_SECONDS = 600"
-
 
 class Client(HTTPConnection):
-    """One connection, which is never opened again."""
-
-    auto_open = 0
+    """One connection, which is opened again only if an answer asks for that."""
 
     def __init__(self, address):
         super().__init__(address.removeprefix("http://"), timeout=60)
@@ -69,14 +67,14 @@ def samples(address, name):
 @pytest.fixture
 def served(start_server, model_file, tmp_path):
     shutil.copy(model_file, path := tmp_path / "site.semwum")
-    address = start_server(path, "--workers", 2, setup=PATIENT)
+    address = start_server(path, "--workers", 2)
     process = start_server.processes[address]
     until(lambda: len(workers_of(process)) == 2)
     yield address, process, path
     process.terminate()
 
 
-def test_swaps_close_no_connection_and_lose_no_count(served, example_model, odd_model):
+def test_swaps_fail_no_request_and_lose_no_count(served, example_model, odd_model):
     address, process, path = served
     done = []
 
@@ -89,11 +87,12 @@ def test_swaps_close_no_connection_and_lose_no_count(served, example_model, odd_
         return count
 
     with ThreadPoolExecutor(5) as pool, closing(Client(address)) as halfway:
-        halfway.send(b"GET /health HTTP/1.1\r\n")
         asking = [pool.submit(keep_asking, fresh) for fresh in (True, *[False] * 4)]
         try:
             for edition, model in enumerate([odd_model, example_model, odd_model], 2):
                 earlier = workers_of(process)
+                if edition == 2:
+                    halfway.send(b"GET /health HTTP/1.1\r\n")
                 model.save(path)
                 until(lambda n=edition: get(address, "/health")["edition"] == n)
                 if edition == 2:  # a request that began before the swap is still answered
@@ -115,7 +114,7 @@ def test_swaps_close_no_connection_and_lose_no_count(served, example_model, odd_
     assert set(samples(address, "process_resident_memory_bytes")) == {("0",), ("1",), ("2",)}
 
     path.write_bytes(b"damaged")
-    until(lambda: get(address, "/health")["stale"])
+    until(lambda: get(address, "/health")["stale"] and len(workers_of(process)) == 2)
     assert all(get(address, "/health")["stale"] for _ in range(8))
     assert samples(address, "semwum_model_refusals")[()] >= 1
 
@@ -134,10 +133,37 @@ def test_a_worker_shares_memory_is_replaced_and_ends_with_its_supervisor(served,
     os.kill(killed := min(workers_of(process)), signal.SIGKILL)
     until(lambda: killed not in workers_of(process))
     assert all(get(address, "/health")["status"] == "ok" for _ in range(8))
-    assert "is started again" in process.stderr.readline()
+    assert "SIGKILL" in process.stderr.readline()
 
     process.kill()
     assert process.stderr.read() == ""  # which ends when the last worker has
+
+
+def test_a_program_goes_on_once_after_its_server_is_interrupted(model_file, tmp_path):
+    program = f"""
+import logging, signal, semwum
+from semwum.web.server import serve
+logging.basicConfig(level="INFO")
+try:
+    serve(semwum.load({str(model_file)!r}), port=0, workers=2)
+finally:
+    print(signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+"""
+    with subprocess.Popen(
+        [sys.executable, "-c", program],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        address = re.search(r"http://[\d.:]+", process.stderr.readline())[0]
+        until(lambda: len(workers_of(process)) == 2 and get(address, "/health"))
+        os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+        assert process.communicate() == ("True\n", "")
+    assert process.returncode == 0
+    assert not list(tmp_path.iterdir())
 
 
 def test_every_method_answers_in_a_worker_and_it_stops_quietly(

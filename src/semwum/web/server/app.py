@@ -8,7 +8,6 @@ from typing import Any
 from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
-from prometheus_client import CollectorRegistry
 from starlette.requests import ClientDisconnect
 
 from semwum.core.errors import SemwumError
@@ -50,7 +49,8 @@ def create_app(model: Model | PathLike, settings: ServerSettings | None = None) 
     3
     """
     settings = settings or ServerSettings()
-    live, registry = LiveModel(model, settings), CollectorRegistry()
+    live = LiveModel(model, settings)
+    metrics = ServerMetrics(live, settings.workers)
     queries, reports = QueryRunner(settings.query_seconds), ReportCache(settings.quality)
 
     @asynccontextmanager
@@ -74,7 +74,7 @@ def create_app(model: Model | PathLike, settings: ServerSettings | None = None) 
     add_public_routes(app.router, live, settings)
     owners = APIRouter(dependencies=[] if settings.explorer else [Depends(refuse_forwarded)])
     if settings.metrics or settings.offers_explorer:
-        add_metrics_route(app.router if settings.metrics else owners, live, registry)
+        add_metrics_route(app.router if settings.metrics else owners, metrics)
     if settings.offers_explorer:
         add_explorer_routes(owners, live, reports, settings)
         add_sparql_routes(owners, live, queries)
@@ -84,14 +84,13 @@ def create_app(model: Model | PathLike, settings: ServerSettings | None = None) 
             return app.openapi()
 
     paths = {getattr(route, "path", "") for route in (*app.routes, *owners.routes)}
-    registry.register(metrics := ServerMetrics(paths, settings.workers))
-    app.state.live, app.state.metrics = live, metrics
+    app.state.live = live
     app.include_router(owners)
     app.add_middleware(DirectRoutes, app, "/recommend")
     app.add_middleware(RequestGuard, settings)
     if settings.allow_origins:
         app.add_middleware(CORSMiddleware, settings.allow_origins, allow_methods=["GET", "POST"])
-    app.add_middleware(RequestMetrics, metrics)
+    app.add_middleware(RequestMetrics, metrics.seconds, paths)
     return app
 
 

@@ -4,12 +4,12 @@ Uvicorn times a connection out only between requests, and any byte stops that ti
 """
 
 import asyncio
-import socket
 import sys
 from collections import OrderedDict
 from typing import Any
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from uvicorn.protocols.http.auto import AutoHTTPProtocol
 
 CLIENT_SECONDS = 10  # to send a whole request, or to read more of an answer
 MAX_CONNECTIONS = 10_000
@@ -25,86 +25,90 @@ def connection_limit() -> int:
     return MAX_CONNECTIONS if files < 0 else min(files * 3 // 4, MAX_CONNECTIONS)
 
 
-class TimeoutProtocol(HttpToolsProtocol):
-    """Uvicorn's HTTP protocol, with a deadline for each request and a limit on connections.
+class Connections:
+    """A server's `open` connections, by the client's address, with the soonest deadline first.
 
-    At the limit, a new connection replaces the one that has waited longest for its client.
-
-    Parameters
-    ----------
-    deadlines
-        When each open connection runs out of time, soonest first. A server's connections share it.
-    limit
-        The most connections to hold.
-    **arguments
-        What Uvicorn gives to its own protocol.
+    It is ASGI middleware, by which each connection learns when the application is at work on it.
     """
 
-    def __init__(
-        self, deadlines: "OrderedDict[TimeoutProtocol, float]", limit: int, **arguments: Any
-    ) -> None:
-        super().__init__(**arguments)
-        self._deadlines, self._limit = deadlines, limit
-        self._unanswered = 0  # whole requests, less responses
-        self._unsent = 0  # bytes of responses, when the deadline was set
-        self._is_receiving = False  # whether part of a request has come
-        self._successor: socket.socket | None = None
+    def __init__(self, app: ASGIApp) -> None:
+        self.app, self.limit = app, connection_limit()
+        self.open: OrderedDict[object, TimedConnection] = OrderedDict()
 
-    def pass_on(self, successor: socket.socket) -> None:
-        """Send the connection to another process as soon as it is between two requests."""
-        self._successor = successor
-        is_busy = self._is_receiving or self._unanswered or self.transport.get_write_buffer_size()
-        if not is_busy and not self.transport.is_closing():
-            socket.send_fds(successor, [b"."], [self.transport.get_extra_info("socket").fileno()])
-            self.transport.close()  # only this process's descriptor
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not (connection := self.open.get(scope.get("client"))):
+            return await self.app(scope, receive, send)
 
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._renew_deadline()
-        self._timer = self.loop.call_later(CLIENT_SECONDS, self._check_deadline)
-        if len(self._deadlines) > self._limit:
-            next(other for other in self._deadlines if other._waits_for_client())._drop()
+        async def receive_body() -> Message:
+            connection.is_answering = False
+            message = await receive()
+            connection.is_answering = True
+            return message
 
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._timer.cancel()
-        self._deadlines.pop(self, None)
-        super().connection_lost(exc)
+        connection.is_answering = True
+        try:
+            return await self.app(scope, receive_body, send)
+        finally:
+            connection.is_answering = False
+            connection.renew_deadline()
 
-    def on_message_begin(self) -> None:
-        self._is_receiving = True
-        super().on_message_begin()
 
-    def on_message_complete(self) -> None:
-        self._is_receiving = False
-        self._unanswered += 1
-        super().on_message_complete()
+class TimedConnection(asyncio.Protocol):
+    """Passes a connection's events to Uvicorn's protocol, and closes it if its client is too slow.
 
-    def on_response_complete(self) -> None:
-        self._unanswered -= 1
-        if self in self._deadlines:
-            self._renew_deadline()
-        super().on_response_complete()
-        if self._successor:  # once the loop has written the response
-            self.loop.call_soon(self.pass_on, self._successor)
+    At the limit on connections, a new one replaces the one that has waited longest for its client.
+    """
+
+    def __init__(self, connections: Connections, **for_uvicorn: Any) -> None:
+        self._connections, self._http = connections, AutoHTTPProtocol(**for_uvicorn)
+        self._loop = asyncio.get_running_loop()
+        self.is_answering = False
+
+    def connection_made(self, transport: Any) -> None:
+        self._http.connection_made(transport)
+        self._transport, self._client = transport, (transport.get_extra_info("peername") or ())[:2]
+        self._timer = self._loop.call_later(CLIENT_SECONDS, self._check_deadline)
+        others = self._connections.open
+        others[self._client] = self
+        self.renew_deadline()
+        if len(others) > self._connections.limit:
+            next(other for other in others.values() if other._waits_for_client())._drop()
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._forget()
+        self._http.connection_lost(error)
+
+    def data_received(self, data: bytes) -> None:
+        self._http.data_received(data)
+
+    def pause_writing(self) -> None:
+        self._http.pause_writing()
+
+    def resume_writing(self) -> None:
+        self._http.resume_writing()
+
+    def renew_deadline(self) -> None:
+        self._deadline = self._loop.time() + CLIENT_SECONDS
+        if self._connections.open.get(self._client) is self:
+            self._unsent = self._transport.get_write_buffer_size()
+            self._connections.open.move_to_end(self._client)
 
     def _waits_for_client(self) -> bool:
-        return self._unanswered <= 0 or self.transport.get_write_buffer_size() > 0
-
-    def _renew_deadline(self) -> None:
-        self._unsent = self.transport.get_write_buffer_size()
-        self._deadlines[self] = self.loop.time() + CLIENT_SECONDS
-        self._deadlines.move_to_end(self)
+        return not self.is_answering or self._transport.get_write_buffer_size() > 0
 
     def _check_deadline(self) -> None:
-        if self._deadlines[self] <= self.loop.time():
-            is_reading = self.transport.get_write_buffer_size() < self._unsent
+        if self._deadline <= self._loop.time():
+            is_reading = self._transport.get_write_buffer_size() < self._unsent
             if self._waits_for_client() and not is_reading:
                 self._drop()
                 return
-            self._renew_deadline()
-        self._timer = self.loop.call_at(self._deadlines[self], self._check_deadline)
+            self.renew_deadline()
+        self._timer = self._loop.call_at(self._deadline, self._check_deadline)
 
     def _drop(self) -> None:
+        self._forget()
+        self._transport.abort()
+
+    def _forget(self) -> None:
         self._timer.cancel()
-        del self._deadlines[self]
-        self.transport.abort()
+        self._connections.open.pop(self._client, None)

@@ -1,11 +1,14 @@
 """The public routes: recommendations, the widget's script, and health."""
 
 import asyncio
+from hashlib import blake2b
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from pydantic_core import to_json
+from pydantic import TypeAdapter
 
+from semwum.recommend import METHOD_NAMES
+from semwum.sessions import UNKNOWN
 from semwum.web.rendering import asset
 from semwum.web.server import schemas
 from semwum.web.server.other_methods import OtherMethods, recommend_by
@@ -16,13 +19,34 @@ from semwum.web.widget import RECORD, SCRIPT
 
 # A browser that has the script runs it at once, even while the server does not answer.
 _SCRIPT_CACHING = "max-age=3600, stale-while-revalidate=2592000"
+KEPT_ANSWERS = 4096  # about 10 MB. Most visits are short, and begin as many others do
+_ANY: TypeAdapter[Any] = TypeAdapter(Any)  # several times as fast as `json.dumps`
 
 
 def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettings) -> None:
     script, others = asset(SCRIPT), OtherMethods(live, settings.method)
 
-    async def answer(wanted: RecommendRequest, edition: LoadedModel) -> list[dict[str, Any]]:
-        if others.include(method := wanted.method or settings.method):
+    async def answer(wanted: RecommendRequest, edition: LoadedModel) -> bytes:
+        """The links as JSON, from the model's recent answers if it is among them."""
+        kept, method = edition.answers, wanted.method or settings.method
+        key = blake2b(wanted.model_dump_json().encode()).digest()  # so that no visit is kept
+        if key in kept:
+            kept.move_to_end(key)
+            return kept[key]
+        text = _ANY.dump_json(await links_for(wanted, edition, method))
+        # A user's method may vary, and a quick answer must not show that a private page was viewed.
+        if method in METHOD_NAMES and UNKNOWN not in edition.model.sessions.pages.resolve(
+            wanted.pages
+        ):
+            kept[key] = text
+            if len(kept) > KEPT_ANSWERS:
+                kept.popitem(last=False)
+        return text
+
+    async def links_for(
+        wanted: RecommendRequest, edition: LoadedModel, method: str
+    ) -> list[dict[str, Any]]:
+        if others.include(method):
             found = await others.recommend(edition.model, method, wanted)
         elif wanted.only:  # a new glob is matched against every page
             found = await asyncio.to_thread(recommend_by, edition.model, method, wanted)
@@ -55,7 +79,7 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
         parsed, edition = schemas.parse_body(await schemas.read_body(request)), live.edition
         if isinstance(parsed, RecommendRequest):
             return _json(await answer(parsed, edition))
-        return _json([await answer(wanted, edition) for wanted in parsed])
+        return _json(b"[%b]" % b",".join([await answer(wanted, edition) for wanted in parsed]))
 
     for verb, endpoint, shape, described in (
         ("GET", recommend, list[RecommendedLink], schemas.query_parameters()),
@@ -93,5 +117,5 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
         return Response("{}", 200, {"cache-control": "no-store"}, "application/json")
 
 
-def _json(value: Any) -> Response:
-    return Response(to_json(value), media_type="application/json")
+def _json(text: bytes) -> Response:
+    return Response(text, media_type="application/json")

@@ -1,9 +1,10 @@
 """The model in service, which is loaded again when its file is replaced."""
 
 import time
+from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from threading import Event, Thread
@@ -14,7 +15,6 @@ from semwum.model import Model, load
 from semwum.recommend import GOALS
 from semwum.runtime.progress import notes
 from semwum.web.links import PageLinks, read_titles
-from semwum.web.server.memory import return_free_memory, server_numbers
 from semwum.web.server.page_search import PageSearch
 from semwum.web.server.settings import ServerSettings
 
@@ -31,6 +31,9 @@ class LoadedModel:
     search: PageSearch
     number: int  # 1 for the first that the server loaded
     loaded: float  # Unix time
+    answers: OrderedDict[bytes, bytes] = field(
+        default_factory=OrderedDict
+    )  # the latest used is last
 
     @property
     def loaded_text(self) -> str:
@@ -38,7 +41,10 @@ class LoadedModel:
 
 
 class LiveModel:
-    """Holds the latest usable model as `edition`, and counts the unusable files in `refusals`."""
+    """Holds the latest usable model as `edition`, and counts the unusable files in `refusals`.
+
+    It is `stale` while the file is something other than the model in service.
+    """
 
     def __init__(self, source: Model | PathLike, settings: ServerSettings) -> None:
         self._settings, self._titles = settings, read_titles(settings.text)
@@ -46,16 +52,7 @@ class LiveModel:
         self._stamp, self._retries = self._file_stamp(), 0
         self.edition = self._prepare(source if isinstance(source, Model) else load(source), 1)
         self.is_supervised = False  # whether another process watches the file for this one
-        self._refused = server_numbers(2, settings.workers)  # in all, and since the last good file
-
-    @property
-    def refusals(self) -> int:
-        return int(self._refused[0])
-
-    @property
-    def stale(self) -> bool:
-        """Whether the file is now something other than the model in service."""
-        return self._refused[1] > 0
+        self.refusals, self.stale = 0, False
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -63,11 +60,7 @@ class LiveModel:
         done = Event()
 
         def watch() -> None:
-            number = self.edition.number
             while not done.wait(WATCH_SECONDS):
-                if number != self.edition.number:  # by now, requests have let go of the earlier one
-                    number = self.edition.number
-                    return_free_memory()
                 self.refresh()
 
         if not self.is_supervised:
@@ -77,25 +70,28 @@ class LiveModel:
         finally:
             done.set()
 
-    def refresh(self) -> None:
-        """Switch to the file's model if it has changed, loads and answers."""
+    def refresh(self) -> bool:
+        """Switch to the file's model if it has changed, loads and answers.
+
+        Returns whether a changed file was taken up or refused.
+        """
         if self._path is None or (stamp := self._file_stamp()) == self._stamp:
-            return
+            return False
         earlier, self._stamp = self._stamp, stamp  # taken first, so a copy under way is read again
         try:
             self.edition = self._prepare(load(self._path), self.edition.number + 1)
         except Exception as error:  # whatever is wrong with the new model, the old one serves on
             if isinstance(error.__cause__, PermissionError) and self._retries < LOCKED_RETRIES:
                 self._stamp, self._retries = earlier, self._retries + 1
-                return
-            self._refused[0] += 1
-            self._refused[1] += 1
+                return False
+            self.refusals, self.stale = self.refusals + 1, True
             cause = error if isinstance(error, SemwumError) else f"The new one fails: {error!r}."
             notes.warning("Still serving the earlier model. %s", cause)
         else:
-            self._refused[1] = 0
+            self.stale = False
             notes.info("Took up the new %s.", self._path)
         self._retries = 0
+        return True
 
     def _prepare(self, model: Model, number: int) -> LoadedModel:
         """Withhold the `never` pages, and ask once for each goal so that no visitor has to wait."""

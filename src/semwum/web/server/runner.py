@@ -3,7 +3,6 @@
 import socket
 import sys
 import threading
-from collections import OrderedDict
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -21,7 +20,8 @@ from semwum.model import Model
 from semwum.recommend import DEFAULT_METHOD
 from semwum.runtime.progress import notes
 from semwum.web.server.app import create_app
-from semwum.web.server.connections import TimeoutProtocol, connection_limit
+from semwum.web.server.connections import Connections, TimedConnection
+from semwum.web.server.metrics import multiprocess_mode
 from semwum.web.server.settings import ServerSettings
 
 _SWITCH_SECONDS = 0.0005  # how long a thread that loads a model may keep a request waiting
@@ -73,30 +73,29 @@ def serve(
 
 def run(app: FastAPI, settings: ServerSettings) -> None:
     """Run an application under Uvicorn, at the address in the settings."""
-    protocol: Any = partial(TimeoutProtocol, OrderedDict(), connection_limit())
-    config = uvicorn.Config(
-        app,
-        http=protocol,
-        access_log=False,  # it would hold visitors' addresses and pages
-        log_level="error",
-        proxy_headers=False,
-        server_header=False,
-        ws="none",
-        timeout_graceful_shutdown=3,
-    )
+    connections = Connections(app)
+    options: dict[str, Any] = {
+        "app": connections,
+        "http": partial(TimedConnection, connections),
+        "access_log": False,  # it would hold visitors' addresses and pages
+        "log_level": "error",
+        "proxy_headers": False,
+        "server_header": False,
+        "ws": "none",
+        "timeout_graceful_shutdown": 3,
+    }
     with ExitStack() as stack, threadpool_limits(1), suppress(KeyboardInterrupt):
-        listeners = _listen(settings, stack)
-        _announce(settings, listeners[0].getsockname()[1])
+        listener = stack.enter_context(_listen(settings))
+        _announce(settings, listener.getsockname()[1])
         if settings.workers > 1:
-            from semwum.web.server.supervisor import (
-                Supervisor,
-            )  # it names signals that Windows lacks
+            from semwum.web.server.workers import run_workers  # Windows has no Gunicorn
 
-            Supervisor(config, app.state.live, app.state.metrics).run(listeners)
+            stack.enter_context(multiprocess_mode())
+            run_workers(options, app.state.live, listener, settings.workers)
         else:
             stack.callback(sys.setswitchinterval, sys.getswitchinterval())
             sys.setswitchinterval(_SWITCH_SECONDS)
-            uvicorn.Server(config).run(listeners)
+            uvicorn.Server(uvicorn.Config(**options)).run([listener])
 
 
 def _obstacle_to_workers() -> str | None:
@@ -117,25 +116,15 @@ def _announce(settings: ServerSettings, port: int) -> None:
         notes.info("Serving recommendations at %s/recommend. `explorer=True` adds more.", address)
 
 
-def _listen(settings: ServerSettings, stack: ExitStack) -> list[socket.socket]:
-    """A socket for each worker. The kernel shares out the connections among them."""
+def _listen(settings: ServerSettings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listeners = [
-            stack.enter_context(socket.create_server((settings.host, settings.port), family=family))
-        ]
-        if settings.workers > 1:  # that socket showed that no other server shares the port
-            address = listeners[0].getsockname()
-            listeners.pop().close()
-            for _ in range(settings.workers):
-                shared = socket.create_server(address, family=family, reuse_port=True)
-                listeners.append(stack.enter_context(shared))
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
     except (OSError, TypeError) as error:  # the second is for a name that cannot be encoded
         cause = str(getattr(error, "strerror", error)).partition(" (")[0]
         raise SemwumError(
             f"Cannot listen on {settings.host}, port {settings.port}: {cause}. "
             "Choose another `host=` or `port=`."
         ) from error
-    for listener in listeners:
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listeners
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
