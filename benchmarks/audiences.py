@@ -20,7 +20,7 @@ SITES = {  # sessions, hierarchy, the sample to try, and how many splits to aver
 
 def describe(sessions, hierarchy):
     model = fit(sessions, hierarchy, blend=False)
-    arguments = model.sessions, model.hierarchy, model.url_tree
+    arguments = model.sessions, model.hierarchy, model.stated
     found, seconds = timed(lambda: model.settings.audience_finder(*arguments).find(), repeats=2)
     print(f"  {len(found.profiles)} profiles in {seconds:.1f} s")
     for size in (1500, None):

@@ -144,7 +144,7 @@ def test_rare_values_and_secrets_of_a_facet_are_pooled_and_not_stored():
     table = pl.DataFrame({"session": range(len(values)), "page": "/a", "channel": values})
     reading = semwum.sessions.read(table, LogSettings(facets="channel"))
     assert reading.sessions.arrivals.values["channel_column"] == ["(other)", "gold"]
-    assert reading.stored().names == ["(other)", "gold"]
+    assert reading.stored(reading.sessions.arrivals).names == ["(other)", "gold"]
     assert reading.history.requests["facet:channel"].n_unique() == 3  # the secrets share a digest
 
 

@@ -176,3 +176,61 @@ def test_format_3_obeys_the_privacy_rule(tmp_path):
     model.save(tmp_path / "m")
     assert not re.search(b"rota|merger|tickets", (tmp_path / "m").read_bytes())
     assert not model.history.unpacked().urls["text"].str.contains("rota").any()
+
+
+def arrivals(model, column):
+    return dict(model.sessions.arrivals.to_frame()[column].drop_nulls().value_counts().rows())
+
+
+def campaign(name, page, people=4):
+    """Some people who enter a page by a tagged link, and go on to another."""
+    lines = []
+    for n in range(people):
+        visit = Visit(f"100.{64 + len(name)}.{len(page)}.{n}", CHROME, [], [])
+        url, at = f"{page}?utm_source={name}-list&utm_campaign={name}", 9000 + 90 * n
+        lines += [visit.line(url, at, "-"), visit.line("/site.css", at, page)]
+        lines += [visit.line(PAGES[5], at + 30, page)]
+    return lines
+
+
+@pytest.mark.parametrize("hiding", ["never", "later never", "exclude", "no proof"])
+def test_a_tag_that_only_hidden_pages_were_entered_with_is_not_shown(night, updated, hiding):
+    crawled = [*PAGES, "/plans/"] if hiding != "no proof" else PAGES
+    lines = [line(page, 5, "192.0.2.8", agent=CRAWLER) for page in crawled]
+    lines += campaign("layoffs", "/plans/") + campaign("fair", "/plans/", 2)
+    log = night(0, lines + campaign("fair", PAGES[0]))
+    model = semwum.mine(
+        log,
+        never=["/plans/"] * (hiding == "never"),
+        reading=LogSettings(exclude=["/plans/"] * (hiding == "exclude")),
+    )
+    if hiding == "later never":
+        model = model.withholding("/plans/")
+    for one in (model, updated(model, night(1))):
+        assert arrivals(one, "campaign") == {"fair": 6, "(other)": 4}
+        assert arrivals(one, "source").keys() == {"Google", "fair-list", "(other)"}
+
+
+def test_a_tag_is_shown_if_a_sitemap_lists_its_page(night, updated):
+    lines = [line(page, 5, "192.0.2.8", agent=CRAWLER) for page in PAGES]
+    listed = pl.DataFrame({"page": ["/offer/"], "concept": "Offers"})
+    model = semwum.mine(night(0, lines + campaign("sale", "/offer/")), hierarchy=listed)
+    assert arrivals(updated(model, night(1)), "campaign") == {"sale": 4}
+
+
+@pytest.mark.parametrize("column", ["title", "entry", "route"])
+def test_a_facet_names_no_hidden_page(column, tmp_path):
+    titles = {"/tea": "Tea", "/account/biopsy": "Biopsy", "/merger": "Merger"}
+    paths = [["/tea", "/account/biopsy"], ["/account/biopsy", "/tea"], ["/merger", "/tea"]] * 4
+    rows = [
+        (at, at, page, titles[page], titles[path[0]], page[1:])
+        for at, path in enumerate(paths)
+        for page in path
+    ]
+    columns = ["visitor", "session", "page", "title", "entry", "route"]
+    table = pl.DataFrame(rows, columns, orient="row")
+    model = semwum.mine(table, never="/merger", reading=LogSettings(facets=column))
+    shown = arrivals(model, model.sessions.arrivals.spelled_columns[-1])
+    assert {name.lower(): count for name, count in shown.items()} == {"tea": 4, "(other)": 8}
+    model.save(tmp_path / "m")
+    assert b"biopsy" not in (tmp_path / "m").read_bytes().lower()

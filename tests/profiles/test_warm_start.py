@@ -38,7 +38,7 @@ def test_profiles_are_carried_until_a_tenth_of_the_sessions_is_new(first, tmp_pa
     for start in (600, 630, 660):
         semwum.update(model, events(start, start + 30))[0].save(tmp_path / "m")
         model = semwum.load(tmp_path / "m")
-        changed.append(model.audiences.changed)
+        changed.append(model.changed)
         assert (model.audiences.assignment == TRUTH[: start + 30]).mean() > 0.97
     assert changed == [30, 60, 0]
     at_once = semwum.mine(events(0, 690), blend=False).audiences
@@ -48,7 +48,7 @@ def test_profiles_are_carried_until_a_tenth_of_the_sessions_is_new(first, tmp_pa
 
 def test_prototypes_stay_the_same_sessions_as_older_ones_age_out(first):
     model, drift = semwum.update(first, events(600, 620), keep_days=25)
-    assert model.audiences.changed == 20 + drift.sessions_aged_out > 30
+    assert model.changed == 20 + drift.sessions_aged_out > 30
     before, after = (m.sessions.starts[m.audiences.clustering.prototypes] for m in (first, model))
     assert np.isin(before[before >= model.sessions.starts[0]], after).all()
     assert len(model.audiences.clustering.popularity) == len(after)
@@ -56,11 +56,10 @@ def test_prototypes_stay_the_same_sessions_as_older_ones_age_out(first):
 
 def test_a_new_audience_is_looked_for_at_once(first):
     newcomers = planted(1, 45, pages=6, folder="/jazz/")[0]
-    model, drift = semwum.update(first, events(600, 645, PATHS[:FIRST] + newcomers))
-    assert model.audiences.changed == 0
+    _, drift = semwum.update(first, events(600, 645, PATHS[:FIRST] + newcomers))
     assert [profile.label for profile in drift.profiles if profile.status == "new"] == ["Jazz"]
 
 
 def test_a_changed_option_starts_afresh(first):
     model, _ = semwum.update(first, events(600, 610), rfsc=semwum.RfscSettings(max_profiles=2))
-    assert (model.audiences.changed, len(model.profiles)) == (0, 2)
+    assert (model.changed, len(model.profiles)) == (0, 2)

@@ -107,9 +107,9 @@ def test_no_pattern_concept_or_setting_spells_out_a_page_under_never():
         {"urn:x:a": "Open", own_page: "The merger"},
         patterns=[(glob, "urn:x:a") for glob in ("/plans/*.pdf", "/lay*", "/a*")],
     )
-    model = fit(Sessions.of([["/", "/a", "/b"]] * 3), site, blend=False)
-    settings = replace(model.settings, never=("/plans/**", "/layoffs"))
-    model = replace(model, settings=settings, reading=LogSettings(exclude=("/staff/**",)))
+    settings = Settings(never=("/plans/**", "/layoffs"))
+    model = fit(Sessions.of([["/", "/a", "/b"]] * 3), site, settings, blend=False)
+    model = replace(model, reading=LogSettings(exclude=("/staff/**",)))
     text = model_turtle(model)
     assert [word for word in ("plans", "merger", "/lay", "staff") if word in text] == []
     assert '"/a*"' in text

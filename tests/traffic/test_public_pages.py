@@ -271,7 +271,7 @@ def test_what_only_private_pages_lead_to_is_private(reading):
         lines.append(visit.line("/leaflet.pdf", DAY + 30 + 4000 * n, PAGES[1], status=404))
     result = reading(lines)
     assert [link.url for link in result.broken_links()] == ["/leaflet.pdf"]
-    hosts = {name for name in result.stored().names if "example" in name}
+    hosts = {name for name in result.stored(result.sessions.arrivals).names if "example" in name}
     assert hosts == {SITE.removeprefix("https://www."), "blog.example.net"}
     assert {"blog.example.net", "Google", "(other)"} == set(
         result.sessions.arrivals.values["source"]

@@ -11,7 +11,6 @@ from semwum.analysis.registry import analysis
 from semwum.core.errors import SemwumError
 from semwum.model import Model, sections
 from semwum.traffic import BRANDS, KNOWN_CRAWLERS, SERVED, Crawls
-from semwum.urls import covered
 
 _PURPOSES = KNOWN_CRAWLERS["purpose"].unique(maintain_order=True).to_list()
 _IS_SERVED, _REQUESTS = pl.col("status").is_in(SERVED), pl.col("requests")
@@ -148,8 +147,7 @@ def crawl_errors(model: Model) -> pl.DataFrame:
     """
     errors, pages = _requests(model).filter(pl.col("status") >= 400), model.sessions.pages
     url = pl.col("url")
-    is_hidden = url.is_in(covered(errors["url"].drop_nulls(), model.settings.never))
-    is_hidden |= pl.col("digest").is_in(pl.Series(pages.digests[~pages.public]).implode())
+    is_hidden = pl.col("digest").is_in(pl.Series(pages.digests[~pages.public]).implode())
     counts = errors.group_by(pl.when(~is_hidden).then(url), "status").agg(
         _REQUESTS.sum(), crawlers=pl.n_unique("crawler")
     )

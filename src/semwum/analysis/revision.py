@@ -67,7 +67,7 @@ class _Revision:
     """A hierarchy's public part as plain values, and the changes made to them."""
 
     def __init__(self, model: Model) -> None:
-        self.model, site = model, model.hierarchy.publishable(model.settings.never)
+        self.model, site = model, model.hierarchy
         iris, named = site.iris, np.flatnonzero(site.named).tolist()
         parents, claims = rows_of(site.parents), rows_of(site.claims)
         public = {

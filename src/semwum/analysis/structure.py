@@ -55,7 +55,7 @@ def taxonomy_fit(model: Model) -> pl.DataFrame:
     structures = {"URL tree": sections(hierarchy)[public]}
     if not hierarchy.from_urls.all():
         tree = url_tree(sessions.pages.take(public), sessions.view_counts[public])
-        is_own = not model.base_hierarchy.from_urls.all()
+        is_own = not model.stated.from_urls.all()
         name = "hierarchy" if is_own else "automatic hierarchy"
         structures = {name: structures["URL tree"], "URL tree": sections(tree)}
     steps = step_matrix(page_steps(sessions), len(sessions.pages))[public][:, public]

@@ -51,14 +51,12 @@ def read_inputs(
             f"There is no session {'in `test=`' if len(sessions) else 'to train on'}. "
             "`semwum sessions` shows what became of a file's lines."
         )
-    settings, pages = (model.settings, model.site) if model else (Settings(), None)
+    settings, pages = (model.settings.revised(), model.site) if model else (Settings(), None)
     if site is not None:
         never = (*never, *settings.never)
         pages = read_site(site, sessions, reading=reading, never=never, earlier=pages)
-    if settings.default_page_sim:  # so that it follows the hierarchy
-        settings = replace(settings, page_sim=None)
     if model and given is None:
-        given = model.base_hierarchy
+        given = model.stated
     if given is not None:  # what the test sessions showed of its pages must not reach training
         given = replace(given, pages=unobserved(given.pages))
     return Dataset(sessions, held_out, given, pages, settings)

@@ -130,7 +130,7 @@ class _Side:
             table = contingency(own.audiences.assignment, groups, shape)
             return adjusted_rand_index(table), jaccard(table).max(axis=1)
 
-        finder = own.settings.audience_finder(own.sessions, own.hierarchy, own.url_tree, own.site)
+        finder = own.settings.audience_finder(own.sessions, own.hierarchy, own.stated, own.site)
         resamples = []
         with stage("Resampling sessions", RESAMPLES) as advance:
             for groups in finder.resampled(own.audiences.clustering, RESAMPLES):

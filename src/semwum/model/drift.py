@@ -7,7 +7,7 @@ import numpy as np
 from semwum.core.arrays import Mask
 from semwum.logs import LogSettings
 from semwum.model.model import Model
-from semwum.model.withholding import with_pages
+from semwum.model.withholding import stricter
 from semwum.profiles import Profile
 from semwum.traffic import Access
 
@@ -58,16 +58,14 @@ def drift_between(old: Model, new: Model, added: int) -> Drift:
 
 def shown_beside(old: Model, new: Model) -> list[Profile]:
     """The old model's profiles, naming nothing that the new one withholds."""
-    access = np.where(_still_public(old, new), old.sessions.pages.access, Access.NEVER)
-    return with_pages(old, replace(old.sessions.pages, access=access.astype(np.uint8))).profiles
-
-
-def _still_public(old: Model, new: Model) -> Mask:
-    """Which of the old model's pages may still be named. One that has only aged out may."""
-    pages, now = old.sessions.pages.withholding(new.settings.never), new.sessions.pages
+    pages, now = old.sessions.pages, new.sessions.pages
     left_out = (new.reading or LogSettings()).unwanted([url for url in pages.urls if url])
-    is_left_out = np.array([url in left_out for url in pages.urls], bool)
-    return pages.public & ~is_left_out & ~np.isin(pages.digests, now.digests[~now.public])
+    is_hidden = np.array([url in left_out for url in pages.urls], bool)
+    is_hidden |= np.isin(pages.digests, now.digests[~now.public])
+    if not (is_hidden & pages.public).any() and set(new.settings.never) <= set(old.settings.never):
+        return old.profiles
+    access = np.where(is_hidden, Access.NEVER, pages.access).astype(np.uint8)
+    return stricter(old, replace(pages, access=access), new.settings.never).profiles
 
 
 def _is_absent(own: Model, other: Model) -> Mask:

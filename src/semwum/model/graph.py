@@ -100,7 +100,7 @@ def _model_quads(
     model: Contents, origin: str | None = None
 ) -> tuple[Iterator[Quad], dict[str, str]]:
     """The run, the profiles, the concepts, pages, traffic and vocabulary; and their prefixes."""
-    hierarchy = model.hierarchy.publishable(model.settings.never)
+    hierarchy = model.hierarchy
     skos = SkosDescriber(hierarchy, _origin(model, origin))
     spans, bounds = _periods(model)
     descriptions = chain(

@@ -13,7 +13,7 @@ import numpy as np
 
 from semwum.content import Site
 from semwum.logs import LogSettings
-from semwum.model.withholding import Mined, links_without, with_pages
+from semwum.model.withholding import Mined, stricter
 from semwum.runtime.progress import without_notes
 from semwum.sessions import Pages, Reading
 from semwum.similarity import default_page_similarity
@@ -56,11 +56,22 @@ def _from_format_3(manifest: Manifest, array: ArrayReader) -> Manifest:
     return manifest | {"format": 4}
 
 
+def _from_format_4(manifest: Manifest, array: ArrayReader) -> Manifest:
+    """Format 4 had a `base` only beside automatic topics, where it was often the `url_tree`."""
+    facts = manifest["model"]
+    base = facts.get("base") or "model/hierarchy"
+    facts["stated"] = facts["url_tree"] if base == "model/url_tree" else base
+    facts["changed"] = facts["audiences"].get("changed", 0)
+    return manifest | {"format": 5}
+
+
 def with_current_rules(model: Mined, version: int) -> Mined:
     """A migrated model, less what it names that a model of today would not."""
     if version == 1:
         return _judged_by_name(model)
-    return _judged_by_history(model, model.history) if version < 4 and model.history else model
+    if version < 4 and model.history:
+        return _judged_by_history(model, model.history)
+    return stricter(model, model.sessions.pages) if version < 5 else model
 
 
 def _judged_by_name(model: Mined) -> Mined:
@@ -70,7 +81,7 @@ def _judged_by_name(model: Mined) -> Mined:
     pages = replace(pages, access=access, actions=verdicts["action"].to_numpy())
     is_default = settings.page_sim == default_page_similarity(not model.hierarchy.from_urls.all())
     model = replace(model, settings=replace(settings, default_page_sim=is_default))
-    return with_pages(model, pages.withholding(settings.never))
+    return stricter(model, pages)
 
 
 def _judged_by_history(model: Mined, history: StoredHistory) -> Mined:
@@ -86,15 +97,13 @@ def _judged_by_history(model: Mined, history: StoredHistory) -> Mined:
     access = np.where(is_kept, pages.access, Access.RESTRICTED).astype(np.uint8)
     pages = replace(pages, access=access, private=reading.traffic.private.to_numpy())
     declared = [url for url, listed in zip(pages.urls, pages.declared, strict=True) if listed]
-    model = with_pages(replace(model, site=site), pages.without_secrets(declared, options.public))
-    stored = reading.stored()
-    arrivals = model.sessions.arrivals and model.sessions.arrivals.naming_only(stored.names)
-    return replace(
-        model,
-        sessions=replace(model.sessions, arrivals=arrivals),
-        history=stored,
-        broken_links=links_without(reading.broken_links(), model.settings.never),
-    )
+    sessions = model.sessions
+    if sessions.arrivals:
+        arrivals = sessions.arrivals.naming_only(reading.sessions.arrivals)
+        sessions = replace(sessions, arrivals=arrivals)
+    model = replace(model, sessions=sessions, site=site, broken_links=reading.broken_links())
+    model = stricter(model, pages.without_secrets(declared, options.public))
+    return replace(model, history=reading.stored(model.sessions.arrivals))
 
 
 def _with_sources_marked(site: Site) -> Site:
@@ -106,7 +115,7 @@ def _with_sources_marked(site: Site) -> Site:
     )
 
 
-STEPS = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3}
+STEPS = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3, 4: _from_format_4}
 
 
 def migrate(manifest: Manifest, array: ArrayReader) -> Manifest:

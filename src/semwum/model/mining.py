@@ -7,23 +7,24 @@ from shlex import quote
 
 import numpy as np
 
-from semwum.content import Site, check_site, public_part, read_site, with_languages, with_site
-from semwum.core.arguments import several, strings
-from semwum.core.arrays import columns_of, largest
+from semwum.content import Site, check_site, public_part, read_site, with_site
+from semwum.core.arguments import several
+from semwum.core.arrays import largest
 from semwum.core.errors import SemwumError
 from semwum.core.wording import counted
-from semwum.hierarchy import Hierarchy, coverage, load_hierarchy, place, stated_topics, url_tree
+from semwum.hierarchy import Hierarchy, coverage, load_hierarchy, place, stated_topics
 from semwum.io.inputs import Input, Inputs
 from semwum.logs import Audit, LogSettings
+from semwum.model.contents import Facts
+from semwum.model.hierarchies import shown_hierarchy, with_stand_in_urls
 from semwum.model.model import Model, as_model
-from semwum.model.settings import Settings, as_definitions
+from semwum.model.settings import Settings
 from semwum.model.titles import with_titles, without_titles
-from semwum.model.topics import automatic_hierarchy
-from semwum.model.withholding import links_without, without_hidden_sources
+from semwum.model.withholding import withheld
 from semwum.profiles import DisplayNames, EarlierAudiences, RfscSettings
 from semwum.runtime.progress import notes
-from semwum.sessions import UNKNOWN, DailyCounts, Pages, Reading, Sessions, folder_totals, read
-from semwum.similarity import check_names, default_page_similarity, reads_urls
+from semwum.sessions import UNKNOWN, DailyCounts, Reading, Sessions, folder_totals, read
+from semwum.similarity import default_page_similarity
 from semwum.traffic import Access
 
 _FOLDERS_NOTED = 5
@@ -81,57 +82,17 @@ def mine(
     >>> model.settings.page_sim
     'sesm'
     """
-    settings = Settings(page_sim, session_sim, rfsc or RfscSettings(), strings(never), seed)
-    settings = replace(settings, audiences=as_definitions(audiences or {}))
-    check_names(page_sim, session_sim)
+    settings = Settings(page_sim, session_sim).revised(
+        rfsc=rfsc, never=never, audiences=audiences, seed=seed
+    )
     hierarchy, reading = as_hierarchy(hierarchy), reading or LogSettings()
     check_site(site)
-    found = read(inputs, reading)
+    found, pages = read(inputs, reading), None
     if site is not None and len(found.sessions):
-        site = read_site(site, found.sessions, reading=reading, never=settings.never)
-    pages = site if isinstance(site, Site) else None
-    return model_of(found, reading, hierarchy, settings, site=pages, blend=blend)
-
-
-def model_of(
-    reading: Reading,
-    options: LogSettings,
-    hierarchy: Hierarchy | None,
-    settings: Settings,
-    *,
-    site: Site | None = None,
-    earlier: Model | None = None,
-    start: EarlierAudiences | None = None,
-    blend: bool = True,
-) -> Model:
-    """The model of a reading, which keeps its history and how it was read, but no address.
-
-    An `earlier` model tells in which folders the pages lie whose URLs it did not store, and the
-    profiles may `start` from its own.
-    """
-    if not len(reading.sessions):
-        raise SemwumError(_nothing_kept(reading.audit))
-    listed = [page.url for page in site.pages if page.is_published] if site else []
-    listed += compress(hierarchy.pages.urls, hierarchy.pages.listed) if hierarchy else ()
-    sessions = reading.sessions.over(reading.sessions.pages.without_secrets(listed, options.public))
-    if earlier and hierarchy is not earlier.base_hierarchy:
-        sessions = sessions.over(_with_stand_in_urls(sessions.pages, earlier, hierarchy))
-    if earlier and earlier.site and hierarchy:
-        hierarchy = without_titles(hierarchy, earlier.site)
-    model = replace(
-        fit(sessions, hierarchy, settings, site=site, start=start, blend=blend),
-        reading=replace(options, exclude_addresses=options.excluded_networks()),
-        audit=reading.audit,
-        history=reading.stored(),
-        crawls=reading.crawls(),
-        conversions=reading.conversions(options),
-        daily_counts=DailyCounts.of(reading.traffic),
-        widget_visits=reading.widget_visits(),
-        broken_links=links_without(reading.broken_links(), settings.never),
-    )
-    _note_withheld(model, reading)
-    _note_gaps(model)
-    return model
+        pages = read_site(site, found.sessions, reading=reading, never=settings.never)
+    facts = facts_of(found, reading, settings, hierarchy, pages)
+    del found  # its requests take more memory than anything that is learned
+    return learned(facts, blend=blend)
 
 
 def fit(
@@ -140,36 +101,70 @@ def fit(
     settings: Settings | None = None,
     *,
     site: Site | None = None,
-    start: EarlierAudiences | None = None,
     blend: bool = True,
 ) -> Model:
     """A model of these sessions alone. With `blend` off, that method is learned on first use."""
-    settings = settings or Settings()
-    sessions = sessions.recounted()
-    if site:
-        sessions = with_site(sessions, public_part(site, sessions.pages, settings.never))
-    placed = place(hierarchy, sessions).withholding(settings.never)
-    site = site and public_part(site, placed.pages, settings.never)
-    placed = with_titles(replace(placed, pages=with_languages(placed.pages, site)), site)
-    site_topics = bool(placed.from_urls.all() and stated_topics(placed, site))
-    if settings.page_sim is None:
-        page_sim = default_page_similarity(site_topics or not placed.from_urls.all())
-        settings = replace(settings, page_sim=page_sim, default_page_sim=True)
-    tree = None
-    if not placed.from_urls.all() and reads_urls(settings.page_sim or "", settings.session_sim):
-        tree = url_tree(placed.pages, placed.views).redacted()
+    facts = _placed(sessions, settings or Settings(), hierarchy, site)
+    return learned(withheld(facts), blend=blend)
 
-    placed = placed.redacted()  # from here on, no stage can name a private page or a visitor
-    # One byte of an address's hash names nobody, yet two such bytes are surely two people.
-    marks = sessions.visitors.astype(np.uint8)
-    sessions = replace(sessions.over(placed.pages), visitors=marks, sizes=None)
-    sessions = without_hidden_sources(sessions)
-    shown, base = placed, None
-    if placed.from_urls.all():
-        shown, base, tree = automatic_hierarchy(placed, sessions, site), placed, placed
-    audiences = settings.audience_finder(sessions, shown, tree, site).find(start)
-    model = Model(settings, sessions, shown, tree, audiences, site=site)
-    model = replace(model, base=base, site_topics=site_topics)
+
+def facts_of(
+    reading: Reading,
+    options: LogSettings,
+    settings: Settings,
+    hierarchy: Hierarchy | None,
+    site: Site | None,
+    earlier: Model | None = None,
+) -> Facts:
+    """What a model keeps of a reading, with notes on what it withholds.
+
+    An `earlier` model of the same history tells what it knew of the URLs that were not stored.
+    """
+    if not len(reading.sessions):
+        raise SemwumError(_nothing_kept(reading.audit))
+    listed = [page.url for page in site.pages if page.is_published] if site else []
+    listed += compress(hierarchy.pages.urls, hierarchy.pages.listed) if hierarchy else ()
+    pages = reading.sessions.pages.without_secrets(listed, options.public)
+    if earlier and set(earlier.settings.never) <= set(settings.never):
+        pages = pages.withholding_as(earlier.sessions.pages)
+    if earlier and hierarchy is not earlier.stated:
+        pages = with_stand_in_urls(pages, earlier.stated, hierarchy.pages if hierarchy else None)
+    if earlier and earlier.site and hierarchy:
+        hierarchy = without_titles(hierarchy, earlier.site)
+    facts = replace(
+        _placed(reading.sessions.over(pages), settings, hierarchy, site),
+        reading=replace(options, exclude_addresses=options.excluded_networks()),
+        audit=reading.audit,
+        crawls=reading.crawls(),
+        conversions=reading.conversions(options),
+        daily_counts=DailyCounts.of(reading.traffic),
+        widget_visits=reading.widget_visits(),
+        broken_links=reading.broken_links(),
+    )
+    facts = withheld(facts)
+    _note_withheld(facts.sessions, reading)
+    return replace(facts, history=reading.stored(facts.sessions.arrivals))
+
+
+def learned(facts: Facts, start: Model | None = None, *, blend: bool = True) -> Model:
+    """The model of some withheld facts. A warm `start` lends its groups and its networks."""
+    settings, sessions, stated, site = facts.settings, facts.sessions, facts.stated, facts.site
+    site_topics = bool(stated.from_urls.all() and stated_topics(stated, site))
+    if settings.page_sim is None:
+        page_sim = default_page_similarity(site_topics or not stated.from_urls.all())
+        settings = replace(settings, page_sim=page_sim, default_page_sim=True)
+    hierarchy = shown_hierarchy(stated, sessions, site, settings.never)
+    earlier = start and EarlierAudiences(start.audiences, start.sessions)
+    model = Model(
+        **vars(replace(facts, settings=settings)),
+        hierarchy=hierarchy,
+        audiences=settings.audience_finder(sessions, hierarchy, stated, site).find(earlier),
+        site_topics=site_topics,
+    )
+    if model.audit:  # an evaluation fits many models, and would repeat the notes
+        _note_gaps(model)
+    if start and start.blend:
+        return replace(model, blend=start.blend.updated(model.usage, settings.seed))
     return model.trained() if blend else model
 
 
@@ -179,24 +174,22 @@ def as_hierarchy(given: Hierarchy | Inputs | None) -> Hierarchy | None:
     )
 
 
-def _with_stand_in_urls(pages: Pages, earlier: Model, hierarchy: Hierarchy | None) -> Pages:
-    """Give each page with no URL a made-up one in its public folder, for a hierarchy to place."""
-    tree = earlier.url_tree or earlier.base_hierarchy
-    places = {digest: page for page, digest in enumerate(tree.pages.digests.tolist())}
-    listed = set(hierarchy.pages.digests.tolist()) if hierarchy else set()
-    urls, access = list(pages.urls), pages.access.copy()
-    for page, digest in enumerate(pages.digests.tolist()):
-        if not urls[page] and digest in places and digest not in listed:
-            above = columns_of(tree.ancestry, places[digest])
-            folder = tree.labels[above[(tree.named & tree.from_urls)[above] | (above == 0)][-1]]
-            urls[page] = f"{folder.rstrip('/') if folder.startswith('/') else ''}/{digest:016x}"
-            access[page] = Access.RESTRICTED
-    return replace(pages, urls=urls, access=access)
+def _placed(
+    sessions: Sessions, settings: Settings, hierarchy: Hierarchy | None, site: Site | None
+) -> Facts:
+    """The sessions, with their pages and the site's under the hierarchy's concepts."""
+    sessions = sessions.recounted()
+    if site:
+        sessions = with_site(sessions, public_part(site, sessions.pages, settings.never))
+    stated = with_titles(place(hierarchy, sessions), site)
+    # One byte of an address's hash names nobody, yet two such bytes are surely two people.
+    marks = sessions.visitors.astype(np.uint8)
+    return Facts(settings, replace(sessions, visitors=marks, sizes=None), stated, site)
 
 
-def _note_withheld(model: Model, reading: Reading) -> None:
+def _note_withheld(sessions: Sessions, reading: Reading) -> None:
     """Tell the user which views no output will show, and how many sessions are signed-in use."""
-    pages, views = model.sessions.pages, model.sessions.view_counts
+    pages, views = sessions.pages, sessions.view_counts
     is_withheld = ~pages.public & (pages.access != Access.NEVER) & (views > 0)
     if is_withheld.any():
         rows = reading.withheld().drop_nulls("folder")
@@ -214,7 +207,7 @@ def _note_withheld(model: Model, reading: Reading) -> None:
                 for glob, share in folders["folder", "share"].rows()
             ),
         )
-    if (signed_in := model.sessions.signed_in) is not None:
+    if (signed_in := sessions.signed_in) is not None:
         notes.info(
             "%s (%.0f%%) entered a private section. That signed-in use shapes no public audience "
             "or recommendation.",
@@ -232,13 +225,14 @@ def _note_gaps(model: Model) -> None:
             "If `site=` is a test copy, give the published site instead.",
             100 * hidden,
         )
-    if model.base is not None and not model.site and (wordless := _wordless_share(model)) >= 0.25:
+    is_automatic = model.stated.from_urls.all()
+    if is_automatic and not model.site and (wordless := _wordless_share(model)) >= 0.25:
         notes.info(
             "%.0f%% of the public pages' views are of URLs with an id and no words, so topics and "
             "names say little of them. `site=` gives their titles and sections.",
             100 * wordless,
         )
-    left = 0 if model.hierarchy.from_urls.all() else 1 - coverage(model.hierarchy).views
+    left = 0 if is_automatic else 1 - coverage(model.hierarchy).views
     if round(left, 3):
         notes.info(
             "%.1f%% of the views are of pages that no concept claims, which hang by their URLs. "

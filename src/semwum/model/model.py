@@ -22,7 +22,7 @@ from semwum.model.frames import predicted_frame, transition_graph, views_frame
 from semwum.model.renaming import with_names
 from semwum.model.schema import DERIVED
 from semwum.model.titles import PageTitles
-from semwum.model.withholding import with_never
+from semwum.model.withholding import stricter
 from semwum.profiles import ProfileList
 from semwum.recommend import (
     DEFAULT_METHOD,
@@ -88,9 +88,12 @@ class Model(Contents):
     @cached_property
     def usage(self) -> Usage:
         """What a recommender is built from: the sessions, hierarchy, profiles and measures."""
-        measures = partial(self.settings.measures, self.hierarchy, self.url_tree, self.site)
+        measures = partial(self.settings.measures, self.hierarchy, self.stated, self.site)
         trained = {name: getattr(self, name) for name in DERIVED}
-        organic = without_feedback(self.sessions, self.recommender_hierarchy, self.audiences)
+        # Topics that were made from URLs and visits would tell a recommender nothing more.
+        is_made_up = self.stated.from_urls.all() and not self.site_topics
+        hierarchy = self.stated if is_made_up else self.hierarchy
+        organic = without_feedback(self.sessions, hierarchy, self.audiences)
         return Usage(*organic, measures, trained, self.site, self.sessions)
 
     def recommend(
@@ -310,8 +313,9 @@ class Model(Contents):
         >>> [r.page for r in model.recommend([], top=1000) if r.page.startswith("/news/")]
         []
         """
-        stricter = with_never(self, strings(never))
-        return self if stricter is self else stricter.trained()
+        if set(globs := strings(never)) <= set(self.settings.never):
+            return self
+        return stricter(self, self.sessions.pages, globs).trained()
 
     def renaming(self, names: Mapping[int | str, str]) -> "Model":
         """This model with your own names for some profiles. They are kept through updates.
@@ -412,7 +416,7 @@ class Model(Contents):
                 self._catalogues.clear()
             catalogue = self._catalogues[never, only] = Catalogue(
                 self.usage.sessions,
-                self.settings.never + never,
+                never,
                 self.hierarchy.titles,
                 self.usage.visit_counts,
                 reduce(or_, map(self._recommendable_under, only)) if only else None,

@@ -4,18 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from semwum.content import Site, read_site
-from semwum.core.arguments import strings
 from semwum.hierarchy import Hierarchy
 from semwum.io.inputs import Input, Inputs
 from semwum.logs import Audit, LogSettings
+from semwum.model.extending import history_of
 from semwum.model.matching import with_owners_names
-from semwum.model.mining import as_hierarchy, model_of
+from semwum.model.mining import as_hierarchy, facts_of, learned
 from semwum.model.model import Model
-from semwum.model.settings import as_definitions
-from semwum.model.updating import history_of, mining_settings
 from semwum.profiles import RfscSettings
 from semwum.sessions import Reading
-from semwum.similarity import check_names
 
 
 def remine(
@@ -53,22 +50,21 @@ def remine(
     >>> semwum.remine(semwum.load("site.semwum"), page_sim="lin", blend=False).settings.page_sim
     'lin'
     """
-    given = {
-        "page_sim": page_sim,
-        "session_sim": session_sim,
-        "rfsc": rfsc,
-        "never": tuple(dict.fromkeys(model.settings.never + strings(never))),
-        "audiences": None if audiences is None else as_definitions(audiences),
-        "seed": seed,
-    }
-    settings, options = mining_settings(model, given, set()), model.reading or LogSettings()
-    check_names(settings.page_sim, settings.session_sim)
-    hierarchy = as_hierarchy(hierarchy) or model.base_hierarchy
-    reading = Reading.of(history_of(model), options, (model.audit or Audit()).fingerprints)
+    settings = model.settings.revised(
+        page_sim=page_sim,
+        session_sim=session_sim,
+        rfsc=rfsc,
+        never=never,
+        audiences=audiences,
+        seed=seed,
+    )
+    stated, options = as_hierarchy(hierarchy) or model.stated, model.reading or LogSettings()
+    found = Reading.of(history_of(model), options, (model.audit or Audit()).fingerprints)
     pages = model.site
     if site is not None:
         pages = read_site(
-            site, reading.sessions, reading=options, never=settings.never, earlier=pages
+            site, found.sessions, reading=options, never=settings.never, earlier=pages
         )
-    fresh = model_of(reading, options, hierarchy, settings, site=pages, earlier=model, blend=blend)
-    return with_owners_names(model, replace(fresh, excluded_addresses=model.excluded_addresses))
+    facts = facts_of(found, options, settings, stated, pages, model)
+    facts = replace(facts, excluded_addresses=model.excluded_addresses)
+    return with_owners_names(model, learned(facts, blend=blend))

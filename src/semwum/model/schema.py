@@ -31,7 +31,7 @@ from semwum.recommend import Blend
 from semwum.sessions import Arrivals, Conversions, DailyCounts, Pages, Sessions, WidgetVisits
 from semwum.traffic import BrokenLink, Crawls, StoredHistory
 
-FORMAT = 4
+FORMAT = 5
 
 
 def _names(same: str, /, **renamed: str) -> dict[str, str]:
@@ -41,9 +41,9 @@ def _names(same: str, /, **renamed: str) -> dict[str, str]:
 
 FACTS: dict[type, dict[str, str]] = {
     Contents: _names(
-        "settings sessions hierarchy url_tree audiences reading excluded_addresses audit "
-        "crawls last_profile_id history site broken_links base site_topics widget_visits "
-        "conversions daily_counts"
+        "settings sessions stated hierarchy audiences reading excluded_addresses audit "
+        "crawls last_profile_id history site broken_links site_topics widget_visits "
+        "conversions daily_counts changed"
     ),
     Settings: _names("page_sim session_sim rfsc never seed default_page_sim audiences"),
     # What was read
@@ -78,7 +78,7 @@ FACTS: dict[type, dict[str, str]] = {
     # Profiles
     RfscSettings: _names("accept reject max_profiles exact sample"),
     RfscResult: _names("gamma accept reject prototypes potentials popularity sessions sample"),
-    Audiences: _names("clustering profiles weights shares assignment mixture changed"),
+    Audiences: _names("clustering profiles weights shares assignment mixture"),
     Mixture: _names("", log_chances="log_likelihoods", log_shares="log_priors"),
     Profile: _names(
         "id label share pages concepts prototype description stability kind is_renamed"
@@ -94,6 +94,7 @@ DERIVED = {"blend": Blend}
 # Any other field that is missing from FACTS is an error, so that none is lost by oversight.
 NOT_FACTS: dict[type, set[str]] = {
     Contents: set(DERIVED),
+    Pages: {"alias_urls"},
     Sessions: {"sizes"},
     Audiences: {"pages"},
 }

@@ -30,7 +30,7 @@ def without_titles(hierarchy: Hierarchy, site: Site) -> Hierarchy:
 
 
 def _site_titles(hierarchy: Hierarchy, site: Site) -> list[str]:
-    return [page.title if (page := site.get(url)) else "" for url in hierarchy.pages.urls]
+    return [page.title if url and (page := site.get(url)) else "" for url in hierarchy.pages.urls]
 
 
 class PageTitles:

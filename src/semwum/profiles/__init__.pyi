@@ -23,5 +23,4 @@ from .rfsc import RfscResult as RfscResult
 from .rfsc import clustered as clustered
 from .rules import Definitions as Definitions
 from .settings import RfscSettings as RfscSettings
-from .warm_start import MAX_CHANGED as MAX_CHANGED
 from .warm_start import EarlierAudiences as EarlierAudiences

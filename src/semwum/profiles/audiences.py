@@ -47,7 +47,6 @@ class Audiences:
     assignment: Ints
     mixture: Mixture
     pages: Pages = field(default_factory=lambda: Pages.of([]))  # a model sets its sessions'
-    changed: int = 0  # the sessions that updates have added or dropped since RFSC last ran
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "profiles", ProfileList(self.profiles))

@@ -54,7 +54,7 @@ class AudienceFinder:
     seed: int = 0
 
     def find(self, earlier: EarlierAudiences | None = None) -> Audiences:
-        """While few sessions have changed, the `earlier` prototypes and groups are kept."""
+        """The `earlier` prototypes and groups are kept, if they still serve."""
         sessions, similarity = self.sessions, self.session_similarity
         if not len(sessions.views):
             raise SemwumError("There is no page view to find audiences in. Give a longer log.")
@@ -69,8 +69,7 @@ class AudienceFinder:
                 )
             else:
                 found, stability = self._grouping(clustering).stable()
-            audiences = self._audiences(found, stability, clustering)
-        return replace(audiences, changed=earlier.changed_in_all if earlier and carried else 0)
+            return self._audiences(found, stability, clustering)
 
     def resampled(self, clustering: RfscResult, count: int) -> Iterator[Ints]:
         """Each session's group, as each of `count` bootstrap samples of the sessions gives it."""

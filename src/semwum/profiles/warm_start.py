@@ -14,20 +14,14 @@ from semwum.sessions import Sessions
 from semwum.similarity import SessionSimilarity
 
 MIN_SESSIONS = 2000  # fewer are clustered afresh in no time
-MAX_CHANGED = 0.1  # of the sessions, added or dropped over all runs since learning afresh
 
 
 @dataclass(frozen=True, eq=False)
 class EarlierAudiences:
-    """The result of a run with the same settings, before `changed` sessions came or went."""
+    """The result of a run with the same settings, before a few sessions came or went."""
 
     audiences: Audiences
     sessions: Sessions
-    changed: int
-
-    @property
-    def changed_in_all(self) -> int:
-        return self.audiences.changed + self.changed
 
     @property
     def _found(self) -> list[int]:
@@ -38,7 +32,7 @@ class EarlierAudiences:
     def clustering_of(self, sessions: Sessions, similarity: SessionSimilarity) -> RfscResult | None:
         """The earlier clustering over these sessions, if it still serves."""
         long = clustered(sessions)
-        if self._found and _is_close_enough(self.sessions, sessions, long, self.changed_in_all):
+        if self._found and _is_close_enough(self.sessions, sessions, long):
             return _carried(self.audiences.clustering, self.sessions, sessions, similarity)
         return None
 
@@ -53,12 +47,12 @@ class EarlierAudiences:
         return grouping.by_page(mixture), [profile.stability or 0.0 for profile in earlier]
 
 
-def _is_close_enough(earlier: Sessions, sessions: Sessions, long: Ints, changed: int) -> bool:
-    """Whether an earlier clustering still serves, after `changed` sessions came or went.
+def _is_close_enough(earlier: Sessions, sessions: Sessions, long: Ints) -> bool:
+    """Whether an earlier clustering still serves.
 
     It does not if enough of the `long` sessions for a new audience view mostly pages it never saw.
     """
-    if len(long) < MIN_SESSIONS or changed > MAX_CHANGED * len(sessions):
+    if len(long) < MIN_SESSIONS:
         return False
     is_new = ~np.isin(sessions.pages.digests, earlier.pages.digests[earlier.view_counts > 0])
     new_views = np.bincount(sessions.rows, is_new[sessions.views], len(sessions))

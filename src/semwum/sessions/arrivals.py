@@ -1,6 +1,6 @@
 """How sessions began."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -29,15 +29,27 @@ class Arrivals:
     def take(self, chosen: Ints | Mask) -> "Arrivals":
         return replace(self, codes={name: codes[chosen] for name, codes in self.codes.items()})
 
-    def naming_only(self, names: Collection[str]) -> "Arrivals":
-        """The same, with every source and campaign pooled that is not one of the names."""
-        for_sources = self.pooling("source", set(self.values["source"]) - set(names))
-        return for_sources.pooling("campaign", set(self.values["campaign"]) - set(names))
+    def naming_only(self, other: "Arrivals | None") -> "Arrivals":
+        """The same, with every source and campaign pooled that the other does not name."""
+        names = set(other.names if other else ())
+        return self.pooling({one: set(self.values[one]) - names for one in ("source", "campaign")})
 
-    def pooling(self, column: str, values: Collection[str]) -> "Arrivals":
-        """The same, with these values of a column pooled."""
-        pooled = pl.col(column).replace(dict.fromkeys(values, POOLED))
+    def pooling(self, values: Mapping[str, Collection[str]]) -> "Arrivals":
+        """The same, with these values of each column pooled."""
+        if not any(values.values()):
+            return self
+        pooled = (pl.col(name).replace(dict.fromkeys(own, POOLED)) for name, own in values.items())
         return Arrivals.of(self.to_frame().with_columns(pooled)) or self
+
+    @property
+    def names(self) -> list[str]:
+        """The sources, campaigns and values of facets."""
+        return [name for column in self.spelled_columns for name in self.values[column]]
+
+    @property
+    def spelled_columns(self) -> list[str]:
+        """Those whose values are text from the input."""
+        return [column for column in self.values if column not in ("channel", "device")]
 
     def to_frame(self) -> pl.DataFrame:
         """A row for each session, with null for what it lacks."""

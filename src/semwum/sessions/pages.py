@@ -16,7 +16,7 @@ UNKNOWN = -1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pages:
-    """A site's pages. Every field but `aliases` and `private` has one entry for each page."""
+    """A site's pages. Every field before `aliases` has one entry for each page."""
 
     urls: list[str]  # the commonest spelling; empty for a private page once redacted
     digests: NDArray[np.uint64]
@@ -35,6 +35,7 @@ class Pages:
     aliases: NDArray[np.uint64] = field(  # rows of a URL's digest and its canonical page's
         default_factory=lambda: np.zeros((0, 2), np.uint64)
     )
+    alias_urls: list[str] = field(default_factory=list)  # as they were logged, until redacted
     # Digests of the pages that are private even if a hierarchy or the site lists them.
     private: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
 
@@ -102,6 +103,10 @@ class Pages:
         found = [spelled[u] if u in spelled else index.get(page_digest(u), UNKNOWN) for u in urls]
         return np.array(found, np.int64)
 
+    def find_digests(self, digests: NDArray[np.uint64]) -> Ints:
+        """As `find`, for the digests of URLs."""
+        return np.array([self._index.get(digest, UNKNOWN) for digest in digests.tolist()], np.int64)
+
     def resolve(self, urls: Sequence[str]) -> Ints:
         """The public page that each of a live visit's URLs shows, or UNKNOWN.
 
@@ -136,11 +141,18 @@ class Pages:
         return shown_url(url, keep=naming, drop=parameter_names(url) - naming)
 
     def withholding(self, globs: Sequence[str]) -> "Pages":
-        """The same pages, of which those that the globs cover are never named."""
+        """The same pages, with those never named whose URL, or any alias, the globs cover."""
         if not globs:
             return self
+        return self._never(self.find(covered(filter(None, self.urls + self.alias_urls), globs)))
+
+    def withholding_as(self, earlier: "Pages") -> "Pages":
+        """The same pages, with those never named that `earlier` never names, wherever they move."""
+        return self._never(self.find_digests(earlier.digests[earlier.access == Access.NEVER]))
+
+    def _never(self, pages: Ints) -> "Pages":
         access = self.access.copy()
-        access[self.find(covered(filter(None, self.urls), globs))] = Access.NEVER
+        access[pages[pages != UNKNOWN]] = Access.NEVER
         return replace(self, access=access)
 
     def without_secrets(self, listed: Sequence[str], public: Sequence[str]) -> "Pages":
@@ -153,7 +165,7 @@ class Pages:
         return replace(self, private=np.union1d(self.private, digests))
 
     def _arrays(self) -> dict[str, np.ndarray]:
-        others = ("urls", "aliases", "private")
+        others = ("urls", "aliases", "alias_urls", "private")
         return {one.name: getattr(self, one.name) for one in fields(self) if one.name not in others}
 
     def take(self, pages: Ints) -> "Pages":
@@ -166,7 +178,7 @@ class Pages:
 
         A page in both keeps its spelling, size and state from here, and is listed if either is.
         """
-        at = np.array([self._index.get(digest, UNKNOWN) for digest in other.digests.tolist()], int)
+        at = self.find_digests(other.digests)
         new = at == UNKNOWN
         at[new] = len(self) + np.arange(new.sum())
         extra = other.take(np.flatnonzero(new))
@@ -181,4 +193,4 @@ class Pages:
     def redacted(self) -> "Pages":
         """The same pages, without the URLs of the private ones."""
         shown = zip(self.urls, self.public.tolist(), strict=True)
-        return replace(self, urls=[url if public else "" for url, public in shown])
+        return replace(self, urls=[url if public else "" for url, public in shown], alias_urls=[])

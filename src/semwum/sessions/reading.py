@@ -100,6 +100,7 @@ class Reading:
             actions=table["action"].to_numpy(),
             gone=table["gone"].to_numpy(),
             aliases=self.traffic.aliases().to_numpy(),
+            alias_urls=self.traffic.urls.drop_nulls(["alias", "text"])["text"].to_list(),
             private=self.traffic.private.to_numpy(),
         )
         firsts, order = self.views.filter("first"), self._session_order
@@ -172,9 +173,9 @@ class Reading:
         links = self.traffic.links
         return None if links is None else WidgetVisits.of(self.views, links)
 
-    def stored(self) -> StoredHistory:
-        """The history, with nothing that a model may not hold."""
-        return StoredHistory.of(self.traffic.redacted_history())
+    def stored(self, shown: Arrivals | None) -> StoredHistory:
+        """The history, with nothing that a model may not hold, given the arrivals that it shows."""
+        return StoredHistory.of(self.traffic.redacted_history(shown.names if shown else ()))
 
 
 def read_sessions(

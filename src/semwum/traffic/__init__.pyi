@@ -19,6 +19,7 @@ from .judging import judge as judge
 from .pages.kinds import is_document as is_document
 from .requests.batch import Job as Job
 from .requests.batch import name_digests as name_digests
+from .requests.channels import known_source as known_source
 from .requests.channels import source_name as source_name
 from .requests.collecting import Collected as Collected
 from .requests.collecting import collect as collect

@@ -70,6 +70,7 @@ def describe_arrivals(
     """The `channel`, `source`, `campaign`, `device` and facets of sessions, by their first views.
 
     A value is null where the log does not show it. `names` spells the digests of hosts and tags.
+    A session whose entry `is_hidden` helps no value to be named.
     """
     kind, tag, host = pl.col("referrer_kind"), pl.col("utm_source"), pl.col("referrer_host")
     sources = {digest: known_source(name) for digest, name in names.items()}
@@ -139,6 +140,8 @@ def listed_names(names: dict[int, str]) -> dict[int, str]:
 def _pooled(rows: pl.DataFrame, column: str, names: dict[int, str]) -> pl.Expr:
     """A column of digests spelled out, with POOLED for those that are not public."""
     shown = pl.col(column).replace_strict(
-        public_names(rows, column, names), default=POOLED, return_dtype=pl.String
+        public_names(rows.filter(~pl.col("is_hidden")), column, names),
+        default=POOLED,
+        return_dtype=pl.String,
     )
     return pl.when(pl.col(column).is_not_null()).then(shown)

@@ -9,7 +9,6 @@ import polars as pl
 from semwum.traffic.arrivals import (
     as_entered,
     describe_arrivals,
-    facet_columns,
     listed_names,
     public_names,
 )
@@ -62,7 +61,11 @@ class Traffic:
 
     def arrivals(self, firsts: pl.DataFrame) -> pl.DataFrame:
         """The `channel`, `source`, `campaign` and `device` of some of the views."""
-        return describe_arrivals(self._entered(firsts), self.history.names, self.host.digest)
+        rows = self._entered(firsts)
+        hidden = self.urls.filter("excluded", "is_page", bool(self.exclude))["page"]
+        is_hidden = self.urls["page"][rows["url"]].is_in(hidden.implode()).fill_null(False)
+        rows = rows.with_columns(is_hidden=is_hidden)
+        return describe_arrivals(rows, self.history.names, self.host.digest)
 
     @cached_property
     def broken_links(self) -> pl.DataFrame:
@@ -86,8 +89,11 @@ class Traffic:
         """By their digests, the names of the events that enough people share."""
         return public_names(with_people(self.events), "event", self.history.names)
 
-    def redacted_history(self) -> History:
-        """The history with no URL, host or tag spelled out, but those that outputs may name."""
+    def redacted_history(self, shown: Sequence[str]) -> History:
+        """The history with no URL, host or tag spelled out, but those that outputs may name.
+
+        Of the sources, campaigns and values of facets, those are the ones `shown`.
+        """
         links, names = self.broken_links, self.history.names
         rows = pl.concat(
             [links["url_row"], links["referrer_row"], self.crawls.drop_nulls("text")["url"]]
@@ -98,11 +104,10 @@ class Traffic:
             .when(pl.int_range(pl.len(), dtype=pl.UInt32).is_in(rows))
             .then("text")
         )
-        kept = {digest: name for digest, name in names.items() if name in self.host.names}
+        wanted = {*self.host.names, *shown}
+        kept = {digest: name for digest, name in names.items() if name in wanted}
         kept |= listed_names(names) | public_names(self._missing, "referrer_host", names)
         kept |= self.event_names
-        for column in ("referrer_host", "utm_source", "utm_campaign", *facet_columns(self.views)):
-            kept |= public_names(self._entered(self.views), column, names)
         return replace(
             self.history,
             urls=self._public_urls.with_columns(text=text).select(URLS.names()),

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from semwum.profiles import MAX_CHANGED
 from semwum.recommend.base import Goal, Scores, Usage
 from semwum.recommend.blend import constants
 from semwum.recommend.blend.attribute_stats import AttributeStat
@@ -32,7 +31,6 @@ class Blend:
     statistics: Statistics
     networks: dict[str, GatingNetwork]  # by task
     without: tuple[str, ...]  # globs of the features that were left out
-    changed: int = 0  # sessions that have come or gone since the networks were trained
 
     def __repr__(self) -> str:
         return f"<Blend of {len(self.statistics.by_page.targets):,} page pairs>"
@@ -44,16 +42,10 @@ class Blend:
         data = TrainingData.of(usage, without, seed)
         return cls(data.site.attributes, *train(data, quick), without)
 
-    def updated(self, usage: Usage, changed: int, seed: int = 0) -> "Blend":
-        """The blend of the same site after `changed` sessions came or went.
-
-        Everything is counted again. The networks are kept while few sessions have changed in all.
-        """
-        changed += self.changed
-        if changed > MAX_CHANGED * len(usage.sessions):
-            return Blend.learn(usage, self.without, seed)
+    def updated(self, usage: Usage, seed: int = 0) -> "Blend":
+        """The blend of the same site's later sessions: counted again, with the same networks."""
         data = TrainingData.of(usage, self.without, seed)
-        return Blend(data.site.attributes, data.statistics(), self.networks, self.without, changed)
+        return Blend(data.site.attributes, data.statistics(), self.networks, self.without)
 
     @staticmethod
     def signature() -> dict[str, Any]:

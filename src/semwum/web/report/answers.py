@@ -64,7 +64,7 @@ def gather(model: Model) -> Answers:
 
 def has_own_topics(model: Model) -> bool:
     """Whether the topics are the owner's, who can then act on advice about them."""
-    return model.base is None
+    return not model.stated.from_urls.all()
 
 
 def is_short(model: Model) -> bool:

@@ -38,7 +38,7 @@ def measure_quality(model: Model) -> Quality:
     try:
         results = compare(
             sessions,
-            model.base_hierarchy,
+            model.stated,
             model.settings,
             "next",
             [MethodSpec(DEFAULT_METHOD, {"quick": True}), *rules],

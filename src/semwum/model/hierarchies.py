@@ -1,0 +1,48 @@
+"""What is derived from a model's stated hierarchy."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from semwum.content import Site
+from semwum.core.arrays import columns_of
+from semwum.hierarchy import Hierarchy, url_tree
+from semwum.model.topics import automatic_hierarchy
+from semwum.sessions import UNKNOWN, Pages, Sessions
+from semwum.traffic import Access
+
+
+def shown_hierarchy(
+    stated: Hierarchy, sessions: Sessions, site: Site | None, never: tuple[str, ...]
+) -> Hierarchy:
+    """Topics in place of a URL tree; or the user's own, less its patterns for hidden pages."""
+    if stated.from_urls.all():
+        return automatic_hierarchy(stated, sessions, site)
+    return replace(stated.publishable(never), pages=stated.pages) if never else stated
+
+
+def url_tree_of(stated: Hierarchy) -> Hierarchy:
+    """The URL tree of a hierarchy's pages."""
+    if stated.from_urls.all():
+        return stated
+    return url_tree(with_stand_in_urls(stated.pages, stated), stated.views).redacted()
+
+
+def with_stand_in_urls(pages: Pages, stated: Hierarchy, listed: Pages | None = None) -> Pages:
+    """The pages, with a made-up private URL for each that has lost its own and is not `listed`.
+
+    That URL lies in the deepest public folder above the page in the `stated` hierarchy.
+    """
+    places = stated.pages.find_digests(pages.digests)
+    is_lost = (places != UNKNOWN) & np.array([not url for url in pages.urls], bool)
+    if listed:
+        is_lost &= listed.find_digests(pages.digests) == UNKNOWN
+    is_folder, urls = stated.named & stated.from_urls, list(pages.urls)
+    for page in np.flatnonzero(is_lost).tolist():
+        above = columns_of(stated.ancestry, places[page])
+        folders = (stated.labels[at] for at in above[::-1] if is_folder[at])
+        folder = next((label for label in folders if label.startswith("/")), "")
+        urls[page] = f"{folder.rstrip('/')}/{pages.digests[page]:016x}"
+    is_open = is_lost & (pages.access != Access.NEVER)
+    access = np.where(is_open, Access.RESTRICTED, pages.access).astype(np.uint8)
+    return replace(pages, urls=urls, access=access)
