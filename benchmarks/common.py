@@ -37,3 +37,11 @@ def process_cost(*command):
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def check(what, measured, *, at_least=None, at_most=None, unit="x"):
+    """Print a measured figure beside its target."""
+    target = f"at least {at_least:.3g}" if at_least else f"at most {at_most:.3g}"
+    is_met = measured >= at_least if at_least else measured <= at_most
+    verdict = "met   " if is_met else "MISSED"
+    print(f"  {verdict} {what}: {measured:.2f}{unit}; the target is {target}{unit}")

@@ -1,98 +1,32 @@
-"""The speed and size targets, each beside what is measured: `python benchmarks/targets.py [ROW…]`.
+"""Speed and memory, each beside its target: `python benchmarks/targets.py [ROW…]`.
 
-Commands run as whole processes, beside release 9493e7a where that is the baseline. A row is
+Commands run as whole processes, in one run with release 0.2.0 where that is the baseline. A row is
 a function marked `@row`. It runs in an empty folder, and calls `check` for each of its targets.
-
-Only the standard library is imported here, since a child's peak memory starts from its parent's.
+The rows `year` and `dask` need 25 GB of temporary files.
 """
 
 import argparse
 import contextlib
 import gzip
-import io
+import json
 import os
 import random
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
-from dataclasses import dataclass
-from functools import cache
+from itertools import islice
 from pathlib import Path
 from unittest.mock import patch
 
-from common import DATA
+from common import DATA, check
 from serving import throughput, write_requests
+from versions import Version, fastest
 
-ROOT = Path(__file__).resolve().parents[1]
-RELEASE = "9493e7a"
-PACKAGES = {
-    "semwum": "src/semwum",
-    "semwum_cli": "cli/semwum_cli",
-    "semwum_examples": "examples",
-    "semwum_ontologies": "ontologies",
-}
-SCRATCH = tempfile.TemporaryDirectory()
+HERE = Path(__file__).resolve().parent
 ROWS = {}
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-
-    def __str__(self):
-        return f"{self.seconds:.1f} s ({self.cpu_seconds:.1f} s of CPU), {self.megabytes:,.0f} MB"
-
-
-@dataclass(frozen=True)
-class Version:
-    """One version of the command line."""
-
-    commit: str | None = None  # None is the working tree
-
-    def start(self, *arguments, **popen):
-        """The running process of `semwum ARGUMENTS`."""
-        code = "from semwum_cli.main import run; run()"
-        environment = os.environ | {"PYTHONPATH": str(packages_of(self.commit))}
-        command = [sys.executable, "-c", code, *map(str, arguments)]
-        return subprocess.Popen(command, env=environment, **popen)
-
-    def __call__(self, *arguments):
-        """The cost of `semwum ARGUMENTS`."""
-        packages_of(self.commit)
-        with tempfile.TemporaryFile() as messages:
-            start = time.perf_counter()
-            process = self.start(*arguments, stdout=subprocess.DEVNULL, stderr=messages)
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-            process.returncode = os.waitstatus_to_exitcode(status)
-            if process.returncode:
-                messages.seek(0)
-                sys.exit(f"semwum {arguments[0]} failed:\n{messages.read().decode()}")
-        return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-
-
-today, release = Version(), Version(RELEASE)
-
-
-@cache
-def packages_of(commit):
-    """A folder with a version's packages, compiled, so that no run pays for that."""
-    tree, packages = ROOT, Path(SCRATCH.name, f"packages-{commit}")
-    if commit:
-        tree = Path(SCRATCH.name, commit)
-        command = ["git", "archive", commit, *PACKAGES.values()]
-        archive = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(tree, filter="data")
-    for name, folder in PACKAGES.items():
-        shutil.copytree(tree / folder, packages / name)
-    subprocess.run([sys.executable, "-m", "compileall", "-q", packages], check=True)
-    return packages
+today, release = Version(), Version("f64ceae")
 
 
 def row(function):
@@ -105,19 +39,6 @@ def show(what, measured):
     return measured
 
 
-def check(what, ratio, *, at_least=None, at_most=None):
-    """Print a measured ratio beside its target."""
-    target = f"at least {at_least:.3g}" if at_least else f"at most {at_most:.3g}"
-    is_met = ratio >= at_least if at_least else ratio <= at_most
-    print(f"  {'met   ' if is_met else 'MISSED'} {what}: {ratio:.2f}x; the target is {target}x")
-
-
-def fastest(*jobs, repeats=2):
-    """The least cost of each job. They take turns, so that a slow spell falls on all alike."""
-    rounds = [[job() for job in jobs] for _ in range(repeats)]
-    return [min(costs, key=lambda cost: cost.seconds) for costs in zip(*rounds, strict=True)]
-
-
 class NoData(Exception):
     """A file of the real data is missing."""
 
@@ -128,29 +49,123 @@ def real_data(name):
     return DATA / name
 
 
+def synthetic(kind, size):
+    """A file from `synthetic_KIND.py`, which rows share. Another process writes it."""
+    path = Path("..", f"{kind}-{size}.{'csv' if kind == 'table' else 'log'}")
+    if not path.exists():
+        subprocess.run([sys.executable, HERE / f"synthetic_{kind}.py", str(size), path], check=True)
+    return path
+
+
+def beside_release(*job, repeats=2):
+    """The cost of a command in the release and today. `{}` in it stands for either's name."""
+
+    def run(name, semwum):
+        return lambda: semwum(*(str(word).format(name) for word in job))
+
+    old, new = fastest(run("old", release), run("new", today), repeats=repeats)
+    return show("0.2.0", old), show("today", new)
+
+
 @row
 def mine():
     """`mine` on NASA's 200,000 lines"""
-    job = ("mine", real_data("nasa/access.log.gz"), "-o")
-    old, new = fastest(lambda: release(*job, "old.semwum"), lambda: today(*job, "new.semwum"))
-    show(RELEASE, old), show("today", new)
+    old, new = beside_release("mine", real_data("nasa/access.log.gz"), "-o", "{}.semwum")
+    check("speed over the release's", old.seconds / new.seconds, at_least=2.5)
+
+
+@row
+def table():
+    """`mine` on a synthetic table of a million sessions"""
+    old, new = beside_release("mine", synthetic("table", 10**6), "-o", "{}.semwum", repeats=1)
     check("speed over the release's", old.seconds / new.seconds, at_least=2)
-    check("memory over the release's", new.megabytes / old.megabytes, at_most=0.5)
+    check("memory", new.megabytes / 1024, at_most=2.5, unit=" GB")
+
+
+@row
+def year():
+    """`mine` on 5 and on 50 million synthetic lines"""
+    few, many = (
+        show(f"{lines:,} lines", today("mine", synthetic("log", lines), "-o", "m.semwum"))
+        for lines in (5_000_000, 50_000_000)
+    )
+    check("memory", many.megabytes / 1024, at_most=4, unit=" GB")
+    check("memory over that of a tenth", many.megabytes / few.megabytes, at_most=2)
+
+
+@contextlib.contextmanager
+def dask_cluster(workers=2):
+    """The address of a scheduler on loopback, whose workers are separate processes."""
+    dask, file = Path(sys.executable).with_name("dask"), Path("scheduler.json")
+    options = ["--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", file]
+    commands = [
+        [dask, "scheduler", "--port", "0", *options],
+        [dask, "worker", "--nworkers", str(workers), "--nthreads", "1", *options],
+    ]
+    processes = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for command in commands]
+    try:
+        while not file.exists() and processes[0].poll() is None:
+            time.sleep(1)
+        yield json.loads(file.read_text())["address"]
+    finally:
+        for process in reversed(processes):
+            process.terminate()
+            process.wait()
+
+
+@row
+def dask():
+    """`mine` on 50 million synthetic lines, with two Dask workers"""
+    job = ("mine", synthetic("log", 50_000_000), "-o", "m.semwum")
+    with dask_cluster() as address:
+        client = show("the client", today(*job, "--scheduler", address))
+    check("the client's memory", client.megabytes / 1024, at_most=2, unit=" GB")
 
 
 @row
 def update():
-    """`update` with the last 1% of NASA's lines"""
+    """`update` with the last 1% of 10 million synthetic lines"""
     with (
-        gzip.open(real_data("nasa/access.log.gz")) as lines,
+        synthetic("log", 10_000_000).open("rb") as lines,
         Path("earlier.log").open("wb") as earlier,
-        Path("night.log").open("wb") as night,
     ):
-        for number, line in enumerate(lines):
-            (earlier if number < 198_000 else night).write(line)
+        earlier.writelines(islice(lines, 9_900_000))
+        Path("night.log").write_bytes(lines.read())
     mining = show("mine", today("mine", "earlier.log", "-o", "m.semwum"))
     updating = show("update", today("update", "m.semwum", "night.log"))
-    check("time over mine's", updating.seconds / mining.seconds, at_most=1 / 3)
+    check("time over mine's", updating.seconds / mining.seconds, at_most=0.2)
+
+
+@row
+def serve():
+    """`serve` under wrk, on NASA's sessions as they came, through a model swap"""
+    if not shutil.which("wrk"):
+        print("  skipped: wrk is not installed")
+        return
+    log = real_data("nasa/access.log.gz")
+    today("sessions", log, "-o", "views.csv")
+    write_requests(Path("views.csv"))
+    for semwum, model in ((release, "old.semwum"), (today, "new.semwum")):
+        semwum("mine", log, "-o", model)
+    old = show("0.2.0", throughput(release, "old.semwum"))
+    one = show("today", throughput(today, "new.semwum"))
+    show("today, --workers 2", throughput(today, "new.semwum", "--workers", 2))
+    is_clean = one.swaps > 0 and not one.errors
+    check("rate over the release's, with no error", is_clean * one.rate / old.rate, at_least=2)
+
+
+@row
+def wikispeedia():
+    """`report` and the bundled query `transitions`, on the model of Wikispeedia's paths"""
+    events, hierarchy = real_data("wikispeedia/events.csv"), real_data("wikispeedia/site.ttl")
+    show("mine", today("mine", events, "--hierarchy", hierarchy, "-o", "m.semwum"))
+    report = show("report", today("report", "m.semwum", "-o", "report.html"))
+    check("the report's time", report.seconds, at_most=3, unit=" s")
+    job = ("sparql", "m.semwum", "transitions")
+    with patch.dict(os.environ, XDG_CACHE_HOME=str(Path("cache").resolve())):
+        show("the query, the first time", today(*job))
+        query = show("the query again", today(*job))
+    check("the repeated query's CPU time", query.cpu_seconds, at_most=0.5, unit=" s")
 
 
 def write_dag(concepts, chance):
@@ -194,9 +209,7 @@ def dag():
 @row
 def files():
     """`sessions` on 40,000 synthetic lines in 5,000 gzipped files, and `update` with them again"""
-    script = Path(__file__).with_name("synthetic_log.py")
-    subprocess.run([sys.executable, script, "40000", "one.log"], check=True)
-    lines = Path("one.log").read_bytes().splitlines(keepends=True)
+    lines = synthetic("log", 40_000).read_bytes().splitlines(keepends=True)
     Path("one.log.gz").write_bytes(gzip.compress(b"".join(lines)))
     Path("many").mkdir()
     for number in range(5000):
@@ -215,85 +228,6 @@ def files():
     check("time of all over that of one", every.seconds / first.seconds, at_most=1.5)
 
 
-def write_catalogue(pages, chance):
-    """A synthetic `events.csv` in which four sessions view each page, mostly within its section."""
-    words = ["red", "blue", "small", "large", "oak", "steel", "linen", "wool", "chair", "lamp"]
-    urls = [
-        f"/{words[page // 20_000]}/range-{page // 100}/{'-'.join(chance.sample(words, 3))}-{page}"
-        for page in range(pages)
-    ]
-    views = sorted(4 * list(range(pages)), key=lambda page: page + chance.gauss(0, 30))
-    with Path("events.csv").open("w") as file:
-        file.write("session,page\n")
-        file.writelines(f"{at // 5},{urls[page]}\n" for at, page in enumerate(views))
-
-
-@row
-def widget():
-    """`widget` on 196,000 synthetic pages"""
-    write_catalogue(196_000, random.Random(0))
-    costs = []
-    for name, semwum in ((RELEASE, release), ("today", today)):
-        semwum("mine", "events.csv", "-o", f"{name}.semwum")
-        costs.append(show(name, semwum("widget", f"{name}.semwum", "-o", name)))
-        index, *shards = (Path(name, "recommendations.json"), *Path(name).glob("*/*.json"))
-        largest = max((shard.stat().st_size for shard in shards), default=0)
-        show("  a page fetches at most", f"{(index.stat().st_size + largest) / 1000:,.0f} kB")
-    check("speed over the release's", costs[0].seconds / costs[1].seconds, at_least=10)
-
-
-@row
-def size():
-    """The model file of Wikispeedia's 48,368 paths, with its hierarchy"""
-    events, hierarchy = real_data("wikispeedia/events.csv"), real_data("wikispeedia/site.ttl")
-    sizes = []
-    for name, semwum in ((RELEASE, release), ("today", today)):
-        cost = semwum("mine", events, "--hierarchy", hierarchy, "-o", f"{name}.semwum")
-        sizes.append(Path(f"{name}.semwum").stat().st_size)
-        show(name, f"a file of {sizes[-1] / 1e6:.1f} MB, mined in {cost}")
-    check("size over the release's", sizes[1] / sizes[0], at_most=0.5)
-
-
-@row
-def serve():
-    """`serve` under wrk, on 20,000 different sessions of NASA's, through a model swap"""
-    if not shutil.which("wrk"):
-        print("  skipped: wrk is not installed")
-        return
-    write_requests(real_data("nasa/events.csv"))
-    for semwum, model in ((release, "old.semwum"), (today, "new.semwum")):
-        semwum("mine", real_data("nasa/access.log.gz"), "-o", model)
-    old = show(RELEASE, throughput(release, "old.semwum"))
-    one = show("today, one process", throughput(today, "new.semwum"))
-    two = show("today, --workers 2", throughput(today, "new.semwum", "--workers", 2))
-    is_clean = two.swaps and not two.errors
-    check(
-        "requests/s over the release's, with no error", is_clean * two.rate / old.rate, at_least=2
-    )
-    check("memory of two workers over one process's", two.megabytes / one.megabytes, at_most=1.5)
-
-
-@row
-def sparql():
-    """`sparql MODEL profiles` on 100,000 synthetic pages"""
-    pages, chance = range(100_000), random.Random(0)
-    urls = [f"/part{page % 50}/topic{page % 1000}/page{page}.html" for page in pages]
-    listed = (f"{url},Topic {page % 1000}\n" for page, url in enumerate(urls))
-    Path("pages.csv").write_text("".join(["page,concept\n", *listed]))
-    visits = (chance.sample(urls[session % 20 :: 1000], 5) for session in range(2000))
-    views = (f"{session},{url}\n" for session, visit in enumerate(visits) for url in visit)
-    Path("events.csv").write_text("".join(["session,page\n", *views]))
-    for semwum, model in ((release, "old.semwum"), (today, "new.semwum")):
-        semwum("mine", "events.csv", "--hierarchy", "pages.csv", "-o", model)
-    job = ("sparql", "new.semwum", "profiles")
-    old = show(RELEASE, release("sparql", "old.semwum", "profiles"))
-    with patch.dict(os.environ, XDG_CACHE_HOME=str(Path("cache").resolve())):
-        show("today, with --no-cache", today(*job, "--no-cache"))
-        show("today, the first time", today(*job))
-        again = show("today, again", today(*job))
-    check("speed over the release's, when repeated", old.seconds / again.seconds, at_least=5)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"of {', '.join(ROWS)}; else all")
@@ -301,10 +235,10 @@ def main():
     if unknown := set(names) - set(ROWS):
         parser.error(f"there is no row {min(unknown)!r}; give some of {', '.join(ROWS)}")
     sys.stdout.reconfigure(line_buffering=True)
-    with SCRATCH:
+    with tempfile.TemporaryDirectory() as shared:
         for name in names:
             print(f"{name}: {ROWS[name].__doc__}")
-            with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            with tempfile.TemporaryDirectory(dir=shared) as folder, contextlib.chdir(folder):
                 try:
                     ROWS[name]()
                 except NoData as missing:
