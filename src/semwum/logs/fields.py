@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Sequence
 
+import polars as pl
+
 from semwum.logs.hosts import IP
 from semwum.tables import normalised_name
 
@@ -84,6 +86,11 @@ def has_required_fields(fields: Collection[str]) -> bool:
     """Whether these fields tell who asked for what, and when."""
     needs = [{"client", "forwarded"}, {"time"}, {"request", "target"}]
     return all(need.intersection(fields) for need in needs)
+
+
+def unescaped(lines: pl.Series) -> pl.Series:
+    """Lines in which what a server escaped, such as a quote, is spelled as a URL spells it."""
+    return lines.str.replace_many(ESCAPES | {'\\"': "%22"})
 
 
 def _spellings(name: str) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from semwum.logs.fields import ESCAPES, find_fields_by_example
+from semwum.logs.fields import ESCAPES, find_fields_by_example, unescaped
 
 _Path = tuple[str | None, ...]  # of keys; None stands for a list's first item
 _LEADING_TIME = (  # as Caddy's console format, a container or syslog puts it before the fields
@@ -82,7 +82,7 @@ class KeyValueParser:
 
     def fields(self, lines: pl.Series) -> pl.DataFrame:
         """The fields of the lines that hold a request, in order, with the `row` of each."""
-        lines = lines.str.replace_many(ESCAPES | {'\\"': "%22"})
+        lines = unescaped(lines)
         fields = {
             field: lines.str.extract(self.pair.format(re.escape(key)), 2).str.strip_chars('"[]')
             for field, key in self.names

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from semwum.core.columns import for_chosen
 from semwum.logs.fields import BROWSER, REPEATED
 from semwum.logs.formats import LogFormat
 from semwum.logs.hosts import DOMAIN, IP
@@ -21,7 +22,7 @@ def split_lines(data: bytes) -> pl.Series:
     """The lines of a block. A byte that is not UTF-8 is escaped as servers do it: `\\xe9`."""
     if not data.isascii():
         data = data.decode(errors="backslashreplace").replace("\ufeff", "").encode()
-    return pl.read_lines(data).to_series()
+    return pl.read_lines(data).to_series().rechunk()
 
 
 def parse_requests(lines: pl.Series, format: LogFormat, date_order: str | None) -> pl.DataFrame:
@@ -78,14 +79,16 @@ def _with_headers(fields: pl.DataFrame) -> pl.DataFrame:
 
 
 def _request_parts(requests: pl.Series) -> pl.DataFrame:
-    """Most are `GET target HTTP/x.y`, which needs no search. A target may hold spaces."""
-    usual = requests.str.starts_with("GET /") & requests.str.tail(9).str.starts_with(" HTTP/")
-    parts = pl.select(method=pl.lit("GET"), target=requests.str.head(-9).str.slice(4))
-    if (odd := (~usual).arg_true()).is_empty():
-        return parts
-    method, rest = requests[odd].str.splitn(" ", 2).struct.unnest()
-    target = rest.str.splitn(" HTTP/", 2).struct[0].str.strip_chars_end(" ")
-    return parts.select(parts["method"].scatter(odd, method), parts["target"].scatter(odd, target))
+    """The `method` and `target` of each `GET target HTTP/x.y`. A target may hold spaces."""
+
+    def before_protocol(odd: pl.Series) -> pl.Series:
+        return odd.str.splitn(" HTTP/", 2).struct[0].str.strip_chars_end(" ")
+
+    space = pl.lit(requests.str.find(" ", literal=True).cast(pl.Int64))
+    rest = requests.str.slice(space + 1)
+    is_odd = ~rest.str.tail(9).str.starts_with(" HTTP/")
+    target = for_chosen(rest, is_odd, before_protocol, rest.str.head(-9))
+    return pl.DataFrame({"method": requests.str.head(space), "target": target})
 
 
 def _with_target(fields: pl.DataFrame) -> pl.DataFrame:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from semwum.logs.fields import ESCAPES, find_fields, has_required_fields
+from semwum.core.columns import for_chosen
+from semwum.logs.fields import find_fields, has_required_fields, unescaped
 from semwum.logs.templates import dissect
 
 FIELDS_LINE = re.compile(rb"#Fields:([^\n]*)")
@@ -21,9 +22,7 @@ class TemplateParser:
 
     def fields(self, lines: pl.Series) -> pl.DataFrame:
         """The fields of the lines that fit, in order, with the `row` of each."""
-        if len(escaped := lines.str.contains("\\", literal=True).arg_true()):
-            plain = lines[escaped].str.replace_many(ESCAPES | {'\\"': "%22"})
-            lines = lines.clone().scatter(escaped, plain)
+        lines = for_chosen(lines, lines.str.contains("\\", literal=True), unescaped, lines)
         for pattern, replacement in self.rewrites:
             lines = lines.str.replace_all(pattern, replacement)
         left, parsed = lines.to_frame("line").with_row_index("row"), []
@@ -93,7 +92,7 @@ def _fits(fields: list[str]) -> pl.Expr:
             pl.col("status") == "-"
         )
     if "bytes" in fields:  # or else all the rest of a line would pass for its size
-        fits &= ~pl.col("bytes").str.strip_chars_end().str.contains(" ", literal=True)
+        fits &= ~pl.col("bytes").str.contains(r" \s*\S")
     if "rest" in fields:  # an open quote means that the line is cut short
         fits &= pl.col("rest").str.count_matches('"', literal=True) % 2 == 0
     return fits.fill_null(False)

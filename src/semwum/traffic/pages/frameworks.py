@@ -5,6 +5,8 @@ from urllib.parse import unquote, unquote_plus
 
 import polars as pl
 
+from semwum.core.columns import for_chosen
+
 # For each kind of request, a pattern of its URL, and the page's URL in terms of its groups.
 _DATA_REQUESTS = {
     "Next.js app router, exported by segment": (r"^([^?]*)/__next\.[^/?]*\.txt\?.*$", "$1"),
@@ -27,31 +29,28 @@ _DATA_REQUESTS = {
         "$1$2?$3",
     ),
 }
-_HINTS = ["_rsc", "/_next/data/", "__data.json", "payload.js", "page-data.json", "_data=", ".data"]
+_HINT = r"_rsc|/_next/data/|__data\.json|payload\.js|page-data\.json|_data=|\.data(?:\?|$)"
 
 
 def pages_of_data(urls: pl.Series) -> pl.Series:
     """For each URL of a page's data, the page's URL; null for any other."""
-    places = urls.str.contains_any(_HINTS).arg_true()
-    pages = pl.Series("page", dtype=pl.String).clear(len(urls))
-    if places.is_empty():
-        return pages
+    return for_chosen(urls, urls.str.contains(_HINT), _pages)
+
+
+def _pages(urls: pl.Series) -> pl.Series:
     url = pl.first()
     page = pl.coalesce(
         pl.when(url.str.contains(pattern)).then(url.str.replace(pattern, page))
         for pattern, page in _DATA_REQUESTS.values()
     )
     page = page.str.replace(r"\?&", "?").str.strip_suffix("?").str.replace(r"^(\?|$)", "/$1")
-    found = urls[places].to_frame().select(page).to_series()
-    repeats = urls[places].str.contains(r"/_next/data/.*\?").arg_true()
-    found.scatter(repeats, [_without_route_parameters(page) for page in found[repeats]])
-    return pages.scatter(places, found)
+    pages = urls.to_frame().select(page).to_series() if len(urls) else urls
+    repeats = (urls.str.contains(r"/_next/data/.*\?") & pages.is_not_null()).arg_true()
+    return pages.scatter(repeats, list(map(_without_route_parameters, pages[repeats])))
 
 
-def _without_route_parameters(page: str | None) -> str | None:
+def _without_route_parameters(page: str) -> str:
     """The pages router repeats a dynamic route's segments as parameters: `/blog/a?slug=a`."""
-    if page is None:
-        return None
     path, _, query = page.partition("?")
     segments, kept = Counter(unquote(path).split("/")), list[str]()
     for parameter in reversed(query.split("&")):  # the route's come last, one for each segment

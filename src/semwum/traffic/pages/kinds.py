@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import polars as pl
 
-from semwum.core.columns import first_of
+from semwum.core.columns import first_of, for_chosen
 
 _ASSET_TYPES = """
     css less scss js mjs map wasm webmanifest htc axd xslt? dtd
@@ -97,18 +97,25 @@ KIND = pl.Enum(
 
 def classify(urls: pl.Series) -> pl.Series:
     """The kind that each URL's name suggests, or null for a page."""
-    url = pl.col("url")
-    others = urls.to_frame("url").with_row_index()
-    others = others.filter(url.str.contains(_either(_KINDS.values())))
-    others = others.filter(~url.str.contains(_SUBJECT))
-    cases = {kind: url.str.contains(_either([pattern])) for kind, pattern in _KINDS.items()}
-    found = others.select(first_of(cases, KIND)).to_series()
-    return pl.Series("kind", dtype=KIND).clear(len(urls)).scatter(others["index"], found)
+
+    def kinds(others: pl.Series) -> pl.Series:
+        cases = {kind: others.str.contains(_either([one])) for kind, one in _KINDS.items()}
+        is_subject = others.str.contains(_SUBJECT)
+        return pl.select(kind=pl.when(~is_subject).then(first_of(cases, KIND))).to_series()
+
+    return for_chosen(urls, urls.str.contains(_either(_KINDS.values())), kinds)
 
 
-def may_be_page(url: pl.Series) -> pl.Series:
+def is_asset(urls: pl.Series) -> pl.Series:
+    """Whether `classify` calls each URL an asset. This is quicker."""
+    earlier = _either([_KINDS["probe"], _KINDS["site file"], _SUBJECT])
+    is_named = urls.str.contains(_either([_KINDS["asset"]]))
+    return for_chosen(urls, is_named, lambda named: ~named.str.contains(earlier)).fill_null(False)
+
+
+def may_be_page(urls: pl.Series) -> pl.Series:
     """Whether a URL that is named like an asset may yet be a page, as `/packages/chart.js` may."""
-    return url.str.contains(_AMBIGUOUS) & ~url.str.contains(_BUILT)
+    return urls.str.contains(_AMBIGUOUS) & ~urls.str.contains(_BUILT)
 
 
 def is_document(url: pl.Expr) -> pl.Expr:

@@ -5,7 +5,6 @@ IPv4 addresses share each value, so none can be read back, yet two values are tw
 """
 
 from contextlib import suppress
-from functools import cache
 from ipaddress import IPv4Network, ip_address
 
 import numpy as np
@@ -32,19 +31,15 @@ def describe_addresses(addresses: pl.Series) -> pl.DataFrame:
     octets = addresses.str.splitn(".", 4).struct.unnest().cast(pl.UInt8, strict=False)
     first, second, third, last = (column.cast(pl.UInt64) for column in octets)
     blocks = (first * 256 + second) * 256 + third  # each IPv4 address's /24
-    is_cdn = blocks.is_in(_cloudflare_blocks()) | addresses.str.contains(_CLOUDFLARE_V6)
+    ranges = map(IPv4Network, _CLOUDFLARE_V4.split())
+    in_ranges = (pl.lit(blocks).is_between(int(one[0]) >> 8, int(one[-1]) >> 8) for one in ranges)
+    is_cdn = pl.any_horizontal(*in_ranges, addresses.str.contains(_CLOUDFLARE_V6))
     kinds = {"private": is_private, "CDN": is_cdn}
     return pl.select(
         address_digest=digests(addresses),
         address=_short_hash(addresses, blocks, last),
         network=first_of(kinds, NETWORK).fill_null("public"),
     )
-
-
-@cache
-def _cloudflare_blocks() -> list[int]:
-    networks = map(IPv4Network, _CLOUDFLARE_V4.split())
-    return [block for one in networks for block in range(int(one[0]) >> 8, (int(one[-1]) >> 8) + 1)]
 
 
 def _short_hash(addresses: pl.Series, networks: pl.Series, members: pl.Series) -> pl.Series:

@@ -10,6 +10,7 @@ from semwum.traffic.requests.schema import REQUESTS
 from semwum.traffic.tally import Tally
 
 REQUEST_KEY = ("address", "agent", "time")  # which tell a stored request from any other visitor's
+_SPELLINGS = pl.Schema({"hash": pl.UInt64(), "logged": pl.String(), "is_recorded": pl.Boolean()})
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,24 @@ class Batch:
     name: str
     tally: Tally  # of the lines that were dropped with no more evidence than their own
     requests: pl.DataFrame = field(default_factory=pl.DataFrame)
-    urls: pl.DataFrame = field(default_factory=pl.DataFrame)  # each as `logged`, and its `hash`
+    urls: pl.DataFrame = field(default_factory=_SPELLINGS.to_frame)
     names: dict[int, str] = field(default_factory=dict)  # of hosts and tags, by their digests
     excluded: pl.DataFrame = field(  # the lines of the addresses that were left out
-        default_factory=lambda: REQUESTS.to_frame().select(REQUEST_KEY)
+        default_factory=pl.Schema({name: REQUESTS[name] for name in REQUEST_KEY}).to_frame
     )
     lines: int = 0
     first_unparsed: str | None = None
     is_table: bool = False
+
+    def url_hashes(self, urls: pl.Series, is_recorded: bool = False) -> pl.Series:
+        """The hash of each URL, or null. Their spellings are noted in `urls`.
+
+        A URL that the widget recorded has another hash than the same one in a request.
+        """
+        hashes = urls.hash(is_recorded).set(urls.is_null(), None)
+        noted = pl.DataFrame({"hash": hashes, "logged": urls}).with_columns(is_recorded=is_recorded)
+        self.urls = pl.concat([self.urls, noted.drop_nulls()])
+        return hashes
 
     def host_digests(self, hosts: pl.Series) -> pl.Series:
         """As `name_digests`, for hosts in any spelling."""

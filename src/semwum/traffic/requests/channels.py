@@ -9,6 +9,7 @@ from urllib.parse import unquote_plus
 
 import polars as pl
 
+from semwum.core.columns import for_chosen
 from semwum.traffic.requests.schema import REFERRER_KIND
 
 # What sites put before their host: for a device, a language, or the redirect of outgoing links.
@@ -61,23 +62,23 @@ def referrer_kinds(hosts: pl.Series) -> pl.Series:
 
 def campaign_tags(urls: pl.Series) -> pl.DataFrame:
     """The `utm_source` and `utm_campaign` of each URL. An advert's click id is a source."""
-    marks = [*_TAG_PREFIXES, *_CLICK_IDS]
-    places = urls.str.contains_any(marks, ascii_case_insensitive=True).arg_true()
-    tagged, tags = urls[places], {}
-    for name in ("source", "campaign"):
-        pattern = rf"(?i)[?&;#](?:{'|'.join(_TAG_PREFIXES)}){name}=([^&#]+)"
-        values = tagged.str.extract(pattern).str.head(3 * LONGEST_TAG)
-        decoded = {
-            one: unquote_plus(one).strip()[:LONGEST_TAG] for one in values.drop_nulls().unique()
-        }
-        tags[f"utm_{name}"] = values.replace(decoded)
-    click_ids = tagged.str.to_lowercase().str.extract(rf"[?&]({'|'.join(_CLICK_IDS)})=")
-    adverts = click_ids.replace(_CLICK_IDS)
-    tags["utm_source"] = tags["utm_source"].str.to_lowercase().fill_null(adverts)
-    blank = pl.Series(dtype=pl.String).clear(len(urls))
-    return pl.DataFrame(
-        {name: blank.clone().scatter(places, found) for name, found in tags.items()}
+    is_tagged = urls.str.contains(f"(?i-u){'|'.join([*_TAG_PREFIXES, *_CLICK_IDS])}")
+    return pl.select(
+        utm_source=for_chosen(urls, is_tagged, _campaign_sources),
+        utm_campaign=for_chosen(urls, is_tagged, lambda tagged: _tags(tagged, "campaign")),
     )
+
+
+def _campaign_sources(urls: pl.Series) -> pl.Series:
+    click_ids = urls.str.to_lowercase().str.extract(rf"[?&]({'|'.join(_CLICK_IDS)})=")
+    return _tags(urls, "source").str.to_lowercase().fill_null(click_ids.replace(_CLICK_IDS))
+
+
+def _tags(urls: pl.Series, name: str) -> pl.Series:
+    pattern = rf"(?i)[?&;#](?:{'|'.join(_TAG_PREFIXES)}){name}=([^&#]+)"
+    values = urls.str.extract(pattern).str.head(3 * LONGEST_TAG)
+    distinct = values.drop_nulls().unique()
+    return values.replace({one: unquote_plus(one).strip()[:LONGEST_TAG] for one in distinct})
 
 
 @cache

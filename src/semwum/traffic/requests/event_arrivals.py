@@ -33,10 +33,9 @@ def with_arrivals(rows: pl.DataFrame, batch: Batch) -> pl.DataFrame:
     """The rows with their `url`, `host` and `ARRIVAL_COLUMNS`. The batch notes the spellings."""
 
     def describe_pages(pages: pl.DataFrame) -> pl.DataFrame:
-        logged = pages["page"].rename("logged")
-        batch.urls = pl.select(logged, hash=logged.hash(), is_recorded=False)
-        tags = campaign_tags(logged).select(pl.all().name.prefix("url_"))
-        return tags.with_columns(url=logged.hash(), host=logged.str.extract(_HOST))
+        urls = pages["page"]
+        tags = campaign_tags(urls).select(pl.all().name.prefix("url_"))
+        return tags.with_columns(url=batch.url_hashes(urls), host=urls.str.extract(_HOST))
 
     def describe_referrers(referrers: pl.DataFrame) -> pl.DataFrame:
         hosts = referrers["referrer"].str.extract(_HOST)

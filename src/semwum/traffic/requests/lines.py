@@ -5,10 +5,12 @@ response's Content-Type), `purpose` (Sec-Purpose), `destination` (Sec-Fetch-Dest
 `operation`. They are replaced here by those of `schema`.
 """
 
+from functools import partial
+
 import polars as pl
 
 from semwum.core.arrays import scrambled
-from semwum.core.columns import first_of, per_distinct
+from semwum.core.columns import first_of, for_chosen, per_distinct
 from semwum.logs import (
     DAY,
     UNPARSED,
@@ -22,7 +24,7 @@ from semwum.logs import (
     within,
 )
 from semwum.traffic.pages.frameworks import pages_of_data
-from semwum.traffic.pages.kinds import classify, is_other_content, may_be_page
+from semwum.traffic.pages.kinds import is_asset, is_other_content, may_be_page
 from semwum.traffic.requests.addresses import describe_addresses
 from semwum.traffic.requests.agents import describe_agents
 from semwum.traffic.requests.batch import REQUEST_KEY, Batch, Job
@@ -34,7 +36,6 @@ from semwum.traffic.requests.schema import (
     METHOD,
     MISSING,
     REDIRECTED,
-    REFERRER_KIND,
     REQUESTS,
     ROBOTS,
     ROLE,
@@ -44,10 +45,12 @@ from semwum.traffic.tally import REASON, Tally
 from semwum.urls import MAX_URL_BYTES, covered
 
 _NAVIGATIONS = ["document", "iframe", "frame", "fencedframe", "empty"]  # values of Sec-Fetch-Dest
-_NEVER_OPENED = r"(?i)\.(?:css|m?js|map|wasm|woff2?|[ot]tf|eot)(?:\?|$)"
+_NEVER_OPENED = r"(?i-u)\.(?:css|m?js|map|wasm|woff2?|[ot]tf|eot)(?:\?|$)"
 _ICON = r"/(?:favicon|apple-touch-icon)"  # fetched for whatever a tab shows, even JSON
 _VISITOR_COLUMNS = ["visitor", "address", "agent", "client", "network", "time", "offset", "order"]
 _CRAWL_KEY = ["url", "host", "client", "crawler", "status"]
+_PERIOD = pl.when(pl.col("crawler").is_null()).then(pl.col("time") // DAY).otherwise("time")
+_PERIOD = _PERIOD.alias("period")
 _REFERRER_COLUMNS = ["referrer_kind", "referrer_host", "referrer"]
 
 
@@ -55,7 +58,9 @@ def read_block(job: Job, block: Block, order: int) -> Batch:
     """The requests of a block. `order` is the place of its first line among all."""
     batch, settings = Batch(block.name, Tally(job.samples)), job.settings
     lines = _parsed(job, block, batch).with_columns(order=pl.col("row").cast(pl.Int64) + order)
-    lines = _with_urls(_with_visitors(_with_queries(lines), settings, batch), settings, batch)
+    lines = _with_visitors(lines, settings, batch)
+    lines = per_distinct(lines, ["logged"], partial(_describe_urls, settings, batch))
+    lines = per_distinct(lines, ["logged_referrer"], partial(_describe_referrers, batch))
     reasons = lines.select(_reason(settings)).to_series()
     batch.tally.count(lines, reasons)
     batch.excluded = lines.select(REQUEST_KEY).filter(reasons == "excluded address")
@@ -65,14 +70,14 @@ def read_block(job: Job, block: Block, order: int) -> Batch:
         "crawl": _crawls(lines, reasons),
     }
     if (is_widget := reasons == "widget").any():
-        kinds["record"] = _records(lines, is_widget, settings, batch)
+        columns = [*_VISITOR_COLUMNS, "device", "released", "host"]
+        requests = _select(lines, is_widget, *columns, query=pl.col("logged"))
+        kinds["record"] = read_records(requests, settings.keep_params, batch)
     parts = [rows.with_columns(role=pl.lit(role, ROLE)) for role, rows in kinds.items()]
     batch.requests = pl.concat(parts, how="diagonal", rechunk=True)
-    is_used = ~pl.col("is_named_asset") | pl.col("hash").is_in(
-        batch.requests["url"].drop_nulls().implode()
-    )
+    used = pl.concat([batch.requests["url"], batch.requests["referrer"]]).drop_nulls()
     copied = pl.col("logged") + ""  # so that the block can be freed
-    batch.urls = batch.urls.filter(is_used).select("hash", copied, "is_recorded")
+    batch.urls = batch.urls.filter(pl.col("hash").is_in(used.implode())).with_columns(copied)
     return batch
 
 
@@ -88,17 +93,6 @@ def _parsed(job: Job, block: Block, batch: Batch) -> pl.DataFrame:
         batch.first_unparsed = next(iter(others["line"].filter(reasons == UNPARSED)[:1]), None)
     requests = requests.rename({"url": "logged", "referrer": "logged_referrer"})
     return requests.with_columns(line=lines[requests["row"]]) if job.samples else requests
-
-
-def _with_queries(lines: pl.DataFrame) -> pl.DataFrame:
-    """Move the URLs of the widget's own requests, which all differ, to `query`."""
-    if not (is_widget := is_widget_request(lines["logged"])).any():
-        return lines.with_columns(is_widget=False)
-    return lines.with_columns(
-        is_widget=is_widget,
-        query="logged",
-        logged=pl.when(is_widget).then(pl.lit(SCRIPT_PATH)).otherwise("logged"),
-    )
 
 
 def _with_visitors(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.DataFrame:
@@ -119,58 +113,38 @@ def _with_visitors(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> 
     return lines.with_columns(visitor=scrambled(digest), agent="agent_hash")
 
 
-def _with_urls(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.DataFrame:
-    """Describe each line's URL and referrer, and note their spellings in the batch."""
-    spellings = []
-
-    def describe_targets(targets: pl.DataFrame) -> pl.DataFrame:
-        logged = targets["logged"]
-        pages = pages_of_data(logged)
-        is_asset = (classify(logged) == "asset").fill_null(False) & pages.is_null()
-        if settings.as_pages:
-            is_asset &= ~logged.is_in(covered(logged.filter(is_asset), settings.as_pages))
-        spellings.append(_spellings(pages.fill_null(logged), is_asset))
-        return pl.select(
-            *(batch.name_digests(tags).alias(tags.name) for tags in campaign_tags(logged)),
-            url=spellings[-1]["hash"],
-            is_path=logged.str.starts_with("/") & (logged.str.len_bytes() <= MAX_URL_BYTES),
-            is_data=pages.is_not_null(),
-            is_named_asset=is_asset,
-            may_be_page=may_be_page(logged) & ~logged.str.ends_with(SCRIPT_PATH),
-            may_be_opened=~logged.str.contains(f"{_ICON}|{_NEVER_OPENED}"),
-            is_icon=logged.str.contains(_ICON),
-            is_widget_script=logged.str.ends_with(SCRIPT_PATH),
-        )
-
-    def describe_referrers(referrers: pl.DataFrame) -> pl.DataFrame:
-        logged = referrers["logged_referrer"]
-        _, _, host, path = logged.str.head(MAX_URL_BYTES).str.splitn("/", 4).struct.unnest()
-        source = per_distinct(
-            host.to_frame("host"),
-            ["host"],
-            lambda hosts: referrer_kinds(hosts["host"]).to_frame("referrer_kind"),
-        )["referrer_kind"]
-        linked = pl.select(pl.when(source != "search").then("/" + pl.lit(path).fill_null("")))
-        spellings.append(_spellings(linked.to_series(), False))
-        return pl.select(
-            referrer_kind=pl.coalesce(
-                source, first_of({"none": logged.is_not_null()}, REFERRER_KIND)
-            ),
-            referrer_host=batch.host_digests(host),
-            referrer=spellings[-1]["hash"],
-            bare_referrer=logged.str.contains(r"^https?://[^/]*$"),
-        )
-
-    lines = per_distinct(lines, ["logged"], describe_targets)
-    lines = per_distinct(lines, ["logged_referrer"], describe_referrers)
-    batch.urls = pl.concat(spellings)
-    return lines
+def _describe_urls(settings: LogSettings, batch: Batch, urls: pl.DataFrame) -> pl.DataFrame:
+    is_widget = is_widget_request(urls["logged"])
+    logged = urls["logged"].set(is_widget, SCRIPT_PATH)  # their queries name other URLs
+    pages, is_script = pages_of_data(logged), logged.str.ends_with(SCRIPT_PATH)
+    is_named = is_asset(logged) & pages.is_null()
+    if settings.as_pages:
+        is_named &= ~logged.is_in(covered(logged.filter(is_named), settings.as_pages))
+    is_icon = logged.str.contains(_ICON)
+    return pl.select(
+        *(batch.name_digests(tags).alias(tags.name) for tags in campaign_tags(logged)),
+        url=batch.url_hashes(pages.fill_null(logged)),
+        is_path=logged.str.starts_with("/") & (logged.str.len_bytes() <= MAX_URL_BYTES),
+        is_data=pages.is_not_null(),
+        is_named_asset=is_named,
+        may_be_page=for_chosen(logged, is_named, may_be_page) & ~is_script,
+        may_be_opened=~is_icon & ~logged.str.contains(_NEVER_OPENED),
+        is_icon=is_icon,
+        is_widget=is_widget,
+        is_widget_script=is_script,
+    )
 
 
-def _spellings(urls: pl.Series, is_asset: pl.Series | bool) -> pl.DataFrame:
-    hashes = pl.when(pl.col("logged").is_not_null()).then(pl.col("logged").hash())
-    return urls.to_frame("logged").with_columns(
-        hash=hashes, is_named_asset=is_asset, is_recorded=False
+def _describe_referrers(batch: Batch, referrers: pl.DataFrame) -> pl.DataFrame:
+    logged = referrers["logged_referrer"]
+    _, _, host, path = logged.str.head(MAX_URL_BYTES).str.splitn("/", 4).struct.unnest()
+    kinds = referrer_kinds(host)
+    linked = ("/" + path.fill_null("")).set(host.is_null() | (kinds == "search"), None)
+    return pl.select(
+        referrer_kind=pl.when(logged.is_not_null()).then(kinds.fill_null("none")),
+        referrer_host=batch.host_digests(host),
+        referrer=batch.url_hashes(linked),
+        bare_referrer=logged.str.contains(r"^https?://[^/]*$"),
     )
 
 
@@ -235,17 +209,6 @@ def _loads(lines: pl.DataFrame, chosen: pl.Series) -> pl.DataFrame:
     return loads.filter(pl.any_horizontal(pl.col(k).ne_missing(pl.col(k).shift()) for k in key))
 
 
-def _records(
-    lines: pl.DataFrame, chosen: pl.Series, settings: LogSettings, batch: Batch
-) -> pl.DataFrame:
-    """The widget's records. The pages that they name are noted in the batch."""
-    requests = _select(lines, chosen, *_VISITOR_COLUMNS, "device", "released", "host", "query")
-    records, urls = read_records(requests, settings.keep_params)
-    urls = urls.with_columns(is_named_asset=False, is_recorded=True)
-    batch.urls = pl.concat([batch.urls, urls])
-    return records
-
-
 def _crawls(lines: pl.DataFrame, reasons: pl.Series) -> pl.DataFrame:
     """Declared robots' requests, which show that a page is public or has gone."""
     is_wanted = ~reasons.is_in(["bad request", "outside period", "excluded address"])
@@ -258,14 +221,15 @@ def _crawls(lines: pl.DataFrame, reasons: pl.Series) -> pl.DataFrame:
         *("client", "crawler", "time", "offset", "order", "host", "status"),
         url=pl.when(is_for_page).then("url"),
     )
-    return distinct_crawls(rows.with_columns(lines=pl.len().over(*_CRAWL_KEY, "time")))
+    last = pl.col("offset", "order").max_by("time")
+    crawls = rows.group_by(*_CRAWL_KEY, _PERIOD).agg(last, pl.max("time"), lines=pl.len())
+    lines_of_known = pl.when(pl.col("crawler").is_null()).then(1).otherwise("lines")
+    return crawls.drop("period").with_columns(lines=lines_of_known)
 
 
 def distinct_crawls(crawls: pl.DataFrame) -> pl.DataFrame:
     """Each second's like responses to a known crawler once, and each day's last to other robots."""
-    time = pl.col("time")
-    period = pl.when(pl.col("crawler").is_null()).then(time // DAY).otherwise(time).alias("period")
-    return crawls.sort("time", "lines").group_by(*_CRAWL_KEY, period).last().drop("period")
+    return crawls.sort("time", "lines").group_by(*_CRAWL_KEY, _PERIOD).last().drop("period")
 
 
 def _method() -> pl.Expr:
