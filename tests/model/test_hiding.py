@@ -234,3 +234,19 @@ def test_a_facet_names_no_hidden_page(column, tmp_path):
     assert {name.lower(): count for name, count in shown.items()} == {"tea": 4, "(other)": 8}
     model.save(tmp_path / "m")
     assert b"biopsy" not in (tmp_path / "m").read_bytes().lower()
+
+
+def test_a_hierarchy_from_markdown_lists_only_published_pages(cli, night, tmp_path):
+    files = {page.strip("/"): "Nature" for page in PAGES} | {"plans/merger": "Takeovers"}
+    for name, tag in files.items():
+        (file := tmp_path / "notes" / f"{name}.md").parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(f"---\ntitle: On {name}\ntags: [{tag}]\n---\nText.")
+    topics, log = tmp_path / "topics.ttl", night(0)
+    command = "build-hierarchy", "--site", tmp_path / "notes", "-o", topics
+    assert "which pages are published" in cli(*command).err and not topics.exists()
+    for proof, count in ((["--log", log], 12), (["--public", "/birds/**"], 4)):
+        assert cli(*command, *proof).status == 0
+        text = topics.read_text()
+        assert (text.count('"On '), "Nature" in text) == (count, True)
+        assert not re.search("merger|Takeovers|plans", text)
+        assert named(semwum.mine(log, hierarchy=topics)) == set(PAGES)

@@ -61,7 +61,7 @@ assert answer("recommend 1.semwum /tea/")
 assert answer("analyze pages m.semwum") and answer("analyze compare m.semwum")
 assert len(output("sparql site.semwum profiles").splitlines()) > 3
 assert "Green" in output("build-hierarchy tea.owx")
-assert "Drinks" in output("build-hierarchy --site notes")
+assert "Drinks" in output("build-hierarchy --site notes --public /**")
 assert answer("clicks similar clicks.csv /courses/cs101/ --text pages.jsonl")
 for command, written, mark in [
     ("report site.semwum -o", "report.html", b"/courses/"),

@@ -12,6 +12,11 @@ from log_lines import paths, save
 EARLIER, LATER = visits(), visits(seed=1, start=50_000)
 
 
+@pytest.fixture(autouse=True)
+def without_blend(monkeypatch):
+    monkeypatch.setattr("semwum.recommend.Blend.learn", lambda *given, **named: None)
+
+
 def renamed(visits, old, new):
     return [replace(v, pages=[page.replace(old, new) for page in v.pages]) for v in visits]
 
@@ -50,6 +55,18 @@ def test_a_move_holds_through_updates_and_the_old_url_still_finds_the_page(tmp_p
     pages = model.sessions.pages
     assert sorted(pages.urls) == sorted(page.replace("birds", "fowl") for page in PAGES)
     assert pages.urls[pages.resolve(["/birds/east/"])[0]] == "/fowl/east/"
+
+
+@pytest.mark.parametrize("option", ["--never", "--exclude"])
+@pytest.mark.parametrize("is_nightly", [False, True])
+def test_a_glob_of_the_old_urls_hides_the_pages_for_good(cli, tmp_path, option, is_nightly):
+    before, after = moved_log(PAGES[:1])
+    later = log_of(renamed(visits(9, 2, 90_000), "birds", "fowl"))
+    first, *others = [before, after, later] if is_nightly else [before + after, later]
+    cli("mine", save(tmp_path / "first", first), "-o", model := tmp_path / "m", option, "/birds/**")
+    for lines in others:
+        cli("update", model, save(tmp_path / "next", lines))
+        assert set(semwum.load(model).sessions.pages.urls) - {""} == set(PAGES[4:])
 
 
 def test_a_deleted_page_that_redirects_to_another_has_not_moved(read):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from pyoxigraph import Quad
@@ -27,9 +27,10 @@ from semwum.hierarchy.writing import statements_of
 from semwum.io.inputs import Input, decoded, files_in, is_path, read_bytes
 from semwum.logs import LogSettings
 from semwum.rdf import HEAD, Syntax, classified, head_of, parse_rdf
-from semwum.runtime.progress import notes, stage
+from semwum.runtime.progress import stage
 from semwum.sessions import Pages, Sessions, read_sessions
 from semwum.tables import PARQUET, ZIP, read_table
+from semwum.urls import covered
 
 _KINDS = (
     "an ontology (Turtle, N-Triples, RDF/XML, JSON-LD or OWL/XML), a sitemap, a list of URLs, "
@@ -150,7 +151,7 @@ def build_hierarchy(
         The views to count.
     site : Site, URL, folder or table, optional
         The site's own pages, which are added with their titles. If the sources have no concepts,
-        the site's topics become them.
+        the site's topics become them. A Markdown file counts only if its page is public anyway.
     reading : LogSettings, optional
         How to read the logs.
     language, reason
@@ -170,9 +171,19 @@ def build_hierarchy(
     sources, logs = several(sources), several(log)
     never = [glob for one in sources + logs if _is_model(one) for glob in one.settings.never]
     logs = [one.sessions if _is_model(one) else one for one in logs]
-    site = None if site is None else read_site(site, reading=reading, never=never)
-    hierarchy = _counted(sources, logs, site, reading, language, reason).publishable(never)
-    return with_topics(hierarchy, site) if site and hierarchy.from_urls.all() else hierarchy
+    reading, files, given_as_logs = reading or LogSettings(), [], len(logs)
+    for source in sources:
+        (logs if _is_log(source) else files).append(source)
+    if not files and not logs and site is None:
+        raise SemwumError(f"There is nothing to build from. Give a log, {_KINDS}.")
+    hierarchy = load_hierarchy(files, language=language, reason=reason) if files else None
+    sessions = _sessions(logs, reading, len(logs) > given_as_logs) if logs else None
+    if site is not None:
+        site = read_site(site, sessions, reading=reading, never=never)
+        hierarchy = _with_site(hierarchy and hierarchy.withholding(never), sessions, site, reading)
+    elif sessions is not None:
+        hierarchy = place(hierarchy, sessions)
+    return cast(Hierarchy, hierarchy).publishable(never)
 
 
 def site_hierarchy(site: Site | Input) -> Hierarchy:
@@ -197,52 +208,45 @@ def site_hierarchy(site: Site | Input) -> Hierarchy:
     return build_hierarchy(site=site)
 
 
-def _listing(hierarchy: Hierarchy | None, site: Site, reading: LogSettings | None) -> Hierarchy:
-    """The hierarchy with the pages that a site lists, and their titles. Each page counts 1."""
-    urls = [page.url for page in site.pages if page.listed and not page.canonical]
-    if any(page.is_source for page in site.pages):
-        notes.warning(
-            "Markdown files do not show which pages are published, and a hierarchy makes its pages "
-            "public. Take out any that are not, or give the built site as `site=`."
-        )
-    left_out = (reading or LogSettings()).unwanted(urls)
-    pages = Pages.of([url for url in urls if url not in left_out], listed=True)
-    listed = with_pages(hierarchy, pages, np.ones(len(pages), np.int64))
-    stated = ((url and site.get(url)) or SitePage(url) for url in listed.pages.urls)
-    titles = [was or own.title for was, own in zip(listed.titles, stated, strict=True)]
-    return replace(listed, titles=titles, views=np.ones(len(titles), np.int64))
-
-
-def _counted(
-    sources: list[Any],
-    logs: list[Any],
-    site: Site | None,
-    reading: LogSettings | None,
-    language: str,
-    reason: bool,
+def _with_site(
+    hierarchy: Hierarchy | None, sessions: Sessions | None, site: Site, reading: LogSettings
 ) -> Hierarchy:
-    files: list[Input] = []
-    given_as_logs = len(logs)
-    for source in sources:
-        (logs if _is_log(source) else files).append(source)
-    if not files and not logs and site is None:
-        raise SemwumError(f"There is nothing to build from. Give a log, {_KINDS}.")
-    hierarchy = load_hierarchy(files, language=language, reason=reason) if files else None
-    if site is not None:
-        hierarchy = _listing(hierarchy, site, reading)
-    if hierarchy is not None and not logs:
-        return hierarchy
+    """The hierarchy with a site's public pages and their titles, and its topics if it has none.
+
+    A Markdown file may be a draft, so its page needs the log, the hierarchy or `reading.public`.
+    """
+    urls = [page.url for page in site.pages if page.is_published and not page.canonical]
+    sources = [page.url for page in site.pages if page.is_source and not page.canonical]
+    pages = Pages.of(urls + covered(sources, reading.public), listed=True)
+    hierarchy = with_pages(hierarchy, pages, np.ones(len(pages), np.int64))
+    hierarchy = replace(hierarchy, views=np.ones(len(hierarchy.pages), np.int64))
+    if sessions is not None:  # the views of a copy count for its canonical page
+        hierarchy = place(hierarchy, with_site(sessions, public_part(site, sessions.pages)))
+    site = public_part(site, hierarchy.pages)
+    if sources and not site.pages:
+        raise SemwumError(
+            "Markdown files do not show which pages are published. Give a `log=` that does, or "
+            "the built site as `site=`, or name the published pages with `public=`, as in '/**'."
+        )
+    stated = ((url and site.get(url)) or SitePage(url) for url in hierarchy.pages.urls)
+    titles = [was or own.title for was, own in zip(hierarchy.titles, stated, strict=True)]
+    hierarchy = replace(hierarchy, titles=titles)
+    return with_topics(hierarchy, site) if hierarchy.from_urls.all() else hierarchy
+
+
+def _sessions(logs: list[Any], reading: LogSettings, has_sources: bool) -> Sessions:
+    """Those of some logs, which `has_sources` if some were given as a hierarchy's sources."""
     if any(isinstance(one, Sessions) for one in logs):
         if len(logs) > 1:
             raise SemwumError(
                 "A model's views cannot be added to those of other logs. Give one or the other, "
                 "or add the logs to the model with `semwum update`."
             )
-        return _placed(hierarchy, logs[0], site)
+        return logs[0]
     try:
-        sessions, audit = read_sessions(logs, reading or LogSettings())
+        sessions, audit = read_sessions(logs, reading)
     except SemwumError as error:
-        if len(logs) == given_as_logs:
+        if not has_sources:
             raise
         raise SemwumError(f"{error} A source is read as a log unless it is {_KINDS}.") from error
     if not len(sessions):
@@ -250,14 +254,7 @@ def _counted(
             f"None of the {audit.lines:,} lines read as a log is a person's page view. "
             f"See why with `semwum sessions`, or give {_KINDS}."
         )
-    return _placed(hierarchy, sessions, site)
-
-
-def _placed(hierarchy: Hierarchy | None, sessions: Sessions, site: Site | None) -> Hierarchy:
-    """As `place`. The views of a page with a canonical URL count for the page there."""
-    if site is not None:
-        sessions = with_site(sessions, public_part(site, sessions.pages))
-    return place(hierarchy, sessions)
+    return sessions
 
 
 def _is_from(library: str, source: object) -> bool:

@@ -28,7 +28,9 @@ def read_on(model: Model, inputs: Inputs, settings: LogSettings) -> Reading:
     if read_again and not history.requests["time"].has_nulls():  # else repeats cannot be told
         known = ()
     new, fingerprints = read_history(inputs, Job(settings), known, may_be_empty=True)
-    changes_rows = bool(changed & {"keep_params", "facets"})
+    # An earlier release, whose URLs have no `folded`, kept click ids that now leave a URL.
+    has_old_urls = history.urls.drop_nulls("parameters")["folded"].has_nulls()
+    changes_rows = bool(changed & {"keep_params", "facets"}) or has_old_urls
     history = history.superseded_by(new.history, all_roles=changes_rows)
     whole = Reading.of(history.merged(new.history), settings, [*known, *fingerprints])
     kept = whole.history

@@ -1,34 +1,42 @@
 """Aliases of pages: spellings that the server treats alike, and the URLs that pages moved from."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from semwum.traffic.pages.view_counts import is_same_size, median_sizes
-from semwum.traffic.requests.url_table import GLOB_FLAGS
 from semwum.traffic.totals import Totals
+from semwum.urls import covered
 
 _DOUBT = 2  # pairs that are counted against a site before its own
 
 
-def with_aliases(urls: pl.DataFrame, totals: Totals) -> pl.DataFrame:
+def with_aliases(urls: pl.DataFrame, totals: Totals, exclude: Sequence[str]) -> pl.DataFrame:
     """The URL table, where an alias has the `page` that it shows, and its own digest as `alias`.
 
-    The totals are those of `count_views`, for this site alone.
+    The totals are those of `count_views`, for this site alone. Of the user's globs, only those to
+    `exclude` act on a page through its alias.
     """
     urls = urls.with_columns(alias=pl.lit(None, pl.UInt64))
     urls = _merged(urls, _spellings(urls, totals))
     moves = _moves(urls, totals)
     # That a page is public says nothing of the URL that it had before.
     has_moved = pl.col("page").is_in(moves["page"].implode())
-    return _merged(urls.with_columns(shown=pl.when(~has_moved).then("shown")), moves)
+    urls = _merged(urls.with_columns(shown=pl.when(~has_moved).then("shown")), moves)
+    hidden = covered(urls.drop_nulls(["alias", "text"])["text"], exclude)
+    is_own, is_hidden = pl.col("alias").is_null(), pl.col("text").is_in(hidden)
+    return urls.with_columns(
+        pl.col("as_page", "allowed") & is_own,
+        pl.col("excluded") & (is_own | is_hidden.fill_null(bool(exclude))),
+    )
 
 
 def _merged(urls: pl.DataFrame, aliases: pl.DataFrame) -> pl.DataFrame:
-    """Give each alias's `page` its `canonical` one, for which alone the user's globs then count."""
+    """Give each alias's `page` its `canonical` one."""
     aliases = aliases.select("page", "canonical").unique("page", keep="first")
     urls = urls.join(aliases, "page", "left", maintain_order="left")
     is_alias = pl.col("canonical").is_not_null()
     return urls.with_columns(
-        pl.col(*GLOB_FLAGS) & ~is_alias,
         page=pl.coalesce("canonical", "page"),
         alias=pl.coalesce("alias", pl.when(is_alias).then("page")),
     ).drop("canonical")
