@@ -113,6 +113,11 @@ def decoded(data: bytes) -> str:
     return data.decode(_encoding(data), "replace").lstrip("\ufeff")
 
 
+def as_utf8(data: bytes) -> bytes:
+    """The same text in UTF-8, with no copy if it is in that already."""
+    return data if _encoding(data) == "utf-8" else decoded(data).encode()
+
+
 def ascii_compatible(pieces: Iterator[bytes]) -> Iterator[bytes]:
     """A stream of text with UTF-16 and UTF-32 as UTF-8, and with a newline for a lone return.
 

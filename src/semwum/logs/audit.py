@@ -10,7 +10,7 @@ UNPARSED = "unparsed"
 class Fingerprint:
     """How much of a file was read, in terms that survive its growing, renaming and compression."""
 
-    head: str  # a checksum of each of its first records
+    head: str  # a checksum of each of its first lines
     size: int  # the bytes of a log, or the rows of a table
     tail: int  # a checksum of what came just before that point
 
@@ -22,7 +22,7 @@ class Audit:
     dropped: dict[str, int] = field(default_factory=dict)
     host: str | None = None  # the site that was kept, where that is known
     fingerprints: tuple[Fingerprint, ...] = ()  # of the files that had something new
-    restored: int = 0  # views that left no line, and are known from referrers or records
+    restored: int = 0  # views that left no line, and are known from referrers or the widget
     unsure: int = 0  # sessions, kept or dropped, that could be either people's or robots'
 
     def __repr__(self) -> str:

@@ -43,7 +43,7 @@ class Events:
 
 
 def is_request_table(names: Sequence[str], fields: Collection[str], settings: LogSettings) -> bool:
-    """Whether records with these keys, which hold these fields, are a server's requests.
+    """Whether rows with these keys, which hold these fields, are a server's requests.
 
     Requests are cleaned as any log's. Events are not, and name their own sessions or visitors.
     """

@@ -92,14 +92,14 @@ def event_kinds(
 
 
 def as_json(nested: pl.Series) -> pl.Series:
-    """A column of records, or of JSON text, as the text of objects that have them under `value`."""
+    """A column of structs, or of JSON text, as the text of objects that have them under `value`."""
     if nested.dtype.is_nested():
         return nested.to_frame("value").to_struct().struct.json_encode()
     return '{"value":' + nested.cast(pl.String) + "}"
 
 
 def _nested_values(nested: pl.Series, keys: list[str]) -> list[pl.Series]:
-    """The values of those keys that a column of records, or of JSON text, has."""
+    """The values of those keys that a column of structs, or of JSON text, has."""
     text = as_json(nested)
     found: list[pl.Series] = []
     for key in dict.fromkeys(keys):
@@ -118,12 +118,12 @@ def _plain(events: pl.Series) -> pl.Series:
 
 
 def _unnested(table: pl.DataFrame) -> pl.DataFrame:
-    """The table with a column such as `geo.country` for each field of its records."""
-    while records := [c for c in table if c.dtype == pl.Struct and c.name not in _NESTED]:
-        table = table.drop(record.name for record in records).with_columns(
-            record.struct.field(field).alias(f"{record.name}.{field}")
-            for record in records
-            for field in record.struct.fields
+    """The table with a column such as `geo.country` for each field of its structs."""
+    while structs := [c for c in table if c.dtype == pl.Struct and c.name not in _NESTED]:
+        table = table.drop(column.name for column in structs).with_columns(
+            column.struct.field(field).alias(f"{column.name}.{field}")
+            for column in structs
+            for field in column.struct.fields
         )
     return table
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from semwum.logs.audit import Fingerprint
 
-HEAD_RECORDS = 32
+_HEAD_LINES = 32
 _TAIL_BYTES = 256
 _CHECKSUM = 8  # hexadecimal digits
 
@@ -18,19 +18,19 @@ class DivergedLog(Exception):
 
 
 class FingerprintIndex:
-    """The fingerprints of what has been read, indexed by their first record."""
+    """The fingerprints of what has been read, indexed by their first line."""
 
     def __init__(self, earlier: Iterable[Fingerprint]) -> None:
         self.added: list[Fingerprint] = []
         self._ruled_out: list[Fingerprint] = []  # for the log that is being read
-        self._by_first_record: dict[str, list[Fingerprint]] = defaultdict(list)
+        self._by_first_line: dict[str, list[Fingerprint]] = defaultdict(list)
         for fingerprint in earlier:
-            self._by_first_record[fingerprint.head[:_CHECKSUM]].append(fingerprint)
+            self._by_first_line[fingerprint.head[:_CHECKSUM]].append(fingerprint)
 
     def has_all(self, log: bytes) -> bool:
         """Whether just this whole log was read before."""
         ending = len(log), crc32(log[-_TAIL_BYTES:])
-        known = self._matching(_head(_first_records(log))) if self._by_first_record else []
+        known = self._matching(_head(_first_lines(log))) if self._by_first_line else []
         return any((one.size, one.tail) == ending for one in known)
 
     def new_bytes(self, pieces: Iterator[bytes]) -> Iterator[tuple[bytes, int]]:
@@ -38,7 +38,7 @@ class FingerprintIndex:
         head, known, size, tail = "", None, 0, b""
         for piece in pieces:
             if not size:
-                head = _head(_first_records(piece))
+                head = _head(_first_lines(piece))
                 others = (one for one in self._matching(head) if one not in self._ruled_out)
                 known = next(others, None)
             start = min(max(known.size - size, 0), len(piece)) if known else 0
@@ -60,10 +60,13 @@ class FingerprintIndex:
         """
 
         def checksum(rows: int) -> int:
-            return crc32(table.head(rows).write_csv().encode())
+            found = crc32(table.clear().write_csv().encode())
+            for some in table.head(rows).iter_slices():
+                found = crc32(some.write_csv(include_header=False).encode(), found)
+            return found
 
         fixed = len(table) - (unterminated and len(table) > 1)
-        head = table.head(min(fixed, HEAD_RECORDS)).write_csv(include_header=False)
+        head = table.head(min(fixed, _HEAD_LINES)).write_csv(include_header=False)
         head = _head(head.encode().splitlines())
         known = (one for one in self._matching(head) if one.size <= len(table))
         sizes = (one.size for one in known if one.tail in map(checksum, [one.size, one.size - 1]))
@@ -72,8 +75,8 @@ class FingerprintIndex:
         return start
 
     def _matching(self, head: str) -> list[Fingerprint]:
-        """Those whose first records agree with these as far as both go, the longest first."""
-        candidates = self._by_first_record.get(head[:_CHECKSUM], [])
+        """Those whose first lines agree with these as far as both go, the longest first."""
+        candidates = self._by_first_line.get(head[:_CHECKSUM], [])
         matching = [
             one for one in candidates if one.head.startswith(head) or head.startswith(one.head)
         ]
@@ -81,17 +84,17 @@ class FingerprintIndex:
 
     def _add(self, fingerprint: Fingerprint) -> None:
         self.added.append(fingerprint)
-        self._by_first_record[fingerprint.head[:_CHECKSUM]].append(fingerprint)
+        self._by_first_line[fingerprint.head[:_CHECKSUM]].append(fingerprint)
 
 
-def _first_records(piece: bytes) -> list[bytes]:
+def _first_lines(piece: bytes) -> list[bytes]:
     """Whole lines that are no comments, since all the files of a server share those."""
     *whole, last = piece[: 1 << 18].split(b"\n")
     return [line for line in whole if line.strip() and not line.startswith(b"#")] or [last]
 
 
-def _head(records: list[bytes]) -> str:
-    return "".join(f"{crc32(record):08x}" for record in records[:HEAD_RECORDS])
+def _head(lines: list[bytes]) -> str:
+    return "".join(f"{crc32(line):08x}" for line in lines[:_HEAD_LINES])
 
 
 def _tail(earlier: bytes, piece: bytes, end: int) -> bytes:

@@ -47,8 +47,8 @@ class JsonParser:
         """The fields of the lines that hold a request, in order, with the `row` of each."""
         objects = _objects(lines)
         try:
-            records = objects.str.json_decode(_dtype([path for _, path in self.paths]))
-            fields = {field: reduce(_step, path, records) for field, path in self.paths}
+            decoded = objects.str.json_decode(_dtype([path for _, path in self.paths]))
+            fields = {field: reduce(_step, path, decoded) for field, path in self.paths}
         except pl.exceptions.PolarsError:  # one bad line fails them all, so go the slow way
             fields = {
                 field: objects.str.json_path_match(_query(path)) for field, path in self.paths

@@ -46,7 +46,7 @@ class W3cParser:
     """The W3C extended format of IIS and CloudFront, under one `#Fields` line."""
 
     names: tuple[str, ...]
-    date: str | None = None  # from the `#Date` line, if the records have none
+    date: str | None = None  # from the `#Date` line, if the requests have none
     messages = None
 
     @classmethod

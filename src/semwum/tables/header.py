@@ -4,12 +4,14 @@ import csv
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 Columns = Mapping[str, Sequence[str]]
 
 SEPARATORS = "\t,;| "
 TITLE_LINES = 40  # how far down a header is looked for
 _LONGEST_HEADER = 100_000
+HEAD_BYTES = TITLE_LINES * _LONGEST_HEADER
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Header:
     names: list[str]
 
 
+@lru_cache(4096)
 def normalised_name(name: str) -> str:
     """A name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", name).casefold()
@@ -46,7 +49,7 @@ def find_columns(names: Sequence[str], columns: Columns) -> dict[str, int]:
 
 def find_header(text: str, columns: Columns) -> Header:
     """The first line that names the most wanted columns, or else the first full row."""
-    lines = text[: TITLE_LINES * _LONGEST_HEADER].split("\n", TITLE_LINES)[:TITLE_LINES]
+    lines = text[:HEAD_BYTES].split("\n", TITLE_LINES)[:TITLE_LINES]
     cut = [
         [Header(at, separator, _cells(line, separator)) for at, line in enumerate(lines)]
         for separator in SEPARATORS

@@ -11,15 +11,15 @@ from zipfile import BadZipFile, ZipFile
 import polars as pl
 
 from semwum.core.errors import SemwumError
-from semwum.io.inputs import BLOCK_BYTES, Input, decoded, is_path, joined, read_bytes
+from semwum.io.inputs import BLOCK_BYTES, Input, as_utf8, decoded, is_path, joined, read_bytes
 from semwum.runtime.progress import notes
 from semwum.tables.cells import tidy
-from semwum.tables.header import Columns, find_columns, find_header
+from semwum.tables.header import HEAD_BYTES, Columns, find_columns, find_header
 from semwum.tables.separated import parse_separated
 
 _JSON = re.compile(r'\s*(?:(?:#|//|```).*\n\s*)*+\[?\s*\{\s*"')
 _WRAPPING = re.compile(r"\A(?:\s*(?:#|//|```).*)+|\n```\s*\Z")
-_RECORD_LISTS = ("rows", "results", "records", "Records", "data", "events", "entries")
+_ROW_LISTS = ("rows", "results", "records", "Records", "data", "events", "entries")
 PARQUET, ZIP = b"PAR1", b"PK\x03\x04"
 
 
@@ -114,24 +114,24 @@ def _parse(data: bytes, name: str, columns: Columns, headerless: bool) -> pl.Dat
         return pl.read_parquet(data)
     if data.startswith(ZIP):
         return _parse(_best_member(data, name, columns), name, columns, headerless)
-    text = decoded(data)
-    if not text or text.isspace() or text.count("\0", 0, 1000) > 3:
-        state = "not a text table" if data.strip(b"\xef\xbb\xbf\xff\xfe\r\n\t ") else "empty"
+    data = as_utf8(data)
+    if not data or data.isspace() or data.count(b"\0", 0, 1000) > 3:
+        state = "not a text table" if data.strip() else "empty"
         raise SemwumError(f"{name} is {state}. Give CSV, TSV, Parquet or JSON Lines.")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if _JSON.match(text):
-        return _parse_json(text, name)
-    return parse_separated(text, name, columns, headerless)
+    if b"\r" in data:
+        data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if _JSON.match(data[:HEAD_BYTES].decode(errors="replace")):
+        return _parse_json(data.decode(errors="replace"), name)
+    return parse_separated(data, name, columns, headerless)
 
 
 def _parse_json(text: str, name: str) -> pl.DataFrame:
     text = _WRAPPING.sub(lambda cut: "\n" * cut[0].count("\n"), text)  # lines keep their numbers
     if text.lstrip().startswith("["):
         return _read_json(text)
-    with suppress(ValueError, RecursionError):  # one object around the records, as APIs answer
+    with suppress(ValueError, RecursionError):  # one object around the rows, as APIs answer
         whole = json.loads(text, parse_constant=lambda _: None)
-        for key in _RECORD_LISTS:
+        for key in _ROW_LISTS:
             if isinstance(whole.get(key), list) and all(type(one) is dict for one in whole[key]):
                 return _read_json(json.dumps(whole[key]))
     try:
@@ -148,13 +148,13 @@ def _parse_json(text: str, name: str) -> pl.DataFrame:
 
 
 def _read_json(text: str) -> pl.DataFrame:
-    """A JSON list of records, even if a key holds a list in one and a record in another."""
+    """A JSON list of objects, even if a key holds a list in one and an object in another."""
     try:
         return pl.read_json(text.encode(), infer_schema_length=None)
     except pl.exceptions.PolarsError:
         with suppress(ValueError, RecursionError):
-            records = json.dumps(_of_one_type(json.loads(text)))
-            return pl.read_json(records.encode(), infer_schema_length=None)
+            alike = json.dumps(_of_one_type(json.loads(text)))
+            return pl.read_json(alike.encode(), infer_schema_length=None)
         raise
 
 

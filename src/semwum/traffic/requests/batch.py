@@ -6,6 +6,7 @@ import polars as pl
 
 from semwum.core.columns import digests
 from semwum.logs import LogSettings, site_of
+from semwum.traffic.requests.channels import LONGEST_TAG
 from semwum.traffic.requests.schema import REQUESTS
 from semwum.traffic.tally import Tally
 
@@ -53,14 +54,17 @@ class Batch:
         return hashes
 
     def host_digests(self, hosts: pl.Series) -> pl.Series:
-        """As `name_digests`, for hosts in any spelling."""
-        return self.name_digests(hosts, site_of(pl.first()).cast(pl.String))
+        """The digest of each host in any spelling, or null. The hosts are noted in `names`."""
+        return self._noted(hosts, site_of(pl.first()).cast(pl.String))
 
-    def name_digests(self, names: pl.Series, spelling: pl.Expr | None = None) -> pl.Series:
-        """The digest of each host or tag, or null. Their spellings are noted in `names`."""
+    def tag_digests(self, tags: pl.Series) -> pl.Series:
+        """The same for campaign tags, events' names and facets' values."""
+        return self._noted(tags, pl.first().str.head(LONGEST_TAG))
+
+    def _noted(self, names: pl.Series, spelling: pl.Expr) -> pl.Series:
         if (distinct := names.drop_nulls().unique()).is_empty():
-            return pl.Series(dtype=pl.UInt32).clear(len(names))
-        spelled = distinct if spelling is None else distinct.to_frame().select(spelling).to_series()
+            return pl.Series(names.name, dtype=pl.UInt32).clear(len(names))
+        spelled = distinct.to_frame().select(spelling).to_series()
         found = name_digests(spelled).set(spelled.is_null(), None)
         self.names.update(zip(found.drop_nulls(), spelled.drop_nulls(), strict=True))
         return names.replace_strict(distinct, found, default=None, return_dtype=pl.UInt32)

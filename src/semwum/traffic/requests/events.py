@@ -7,12 +7,17 @@ from semwum.core.errors import SemwumError
 from semwum.logs import BLANKS, EVENT_COLUMNS, UNPARSED, Events, LogSettings, parse_times, within
 from semwum.tables import numbers
 from semwum.traffic.requests.batch import Batch, Job
-from semwum.traffic.requests.channels import LONGEST_TAG
-from semwum.traffic.requests.event_arrivals import ARRIVAL_COLUMNS, with_agents, with_arrivals
+from semwum.traffic.requests.event_arrivals import (
+    ARRIVAL_COLUMNS,
+    SOURCE_COLUMNS,
+    describe_devices,
+    with_arrivals,
+)
 from semwum.traffic.requests.schema import ADDRESS_BITS_OF_VISITOR, NO_ID, ROBOTS, ROLE, UNNAMED
 from semwum.traffic.tally import REASON, Tally
 from semwum.urls import MAX_URL_BYTES
 
+_COLUMNS = [*EVENT_COLUMNS, *SOURCE_COLUMNS, "agent", "device", "event", "value"]
 _OWN_VISITOR = "^v([0-9a-f]{16})$"  # as `semwum sessions` writes one
 _UNIQUE_NAME = 8  # characters in a session's name, from which it holds across tables
 
@@ -21,7 +26,8 @@ def read_table_rows(job: Job, events: Events, order: int) -> Batch:
     """The views and other events of a table. `order` is the place of its first row among all."""
     batch = Batch(events.name, Tally(job.samples), lines=len(events.rows), is_table=True)
     settings = job.settings
-    rows = _timed(with_agents(_completed(events.rows, job)), settings).with_row_index("row")
+    rows = per_distinct(_completed(events.rows, job), ["agent", "device"], describe_devices)
+    rows = _timed(rows, settings).with_row_index("row")
     unreadable = pl.col("spelled").is_not_null() & pl.col("time").is_null()
     is_view, is_anonymous = pl.col("is_view"), pl.coalesce("session", "visitor").is_null()
     reasons = {
@@ -37,10 +43,7 @@ def read_table_rows(job: Job, events: Events, order: int) -> Batch:
     if (settings.since or settings.until) and rows["spelled"].is_null().all() and len(rows):
         raise SemwumError(f"{events.name} has no times. Leave out `since=` and `until=`.")
     rows = batch.tally.keep(rows, first_of(reasons, REASON)).with_columns(no_id=is_anonymous)
-    rows = _identified(rows).with_columns(
-        event=batch.name_digests(rows["event"].str.head(LONGEST_TAG)),
-        page=pl.col("page").str.head(MAX_URL_BYTES).fill_null(""),  # an event needs none
-    )
+    rows = _identified(rows).with_columns(event=batch.tag_digests(rows["event"]))
     # A view with no id is kept as an event, so that each day's can be counted.
     no_id, size = pl.col("no_id"), pl.lit(numbers(rows["bytes"], whole=True))
     address = pl.col("visitor") % 2**ADDRESS_BITS_OF_VISITOR
@@ -64,7 +67,8 @@ def _completed(rows: pl.DataFrame, job: Job) -> pl.DataFrame:
     if job.samples:
         cells = pl.exclude("is_view").cast(pl.String).fill_null("")
         rows = rows.with_columns(line=pl.concat_str(cells, separator=","))
-    absent = [name for name in (*EVENT_COLUMNS, "event", "value") if name not in rows]
+    rows = rows.with_columns(has_referrer="referrer" in rows)
+    absent = [name for name in _COLUMNS if name not in rows]
     rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
     who = pl.col("session", "visitor").cast(pl.String)
     return rows.with_columns(
@@ -93,17 +97,22 @@ def _identified(rows: pl.DataFrame) -> pl.DataFrame:
     # Sessions may be numbered for each visitor, or named by their start as Google Analytics does.
     # Otherwise a second visitor in one session is the first under another name, as after a login.
     per_visitor = len(pairs) > 1.5 * names.n_unique() or names.str.contains(r"^1[0-9]{9}$").all()
-    if rows["visitor"].has_nulls() or len(pairs) > names.n_unique():
-        first = pl.when(session.is_not_null()).then(visitor.drop_nulls().first().over(session))
-        start = pl.col("time").min().over(session).cast(pl.String).fill_null("")
-        start = pl.when(session.str.len_bytes() < _UNIQUE_NAME).then(start).otherwise(pl.lit(""))
-        known = [visitor, first] if per_visitor else [first, visitor]
-        rows = rows.with_columns(visitor=pl.coalesce(*known, session + "@" + start))
+    first = pl.when(session.is_not_null()).then(visitor.drop_nulls().first().over(session))
+    if len(pairs) and (rows["visitor"].has_nulls() or len(pairs) > names.n_unique()):
+        rows = rows.with_columns(
+            visitor=pl.coalesce([visitor, first] if per_visitor else [first, visitor])
+        )
+    start = pl.col("time").min().over(session) if rows["visitor"].has_nulls() else None
+    return per_distinct(rows.with_columns(start=start), ["visitor", "session", "start"], _digested)
 
-    def digested(names: pl.DataFrame) -> pl.DataFrame:
-        own = visitor.str.extract(_OWN_VISITOR).str.to_integer(base=16, dtype=pl.UInt64)
-        return names.select(digest=own.fill_null(digests(names["visitor"])))
 
-    rows = per_distinct(rows, ["visitor"], digested)
-    rows = per_distinct(rows, ["session"], lambda names: pl.select(name=digests(names["session"])))
-    return rows.with_columns(visitor="digest", session=pl.when(session.is_not_null()).then("name"))
+def _digested(ids: pl.DataFrame) -> pl.DataFrame:
+    """A session with no visitor is its own. If its name is short, its `start` is part of that."""
+    session = pl.col("session")
+    start = pl.when(session.str.len_bytes() < _UNIQUE_NAME).then(pl.col("start").cast(pl.String))
+    names = ids.select(pl.coalesce("visitor", session + "@" + start.fill_null(""))).to_series()
+    own = names.str.extract(_OWN_VISITOR).str.to_integer(base=16, dtype=pl.UInt64)
+    return ids.select(
+        visitor=own.fill_null(digests(names)),
+        session=pl.when(session.is_not_null()).then(digests(ids["session"])),
+    )

@@ -122,7 +122,7 @@ def _describe_urls(settings: LogSettings, batch: Batch, urls: pl.DataFrame) -> p
         is_named &= ~logged.is_in(covered(logged.filter(is_named), settings.as_pages))
     is_icon = logged.str.contains(_ICON)
     return pl.select(
-        *(batch.name_digests(tags).alias(tags.name) for tags in campaign_tags(logged)),
+        *map(batch.tag_digests, campaign_tags(logged)),
         url=batch.url_hashes(pages.fill_null(logged)),
         is_path=logged.str.starts_with("/") & (logged.str.len_bytes() <= MAX_URL_BYTES),
         is_data=pages.is_not_null(),
