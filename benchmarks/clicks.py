@@ -16,11 +16,11 @@ from synthetic_clicks import planted
 from threadpoolctl import threadpool_limits
 
 from semwum.clicks import cluster, paper_features, read_clicks
-from semwum.clicks.matrices import l1_normalised, l2_normalised
 from semwum.clicks.metrics import evaluate, score
 from semwum.clicks.reading import read_labels
 from semwum.clicks.simrank import simrank
 from semwum.content import read_texts
+from semwum.core.arrays import row_shares, unit_vectors
 
 SUBJECTS = 14
 
@@ -112,10 +112,10 @@ def pruning():
 
     def r2(similarity):
         kept = similarity * (similarity >= paper_features.THRESHOLD)
-        features = l1_normalised(graph.counts.T.tocsr()) @ kept
+        features = row_shares(graph.counts.T.tocsr()) @ kept
         vectors = paper_features.lsa(features, SUBJECTS)
         runs = [paper_features.k_means(vectors, SUBJECTS, seed) for seed in range(10)]
-        return l2_normalised(features), evaluate(runs, labels).mean.nmi
+        return unit_vectors(features), evaluate(runs, labels).mean.nmi
 
     exact = simrank(graph.counts, weighted=True)[0]
     features, nmi = r2(exact)

@@ -5,9 +5,9 @@ import pytest
 from sklearn.metrics import silhouette_score
 
 from semwum.clicks.consensus import silhouette
-from semwum.clicks.matrices import l2_normalised
 from semwum.clicks.metrics import evaluate, score
 from semwum.clicks.weighting import kernel_alignment
+from semwum.core.arrays import unit_vectors
 
 
 def test_worked_scores():
@@ -29,7 +29,7 @@ def test_worked_nmi():
 
 
 def test_silhouette_agrees_with_scikit_learn():
-    vectors = l2_normalised(np.random.default_rng(0).normal(size=(40, 5)))
+    vectors = unit_vectors(np.random.default_rng(0).normal(size=(40, 5)))
     clusters = np.r_[vectors[:-1, :3].argmax(axis=1), 3]
     expected = silhouette_score(vectors, clusters, metric="cosine")
     assert silhouette(vectors, clusters) == pytest.approx(expected)
@@ -38,5 +38,5 @@ def test_silhouette_agrees_with_scikit_learn():
 def test_alignment_is_the_cosine_of_centred_pairwise_products():
     one, noise = np.random.default_rng(0).normal(size=(2, 30, 4))
     centred = [vectors - vectors.mean(axis=0) for vectors in (one, one + noise)]
-    pairs = l2_normalised(np.array([(x @ x.T)[np.triu_indices(30, 1)] for x in centred]))
+    pairs = unit_vectors(np.array([(x @ x.T)[np.triu_indices(30, 1)] for x in centred]))
     assert kernel_alignment(one, one + noise) == pytest.approx(pairs[0] @ pairs[1])

@@ -255,7 +255,7 @@ def test_labels_stay_distinct_when_concepts_share_a_name():
     ],
 )
 def test_urls_in_words(url, name):
-    tree = place(None, Sessions.of([["/missions/sts-71/news/", "/missions/sts-70/news/"]]))
+    tree = place(None, Sessions.of([["/missions/sts-71/news/", "/missions/sts-70/news/"]] * 3))
     assert DisplayNames(tree).of_url(url) == name
 
 

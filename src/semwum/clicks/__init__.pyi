@@ -3,6 +3,7 @@ from .graph import SINGULAR as SINGULAR
 from .graph import ClickGraph as ClickGraph
 from .graph import side_named as side_named
 from .induction import InducedHierarchy as InducedHierarchy
+from .induction import co_visit_topics as co_visit_topics
 from .induction import induce as induce
 from .plots import plot_projection as plot_projection
 from .plots import plot_sweep as plot_sweep

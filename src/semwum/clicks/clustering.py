@@ -12,13 +12,12 @@ from semwum.clicks.corpus import ClickCorpus, check_matches
 from semwum.clicks.features import DIMENSIONS, ItemFeatures
 from semwum.clicks.graph import ClickGraph, Side, side_named
 from semwum.clicks.labelling import unique_name
-from semwum.clicks.matrices import indicator, one_blas_thread
 from semwum.clicks.metrics import evaluate, score
 from semwum.clicks.reading import read_clicks, read_labels
 from semwum.clicks.results import ClickCluster, ClickClustering, SweepPoint
 from semwum.clicks.weighting import choose_weight
-from semwum.content import lsa_axes, read_texts
-from semwum.core.arrays import Floats, Ints, descending
+from semwum.content import lsa_axes, one_blas_thread, read_texts
+from semwum.core.arrays import Floats, Ints, descending, group_members
 from semwum.core.errors import SemwumError
 from semwum.io.files import PathLike
 from semwum.io.inputs import Input, Inputs, Texts
@@ -180,7 +179,7 @@ def _summarise(
     """The cluster of each listed item, numbered from the largest, and each cluster's summary."""
     sizes = np.bincount(found[listed], minlength=found.max() + 1)
     ranked = descending(sizes).argsort()[found]
-    terms = corpus.labeller(side).terms(indicator(ranked))
+    terms = corpus.labeller(side).terms(group_members(ranked))
     names, totals = corpus.graph.names(side), corpus.graph.counts.sum(axis=int(side == "queries"))
     by_clicks = listed[descending(totals[listed])]
     clusters: list[ClickCluster] = []

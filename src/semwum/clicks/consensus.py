@@ -6,8 +6,7 @@ linkage (Fred and Jain 2005), so clusters may differ much in size and seeds matt
 
 import numpy as np
 
-from semwum.clicks.matrices import indicator, l2_normalised
-from semwum.core.arrays import Floats, Ints
+from semwum.core.arrays import Floats, Ints, group_members, unit_vectors
 
 RUNS = 60
 MAX_ITERATIONS = 10
@@ -41,7 +40,7 @@ def choose_n_clusters(vectors: Floats) -> int:
 def silhouette(vectors: Floats, clusters: Ints) -> float:
     """The mean silhouette of unit rows by cosine distance, in linear time."""
     sizes, own = np.bincount(clusters), (np.arange(len(clusters)), clusters)
-    distance = np.maximum(1 - vectors @ (indicator(clusters) @ vectors).T / sizes, 0)
+    distance = np.maximum(1 - vectors @ (group_members(clusters) @ vectors).T / sizes, 0)
     size = sizes[clusters]
     inside = distance[own] * size / np.maximum(size - 1, 1)
     distance[own] = np.inf
@@ -52,7 +51,7 @@ def silhouette(vectors: Floats, clusters: Ints) -> float:
 
 def centroids(vectors: Floats, clusters: Ints) -> Floats:
     """The unit-length centroid of each cluster."""
-    return l2_normalised(indicator(clusters) @ vectors)
+    return unit_vectors(group_members(clusters) @ vectors)
 
 
 def nearest_centroid(vectors: Floats, directions: Floats) -> Ints:

@@ -11,10 +11,9 @@ from scipy.sparse import csr_array
 from semwum.clicks.features import DIMENSIONS, QUERY_TERM_WEIGHT, ItemFeatures
 from semwum.clicks.graph import ClickGraph, Side
 from semwum.clicks.labelling import ClusterLabeller
-from semwum.clicks.matrices import l1_normalised, l2_normalised
 from semwum.clicks.page_keys import site_key
 from semwum.content import Embedder, Language, TermVocabulary, count_terms
-from semwum.core.arrays import Floats, scaled
+from semwum.core.arrays import Floats, row_shares, scaled, unit_vectors
 from semwum.core.errors import SemwumError
 from semwum.io.files import PathLike
 from semwum.runtime.progress import notes
@@ -68,8 +67,8 @@ class ClickCorpus:
         pages = embedder.embed(self.texts)
         if side == "pages":
             return pages
-        clicked = l2_normalised(self.graph.counts.log1p() @ pages)
-        return l2_normalised(clicked + QUERY_TERM_WEIGHT * embedder.embed(self.graph.queries))
+        clicked = unit_vectors(self.graph.counts.log1p() @ pages)
+        return unit_vectors(clicked + QUERY_TERM_WEIGHT * embedder.embed(self.graph.queries))
 
     def labeller(self, side: Side) -> ClusterLabeller:
         """The labeller for clusters of one side. Pages use their text, URL and queries' terms."""
@@ -77,7 +76,7 @@ class ClickCorpus:
         if side == "queries":
             return ClusterLabeller(in_query, self.vocabulary)
         in_text = self.page_terms.minimum(_MAX_TERM_COUNT) / _MAX_TERM_COUNT
-        in_queries = l1_normalised(self.graph.counts.T.tocsr()) @ in_query
+        in_queries = row_shares(self.graph.counts.T.tocsr()) @ in_query
         return ClusterLabeller(
             in_text.maximum(in_queries).maximum((self.url_terms > 0) / 2), self.vocabulary
         )

@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.clicks.matrices import l2_normalised
 from semwum.content import idf, lsa_axes, tf_idf
-from semwum.core.arrays import TINY, Floats, Mask, scaled, unit_rows
+from semwum.core.arrays import TINY, Floats, Mask, scaled, unit_rows, unit_vectors
 
 DIMENSIONS = 64
 PROPAGATION_ROUNDS = 2  # round trips over the click graph
@@ -41,9 +40,9 @@ class ItemFeatures:
     def click_vectors(self) -> Floats:
         """LSA of the clicks, then smoothed by propagation over the click graph."""
         rows = self.click_rows
-        vectors = l2_normalised(rows @ lsa_axes(rows, self.dimensions))
+        vectors = unit_vectors(rows @ lsa_axes(rows, self.dimensions))
         for _ in range(PROPAGATION_ROUNDS):
-            vectors = l2_normalised(rows @ l2_normalised(rows.T @ vectors))
+            vectors = unit_vectors(rows @ unit_vectors(rows.T @ vectors))
         return vectors
 
     @cached_property
@@ -61,11 +60,11 @@ class ItemFeatures:
         weights = idf(corpus)[linking]
         texts = tf_idf(corpus[:, linking], weights)
         axes = lsa_axes(texts, self.dimensions)
-        vectors = l2_normalised(texts @ axes)
+        vectors = unit_vectors(texts @ axes)
         if self.page_terms is None:
             return vectors
-        own = l2_normalised(tf_idf(self.words[:, linking], weights) @ axes)
-        return l2_normalised(l2_normalised(self.click_rows @ vectors) + QUERY_TERM_WEIGHT * own)
+        own = unit_vectors(tf_idf(self.words[:, linking], weights) @ axes)
+        return unit_vectors(unit_vectors(self.click_rows @ vectors) + QUERY_TERM_WEIGHT * own)
 
     def vectors(self, weight: float) -> Floats:
         """Click and text vectors joined at a click `weight`. A missing one is imputed."""
@@ -82,7 +81,7 @@ class ItemFeatures:
     def _part(self, columns: Mask, terms: Mask, half: int) -> "ItemFeatures":
         clicked = None if self.page_terms is None else self.page_terms[columns]
         words = scaled(self.words, columns=terms)
-        embedded = None if self.embedded is None else l2_normalised(self.embedded[:, half::2])
+        embedded = None if self.embedded is None else unit_vectors(self.embedded[:, half::2])
         return ItemFeatures(self.clicks[:, columns], words, clicked, self.dimensions, embedded)
 
     @cached_property
@@ -99,7 +98,7 @@ def weighted_concat(clicks: Floats, text: Floats, weight: float) -> Floats:
     if weight in (0, 1):
         return clicks if weight else text
     scale = float(text.var(axis=0).sum() / max(clicks.var(axis=0).sum(), _MIN_VARIANCE))
-    return l2_normalised(np.hstack([clicks * (weight * scale) ** 0.5, text * (1 - weight) ** 0.5]))
+    return unit_vectors(np.hstack([clicks * (weight * scale) ** 0.5, text * (1 - weight) ** 0.5]))
 
 
 def _impute(vectors: Floats, others: Floats) -> Floats:
@@ -110,7 +109,5 @@ def _impute(vectors: Floats, others: Floats) -> Floats:
     inputs = others[known]
     gram = inputs.T @ inputs + np.eye(others.shape[1], dtype=np.float32)
     filled = vectors.copy()
-    filled[~known] = l2_normalised(
-        others[~known] @ np.linalg.solve(gram, inputs.T @ vectors[known])
-    )
+    filled[~known] = unit_vectors(others[~known] @ np.linalg.solve(gram, inputs.T @ vectors[known]))
     return filled

@@ -7,21 +7,22 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from semwum.clicks.corpus import ClickCorpus, check_matches
+from semwum.clicks.features import ItemFeatures
 from semwum.clicks.graph import ClickGraph
 from semwum.clicks.labelling import unique_name
-from semwum.clicks.matrices import one_blas_thread
 from semwum.clicks.page_keys import host_of
 from semwum.clicks.reading import read_clicks
-from semwum.clicks.topic_tree import MIN_TOPIC_SIZE, build_topic_tree
+from semwum.clicks.topic_tree import MIN_TOPIC_SIZE, TopicTree, build_topic_tree
 from semwum.clicks.weighting import check_weight, choose_weight
-from semwum.content import read_texts
+from semwum.content import one_blas_thread, read_texts
+from semwum.core.arrays import group_members
 from semwum.core.errors import SemwumError
 from semwum.hierarchy import Hierarchy, make_hierarchy, write_hierarchy
 from semwum.io.files import PathLike
 from semwum.io.inputs import Inputs, Texts
 from semwum.logs import LogSettings
 from semwum.runtime.progress import notes, stage
-from semwum.sessions import Sessions, as_sessions
+from semwum.sessions import UNKNOWN, Sessions, as_sessions
 
 NAMESPACE = "urn:semwum:topic:"
 DIMENSIONS = 200  # more than in flat clustering, for the finer levels
@@ -132,11 +133,13 @@ def induce(
         corpus = ClickCorpus.of(graph, texts, language)
         features = corpus.features("pages", DIMENSIONS, embedder)
         if sessions is not None:
-            usage = hstack([features.clicks, _page_session_matrix(sessions, graph)], format="csr")
+            at = graph.find("pages", sessions.pages.urls)
+            known = np.flatnonzero(at != UNKNOWN)
+            viewed = sessions.viewed[:, known] @ group_members(at[known], len(graph.pages)).T
+            usage = hstack([features.clicks, _linking_sessions(viewed.sign())], format="csr")
             features = replace(features, clicks=usage)
         weight = choose_weight(features, weight)[0]
-        size = leaf_size or max(round(1.5 * len(graph.pages) ** (1 / 3)), 8)
-        topics = build_topic_tree(features.vectors(weight), size, levels, concepts_per_page)
+        topics = build_topic_tree(features.vectors(weight), levels, leaf_size, concepts_per_page)
     if len(topics.parents) == 1:
         raise SemwumError("Nothing tells these pages apart. Give more text, clicks or sessions.")
 
@@ -149,6 +152,15 @@ def induce(
         [(graph.pages[page], iris[topic]) for page, topic in topics.assignments],
     )
     return InducedHierarchy(hierarchy, dict(zip(iris[1:], terms[1:], strict=True)), weight)
+
+
+def co_visit_topics(viewed: csr_array, levels: int) -> TopicTree:
+    """The topics that `induce` finds among some pages from `viewed` alone: sessions by pages."""
+    features = ItemFeatures(
+        _linking_sessions(viewed), csr_array((viewed.shape[1], 0)), None, DIMENSIONS
+    )
+    with stage("Finding topics"), one_blas_thread():
+        return build_topic_tree(features.click_vectors, levels)
 
 
 def _labels(terms: list[list[str]], parents: list[int]) -> list[str]:
@@ -169,10 +181,6 @@ def _on_one_site(graph: ClickGraph) -> ClickGraph:
     return replace(graph, pages=[graph.pages[at] for at in own], counts=graph.counts[:, own])
 
 
-def _page_session_matrix(sessions: Sessions, graph: ClickGraph) -> csr_array:
-    """The graph's pages by the latest sessions that link two or more of them."""
-    pages = graph.find("pages", sessions.pages.urls)[sessions.views]
-    known = pages >= 0
-    views = (np.ones(known.sum(), bool), (pages[known], sessions.rows[known]))
-    viewed = csr_array(views, shape=(len(graph.pages), len(sessions))).astype(np.float32)
-    return viewed[:, np.flatnonzero(viewed.sum(axis=0) > 1)[-MAX_SESSIONS:]]
+def _linking_sessions(viewed: csr_array) -> csr_array:
+    """From sessions by pages: those pages by the latest sessions that view two or more of them."""
+    return viewed[np.flatnonzero(np.diff(viewed.indptr) > 1)[-MAX_SESSIONS:]].T.tocsr()

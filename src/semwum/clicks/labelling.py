@@ -5,9 +5,8 @@ from itertools import chain, count, pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.clicks.matrices import l1_normalised, top_positive
 from semwum.content import TermVocabulary
-from semwum.core.arrays import scaled
+from semwum.core.arrays import largest_positive, row_shares, scaled
 
 TERMS = 10
 NAME_TERMS = 3
@@ -28,11 +27,11 @@ class ClusterLabeller:
         self.descriptions = scaled(descriptions, columns=usable)
 
     def terms(self, groups: csr_array, parents: list[int] | None = None) -> list[list[str]]:
-        """The most distinctive words of each group. `groups` is an indicator of groups by items.
+        """The most distinctive words of each group. `groups` has their members, by group.
 
         A group is compared with all items and, if `parents` are given, equally with its parent.
         """
-        inside = l1_normalised(groups) @ self.descriptions
+        inside = row_shares(groups) @ self.descriptions
         inside.sort_indices()
         rows, terms = inside.tocoo().coords
         background = self.descriptions.mean(axis=0)[terms]
@@ -42,7 +41,7 @@ class ClusterLabeller:
         return [
             [
                 self.spellings[term]
-                for term in terms[start + top_positive(divergence[start:end], TERMS)]
+                for term in terms[start + largest_positive(divergence[start:end], TERMS)]
             ]
             for start, end in pairwise(inside.indptr)
         ]

@@ -7,10 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
 from semwum.clicks.features import ItemFeatures
-from semwum.clicks.matrices import l1_normalised
 from semwum.clicks.simrank import simrank
 from semwum.content import lsa_axes
-from semwum.core.arrays import TINY, Floats, Ints, Mask, top_n_product
+from semwum.core.arrays import TINY, Floats, Ints, Mask, row_shares, top_n_product
 
 FEATURES = ("R0", "R1", "R2", "L", "C0", "C1", "C2")
 THRESHOLD = 0.01
@@ -21,7 +20,7 @@ Matrix: TypeAlias = csr_array | Floats
 
 def click_features(clicks: csr_array, method: int) -> Matrix:
     """R0, R1 or R2 for the rows of `clicks`: `W'`, or `W' S` with S from Method I or II."""
-    naive = l1_normalised(clicks)
+    naive = row_shares(clicks)
     if method == 0:
         return naive
     similarity = simrank(clicks, weighted=method == 2)[1]

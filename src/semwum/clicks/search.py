@@ -9,13 +9,20 @@ from scipy.sparse import csr_array
 from semwum.clicks.corpus import ClickCorpus, check_matches
 from semwum.clicks.features import ItemFeatures
 from semwum.clicks.graph import ClickGraph, Side, side_named
-from semwum.clicks.matrices import l1_normalised, l2_normalised, top_positive
 from semwum.clicks.paper_features import THRESHOLD
 from semwum.clicks.reading import read_clicks
 from semwum.clicks.simrank import simrank
 from semwum.clicks.weighting import check_weight
 from semwum.content import idf, read_texts, tf_idf
-from semwum.core.arrays import TINY, Floats, Mask, scaled
+from semwum.core.arrays import (
+    TINY,
+    Floats,
+    Mask,
+    largest_positive,
+    row_shares,
+    scaled,
+    unit_vectors,
+)
 from semwum.core.errors import SemwumError
 from semwum.io.inputs import Inputs, Texts
 from semwum.sessions import UNKNOWN
@@ -167,7 +174,7 @@ class ClickIndex:
         scores, names = weight * clicks + (1 - weight) * text, self.graph.names(side)
         return [
             SearchResult(names[at], float(scores[at]), float(clicks[at]), float(text[at]))
-            for at in top_positive(scores * shown * (scores > _NEGLIGIBLE), top).tolist()
+            for at in largest_positive(scores * shown * (scores > _NEGLIGIBLE), top).tolist()
         ]
 
     def _terms(self, query: str) -> Floats:
@@ -179,7 +186,7 @@ class ClickIndex:
         """For each known query, the squared cosine between its terms and this query's."""
         words = self._corpus.query_terms
         weights = idf(words)
-        wanted = l2_normalised((self._terms(query) * weights)[None])[0]
+        wanted = unit_vectors((self._terms(query) * weights)[None])[0]
         matches = (tf_idf(words, weights) @ wanted) ** 2
         if (at := self.graph.find("queries", [query])[0]) != UNKNOWN:
             matches[at] = 1
@@ -192,15 +199,15 @@ class ClickIndex:
         page's sum is multiplied by the root of its clicks.
         """
         counts = self.graph.counts
-        near_pages = l1_normalised(counts).T @ matches
-        near = top_positive(
-            matches + l1_normalised(counts) @ near_pages / max(near_pages.sum(), TINY),
+        near_pages = row_shares(counts).T @ matches
+        near = largest_positive(
+            matches + row_shares(counts) @ near_pages / max(near_pages.sum(), TINY),
             NEIGHBOURHOOD,
         )
         if not len(near):
             return near_pages
         local = counts[near]
-        pages = top_positive(
+        pages = largest_positive(
             near_pages + _NEGLIGIBLE * local.sum(axis=0) / local.sum(), NEIGHBOURHOOD
         )
         similarity = simrank(local[:, pages], weighted=True)[0]
@@ -226,7 +233,7 @@ def _similarities(features: ItemFeatures, like: Floats) -> tuple[Floats, Floats]
     """
 
     def cosines(rows: csr_array | Floats) -> Floats:
-        return np.clip(rows @ l2_normalised((like @ rows)[None])[0], 0, 1)
+        return np.clip(rows @ unit_vectors((like @ rows)[None])[0], 0, 1)
 
     words = tf_idf(features.words, idf(features.words))
     return (

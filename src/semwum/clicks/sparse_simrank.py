@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, eye_array, hstack
 
-from semwum.clicks.matrices import l1_normalised
-from semwum.core.arrays import Floats, scaled, top_n_product
+from semwum.core.arrays import Floats, row_shares, scaled, top_n_product
 from semwum.core.errors import SemwumError
 from semwum.runtime.progress import stage
 
@@ -29,7 +28,7 @@ class RandomWalk:
         edges = counts > 0
         degree = edges.sum(axis=1)
         strength = np.divide(counts.sum(axis=1), degree, out=np.ones(len(degree)), where=degree > 0)
-        return cls(l1_normalised(edges), l1_normalised(counts), strength.astype(np.float32))
+        return cls(row_shares(edges), row_shares(counts), strength.astype(np.float32))
 
 
 def pruned_simrank(

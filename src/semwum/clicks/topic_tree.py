@@ -7,8 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.clicks.consensus import centroids, consensus, nearest_centroid
-from semwum.clicks.matrices import l2_normalised
-from semwum.core.arrays import Floats, Ints, offsets_of
+from semwum.core.arrays import Floats, Ints, offsets_of, unit_vectors
 
 MAX_CHILDREN = 16
 MIN_TOPIC_SIZE = 3  # a smaller group joins its nearest sibling
@@ -25,8 +24,11 @@ class TopicTree:
     assignments: list[tuple[int, int]]  # item, leaf
 
 
-def build_topic_tree(vectors: Floats, leaf_size: int, levels: int, max_leaves: int) -> TopicTree:
+def build_topic_tree(
+    vectors: Floats, levels: int, leaf_size: int | None = None, max_leaves: int = 1
+) -> TopicTree:
     """Divide the items again and again, until a group has `leaf_size` or lies `levels` deep."""
+    leaf_size = leaf_size or max(round(1.5 * len(vectors) ** (1 / 3)), 8)
     groups, parents, leaves = [np.arange(len(vectors))], [0], []
     queue = deque([(0, 0)])
     while queue:
@@ -54,7 +56,7 @@ def _split(vectors: Floats, leaf_size: int) -> list[Ints]:
     differences = vectors - vectors.mean(axis=0)
     if len(vectors) < 2 * MIN_TOPIC_SIZE or np.abs(differences).max() < 1e-4:
         return []
-    vectors = l2_normalised(differences)
+    vectors = unit_vectors(differences)
     count = min(MAX_CHILDREN, max(2 * len(vectors) // leaf_size, 2), len(vectors) // MIN_TOPIC_SIZE)
     clusters = consensus(vectors, count)
     means = centroids(vectors, clusters)[np.bincount(clusters) >= MIN_TOPIC_SIZE]
@@ -69,8 +71,8 @@ def _assign_leaves(
     vectors: Floats, members: csr_array, leaves: list[int], most: int
 ) -> list[tuple[int, int]]:
     """Pairs of item and leaf: its own, and up to `most - 1` others that are nearly as close."""
-    vectors, leaf_members = l2_normalised(vectors - vectors.mean(axis=0)), members[leaves]
-    own, means = leaf_members.T.tocsr().indices, l2_normalised(leaf_members @ vectors)
+    vectors, leaf_members = unit_vectors(vectors - vectors.mean(axis=0)), members[leaves]
+    own, means = leaf_members.T.tocsr().indices, unit_vectors(leaf_members @ vectors)
     assignments = [(item, leaves[leaf]) for item, leaf in enumerate(own.tolist())]
     for items in np.array_split(np.arange(len(vectors)), 1 + len(vectors) // 2000):
         cosines, rows = vectors[items] @ means.T, np.arange(len(items))

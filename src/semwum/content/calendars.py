@@ -5,6 +5,7 @@ from calendar import month_abbr, month_name
 from collections import Counter, defaultdict
 
 from semwum.content.site import SitePage
+from semwum.core.wording import words_of
 
 MAX_EMPTY = 24  # pages of one URL template in a row, after which no more are fetched
 _DATE_WORDS = 2  # the names of a month and a weekday, which an empty page may be the first to have
@@ -12,7 +13,6 @@ _YEAR = re.compile(r"(?<!\d)(?:19|20)(?:\d\d){1,3}(?!\d)")  # alone, or as in 20
 _DATE_PART = re.compile(
     rf"\d+|\b(?:{'|'.join([*month_name[1:], *month_abbr[1:]])})\b", re.IGNORECASE
 )
-_WORD = re.compile(r"[^\W\d]+")
 
 
 class Calendars:
@@ -30,7 +30,7 @@ class Calendars:
         """Note a page, and tell whether only its date sets it apart from those before it."""
         if not (template := _template(page.url)):
             return False
-        words = set(_WORD.findall(f"{page.full_title} {page.text}".lower()))
+        words = set(words_of(re.sub(r"\d", " ", f"{page.full_title} {page.text}".lower())))
         is_empty = template in self._words and len(words - self._words[template]) <= _DATE_WORDS
         self._words[template] |= words
         self._empty_run[template] = self._empty_run[template] + 1 if is_empty else 0

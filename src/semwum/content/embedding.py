@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from semwum.core.arrays import TINY, Floats
+from semwum.core.arrays import Floats, unit_vectors
 from semwum.core.errors import SemwumError
 from semwum.io.files import PathLike
 from semwum.runtime.progress import notes, stage
@@ -71,8 +71,7 @@ class Embedder:
         [vectors] = session.run([output], {name: inputs[name] for name in wanted})
         if vectors.ndim == 3:
             vectors = (vectors * mask[:, :, None]).sum(axis=1)
-        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-        return (vectors / np.maximum(lengths, TINY)).astype(np.float32)
+        return unit_vectors(vectors).astype(np.float32)
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:

@@ -1,14 +1,16 @@
-"""Texts as counts of stemmed words."""
+"""Stemming and stop words, and texts as counts of stemmed words."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, vstack
 
+from semwum.content.site import Site
 from semwum.core.arrays import Floats, Mask, offsets_of
 from semwum.core.columns import commonest
 from semwum.core.errors import SemwumError
@@ -17,6 +19,18 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"  # scripts without spaces: a char
 _WORD = rf"[{_UNSPACED}]|[\p{{L}}\p{{M}}\p{{N}}&&[^{_UNSPACED}]]+"
 _NUMBER_OR_LETTER = re.compile(r"\d+|[a-z]")
 _BATCH = 5000
+_MIN_EVIDENCE = 3  # of a language's stop words, for some words to be taken for that language
+_ENGLISH_FUNCTION_WORDS = """
+    a about above across after again against all along already also although always am among an and
+    another any are around as at be because been before being below between both but by can cannot
+    could did do does during each either else even ever every few for from had has have having he
+    her here hers herself him himself his how however i if in into is it its itself just less many
+    may me might more most much must my neither never no nor not now of off often on once one only
+    onto or other others our out over own per rather same several shall she should since so some
+    still such than that the their them themselves then there therefore these they this those though
+    through thus to too toward towards under until up upon us very via was we well were what when
+    where whether which while who whom whose why will with within without would yet you your
+"""
 
 
 @dataclass(frozen=True)
@@ -38,14 +52,25 @@ class Language:
             raise SemwumError(f"Unknown language `{name}`. Use one of: {', '.join(sorted(known))}.")
         return cls(plain)
 
+    @classmethod
+    def likeliest(cls, words: Collection[str]) -> "Language":
+        """The language that has most of these words among its `common_words`, or else English."""
+        from stop_words import AVAILABLE_LANGUAGES
+
+        foreign = set(words) - ENGLISH.common_words
+        found = {name: len(foreign & _common_words(name)) for name in sorted(AVAILABLE_LANGUAGES)}
+        best = max(found, key=found.__getitem__)
+        return cls(best) if found[best] >= _MIN_EVIDENCE else ENGLISH
+
+    @property
+    def common_words(self) -> frozenset[str]:
+        """Words too common to name a topic. English has over a thousand, such as `computer`."""
+        return _common_words(self.name)
+
     @cached_property
     def stop_words(self) -> frozenset[str]:
-        from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-        from stop_words import AVAILABLE_LANGUAGES, get_stop_words
-
-        if self.name == "english":  # the other list has words such as `computer` and `test`
-            return ENGLISH_STOP_WORDS
-        return frozenset(get_stop_words(self.name) if self.name in AVAILABLE_LANGUAGES else ())
+        """Words that say nothing of what a text is about."""
+        return frozenset(_ENGLISH_FUNCTION_WORDS.split()) if self == ENGLISH else self.common_words
 
     def terms(self, words: list[str]) -> list[str]:
         """Each word's stem. A stop word stays whole, and a space keeps it apart from any stem."""
@@ -58,6 +83,30 @@ class Language:
             stems = stemming.stemWords(words)
         pairs = zip(words, stems, strict=True)
         return [f"{word} " if word in self.stop_words else stem for word, stem in pairs]
+
+    def telling_terms(self, words: list[str]) -> list[str]:
+        """The terms of a query or a name. Stop words count only if it has nothing else."""
+        terms = self.terms(words)
+        return [term for term in terms if not term.endswith(" ")] or terms
+
+
+ENGLISH = Language("english")
+
+
+def site_language(site: Site | None, default: str = "en") -> Language:
+    """The language that most of a site's pages state. An unknown one leaves words as they are."""
+    stated = Counter(page.language for page in site.pages if page.language) if site else Counter()
+    try:
+        return Language.named(max(stated, key=stated.__getitem__, default=default))
+    except SemwumError:
+        return Language("none")
+
+
+@cache
+def _common_words(language: str) -> frozenset[str]:
+    from stop_words import AVAILABLE_LANGUAGES, get_stop_words
+
+    return frozenset(get_stop_words(language) if language in AVAILABLE_LANGUAGES else ())
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +132,7 @@ class TermVocabulary:
 
     def count(self, query: str) -> Floats:
         """How often a query has each term. Stop words count only if it has nothing else."""
-        terms = self.language.terms(split_words([query])[0].to_list())
-        terms = [term for term in terms if not term.endswith(" ")] or terms
+        terms = self.language.telling_terms(split_words([query])[0].to_list())
         known = np.array([self._index[term] for term in terms if term in self._index], int)
         return np.bincount(known, minlength=len(self.terms)).astype(np.float32)
 

@@ -1,9 +1,15 @@
 """Term counts as vectors: TF-IDF and latent semantic analysis."""
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.core.arrays import Floats, scaled, unit_rows
+from semwum.content.terms import Language, count_terms
+from semwum.core.arrays import Floats, scaled, unit_rows, unit_vectors
+
+DIMENSIONS = 200
 
 
 def idf(counts: csr_array) -> Floats:
@@ -27,3 +33,24 @@ def lsa_axes(matrix: csr_array | Floats, dimensions: int) -> Floats:
         return np.zeros((matrix.shape[1], 1), np.float32)
     dimensions = min(dimensions, *matrix.shape)
     return np.ascontiguousarray(randomized_svd(matrix, dimensions, n_iter=5, random_state=0)[2].T)
+
+
+def lsa_vectors(
+    pages: Sequence[str], descriptions: Sequence[str], language: Language
+) -> tuple[Floats, Floats]:
+    """Unit vectors of pages, and of other texts in the pages' space. Zeros where no word counts."""
+    counts, vocabulary = count_terms([*pages, *descriptions], language)
+    counts = scaled(counts, columns=vocabulary.is_word & ~vocabulary.is_stop_word)
+    linking = np.flatnonzero(np.bincount(counts.indices, minlength=counts.shape[1]) > 1)
+    counts = counts[:, linking]
+    rows = tf_idf(counts, idf(counts[: len(pages)]))
+    vectors = unit_vectors(rows @ lsa_axes(rows[: len(pages)], DIMENSIONS))
+    return vectors[: len(pages)], vectors[len(pages) :]
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Limit BLAS to one thread: more gain little on thin matrices, and stall a busy machine."""
+    import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which must be loaded first)
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas")

@@ -98,6 +98,17 @@ def unit_rows(matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
     return scaled(matrix, rows=np.maximum(matrix.power(2).sum(axis=1), TINY) ** -0.5)
 
 
+def unit_vectors(vectors: Floats) -> Floats:
+    """As `unit_rows`, for a dense array. A row of zeros stays so."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    return vectors / np.maximum(lengths, TINY)[:, None]
+
+
+def row_shares(matrix: scipy.sparse.csr_array) -> scipy.sparse.csr_array:
+    """Each row scaled to sum 1."""
+    return scaled(matrix, rows=1 / np.maximum(matrix.sum(axis=1), TINY))
+
+
 def top_n_product(
     left: scipy.sparse.csr_array,
     right: scipy.sparse.csr_array,

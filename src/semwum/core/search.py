@@ -1,11 +1,11 @@
 """Finding things by the words of their names, as someone types them."""
 
-import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from heapq import nsmallest
-from unicodedata import combining, normalize
 from urllib.parse import unquote
+
+from semwum.core.wording import plain, words_of
 
 MAX_MATCHES = 8
 _SPELLING_CHECKED = 20_000  # words, from the first items on
@@ -48,7 +48,5 @@ class NameSearch:
 
 def _words(text: str) -> str:
     """The text's words in lower case, with a space around each."""
-    text = unquote(text).casefold()
-    if not text.isascii():
-        text = "".join(one for one in normalize("NFKD", text) if not combining(one))
-    return " " + " ".join(re.findall(r"[^\W_]+", text) or text.replace("|", "").split()) + " "
+    text = plain(unquote(text))
+    return " " + " ".join(words_of(text) or text.replace("|", "").split()) + " "

@@ -22,7 +22,6 @@ from .summary import Coverage as Coverage
 from .summary import coverage as coverage
 from .summary import largest_concepts as largest_concepts
 from .summary import list_concepts as list_concepts
-from .topics import AUTOMATIC_ROOT as AUTOMATIC_ROOT
 from .topics import Topics as Topics
 from .topics import stated_topics as stated_topics
 from .topics import with_topics as with_topics
@@ -30,4 +29,5 @@ from .url_words import UrlWords as UrlWords
 from .url_words import is_kind_of_content as is_kind_of_content
 from .url_words import is_structure as is_structure
 from .url_words import slug_in_words as slug_in_words
+from .url_words import without_ending as without_ending
 from .writing import write_hierarchy as write_hierarchy

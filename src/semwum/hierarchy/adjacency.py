@@ -89,12 +89,8 @@ def _distinct(values: Ints) -> Ints:
 def with_ancestors(parents: csr_array, concepts: Mask) -> Mask:
     """Some concepts and all above them, found without the closure."""
     found = concepts.copy()
-    newest: Ints = np.flatnonzero(concepts)
-    while len(newest):
-        starts = parents.indptr[newest]
-        above = parents.indices[spans(starts, parents.indptr[newest + 1] - starts)]
-        newest = _distinct(above[~found[above]])
-        found[newest] = True
+    while (further := found @ parents & ~found).any():
+        found |= further
     return found
 
 

@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -11,15 +10,17 @@ from urllib.parse import unquote
 import numpy as np
 import polars as pl
 
-from semwum.content import Embedder, Site, read_site, site_language
+from semwum.content import Embedder, Language, Site, read_site, site_language
 from semwum.core.arrays import largest
 from semwum.core.errors import SemwumError
+from semwum.core.wording import plain, words_of
 from semwum.hierarchy.adjacency import link_matrix
 from semwum.hierarchy.builder import local_name
 from semwum.hierarchy.dag import ROOT, Hierarchy
 from semwum.hierarchy.filing import concept_confidences
 from semwum.hierarchy.placing import url_tree
 from semwum.hierarchy.summary import tree_order
+from semwum.hierarchy.url_words import without_ending
 from semwum.io.files import PathLike
 from semwum.io.inputs import Input, Inputs
 from semwum.sessions import Sessions, as_sessions
@@ -30,9 +31,7 @@ MAX_URL_CONFIDENCE = 0.9
 MAX_CONCEPTS, MIN_FURTHER = 3, 0.3  # of one page, and the confidence that all but its best need
 BLANK_ROWS = 50  # the most viewed pages left without a match, for the user to fill in
 _COMMON = 100  # a word of more labels than this does not bring them all up for comparison
-_WORD = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[^\W\d_][^\W\dA-Z_]*|\d+")
-_STOP_WORDS = {"a", "an", "and", "for", "in", "of", "on", "or", "the", "to", "with"}
-_EXTENSION = re.compile(r"\.(?:s?html?|php\d?|aspx?|jsp|cfm|txt|pdf)(?=$|\?)", re.IGNORECASE)
+_JOINT = re.compile(r"(?<=[a-z])(?=[A-Z\d])|(?<=\d)(?=\D)|(?<=[A-Z])(?=[A-Z][a-z]|\d)")  # in MySQL8
 _SCHEMA = {"page": pl.String, "concept": pl.String, "confidence": pl.Float64}
 
 
@@ -85,13 +84,14 @@ def draft_table(
     """
     if embedder and site is None:
         raise SemwumError("`embedder=` reads the pages' text. Give `site=` too.")
-    matcher = _LabelMatcher(hierarchy)
+    site = None if site is None else read_site(site)
+    matcher = _LabelMatcher(hierarchy, site_language(site, language))
     if site is None:
         rows = list(_url_rows(hierarchy, matcher))
     else:
         sessions = None if log is None else as_sessions(log, None)
         model = Embedder(embedder) if embedder else None
-        rows = list(_text_rows(hierarchy, matcher, read_site(site), sessions, model, language))
+        rows = list(_text_rows(hierarchy, matcher, site, sessions, model))
     blanks = sorted((row for row in rows if not row.concept), key=lambda row: -row.views)
     return [row for row in rows if row.concept] + blanks[:BLANK_ROWS]
 
@@ -112,7 +112,7 @@ def _url_rows(hierarchy: Hierarchy, matcher: "_LabelMatcher") -> Iterator[DraftR
         del path_above[level - 1 :]
         above, inherited = path_above[-1] if path_above else (set(), set())
         path = local_name(tree.iris[node])
-        words = matcher.words(_EXTENSION.sub("", unquote(path.rpartition("/")[2])))
+        words = matcher.words(without_ending(unquote(path.rpartition("/")[2])))
         page = path.replace("*", "%2A") + "/**" * bool(has_children[node])
         concept, confidence = matcher.best(words, above)
         if concept is not None and concept not in inherited:
@@ -129,7 +129,6 @@ def _text_rows(
     site: Site,
     sessions: Sessions | None,
     embedder: Embedder | None,
-    language: str,
 ) -> Iterator[DraftRow]:
     """Rows for each page, the most viewed first. A page with no text goes by its URL."""
     pages = hierarchy.pages
@@ -138,7 +137,7 @@ def _text_rows(
     for page in public:
         own = site.get(pages.urls[page])
         texts[page] = f"{own.title}\n{own.text}" if own else ""
-        segments = _EXTENSION.sub("", unquote(page_key(pages.urls[page]))).split("/")
+        segments = without_ending(unquote(page_key(pages.urls[page]))).split("/")
         found = map(matcher.along, [segments, *(own.topics if own else ())])
         spelled[page] = {concept: share for concept, share in found if concept is not None}
     hinted = [(page, concept) for page in public for concept in spelled[page]]
@@ -148,7 +147,7 @@ def _text_rows(
         joined, at = pages.union(sessions.pages)
         viewed = sessions.weights @ link_matrix(np.arange(len(at)), at, len(at), len(joined))
     with_text, concepts, confidences = concept_confidences(
-        hierarchy, texts, hints, site_language(site, language), embedder, viewed
+        hierarchy, texts, hints, matcher.language, embedder, viewed
     )
     for page, row in zip(with_text.tolist(), confidences, strict=True):
         top = largest(row, MAX_CONCEPTS)
@@ -166,22 +165,11 @@ def _text_rows(
 class _LabelMatcher:
     """The concepts by the stemmed words of their labels, synonyms and local names."""
 
-    def __init__(self, hierarchy: Hierarchy) -> None:
-        from snowballstemmer import stemmer
-
-        self._hierarchy, self._stem = hierarchy, stemmer("english").stemWords
+    def __init__(self, hierarchy: Hierarchy, language: Language) -> None:
+        self._hierarchy, self.language = hierarchy, language
         own = np.flatnonzero(~hierarchy.from_urls)[1:].tolist()  # the root says nothing of a page
         self._labels = Counter(label.casefold() for label in hierarchy.labels)
-        names = {(frozenset(self.words(hierarchy.labels[c])), c) for c in own}
-        locals_ = ((local_name(hierarchy.iris[c]), c) for c in own)
-        names |= {(frozenset(self.words(name)), c) for name, c in locals_ if name.isalpha()}
-        names |= {(frozenset(self.words(_run_together(hierarchy.labels[c]))), c) for c in own}
-        names |= {
-            (frozenset(self.words(spelling)), c)
-            for c in own
-            for synonym in hierarchy.synonyms.get(hierarchy.iris[c], ())
-            for spelling in (synonym, _run_together(synonym))
-        }
+        names = {(frozenset(self.words(name)), c) for c in own for name in _names_of(hierarchy, c)}
         frequency = Counter(word for word, _ in {(w, c) for words, c in names for w in words})
         self._idf = {word: math.log(1 + len(own) / count) for word, count in frequency.items()}
         self._by_word = defaultdict(list)
@@ -191,11 +179,7 @@ class _LabelMatcher:
                     self._by_word[word].append((words, concept))
 
     def words(self, text: str) -> set[str]:
-        letters = unicodedata.normalize("NFKD", text)
-        plain = re.sub("[\u0300-\u036f]", "", letters)
-        return set(
-            self._stem([w for w in map(str.lower, _WORD.findall(plain)) if w not in _STOP_WORDS])
-        )
+        return set(self.language.telling_terms(words_of(plain(_JOINT.sub(" ", text)))))
 
     def best(self, words: set[str], above: set[str]) -> tuple[int | None, float]:
         """The concept that a URL's last segment spells best, helped by the directories above.
@@ -231,6 +215,9 @@ class _LabelMatcher:
         return sum(sorted(self._idf[word] for word in words))
 
 
-def _run_together(label: str) -> str:
-    """`Machine learning` as some URLs spell it."""
-    return re.sub(r"\W", "", label.lower())
+def _names_of(hierarchy: Hierarchy, concept: int) -> set[str]:
+    """A concept's local name, label and synonyms; those also run together, as in `deeplearning`."""
+    iri = hierarchy.iris[concept]
+    names = {hierarchy.labels[concept], *hierarchy.synonyms.get(iri, ())}
+    names |= {"".join(words_of(name.lower())) for name in names}
+    return names.union(filter(str.isalpha, [local_name(iri)]))

@@ -7,10 +7,10 @@ the pages that are filed under it, and towards those that match it best.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
-from semwum.content import Embedder, Language, lsa_vectors, unit_vectors
-from semwum.core.arrays import TINY, Floats, Ints, scaled
+from semwum.content import Embedder, Language, lsa_vectors
+from semwum.core.arrays import Floats, Ints, row_shares, scaled, unit_vectors, without_diagonal
 from semwum.hierarchy.dag import ROOT, Hierarchy
 
 ANCESTORS = 0.4  # the weight of the descriptions above a concept, beside 1 for its own
@@ -105,5 +105,4 @@ def _co_visits(viewed: csr_array) -> csr_array:
     per_page = np.maximum(viewed.sum(axis=0), 1) ** -0.5
     per_session = 1 / np.maximum(np.diff(viewed.indptr), 1)
     links = scaled(viewed, rows=per_session).T @ scaled(viewed, columns=per_page)
-    links = (links - diags_array(links.diagonal())).tocsr()
-    return scaled(links, rows=1 / np.maximum(links.sum(axis=1), TINY))
+    return row_shares(without_diagonal(links.tocsr()))

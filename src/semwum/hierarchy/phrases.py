@@ -1,15 +1,15 @@
 """Topics within a flat section: the words and pairs of words that its pages' names share."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from functools import cache
+
+from semwum.content import ENGLISH, Language
+from semwum.core.wording import words_of
 
 MIN_PAGES = 3
 MAX_SHARE = 0.6  # a phrase of more of a section's pages does not divide it
 MAX_PHRASES = 200
 ABSORBED = 0.75  # a word is no topic beside a pair that has this share of its pages
-_WORD = re.compile(r"[^\W_]+")
 _TITLE_WORDS = """
     quick note notes tips tool tools guide guides intro introduction tutorial example examples easy
     simple basic basics review reviews update updates progress day days week time list post posts
@@ -19,11 +19,11 @@ _TITLE_WORDS = """
 
 def key_phrases(names: Mapping[int, str]) -> dict[tuple[str, ...], list[int]]:
     """The pages of each topic, given each page's name. A pair of words lies under its commoner."""
-    from snowballstemmer import stemmer
-
-    words = {page: _WORD.findall(name) for page, name in names.items()}
-    stop_words = _stop_words(Counter(word.casefold() for one in words.values() for word in one))
-    stem = stemmer("english").stemWord
+    words = {page: words_of(name) for page, name in names.items()}
+    uses = Counter(word.casefold() for name in words.values() for word in name)
+    language = Language.likeliest([word for word in uses if uses[word] > 1])
+    stop_words = ENGLISH.common_words.union(language.common_words, _TITLE_WORDS.split())
+    stems = dict(zip(uses, ENGLISH.terms(list(uses)), strict=True))
     pages: dict[tuple[str, ...], set[int]] = defaultdict(set)
     spellings: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     for page, name in words.items():
@@ -32,7 +32,7 @@ def key_phrases(names: Mapping[int, str]) -> dict[tuple[str, ...], list[int]]:
             phrases = [[word]] * (is_telling[at] and len(word) > 2)
             phrases += [name[at : at + 2]] * (is_telling[at] and is_telling[at + 1])
             for phrase in phrases:
-                key = tuple(stem(one.casefold()) for one in phrase)
+                key = tuple(stems[one.casefold()] for one in phrase)
                 pages[key].add(page)
                 spellings[key][" ".join(phrase)] += 1
 
@@ -52,19 +52,3 @@ def key_phrases(names: Mapping[int, str]) -> dict[tuple[str, ...], list[int]]:
         parent = [labels[max(above, key=sizes.__getitem__)]] if above else []
         topics[(*parent, label)] = sorted(pages[key])
     return topics
-
-
-def _stop_words(counts: Counter[str]) -> set[str]:
-    """Those of English, and of the language whose own are the commonest in these words."""
-    lists = _stop_word_lists()
-    others = (words - lists["english"] for words in lists.values())
-    likeliest = max(others, key=lambda words: sum(counts[word] > 1 for word in words))
-    is_foreign = sum(counts[word] > 1 for word in likeliest) >= MIN_PAGES
-    return lists["english"].union(_TITLE_WORDS.split(), likeliest if is_foreign else ())
-
-
-@cache
-def _stop_word_lists() -> dict[str, set[str]]:
-    from stop_words import AVAILABLE_LANGUAGES, get_stop_words
-
-    return {language: set(get_stop_words(language)) for language in sorted(AVAILABLE_LANGUAGES)}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import parse_qsl, unquote
 
+from semwum.content import LANGUAGE_CODE
 from semwum.urls import page_key
 
 
@@ -12,20 +13,17 @@ def _any_of(words: str) -> str:
     return "|".join(words.split())
 
 
-# ISO 639-1, less codes that are commoner as topics: ai, an, as, be, go, io, my, os, so, to, ...
-_LANGUAGE = _any_of(
-    """af am ar az bg bn bs ca cs cy da de el en eo es et eu fa fi fr ga gl gu he hi hr hu hy id is
-    it ja ka kk km kn ko lo lt lv mk ml mn mr ms mt nb ne nl nn no pa pl pt ro ru si sk sl sq sr sv
-    sw ta te th tl tr uk ur uz vi zh cn jp kr br us gb"""
-)
 _MONTH = _any_of(
     """jan(?:uary)? feb(?:ruary)? mar(?:ch)? apr(?:il)? may june? july? aug(?:ust)?
     sep(?:t|tember)? oct(?:ober)? nov(?:ember)? dec(?:ember)?"""
 )
-_LOCALE = re.compile(rf"(?:{_LANGUAGE})(?:[-_](?:[a-z]{{2}}|han[st]|\d{{3}}))?", re.I)
+# Codes of languages and countries, less those that are commoner as topics.
+_LOCALE = re.compile(rf"(?!(?:as|be|la|my|or|ps|so)$)(?:{LANGUAGE_CODE.pattern})|us|gb", re.I)
 _OTHER_FORM = re.compile(r"m|mobile|amp|print|(?:comment-)?page[-_]\d+", re.I)  # of the same page
 _PAGE_NUMBER = re.compile(r"/(?:page|seite|pagina)/\d+(?=/|$)", re.I)
-_ENDING = re.compile(r"(?:\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|cgi|pl|do|md|txt|pdf))+$", re.I)
+_ENDING = re.compile(
+    r"(?:\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|cgi|pl|do|md|txt|pdf))+(?=$|\?)", re.I
+)
 _DATE = re.compile(
     rf"(?:19|20)\d\d[-_.](?:\d\d?|{_MONTH})(?:[-_.]\d\d?)?|\d\d?[-_.]\d\d?[-_.](?:19|20)\d\d"
     rf"|(?:\d\d?[-_.])?(?:{_MONTH})[-_.]?(?:19|20)\d\d",
@@ -84,7 +82,7 @@ class UrlWords:
     @lru_cache(_CACHED)
     def of(cls, url: str) -> "UrlWords":
         path, _, query = page_key(url).partition("?")
-        segments = [_ENDING.sub("", unquote(s)) for s in _PAGE_NUMBER.sub("", path).split("/") if s]
+        segments = [without_ending(unquote(s)) for s in _PAGE_NUMBER.sub("", path).split("/") if s]
         segments = [
             segment
             for at, segment in enumerate(segments)
@@ -102,6 +100,11 @@ class UrlWords:
         path_words, query_words = (tuple(filter(None, map(_topic, p))) for p in (segments, values))
         is_home = all(map(_HOME.fullmatch, segments + values))
         return cls(path_words, query_words, tuple(identity), is_named, is_home)
+
+
+def without_ending(url: str) -> str:
+    """A URL, or a part of one, without an ending such as `.html`."""
+    return _ENDING.sub("", url)
 
 
 def slug_in_words(slug: str) -> str:

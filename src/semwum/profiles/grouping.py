@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.core.arrays import TINY, Floats, Ints, Mask, descending, largest_positive
+from semwum.core.arrays import TINY, Floats, Ints, Mask, descending, unit_vectors
 from semwum.profiles.agreement import contingency, recurrence
 from semwum.profiles.labels import distinct_labels, true_labels
 from semwum.profiles.mixture import Mixture, SoftClustering
@@ -23,7 +23,6 @@ MIN_SESSIONS, MIN_SHARE = 8, 0.008  # of the smallest group
 ROOT_FACTOR = 0.5  # and it has this many times the square root of all sessions
 MIN_OWNED = 5  # sessions of a page, below which its group is too much a matter of chance
 MAX_OVERLAP = 0.9  # the cosine of two groups' co-visits, above which they are one
-MAX_NAMELESS, SPLITS_TRIED = 0.2, 4  # a nameless group with a larger share is split if it can be
 MIN_STABILITY = 0.4
 # Stability rests on 3 to 8 bootstrap samples, which have about this many sessions in all:
 MIN_RESAMPLES, MAX_RESAMPLES, RESAMPLED_SESSIONS = 3, 8, 36_000
@@ -90,8 +89,6 @@ class Grouping:
         """Merge until the groups are large, distinct and few enough, and all but one are named."""
         while (merged := self._merged(groups)) is not None:
             groups = merged.after_em(1)
-        while (split := self._split(groups)) is not None:
-            groups = split
         return groups
 
     def _merged(self, groups: SoftClustering) -> SoftClustering | None:
@@ -104,19 +101,6 @@ class Grouping:
             return groups.merged(targets)
         if (is_nameless := self._nameless(groups)).sum() > 1:
             return groups.merged(np.where(is_nameless, -1, targets))
-        return None
-
-    def _split(self, groups: SoftClustering) -> SoftClustering | None:
-        """With a topic's viewers taken out of a large nameless group, or None if none can be."""
-        is_nameless = self._nameless(groups)
-        if (size := groups.sizes @ is_nameless) <= MAX_NAMELESS * groups.sizes.sum():
-            return None
-        viewers = self._viewers
-        counts = is_nameless[groups.assignment].astype(int) @ viewers * self.topics.has_name
-        for topic in largest_positive(counts, SPLITS_TRIED):
-            split = groups.split(int(is_nameless.argmax()), viewers[:, [topic]].toarray()[:, 0])
-            if self._merged(split) is None and split.sizes @ self._nameless(split) < size:
-                return split
         return None
 
     @cached_property
@@ -182,5 +166,5 @@ def _co_visits(groups: SoftClustering) -> Floats:
 
 
 def _cosines(columns: Floats) -> Floats:
-    columns = columns / (np.linalg.norm(columns, axis=0) + TINY)
-    return columns.T @ columns
+    rows = unit_vectors(columns.T)
+    return rows @ rows.T

@@ -124,13 +124,6 @@ class SoftClustering:
         joins = (targets[:, None] == np.unique(targets)).astype(np.float32)
         return replace(self, responsibilities=self.responsibilities @ joins)
 
-    def split(self, group: int, sessions: Mask) -> "SoftClustering":
-        """With a further group, which takes these sessions' part in an existing one."""
-        moved = self.responsibilities[:, group] * sessions
-        responsibilities = np.column_stack([self.responsibilities, moved])
-        responsibilities[:, group] -= moved
-        return replace(self, responsibilities=responsibilities)
-
     def without(self, groups: Mask) -> "SoftClustering":
         """With the sessions of some groups shared among the others, as each fits them."""
         return replace(self, responsibilities=softmax(self.log_joint[:, ~groups]))

@@ -8,19 +8,17 @@ from textwrap import shorten
 from urllib.parse import unquote
 
 from semwum.hierarchy import (
-    AUTOMATIC_ROOT,
-    ROOT,
     Hierarchy,
     UrlWords,
     is_kind_of_content,
     is_structure,
     slug_in_words,
-    url_tree,
+    without_ending,
 )
 
 WIDTH = 40
 HOME_PAGE = "Home page"
-_ENDING = re.compile(r"(/index|/default)?\.([sx]?html?|php\d?|aspx?|jsp|cfm|cgi|pl|do|pdf|txt|md)$")
+_INDEX = re.compile(r"/(?:index|default)$")
 
 
 class DisplayNames:
@@ -31,12 +29,9 @@ class DisplayNames:
 
     @cached_property
     def segment_counts(self) -> Counter[str]:
-        """How many URLs and directories end in each segment."""
-        hierarchy = self.hierarchy
-        paths = list(compress(hierarchy.labels, hierarchy.from_urls))
-        if hierarchy.iris[ROOT] == AUTOMATIC_ROOT:  # whose topics stand in the URL tree's place
-            paths = url_tree(hierarchy.pages.redacted()).labels
-        return Counter(path.rstrip("/").rpartition("/")[2] for path in paths)
+        """How many public pages' URLs end in each segment."""
+        urls = compress(self.hierarchy.pages.urls, self.hierarchy.pages.public)
+        return Counter(url.rstrip("/").rpartition("/")[2] for url in urls)
 
     def of_concept(self, concept: int) -> str:
         label = self.hierarchy.labels[concept]
@@ -52,7 +47,7 @@ class DisplayNames:
         path, _, query = url.partition("?")
         if "=" in query and (name := self._of_query(url)):
             return name
-        parts = [part for part in [*_ENDING.sub("", path).split("/"), query] if part]
+        parts = [part for part in [*_INDEX.sub("", without_ending(path)).split("/"), query] if part]
         if not parts:
             return HOME_PAGE
         if not has_words(parts[-1]):
