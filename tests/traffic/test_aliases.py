@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import replace
+from itertools import chain
 
 import pytest
 
 import semwum
 from browsing import PAGES, SEARCH, log_of, size_of, truth, visits
 from log_lines import paths, save
+from semwum.urls import covered
 
 EARLIER, LATER = visits(), visits(seed=1, start=50_000)
 
@@ -63,10 +65,22 @@ def test_a_glob_of_the_old_urls_hides_the_pages_for_good(cli, tmp_path, option, 
     before, after = moved_log(PAGES[:1])
     later = log_of(renamed(visits(9, 2, 90_000), "birds", "fowl"))
     first, *others = [before, after, later] if is_nightly else [before + after, later]
-    cli("mine", save(tmp_path / "first", first), "-o", model := tmp_path / "m", option, "/birds/**")
+    cli("mine", save(tmp_path / "first", first), "-o", model := tmp_path / "m", option, "/bir*/*")
     for lines in others:
         cli("update", model, save(tmp_path / "next", lines))
         assert set(semwum.load(model).sessions.pages.urls) - {""} == set(PAGES[4:])
+
+
+@pytest.mark.parametrize("glob", ["/birds/**", "/birds/*", "/birds/north/"])
+def test_a_glob_of_the_old_urls_acts_on_a_saved_model(tmp_path, glob):
+    semwum.mine(save(tmp_path / "log", chain(*moved_log(PAGES[:1])))).save(tmp_path / "m")
+    assert b"birds" not in (tmp_path / "m").read_bytes()
+    model = semwum.load(tmp_path / "m")
+    hidden = {page.replace("birds", "fowl") for page in covered(PAGES, [glob])}
+    shown = set(model.sessions.pages.urls) - hidden
+    assert {one.page for one in model.recommend([], 99, method="popular", never=glob)} == shown
+    for stricter in (model.withholding(glob), semwum.remine(model, never=glob)):
+        assert set(stricter.sessions.pages.urls) - {""} == shown
 
 
 def test_a_deleted_page_that_redirects_to_another_has_not_moved(read):

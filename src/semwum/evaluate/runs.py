@@ -83,7 +83,7 @@ def _prepared(
     return _WorkerInput(
         model.usage,
         model.settings,
-        Catalogue(model.sessions, settings.never, model.hierarchy.titles),
+        Catalogue(model.sessions, model.hierarchy.titles),
         {name: (one.goal, one.cases(model.sessions.pages)) for name, one in case_sets.items()},
         validation,
         experiment.peers,

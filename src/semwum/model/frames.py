@@ -9,6 +9,7 @@ from semwum.core.arrays import Ints, offsets_of
 from semwum.io.inputs import Input
 from semwum.logs import LogSettings, read_events, table_columns
 from semwum.model.contents import Contents
+from semwum.model.counts import page_steps
 from semwum.sessions import UNKNOWN, Sessions, view_times
 from semwum.tables import find_columns, load_table
 
@@ -71,18 +72,10 @@ def transition_graph(model: Contents) -> "networkx.DiGraph":
     graph.add_nodes_from(
         (pages.urls[page], {"views": counts[page]}) for page in np.flatnonzero(pages.public)
     )
-    sources, targets = sessions.views[:-1], sessions.views[1:]
-    is_step = (
-        (np.diff(sessions.rows) == 0)
-        & pages.public[sources]
-        & pages.public[targets]
-        & (sources != targets)
-    )
-    steps = pl.DataFrame({"source": sources[is_step], "target": targets[is_step]})
-    for source, target, count in (
-        steps.group_by("source", "target").len().sort("source", "target").rows()
-    ):
-        graph.add_edge(pages.urls[source], pages.urls[target], count=count)
+    steps = page_steps(sessions).group_by("page", "next").len().sort("page", "next")
+    for page, following, count in steps.rows():
+        if pages.public[page] and pages.public[following]:
+            graph.add_edge(pages.urls[page], pages.urls[following], count=count)
     return graph
 
 

@@ -125,8 +125,7 @@ def facts_of(
     listed = [page.url for page in site.pages if page.is_published] if site else []
     listed += compress(hierarchy.pages.urls, hierarchy.pages.listed) if hierarchy else ()
     pages = reading.sessions.pages.without_secrets(listed, options.public)
-    if earlier and set(earlier.settings.never) <= set(settings.never):
-        pages = pages.withholding_as(earlier.sessions.pages)
+    pages = pages.with_alias_globs(settings.never, earlier.sessions.pages if earlier else None)
     if earlier and hierarchy is not earlier.stated:
         pages = with_stand_in_urls(pages, earlier.stated, hierarchy.pages if hierarchy else None)
     if earlier and earlier.site and hierarchy:

@@ -414,12 +414,11 @@ class Model(Contents):
         if (catalogue := self._catalogues.get((never, only))) is None:
             if len(self._catalogues) >= _CATALOGUES:
                 self._catalogues.clear()
+            allowed = self.sessions.pages.withholding(never).recommendable
+            if only:
+                allowed = allowed & reduce(or_, map(self._recommendable_under, only))
             catalogue = self._catalogues[never, only] = Catalogue(
-                self.usage.sessions,
-                never,
-                self.hierarchy.titles,
-                self.usage.visit_counts,
-                reduce(or_, map(self._recommendable_under, only)) if only else None,
+                self.usage.sessions, self.hierarchy.titles, self.usage.visit_counts, allowed
             )
         return catalogue
 

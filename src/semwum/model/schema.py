@@ -55,7 +55,7 @@ FACTS: dict[type, dict[str, str]] = {
     # Sessions
     Pages: _names(
         "urls digests sizes listed shared access actions gone noindex languages translations "
-        "aliases private"
+        "aliases alias_globs private"
     ),
     Sessions: _names(
         "pages offsets views seconds starts visitors arrivals via_widget signed_in went_on "

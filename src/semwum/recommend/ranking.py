@@ -12,7 +12,6 @@ from semwum.core.arrays import Ints, Mask, descending, largest
 from semwum.core.wording import counted
 from semwum.recommend.base import Evidence, Scores
 from semwum.sessions import UNKNOWN, Sessions, Visit
-from semwum.urls import covered
 
 
 @dataclass(slots=True)
@@ -48,7 +47,7 @@ class Recommendation:
 
 
 class Catalogue:
-    """The pages that may be recommended: public, still there, and not on the never list.
+    """The pages that may be recommended: public, and still there.
 
     A list has one page for each of the `titles`, and keeps to the language of the visit. Reasons
     state `visit_counts`, if those are not the counts of the `sessions`. `only` marks the pages to
@@ -58,15 +57,12 @@ class Catalogue:
     def __init__(
         self,
         sessions: Sessions,
-        never: Sequence[str] = (),
         titles: Sequence[str] = (),
         visit_counts: Ints | None = None,
         only: Mask | None = None,
     ) -> None:
         self.urls = sessions.pages.urls
         self.allowed = sessions.pages.recommendable & (True if only is None else only)
-        if never:
-            self.allowed[sessions.pages.find(covered(filter(None, self.urls), never))] = False
         self._visit_counts = sessions.session_counts if visit_counts is None else visit_counts
         by_popularity = descending(sessions.session_counts)
         self.popular = by_popularity[self.allowed[by_popularity]]

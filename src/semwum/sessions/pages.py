@@ -3,13 +3,23 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
 from semwum.core.arrays import Floats, Ints, Mask
 from semwum.traffic import Access, secret_urls
-from semwum.urls import covered, page_digest, page_parts, parameter_names, shown_url
+from semwum.urls import (
+    Glob,
+    covered,
+    page_digest,
+    page_key,
+    page_parts,
+    parameter_names,
+    shown_url,
+    text_digest,
+)
 
 UNKNOWN = -1
 
@@ -36,6 +46,9 @@ class Pages:
         default_factory=lambda: np.zeros((0, 2), np.uint64)
     )
     alias_urls: list[str] = field(default_factory=list)  # as they were logged, until redacted
+    alias_globs: NDArray[np.uint64] = field(  # digests of a glob and of an alias that it covers
+        default_factory=lambda: np.zeros((0, 2), np.uint64)
+    )
     # Digests of the pages that are private even if a hierarchy or the site lists them.
     private: NDArray[np.uint64] = field(default_factory=lambda: np.zeros(0, np.uint64))
 
@@ -141,19 +154,27 @@ class Pages:
         return shown_url(url, keep=naming, drop=parameter_names(url) - naming)
 
     def withholding(self, globs: Sequence[str]) -> "Pages":
-        """The same pages, with those never named whose URL, or any alias, the globs cover."""
+        """The same pages, with those never named whose URL, or an alias, the globs cover."""
         if not globs:
             return self
-        return self._never(self.find(covered(filter(None, self.urls + self.alias_urls), globs)))
-
-    def withholding_as(self, earlier: "Pages") -> "Pages":
-        """The same pages, with those never named that `earlier` never names, wherever they move."""
-        return self._never(self.find_digests(earlier.digests[earlier.access == Access.NEVER]))
-
-    def _never(self, pages: Ints) -> "Pages":
+        is_covered = np.isin(self.alias_globs[:, 0], np.array([*map(_digest, globs)], np.uint64))
+        by_alias = self.find_digests(self.alias_globs[is_covered, 1])
         access = self.access.copy()
-        access[pages[pages != UNKNOWN]] = Access.NEVER
+        access[self.find(covered(filter(None, self.urls), globs))] = Access.NEVER
+        access[by_alias[by_alias != UNKNOWN]] = Access.NEVER
         return replace(self, access=access)
+
+    def with_alias_globs(self, globs: Sequence[str], earlier: "Pages | None") -> "Pages":
+        """The same pages, with what `withholding` needs of the aliases once their URLs are gone.
+
+        That is which of these globs cover them, and the globs of their paths and their folders.
+        """
+        pairs = [(glob, url) for url in self.alias_urls for glob in _plain_globs(url)]
+        pairs += [(glob, url) for glob in globs for url in covered(self.alias_urls, [glob])]
+        digests = [(_digest(glob), page_digest(url)) for glob, url in pairs]
+        rows = np.array(digests, np.uint64).reshape(-1, 2)
+        rows = np.unique(np.vstack([rows, (earlier or self).alias_globs]), axis=0)
+        return replace(self, alias_globs=rows[self.find_digests(rows[:, 1]) != UNKNOWN])
 
     def without_secrets(self, listed: Sequence[str], public: Sequence[str]) -> "Pages":
         """The same pages, with those `listed` URLs private that hold a secret.
@@ -165,7 +186,7 @@ class Pages:
         return replace(self, private=np.union1d(self.private, digests))
 
     def _arrays(self) -> dict[str, np.ndarray]:
-        others = ("urls", "aliases", "alias_urls", "private")
+        others = ("urls", "aliases", "alias_urls", "alias_globs", "private")
         return {one.name: getattr(self, one.name) for one in fields(self) if one.name not in others}
 
     def take(self, pages: Ints) -> "Pages":
@@ -194,3 +215,14 @@ class Pages:
         """The same pages, without the URLs of the private ones."""
         shown = zip(self.urls, self.public.tolist(), strict=True)
         return replace(self, urls=[url if public else "" for url, public in shown], alias_urls=[])
+
+
+def _plain_globs(url: str) -> list[str]:
+    """For `/a/b`: itself, `/a/*`, `/a/**` and `/a/b/**`."""
+    path = page_key(url).partition("?")[0]
+    folders = accumulate(path.split("/"), "{}/{}".format)
+    return [path, f"{path.rpartition('/')[0]}/*", *(f"{one}/**" for one in folders if one)]
+
+
+def _digest(glob: str) -> int:
+    return text_digest(Glob(glob).pattern)
