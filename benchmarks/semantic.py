@@ -16,8 +16,8 @@ from semwum.hierarchy import (
     place,
 )
 from semwum.model import fit
-from semwum.model.graph import model_turtle
-from semwum.rdf import QueryGraph, bundled_queries
+from semwum.model.graph import query_graph
+from semwum.rdf import bundled_queries
 from semwum.sessions import Sessions
 from semwum.sessions.reading import read_sessions
 from semwum.similarity import page_similarity, similarity_to
@@ -101,10 +101,8 @@ def sesm(page_count=2000, concept_count=1000):
 
 def querying():
     sessions, _ = read_sessions(real_data("wikispeedia/events.csv"))
-    turtle = model_turtle(
-        fit(sessions, load_hierarchy(real_data("wikispeedia/site.ttl")), blend=False)
-    )
-    graph, peer = QueryGraph.of_turtle(turtle), rdflib.Graph().parse(data=turtle, format="turtle")
+    model = fit(sessions, load_hierarchy(real_data("wikispeedia/site.ttl")), blend=False)
+    graph, peer = query_graph(model), model.graph()
     print(f"bundled queries on Wikispeedia, {len(peer):,} triples, text to rows:")
     totals = np.zeros(2)
     for name, query in bundled_queries().items():

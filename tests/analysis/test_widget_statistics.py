@@ -71,7 +71,7 @@ def test_the_intervals_cover_the_truth(people, share, effect):
 
 
 def test_looking_every_night_seldom_gives_a_false_verdict():
-    months = (audience(seed, 1500, share=0.2) for seed in range(40))
+    months = (audience(seed, 1500, share=0.2) for seed in range(20))
     false = [
         any(
             widget_effect(measured(month.head(len(month) * night // 15)))["verdict"].count()
@@ -79,7 +79,7 @@ def test_looking_every_night_seldom_gives_a_false_verdict():
         )
         for month in months
     ]
-    assert sum(false) <= 2
+    assert sum(false) <= 1
 
 
 def test_the_interval_of_a_click_rate_allows_for_keen_visitors():

@@ -3,7 +3,8 @@ import pytest
 from scipy.stats import binomtest
 
 from semwum.evaluate import tabulate, verdict
-from semwum.evaluate.metrics import Run, paired_ratio, rate_interval, summarise
+from semwum.core.intervals import rate_interval
+from semwum.evaluate.metrics import Run, paired_ratio, summarise
 
 MISS = np.inf
 

@@ -27,8 +27,9 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def save(example_model, tmp_path):
     def saved(name="site", seed=0, never=()):
-        settings = replace(example_model.settings, seed=seed, never=never)
-        replace(example_model, settings=settings, blend=None).save(tmp_path / f"{name}.semwum")
+        model = example_model.withholding(never)
+        settings = replace(model.settings, seed=seed)
+        replace(model, settings=settings, blend=None).save(tmp_path / f"{name}.semwum")
         return tmp_path / f"{name}.semwum"
 
     return saved

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from semwum.core.errors import SemwumError
-from semwum.rdf import QueryGraph, QuerySyntaxError, bundled_queries
+from semwum.rdf import PREFIXES, QueryGraph, QuerySyntaxError, bundled_queries
 
-GRAPH = QueryGraph.of_turtle("")
+GRAPH = QueryGraph.of_quads([], PREFIXES)
 
 
 def mistake(query, **parameters):

@@ -10,15 +10,16 @@ import pytest
 import rdflib
 from hypothesis import given
 from hypothesis import strategies as st
+from pyoxigraph import RdfFormat, parse
 from rdflib.query import Result
 
 from semwum.core.errors import SemwumError
-from semwum.rdf import QueryGraph, term_hints
+from semwum.rdf import PREFIXES, QueryGraph, term_hints
 
 DATA = """@prefix : <urn:x:> . @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
 :a skos:prefLabel "=1+1, \\u001b[31m"@en ; :size 2 . :service :from "from SERVICE <x>" .
 """
-GRAPH = QueryGraph.of_turtle(DATA)
+GRAPH = QueryGraph.of_quads(parse(DATA, RdfFormat.TURTLE), PREFIXES | {"": "urn:x:"})
 
 
 @pytest.fixture

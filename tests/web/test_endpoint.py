@@ -7,7 +7,7 @@ from rdflib import Graph
 from rdflib.plugins.stores.sparqlstore import SPARQLStore
 from SPARQLWrapper import JSON, POST, POSTDIRECTLY, SPARQLWrapper
 
-from semwum.web.query_runner import QueryRunner
+from semwum.web.query_runner import QueryRunner, answer_query
 from semwum.web.server.sparql import preferred
 
 LABELS = "SELECT ?label { ?p a semwum:Profile ; rdfs:label ?label ; semwum:id ?id } ORDER BY ?id"
@@ -92,6 +92,6 @@ def test_a_slow_query_is_stopped_while_recommendations_go_on(server):
 def test_queries_follow_the_model_in_service(example_model, odd_model):
     with closing(QueryRunner(seconds=60)) as queries:
         for model in (example_model, odd_model):
-            table, _ = queries.run(model, LABELS, {}, "text/csv", "text/turtle")
+            table, _ = queries.run(model, answer_query, LABELS, {}, "text/csv", "text/turtle")
             assert len(table.splitlines()) == 1 + len(model.profiles)
     assert len(example_model.profiles) != len(odd_model.profiles)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import semwum
-from semwum.web.links import PageLinks, href_of, read_titles
+from semwum.web.links import href_of, read_titles, titles_with
 from semwum.web.widget import write_widget
 from semwum_examples import RESET_TOKENS
 
@@ -41,21 +41,25 @@ def test_no_link_leaves_the_site_or_its_attribute(tail):
 
 def test_titles_come_from_the_hierarchy_then_the_text_then_the_url(example_model, odd_model):
     titles = read_titles({"/news": "Other", "/a/1/": "# First\nBody", "/start": "word " * 50})
-    assert PageLinks(example_model.hierarchy, titles).title("/news/") == "News"
-    links = PageLinks(odd_model.hierarchy, titles)
-    assert [links.title("/a/1"), links.title("/start")] == ["First", "Start"]
+    assert titles_with(example_model, titles)(["/news/"]) == ["News"]
+    assert titles_with(odd_model, titles)(["/a/1", "/start"]) == ["First", "Start"]
 
 
-def test_the_export_holds_each_pages_recommendations(cli, model_file, example_model, tmp_path):
+@pytest.mark.parametrize(("method", "never"), [("blend", []), ("markov", ["--never", "/news/**"])])
+def test_the_export_holds_each_pages_recommendations(
+    cli, model_file, example_model, tmp_path, method, never
+):
     folder = tmp_path / "new" / "folder"
-    assert cli("widget", model_file, "-o", folder, "--top", 4, "--never", "/news/**").status == 0
+    assert (
+        cli("widget", model_file, "-o", folder, "--top", 4, "--method", method, *never).status == 0
+    )
     text = (folder / "recommendations.json").read_text()
     pages = json.loads(text)["pages"]
-    model = example_model.withholding("/news/**")
+    model = example_model.withholding(never[1:])
     assert len(pages) == model.sessions.pages.recommendable.sum()
-    assert "/news" not in text
+    assert ("/news" in text) == (not never)
     for page in pages:
-        expected = model.recommend(page["href"], 4)
+        expected = model.recommend(page["href"], 4, method=method)
         assert page["evidence"] == [r.evidence for r in expected]
         assert [pages[at]["href"] for at in page["links"]] == [r.page for r in expected]
     assert not any(token in text for token in RESET_TOKENS)

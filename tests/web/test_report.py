@@ -237,7 +237,7 @@ def test_the_smallest_logs_get_a_report(pages):
 
 def test_the_map_adds_up_though_concepts_have_several_parents(example_model):
     frames = concept_views(example_model), concept_pages(example_model)
-    root, *others = concept_nodes(*frames, example_model.hierarchy).values()
+    root, *others = concept_nodes(*frames, example_model).values()
     assert root.area == pytest.approx(len(example_model.sessions.views))
     for node in (root, *others):
         assert node.label
@@ -249,7 +249,7 @@ def test_other_pages_have_all_their_views_though_they_share_their_area(monkeypat
     monkeypatch.setattr(concept_map, "BOXES_PER_CONCEPT", 1)
     claims = pl.DataFrame({"page": "/**", "concept": ["Tea", "Jam"]})
     model = mined_paths([["/a", "/a", "/b", "/c"]] * 10, hierarchy=claims)
-    nodes = concept_nodes(concept_views(model), concept_pages(model), model.hierarchy).values()
+    nodes = concept_nodes(concept_views(model), concept_pages(model), model).values()
     (tea,) = (node for node in nodes if node.label == "Tea")
     assert [(box.area, box.count) for box in tea.children] == [(10, 20), (10, 20)]
 

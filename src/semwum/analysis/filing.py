@@ -7,7 +7,17 @@ from scipy.sparse import csr_array
 from semwum.analysis.naming import iri_of, label_of, titles_of, url_of
 from semwum.analysis.registry import analysis
 from semwum.analysis.significance import binomial_tail, discoveries
-from semwum.core.arrays import TINY, Ints, largest, scaled, unit_rows
+from semwum.core.arrays import (
+    TINY,
+    Ints,
+    Mask,
+    largest,
+    scaled,
+    top_n,
+    top_n_product,
+    unit_rows,
+    without_diagonal,
+)
 from semwum.hierarchy import ROOT
 from semwum.model import Model, page_steps, sections
 from semwum.sessions import Sessions
@@ -60,9 +70,7 @@ def misfiled(model: Model, top: int | None = None, level: int | None = None) -> 
     is_section &= ~hierarchy.from_urls | ~hierarchy.claimed.any()
     is_section &= (is_section @ hierarchy.closure.astype(int)) == 1  # none has another below it
     concepts = np.flatnonzero(is_section)
-    filed = np.flatnonzero((within @ is_section > 0) & (sessions.view_counts > 0))
-    filed = np.setdiff1d(filed, sessions.pages.find(["/"]))  # home is near to everything
-    pages = filed[largest(sessions.session_counts[filed], MAX_PAGES)]
+    pages = most_visited(sessions, within @ is_section > 0)
     if len(concepts) < 2 or len(pages) < 2:
         return _described(model, pl.DataFrame(schema=_FOUND), top)
     members = within[pages][:, concepts].toarray()
@@ -132,6 +140,13 @@ def latest_sessions(model: Model) -> Sessions:
     return sessions.take(np.flatnonzero(sessions.lengths > 1)[-MAX_SESSIONS:])
 
 
+def most_visited(sessions: Sessions, among: Mask) -> Ints:
+    """The pages to judge. The home page is not one, as it is near to everything."""
+    pages = np.flatnonzero(among & (sessions.view_counts > 0))
+    pages = np.setdiff1d(pages, sessions.pages.find(["/"]))
+    return pages[largest(sessions.session_counts[pages], MAX_PAGES)]
+
+
 def distinct_steps(sessions: Sessions, pages: Ints) -> pl.DataFrame:
     """Each `session` and its `visitor`, with a `page` and a `next` one that it stepped between.
 
@@ -172,17 +187,11 @@ class _Voters:
             one, other = views[:-gap], views[gap:]
             at = (rows[:-gap] == rows[gap:]) & (one != other) & (np.minimum(one, other) >= 0)
             near += csr_array((np.full(at.sum(), weight), (one[at], other[at])), steps.shape)
-        contexts = unit_rows(self._damped(near + near.T)[:, :CONTEXT_PAGES]).toarray()
-        degrees = np.diff(steps.indptr).astype(np.float32)
-        likeness = contexts @ contexts.T * (degrees / (degrees + PRIOR_NEIGHBOURS))
-        np.fill_diagonal(likeness, 0)
-        count = min(LOOKALIKES, len(pages) - 1)
-        likest = np.argpartition(likeness, -count, axis=1)[:, -count:]
-        weights = np.take_along_axis(likeness, likest, axis=1) ** 2
-        offsets = np.arange(len(pages) + 1) * count
-        self._lookalikes = _row_shares(
-            csr_array((weights.ravel(), likest.ravel(), offsets), steps.shape)
-        )
+        contexts = unit_rows(self._damped(near + near.T)[:, :CONTEXT_PAGES]).astype(np.float32)
+        degrees = np.diff(steps.indptr)
+        weighted = scaled(contexts, rows=degrees / (degrees + PRIOR_NEIGHBOURS))
+        likeness = without_diagonal(top_n_product(contexts, weighted.T, LOOKALIKES + 1))
+        self._lookalikes = _row_shares(top_n(likeness, LOOKALIKES) ** 2)
 
     @staticmethod
     def _damped(counts: csr_array) -> csr_array:

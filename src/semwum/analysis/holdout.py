@@ -35,7 +35,7 @@ class GroupMean:
 
     def interval(self) -> tuple[float, float]:
         """It is made on the log scale, as the values are positive and skewed."""
-        factor = np.exp(_quantile(self.clients - 1, CONFIDENCE) * self.variance**0.5 / self.value)
+        factor = np.exp(t_quantile(self.clients - 1, CONFIDENCE) * self.variance**0.5 / self.value)
         return self.value / factor, self.value * factor
 
 
@@ -69,7 +69,7 @@ class HoldoutTest:
 
     def margin(self, confidence: float) -> float:
         """Half the width of the difference's interval."""
-        return _quantile(self.clients - 1, confidence) * self.variance**0.5
+        return t_quantile(self.clients - 1, confidence) * self.variance**0.5
 
     @property
     def is_clear(self) -> bool:
@@ -85,7 +85,7 @@ class HoldoutTest:
     @property
     def visits_needed(self) -> int:
         """How many more visits would show the `sought` difference, with a chance of POWER."""
-        errors = _quantile(max(self.clients, MIN_CLIENTS) - 1, VERDICT_CONFIDENCE)
+        errors = t_quantile(max(self.clients, MIN_CLIENTS) - 1, VERDICT_CONFIDENCE)
         errors += scipy.special.ndtri(POWER)
         growth = max(errors**2 * self.variance / self.sought**2, MIN_CLIENTS / self.clients)
         return max(int(np.ceil(self.visits * (growth - 1))), 0)
@@ -106,19 +106,6 @@ def stratum_weights(shares: Floats, held_out: Mask) -> Floats:
     return np.where(held_out, (1 - held / every)[strata], (held / every)[strata])
 
 
-def rate_interval(hits: Floats, trials: Floats) -> tuple[float, float]:
-    """Wilson's interval for a rate, from each client's counts, at their effective sample size."""
-    rate, count = hits.sum() / trials.sum(), len(trials)
-    residuals = hits - rate * trials
-    clustered = residuals @ residuals * count / max(count - 1, 1)
-    independent = trials.sum() * rate * (1 - rate)
-    size = trials.sum() / max(clustered / max(independent, TINY), 1)
-    z = _quantile(count - 1, CONFIDENCE)
-    centre, spread = rate + z**2 / (2 * size), rate * (1 - rate) / size + (z / (2 * size)) ** 2
-    low, high = (centre + np.array([-z, z]) * spread**0.5) / (1 + z**2 / size)
-    return max(low, 0.0), min(high, 1.0)
-
-
-def _quantile(freedom: int, confidence: float) -> float:
+def t_quantile(freedom: int, confidence: float) -> float:
     """Of Student's t, for a two-sided interval."""
     return float(scipy.special.stdtrit(max(freedom, 1), (1 + confidence) / 2))

@@ -8,7 +8,7 @@ import polars as pl
 import scipy  # its `special` loads on first use
 from scipy.sparse import csr_array
 
-from semwum.analysis.filing import MAX_PAGES, distinct_steps, latest_sessions, step_matrix
+from semwum.analysis.filing import distinct_steps, latest_sessions, most_visited, step_matrix
 from semwum.analysis.registry import analysis
 from semwum.analysis.significance import MAX_P_VALUE, binomial_tail
 from semwum.core.arrays import TINY, Floats, Ints, Mask, columns_of, largest, scaled
@@ -141,9 +141,7 @@ class _Browsing:
         sessions, groups = latest_sessions(model), np.flatnonzero(_groups(hierarchy))
         self.concepts = groups[largest(hierarchy.counts[groups], MAX_CONCEPTS)]
         ancestry = hierarchy.ancestry[:, self.concepts]
-        filed = np.flatnonzero((ancestry.sum(axis=1) > 0) & (sessions.view_counts > 0))
-        filed = np.setdiff1d(filed, sessions.pages.find(["/"]))  # home is near to everything
-        self.pages = filed[largest(sessions.session_counts[filed], MAX_PAGES)]
+        self.pages = most_visited(sessions, ancestry.sum(axis=1) > 0)
         self.under = under = ancestry[self.pages]
         self.pairs = distinct_steps(sessions, self.pages)
         steps = step_matrix(self.pairs, len(self.pages))

@@ -3,8 +3,9 @@
 import numpy as np
 import polars as pl
 
-from semwum.analysis.holdout import CONFIDENCE, HoldoutTest, rate_interval, stratum_weights
+from semwum.analysis.holdout import CONFIDENCE, HoldoutTest, stratum_weights, t_quantile
 from semwum.analysis.registry import analysis
+from semwum.core.intervals import rate_interval
 from semwum.model import Model
 from semwum.recommend import EVIDENCE
 from semwum.sessions import WidgetVisits
@@ -61,14 +62,10 @@ def widget_clicks(model: Model) -> pl.DataFrame:
         ("position", links),
         ("reason", links),
     ):
-        counts = units.group_by(by, "client").agg(
-            pl.n_unique("visit"), shown=pl.len(), clicks=pl.sum("clicked")
-        )
-        for (value,), clients in counts.sort(by, "client").group_by(by, maintain_order=True):
-            if len(clients) >= MIN_VISITORS:
-                visits, shown, clicks = clients.select("visit", "shown", "clicks").sum().row(0)
-                interval = _click_interval(clients)
-                rows.append((by, str(value), visits, shown, clicks, clicks / shown, *interval))
+        for (value,), own in units.sort(by).group_by(by, maintain_order=True):
+            if own["client"].n_unique() >= MIN_VISITORS:
+                counts = own["visit"].n_unique(), len(own), own["clicked"].sum()
+                rows.append((by, str(value), *counts, own["clicked"].mean(), *_click_interval(own)))
     return pl.DataFrame(rows, _CLICKS, orient="row")
 
 
@@ -122,11 +119,15 @@ def widget_effect(model: Model) -> pl.DataFrame:
     return pl.DataFrame([row], _EFFECT, orient="row")
 
 
-def _click_interval(clients: pl.DataFrame) -> tuple[float, float]:
+def _click_interval(shown: pl.DataFrame) -> tuple[float, float]:
     """The click rate's interval, widened to hold without the client who was shown most."""
-    counts = clients.sort("shown", "client").select("clicks", "shown").to_numpy()
-    lows, highs = zip(rate_interval(*counts.T), rate_interval(*counts[:-1].T), strict=True)
-    return min(lows), max(highs)
+    ends = list[float]()
+    for rows in (shown, shown.filter(pl.col("client") != pl.col("client").mode().max())):
+        clicks, clients = rows["clicked"].cast(float), rows["client"].rank("dense")
+        count = clients.n_unique()
+        z = t_quantile(count - 1, CONFIDENCE) * (count / (count - 1)) ** 0.5  # for few clients
+        ends += rate_interval(clicks.to_numpy(), clients.to_numpy(), z)
+    return min(ends), max(ends)
 
 
 def _visits(found: WidgetVisits) -> pl.DataFrame:

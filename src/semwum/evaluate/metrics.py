@@ -7,11 +7,9 @@ from typing import Any
 import numpy as np
 
 from semwum.core.arrays import Floats, Ints, Mask
+from semwum.core.intervals import Interval, Z, rate_interval, variance_of_mean
 
-Z = 1.959964  # the 97.5th percentile of the normal distribution
 _ENOUGH_GROUPS = 5
-_NO_VARIANCE = 1e-15  # less is rounding error
-Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -176,23 +174,8 @@ def summarise(
             )
 
 
-def variance_of_mean(values: Floats, groups: Ints) -> float:
-    """The cluster-robust variance: cases of one group, such as a session, are not independent."""
-    return float(np.square(np.bincount(groups, values - values.mean())).sum()) / len(values) ** 2
-
-
 def paired_ratio(values: Floats, others: Floats, groups: Ints) -> tuple[float, Interval]:
     """The ratio of two means over the same cases, and its interval by the delta method."""
     ratio = float(values.mean() / others.mean())
     margin = Z * variance_of_mean(values - ratio * others, groups) ** 0.5 / float(others.mean())
     return ratio, (max(ratio - margin, 0.0), ratio + margin)
-
-
-def rate_interval(values: Floats, groups: Ints) -> Interval:
-    """Wilson's interval, for as many independent trials as would give the same variance."""
-    rate, variance = float(values.mean()), variance_of_mean(values, groups)
-    trials = rate * (1 - rate) / variance if variance > _NO_VARIANCE else len(np.unique(groups))
-    centre = rate + Z**2 / (2 * trials)
-    spread = Z * (rate * (1 - rate) / trials + (Z / (2 * trials)) ** 2) ** 0.5
-    low, high = ((centre + side * spread) / (1 + Z**2 / trials) for side in (-1, 1))
-    return min(max(low, 0.0), rate), max(min(high, 1.0), rate)

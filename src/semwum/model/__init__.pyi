@@ -7,7 +7,7 @@ from .difference import Difference as Difference
 from .difference import diff as diff
 from .drift import Drift as Drift
 from .file import is_model as is_model
-from .graph import model_turtle as model_turtle
+from .graph import query_graph as query_graph
 from .mining import as_hierarchy as as_hierarchy
 from .mining import fit as fit
 from .mining import mine as mine
@@ -18,6 +18,6 @@ from .remining import remine as remine
 from .settings import Settings as Settings
 from .settings import as_definitions as as_definitions
 from .titles import LONGEST_TITLE as LONGEST_TITLE
-from .titles import distinct_titles as distinct_titles
+from .titles import PageTitles as PageTitles
 from .titles import titled_profiles as titled_profiles
 from .updating import update as update

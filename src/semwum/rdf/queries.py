@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from importlib.resources import files
 
-from pyoxigraph import Quad, RdfFormat, Store, parse
+from pyoxigraph import Quad, Store
 
 from semwum.core.errors import SemwumError
 from semwum.core.wording import counted
@@ -67,13 +67,6 @@ class QueryGraph:
         store = Store()
         store.bulk_extend(quads)
         return cls(store, prefixes)
-
-    @classmethod
-    def of_turtle(cls, turtle: str) -> "QueryGraph":
-        """From Turtle that semwum wrote."""
-        store, parser = Store(), parse(turtle, RdfFormat.TURTLE)
-        store.extend(parser)
-        return cls(store, PREFIXES | parser.prefixes)
 
     @classmethod
     def of_file(cls, path: PathLike) -> "QueryGraph":

@@ -1,16 +1,17 @@
 """Pages as links that are safe to follow, with titles that a visitor can read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from urllib.parse import quote
 
 from semwum.core.arrays import descending
-from semwum.hierarchy import Hierarchy
 from semwum.io.inputs import Texts
-from semwum.model import LONGEST_TITLE, distinct_titles
-from semwum.profiles import DisplayNames
+from semwum.model import LONGEST_TITLE, Model, PageTitles
 from semwum.sessions import Sessions
 from semwum.urls import page_key
+
+Titles = Callable[[Sequence[str]], list[str]]  # of URLs, with no two pages under one
 
 _ON_SITE = re.compile(r"(?:https?://[^/?#]*)?(/(?!/).*)", re.IGNORECASE | re.DOTALL)
 _PLAIN_PATH = re.compile(r"/(?!/)[\w./-]*", re.ASCII)
@@ -44,25 +45,10 @@ def read_titles(text: Texts | None) -> dict[str, str]:
     }
 
 
-class PageLinks:
-    """Maps a public page's URL to its `title` and `href`, which are made on first use."""
-
-    def __init__(self, hierarchy: Hierarchy, titles: dict[str, str] | None = None) -> None:
-        self._hierarchy, self._titles = hierarchy, titles or {}
-        self._names = DisplayNames(hierarchy, LONGEST_TITLE)
-        self._made: dict[str, dict[str, str | None]] = {}
-
-    def title(self, url: str) -> str:
-        """A page's title: from the hierarchy, or else the page's text, or else its URL."""
-        page = self._hierarchy.pages.find([url])[0]
-        given = self._hierarchy.titles[page] or (self._titles and self._titles.get(page_key(url)))
-        return given or self._names.of_url(url) or url
-
-    def titles(self, urls: Sequence[str]) -> list[str]:
-        """The titles of a list of pages, with no two pages under one."""
-        return distinct_titles(urls, [str(self[url]["title"]) for url in urls])
-
-    def __getitem__(self, url: str) -> dict[str, str | None]:
-        if url not in self._made:
-            self._made[url] = {"title": self.title(url), "href": href_of(url)}
-        return self._made[url]
+def titles_with(model: Model, from_text: dict[str, str]) -> Titles:
+    """As `model.titles`, but a page to which the hierarchy gives none has that of `read_titles`."""
+    if not from_text:
+        return model.titles
+    pairs = zip(model.hierarchy.titles, model.hierarchy.pages.urls, strict=True)
+    titles = [own or from_text.get(page_key(url), "") for own, url in pairs]
+    return PageTitles(replace(model.hierarchy, titles=titles)).of

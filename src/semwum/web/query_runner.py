@@ -10,12 +10,13 @@ from typing import Any
 from pyoxigraph import QueryResultsFormat, RdfFormat, parse, parse_query_results, serialize
 
 from semwum.core.errors import SemwumError
-from semwum.model import Model, model_turtle
-from semwum.rdf import Answer, QueryGraph, concepts_like, term_hints
+from semwum.model import Model, query_graph
+from semwum.rdf import QueryGraph
 from semwum.web.worker import Value, WorkerProcess, WorkerStopped
 
 MAX_ANSWER_BYTES = 50_000_000
 SPARE_MEMORY = 2 << 30  # beyond what the graph itself may take
+BYTES_PER_TRIPLE = 2000
 
 TABLE_TYPES = {
     "application/sparql-results+json": QueryResultsFormat.JSON,
@@ -40,31 +41,17 @@ class QueryRunner:
         self._seconds, self._lock = seconds, Lock()
         self._worker: WorkerProcess | None = None
         self._model: Model | None = None
-        self._turtle = ""
-
-    def run(
-        self, model: Model, query: str, parameters: dict[str, str], table_type: str, graph_type: str
-    ) -> tuple[bytes, str]:
-        """The answer and its media type: `graph_type` for a graph, and else `table_type`."""
-        return self._ask(model, _answer, query, parameters, table_type, graph_type)
-
-    def concepts_like(self, model: Model, text: str) -> list[str]:
-        """The labels of the concepts that best match a text."""
-        return self._ask(model, _concepts_like, text)
-
-    def term_hints(self, model: Model, query: str) -> list[str]:
-        """A sentence on each term of a query that the graph does not have."""
-        return self._ask(model, _term_hints, query)
 
     def close(self) -> None:
         if self._worker:
             self._worker.close()
 
-    def _ask(self, model: Model, task: Callable[..., Value], *arguments: Any) -> Value:
+    def run(self, model: Model, task: Callable[..., Value], *arguments: Any) -> Value:
+        """The value of `task(graph, *arguments)`, for the model's graph."""
         with self._lock:
             worker, start = self._ready(model), time.monotonic()
             try:
-                return worker.run(task, *arguments, seconds=self._seconds)
+                return worker.run(_on_graph, task, *arguments, seconds=self._seconds)
             except (WorkerStopped, MemoryError) as error:
                 late = time.monotonic() - start >= self._seconds
                 cause = f"ran for over {self._seconds:g} s" if late else "took too much memory"
@@ -77,10 +64,8 @@ class QueryRunner:
             return self._worker
         self.close()
         self._worker = WorkerProcess()
-        if model is not self._model:
-            self._turtle = self._worker.run(model_turtle, replace(model, blend=None))
-            self._model = model
-        self._worker.run(_open, self._turtle)
+        self._worker.run(_open, replace(model, blend=None))
+        self._model = model
         return self._worker
 
 
@@ -89,46 +74,36 @@ class QueryRunner:
 _graph: QueryGraph
 
 
-def _open(turtle: str) -> None:
+def _open(model: Model) -> None:
     global _graph
-    _graph = QueryGraph.of_turtle(turtle)
+    _graph = query_graph(model)
     if sys.platform == "linux":
         import resource
 
-        limit, most = SPARE_MEMORY + 40 * len(turtle), resource.getrlimit(resource.RLIMIT_DATA)[1]
+        limit = SPARE_MEMORY + BYTES_PER_TRIPLE * len(_graph.store)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        if most == resource.RLIM_INFINITY:
+        if resource.getrlimit(resource.RLIMIT_DATA)[1] == resource.RLIM_INFINITY:
             resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
 
 
-def _concepts_like(text: str) -> list[str]:
-    return concepts_like(_graph, text)
+def _on_graph(task: Callable[..., Value], *arguments: Any) -> Value:
+    return task(_graph, *arguments)
 
 
-def _term_hints(query: str) -> list[str]:
-    return term_hints(_graph, query)
-
-
-def _answer(
-    query: str, parameters: dict[str, str], table_type: str, graph_type: str
+def answer_query(
+    graph: QueryGraph, query: str, parameters: dict[str, str], table_type: str, graph_type: str
 ) -> tuple[bytes, str]:
-    answer = _graph.query(query, **parameters)
+    """The answer and its media type: `graph_type` for a graph, and else `table_type`."""
+    answer = graph.query(query, **parameters)
     if len(answer.data) > MAX_ANSWER_BYTES:
         raise SemwumError(f"The answer is over {MAX_ANSWER_BYTES // 10**6} MB. Add a LIMIT.")
+    media_type = graph_type if answer.is_graph else table_type
+    if media_type == "text/turtle" or TABLE_TYPES.get(media_type) == QueryResultsFormat.JSON:
+        return answer.data, media_type
+    if media_type == "text/csv":
+        return answer.csv(), media_type  # safe in a spreadsheet
     if answer.is_graph:
-        return _as_graph(answer, GRAPH_TYPES[graph_type]), graph_type
-    return _as_table(answer, TABLE_TYPES[table_type]), table_type
-
-
-def _as_graph(answer: Answer, form: RdfFormat) -> bytes:
-    if form == RdfFormat.TURTLE:
-        return answer.data
-    return serialize(parse(answer.data, RdfFormat.TURTLE), format=form) or b""
-
-
-def _as_table(answer: Answer, form: QueryResultsFormat) -> bytes:
-    if form == QueryResultsFormat.JSON:
-        return answer.data
-    if form == QueryResultsFormat.CSV:
-        return answer.csv()  # safe in a spreadsheet
-    return parse_query_results(answer.data, QueryResultsFormat.JSON).serialize(format=form) or b""
+        triples = parse(answer.data, RdfFormat.TURTLE)
+        return serialize(triples, format=GRAPH_TYPES[media_type]) or b"", media_type
+    rows = parse_query_results(answer.data, QueryResultsFormat.JSON)
+    return rows.serialize(format=TABLE_TYPES[media_type]) or b"", media_type

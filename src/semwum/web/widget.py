@@ -15,7 +15,7 @@ from semwum.io.inputs import Texts
 from semwum.model import Model
 from semwum.recommend import DEFAULT_METHOD, Goal, Recommendation
 from semwum.runtime.progress import stage
-from semwum.web.links import PageLinks, href_of, most_viewed, read_titles
+from semwum.web.links import Titles, href_of, most_viewed, read_titles, titles_with
 from semwum.web.rendering import asset
 from semwum.web.shards import SHARD_FOLDER, SHARD_NAME, widget_files
 
@@ -71,7 +71,7 @@ def write_widget(
     rows = {url: row for row, url in enumerate(hrefs)}
     sources = list(hrefs)[:max_pages]
     links = _links(model.recommend_each(sources, top, goal, method, only=only), len(sources), rows)
-    pages = _described(model, hrefs, PageLinks(model.hierarchy, read_titles(text)))
+    pages = _described(model, hrefs, titles_with(model, read_titles(text)))
     fallback = model.recommend([], top, goal, method, only=only)
     popular = [rows[one.page] for one in fallback if one.page in rows]
     by_language = pages.with_row_index().drop_nulls("language").group_by("language")
@@ -113,7 +113,7 @@ def _write(folder: Path, files: Iterable[tuple[str, str]]) -> None:
         ) from error
 
 
-def _described(model: Model, hrefs: dict[str, str], links: PageLinks) -> pl.DataFrame:
+def _described(model: Model, hrefs: dict[str, str], titles_of: Titles) -> pl.DataFrame:
     """The `title` and `href` of each page of `hrefs`, and what it has of the following.
 
     They are its `language`, a `group` that it shares with its translations, and its `copies`, the
@@ -136,7 +136,7 @@ def _described(model: Model, hrefs: dict[str, str], links: PageLinks) -> pl.Data
     titles = pl.Series(dtype=pl.String).clear(len(urls))
     for language in languages.unique():
         own = (languages == language).arg_true()
-        titles.scatter(own, links.titles([urls[row] for row in own]))
+        titles.scatter(own, titles_of([urls[row] for row in own]))
     columns = {
         "title": titles,
         "href": pl.Series(list(hrefs.values()), dtype=pl.String),

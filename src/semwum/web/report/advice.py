@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from semwum.core.wording import counted
-from semwum.web.links import PageLinks
+from semwum.model import Model
 from semwum.web.rendering import percent
 from semwum.web.report.answers import Answers
 from semwum.web.report.components import Finding
@@ -59,27 +59,27 @@ def listing(names: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def changes(answers: Answers, links: PageLinks) -> Iterator[Finding]:
+def changes(answers: Answers, model: Model) -> Iterator[Finding]:
     """One finding of each kind that the analyses show clearly, if it concerns enough sessions."""
     least = max(MIN_SHARE * int(answers["profile_sizes"]["sessions"].sum()), MIN_SESSIONS)
     found = (
-        *_trend(answers, links),
-        *_landing_page(answers["entries"], links),
+        *_trend(answers, model),
+        *_landing_page(answers["entries"], model),
         *_phones(answers),
-        *_new_link(answers["new_links"], links),
+        *_new_link(answers["new_links"], model),
     )
     yield from (finding for finding in found if finding.helps >= least)
-    yield from _filing(answers, links)
+    yield from _filing(answers, model)
 
 
-def _trend(answers: Answers, links: PageLinks) -> Iterator[Finding]:
+def _trend(answers: Answers, model: Model) -> Iterator[Finding]:
     """The clear trend of the widest kind. It helps as many sessions as were won or lost."""
     clear = answers["changes"].filter(pl.col("kind").is_in(_TREND_KINDS))
     by_kind = clear.sort(pl.col("kind").cast(pl.Enum(_TREND_KINDS)), maintain_order=True)
     for trend in by_kind.head(1).to_dicts():
         kind, rises = trend["kind"], trend["difference"] == "more"
         weeks = counted(trend["weeks"], "week").removeprefix("1 ")
-        name = f"“{links.title(trend['name']) if kind == 'page' else trend['name']}”"
+        name = f"“{model.titles(trend['name'])[0] if kind == 'page' else trend['name']}”"
         rest = (
             f"{percent(trend['share'])} of sessions in the log's last {weeks}, "
             f"against {percent(trend['other_share'])} in the {weeks} before."
@@ -119,11 +119,11 @@ def _trend_action(trend: dict[str, Any], answers: Answers) -> str:
     return f"Check {subject} for a changed address, a lost link or old content."
 
 
-def _landing_page(pages: pl.DataFrame, links: PageLinks) -> Iterator[Finding]:
+def _landing_page(pages: pl.DataFrame, model: Model) -> Iterator[Finding]:
     worst = pages.drop_nulls("lost").sort("lost", "page", descending=[True, False])
     for page in worst.head(1).to_dicts():
         yield Finding(
-            f"“{links.title(page['page'])}” loses {percent(page['bounce_rate'])} of those who "
+            f"“{model.titles(page['page'])[0]}” loses {percent(page['bounce_rate'])} of those who "
             "enter on it.",
             f"{page['bounces']:,} of {counted(page['entries'], 'session')} that begin on "
             f"{page['page']} go no further, against {percent(page['other_rate'])} elsewhere.",
@@ -150,9 +150,9 @@ def _phones(answers: Answers) -> Iterator[Finding]:
         )
 
 
-def _new_link(pairs: pl.DataFrame, links: PageLinks) -> Iterator[Finding]:
+def _new_link(pairs: pl.DataFrame, model: Model) -> Iterator[Finding]:
     for pair in pairs.head(1).to_dicts():
-        page, target = links.titles([pair["page"], pair["target"]])
+        page, target = model.titles([pair["page"], pair["target"]])
         yield Finding(
             f"People go the long way from “{page}” to “{target}”.",
             f"{counted(pair['sessions'], 'session')} took {pair['steps']:.1f} steps on average, "
@@ -163,7 +163,7 @@ def _new_link(pairs: pl.DataFrame, links: PageLinks) -> Iterator[Finding]:
         )
 
 
-def _filing(answers: Answers, links: PageLinks) -> Iterator[Finding]:
+def _filing(answers: Answers, model: Model) -> Iterator[Finding]:
     """The best advice on a concept, or else on a page. Its people find their way, so it is last."""
     for row in answers["taxonomy"].head(1).to_dicts():
         concept, target = f"“{row['concept']}”", f"“{row['target']}”"
@@ -177,7 +177,7 @@ def _filing(answers: Answers, links: PageLinks) -> Iterator[Finding]:
         return
     for row in answers["misfiled"].head(1).to_dicts():
         yield Finding(
-            f"“{links.title(row['page'])}” is read together with “{row['suggested']}”.",
+            f"“{model.titles(row['page'])[0]}” is read together with “{row['suggested']}”.",
             misfiled_reason(row),
             "taxonomy",
             f"List {row['page']} under “{row['suggested']}”.",

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from semwum.core.arrays import columns_of
 from semwum.hierarchy import Hierarchy
-from semwum.web.links import PageLinks
+from semwum.model import Model
 from semwum.web.report.treemap import Node
 
 MAP_BYTES = 800_000  # of HTML, which holds about a thousand concepts and pages
@@ -28,9 +28,7 @@ class ConceptRow:
     profiles: list[float]
 
 
-def concept_nodes(
-    concepts: pl.DataFrame, pages: pl.DataFrame, hierarchy: Hierarchy
-) -> dict[str, Node]:
+def concept_nodes(concepts: pl.DataFrame, pages: pl.DataFrame, model: Model) -> dict[str, Node]:
     """By IRI, the boxes of the largest rows of `concept_views`. The root is first.
 
     Their children include the largest rows of `concept_pages`, and a box for what is left.
@@ -47,7 +45,7 @@ def concept_nodes(
         if parent:
             parent.children.append(node)
 
-    root, links = next(iter(nodes.values())), PageLinks(hierarchy)
+    root, hierarchy = next(iter(nodes.values())), model.hierarchy
     pages_under = hierarchy.ancestry.T.tocsr()
     parts = {iri: rows["iri"].to_list() for (iri,), rows in concepts.group_by("parent")}
     urls = set(concepts.filter("is_url")["iri"])
@@ -58,7 +56,7 @@ def concept_nodes(
             child.colour = (node.colour or 0) + number
         if node is root or node.children or len(own) > (iri in urls):  # else it is its one page
             drawn = parts.get(iri, []), own["page"].to_list()
-            _add_pages(node, own, links, _other_views(hierarchy, pages_under, iri, *drawn))
+            _add_pages(node, own, model, _other_views(hierarchy, pages_under, iri, *drawn))
     return nodes
 
 
@@ -71,8 +69,8 @@ def _largest(concepts: pl.DataFrame, pages: pl.DataFrame) -> tuple[pl.DataFrame,
     return concepts.filter(is_drawn[: len(concepts)]), pages.filter(is_drawn[len(concepts) :])
 
 
-def _add_pages(node: Node, pages: pl.DataFrame, links: PageLinks, other_views: int) -> None:
-    titles = links.titles(pages["page"].to_list())
+def _add_pages(node: Node, pages: pl.DataFrame, model: Model, other_views: int) -> None:
+    titles = model.titles(pages["page"].to_list())
     for title, weight, views in zip(titles, pages["weight"], pages["views"], strict=True):
         node.children.append(Node(title, weight, views, node.colour))
     if (rest := node.area - sum(child.area for child in node.children)) > _ROUNDING:

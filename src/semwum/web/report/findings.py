@@ -6,7 +6,6 @@ import polars as pl
 
 from semwum.core.wording import counted
 from semwum.model import Model
-from semwum.web.links import PageLinks
 from semwum.web.rendering import percent, sentence
 from semwum.web.report.advice import broken_link, changes, listing
 from semwum.web.report.answers import MIN_SESSIONS, Answers, is_short
@@ -30,7 +29,7 @@ _OUTSIDE = CHANNELS.keys() - {"direct", "continued"}
 
 
 def findings(
-    model: Model, answers: Answers, links: PageLinks, quality: Quality | None
+    model: Model, answers: Answers, quality: Quality | None
 ) -> tuple[list[Finding], list[Finding]]:
     """The findings to act on, with those that help most visits first; and the others."""
     sessions, traffic = len(model.sessions), _traffic(answers["line_outcomes"])
@@ -44,10 +43,10 @@ def findings(
     found = [
         *converting,
         *broken,
-        *changes(answers, links),
+        *changes(answers, model),
         *_widget(answers),
         *_channel(answers),
-        *_entry_page(answers["entries"], sessions, links),
+        *_entry_page(answers["entries"], sessions, model),
         _depth(answers["session_depths"]),
         _audiences(answers["profile_sizes"]),
         *_quality(quality, has_widget=model.widget_visits is not None),
@@ -101,13 +100,13 @@ def _channel(answers: Answers) -> Iterator[Finding]:
         )
 
 
-def _entry_page(entries: pl.DataFrame, sessions: int, links: PageLinks) -> Iterator[Finding]:
+def _entry_page(entries: pl.DataFrame, sessions: int, model: Model) -> Iterator[Finding]:
     """The page that most sessions begin on, but for the home page and the one that loses most."""
     entries = entries.filter((pl.col("lost") < pl.max("lost")).fill_null(True))
     large = entries.filter(pl.col("page") != "/", pl.col("entries") >= MIN_ENTRIES * sessions)
     for page, count, leaving in large.select("page", "entries", "bounce_rate").head(1).rows():
         yield Finding(
-            f"{percent(count / sessions)} of sessions begin on “{links.title(page)}”.",
+            f"{percent(count / sessions)} of sessions begin on “{model.titles(page)[0]}”.",
             f"{percent(leaving)} of them go no further." if leaving else "",
             "entries",
         )

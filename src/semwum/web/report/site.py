@@ -9,7 +9,6 @@ from semwum.io.files import PathLike
 from semwum.model import Model
 from semwum.runtime.progress import stage
 from semwum.traffic import MIN_VISITORS
-from semwum.web.links import PageLinks
 from semwum.web.rendering import percent, render, times
 from semwum.web.report.advice import TREND_NOUNS, misfiled_reason
 from semwum.web.report.answers import ROWS, Answers, gather, is_short
@@ -85,9 +84,9 @@ def report_html(
     """
     measured = measure_quality(model) if quality and not is_short(model) else None
     with stage("Writing the report"):
-        answers, links = gather(model), PageLinks(model.hierarchy)
+        answers = gather(model)
         periods, compared = answers["sessions_over_time"], model.profiles[:COMPARED_PROFILES]
-        nodes = concept_nodes(answers["concept_views"], answers["concept_pages"], model.hierarchy)
+        nodes = concept_nodes(answers["concept_views"], answers["concept_pages"], model)
         interests = concept_rows(answers["profile_concepts"], [p.id for p in compared])
         root = next(iter(nodes.values()))
         sections = [  # each is a template in `site/`: its name, its heading, and what it shows
@@ -116,10 +115,9 @@ def report_html(
             period=period(model),
             caveats=list(caveats(model, answers)),
             omissions=list(omissions(model, answers, measured)),
-            findings=findings(model, answers, links, measured),
+            findings=findings(model, answers, measured),
             model=model,
-            links=links,
-            cards=_cards(answers, links),
+            cards=_cards(answers, model),
             paths=answers["profile_paths"].filter(pl.col("share") >= MIN_PATH_SHARE),
             volume=_volume_chart(periods),
             depth=_depth_chart(answers["session_depths"]),
@@ -135,7 +133,7 @@ def report_html(
         )
 
 
-def _cards(answers: Answers, links: PageLinks) -> list[Card]:
+def _cards(answers: Answers, model: Model) -> list[Card]:
     """A card for each profile, with those of its pages that several of its sessions favour."""
     favoured = answers["profile_pages"].filter(
         pl.col("lift") >= 1, pl.col("sessions") >= MIN_VISITORS
@@ -143,7 +141,7 @@ def _cards(answers: Answers, links: PageLinks) -> list[Card]:
     cards = []
     for size in answers["profile_sizes"].to_dicts():
         pages = favoured.filter(profile=size["profile"]).head(CARD_PAGES)
-        titles = links.titles(pages["page"].to_list())
+        titles = model.titles(pages["page"].to_list())
         rows = [
             CardRow(title, page["page"], [percent(page["share"]), times(page["lift"])])
             for title, page in zip(titles, pages.to_dicts(), strict=True)

@@ -80,7 +80,7 @@ def add_explorer_routes(
     @routes.get("/profiles")
     async def profiles() -> list[dict[str, Any]]:
         """Every profile, with its label, share, pages and concepts."""
-        return titled_profiles(live.edition.model.profiles, live.edition.links.titles)
+        return titled_profiles(live.edition.model.profiles, live.edition.titles)
 
     @routes.get("/profile", openapi_extra=schemas.query_parameters("page"))
     async def profile(request: Request) -> list[dict[str, Any]]:
@@ -94,7 +94,7 @@ def add_explorer_routes(
         edition = live.edition
         visit = edition.model.visit(schemas.parse_query(request).pages)
         titles = [
-            None if page == UNKNOWN else edition.links.title(visit.pages.urls[page])
+            None if page == UNKNOWN else edition.titles([visit.pages.urls[page]])[0]
             for page in visit.views.tolist()
         ]
         profiles = _memberships(edition.model, visit) if any(titles) else []

@@ -7,14 +7,14 @@ from semwum.core.arrays import descending
 from semwum.core.search import MAX_MATCHES, NameSearch
 from semwum.model import Model
 from semwum.sessions import UNKNOWN
-from semwum.web.links import PageLinks
+from semwum.web.links import Titles
 
 
 class PageSearch:
     """It knows only the public pages, so a private one is answered as one that does not exist."""
 
-    def __init__(self, model: Model, links: PageLinks) -> None:
-        self._sessions, self._links = model.sessions, links
+    def __init__(self, model: Model, titles: Titles) -> None:
+        self._sessions, self._titles = model.sessions, titles
 
     def find(self, text: str) -> list[dict[str, Any]]:
         """The `page` and `title` of the best matches. `exact` marks one that the text names."""
@@ -25,7 +25,7 @@ class PageSearch:
         urls = list(exact)[:MAX_MATCHES]
         return [
             {"page": url, "title": title, "exact": exact[url]}
-            for url, title in zip(urls, self._links.titles(urls), strict=True)
+            for url, title in zip(urls, self._titles(urls), strict=True)
         ]
 
     @cached_property
@@ -35,4 +35,4 @@ class PageSearch:
 
     @cached_property
     def _search(self) -> NameSearch:
-        return NameSearch((self._links.title(url), url) for url in self._urls)
+        return NameSearch((*self._titles([url]), url) for url in self._urls)

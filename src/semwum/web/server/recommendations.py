@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from semwum.recommend import METHOD_NAMES
 from semwum.sessions import UNKNOWN
+from semwum.web.links import href_of
 from semwum.web.rendering import asset
 from semwum.web.server import schemas
 from semwum.web.server.other_methods import OtherMethods, recommend_by
@@ -54,20 +55,17 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
             await asyncio.sleep(0)
             found = recommend_by(edition.model, method, wanted)
             await asyncio.sleep(0)
-        links = edition.links
-        if settings.text is not None:  # it may have titles that the model lacks
-            for one, title in zip(found, links.titles([r.page for r in found]), strict=True):
-                one.title = title
+        titles = edition.titles([one.page for one in found])
         return [
             {
-                "page": r.page,
-                "score": r.score,
-                "reason": r.reason,
-                "evidence": r.evidence,
-                **links[r.page],
-                "title": r.title,
+                "page": one.page,
+                "score": one.score,
+                "reason": one.reason,
+                "evidence": one.evidence,
+                "title": title,
+                "href": href_of(one.page),
             }
-            for r in found
+            for one, title in zip(found, titles, strict=True)
         ]
 
     async def recommend(request: Request) -> Response:

@@ -14,7 +14,7 @@ from semwum.io.files import PathLike
 from semwum.model import Model, load
 from semwum.recommend import GOALS
 from semwum.runtime.progress import notes
-from semwum.web.links import PageLinks, read_titles
+from semwum.web.links import Titles, read_titles, titles_with
 from semwum.web.server.page_search import PageSearch
 from semwum.web.server.settings import ServerSettings
 
@@ -27,7 +27,7 @@ class LoadedModel:
     """A model that is ready to answer. A request uses one from start to end."""
 
     model: Model
-    links: PageLinks
+    titles: Titles
     search: PageSearch
     number: int  # 1 for the first that the server loaded
     loaded: float  # Unix time
@@ -100,8 +100,8 @@ class LiveModel:
         for goal in GOALS:
             for visit in (known, ["/a/new/page?from=here"]):
                 model.recommend(visit, goal=goal, method=method)
-        links = PageLinks(model.hierarchy, self._titles)
-        return LoadedModel(model, links, PageSearch(model, links), number, time.time())
+        titles = titles_with(model, self._titles)
+        return LoadedModel(model, titles, PageSearch(model, titles), number, time.time())
 
     def _file_stamp(self) -> tuple[int, ...] | None:
         try:

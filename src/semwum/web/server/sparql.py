@@ -9,7 +9,8 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from semwum.core.errors import SemwumError
-from semwum.web.query_runner import GRAPH_TYPES, TABLE_TYPES, QueryRunner
+from semwum.rdf import concepts_like, term_hints
+from semwum.web.query_runner import GRAPH_TYPES, TABLE_TYPES, QueryRunner, answer_query
 from semwum.web.server.reloading import LiveModel
 from semwum.web.server.schemas import SearchText, parse_fields, read_body
 from semwum.web.worker import Value
@@ -28,7 +29,7 @@ def add_sparql_routes(routes: APIRouter, live: LiveModel, queries: QueryRunner) 
         if places.locked():
             raise HTTPException(429, f"{MAX_WAITING} queries are waiting. Try again shortly.")
         async with places:
-            return await run_in_threadpool(task, live.edition.model, *arguments)
+            return await run_in_threadpool(queries.run, live.edition.model, task, *arguments)
 
     @routes.get("/sparql", response_class=Response, openapi_extra=_OPENAPI)
     @routes.post("/sparql", response_class=Response)
@@ -38,18 +39,18 @@ def add_sparql_routes(routes: APIRouter, live: LiveModel, queries: QueryRunner) 
         query, accept = _query(fields), request.headers.get("accept", "")
         parameters = {name[1:]: given[-1] for name, given in fields.items() if name[:1] == "$"}
         types = preferred(accept, TABLE_TYPES), preferred(accept, GRAPH_TYPES)
-        body, media_type = await in_turn(queries.run, query, parameters, *types)
+        body, media_type = await in_turn(answer_query, query, parameters, *types)
         return Response(body, headers={"vary": "accept"}, media_type=media_type)
 
     @routes.post("/hints", openapi_extra=_OPENAPI)
     async def hints(request: Request) -> list[str]:
         """A sentence on each term of a query, sent as to `/sparql`, that the graph lacks."""
-        return await in_turn(queries.term_hints, _query(await _fields(request)))
+        return await in_turn(term_hints, _query(await _fields(request)))
 
     @routes.get("/concepts")
     async def concepts(text: SearchText = "") -> list[str]:
         """The labels of the concepts that best match a text."""
-        return await in_turn(queries.concepts_like, text)
+        return await in_turn(concepts_like, text)
 
 
 def preferred(accept: str, offered: Collection[str]) -> str:
