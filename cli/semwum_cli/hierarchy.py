@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from semwum.core.errors import SemwumError
+from semwum.core.wording import counted
 from semwum.logs import LogSettings
 from semwum.runtime.progress import notes
 from semwum_cli.click_options import Embedder
@@ -102,18 +103,23 @@ def build_hierarchy(
         notes.info("Wrote %s.", output)
     if draft:
         write_table(draft_frame(rows or []), draft)
-        notes.info("Wrote %s. Correct it, then give it beside the ontology.", draft)
+        proposed = counted(sum(bool(row.concept) for row in rows or []), "proposal")
+        notes.info(
+            "Wrote %s, with %s. Correct it, then give it beside the ontology.", draft, proposed
+        )
     if as_json:
         concepts = [vars(concept) for concept in library.list_concepts(hierarchy)]
         print_json({"concepts": concepts, "coverage": coverage, "draft": rows})
         return
 
-    _print_tree(hierarchy, top or len(hierarchy))
-    if coverage:
-        _print_coverage(coverage)
-    if rows and not draft:
+    if not (draft and unlinked):  # until the draft is used, the tree is empty
+        _print_tree(hierarchy, top or len(hierarchy))
+        if coverage:
+            _print_coverage(coverage)
+    if rows and unlinked:
         basis = "the pages' text" if site else "the words of the URLs"
-        print_text(f"\nA draft from {basis}. Save all of it with --draft pages.csv:")
+        hint = "" if draft else ". Save all of it with --draft pages.csv"
+        print_text(f"\nA draft from {basis}{hint}:")
         shown = [(r.page, r.concept, r.views, f"{r.confidence:.2f}") for r in rows[: top or None]]
         print_table(["page", "concept", "views", "confidence"], shown)
 

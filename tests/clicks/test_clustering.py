@@ -165,6 +165,6 @@ def test_quality_on_wikispeedia(real_data, with_text, target):
     folder = real_data / "wikispeedia"
     text = folder / "pages.jsonl.gz" if with_text else None
     result = cluster(
-        folder / "clicks-1000.csv", text, clusters=14, labels=folder / "page-labels.csv"
+        folder / "clicks-1000.csv", text, clusters=14, labels=folder / "page-labels.csv", seeds=3
     )
     assert result.evaluation.mean.nmi >= target

@@ -3,6 +3,7 @@ import pytest
 import rdflib
 from rdflib import DCTERMS, SKOS
 
+import semwum
 from semwum.clicks import induce
 from semwum.core.errors import SemwumError
 from semwum.hierarchy import load_hierarchy
@@ -106,13 +107,13 @@ def test_mistakes_get_their_cause(options, cause):
 
 
 def test_mine_takes_the_draft_as_it_is(cli, example_site, tmp_path):
-    log, draft, model = example_site / "access.log", tmp_path / "site.ttl", tmp_path / "m.semwum"
+    log, draft = example_site / "access.log", tmp_path / "site.ttl"
     text, clicks = example_site / "pages.jsonl", example_site / "clicks.csv"
     induced = cli("induce", "--text", text, "--clicks", clicks, "--log", log, "-o", draft, "--json")
     assert "/reset/" not in draft.read_text()
-    assert cli("mine", log, "--hierarchy", draft, "-o", model).status == 0
+    model = semwum.mine(log, hierarchy=draft, blend=False)
     named = {concept["label"] for concept in induced.json["concepts"]}
-    assert cli("profiles", model, "--json").json[0]["concepts"][0]["label"] in named
+    assert model.profiles[0].concepts[0].label in named
 
 
 def test_a_model_stands_in_for_its_log(cli, example_site, example_model, tmp_path):

@@ -34,11 +34,10 @@ def test_an_unknown_language_lists_the_known():
         Language.named("klingon")
 
 
-def test_batches_share_one_vocabulary(monkeypatch):
-    monkeypatch.setattr("semwum.content.terms._BATCH", 2)
-    counts, vocabulary = count_terms(["b", "", "", "", "c b b"], Language.named("none"))
+def test_batches_share_one_vocabulary():
+    counts, vocabulary = count_terms(["b", *[""] * 10_000, "c b b"], Language.named("none"))
     assert vocabulary.terms == ["b", "c"]
-    assert counts.toarray().tolist() == [[1, 0], [0, 0], [0, 0], [0, 0], [2, 1]]
+    assert (counts[[0, -1]].toarray().tolist(), counts.sum()) == ([[1, 0], [2, 1]], 4)
 
 
 def test_html_gives_its_title_and_content():

@@ -143,7 +143,9 @@ def test_coverage_is_reported(cli, site):
 
 def test_a_taxonomy_with_no_pages_gets_a_draft_that_loads(cli, site):
     assert "/people/**" in cli("build-hierarchy", "bare.ttl", "--log", "events.csv").out
-    cli("build-hierarchy", "bare.ttl", "--log", "events.csv", "--draft", "pages.csv")
+    drafted = cli("build-hierarchy", "bare.ttl", "--log", "events.csv", "--draft", "pages.csv")
+    assert "2 proposals" in drafted.err and "/people/**" in drafted.out
+    assert "claim 0.0%" not in drafted.out
     result = cli("build-hierarchy", "bare.ttl", "pages.csv", "--log", "events.csv", "--json").json
     counts = {concept["label"]: concept["count"] for concept in result["concepts"]}
     assert counts == {"Site": 100, "People": 40, "News": 10}

@@ -98,6 +98,13 @@ def test_a_url_of_very_many_segments_stays_shallow():
     assert place(None, Sessions.of([["/a" * 3000]])).levels.max() < 100
 
 
+def test_a_draft_stems_labels_and_urls_in_the_language_given():
+    taxonomy = make_hierarchy({"urn:x:1": "Die Häuser", "urn:x:2": "Über uns"})
+    site = place(taxonomy, Sessions.of([["/haus", "/uber-uns"]] * 3))
+    found = {row.page: row.concept for row in draft_table(site, language="de")}
+    assert found == {"/haus": "Die Häuser", "/uber-uns": "Über uns"}
+
+
 def test_a_draft_matches_labels_to_the_words_of_urls():
     labels = {"r": "Site", "a": "Admissions", "g": "Graduate admissions", "m": "Machine learning"}
     labels |= {"c": "Café", "o": "Operating systems"}

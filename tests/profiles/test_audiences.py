@@ -9,9 +9,8 @@ from sklearn.metrics import adjusted_rand_score
 from profiles.planted import mined, planted
 from semwum.core.errors import SemwumError
 from semwum.hierarchy import make_hierarchy, place
-from semwum.profiles import finding, smoothing
 from semwum.profiles.naming import DisplayNames
-from semwum.sessions import Sessions
+from semwum.sessions import Pages, Sessions
 from semwum.sessions.reading import read_sessions
 from semwum_examples import AUDIENCES
 from similarity.plain import SESSION_MEASURES
@@ -145,13 +144,29 @@ def test_the_home_page_alone_is_a_remainder_that_names_no_page():
     assert [profile.label for profile in mined([["/"]] * 5).profiles] == ["Home page only"]
 
 
-def test_rare_pages_may_share_columns(monkeypatch):
-    monkeypatch.setattr(smoothing, "MAX_OWN_COLUMNS", 100)
-    monkeypatch.setattr(finding, "MAX_EM_SESSIONS", 600)
-    paths, truth = planted(4, 800, pages=2000)
-    found = mined(paths)
-    assert adjusted_rand_score(truth, found.assignment) > 0.85
-    check_consistency(found, Sessions.of(paths))
+def test_a_log_that_is_too_large_for_one_block_or_sample():
+    rng, count, pages = np.random.default_rng(0), 110_000, 3000
+    truth = rng.integers(4, size=count)
+    topics = np.where(
+        rng.random((count, 3)) < 0.05, rng.integers(4, size=(count, 3)), truth[:, None]
+    )
+    views = topics * pages + rng.integers(pages, size=(count, 3))
+    sessions = Sessions(
+        Pages.of([f"/topic{t}/page{p}" for t in range(4) for p in range(pages)], listed=True),
+        offsets=3 * np.arange(count + 1),
+        views=views.ravel(),
+        seconds=np.full(3 * count, np.nan),
+        starts=np.arange(count, dtype=float),
+        visitors=np.arange(count, dtype=np.uint64),
+    )
+    found = mined(sessions, sample=100)
+    assert adjusted_rand_score(truth, found.assignment) > 0.95
+    check_consistency(found, sessions)
+    last = sessions.take(np.arange(count - 50, count))
+    assert (sessions.weights[-50:] != last.weights).nnz == 0
+    for at, profile in enumerate(found.profiles):
+        views_it = (topics[found.assignment == at] == int(profile.label[-1])).any(axis=1)
+        assert f"({100 * views_it.sum() // len(views_it)}% of their" in profile.description
 
 
 def test_forms_show_no_interest():

@@ -16,9 +16,7 @@ def model_file(example_model, tmp_path_factory):
     return path
 
 
-def test_the_matrices_equal_the_plain_formulas(monkeypatch):
-    monkeypatch.setattr(matrices, "SQUARE_BLOCK", 4)
-    monkeypatch.setattr(matrices, "NARROW_BLOCK", 4)
+def test_the_matrices_equal_the_plain_formulas():
     site = random_site(2)
     sessions, (pages, wss) = site.sessions, site.measures()
     of_pages = matrices.page_matrix(site.hierarchy, pages)

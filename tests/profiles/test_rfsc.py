@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from profiles.planted import mined, planted
 from semwum.core.errors import SemwumError
 from semwum.hierarchy import place
-from semwum.profiles import RfscSettings, potentials
+from semwum.profiles import RfscSettings
+from semwum.profiles.potentials import TASK
 from semwum.profiles.rfsc import rfsc
 from semwum.sessions import Sessions
-from semwum.similarity import page_similarity, session_similarity
+from semwum.similarity import SessionVectors, dissimilarity, page_similarity, session_similarity
 from similarity.plain import PAGE_MEASURES, SESSION_MEASURES, random_site
 
 
@@ -60,14 +61,19 @@ def test_rfsc_equals_the_plain_algorithm(seed, most_parents, page_name, name, ra
     assert found.popularity == pytest.approx(popularity, abs=1e-4)
 
 
-def test_the_size_of_blocks_does_not_matter(monkeypatch):
-    site = random_site(5, session_count=60)
-    whole = rfsc(site.sessions, site.measures()[1], RfscSettings())
-    monkeypatch.setattr(potentials, "BLOCK", 3)
-    monkeypatch.setattr(potentials, "TASK", 7)
-    pieces = rfsc(site.sessions, site.measures()[1], RfscSettings())
-    assert pieces.prototypes.tolist() == whole.prototypes.tolist()
-    assert pieces.gamma == pytest.approx(whole.gamma)
+def test_a_log_of_several_tasks_equals_the_plain_algorithm():
+    site = random_site(5, session_count=1500)
+    long, measure = np.flatnonzero(site.sessions.distinct >= 3), site.measures()[1]
+    vectors = SessionVectors.of(site.sessions.take(long))
+    assert len(vectors.distinct()[0]) > TASK
+    distances = dissimilarity(measure, vectors, vectors).astype(float)
+    gamma, prototypes, _ = plain_rfsc(distances, 0.1, 0.05)
+    found = rfsc(site.sessions, measure, RfscSettings(0.1, 0.05))
+    assert found.gamma == pytest.approx(gamma, abs=1e-5)
+    assert found.prototypes.tolist() == long[prototypes].tolist()
+    assert found.potentials[0] == pytest.approx(
+        np.exp(-4 * (distances / gamma) ** 2).sum(1).max(), rel=1e-5
+    )
 
 
 @pytest.mark.parametrize("name", SESSION_MEASURES)

@@ -171,7 +171,8 @@ def build_hierarchy(
     sources, logs = several(sources), several(log)
     never = [glob for one in sources + logs if _is_model(one) for glob in one.settings.never]
     logs = [one.sessions if _is_model(one) else one for one in logs]
-    reading, files, given_as_logs = reading or LogSettings(), [], len(logs)
+    reading, given_as_logs = reading or LogSettings(), len(logs)
+    files: list[Input] = []
     for source in sources:
         (logs if _is_log(source) else files).append(source)
     if not files and not logs and site is None:

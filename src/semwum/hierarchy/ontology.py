@@ -6,6 +6,7 @@ from functools import cache
 
 from pyoxigraph import Quad
 
+from semwum.core.wording import counted
 from semwum.hierarchy.builder import HierarchyBuilder
 from semwum.hierarchy.parent_links import ParentLinks, without_implied
 from semwum.hierarchy.statements import BLANK, StatementIndex, schema_org
@@ -116,8 +117,8 @@ def _add_pages(builder: HierarchyBuilder, graph: StatementIndex) -> None:
             builder.claims.append((url, concept))
     if concepts and (undefined := sorted({concept for _, concept in builder.claims} - concepts)):
         notes.warning(
-            "Pages name %d concepts that are not defined, now placed under the root: %s",
-            len(undefined),
+            "Pages name %s with no definition, now placed under the root: %s",
+            counted(len(undefined), "concept"),
             ", ".join(undefined[:5]),
         )
     for kind in graph.instances.keys() & concepts.union(_PAGE_KINDS):

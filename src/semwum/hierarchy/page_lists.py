@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import polars as pl
 
 from semwum.core.errors import SemwumError
-from semwum.core.wording import folded
+from semwum.core.wording import counted, folded
 from semwum.hierarchy.builder import HierarchyBuilder, local_name
 from semwum.rdf import origin_of, plain_xml, valid_iri
 from semwum.runtime.progress import notes
@@ -94,9 +94,9 @@ def add_table(builder: HierarchyBuilder, table: pl.DataFrame, name: str) -> None
             builder.claims += [(page, iri)] if iri else []
     if concepts.had_any and concepts.made:
         notes.warning(
-            "%s names %d concepts that the ontology lacks, now placed under the root: %s",
+            "%s names %s that the ontology lacks, now placed under the root: %s",
             name,
-            len(concepts.made),
+            counted(len(concepts.made), "concept"),
             ", ".join(concepts.made[:_SHOWN]),
         )
 

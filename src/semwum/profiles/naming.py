@@ -33,10 +33,6 @@ class DisplayNames:
         urls = compress(self.hierarchy.pages.urls, self.hierarchy.pages.public)
         return Counter(url.rstrip("/").rpartition("/")[2] for url in urls)
 
-    def of_concept(self, concept: int) -> str:
-        label = self.hierarchy.labels[concept]
-        return self.of_url(label) if self.hierarchy.from_urls[concept] else self._shortened(label)
-
     def of_page(self, page: int) -> str:
         return self._shortened(self.hierarchy.titles[page]) or self.of_url(
             self.hierarchy.pages.urls[page]
