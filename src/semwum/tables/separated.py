@@ -52,7 +52,7 @@ def _rows(data: bytes, header: Header, name: str) -> pl.DataFrame:
         extra_columns="ignore",
         raise_if_empty=False,
     )
-    surplus = rows.to_series(width).str.strip_chars().fill_null("") != ""
+    surplus = rows.to_series(width).str.contains(r"\S")
     if not surplus.any():
         return rows
     if width == 1 and b'"' not in data:  # a plain list, in which a comma parts nothing
