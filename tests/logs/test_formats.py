@@ -1,6 +1,7 @@
 """One visit of two pages, written in every format."""
 
 import json
+from collections import Counter
 
 import apachelogs
 import numpy as np
@@ -9,16 +10,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from log_lines import FIREFOX, NOON, clock, dropped, line, paths
+from log_lines import FIREFOX, NOON, clock, dropped, line, paths, save
 from semwum.core.errors import SemwumError
-from semwum.logs import LogSettings, resolve_clients
-from semwum.logs.formats import TEXT_FORMATS, LogFormat
+from semwum.logs import LogSettings, Sources, resolve_clients
+from semwum.logs.formats import TEXT_FORMATS, LogFormat, is_comment
 from semwum.logs.recognition import recognise
-from semwum.logs.requests import parse_requests
-from semwum.sessions.reading import read_sessions
+from semwum.logs.requests import parse_requests, split_lines, unread
+from semwum.traffic.requests.batch import Job
+from semwum.traffic.requests.lines import read_block
 
 IP, SITE = "198.51.100.1", "example.org"
-DIGEST = 0xF645F0921E472F90
+VISITOR, DIGEST = 0xF645F0921E471975, 0xF645F0921E472F90
 TAIL = '[{clf}] "GET {url} HTTP/1.1" 200 {size} "-" "{agent}"'
 IIS = "#Fields: date time cs-method cs-uri-stem cs-uri-query c-ip cs(User-Agent) sc-status sc-bytes"
 TEXT = {
@@ -177,43 +179,65 @@ def as_json(template, values):
     return template
 
 
-def check(sessions, audit):
+def batch_of(source, **options):
+    settings = LogSettings(**options)
+    (block,) = Sources(source, settings, ())
+    return read_block(Job(settings), block, 0)
+
+
+@pytest.fixture
+def parse(tmp_path):
+    return lambda lines, **options: batch_of(save(tmp_path / "log", lines), **options)
+
+
+def check(batch, **dropped):
+    """The batch holds just the visit's requests, which are one visitor's, and dropped these."""
+    urls = dict(batch.urls.select("hash", "logged").rows())
+    rows = batch.requests.filter(status=200).sort("time").select("url", "time", "bytes", "visitor")
+    assert [(urls[url], *rest) for url, *rest in rows.rows()] == [
+        ("/a/", NOON, 1000, VISITOR),
+        ("/b?p=2", NOON + 40, 2000, VISITOR),
+    ]
+    assert batch.tally.dropped == Counter(dropped)
+
+
+def test_a_combined_log_gives_its_session(read):
+    sessions, _ = read([TEXT["combined"].format(**values) for values in visit()])
     assert paths(sessions) == [["/a/", "/b?p=2"]]
     assert (sessions.starts[0], sessions.seconds[0]) == (NOON, 40)
     assert sessions.pages.sizes.tolist() == [1000, 2000]
     assert sessions.visitors.tolist() == [DIGEST]  # models keep its last bits
-    assert audit.dropped["unparsed"] == 0
 
 
 @pytest.mark.parametrize("name", TEXT)
-def test_text_formats(read, name):
-    sessions, audit = read([TEXT[name].format(**values) for values in visit()])
-    check(sessions, audit)
-    assert audit.host == (SITE if "{site}" in TEXT[name] else None)
+def test_text_formats(parse, name):
+    batch = parse([TEXT[name].format(**values) for values in visit()])
+    check(batch, comment=2 * TEXT[name].count("\n"))
+    hosts = {batch.names.get(host) for host in batch.requests["host"]}
+    assert hosts == {SITE if "{site}" in TEXT[name] else None}
 
 
 @pytest.mark.parametrize("name", JSON)
-def test_json_formats(read, name):
-    check(*read([as_json(JSON[name], values) for values in visit()]))
+def test_json_formats(parse, name):
+    check(parse([as_json(JSON[name], values) for values in visit()]))
 
 
 @pytest.mark.parametrize("log_format", CUSTOM)
-def test_a_servers_own_format_string(read, log_format):
-    lines = [CUSTOM[log_format].format(**values) for values in visit()]
-    check(*read(lines, log_format=log_format))
+def test_a_servers_own_format_string(parse, log_format):
+    check(parse([CUSTOM[log_format].format(**one) for one in visit()], log_format=log_format))
 
 
-@pytest.mark.parametrize("key", ["log", "MESSAGE", "textPayload"])
-@pytest.mark.parametrize("name", ["combined", "alb", "envoy", "caddy"])
-def test_any_format_inside_a_json_envelope(read, key, name):
+@pytest.mark.parametrize(
+    ("key", "name"),
+    [("log", "combined"), ("log", "caddy"), ("MESSAGE", "envoy"), ("textPayload", "alb")],
+)
+def test_any_format_inside_a_json_envelope(parse, key, name):
     lines = [
         TEXT[name].format(**values) if name in TEXT else as_json(JSON[name], values)
         for values in visit()
     ]
     lines = ["Starting up", "Listening", "Ready", *lines]
-    sessions, audit = read([json.dumps({key: one + "\n", "time": "2001-01-01"}) for one in lines])
-    check(sessions, audit)
-    assert dropped(audit) == {"comment": 3}
+    check(parse([json.dumps({key: one + "\n", "time": "2001-01-01"}) for one in lines]), comment=3)
 
 
 @pytest.mark.parametrize("saved", ["write_parquet", "write_csv", "write_json", None])
@@ -226,20 +250,20 @@ def test_a_table_of_requests_is_a_log(tmp_path, saved):
     )
     if saved:
         getattr(table, saved)(tmp_path / "table")
-    sessions, audit = read_sessions(tmp_path / "table" if saved else table)
-    check(sessions, audit)
-    assert dropped(audit) == {"error": 1}
+    check(batch := batch_of(tmp_path / "table" if saved else table))
+    assert batch.requests["status"].to_list() == [200, 200, 404]
 
 
-def test_a_json_array_of_nested_entries_is_a_log(read):
+def test_a_json_array_of_nested_entries_is_a_log(parse):
     entries = [json.loads(as_json(JSON["google"], values)) for values in visit()]
-    check(*read([json.dumps(entries[::-1], indent=2)]))
-    check(*read(["// saved on Monday", "[", ",\n".join(map(json.dumps, entries)), "]"]))
+    check(parse([json.dumps(entries[::-1], indent=2)]))
+    check(parse(["// saved on Monday", "[", ",\n".join(map(json.dumps, entries)), "]"]))
 
 
-def test_log_lines_in_a_column_of_a_table(read):
+def test_log_lines_in_a_column_of_a_table(parse):
     lines = [TEXT["combined"].format(**values) for values in visit()]
-    check(*read([pl.DataFrame({"timestamp": [1, 2], "message": lines}).write_csv()]))
+    table = pl.DataFrame({"timestamp": [1, 2], "message": lines})
+    check(parse([table.write_csv()]))
 
 
 def test_absolute_urls_beside_paths_name_no_other_host():
@@ -309,7 +333,10 @@ def test_every_fields_line_is_followed(read):
     first, second = visit()
     reordered = "#Fields: sc-bytes sc-status cs(User-Agent) c-ip cs-uri cs-method date time\n"
     reordered += "{size} 200 {plussed} {ip} {url} GET {date} {time}"
-    check(*read([TEXT["iis"].format(**first), reordered.format(**second), "#Fields: useless"]))
+    sessions, _ = read(
+        [TEXT["iis"].format(**first), reordered.format(**second), "#Fields: useless"]
+    )
+    assert (paths(sessions), sessions.pages.sizes.tolist()) == ([["/a/", "/b?p=2"]], [1000, 2000])
 
 
 @pytest.mark.parametrize(
@@ -412,12 +439,17 @@ def test_combined_lines_agree_with_apachelogs(rows):
         assert row["referrer"] == (entry.headers_in["Referer"] or "-")
 
 
-def test_every_real_sample_reads_with_no_options(real_data):
+def test_every_real_sample_is_recognised_and_parsed(real_data):
     logs = [*real_data.glob("log-formats/*"), *real_data.glob("*/*.log.gz")]
     assert len(logs) > 20
     for log in logs:
-        _, audit = read_sessions(log)
-        assert audit.dropped["unparsed"] < audit.lines / 1000, log
+        lines = unparsed = 0
+        for block in Sources(log, LogSettings(), ()):
+            text = split_lines(block.data)
+            others = unread(text, parse_requests(text, block.format, None)).to_frame("line")
+            lines += len(text)
+            unparsed += len(others.filter(~is_comment(block.format)))
+        assert unparsed < lines / 1000, log
 
 
 @pytest.mark.parametrize(

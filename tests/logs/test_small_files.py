@@ -6,7 +6,7 @@ import json
 import pytest
 
 from log_lines import FIREFOX, clock, content, line, paths, save
-from semwum.logs import recognition, small_files, sources
+from semwum.logs import recognition, sources
 from semwum.sessions.reading import read_sessions
 
 FILES = 25
@@ -40,8 +40,7 @@ def recognitions(monkeypatch):
         calls.append(data)
         return recognition.recognise(data, *arguments)
 
-    for module in (sources, small_files):
-        monkeypatch.setattr(module, "recognise", counting)
+    monkeypatch.setattr(sources, "recognise", counting)
     return calls
 
 

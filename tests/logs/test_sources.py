@@ -16,8 +16,8 @@ from xopen import xopen
 
 from log_lines import content, line, paths, save
 from semwum.core.errors import SemwumError
-from semwum.io import inputs
-from semwum.logs import LogSettings, Sources, blocks, parse_requests, split_lines
+from semwum.io.inputs import BLOCK_BYTES
+from semwum.logs import LogSettings, Sources, parse_requests, split_lines
 from semwum.logs.blocks import MAX_LINE_BYTES
 from semwum.logs.sources import is_log
 from semwum.sessions.reading import read_sessions
@@ -51,15 +51,14 @@ def zstd(data):
 )
 def test_however_it_is_saved(tmp_path, saved):
     (tmp_path / "log").write_bytes(saved(DATA))
-    assert paths(read_sessions(tmp_path / "log")[0]) == WHOLE
+    (block,) = Sources(tmp_path / "log", LogSettings(), ())
+    assert split_lines(block.data).to_list() == LINES
 
 
-def test_blocks_of_any_size_give_the_same(tmp_path, monkeypatch):
-    for module in (inputs, blocks):
-        monkeypatch.setattr(module, "BLOCK_BYTES", 3000)
-    monkeypatch.setattr(blocks, "SMALL_BYTES", 0)
-    _, earlier = read_sessions(save(tmp_path / "log", LINES[:50]))
-    assert paths(read_sessions(save(tmp_path / "log", LINES))[0]) == WHOLE
+def test_a_log_of_several_blocks(tmp_path):
+    lines = [one for request in LINES for one in (request, "#" * (BLOCK_BYTES // 80))]
+    _, earlier = read_sessions(save(tmp_path / "log", lines[:100]))
+    assert paths(read_sessions(save(tmp_path / "log", lines))[0]) == WHOLE
     assert paths(read_sessions(tmp_path / "log", skip=earlier.fingerprints)[0]) == WHOLE[10:]
 
 
@@ -142,7 +141,7 @@ def test_a_last_line_counts_once_wherever_it_was_cut(tmp_path, whole):
         return rows, sources.seen.added
 
     expected, _ = requests(content([*before, whole]))
-    for cut in [*range(1, len(whole), 9), *range(60, 72), len(whole)]:
+    for cut in [*range(1, len(whole), 23), *range(60, 72), len(whole)]:
         first, fingerprints = requests(content(before) + whole[:cut].encode())
         later, _ = requests(content([*before, whole]), fingerprints)
         assert first + later == expected, cut

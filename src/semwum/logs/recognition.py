@@ -21,26 +21,25 @@ from semwum.logs.formats import (
 from semwum.logs.keyed_parsers import JsonParser, KeyValueParser
 from semwum.logs.requests import parse_requests, split_lines, unread
 from semwum.logs.settings import LogSettings
-from semwum.logs.text_parsers import FIELDS_LINE, TemplateParser, W3cParser
+from semwum.logs.text_parsers import FIELDS_LINE, W3cParser
 from semwum.logs.translation import translate
 from semwum.logs.wrappers import find_wrappers, unwrap
 
-PLAIN_PATH = r"^/[^?]*(?:\?-)?$"  # a URL with no query, or with a dash for one
+_PLAIN_PATH = r"^/[^?]*(?:\?-)?$"  # a URL with no query, or with a dash for one
 _SAMPLE_STRETCHES, _STRETCH_BYTES = 8, 1 << 15
 _ERROR_LOG = r"\[(?:\w*:)?(?:emerg|alert|crit|error|warn|notice|info|debug)\]"
 _NICKNAMES = ("common", "combined", "vhost_combined", "main")
 _PAIRS = r'\t\w+:[^\t]*\t\w+:|^[^"]*\b\w+=(?:"[^"]*"|\S*) \w+='
 _JSON_ARRAY = re.compile(rb"(?:\s*(?://|```).*)*+\s*\[\s*\{")
+_KEY = re.compile(rb'"[\w@.]+":(?! ?\[)|\t\w+:|(?:^| )\w+=')  # Caddy's lists of headers vary
 
 
 class UnknownFormat(SemwumError):
     """A file that is neither a log nor an event table. In a folder it is skipped."""
 
 
-def recognise(
-    data: bytes, settings: LogSettings, likely: LogFormat | None = None
-) -> LogFormat | None:
-    """The format of most lines at a file's start, if there is one. `likely` is tried first.
+def recognise(data: bytes, settings: LogSettings) -> LogFormat | None:
+    """The format of most lines at a file's start, if there is one.
 
     Of the formats that fit, the first is taken that also finds the user agents in the lines.
     """
@@ -52,7 +51,7 @@ def recognise(
     if _JSON_ARRAY.match(data):
         return None
     lines, first = _sample(data), None
-    for format in _candidates(lines, settings, likely):
+    for format in _candidates(lines, settings):
         requests = parse_requests(lines, format, settings.date_order)
         bad = unread(lines, requests).to_frame("line").filter(~is_comment(format))
         if len(requests) >= max(len(bad), 1):
@@ -62,9 +61,17 @@ def recognise(
     return first
 
 
-def has_header(data: bytes) -> bool:
-    """Whether a file's start tells what it is, so that its lines need no trial."""
-    return b"#Fields:" in data[:_STRETCH_BYTES] or bool(_JSON_ARRAY.match(data))
+def layout(data: bytes) -> tuple[object, ...] | None:
+    """What the first lines of files in one format have in common. None if a header tells it.
+
+    That is the keys, or else the quotes and the spaces and brackets before the first of them.
+    """
+    if b"#Fields:" in data[:_STRETCH_BYTES] or _JSON_ARRAY.match(data):
+        return None
+    line = data.lstrip().partition(b"\n")[0]
+    if keys := _KEY.findall(line):
+        return *keys, line.count(b'\\"')
+    return re.sub(rb"[^][ ]", b"", line.partition(b'"')[0]), line.count(b'"'), b"- HTTP/" in line
 
 
 def refusal(name: str, bad_line: str, settings: LogSettings) -> UnknownFormat:
@@ -105,13 +112,9 @@ def _sample(data: bytes) -> pl.Series:
     return split_lines(data)
 
 
-def _candidates(
-    lines: pl.Series, settings: LogSettings, likely: LogFormat | None
-) -> Iterator[LogFormat]:
+def _candidates(lines: pl.Series, settings: LogSettings) -> Iterator[LogFormat]:
     """Each parser inside all wrappers, then fewer, since a line may start as a wrapper does."""
     wrappers = find_wrappers(lines)
-    if likely and isinstance(likely.parser, TemplateParser) and likely.wrappers == wrappers:
-        yield replace(likely, dash_for_no_query=False)
     for depth in range(len(wrappers), -1, -1):
         inner = pl.select(unwrap(pl.lit(lines), wrappers[:depth])).to_series()
         for parser in _parsers(inner, settings):
@@ -127,9 +130,9 @@ def _parsers(lines: pl.Series, settings: LogSettings) -> Iterator[Parser]:
     given = (settings.log_format or "").strip()
     if given and given not in _NICKNAMES:
         yield translate(given)
-        return
-    yield from TEXT_FORMATS.values()
-    yield from _reordered_combined(lines)
+    elif lines.str.contains(r'^[^{].*"').any():  # each of these has quotes, and none is JSON
+        yield from TEXT_FORMATS.values()
+        yield from _reordered_combined(lines)
 
 
 def _reordered_combined(lines: pl.Series) -> Iterator[Parser]:
@@ -160,7 +163,7 @@ def _calibrated(format: LogFormat, requests: pl.DataFrame) -> LogFormat:
     """
     forwarded = requests.drop_nulls("forwarded")
     peers = forwarded.select(pl.coalesce("who", "client").n_unique()).item()
-    paths = requests["url"].filter(requests["url"].str.contains(PLAIN_PATH))
+    paths = requests["url"].filter(requests["url"].str.contains(_PLAIN_PATH))
     return replace(
         format,
         trailing_addresses=format.trailing_addresses

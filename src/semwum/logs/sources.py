@@ -1,7 +1,7 @@
 """From the user's inputs to blocks of log lines and event tables, none of them twice."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -30,13 +30,13 @@ from semwum.logs.events import Events, is_event_table, looks_like_table, read_ev
 from semwum.logs.fingerprints import DivergedLog, FingerprintIndex
 from semwum.logs.formats import LogFormat
 from semwum.logs.own_outputs import is_own_table, own_output
-from semwum.logs.recognition import UnknownFormat, first_bad_line, recognise, refusal
+from semwum.logs.recognition import UnknownFormat, first_bad_line, layout, recognise, refusal
 from semwum.logs.settings import LogSettings
-from semwum.logs.small_files import shared_formats
 from semwum.runtime.progress import notes
 from semwum.tables import PARQUET, ZIP, load_table, without_half_row
 
 _HEAD_BYTES = 1 << 20
+_MANY_FILES = 20  # of one layout; fewer are recognised one by one
 _MAX_NAMED = 5  # skipped files that get a note each
 _SAMPLE_ROWS, _BATCH_ROWS = 200, 20_000
 _ROTATED = re.compile(r"(?:\.(\d{1,3})|([.-]\d[\d-]+))?(?:\.(?:gz|bz2|xz|zst))?$")
@@ -87,7 +87,6 @@ class Sources:
     ) -> None:
         self.inputs, self.may_be_empty = several(inputs), may_be_empty
         self.settings, self.seen = settings, FingerprintIndex(skip)
-        self._likely: LogFormat | None = None  # files that come together are mostly alike
         self._found_any = self._warned_of_agents = False
         self._folders: dict[str, str | None] = {}  # of each file; None if the user named it
         self._tables: list[tuple[Events, bool]] = []  # each with whether it lacks a last newline
@@ -145,10 +144,15 @@ class Sources:
         yield from self._with_formats(held)
 
     def _with_formats(self, files: list[_OpenFile]) -> list[_OpenFile]:
-        texts = {file.name: file.text for file in files if file.is_small}
-        formats = shared_formats(texts, self.settings)
+        """Recognising a small file takes far longer than parsing it, and it shows too little."""
+        alike = defaultdict(list)
         for file in files:
-            file.format = formats.get(file.name)
+            alike[layout(file.text) if file.is_small else None].append(file)
+        for key, group in alike.items():
+            if key and len(group) >= _MANY_FILES:
+                format = recognise(b"\n".join(file.text for file in group), self.settings)
+                for file in group:
+                    file.format = format
         return files
 
     def _input(self, source: _OpenFile | Input, name: str) -> Iterator[Block]:
@@ -172,12 +176,13 @@ class Sources:
             raise UnknownFormat(
                 f"{name} is {kind} that semwum wrote. Give an access log or an event table."
             )
-        if format := file.format or recognise(text, self.settings, self._likely):
-            self._likely = format
+        if format := file.format or recognise(text, self.settings):
             yield from self._log(name, format, ascii_compatible(content))
         elif head.startswith((PARQUET, ZIP)) or looks_like_table(text, self.settings):
             yield from self._table_file(joined(content, name), name, text)
-        elif (bad := first_bad_line(text, self.settings)) and (b"\n" in text or not self._likely):
+        elif (bad := first_bad_line(text, self.settings)) and (
+            b"\n" in text or not self._logs.total()
+        ):
             raise refusal(name, bad, self.settings)
         else:  # empty, or with half a line, as a log is just after its rotation
             joined(content, name)  # an archive that is cut off at its start is not empty
@@ -232,7 +237,10 @@ class Sources:
         others = (self._folders.get(one.name) for one, _ in self._tables if one.name not in own)
         mixed = set(self._logs + Counter(others)) - {None}
         told: list[dict[str, str]] = []
-        for events, unterminated in self._tables:
+        if self.settings.facets and not self._tables:
+            notes.warning("No input is an event table, so `facets=` finds no column.")
+        while self._tables:  # each is let go once it is read
+            events, unterminated = self._tables.pop(0)
             if events.name in own and self._folders.get(events.name) in mixed:
                 notes.warning("Skipped: %s is an event table that semwum wrote.", events.name)
                 continue
@@ -242,8 +250,6 @@ class Sources:
                 notes.info("%s: its columns are read as %s.", events.name, events.described_columns)
                 told.append(events.headers)
             yield replace(events, rows=events.rows[start:])
-        if self.settings.facets and not self._tables:
-            notes.warning("No input is an event table, so `facets=` finds no column.")
 
     def _note(self, name: str, old: int, new: int) -> None:
         self._found_any |= bool(old or new)
