@@ -69,6 +69,12 @@ def test_exclude_adds_up_until_it_is_reset(night, updated):
     assert len(sections(updated(model, night(2), reset="exclude"))) == 3
 
 
+def test_a_hierarchy_does_not_bring_back_an_excluded_page(night):
+    topics = pl.DataFrame({"page": PAGES, "concept": "All"})
+    model = semwum.mine(night(0), hierarchy=topics, reading=LogSettings(exclude="/birds/**"))
+    assert sections(model) == {"trees", "rocks"}
+
+
 def test_copied_settings_change_only_what_was_changed(night, updated):
     first = LogSettings(exclude="/birds/**", include="/**", session_minutes=60)
     model = semwum.mine(night(0), reading=first)

@@ -19,9 +19,10 @@ Mined = TypeVar("Mined", bound=Contents)
 
 
 def withheld(facts: Known) -> Known:
-    """The facts, naming nothing that is private or under `never`."""
-    never = facts.settings.never
-    stated = facts.stated.withholding(never)
+    """The facts, naming nothing that is private, excluded or under `never`."""
+    never, excluded = facts.settings.never, facts.reading.exclude if facts.reading else ()
+    pages = facts.stated.pages.withholding(excluded)  # which a hierarchy may still list
+    stated = replace(facts.stated, pages=pages).withholding(never)
     site = facts.site and public_part(facts.site, stated.pages, never)
     stated = replace(stated, pages=with_languages(stated.pages, site)).redacted()
     sessions = facts.sessions.over(stated.pages)
