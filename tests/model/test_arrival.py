@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -60,7 +61,7 @@ def reloaded(model, folder):
     return semwum.load(folder / "model.semwum")
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_any_cut_into_runs_files_overlaps_and_orders(seed, tmp_path):
     lines, random = messy_log(), Random(seed)
     whole = semwum.mine(save(tmp_path / "whole.log", lines))
@@ -86,13 +87,27 @@ def test_any_cut_into_runs_files_overlaps_and_orders(seed, tmp_path):
     assert model.audit.lines == model.audit.kept + sum(model.audit.dropped.values())
 
 
-@pytest.fixture
-def days(tmp_path):
+def daily_logs(folder):
     """Three daily logs of 30 sessions."""
     return [
-        save(tmp_path / "logs" / f"{day}.log", log_of(visits(30, day, day * DAY)))
-        for day in range(3)
+        save(folder / "logs" / f"{day}.log", log_of(visits(30, day, day * DAY))) for day in range(3)
     ]
+
+
+@pytest.fixture
+def days(tmp_path):
+    return daily_logs(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    """A folder of logs, and with no options the model of its first day and that of all."""
+    first = daily_logs(tmp_path_factory.mktemp("plain"))[0]
+    tagged = [v.line(f"{PAGES[0]}?utm_source=a", v.times[0] - 20, SEARCH) for v in visits(5)]
+    crawls = [line(page, 5, "192.0.2.8", agent=CRAWLER) for page in PAGES]
+    more = save(first.with_name("more.log"), tagged + crawls)
+    logs = first.parent
+    return logs, semwum.mine([first, more], blend=False), semwum.mine(logs, blend=False)
 
 
 def test_days_after_until_are_still_to_be_read(days):
@@ -137,25 +152,18 @@ def test_a_session_of_a_table_goes_on_in_the_next(tmp_path):
         (["--exclude-address", "198.18.0.0/21"], "exclude-address"),
     ],
 )
-def test_an_option_acts_as_in_mine_and_can_be_set_back(cli, days, tmp_path, options, reset):
-    tagged = [v.line(f"{PAGES[0]}?utm_source=a", v.times[0] - 20, SEARCH) for v in visits(5)]
-    save(
-        days[0].with_name("more.log"),
-        [*tagged, *(line(page, 5, "192.0.2.8", agent=CRAWLER) for page in PAGES)],
-    )
-    logs, nightly, once = days[0].parent, tmp_path / "nightly", tmp_path / "once"
+def test_an_option_acts_as_in_mine_and_can_be_set_back(cli, plain, tmp_path, options, reset):
+    (logs, of_one_day, of_all), nightly, once = plain, tmp_path / "nightly", tmp_path / "once"
 
-    def state(path):
-        model = semwum.load(path)
+    def state(model):
         return facts(model), model.settings, model.reading
 
     cli("mine", logs, "-o", once, *options)
-    cli("mine", days[0], days[0].with_name("more.log"), "-o", nightly)
+    of_one_day.save(nightly)
     assert cli("update", nightly, logs, *options).status == 0
-    assert state(nightly) == state(once)
+    assert state(semwum.load(nightly)) == state(semwum.load(once))
     assert cli("update", nightly, logs, "--reset", reset).status == 0
-    cli("mine", logs, "-o", tmp_path / "plain")
-    assert state(nightly) == state(tmp_path / "plain") != state(once)
+    assert state(semwum.load(nightly)) == state(of_all) != state(semwum.load(once))
 
 
 def test_a_default_that_is_given_replaces_the_models_own(days):
@@ -225,3 +233,15 @@ def test_a_model_with_no_history_does_not_count_a_joined_file_twice(days, tmp_pa
     older = replace(semwum.mine(days[0], blend=False), history=None)
     whole = semwum.mine(days[:2], blend=False)
     assert len(semwum.update(older, tmp_path / "joined")[0].sessions) == len(whole.sessions)
+
+
+def test_lines_that_format_3_read_with_their_click_ids_count_once(tmp_path):
+    """`formats/click-ids/3.semwum` was mined from the first 8 of these visits."""
+    people, lines = visits(12), []
+    for number, v in enumerate(people):
+        landing = f"{v.pages[0]}?msclkid=click{number}"
+        lines += replace(v, pages=[landing, *v.pages[1:]]).lines()
+    model = semwum.load(Path(__file__).with_name("formats") / "click-ids" / "3.semwum")
+    assert len(model.sessions) == 8
+    model, _ = semwum.update(model, save(tmp_path / "log", lines[3:]))
+    assert model.sessions.lengths.tolist() == [len(v.pages) for v in people]

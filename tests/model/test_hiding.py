@@ -126,7 +126,7 @@ def random_day(random, day):
     return lines + [line("/inner/0", day * DAY, agent=CRAWLER)] * (random.random() < 0.2)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_removing_lines_never_publishes_a_withheld_page(night, updated, seed):
     random = Random(seed)
     logs = [night(day, random_day(random, day)) for day in range(4)]

@@ -40,7 +40,7 @@ def test_the_three_commands_print_their_json(cli, tmp_path):
 
 def test_the_default_page_similarity_follows_the_hierarchy(example_model):
     assert example_model.settings.page_sim == "sesm"
-    assert semwum.mine(events([["/a", "/b"]] * 3)).settings.page_sim == "url"
+    assert semwum.mine(events([["/a", "/b"]] * 3), blend=False).settings.page_sim == "url"
 
 
 def test_mining_twice_gives_the_same_file(example_site, model_file, tmp_path):
@@ -51,7 +51,7 @@ def test_mining_twice_gives_the_same_file(example_site, model_file, tmp_path):
 
 def test_the_file_names_no_visitor_and_no_private_page(example_site, tmp_path):
     log, reading = example_site / "access.log", semwum.LogSettings(exclude_addresses="192.0.2.77")
-    model = semwum.mine(log, reading=reading)
+    model = semwum.mine(log, reading=reading, blend=False)
     model.save(tmp_path / "m")
     stored, lines = (tmp_path / "m").read_bytes(), log.read_text()
     assert b"/courses/cs101/" in stored and all(token in lines for token in RESET_TOKENS)

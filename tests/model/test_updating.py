@@ -6,10 +6,14 @@ import pytest
 
 import semwum
 
-pytestmark = pytest.mark.usefixtures("training_once")
-
 TEA, BIKES = ["/tea/", "/tea/green", "/tea/pots"], ["/bikes/", "/bikes/road", "/bikes/bells"]
 JAZZ = ["/jazz/", "/jazz/sax", "/jazz/clubs"]
+
+
+@pytest.fixture(autouse=True)
+def quick(monkeypatch):
+    """The recommender plays no part in these."""
+    monkeypatch.setattr(semwum.Model, "trained", lambda model: model)
 
 
 def night(day, paths, visitor=None):
@@ -22,7 +26,7 @@ def night(day, paths, visitor=None):
 
 
 def shown(model):
-    return {r.page for r in model.recommend([], top=1000)}
+    return {r.page for r in model.recommend([], top=1000, method="popular")}
 
 
 def ids(model):
