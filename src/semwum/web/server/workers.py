@@ -26,9 +26,16 @@ def run_workers(
     supervisor, live.is_supervised = os.getpid(), True
 
     def watch(*_: object) -> None:
-        if live.refresh():
-            os.kill(supervisor, signal.SIGHUP)  # Gunicorn replaces the workers
-        signal.setitimer(signal.ITIMER_REAL, WATCH_SECONDS)
+        try:
+            with ExitStack() as loading:  # Gunicorn would not stop until a load had ended
+                for number in (signal.SIGINT, signal.SIGTERM):
+                    usual = signal.signal(number, signal.default_int_handler)
+                    loading.callback(signal.signal, number, usual)
+                if live.refresh():
+                    signal.raise_signal(signal.SIGHUP)  # Gunicorn replaces the workers
+            signal.setitimer(signal.ITIMER_REAL, WATCH_SECONDS)
+        except KeyboardInterrupt:
+            signal.raise_signal(signal.SIGTERM)
 
     with ExitStack() as stack:
         for number in (*Worker.SIGNALS, signal.SIGALRM):  # Gunicorn leaves its handlers in place
