@@ -20,8 +20,8 @@ from semwum.recommend.blend.feature_set import FeatureSet
 from semwum.recommend.blend.features import TABLES
 from semwum.recommend.blend.first_views import FirstViews
 from semwum.recommend.blend.network import GatingNetwork, Samples
-from semwum.recommend.blend.page_pairs import PairStat, pair_index
-from semwum.recommend.blend.queries import Query
+from semwum.recommend.blend.page_pairs import PairStat, pair_index, usage_columns
+from semwum.recommend.blend.queries import Queries
 
 logs = st.lists(st.lists(st.sampled_from("abcdef"), min_size=1, max_size=8), min_size=1, max_size=9)
 
@@ -36,10 +36,6 @@ def steps(paths):
     return [(p[:at], p[at]) for p in paths for at in range(1, len(p)) if p[at] not in p[:at]]
 
 
-def computed(features, candidates):
-    return features.arrays(features.values(candidates))
-
-
 def top(model, visit, count=1, **options):
     return [r.page for r in model.recommend(visit, top=count, **options)]
 
@@ -47,7 +43,11 @@ def top(model, visit, count=1, **options):
 @given(logs)
 def test_pair_statistics_equal_plain_counts(log):
     sessions, paths = numbered(log)
-    table, moves = pair_index(FirstViews(sessions), np.zeros(0, int)), steps(paths)
+    views, limits = (
+        FirstViews.of(sessions, np.arange(len(sessions))),
+        np.full(len(sessions.pages), 9),
+    )
+    table, moves = pair_index(usage_columns(views, limits), limits, limits > 0), steps(paths)
     for page in range(len(sessions.pages)):
         row = slice(*table.offsets[page : page + 2])
         links = dict(zip(table.targets[row].tolist(), table.values[row], strict=True))
@@ -56,7 +56,7 @@ def test_pair_statistics_equal_plain_counts(log):
         assert links.keys() >= {other for path in with_page for other in path} - {page}
         for other, values in links.items():
             went = sum(target == other for _, target in leaving)
-            could = sum(other not in seen for seen, _ in leaving)
+            before = sum(other in path[: path.index(page)] for path in with_page)
             came = sum(seen[-1] == other and target == page for seen, target in moves)
             both = sum(other in path for path in with_page)
             assert values[
@@ -64,24 +64,28 @@ def test_pair_statistics_equal_plain_counts(log):
             ] == pytest.approx(
                 [
                     went / (len(leaving) + 1),
-                    went / (could + 1),
+                    min(went / (len(leaving) + 1) / (1 - before / (len(with_page) + 1)), 1),
                     came / (len(with_page) + 1),
                     both / (len(with_page) + 1),
-                ]
+                ],
+                rel=1e-4,
             )
 
 
 def test_gradients_equal_finite_differences():
     rng = np.random.default_rng(0)
-    samples = Samples(rng.random((5, 4, 3)), rng.normal(size=(5, 4, 6)), 1 + rng.random((5, 4)))
+    is_target, weights = np.arange(20) % 4 == 0, 1 + rng.random(20)
+    samples = Samples(
+        np.full(5, 4), is_target, weights, rng.random((20, 3)), rng.normal(size=(20, 6))
+    )
     network = GatingNetwork(
         *(rng.normal(size=shape) / 2 for shape in [(7, 6), (7, 1), (3, 7), (3, 1)])
     )
 
     def loss(moved):
-        terms = moved.gated(samples.estimates.reshape(-1, 3).T, samples.inputs.reshape(-1, 6).T)
+        terms = moved.gated(samples.estimates.T, samples.inputs.T)
         scores = terms.sum(axis=0).reshape(5, 4)
-        return -np.log(scores[:, 0] / (scores * samples.weights).sum(axis=1)).sum()
+        return -np.log(scores[:, 0] / (scores * weights.reshape(5, 4)).sum(axis=1)).sum()
 
     names = ["hidden_weights", "hidden_bias", "output_weights", "output_bias"]
     for name, value, gradient in zip(
@@ -93,34 +97,34 @@ def test_gradients_equal_finite_differences():
 
 
 @pytest.fixture(scope="module")
-def queries(example_model):
+def visits(example_model):
     sessions = example_model.sessions
     paths = [sessions.path(at).tolist() for at in range(0, len(sessions), len(sessions) // 25)]
-    return [Query(path, [7.0 * p for p in path], sessions.pages.urls[path[-1]]) for path in paths]
+    urls = ([sessions.pages.urls[page] for page in path] for path in paths)
+    return [example_model.visit(path) for path in urls if all(path)]
 
 
 @pytest.mark.parametrize("task", TABLES)
-def test_training_in_blocks_sees_what_one_answer_sees(example_model, queries, task):
+def test_training_in_blocks_sees_what_one_answer_sees(example_model, visits, task):
     blend, features = example_model.blend, feature_sets()[task]
-    block = blend.scored(task, queries).candidates
-    together = computed(features, block)[1]
+    block = blend.scored(task, Queries.of(visits)).candidates
+    together = features.arrays(block)[1]
     assert np.isfinite(together).all()
-    for at, query in enumerate(queries):
-        alone = computed(features, blend.scored(task, [query]).candidates)[1]
+    for at, visit in enumerate(visits):
+        alone = features.arrays(blend.scored(task, Queries.of([visit])).candidates)[1]
         assert together[:, block.queries == at] == pytest.approx(alone, abs=1e-3)
 
 
 @pytest.mark.parametrize("task", TABLES)
-def test_each_feature_has_its_own_name_and_can_be_left_out(example_model, queries, task):
+def test_each_feature_has_its_own_name_and_can_be_left_out(example_model, visits, task):
     whole, candidates = (
         feature_sets()[task],
-        example_model.blend.scored(task, queries[:3]).candidates,
+        example_model.blend.scored(task, Queries.of(visits[:3])).candidates,
     )
-    estimates, inputs = computed(whole, candidates)
+    estimates, inputs = whole.arrays(candidates)
     assert len(set(whole.names)) == len(inputs)
-    assert whole.untrained_scores(whole.values(candidates)) == pytest.approx(estimates.sum(axis=0))
     for at, name in enumerate(whole.names):
-        fewer = computed(FeatureSet(TABLES[task], [name]), candidates)
+        fewer = FeatureSet(TABLES[task], [name]).arrays(candidates)
         np.testing.assert_array_equal(fewer[1], np.delete(inputs, at, 0))
         np.testing.assert_array_equal(fewer[0], estimates[np.arange(len(estimates)) != at])
 

@@ -13,9 +13,9 @@ from semwum import Sessions
 from semwum.content import Language, Site, SitePage, first_mentions
 from semwum.model import Settings, fit
 from semwum.recommend import EVIDENCE
-from semwum.recommend.blend.content_stats import ContentStat, content_index
+from semwum.recommend.blend.content import PageGraphs
 from semwum.recommend.blend.first_views import FirstViews
-from semwum.recommend.blend.page_graphs import PageGraphs
+from semwum.recommend.blend.page_pairs import PairStat
 from semwum.similarity import nearest, nearest_pages, page_similarities
 
 WORDS = {"vet": "newt frog pond tadpole", "garden": "fern moss soil compost"}
@@ -83,15 +83,13 @@ def test_mentions_are_whole_names_in_any_case_and_ending():
 
 
 def test_borrowed_transitions_equal_a_plain_average(worded):
-    graphs, views = PageGraphs.of(worded.usage), FirstViews(worded.sessions)
-    index = content_index(views, graphs, worded.sessions.pages.public)
-    counts = views.transitions.toarray()
+    graphs, sessions = PageGraphs.of(worded.usage), worded.sessions
+    counted = FirstViews.of(sessions, np.arange(len(sessions))).counts
+    found = graphs.columns(counted, sessions.pages.public, 9)[PairStat.TEXT_FORWARD].toarray()
+    counts = counted.transitions.toarray()
     weights = graphs.text.toarray() * np.sqrt(counts.sum(axis=1))
     rates = counts / counts.sum(axis=1, keepdims=True).clip(1)
     expected = weights @ rates / weights.sum(axis=1, keepdims=True).clip(1e-9)
-    rows = np.arange(len(counts)).repeat(np.diff(index.offsets))
-    found = np.zeros_like(expected)
-    found[rows, index.targets] = index.values[:, ContentStat.TEXT_FORWARD]
     assert expected.any()
     assert found == pytest.approx(expected, abs=1e-5)
 

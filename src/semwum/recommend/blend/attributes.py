@@ -63,12 +63,8 @@ class PageAttributes:
         """
         if page == UNKNOWN:
             return self._rarest_shared(self.hierarchy.concepts_of(url), url, more_than=0)
-        if page not in self._of_known_pages:
-            concepts = columns_of(self.hierarchy.nearest_ancestry, page)
-            self._of_known_pages[page] = self._rarest_shared(
-                concepts, self.hierarchy.pages.urls[page], more_than=1
-            )
-        return self._of_known_pages[page]
+        concepts = columns_of(self.hierarchy.nearest_ancestry, page)
+        return self._rarest_shared(concepts, self.hierarchy.pages.urls[page], more_than=1)
 
     def adjacent(self, url: str) -> list[int]:
         """The ADJACENT_URLS pages after a URL in natural order, then before it; nearest first."""
@@ -117,10 +113,6 @@ class PageAttributes:
         return rarest(concepts[::-1].tolist() + directories, MAX_CONCEPTS) + rarest(
             words, MAX_WORDS
         )
-
-    @cached_property
-    def _of_known_pages(self) -> dict[int, list[int]]:
-        return {}
 
     @cached_property
     def _sizes(self) -> list[int]:

@@ -1,76 +1,95 @@
 """The pages to score for some queries."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate, pairwise
 
 import numpy as np
 
-from semwum.core.arrays import Floats, Ints
-from semwum.recommend.blend.index import Postings
-from semwum.recommend.blend.statistics import EPSILON, GlobalStats
+from semwum.core.arrays import TINY, Floats, Ints, spans
+from semwum.recommend.blend.index import Postings, numbered
+from semwum.recommend.blend.statistics import PageIndex
 
 total = np.add.reduce  # the sum over the first axis, without the overhead of `sum`
+
+# From the candidates and how promising each is, how many each stands for; 0 leaves it out.
+Sampler = Callable[["Candidates", Floats], Floats]
 
 
 class Candidates:
     """A candidate is a (query, page). They are numbered by query, and then by page.
 
-    A query has the pages that any lookup returned for it, the most popular pages, its own viewed
-    pages, which are not `eligible`, and last NONE, which stands for every other page.
+    A query has the `common` pages, those that any lookup `found` for it, its own `viewed` pages
+    (positions by queries), which are not `eligible`, and last NONE, which stands for every other
+    page. A `sampler` keeps only some, so that training computes fewer features.
     """
 
-    attributes: Ints  # positions by queries: the attributes that were looked up
-    by_attribute: Floats  # those positions by candidates by AttributeStat
-    content_pages: Ints  # positions by queries: the pages whose content was looked up
-    by_content: Floats  # those positions by candidates by ContentStat
-
     def __init__(
-        self, overall: GlobalStats, viewed: Ints, found: Sequence[Postings], popular: bool = True
+        self,
+        index: PageIndex,
+        viewed: Ints,
+        common: Ints,
+        found: Sequence[Postings],
+        sampler: Sampler | None,
     ) -> None:
-        """`viewed` is positions by queries."""
-        width = overall.page_stats.shape[1]
+        self.viewed_pages, width = viewed, index.page_stats.shape[1]
         starts = np.arange(0, viewed.shape[1] * width, width)
-        always = overall.always_candidate[0 if popular else -1 :, None] + starts
-        cells = [viewed % width + starts, always, *(starts[p.queries] + p.targets for p in found)]
-        distinct, numbers = _numbered(np.concatenate(cells, axis=None))
-        ends = list(accumulate(some.size for some in cells))
-        self._numbers = {  # the candidate of each posting
-            id(p): numbers[a:b] for p, (a, b) in zip(found, pairwise(ends[1:]), strict=True)
-        }
+        cells = [viewed % width + starts, common[:, None] + starts, starts + (width - 1)]
+        cells += [_of_postings(starts, postings) + postings.targets for postings in found]
+        distinct, numbers = numbered(np.concatenate(cells, axis=None))
+        ends = accumulate(some.size for some in cells)
+        parts = list(pairwise([0, *ends]))
         self.queries, self.pages = np.divmod(distinct, width)
-        self.viewed = numbers[: ends[0]].reshape(viewed.shape)  # each viewed page's candidate
         self.is_none = self.pages == width - 1
-        self.eligible = np.bincount(numbers[: ends[0]], minlength=len(distinct)) == 0
-        self.eligible |= self.is_none
-        self.page_stats = overall.page_stats.take(self.pages, axis=1)  # PageStat by candidates
-
-    def dense(self, postings: Postings, positions: int) -> Floats:
-        """The values of some postings, as positions by candidates by columns."""
-        count, columns = len(self.pages), postings.values.shape[1]
-        table = np.zeros((positions, count, columns), np.float32)
-        row = f"V{table.itemsize * columns}"  # rows are copied several times faster than cells
-        at = postings.positions * count + self._numbers[id(postings)]
-        table.view(row).put(at, postings.values.view(row))
-        return table
+        self.eligible = (
+            np.bincount(numbers[: viewed.size], None, len(distinct)) == 0
+        ) | self.is_none
+        if sampler:
+            numbers = self._keep(sampler(self, _promise(numbers, parts[2][1], found)), numbers)
+        self.viewed = numbers[: viewed.size].reshape(viewed.shape)  # each viewed page's candidate
+        self.page_stats = index.page_stats.take(self.pages, axis=1)  # PageStat by candidates
+        self.found = [  # for each lookup, its values as positions by candidates by columns
+            self._dense(postings, numbers[start:end], sampler is not None)
+            for postings, (start, end) in zip(found, parts[3:], strict=True)
+        ]
 
     def normalised(self, values: Floats) -> Floats:
         """Values of the candidates, scaled to add up to 1 for each query."""
-        return values / (np.bincount(self.queries, values)[self.queries] + EPSILON)
+        return values / (self.per_query(np.bincount(self.queries, values)) + TINY)
 
     def per_query(self, values: np.ndarray) -> np.ndarray:
         """An array whose last axis is queries, made to broadcast against the candidates."""
         return values if values.shape[-1] == 1 else values.take(self.queries, axis=-1)
 
+    def _keep(self, weights: Floats, numbers: Ints) -> Ints:
+        """Drop the eligible candidates with no weight, and give their new `numbers`, or -1."""
+        kept = (weights > 0) | ~self.eligible
+        self.sample_weights = weights[kept]
+        self.queries, self.pages = self.queries[kept], self.pages[kept]
+        self.is_none, self.eligible = self.is_none[kept], self.eligible[kept]
+        return (kept.cumsum() * kept - 1)[numbers]
 
-def _numbered(cells: Ints) -> tuple[Ints, Ints]:
-    """As `np.unique` with the inverse, but quicker: each cell is sorted with its place in it."""
-    bits = len(cells).bit_length()
-    packed = (cells << bits) + np.arange(len(cells))
-    packed.sort()
-    ordered = packed >> bits
-    is_first = np.empty(len(cells), bool)
-    is_first[0] = True
-    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
-    numbers = np.empty(len(cells), np.intp)
-    numbers[packed & (1 << bits) - 1] = is_first.cumsum() - 1
-    return ordered[is_first], numbers
+    def _dense(self, postings: Postings, numbers: Ints, is_sampled: bool) -> Floats:
+        positions, count, columns = len(postings.lengths), len(self.pages), postings.values.shape[1]
+        table = np.zeros((positions, count, columns), np.float32)
+        at = np.arange(0, positions * count, count).repeat(total(postings.lengths, 1)) + numbers
+        kept = np.flatnonzero(numbers >= 0) if is_sampled else slice(None)
+        row = f"V{table.itemsize * columns}"  # rows are copied several times faster than cells
+        table.view(row).put(at[kept], postings.values.take(postings.entries[kept], 0).view(row))
+        return table
+
+
+def _of_postings(values: Ints, postings: Postings) -> Ints:
+    """For each posting, the value of its query."""
+    if len(values) == 1:
+        return values
+    return np.tile(values, len(postings.lengths)).repeat(postings.lengths.ravel())
+
+
+def _promise(numbers: Ints, unranked: int, found: Sequence[Postings]) -> Floats:
+    """For each candidate, the sum of its reciprocal ranks in the lookups, later positions less."""
+    ranks = [np.full(unranked, 50)]
+    for postings in found:
+        lengths = postings.lengths.ravel()
+        positions = np.arange(len(postings.lengths)).repeat(postings.lengths.shape[1])
+        ranks.append(spans(1 + 2 * positions, lengths))
+    return np.bincount(numbers, 1 / np.concatenate(ranks))

@@ -1,105 +1,99 @@
 """Sessions without their repeated views, which is what blend counts."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from itertools import starmap
-from operator import add
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.core.arrays import Floats, Ints, Mask, first_places
+from semwum.core.arrays import Floats, Ints, Mask, first_places, scaled, spans
 from semwum.recommend.blend import constants as const
-from semwum.recommend.blend.index import count_matrix, entries
+from semwum.recommend.blend.index import NONE, blocks, count_matrix, joined
 from semwum.sessions import Sessions
 
 
 @dataclass(frozen=True, eq=False)
-class FirstViews:
-    """Each session's first view of each page. Arrays have an entry for each, unless they say.
+class PageCounts:
+    """What was counted of each page.
 
-    A transition is a move from any view to the first view that directly follows it.
+    A transition is a move from any view to a session's first view of the next page.
     """
 
-    sessions: Sessions
-
-    @property
-    def page_count(self) -> int:
-        return len(self.sessions.pages)
-
-    @cached_property
-    def indices(self) -> Ints:
-        """Its index among all views of the sessions."""
-        return np.sort(first_places(self.sessions.rows, self.sessions.views, self.page_count))
-
-    @cached_property
-    def pages(self) -> Ints:
-        return self.sessions.views[self.indices]
-
-    @cached_property
-    def rows(self) -> Ints:
-        """Its session."""
-        return self.sessions.rows[self.indices]
-
-    @cached_property
-    def lengths(self) -> Ints:
-        """The number of different pages in its session."""
-        return np.bincount(self.rows)[self.rows]
-
-    @cached_property
-    def is_entry(self) -> Mask:
-        """Whether it begins its session."""
-        return self.indices == self.sessions.offsets[self.rows]
-
-    @cached_property
-    def previous(self) -> Ints:
-        """The page viewed just before. It means nothing for an entry."""
-        return self.sessions.views[self.indices - 1]
-
-    @cached_property
-    def recency(self) -> Floats:
-        """1 in the latest session, and falling exponentially with age."""
-        return np.exp((self.rows / max(len(self.sessions), 1) - 1) / const.RECENCY_SCALE)
-
-    @cached_property
-    def significance(self) -> Floats:
-        """How much its page matters in its session, from 0 to 1, by dwell time and repeats."""
-        return entries(self.sessions.weights, self.rows, self.pages)
-
-    @cached_property
-    def support(self) -> Floats:
-        """For each page, the sessions that view it."""
-        return self.count(self.pages)
-
-    @cached_property
-    def transitions(self) -> csr_array:
-        """Pages by pages: the number of transitions from one to the other."""
-        return self.weighted_transitions(np.ones(len(self.pages)))
+    sessions: Floats  # that view it
+    recent: Floats  # those, each weighted by its recency
+    entries: Floats  # sessions that begin there
+    returns: Floats  # its views after a session's first
+    transitions: csr_array  # pages by pages
 
     @cached_property
     def departures(self) -> Floats:
-        """For each page, the transitions from it."""
+        """The transitions from each page."""
         return self.transitions.sum(axis=1)
 
-    def weighted_transitions(self, weights: Floats) -> csr_array:
-        moved = ~self.is_entry
-        return self.pair_counts(self.previous[moved], self.pages[moved], weights[moved])
+    @cached_property
+    def forward(self) -> csr_array:
+        """Pages by pages: the share of a page's transitions that go to the other."""
+        return scaled(self.transitions, 1 / np.maximum(self.departures, 1))
 
-    def co_visits(self) -> Iterator[tuple[int, Ints, Ints]]:
-        """For each gap in the window: the gap, and the earlier and later views so far apart."""
-        later = np.arange(len(self.rows))
-        for gap in range(1, const.CO_VISIT_WINDOW + 1):
-            later = later[~self.is_entry[later - gap + 1]]
-            yield gap, later - gap, later
+    def without(self, pages: Mask) -> "PageCounts":
+        """The counts as if these pages had not been viewed, nor led anyone to another."""
+        sessions = (self.sessions - pages @ self.transitions) * ~pages
+        recent = self.recent * sessions / np.maximum(self.sessions, 1)
+        transitions = scaled(self.transitions, ~pages, ~pages)
+        return PageCounts(sessions, recent, self.entries * ~pages, self.returns, transitions)
 
-    def count(self, pages: Ints, weights: Floats | None = None) -> Floats:
-        """For each page, its total weight in `pages`."""
-        return np.bincount(pages, weights, self.page_count).astype(np.float32)
 
-    def pair_counts(self, first: Ints, second: Ints, weights: Floats | float = 1) -> csr_array:
-        """Pages by pages: the total weight of each (first, second)."""
-        return count_matrix(first, second, (self.page_count, self.page_count), weights)
+@dataclass(frozen=True, eq=False)
+class FirstViews:
+    """Each session's first view of each page."""
 
-    def summed_pair_counts(self, batches: Iterable[tuple[Ints, Ints, Floats | float]]) -> csr_array:
-        return reduce(add, starmap(self.pair_counts, batches))
+    page_count: int
+    lengths: Ints  # for each session, its first views
+    returns: Ints  # the pages of all the other views
+    pages: Ints  # for each first view
+    previous: Ints  # the page viewed just before it, or NONE
+    before_previous: Ints  # and the page before that one
+
+    @classmethod
+    def of(cls, sessions: Sessions, chosen: Ints) -> "FirstViews":
+        """Of the `chosen` sessions, which are taken to be in order of time."""
+        parts = (chosen[start:end] for start, end in blocks(sessions.lengths[chosen]))
+        return cls(len(sessions.pages), *joined(_first_views(sessions, part) for part in parts))
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The session of each."""
+        return np.arange(len(self.lengths), dtype=np.int32).repeat(self.lengths)
+
+    @cached_property
+    def recency(self) -> Floats:
+        """For each, 1 in the latest session, and falling exponentially with age."""
+        ages = np.linspace(1, 0, len(self.lengths), dtype=np.float32)
+        return np.exp(-ages / const.RECENCY_SCALE).repeat(self.lengths)
+
+    @cached_property
+    def counts(self) -> PageCounts:
+        def count(pages: Ints, weights: Floats | None = None) -> Floats:
+            return np.bincount(pages, weights, self.page_count).astype(np.float32)
+
+        return PageCounts(
+            sessions=count(self.pages),
+            recent=count(self.pages, self.recency),
+            entries=count(self.pages[self.previous == NONE]),
+            returns=count(self.returns),
+            transitions=self.transitions(np.ones_like(self.recency)),
+        )
+
+    def transitions(self, weights: Floats) -> csr_array:
+        """Pages by pages: the total weight of the transitions from one to the other."""
+        moved, shape = self.previous != NONE, (self.page_count, self.page_count)
+        return count_matrix(self.previous[moved], self.pages[moved], shape, weights[moved])
+
+
+def _first_views(sessions: Sessions, chosen: Ints) -> list[Ints]:
+    lengths = sessions.lengths[chosen]
+    views = sessions.views[spans(sessions.offsets[chosen], lengths)].astype(np.int32)
+    rows, places = np.arange(len(chosen)).repeat(lengths), spans(0 * lengths, lengths)
+    first = np.sort(first_places(rows, views, len(sessions.pages)))
+    earlier = (np.where(places >= gap, np.roll(views, gap), NONE)[first] for gap in range(3))
+    return [np.bincount(rows[first], minlength=len(chosen)), np.delete(views, first), *earlier]

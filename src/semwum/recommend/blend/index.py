@@ -1,28 +1,31 @@
-"""The top-k index that all of blend's statistics are kept in, and helpers for sparse counts."""
+"""The top-k index that blend's statistics are kept in, and helpers for sparse counts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.core.arrays import Floats, Ints, offsets_of, scaled, spans, top_n
+from semwum.core.arrays import Floats, Ints, Mask, offsets_of, scaled, spans
 from semwum.sessions import UNKNOWN
 
 # No page: padding, an unknown page, or what comes before a session. It is -1 and has no entries,
 # so arrays that it indexes have a last element for it.
 NONE = UNKNOWN
 
+_BLOCK_ITEMS = 500_000  # counted at once, which bounds the memory for a large log
+
 
 class Postings(NamedTuple):
-    """The entries that a lookup returned. Each array has one row for each."""
+    """The entries that some keys have in an index, key after key."""
 
-    positions: Ints  # which of its query's keys returned it
-    queries: Ints
+    lengths: Ints  # positions by queries: the entries of each key
     targets: Ints
-    values: Floats  # entries by columns
+    entries: Ints  # their rows in `values`
+    values: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +40,30 @@ class TopKIndex:
     values: Floats  # entries by columns
 
     @classmethod
-    def of(cls, strength: csr_array, k: int | Ints, columns: Iterable[csr_array]) -> "TopKIndex":
-        """Index the `k` largest entries of each row of `strength`, a matrix of keys by targets.
+    def of(
+        cls, columns: Sequence[csr_array], weights: Sequence[float], k: Ints, allowed: Mask
+    ) -> "TopKIndex":
+        """Index the `k[key]` targets of each key that are `allowed` and strongest.
 
-        Each matrix in `columns` has the same shape, and gives one column of the values.
+        Each of `columns` is keys by targets. A strength is their sum with these `weights`.
         """
-        top = top_n(strength, int(np.max(k, initial=1)))
-        kept = np.minimum(np.diff(top.indptr), k)
-        targets = top.indices[spans(top.indptr[:-1], kept)].astype(np.int32)
-        rows = np.arange(len(kept), dtype=np.int32).repeat(kept)
-        found = [entries(column, rows, targets) for column in columns]
-        values = np.array(found, np.float32).reshape(len(found), len(rows)).T.copy()
-        return cls(offsets_of(kept), targets, values)
+
+        def block(start: int, end: int) -> tuple[Ints, Ints, Floats]:
+            parts = [column[start:end].tocoo() for column in columns]
+            cells = [part.row * np.int64(len(allowed)) + part.col for part in parts]
+            distinct, numbers = numbered(np.concatenate(cells))
+            values = np.zeros((len(distinct), len(parts)), np.float32)
+            column_of = np.arange(len(parts)).repeat([part.nnz for part in parts])
+            values[numbers, column_of] = np.concatenate([part.data for part in parts])
+            keys, targets = np.divmod(distinct, len(allowed))
+            strengths = values @ np.array(weights, np.float32) * allowed[targets]
+            kept = strongest(keys, strengths, k[start:end])
+            lengths = np.bincount(keys[kept], minlength=end - start)
+            return lengths, targets[kept].astype(np.int32), values[kept]
+
+        sizes = np.diff(sum(column.indptr.astype(np.int64) for column in columns))
+        lengths, targets, values = joined(starmap(block, blocks(sizes)))
+        return cls(offsets_of(lengths), targets, values)
 
     @cached_property
     def lengths(self) -> Ints:
@@ -57,23 +72,43 @@ class TopKIndex:
 
     def lookup(self, keys: Ints, limits: Ints | None = None) -> Postings:
         """The entries of `keys` (positions by queries), and at most `limits` for each."""
-        lengths = self.lengths[keys]
-        lengths = (lengths if limits is None else np.minimum(lengths, limits)).ravel()
-        at = spans(self.offsets[keys].ravel(), lengths)
-        positions, queries = _grid(*keys.shape)
-        targets, values = self.targets.take(at), self.values.take(at, 0)
-        return Postings(positions.repeat(lengths), queries.repeat(lengths), targets, values)
+        lengths = self.lengths[keys] if limits is None else np.minimum(self.lengths[keys], limits)
+        entries = spans(self.offsets[keys].ravel(), lengths.ravel())
+        return Postings(lengths, self.targets.take(entries), entries, self.values)
 
 
-@lru_cache(64)
-def _grid(positions: int, queries: int) -> tuple[Ints, Ints]:
-    return np.divmod(np.arange(positions * queries), queries)
+def blocks(sizes: Ints) -> Iterator[tuple[int, int]]:
+    """The start and end of one or more runs of rows, each small enough to count at once."""
+    starts = np.flatnonzero(np.diff(sizes.cumsum() // _BLOCK_ITEMS)) + 1
+    return pairwise([0, *starts.tolist(), len(sizes)])
 
 
-def grouped_order(groups: Ints, values: Floats) -> Ints:
-    """The order by group, then by falling value. Positive floats sort as their bits do."""
-    bits = values.astype(np.float32).view(np.int32)
-    return ((groups.astype(np.int64) << 32) - bits).argsort(kind="stable")
+def joined(parts: Iterable[Sequence[np.ndarray]]) -> list[np.ndarray]:
+    """The first arrays of all the parts as one, then the second arrays, and so on."""
+    return [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]
+
+
+def numbered(cells: Ints) -> tuple[Ints, Ints]:
+    """As `np.unique` with the inverse, but quicker: each cell is sorted with its place in it."""
+    bits = len(cells).bit_length()
+    packed = (cells << bits) + np.arange(len(cells))
+    packed.sort()
+    ordered = packed >> bits
+    is_first = np.empty(len(cells), bool)
+    is_first[:1] = True
+    np.not_equal(ordered[1:], ordered[:-1], out=is_first[1:])
+    numbers = np.empty(len(cells), np.intp)
+    numbers[packed & (1 << bits) - 1] = is_first.cumsum() - 1
+    return ordered[is_first], numbers
+
+
+def strongest(groups: Ints, values: Floats, counts: Ints) -> Ints:
+    """Where each group's `counts[group]` largest positive values are, by group, largest first."""
+    bits = values.astype(np.float32).view(np.int32)  # positive floats sort as their bits do
+    order = ((groups.astype(np.int64) << 32) - bits).argsort(kind="stable")
+    starts = offsets_of(np.bincount(groups, minlength=len(counts)))[:-1]
+    positive = np.bincount(groups[values > 0], minlength=len(counts))
+    return order[spans(starts, np.minimum(positive, counts))]
 
 
 def count_matrix(
@@ -81,13 +116,8 @@ def count_matrix(
 ) -> csr_array:
     """The total weight of each (row, column)."""
     values = np.broadcast_to(np.asarray(weights, np.float32), len(rows))
-    return csr_array((values, (rows.astype(np.int32), columns.astype(np.int32))), shape=shape)
-
-
-def entries(matrix: csr_array, rows: Ints, columns: Ints) -> Floats:
-    """The value at each (row, column)."""
-    matrix.sum_duplicates()  # sorted rows are searched, not scanned
-    return matrix[rows, columns] if len(rows) else np.zeros(0)
+    cells = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
+    return csr_array((values, cells), shape=shape)
 
 
 def row_rates(counts: csr_array) -> csr_array:

@@ -1,70 +1,54 @@
 """For each task, the candidates of some queries with all that the indexes hold about them.
 
 The attributes of these classes are what features are computed from. Those named after an index
-(`last`, `attribute_sum`, ...) are its columns by candidates, and are indexed by its enum.
+(`last`, `by_position`, ...) are its columns by candidates, and are indexed by its enum.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from semwum.core.arrays import Floats, Ints
+from semwum.core.arrays import TINY, Floats, Ints
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.attributes import PageAttributes, url_depth
-from semwum.recommend.blend.candidates import Candidates, total
-from semwum.recommend.blend.index import NONE, Postings
+from semwum.recommend.blend.candidates import Candidates, Sampler, total
+from semwum.recommend.blend.index import NONE, Postings, TopKIndex
 from semwum.recommend.blend.page_pairs import PairStat
-from semwum.recommend.blend.queries import LAST, PREVIOUS, Query, RecentPages
-from semwum.recommend.blend.returns import ReturnLookup
-from semwum.recommend.blend.statistics import GlobalStats, PageStat, Statistics
+from semwum.recommend.blend.queries import LAST, PREVIOUS, Queries, RecentPages
+from semwum.recommend.blend.statistics import PageIndex, PageStat, Statistics
 from semwum.urls import page_key
 
-RAREST_CONCEPT, SECOND_CONCEPT, RAREST_WORD = 0, 1, const.MAX_CONCEPTS  # in PageAttributes.of_page
+RAREST_CONCEPT, RAREST_WORD = 0, const.MAX_CONCEPTS  # in PageAttributes.of_page
 _PAIRS_BY_POSITION = np.array(const.PAIRS_BY_POSITION)[:, None]
-_CONTENT_BY_POSITION = np.array(const.CONTENT_BY_POSITION)[:, None]
-_ATTRIBUTE_READS = np.array(const.ATTRIBUTE_READS)[:, None]
 _DECAY = const.POSITION_DECAY ** np.arange(len(_PAIRS_BY_POSITION), dtype=np.float32)[:, None]
 _NEARNESS = np.arange(1, const.ADJACENT_URLS + 1) ** -const.ADJACENT_DECAY
 _AFTER_OR_BEFORE = np.kron(np.eye(2), _NEARNESS).T.astype(np.float32)  # for each adjacent URL
 
 
 class UsageLookup(Candidates):
-    """What `next` and `related` share. Both read the attributes of one page of the visit."""
+    """What `next` and `related` share. `weights` are those of the `recent` pages."""
 
     def __init__(
         self,
         stats: Statistics,
-        topics: Ints,
         recent: RecentPages,
         weights: Floats,
-        pair_limits: Ints,
-        content_limits: Ints,
-        attributes: list[list[int]],
-        *more: Postings,
+        found: list[Postings],
+        sampler: Sampler | None,
     ) -> None:
-        self.recent, self.weights = recent, weights  # positions by queries
-        self.attributes = np.array(attributes).T[[RAREST_CONCEPT, SECOND_CONCEPT, RAREST_WORD]]
-        pairs = stats.by_page.lookup(recent.pages, pair_limits)
-        by_attribute = stats.overall.by_attribute.lookup(self.attributes, _ATTRIBUTE_READS)
-        self.content_pages = recent.pages[: len(content_limits)]
-        content = stats.overall.by_content.lookup(self.content_pages, content_limits)
-        found = [pairs, by_attribute, content, *more]
-        super().__init__(stats.overall, recent.pages, found)
-
-        self.pairs = self.dense(pairs, len(recent.pages))  # positions by candidates by PairStat
-        self._weights = self.per_query(weights)
-        self.by_position = total(self._weights[..., None] * self.pairs).T
-        self.by_attribute = self.dense(by_attribute, len(self.attributes))
-        self.by_content = self.dense(content, len(self.content_pages))
-        self.content = total(self.by_content).T
-        self.same_topic = self.per_query(topics[recent.pages]) == topics[self.pages]
-        self.topic_share = total(self.same_topic * self._weights) / total(self._weights)
-        self.attribute_sum = total(self.by_attribute).T
+        super().__init__(stats.pages, recent.pages, stats.pages.popular, found, sampler)
+        self.recent, self.weights = recent, weights
+        self.pairs = self.found[0]  # positions by candidates by PairStat
+        self.by_position = np.einsum("pc,pcs->cs", self.per_query(weights), self.pairs).T
         # PageStat by positions by queries
-        self.viewed_stats = stats.overall.page_stats.take(recent.pages, axis=1)
+        self.viewed_stats = stats.pages.page_stats.take(recent.pages, axis=1)
+        self.same_topic = self.per_query(stats.topics[recent.pages]) == stats.topics[self.pages]
+        self.topic_share = total(self.same_topic * self.per_query(weights / total(weights)))
+        # Profiles by queries: P(profile | visit), in which a profile that has all the pages leads
+        fit = total(stats.page_given_profile.take(recent.pages, axis=0) ** 0.5).T ** 2
         # Candidates by profiles: P(page | profile) P(profile | visit)
         self.by_profile = stats.page_given_profile.take(self.pages, axis=0)
-        self.by_profile *= stats.profile_given_visit(recent.pages).take(self.queries, axis=0)
+        self.by_profile *= self.per_query(fit / (total(fit) + TINY)).T
 
     def pooled(self, stat: PairStat, weights: Floats) -> Floats:
         """A statistic summed over the viewed pages, with `weights` (positions by queries)."""
@@ -72,93 +56,109 @@ class UsageLookup(Candidates):
 
     def pooled_roots(self, stat: PairStat) -> Floats:
         """As `by_position`, of the square roots, so it is large where many pages agree."""
-        return total(self._weights * np.sqrt(self.pairs[:, :, stat]))
+        return total(self.per_query(self.weights) * np.sqrt(self.pairs[:, :, stat]))
 
 
 class NextLookup(UsageLookup):
-    """Later pages weigh more, and the attributes are the last page's."""
+    """Later pages weigh more."""
 
-    def __init__(self, stats: Statistics, attributes: PageAttributes, queries: Sequence[Query]):
-        recent = RecentPages.of(queries, len(_PAIRS_BY_POSITION))
-        positions = len(recent.pages)
-        self.view_before = np.array([q.views[-2] if len(q.views) > 1 else NONE for q in queries])
-        contexts = stats.trigrams.find(self.view_before, recent.pages[LAST])
-        trigrams = stats.trigrams.index.lookup(contexts[None])
-        weights = _DECAY[:positions] * (recent.views > 0)
-        of_last = [attributes.of_page(query.views[-1], query.url) for query in queries]
-        limits = _PAIRS_BY_POSITION[:positions], _CONTENT_BY_POSITION
-        super().__init__(stats, attributes.topics, recent, weights, *limits, of_last, trigrams)
+    def __init__(self, stats: Statistics, queries: Queries, sampler: Sampler | None = None):
+        recent = RecentPages(queries, len(_PAIRS_BY_POSITION))
+        positions, self.view_before = len(recent.pages), queries.views[PREVIOUS]
+        contexts = stats.trigrams.find(self.view_before, queries.views[LAST])
+        pairs = stats.pages.by_page.lookup(recent.pages, _PAIRS_BY_POSITION[:positions])
+        found = [pairs, stats.trigrams.index.lookup(contexts[None])]
+        super().__init__(stats, recent, _DECAY[:positions] * recent.known, found, sampler)
 
         self.last, self.previous = self.pairs[LAST].T, self.pairs[PREVIOUS].T
-        self.earlier = total(self.pairs[PREVIOUS + 1 :]).T
-        self.trigram = self.dense(trigrams, 1)[0].T
-        self.context_count = stats.trigrams.counts[contexts] + 1  # for each query
+        self.last_stats = self.per_query(self.viewed_stats[:, LAST])
+        self.trigram, self.context_count = self.found[1].ravel(), stats.trigrams.counts[contexts]
         # Positions by queries: the rate of transitions from each viewed page to the last one
         self.to_last = self.pairs[:, self.viewed[LAST], PairStat.FORWARD]
 
 
 class RelatedLookup(UsageLookup):
-    """All pages weigh the same, and the attributes are those of the least viewed one."""
+    """All pages weigh the same."""
 
-    def __init__(self, stats: Statistics, attributes: PageAttributes, queries: Sequence[Query]):
-        recent = RecentPages.of(queries, const.RELATED_PAGES)
-        pages, weights = recent.pages, (recent.views > 0).astype(np.float32)
-        self.count = total(weights)  # of each query's recent pages
-        self.viewed_sessions = stats.overall.page_stats[PageStat.SESSIONS, pages]
-        sessions = np.where(pages == NONE, np.inf, self.viewed_sessions)
-        rarest = pages[sessions.argmin(axis=0), range(len(queries))].tolist()
-        of_rarest = [attributes.of_page(page, "") for page in rarest]
-        limits = const.RELATED_PAIRS // self.count.astype(int)
-        content = np.broadcast_to(const.RELATED_CONTENT // self.count.astype(int), pages.shape)
-        super().__init__(stats, attributes.topics, recent, weights, limits, content, of_rarest)
+    def __init__(self, stats: Statistics, queries: Queries, sampler: Sampler | None = None):
+        recent = RecentPages(queries, const.RECENT_PAGES)
+        count = total(recent.known)
+        found = [stats.pages.by_page.lookup(recent.pages, const.RELATED_PAIRS // count)]
+        super().__init__(stats, recent, recent.known.astype(np.float32), found, sampler)
 
-        self.pair_max = self.pairs.max(axis=0).T
+        self.pair_max = np.maximum.reduce(self.pairs).T
         among = self.pairs.take(self.viewed, 1)  # source by target position by query by stat
         # Positions by queries by PairStat: summed between a viewed page and all the others
-        self.as_target, as_source = total(among), among.sum(axis=1)
-        # Positions by queries: how far the visit explains coming to each page, and leaving it
+        self.as_target, as_source = total(among), total(among, 1)
+        # Positions by queries: the inverse of how far the visit explains coming to each page, and
+        # leaving it
         entry_rate = self.viewed_stats[PageStat.ENTRY_RATE]
         exit_rate = np.maximum(1 - self.viewed_stats[PageStat.CONTINUE_RATE], 0)
-        arrival = as_source[..., PairStat.BACKWARD] + const.ENTRY_SUPPORT * entry_rate
-        departure = as_source[..., PairStat.FORWARD] + const.EXIT_SUPPORT * exit_rate
-        self.arrival_evidence = arrival + const.PREDECESSOR_FLOOR
-        self.departure_evidence = departure + const.SUCCESSOR_FLOOR
+        arrival = as_source[..., PairStat.BACKWARD] + const.END_SUPPORT * entry_rate
+        departure = as_source[..., PairStat.FORWARD] + const.END_SUPPORT * exit_rate
+        self.no_predecessor = self.weights / (arrival + const.EVIDENCE_FLOOR)
+        self.no_successor = self.weights / (departure + const.EVIDENCE_FLOOR)
+
+
+class ReturnLookup(Candidates):
+    """The candidates are a visit's own pages, and NONE, which stands for any page new to it."""
+
+    def __init__(self, stats: Statistics, queries: Queries, sampler: Sampler | None = None):
+        self.recent = recent = RecentPages(queries, const.RECENT_PAGES)
+        super().__init__(stats.pages, recent.pages, stats.pages.popular[:0], [], None)
+        self.eligible[:], self.sample_weights = True, np.ones(len(self.pages), np.float32)
+        self.position = self.of_viewed(np.arange(1, len(recent.pages) + 1)[:, None])  # from 1
+        self.just_repeated = queries.views[LAST] == queries.views[PREVIOUS]
+        # PairStat by candidates, from the last page
+        pairs = stats.pages.by_page.lookup(recent.pages[:1])
+        owners = np.arange(recent.pages.shape[1]).repeat(pairs.lengths[LAST])
+        positions, at = np.nonzero(recent.pages[:, owners] == pairs.targets)
+        self.last = np.zeros((len(PairStat), len(self.pages)), np.float32)
+        self.last[:, self.viewed[positions, owners[at]]] = pairs.values[pairs.entries[at]].T
+
+    def of_viewed(self, values: np.ndarray) -> Floats:
+        """Values by position and query, as a value for each candidate. NONE gets 0."""
+        found = np.zeros(len(self.pages), np.float32)
+        found[self.viewed] = values
+        return found * ~self.is_none
 
 
 class ColdStartLookup(Candidates):
-    """Only the last page counts, by its attributes and its place in the order of URLs."""
+    """Only the last page counts: its content, its attributes and its place in the order of URLs."""
 
-    def __init__(self, overall: GlobalStats, attributes: PageAttributes, queries: Sequence[Query]):
-        self.attributes = np.array([attributes.of_page(q.views[-1], q.url) for q in queries]).T
-        by_attribute = overall.by_attribute.lookup(self.attributes)
-        urls = {query.url for query in queries}
-        adjacent_to = {url: attributes.adjacent(url) for url in urls}
-        adjacent = np.array([adjacent_to[query.url] for query in queries]).T
-        ranks, owners = np.indices(adjacent.shape).reshape(2, -1)
-        targets = adjacent.ravel() % overall.page_stats.shape[1]
-        by_order = Postings(np.zeros_like(ranks), owners, targets, _AFTER_OR_BEFORE[ranks])
-        viewed = np.array([[query.views[-1] for query in queries]])
-        self.content_pages, content = viewed, overall.by_content.lookup(viewed)
-        super().__init__(overall, viewed, [by_attribute, by_order, content])
+    def __init__(
+        self,
+        index: PageIndex,
+        by_attribute: TopKIndex,
+        attributes: PageAttributes,
+        queries: Queries,
+        sampler: Sampler | None = None,
+    ) -> None:
+        viewed = queries.views[:1]
+        page_of = dict(zip(queries.urls, viewed[LAST].tolist(), strict=True))
 
-        self.by_content = self.dense(content, 1)
-        self.content = self.by_content[0].T
-        self.by_attribute = found = self.dense(by_attribute, len(self.attributes))
-        self.rarest_concept, self.second_concept = found[RAREST_CONCEPT].T, found[SECOND_CONCEPT].T
-        self.rarest_word = found[RAREST_WORD].T
-        self.concept_sum = total(found[:RAREST_WORD]).T
-        self.word_sum = total(found[RAREST_WORD:]).T
-        self.url_after, self.url_before = self.dense(by_order, 1)[0].T
-        depth_of = {url: url_depth(page_key(url)) for url in urls}
-        depths = np.array([depth_of[query.url] for query in queries])
-        self.depth_gain = attributes.depths[self.pages] - depths[self.queries]
+        def of_each(fact: Callable[[str], object]) -> Ints:
+            of_url = {url: fact(url) for url in page_of}
+            return np.array([of_url[url] for url in queries.urls])
+
+        self.attributes = of_each(lambda url: attributes.of_page(page_of[url], url)).T
+        adjacent, depths = of_each(attributes.adjacent), of_each(lambda u: url_depth(page_key(u)))
+        exists = adjacent != NONE
+        lengths, places = exists.sum(axis=1)[None], exists.nonzero()[1]
+        by_order = Postings(lengths, adjacent[exists], places, _AFTER_OR_BEFORE)
+        found = [index.by_page.lookup(viewed), by_attribute.lookup(self.attributes), by_order]
+        super().__init__(index, viewed, index.popular, found, sampler)
+
+        pairs, self.by_attribute, in_order = self.found
+        self.by_position = pairs[LAST].T
+        self.rarest_concept = self.by_attribute[RAREST_CONCEPT].T
+        self.rarest_word = self.by_attribute[RAREST_WORD].T
+        self.concept_sum = total(self.by_attribute[:RAREST_WORD]).T
+        self.word_sum = total(self.by_attribute[RAREST_WORD:]).T
+        self.url_after, self.url_before = in_order[0].T
+        self.depth_gain = attributes.depths[self.pages] - self.per_query(depths)
         # For each query: the levels between its page and its rarest concept
         self.levels_below = depths + 1 - attributes.levels[self.attributes[RAREST_CONCEPT]]
 
 
-LOOKUPS: dict[str, Callable[[Statistics, PageAttributes, Sequence[Query]], Candidates]] = {
-    "next": NextLookup,
-    "related": RelatedLookup,
-    "cold_start": lambda stats, *given: ColdStartLookup(stats.overall, *given),
-    "return": ReturnLookup,
-}
+LOOKUPS = {"next": NextLookup, "related": RelatedLookup, "return": ReturnLookup}

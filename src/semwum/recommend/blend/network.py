@@ -9,19 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semwum.core.arrays import Floats, Ints, batches
+from semwum.core.arrays import Floats, Ints, Mask, batches, offsets_of, spans
 from semwum.recommend.blend import constants as const
 
 _ADAM_EPSILON = 1e-8
+_SCALE_SAMPLES = 10_000  # from which means and deviations are estimated
 _INPUT_STEP = np.float32(0.1)  # inputs are logarithms, so this rounds a feature by 5% at most
 
 
 class Samples(NamedTuple):
-    """Queries by candidates, then features. A query's first candidate is its target."""
+    """Some candidates of some queries, query after query. One of each query's is its target."""
 
-    estimates: Floats
-    inputs: np.ndarray  # `quantised`, until a batch is drawn
-    weights: Floats  # how many of the query's candidates each sampled one stands for
+    lengths: Ints  # the candidates of each query
+    is_target: Mask
+    weights: Floats  # how many of its query's candidates each stands for
+    estimates: Floats  # candidates by estimates
+    inputs: np.ndarray  # candidates by features; `quantised`, until a batch is drawn
 
 
 def quantised(inputs: Floats) -> Ints:
@@ -51,7 +54,7 @@ class GatingNetwork:
         return cls(hidden / inputs**0.5, *(np.zeros(shape, np.float32) for shape in zeros))
 
     @classmethod
-    def train(cls, samples: Samples, epochs: int, seed: int = 0) -> "GatingNetwork":
+    def train(cls, samples: Samples, most_batches: int, seed: int = 0) -> "GatingNetwork":
         """Maximise each target's share of its query's scores."""
         mean, scale = _mean_and_scale(samples.inputs)
         start = cls.untrained(samples.estimates.shape[-1], len(mean), seed)
@@ -59,12 +62,14 @@ class GatingNetwork:
         parameters = np.concatenate(arrays, axis=None)  # one array, so that a step is a few calls
         views = np.split(parameters, np.cumsum([array.size for array in arrays[:-1]]))
         network = cls(*(view.reshape(a.shape) for view, a in zip(views, arrays, strict=True)))
-        moments = 0 * parameters, 0 * parameters
-        orders = (rng.permutation(len(samples.weights)) for _ in range(epochs))
+        moments, offsets = (0 * parameters, 0 * parameters), offsets_of(samples.lengths)
+        orders = (rng.permutation(len(samples.lengths)) for _ in range(const.EPOCHS))
         schedule = [batch for order in orders for batch in batches(order, const.BATCH_SIZE)]
+        del schedule[most_batches:]
         for step, batch in enumerate(schedule, 1):
             share = min(step / const.WARM_UP_STEPS, 1 + const.FINAL_RATE - step / len(schedule))
-            drawn = Samples(*(array[batch] for array in samples))
+            at = spans(offsets[batch], samples.lengths[batch])
+            drawn = Samples(samples.lengths[batch], *(array.take(at, 0) for array in samples[1:]))
             standardised = drawn.inputs * (_INPUT_STEP / scale)
             standardised -= mean / scale
             gradient = np.concatenate(network.gradients(drawn._replace(inputs=standardised)), None)
@@ -75,15 +80,14 @@ class GatingNetwork:
 
     def gradients(self, samples: Samples) -> list[Floats]:
         """The gradient of the cross-entropy, summed over the queries, for each field."""
-        weights = samples.weights
-        inputs = samples.inputs.reshape(weights.size, -1).T
+        inputs, lengths = samples.inputs.T, samples.lengths
         hidden = self._hidden(inputs)
         output = self._output(hidden)
-        terms = _gated(samples.estimates.reshape(weights.size, -1).T, output)
-        scores = terms.sum(axis=0).reshape(weights.shape)
-        d_score = weights / (scores * weights).sum(axis=1, keepdims=True)
-        d_score[:, 0] -= 1 / scores[:, 0]
-        d_output = np.multiply(terms, d_score.ravel() * (1 - output**2), out=terms)
+        terms = _gated(samples.estimates.T, output)
+        scores = terms.sum(axis=0)
+        totals = np.add.reduceat(scores * samples.weights, lengths.cumsum() - lengths)
+        d_score = samples.weights / totals.repeat(lengths) - samples.is_target / scores
+        d_output = np.multiply(terms, d_score * (1 - output**2), out=terms)
         d_hidden = (self.output_weights.T @ d_output) * (hidden > 0)
         return [
             d_hidden @ inputs.T,
@@ -112,8 +116,7 @@ def _gated(estimates: Floats, output: Floats) -> Floats:
 
 def _mean_and_scale(inputs: Ints) -> tuple[Floats, Floats]:
     """What standardises each of the `quantised` inputs' features."""
-    every = len(inputs) // const.SCALE_QUERIES + 1
-    sample = inputs[::every].reshape(-1, inputs.shape[-1]) * _INPUT_STEP
+    sample = inputs[:: len(inputs) // _SCALE_SAMPLES + 1] * _INPUT_STEP
     return sample.mean(axis=0), sample.std(axis=0) + const.SCALE_FLOOR
 
 

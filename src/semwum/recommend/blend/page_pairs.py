@@ -1,22 +1,28 @@
-"""Statistics of a viewed page and a target page: transitions, co-visits, EASE and URL order."""
+"""Statistics of a viewed page and a target page, and those of them that come from usage."""
 
 from enum import IntEnum
+from itertools import starmap
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.core.arrays import (
     TINY,
+    Floats,
     Ints,
-    largest,
+    Mask,
+    group_members,
+    largest_positive,
+    offsets_of,
     scaled,
+    spans,
     top_n,
     top_n_product,
     without_diagonal,
 )
 from semwum.recommend.blend import constants as const
-from semwum.recommend.blend.first_views import FirstViews
-from semwum.recommend.blend.index import TopKIndex, count_matrix, entries, row_rates
+from semwum.recommend.blend.first_views import FirstViews, PageCounts
+from semwum.recommend.blend.index import TopKIndex, blocks, joined, numbered, row_rates, strongest
 from semwum.recommend.methods.ease import ease_weights
 
 
@@ -26,112 +32,122 @@ class PairStat(IntEnum):
     FORWARD = 0  # P(the target comes next | page)
     BACKWARD = 1  # P(the target came just before | a session views the page)
     CO_VISIT = 2  # of the page's sessions, the share that have the target within the window
-    FORWARD_UNSEEN = 3  # FORWARD among visitors who had not been to the target yet
-    FORWARD_RECENT = 4  # FORWARD with recent sessions weighted up
+    WALK = 3  # a random walk of up to three steps over co-visits ends at the target
+    EASE = 4
     REVERSE = 5  # the target's own FORWARD to the page: P(page next | target)
-    SEQUENTIAL = 6  # the target follows within the window, weighted by 1 / gap
-    SHORT_CO_VISIT = 7  # CO_VISIT in short and recent sessions, by the target's significance
-    COSINE = 8  # co-visits over the geometric mean of the two pages' sessions
-    EASE = 9
-    TWO_HOP = 10  # two transitions, in either direction, lead to the target
-    URL_AFTER = 11  # the target's URL sorts just after the page's
-    URL_BEFORE = 12
-    WALK = 13  # a random walk of up to three steps over co-visits ends at the target
+    FORWARD_UNSEEN = 6  # FORWARD, over the share of sessions that came without seeing the target
+    FORWARD_RECENT = 7  # FORWARD with recent sessions weighted up
+    # These need no usage of the viewed page.
+    SIMILAR = 8  # the target's page similarity, if it is among the nearest pages
+    SIMILAR_FORWARD = 9  # the rate of transitions to the target, averaged over those pages
+    TEXT = 10  # as SIMILAR, by the site's text
+    TEXT_FORWARD = 11
+    LINK = 12  # how prominently the page links to the target, or mentions it
+    LINK_FORWARD = 13  # that, times the rate at which links to the target are followed
+    LINK_NEARBY = 14  # the share of the nearest pages by text that link to the target
 
 
-def pair_index(views: FirstViews, url_order: Ints) -> TopKIndex:
-    """Each page's strongest recommendable targets. `url_order` is the pages in natural order."""
-    pages, per_session = views.pages, 1 / (views.support + 1)
-    forward, backward = row_rates(views.transitions), scaled(views.transitions.T, per_session)
-    co_visit = views.summed_pair_counts((pages[a], pages[b], 1) for _, a, b in views.co_visits())
-    co_visit = scaled(co_visit + co_visit.T, per_session)
-    two_hop, ease = _two_hops(forward + backward), _ease(views).multiply(co_visit > 0)
-    after = views.pair_counts(url_order[:-1], url_order[1:])
-    after += views.pair_counts(url_order[:-2], url_order[2:], const.SECOND_URL_WEIGHT)
-    adjacent = scaled(after + after.T, per_session * (co_visit.sum(axis=1) > 0))
-    strength = const.KEEP_FORWARD * forward + const.KEEP_BACKWARD * backward
-    strength = strength + const.KEEP_EASE * ease + adjacent + two_hop + co_visit
-    walk = _walks(views)
-    strength = strength + const.KEEP_WALK * walk
-    strength.data *= views.sessions.pages.recommendable[strength.indices]
+Columns = dict[PairStat, csr_array]  # each is pages by pages
 
-    demand = views.support**const.PAIR_DEMAND_POWER
-    k = (const.TOTAL_PAIRS * demand / (demand.sum() + 1)).clip(const.MIN_PAIRS, const.MAX_PAIRS)
-    columns = {  # made one at a time, since several are large
-        PairStat.FORWARD: lambda: forward,
-        PairStat.BACKWARD: lambda: backward,
-        PairStat.CO_VISIT: lambda: co_visit,
-        PairStat.FORWARD_UNSEEN: lambda: _forward_unseen(views),
-        PairStat.FORWARD_RECENT: lambda: row_rates(views.weighted_transitions(views.recency)),
-        PairStat.REVERSE: lambda: forward.T.tocsr(),
-        PairStat.SEQUENTIAL: lambda: scaled(_sequential(views), per_session),
-        PairStat.SHORT_CO_VISIT: lambda: _short_co_visits(views),
-        PairStat.COSINE: lambda: scaled(co_visit, per_session**-0.5, per_session**0.5),
-        PairStat.EASE: lambda: ease,
-        PairStat.TWO_HOP: lambda: two_hop,
-        PairStat.URL_AFTER: lambda: after,
-        PairStat.URL_BEFORE: lambda: after.T.tocsr(),
-        PairStat.WALK: lambda: walk,
+STRENGTH = {  # chosen: the weights in choosing which targets to keep
+    PairStat.FORWARD: 10,
+    PairStat.BACKWARD: 7,
+    PairStat.CO_VISIT: 1,
+    PairStat.WALK: 1,
+    PairStat.EASE: 3,
+    PairStat.SIMILAR: 0.001,
+    PairStat.SIMILAR_FORWARD: 0.3,
+    PairStat.TEXT: 0.01,
+    PairStat.TEXT_FORWARD: 0.3,
+    PairStat.LINK: 0.01,
+    PairStat.LINK_FORWARD: 0.3,
+    PairStat.LINK_NEARBY: 0.01,
+}
+
+
+def pair_limits(counts: PageCounts) -> Ints:
+    """How many targets each page keeps."""
+    demand = (counts.sessions + 1) ** const.PAIR_DEMAND_POWER
+    share = const.TOTAL_PAIRS * demand / demand.sum()
+    return share.clip(const.MIN_PAIRS, const.MAX_PAIRS).astype(int)
+
+
+def pair_index(columns: Columns, limits: Ints, allowed: Mask) -> TopKIndex:
+    """Each page's strongest `allowed` targets. A column that is not given is zero."""
+    empty = csr_array((len(allowed),) * 2, dtype=np.float32)
+    weights = [STRENGTH.get(stat, 0) for stat in PairStat]
+    return TopKIndex.of([columns.get(stat, empty) for stat in PairStat], weights, limits, allowed)
+
+
+def usage_columns(views: FirstViews, limits: Ints) -> Columns:
+    """The statistics of pages that sessions view together."""
+    counts = views.counts
+    forward = row_rates(counts.transitions)
+    co_visit, seen_before, closeness = _co_visits(views, 2 * limits)
+    seen_before.data /= 1 - seen_before.data
+    return {
+        PairStat.FORWARD: forward,
+        PairStat.BACKWARD: scaled(counts.transitions.T, 1 / (counts.sessions + 1)),
+        PairStat.CO_VISIT: co_visit,
+        PairStat.WALK: _walks(closeness, counts.sessions, int(limits.mean())),
+        PairStat.EASE: _ease(views).multiply(co_visit > 0),
+        PairStat.REVERSE: forward.T.tocsr(),
+        PairStat.FORWARD_UNSEEN: (forward + forward.multiply(seen_before)).minimum(1),
+        PairStat.FORWARD_RECENT: row_rates(views.transitions(views.recency)),
     }
-    return TopKIndex.of(strength, k.astype(int), (columns[stat]() for stat in PairStat))
 
 
-def _forward_unseen(views: FirstViews) -> csr_array:
-    already_seen = views.summed_pair_counts(
-        (views.previous[later], views.pages[earlier], 1) for _, earlier, later in views.co_visits()
-    )
-    sources, targets = views.transitions.nonzero()
-    chances = views.departures[sources] - entries(already_seen, sources, targets)
-    return views.pair_counts(sources, targets, views.transitions.data / (chances + 1))
+def _co_visits(views: FirstViews, limits: Ints) -> list[csr_array]:
+    """Three matrices of pages by the `limits` pages that are viewed closest to each.
+
+    They are the share of a page's sessions that have the other within the window, the share that
+    have it there before the page, and a sum that favours small gaps and short, recent sessions.
+    """
+    of_page, width = group_members(views.pages, views.page_count), views.page_count
+    counted = np.minimum(np.diff(of_page.indptr), const.CO_VISIT_SESSIONS)
+    offsets = offsets_of(views.lengths)
+
+    def block(start: int, end: int) -> list[np.ndarray]:
+        lengths = counted[start:end]
+        own = of_page.indices[spans(of_page.indptr[start + 1 : end + 1] - lengths, lengths)]
+        rows = views.rows[own]
+        first = np.maximum(own - const.CO_VISIT_WINDOW, offsets[rows])
+        sizes = np.minimum(own + const.CO_VISIT_WINDOW + 1, offsets[rows + 1]) - first
+        others = spans(first, sizes)
+        gaps = others - own.repeat(sizes)
+        keys = (views.pages[own] - start).astype(np.int64).repeat(sizes)
+        cells, numbers = numbered(keys * width + views.pages[others])
+        keys, targets = np.divmod(cells, width)
+        weights = views.recency[own] ** const.WALK_RECENCY_POWER / np.sqrt(views.lengths[rows])
+        closeness = np.bincount(numbers, weights.repeat(sizes) * (gaps != 0) / abs(gaps).clip(1))
+        shares = (np.bincount(numbers, some) / (lengths[keys] + 1) for some in (None, gaps < 0))
+        kept = np.sort(strongest(keys, closeness, limits[start:end]))
+        values = (column[kept].astype(np.float32) for column in (*shares, closeness))
+        cells_of = (start + keys[kept]).astype(np.int32), targets[kept].astype(np.int32)
+        return [*cells_of, *values]
+
+    pages, targets, *values = joined(starmap(block, blocks(counted * const.CO_VISIT_WINDOW)))
+    return [csr_array((column, (pages, targets)), (width, width)) for column in values]
 
 
-def _sequential(views: FirstViews) -> csr_array:
-    pages = views.pages
-    return views.summed_pair_counts(
-        (pages[earlier], pages[later], 1 / gap) for gap, earlier, later in views.co_visits()
-    )
-
-
-def _short_co_visits(views: FirstViews) -> csr_array:
-    """A session of n pages weighs (2 / n) squared."""
-    pages, lengths = views.pages, views.lengths
-    weights = views.recency**const.SHORT_RECENCY_POWER * 2**2 / lengths**2 * (lengths > 1)
-    target_weights = weights * (const.SIGNIFICANCE_OFFSET + views.significance)
-    counts = views.summed_pair_counts(
-        (pages[source], pages[target], target_weights[target])
-        for _, earlier, later in views.co_visits()
-        for source, target in ((earlier, later), (later, earlier))
-    )
-    return scaled(counts, 1 / (views.count(pages, weights) + 1))
-
-
-def _two_hops(one_hop: csr_array) -> csr_array:
-    one_hop = top_n(one_hop, const.TWO_HOP_FANOUT)
-    return without_diagonal(one_hop @ one_hop)
-
-
-def _walks(views: FirstViews) -> csr_array:
+def _walks(closeness: csr_array, sessions: Floats, limit: int) -> csr_array:
     """A step goes to a page that is viewed nearby, and prefers a rare one."""
-    pages, weights = views.pages, views.recency**const.WALK_RECENCY_POWER / np.sqrt(views.lengths)
-    nearby = views.summed_pair_counts(
-        (pages[earlier], pages[later], weights[later] / gap)
-        for gap, earlier, later in views.co_visits()
-    )
-    nearby = (nearby + nearby.T).power(const.WALK_COUNT_POWER)
-    step = top_n(
-        scaled(nearby, None, (views.support + 1) ** -const.WALK_RARITY_POWER), const.WALK_FANOUT
-    )
+    rarity = (sessions + 1) ** -const.WALK_RARITY_POWER
+    step = scaled(closeness.power(const.WALK_COUNT_POWER), None, rarity)
+    step = top_n(step, const.WALK_FANOUT)
     step = scaled(step, 1 / (step.sum(axis=1) + TINY))
-    two = top_n_product(step, step, const.MAX_PAIRS)
-    return without_diagonal(step + 2 * (two + top_n_product(two, step, const.MAX_PAIRS)))
+    two = top_n_product(step, step, limit)
+    return without_diagonal(step + 2 * (two + top_n_product(two, step, limit)))
 
 
 def _ease(views: FirstViews) -> csr_array:
     """The positive weights of EASE, with long sessions counting less."""
-    top = largest(views.support, const.EASE_PAGES)
-    top = top[views.support[top] >= const.EASE_MIN_SESSIONS]
-    weights = (2 / views.lengths) ** const.EASE_LENGTH_POWER * (views.lengths > 1)
-    viewed = count_matrix(views.rows, views.pages, (len(views.sessions), views.page_count), weights)
+    top, lengths = largest_positive(views.counts.sessions, const.EASE_PAGES), views.lengths
+    weights = (2 / lengths.clip(1)) ** const.EASE_LENGTH_POWER * (lengths > 1)
+    offsets = offsets_of(lengths).astype(np.int32)
+    cells = weights.astype(np.float32).repeat(lengths), views.pages, offsets
+    viewed = csr_array(cells, (len(lengths), views.page_count))
     ease = ease_weights(viewed[:, top], const.EASE_PENALTY)
-    sources, targets = np.nonzero(ease > const.EASE_MIN_WEIGHT)
-    return views.pair_counts(top[sources], top[targets], ease[sources, targets])
+    sources, targets = np.nonzero(ease > 0)
+    shape = (views.page_count, views.page_count)
+    return csr_array((ease[sources, targets], (top[sources], top[targets])), shape)

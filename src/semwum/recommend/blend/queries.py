@@ -1,57 +1,41 @@
 """Visits in the form that features are computed from: one for an answer, or many for training."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from semwum.core.arrays import Floats, Ints
+from semwum.core.arrays import Floats, Ints, Mask
+from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.index import NONE
 from semwum.sessions import Visit
 
-LAST, PREVIOUS = 0, 1  # positions in RecentPages
+LAST, PREVIOUS = 0, 1  # positions in a visit, which are counted back from its end
 
 
-class Query(NamedTuple):
-    views: list[int]  # pages in viewing order, and at least one
-    seconds: list[float]  # the dwell of each; NaN where unknown
-    url: str  # of the last view
+class Queries(NamedTuple):
+    views: Ints  # positions by queries: the latest views, padded with NONE to two or more
+    urls: Sequence[str] = ()  # of each query's last view, for cold starts
 
     @classmethod
-    def of(cls, visit: Visit) -> "Query":
-        return cls(visit.views.tolist(), visit.seconds.tolist(), visit.urls[-1])
+    def of(cls, visits: Sequence[Visit]) -> "Queries":
+        longest = min(max(2, *(len(visit.views) for visit in visits)), const.QUERY_VIEWS)
+        views = np.full((longest, len(visits)), NONE)
+        for at, visit in enumerate(visits):
+            views[: len(visit.views), at] = visit.views[: -longest - 1 : -1]
+        return cls(views, [visit.urls[-1] for visit in visits])
 
 
-@dataclass(frozen=True, eq=False)
 class RecentPages:
-    """The latest different pages of some queries, as positions by queries.
+    """The `most` latest different pages of some queries, as positions by queries."""
 
-    Position 0 is the last page viewed. There are at least two positions, padded with NONE.
-    """
-
-    pages: Ints
-    views: Floats  # of the page in the visit
-    dwell: Floats  # their total, in units of the visit's mean dwell; an unknown one counts 1
-    lengths: Floats  # for each query, the different pages of the whole visit
-
-    @classmethod
-    def of(cls, queries: Sequence[Query], most: int) -> "RecentPages":
-        visits = [_page_totals(query) for query in queries]
-        positions = min(max(2, *map(len, visits)), most)
-        padding = [(NONE, 0, 0.0)] * positions
-        table = np.array([(visit + padding)[:positions] for visit in visits]).T
-        lengths = np.array([len(visit) for visit in visits], np.float32)
-        views, dwell = table[1:].astype(np.float32)
-        return cls(table[0].astype(int), views, dwell, lengths)
-
-
-def _page_totals(query: Query) -> list[tuple[int, int, float]]:
-    """(page, views, relative dwell) for each different page, latest first."""
-    timed = [seconds + 1 for seconds in query.seconds if seconds >= 0]
-    mean = sum(timed) / len(timed) if timed else 1
-    totals: dict[int, tuple[int, int, float]] = {}
-    for page, seconds in zip(query.views[::-1], query.seconds[::-1], strict=True):
-        _, views, dwell = totals.get(page, (page, 0, 0.0))
-        totals[page] = page, views + 1, dwell + ((seconds + 1) / mean if seconds >= 0 else 1)
-    return list(totals.values())
+    def __init__(self, queries: Queries, most: int) -> None:
+        views = queries.views
+        same = views[:, None] == views
+        is_later = same.argmax(axis=0) == np.arange(len(views))[:, None]
+        latest = np.where(is_later, views, NONE)
+        at = (~is_later).argsort(axis=0, kind="stable")[:most], np.arange(views.shape[1])
+        self.pages: Ints = latest[at]  # padded with NONE
+        self.known: Mask = self.pages != NONE
+        self.views: Floats = np.add.reduce(same, dtype=np.float32)[at] * self.known  # of each page
+        self.lengths: Floats = np.add.reduce(latest != NONE, dtype=np.float32)  # different pages

@@ -11,13 +11,12 @@ from semwum.recommend.base import Evidence
 from semwum.recommend.blend.attribute_stats import AttributeStat
 from semwum.recommend.blend.attributes import PageAttributes
 from semwum.recommend.blend.candidates import Candidates
-from semwum.recommend.blend.content_stats import ContentStat
+from semwum.recommend.blend.constants import CO_VISIT_SESSIONS
 from semwum.recommend.blend.index import NONE
 from semwum.recommend.blend.lookups import ColdStartLookup, NextLookup, UsageLookup
 from semwum.recommend.blend.page_pairs import PairStat
 from semwum.recommend.blend.queries import LAST
 from semwum.recommend.blend.statistics import PageStat
-from semwum.recommend.blend.trigrams import TrigramStat
 from semwum.recommend.ranking import popularity_reason, visits
 from semwum.traffic import MIN_VISITORS
 
@@ -28,16 +27,11 @@ _CLARITY = {
     PairStat.FORWARD: 4,
     PairStat.BACKWARD: 2,
     PairStat.CO_VISIT: 0.5,
-    PairStat.TWO_HOP: 1e-3,
     PairStat.WALK: 1e-4,
-    PairStat.URL_AFTER: 1e-6,
-    PairStat.URL_BEFORE: 1e-6,
 }
 _CLARITY_WEIGHTS = np.array([_CLARITY.get(stat, 0) for stat in PairStat], np.float32)
 _CITED_PAGE_STATS = np.array([PageStat.DEPARTURES, PageStat.SESSIONS])
-_CITED_PAIR_STATS = np.array(
-    [PairStat.FORWARD, PairStat.BACKWARD, PairStat.CO_VISIT, PairStat.TWO_HOP, PairStat.WALK]
-)
+_CITED_PAIR_STATS = np.array([PairStat.FORWARD, PairStat.BACKWARD, PairStat.CO_VISIT])
 _FORWARD_PREFERENCE = _CLARITY[PairStat.FORWARD] / _CLARITY[PairStat.BACKWARD]
 
 
@@ -62,7 +56,7 @@ class Explainer:
 
     def trigram(self, c: NextLookup, chosen: list[int]) -> list[str]:
         last, before = self._name(c.recent.pages.item(LAST)), c.view_before.item()
-        rates, total = c.trigram[TrigramStat.FORWARD], c.context_count.item()
+        rates, total = c.trigram, c.context_count.item()
         counts = [visits(round(rates.item(at) * total)) for at in chosen]
         if self.visit_counts[c.recent.pages.item(LAST)] < MIN_VISITORS:
             return [f"Goes with {last}"] * len(chosen)
@@ -74,11 +68,11 @@ class Explainer:
         labels = (self.profile_labels[c.by_profile[at].argmax()] for at in chosen)
         return [f'Viewed by the audience "{label}"' for label in labels]
 
-    def after_attribute(self, c: Candidates, chosen: list[int]) -> list[str]:
+    def after_attribute(self, c: ColdStartLookup, chosen: list[int]) -> list[str]:
         attributes = _strongest_attributes(c, chosen, AttributeStat.FORWARD)
         return self._of_attributes(c, chosen, attributes, "Visitors come here from pages")
 
-    def same_attribute(self, c: Candidates, chosen: list[int]) -> list[str]:
+    def same_attribute(self, c: ColdStartLookup, chosen: list[int]) -> list[str]:
         attributes = _strongest_attributes(c, chosen, AttributeStat.MEMBER)
         return self._of_attributes(c, chosen, attributes, "Another page")
 
@@ -88,15 +82,15 @@ class Explainer:
         )
 
     def after_similar(self, c: Candidates, chosen: list[int]) -> list[str]:
-        viewed = self._viewed(c, chosen, ContentStat.SIMILAR_FORWARD, ContentStat.TEXT_FORWARD)
+        viewed = self._viewed(c, chosen, PairStat.SIMILAR_FORWARD, PairStat.TEXT_FORWARD)
         return [f"Visitors come here from pages like {name}" for name in viewed]
 
     def similar(self, c: Candidates, chosen: list[int]) -> list[str]:
-        viewed = self._viewed(c, chosen, ContentStat.SIMILAR, ContentStat.TEXT)
+        viewed = self._viewed(c, chosen, PairStat.SIMILAR, PairStat.TEXT)
         return [f"Similar to {name}" for name in viewed]
 
     def link(self, c: Candidates, chosen: list[int]) -> list[str]:
-        viewed = self._viewed(c, chosen, ContentStat.LINK)
+        viewed = self._viewed(c, chosen, PairStat.LINK)
         return [f"Linked or mentioned on {name}" for name in viewed]
 
     def viewed(self, c: Candidates, chosen: list[int]) -> list[str]:
@@ -119,10 +113,10 @@ class Explainer:
             for at, attribute in zip(chosen, attributes.tolist(), strict=True)
         ]
 
-    def _viewed(self, c: Candidates, chosen: list[int], *stats: ContentStat) -> list[str]:
+    def _viewed(self, c: Candidates, chosen: list[int], *stats: PairStat) -> list[str]:
         """For each candidate, the viewed page that has the most of these statistics with it."""
-        positions = c.by_content.take(chosen, 1).take(stats, 2).sum(axis=2).argmax(axis=0)
-        return [self._name(page) for page in c.content_pages[positions, 0].tolist()]
+        positions = c.found[0].take(chosen, 1).take(stats, 2).sum(axis=2).argmax(axis=0)
+        return [self._name(page) for page in c.viewed_pages[positions, 0].tolist()]
 
     def _name(self, page: int) -> str:
         return (page != NONE and self.attributes.hierarchy.pages.urls[page]) or "a page just viewed"
@@ -145,14 +139,14 @@ EVIDENCE_OF: dict[Reason, Evidence] = {
 }
 
 
-def _strongest_attributes(c: Candidates, chosen: list[int], stat: AttributeStat) -> Ints:
+def _strongest_attributes(c: ColdStartLookup, chosen: list[int], stat: AttributeStat) -> Ints:
     return c.attributes[c.by_attribute[:, chosen, stat].argmax(axis=0), 0]
 
 
 def _pair_reason(viewed: str, page: list[float], pair: list[float]) -> str:
     """A sentence from the cited statistics of the viewed `page`, and of the `pair`."""
     departures, sessions = page
-    forward_rate, backward_rate, co_visit, two_hop, walk = pair
+    forward_rate, backward_rate, co_visit = pair
     if sessions < MIN_VISITORS:  # what so few people did is not told
         return f"Goes with {viewed}"
     forward, backward = round(forward_rate * departures), round(backward_rate * sessions)
@@ -160,10 +154,6 @@ def _pair_reason(viewed: str, page: list[float], pair: list[float]) -> str:
         return f"Viewed straight after {viewed} in {visits(forward)}"
     if backward:
         return f"Led to {viewed} in {visits(backward)}"
-    if together := round(co_visit * sessions):
+    if together := round(co_visit * min(sessions, CO_VISIT_SESSIONS + 1)):
         return f"Viewed within a few pages of {viewed} in {visits(together)}"
-    if two_hop:
-        return f"Two steps from {viewed} along visitors' paths"
-    if walk:
-        return f"A few steps from {viewed}, by pages that are viewed together"
-    return f"Its URL sorts close to {viewed}"
+    return f"A few steps from {viewed}, by pages that are viewed together"

@@ -22,7 +22,7 @@ class ScoredCandidates:
 
     def __init__(self, candidates: Candidates, features: FeatureSet, network: GatingNetwork):
         self.candidates, self.features = candidates, features
-        self._terms = network.gated(*features.arrays(features.values(candidates)))
+        self._terms = network.gated(*features.arrays(candidates))
         self.chances = candidates.normalised(total(self._terms) * candidates.eligible)
 
     def by_query(self) -> list[slice]:

@@ -1,4 +1,7 @@
-"""How pages relate apart from usage: by the page similarity, by their text, and by their links."""
+"""How pages relate apart from usage: by the page similarity, by their text, and by their links.
+
+This is how a page with little usage, or none, borrows from others.
+"""
 
 import re
 from dataclasses import dataclass
@@ -8,12 +11,23 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.content import Site
-from semwum.core.arrays import descending, scaled, top_n, without_diagonal
+from semwum.core.arrays import (
+    TINY,
+    Floats,
+    Mask,
+    descending,
+    scaled,
+    top_n,
+    top_n_product,
+    without_diagonal,
+)
 from semwum.core.errors import SemwumError
 from semwum.hierarchy import Hierarchy, UrlWords
 from semwum.recommend.base import Usage
 from semwum.recommend.blend import constants as const
+from semwum.recommend.blend.first_views import PageCounts
 from semwum.recommend.blend.index import count_matrix
+from semwum.recommend.blend.page_pairs import Columns, PairStat
 from semwum.runtime.progress import notes
 from semwum.sessions import UNKNOWN
 from semwum.similarity import nearest_pages, page_similarity
@@ -34,18 +48,48 @@ class PageGraphs:
         hierarchy, site, public = usage.hierarchy, usage.site, usage.sessions.pages.public
         views = (usage.sessions.session_counts + 1) * public
         similar = text = links = csr_array((len(views),) * 2, dtype=np.float32)
+        count = min(const.SIMILAR_PAGES, const.TOTAL_PAIRS // len(views) + 1)
         try:
             measure = usage.page_similarity
         except SemwumError as error:  # a plug-in that the model was mined with may be missing
             notes.warning("`blend` is learned without the page similarity. %s", error)
         else:
-            similar = nearest_pages(measure, views, const.SIMILAR_PAGES)
+            similar = nearest_pages(measure, views, count)
         if site:
             by_text = page_similarity("text", hierarchy, site=site)
-            text = nearest_pages(by_text, views, const.SIMILAR_PAGES)
+            text = nearest_pages(by_text, views, count)
             links = _links(hierarchy, site).maximum(_mentions(hierarchy, site))
             links = top_n(without_diagonal(links), const.MAX_PAIRS)
         return cls(*(scaled(graph, public, public) for graph in (similar, text, links)))
+
+    def columns(self, counts: PageCounts, of_pages: Mask, limit: int) -> Columns:
+        """What the content of the pages in `of_pages` suggests, borrowing up to `limit` targets."""
+
+        def borrowed(nearest: csr_array, rows: csr_array, weights: Floats | None) -> csr_array:
+            weighted = scaled(nearest, None, weights)
+            shares = scaled(weighted, 1 / (weighted.sum(axis=1) + TINY))
+            return without_diagonal(top_n_product(shares, rows, limit))
+
+        strongest = top_n(counts.forward, const.BORROWED_TRANSITIONS)
+        trust = counts.departures.clip(max=const.BORROWED_CAP) ** 0.5
+        similar = scaled(self.similar, of_pages)
+        columns = {
+            PairStat.SIMILAR: similar,
+            PairStat.SIMILAR_FORWARD: borrowed(similar, strongest, trust),
+        }
+        if not self.text.nnz and not self.links.nnz:
+            return columns
+        text, links = scaled(self.text, of_pages), scaled(self.links, of_pages)
+        offered = scaled(self.links, trust)
+        followed = offered.sign().multiply(counts.forward).T @ trust
+        follow_rate = (followed + const.FOLLOW_PSEUDOCOUNT) / (offered.sum(axis=0) + 1)
+        return columns | {
+            PairStat.TEXT: text,
+            PairStat.TEXT_FORWARD: borrowed(text, strongest, trust),
+            PairStat.LINK: links,
+            PairStat.LINK_FORWARD: scaled(links, None, follow_rate),
+            PairStat.LINK_NEARBY: borrowed(text, self.links, None),
+        }
 
 
 def _links(hierarchy: Hierarchy, site: Site) -> csr_array:
