@@ -4,18 +4,19 @@ A part holds all the requests of some networks. Each site-wide decision has a `c
 from one part to its `Totals`, whose size follows the number of URLs and not that of requests.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import polars as pl
-import polars.selectors as cs
 
-_SAMPLE_ROWS = 5000
+_SAMPLE_ROWS = 20_000
+_SPAN = 1800  # seconds
+_SCRAMBLE = 2_654_435_761  # a prime near 2**32 over the golden ratio
 
 
 class Totals:
     """Named tables, of which `+` adds up those with the same name.
 
-    Each is made by `sums` or by `earliest`, or is a set: distinct rows with no Float64.
+    Each is made by `sums` or by `sample`, or is a set: distinct rows with no Float64.
     """
 
     def __init__(self, **tables: pl.DataFrame) -> None:
@@ -27,33 +28,37 @@ class Totals:
             pieces = self._pieces.get(name, []) + other._pieces.get(name, [])
             # Merging only once the rows have doubled keeps the work linear in the parts.
             has_doubled = sum(map(len, pieces[1:])) > len(pieces[0])
-            both._pieces[name] = [_added(pl.concat(pieces))] if has_doubled else pieces
+            both._pieces[name] = [_added(pieces)] if has_doubled else pieces
         return both
 
     def __getitem__(self, name: str) -> pl.DataFrame:
         if len(pieces := self._pieces[name]) > 1:
-            self._pieces[name] = [_added(pl.concat(pieces))]
+            self._pieces[name] = [_added(pieces)]
         return self._pieces[name][0]
 
 
-def sums(rows: pl.DataFrame, key: Iterable[str | pl.Expr], **values: pl.Expr) -> pl.DataFrame:
+def sums(
+    rows: pl.DataFrame | pl.LazyFrame, key: Sequence[str | pl.Expr], **values: pl.Expr
+) -> pl.DataFrame:
     """The sum of each value over the rows that share a key, which may be empty but no Float64.
 
     Of values named `first` and `last` it gives the least and the greatest.
     """
-    table = rows.lazy().select(*key, *(v.cast(pl.Float64).alias(n) for n, v in values.items()))
-    return _added(table.collect(engine="in-memory"))
-
-
-def earliest(rows: pl.DataFrame) -> pl.DataFrame:
-    """A sample of rows with a `time` and an `order`, which is the same however they are split."""
-    return rows.bottom_k(_SAMPLE_ROWS, by=["time", "order"]).sort("time", "order")
-
-
-def _added(table: pl.DataFrame) -> pl.DataFrame:
-    if "order" in table:
-        return earliest(table)
-    values = table.select(cs.by_dtype(pl.Float64)).columns
     merged = [{"first": pl.min, "last": pl.max}.get(name, pl.sum)(name) for name in values]
-    key = table.drop(values).columns
-    return table.group_by(key).agg(merged) if key else table.select(merged)
+    table = rows.lazy().select(*key, **values)
+    table = table.group_by(pl.exclude(values)).agg(merged) if key else table.select(merged)
+    return table.cast(dict.fromkeys(values, pl.Float64)).collect(engine="in-memory")
+
+
+def sample(rows: pl.DataFrame) -> pl.DataFrame:
+    """Whole half hours of rows with a `time` and an `order`, the same however they are split."""
+    draw = (pl.col("time") // _SPAN).cast(pl.Int64) * _SCRAMBLE % 2**32
+    return rows.bottom_k(_SAMPLE_ROWS, by=[draw, "time", "order"]).sort("time", "order")
+
+
+def _added(pieces: list[pl.DataFrame]) -> pl.DataFrame:
+    table = pl.concat(pieces)
+    if "order" in table:
+        return sample(table)
+    values = {name: pl.col(name) for name, kind in table.schema.items() if kind == pl.Float64}
+    return sums(table, table.drop(values).columns, **values)

@@ -5,21 +5,22 @@ from collections.abc import Sequence
 import polars as pl
 
 from semwum.traffic.pages.view_counts import is_same_size, median_sizes
-from semwum.traffic.totals import Totals
 from semwum.urls import covered
 
 _DOUBT = 2  # pairs that are counted against a site before its own
 
 
-def with_aliases(urls: pl.DataFrame, totals: Totals, exclude: Sequence[str]) -> pl.DataFrame:
+def with_aliases(
+    urls: pl.DataFrame, views: pl.DataFrame, redirects: pl.DataFrame, exclude: Sequence[str]
+) -> pl.DataFrame:
     """The URL table, where an alias has the `page` that it shows, and its own digest as `alias`.
 
-    The totals are those of `count_views`, for this site alone. Of the user's globs, only those to
+    `views` and `redirects` are this site's, from `count_views`. Of the user's globs, only those to
     `exclude` act on a page through its alias.
     """
     urls = urls.with_columns(alias=pl.lit(None, pl.UInt64))
-    urls = _merged(urls, _spellings(urls, totals))
-    moves = _moves(urls, totals)
+    urls = _merged(urls, _spellings(urls, views))
+    moves = _moves(urls, views, redirects)
     # That a page is public says nothing of the URL that it had before.
     has_moved = pl.col("page").is_in(moves["page"].implode())
     urls = _merged(urls.with_columns(shown=pl.when(~has_moved).then("shown")), moves)
@@ -42,18 +43,16 @@ def _merged(urls: pl.DataFrame, aliases: pl.DataFrame) -> pl.DataFrame:
     ).drop("canonical")
 
 
-def _spellings(urls: pl.DataFrame, totals: Totals) -> pl.DataFrame:
+def _spellings(urls: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
     """Each `page` that the server takes for a more viewed one that is spelled nearly the same.
 
     Their sizes show that. Where there are none, one of the two must be the plain spelling, and the
-    site must have several such pairs. A spelling that is missing speaks against.
+    site must have several such pairs.
     """
     plain = pl.col("page") - pl.col("path") + pl.col("folded").fill_null(pl.col("path"))
     pages = urls.select("page", plain=plain)
-    views = totals["views"].hstack(pages[totals["views"]["url"]])
+    views = views.hstack(pages[views["url"]])
     viewed = views.group_by("page", "plain").agg(pl.sum("views"))
-    missing = pages[totals["missing"]["url"]]
-    missing = missing.join(viewed, "page", "anti").join(viewed, "plain", "semi")
     viewed = viewed.filter(pl.col("plain").is_duplicated())
     sizes = median_sizes(views.join(viewed, "page", "semi"), "page")
     viewed = viewed.join(sizes, "page", "left").sort("views", "page", descending=True)
@@ -63,21 +62,20 @@ def _spellings(urls: pl.DataFrame, totals: Totals) -> pl.DataFrame:
         same=is_same_size(size, size.first()).over("plain"),
     ).filter(pl.col("page") != canonical)
     has_plain = (pl.col("plain") == pl.col("page")) | (pl.col("plain") == canonical)
-    on_site = pl.col("same").fill_null(has_plain).sum() / (
-        pl.len() + missing["page"].n_unique() + _DOUBT
-    )
+    on_site = pl.col("same").fill_null(has_plain).sum() / (pl.len() + _DOUBT)
     return pairs.filter(pl.col("same").fill_null(has_plain & (on_site > 0.5)))
 
 
-def _moves(urls: pl.DataFrame, totals: Totals) -> pl.DataFrame:
+def _moves(urls: pl.DataFrame, views: pl.DataFrame, redirects: pl.DataFrame) -> pl.DataFrame:
     """Each `page` that is no longer served, with the `canonical` one that took its place.
 
     A permanent redirect leads people there. That page must be new and take the place of no other,
     since the URL of a page that was deleted often leads to the home page or to a section.
     """
+    if redirects.is_empty():
+        return urls.select("page", canonical="page").clear()
     pages = urls.filter("is_page", pl.col("alias").is_null())
     pages = pages.sort(pl.col("parameters").list.len(), "id").unique("page", keep="first")
-    views, redirects = totals["views"], totals["redirects"]
     served = views.select("first", "last", page=urls["page"][views["url"]]).drop_nulls()
     spans = served.group_by("page").agg(pl.min("first"), pl.max("last"))
     old = spans.join(pages.select("page", "folder", "leaf", "home"), "page")

@@ -29,6 +29,7 @@ _NEVER_PAGES = ["probe", "site file"]
 _ONLY_IF_SEARCHED = ["login or admin", "error"]  # the real ones are opened too
 
 IS_SERVED = (pl.col("method") == "GET") & pl.col("status").is_in(SERVED)
+IS_CLICK = pl.col("came_from").is_not_null() & ~pl.col("prompt") & ~pl.col("prefetch")
 _HAS_LED = pl.col("led_at").is_not_null()
 LED_AT_ONCE = (pl.col("led_at") - pl.col("time") <= PROMPT).fill_null(False)
 _IS_PROMPT = pl.col("prompt") | (pl.col("parent").is_null() & pl.col("from_asset"))
@@ -80,68 +81,43 @@ def is_plain_asset(rows: pl.DataFrame, plain: pl.Series) -> pl.Series:
 def count_targets(requests: pl.DataFrame) -> Totals:
     """Of a part's linked requests: the signs that each target shows, and which ones have forms."""
     # A frame that only polls leads to no page, so where it led is kept until the calls are known.
-    led_to = pl.when(_HAS_LED, _IS_PROMPT, ~_was_opened(pl.lit(False))).then("led_to")
-    is_click = pl.col("came_from").is_not_null() & ~pl.col("prompt") & ~pl.col("prefetch")
-    signs = _signs_of_calls() | {
-        "opened": _was_opened(~LED_AT_ONCE | _TOOK_OVER),
-        "size": pl.col("bytes").clip(1).log(),
-        "page_size": pl.when(_HAS_LED).then(pl.col("bytes").clip(1).log()),
-    }
-    key = ["target", "visitor_loads", led_to]
-    posts, is_data = requests.filter(method="other"), requests["fetch"].eq_missing("data")
-    shown = pl.concat([requests["target"].filter(~is_data), requests["came_from"]]).unique()
-    return Totals(
-        targets=sums(requests.filter(IS_SERVED), key, clicks=is_click, **counts(signs)),
-        forms=posts.select("target", "came_from").unique(),
-        data=requests.select("target").filter(is_data).unique(),
-        shown=shown.to_frame("target"),
+    led_to = pl.when(_IS_PROMPT, ~_was_opened(pl.lit(False))).then("led_to")
+    size, is_data = pl.col("bytes").clip(1).log(), pl.col("fetch").eq_missing("data")
+    targets = sums(
+        requests.lazy().filter(IS_SERVED),
+        ["target", "visitor_loads", led_to],
+        **counts(_signs() | {"size": size, "page_size": pl.when(_HAS_LED).then(size)}),
+        clicks=IS_CLICK,
+        loaded=pl.col("loaded") & pl.col("kind").is_null(),
+        data=is_data,
+        shown=~is_data | _HAS_LED,
     )
+    forms = requests.select("target", "came_from").filter(requests["method"] == "other")
+    return Totals(targets=targets, forms=forms.unique())
 
 
 def judge_targets(totals: Totals, urls: pl.DataFrame) -> pl.DataFrame:
     """For each `target` that was served, whether it `is_page`, and its signals' inputs."""
+    forms = pl.concat(totals["forms"]).implode()
     described = urls.unique("target").select("target", "kind", "as_page", *TEMPLATES)
+    described = described.with_columns(has_form=pl.col("target").is_in(forms))
     counted = weighted(totals["targets"], totals)
-    targets = described.join(counted.group_by("target").agg(COUNTS.sum()), "target")
-    size, usual_size = (
-        hits("size") / cases("size"),
-        hits("page_size").sum() / cases("page_size").sum(),
-    )
-    is_tiny = (size - usual_size).fill_nan(None).exp() < _TINY_SHARE
-    targets = targets.with_columns(
-        hits("tiny") * is_tiny.fill_null(False),
-        series=pl.col("kind").is_null().mean().over("shape"),
-    )
-    targets = targets.lazy().with_columns(map(_smoothed, _signs_of_calls()))
-    targets = targets.collect(engine="in-memory")
-    forms = pl.concat([totals["forms"]["target"], totals["forms"]["came_from"]]).implode()
-    is_real_login = pl.col("kind").is_in(_ONLY_IF_SEARCHED) & pl.col("target").is_in(forms)
-    can_be_page = ~pl.col("kind").is_in(_NEVER_PAGES).fill_null(False)
-    is_page = pl.col("as_page") | (can_be_page & (log_odds(PAGE_SIGNALS) > 0))
-
-    def judged(calls: pl.Series) -> pl.DataFrame:
-        led_to_call = pl.col("led_to").is_in(calls.implode()).fill_null(False)
-        opened = counted.group_by("target").agg((hits("opened") * ~led_to_call).sum())
-        found = targets.drop("opened_hits").join(opened, "target")
-        found = found.with_columns(hits("opened") * ~is_real_login.fill_null(False))
-        found = found.with_columns(_smoothed("opened"))
-        found = found.with_columns(neighbours=_neighbours(log_odds(_OWN_SIGNALS)))
-        return found.with_columns(is_page=is_page).drop(COUNTS)
-
-    return judged(judged(targets["target"].clear()).filter(~pl.col("is_page"))["target"])
+    targets = _judged(described, counted)
+    led_to_call = counted["led_to"].is_in(targets.filter(is_page=False)["target"].implode())
+    if not led_to_call.any():
+        return targets
+    return _judged(described, counted.with_columns(hits("opened") * ~led_to_call.fill_null(False)))
 
 
 def has_assets(totals: Totals) -> bool:
-    """Whether any visitor fetched an asset for a page."""
-    return totals["targets"]["visitor_loads"].any()
+    """Whether any page of the log is seen to load assets."""
+    return totals["targets"]["loaded"].sum() > 0
 
 
 def is_download(totals: Totals) -> pl.Expr:
     """What looks like pages' data is a file, such as `iris.data`, if no such page ever shows."""
-    return (
-        pl.col("fetch").eq_missing("data")
-        & totals["data"].join(totals["shown"], "target").is_empty()
-    )
+    data = totals["targets"].filter(pl.sum("data").over("target") > 0)
+    return pl.col("fetch").eq_missing("data") & (data["shown"].sum() == 0)
 
 
 def weighted(counted: pl.DataFrame, totals: Totals) -> pl.DataFrame:
@@ -153,6 +129,23 @@ def weighted(counted: pl.DataFrame, totals: Totals) -> pl.DataFrame:
     clicks = totals["targets"]["clicks"]
     by_loaders = clicks.filter(totals["targets"]["visitor_loads"]).sum() / (clicks.sum() + 1)
     return counted.with_columns(COUNTS * pl.when("visitor_loads").then(1).otherwise(1 - by_loaders))
+
+
+def _judged(described: pl.DataFrame, counted: pl.DataFrame) -> pl.DataFrame:
+    kind, usual_size = pl.col("kind"), hits("page_size").sum() / cases("page_size").sum()
+    is_tiny = (hits("size") / cases("size") - usual_size).exp() < _TINY_SHARE
+    is_real_login = kind.is_in(_ONLY_IF_SEARCHED).fill_null(False) & pl.col("has_form")
+    can_be_page = ~kind.is_in(_NEVER_PAGES).fill_null(False)
+    return (
+        described.lazy()
+        .join(counted.lazy().group_by("target").agg(COUNTS.sum()), "target")
+        .with_columns(hits("tiny") * is_tiny, hits("opened") * ~is_real_login)
+        .with_columns(*map(_smoothed, _signs()), series=kind.is_null().mean().over("shape"))
+        .with_columns(neighbours=_neighbours(log_odds(_OWN_SIGNALS)))
+        .with_columns(is_page=pl.col("as_page") | (can_be_page & (log_odds(PAGE_SIGNALS) > 0)))
+        .drop(COUNTS)
+        .collect(engine="in-memory")
+    )
 
 
 def _was_opened(went_on: pl.Expr) -> pl.Expr:
@@ -171,8 +164,8 @@ def _was_opened(went_on: pl.Expr) -> pl.Expr:
     )
 
 
-def _signs_of_calls() -> dict[str, pl.Expr]:
-    """What else a request shows, or null where it can show nothing of the kind."""
+def _signs() -> dict[str, pl.Expr]:
+    """What a request shows, or null where it can show nothing of the kind."""
     is_file, parent = pl.col("is_file"), pl.col("parent")
     is_linked = (pl.col("came_from") != pl.col("target")).fill_null(False) & ~_IS_ANNOUNCED
     is_timed = is_linked & (parent.is_not_null() | pl.col("from_asset"))
@@ -184,6 +177,7 @@ def _signs_of_calls() -> dict[str, pl.Expr]:
     prompt = pl.when(is_timed).then(_IS_PROMPT | in_batch).when(may_be_call).then(follows)
     is_soon = (is_timed & ~is_file & (pl.col("delay") <= _SOON)).fill_null(False)
     return {
+        "opened": _was_opened(~LED_AT_ONCE | _TOOK_OVER),
         "clicked": is_linked & ~_IS_PROMPT,
         "prompt": prompt,
         "soon": prompt | is_soon,

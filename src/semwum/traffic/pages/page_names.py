@@ -25,8 +25,7 @@ def name_pages(
     parameters = judge_parameters(views, urls)
     ignored = ignored_parameters(parameters, urls, settings.keep_params, settings.drop_params)
     urls = _with_pages(urls, ignored, targets, tabled)
-    own = Totals(views=views, redirects=redirects, missing=totals["missing"])
-    urls = with_aliases(urls, own, settings.exclude)
+    urls = with_aliases(urls, views, redirects, settings.exclude)
     spelled = views.drop_nulls("spelling")
     counts = np.bincount(spelled["spelling"], spelled["views"], minlength=len(urls))
     return urls.with_columns(views=counts), parameters

@@ -5,16 +5,14 @@ early and loads nothing. So may a quick click on a page whose assets are cached,
 sign counts by how usual it is: for that page, for that kind of browser, or on the site.
 """
 
-from typing import NamedTuple
-
 import polars as pl
 
-from semwum.traffic.pages.background import IS_SERVED, LED_AT_ONCE, weighted
+from semwum.traffic.pages.background import IS_CLICK, IS_SERVED, LED_AT_ONCE, weighted
 from semwum.traffic.requests.referrers import PROMPT
-from semwum.traffic.signals import COUNTS, Signal, cases, counts, hits, log_odds, rate
+from semwum.traffic.signals import Signal, cases, counts, hits, log_odds
 from semwum.traffic.totals import Totals, sums
 
-_LONGEST_CHAIN = 10  # of prefetched pages, each opened from the one before
+_LONGEST_CHAIN = 3  # of prefetched pages, each opened from the one before
 _STAYED, _LED_NOWHERE = pl.col("stayed"), pl.col("led_at").is_null()
 _IS_LINKED = pl.col("came_from").is_not_null()
 _IS_NAVIGATION = pl.col("fetch").eq_missing("navigation")
@@ -32,9 +30,7 @@ _SIGNS = {
     "hovering": pl.when(_IS_DOCUMENT).then(_IS_HOVERED),
     "data_ahead": pl.when(_IS_DATA, ~pl.col("prefetch")).then(_STAYED),
     "pressing": pl.when(_IS_ON_PRESS, _STAYED | ~_LED_NOWHERE).then(~_STAYED),
-    "loading": pl.when(_IS_LINKED, ~pl.col("prompt"), ~pl.col("prefetch"), "visitor_loads").then(
-        "loaded"
-    ),
+    "loading": pl.when(IS_CLICK, "visitor_loads").then("loaded"),
 }
 CHOICE_SIGNALS = [
     Signal("most requests for pages are chosen", 2, pl.lit(1)),
@@ -62,71 +58,57 @@ CHOICE_SIGNALS = [
 ]
 
 
-class PrefetchRates(NamedTuple):
-    """How usual the signs of a prefetch are."""
-
-    by_page: pl.DataFrame
-    by_browser: pl.DataFrame
-    on_site: dict[str, float]
-
-
 def count_prefetches(requests: pl.DataFrame) -> Totals:
     """Of a part's linked requests, the signs of prefetching for each target and kind of browser."""
     is_own_data = _IS_DATA & (pl.col("came_from") == pl.col("target"))
     may_be_page = IS_SERVED & pl.col("fetch").ne_missing("frame") & ~is_own_data
-    key = ["target", "client", "visitor_loads"]
-    return Totals(prefetches=sums(requests.filter(may_be_page), key, **counts(_SIGNS)))
+    rows = requests.lazy().filter(may_be_page, _IS_LINKED | _IS_ON_PRESS)
+    return Totals(prefetches=sums(rows, ["target", "client", "visitor_loads"], **counts(_SIGNS)))
 
 
-def prefetch_rates(totals: Totals, targets: pl.DataFrame) -> PrefetchRates:
-    """The rates on pages, from the totals of `count_targets` and `count_prefetches`."""
-    counted = weighted(totals["prefetches"], totals).join(
-        targets.filter("is_page"), "target", "semi"
+def prefetch_rates(totals: Totals, targets: pl.DataFrame) -> pl.DataFrame:
+    """For each page's `target` and `client`, how usual the signs of a prefetch are.
+
+    The totals are those of `count_targets` and `count_prefetches`.
+    """
+    counted = weighted(totals["prefetches"], totals)
+    counted = counted.join(targets.filter("is_page"), "target", "semi")
+    rates = counted.select(
+        "target",
+        "client",
+        **{sign: _rate_among_others(sign) for sign in _SIGNS},
+        early_for_page=_rate_among_others("ahead").over("target"),
+        early_in_browser=_rate_among_others("ahead").over("client"),
     )
-    on_site = counted.select(COUNTS.sum()).select(
-        *map(_rate_among_others, ["hovering", "data_ahead", "pressing"]), loading=rate("loading")
-    )
-    by_page, by_browser = (
-        counted.group_by(key).agg(COUNTS.sum()).select(key, _rate_among_others("ahead").alias(name))
-        for key, name in (("target", "early_for_page"), ("client", "early_in_browser"))
-    )
-    return PrefetchRates(by_page, by_browser, on_site.row(0, named=True))
+    return rates.unique(["target", "client"])
 
 
-def with_choices(requests: pl.DataFrame, rates: PrefetchRates) -> pl.DataFrame:
+def with_choices(requests: pl.DataFrame, rates: pl.DataFrame) -> pl.DataFrame:
     """A part's requests for pages, with whether each is `chosen`, and its signals' inputs.
 
     A page that is not chosen may be opened later.
     """
     in_burst = pl.any_horizontal(_is_beside(2).shift(-back, fill_value=False) for back in range(3))
-    requests = (
-        requests.join(rates.by_page, "target", "left", maintain_order="left")
-        .join(rates.by_browser, "client", "left", nulls_equal=True, maintain_order="left")
-        .with_columns(early=_IS_EARLY, in_burst=in_burst & ~LED_AT_ONCE, **rates.on_site)
+    requests = requests.join(
+        rates, ["target", "client"], "left", nulls_equal=True, maintain_order="left"
     )
+    requests = requests.with_columns(early=_IS_EARLY, in_burst=in_burst & ~LED_AT_ONCE)
+    for _ in range(_LONGEST_CHAIN):
+        requests = requests.with_columns(early=_EARLY | _is_chained(requests))
     is_certain = (_IS_NAVIGATION | pl.col("as_page")) & ~pl.col("prefetch")
-    requests = requests.with_columns(early=_with_chained(requests))
     return requests.with_columns(chosen=is_certain | (log_odds(CHOICE_SIGNALS) > 0))
 
 
 def _rate_among_others(sign: str) -> pl.Expr:
     """A sign's rate less one hit, so that a request which shows it does not speak for itself."""
-    return ((hits(sign) - 1).clip(0) / cases(sign).clip(1)).alias(sign)
+    return (hits(sign).sum() - 1).clip(0) / cases(sign).sum().clip(1)
 
 
-def _with_chained(requests: pl.DataFrame) -> pl.Series:
-    """Whether each is `early`, or is what an early one fetches first when at last it is opened."""
-    columns = ["history_row", "parent", "time", "led_at", "early", "loaded"]
-    rows, chained = requests.select(columns).with_row_index(), requests["early"].clone()
-    parents = rows.filter(_EARLY)
-    rows = rows.filter(~_EARLY, ~pl.col("loaded")).drop_nulls("parent")
-    for _ in range(_LONGEST_CHAIN):
-        opened = parents.select(parent="history_row", opened="led_at").drop_nulls()
-        if opened.is_empty():
-            break
-        parents = rows.join(opened, "parent").filter(pl.col("time") - pl.col("opened") <= 1)
-        chained.scatter(parents["index"].sort(), True)
-    return chained
+def _is_chained(requests: pl.DataFrame) -> pl.Expr:
+    """Whether a request is what an early one fetches first, when at last it is opened."""
+    early = requests.select("history_row", "led_at").filter(requests["early"])
+    opened = pl.col("parent").replace_strict(*early, default=None, return_dtype=pl.Float64)
+    return (pl.col("time") - opened <= 1).fill_null(False) & ~pl.col("loaded")
 
 
 def _is_beside(step: int) -> pl.Expr:

@@ -2,12 +2,12 @@
 
 import polars as pl
 
-from semwum.traffic.requests.schema import MISSING, MOVED
+from semwum.traffic.requests.schema import MOVED
 from semwum.traffic.totals import Totals, sums
 from semwum.traffic.visitors.visits import CONTINUES_VISIT
 
 SAME_SIZE = 0.01  # responses of one page differ by less
-_SIZE_STEP = SAME_SIZE / 10  # to which the logarithms of sizes are rounded
+_SIZE_STEP = SAME_SIZE / 4  # to which the logarithms of sizes are rounded
 _PLACE = ["host", "site", "target"]  # which tell whether a view is of the chosen site
 
 
@@ -18,7 +18,6 @@ def count_views(views: pl.DataFrame, requests: pl.DataFrame, urls: pl.DataFrame)
     |---|---|---|
     | `views` | `url` and `size` | `views`, `events`, `first`, `last`, `visitors`, and their signs |
     | `redirects` | `url` that moved, and the `landing` that was viewed | `redirects`, `last` |
-    | `missing` | `url` that was not found | |
 
     Visitors are `searched` if they came from a search, `entered` if their visit began there, and
     `switched` if they came from the same path.
@@ -48,13 +47,11 @@ def count_views(views: pl.DataFrame, requests: pl.DataFrame, urls: pl.DataFrame)
     moved = requests.select("url", "time", "landing").filter(requests["status"].is_in(MOVED))
     moved = moved.with_columns(requests["history_row"][moved["landing"]]).drop("landing")
     moved = moved.join(views.select("history_row", *_PLACE, landing="url"), "history_row")
-    missing = requests.select("url").filter(requests["status"].is_in(MISSING))
     return Totals(
         views=viewed,
         redirects=sums(
             moved, [*_PLACE, "url", "landing"], redirects=pl.lit(1), last=pl.col("time")
         ),
-        missing=missing.unique(),
     )
 
 

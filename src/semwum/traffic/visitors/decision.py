@@ -13,7 +13,7 @@ from semwum.runtime.parts import Parts
 from semwum.traffic.signals import Signal, log_odds
 from semwum.traffic.tally import REASON
 from semwum.traffic.totals import Totals, sums
-from semwum.traffic.visitors.adapting import SiteContext, count_context, site_context, with_context
+from semwum.traffic.visitors.adapting import count_context, with_context
 from semwum.traffic.visitors.signals import (
     AGENT,
     ASSETS,
@@ -34,7 +34,7 @@ _PRIOR_PEOPLE, _PRIOR_SHARE = 5, 0.05
 _LEAST_ROBOTS = 0.01  # which keeps the odds finite
 _ROBOTS_PER_OVERT = 5  # at most, for each that gives itself away; real logs have up to 3.5
 _EM_STEPS = 50
-_HAS_VIEWS = pl.col("views") > 0
+_SHARE = pl.col("share")
 
 
 def judge_visits(
@@ -44,8 +44,11 @@ def judge_visits(
 
     `own` and `groups` are the fitted signals, which may be given with other weights.
     """
-    visits = visits.map(_with_evidence, site_context(visits.sum(count_context)), own)
-    visits = visits.map(_with_prior, _site_prior(visits.sum(_count_evidence)))
+    visits = visits.map(_with_evidence, visits.sum(count_context), own)
+    prior = _site_prior(visits.sum(_count_evidence))
+    # A fleet may drive real browsers, so loading assets does not speak for a group.
+    chance = _probability(prior + pl.col("evidence") - log_odds(ASSETS).clip(0))
+    visits = visits.with_columns(prior=prior, as_person=_SHARE * chance)
     visits = visits.map(_with_group_evidence, visits.sum(_count_groups))
     odds = pl.col("prior") + pl.col("evidence") + log_odds(groups)
     return visits.with_columns(probability=_probability(odds))
@@ -58,10 +61,10 @@ def robot_reasons(visits: pl.DataFrame) -> pl.Series:
     return visits.select(pl.when(~IS_PERSON).then(reasons[sums.to_numpy().argmin(1)])).to_series()
 
 
-def _with_evidence(visits: pl.DataFrame, site: SiteContext, own: Sequence[Signal]) -> pl.DataFrame:
+def _with_evidence(visits: pl.DataFrame, totals: Totals, own: Sequence[Signal]) -> pl.DataFrame:
     """Add the `evidence` of each visit's own signals, and how `overt` a robot's it is."""
     overt = log_odds(chain(*OVERT.values()))
-    return with_context(visits, site).with_columns(
+    return with_context(visits, totals).with_columns(
         evidence=(overt + log_odds([*ASSETS, IDLE_CROWD, *own])).cast(pl.Float64),
         overt=(overt / CONCLUSIVE).clip(0, 1),
         share=1 / pl.len().over("visitor"),  # so that each visitor counts once
@@ -69,12 +72,12 @@ def _with_evidence(visits: pl.DataFrame, site: SiteContext, own: Sequence[Signal
 
 
 def _count_evidence(visits: pl.DataFrame) -> Totals:
-    lacks_assets, share = (pl.col("shows_assets") * ~pl.col("loads")).fill_null(0), pl.col("share")
+    lacks_assets = (pl.col("shows_assets") * ~pl.col("loads")).fill_null(0)
     histogram = sums(
         visits,
         [pl.col("evidence").round(1).cast(pl.Float32)],
-        visitors=share * _HAS_VIEWS,
-        suspects=share * (_ROBOTS_PER_OVERT * pl.col("overt") + lacks_assets),
+        visitors=_SHARE * (pl.col("views") > 0),
+        suspects=_SHARE * (_ROBOTS_PER_OVERT * pl.col("overt") + lacks_assets),
     )
     return Totals(evidence=histogram)
 
@@ -94,22 +97,9 @@ def _site_prior(totals: Totals) -> float:
     return float(odds)
 
 
-def _with_prior(visits: pl.DataFrame, prior: float) -> pl.DataFrame:
-    """Add the `prior`, and the `chance` with which a visit counts as a person's in its groups."""
-    # A fleet may drive real browsers, so loading assets does not speak for a group.
-    odds = prior + pl.col("evidence") - log_odds(ASSETS).clip(0)
-    shares = {
-        f"{name}_share": 1 / pl.len().over("visitor", *key) for name, key in GROUP_KEYS.items()
-    }
-    return visits.with_columns(prior=prior, chance=_probability(odds), **shares)
-
-
 def _count_groups(visits: pl.DataFrame) -> Totals:
-    def counted(key: list[str], share: pl.Expr) -> pl.DataFrame:
-        return sums(visits, key, members=share, people=share * pl.col("chance"))
-
-    groups = {name: counted(key, pl.col(f"{name}_share")) for name, key in GROUP_KEYS.items()}
-    return Totals(**groups, site=counted([], pl.col("share")))
+    values = {"members": _SHARE, "people": pl.col("as_person")}
+    return Totals(**{name: sums(visits, key, **values) for name, key in GROUP_KEYS.items()})
 
 
 def _with_group_evidence(visits: pl.DataFrame, totals: Totals) -> pl.DataFrame:
@@ -117,14 +107,15 @@ def _with_group_evidence(visits: pl.DataFrame, totals: Totals) -> pl.DataFrame:
 
     Its people and its robots are each compared with the number expected, with one added to both.
     """
-    usual = totals["site"]["people"].item() / max(1, totals["site"]["members"].item())
-    others, people = pl.col("members") - 1, pl.col("people") - pl.col("own")
+    members, people = totals["by_agent"].select(pl.sum("members", "people")).row(0)
+    usual = people / max(1, members)
+    others, people = pl.col("members") - pl.col("share"), pl.col("people") - pl.col("as_person")
     more_people = (people + 1) / (others * usual + 1)
     more_robots = (others - people + 1) / (others * (1 - usual) + 1)
     for name, key in GROUP_KEYS.items():
-        groups = visits.select(*key, own=pl.mean("chance").over("visitor", *key))
+        groups = visits.select(*key, pl.sum("share", "as_person").over("visitor", *key))
         groups = groups.join(totals[name], key, "left", nulls_equal=True, maintain_order="left")
-        visits = visits.hstack(groups.select((more_people / more_robots).log().alias(name)))
+        visits = visits.with_columns(groups.select((more_people / more_robots).log().alias(name)))
     return visits
 
 

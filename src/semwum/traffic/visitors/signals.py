@@ -32,7 +32,6 @@ _idle = ~pl.col("loads") & ~pl.col("recorded")
 _idle_odds = ((1 - PEOPLE_LOADING * _assets) / (1 - ROBOTS_LOADING * _assets)).log()
 _too_many_odds = _assets * pl.col("idle_people").log()
 _no_browser, _errors = ~pl.col("client").is_in(BROWSERS), pl.col("errors") / (_views + 4)
-_unlinked_steps = (pl.col("unlinked") / pl.col("arrivals")).log1p()
 _repeats, _returns = _views / (_pages * pl.col("arrivals")), pl.col("arrivals_per_link")
 
 # What robots do and people do not, under the reason that is given for it.
@@ -53,27 +52,24 @@ ASSETS = [
 ]
 IDLE_CROWD = Signal("is one of too many alike who load no assets", 1, _idle * _too_many_odds)
 BROWSING = [
-    Signal("comes from a search", 3.92, _searched),
-    Signal("comes from a social site or a campaign", 2.16, _referred),
-    Signal("comes from another site to /", 0.5, _from_outside & _home),
-    Signal("comes from another site to an inner page", 0.97, _from_outside & ~_home),
-    Signal("comes from a page of this site", -1.47, _linked & pl.col("from_own_page")),
-    Signal("names the page as its own referrer", -2.54, _linked & pl.col("from_itself")),
-    Signal("has a referrer with no path", -2.9, pl.col("bare_referrer") & ~_referred),
-    Signal("comes to an inner page with no referrer", -1.32, (_direct & ~_home) * _referrers),
-    Signal("follows a link at a reader's pace", 4.04, _followed > 0),
-    Signal("follows no link", -0.42, (_followed == 0) * _referrers),
-    Signal("takes further pages without links", -0.27, _unlinked_steps * _referrers),
-    Signal("views only /", -1.04, (_home & (_pages == 1)) * _referrers),
+    Signal("comes from a search", 3.81, _searched),
+    Signal("comes from a social site or a campaign", 1.82, _referred),
+    Signal("comes from another site", 0.65, _from_outside),
+    Signal("comes from a page of this site", -1.77, _linked & pl.col("from_own_page")),
+    Signal("names the page as its own referrer", -2.73, _linked & pl.col("from_itself")),
+    Signal("has a referrer with no path", -2.93, pl.col("bare_referrer") & ~_referred),
+    Signal("comes to an inner page with no referrer", -1.52, (_direct & ~_home) * _referrers),
+    Signal("follows a link at a reader's pace", 4.31, _followed > 0),
+    Signal("views only /", -1.26, (_home & (_pages == 1)) * _referrers),
     Signal("comes often and seldom follows a link", -1.49, _returns.clip(1).log() * _referrers),
     Signal("has a page in its cache", 1.41, _cached),
 ]
 AGENT = [
-    Signal("has a current browser", 2.75, 1 - _ramp(_age, 0, 1)),
-    Signal("has an old browser", -0.88, _age.log1p()),
-    Signal("has a browser of no known age", -1.24, _age.is_null() * _browsers),
+    Signal("has a current browser", 2.5, 1 - _ramp(_age, 0, 1)),
+    Signal("has an old browser", -1.03, _age.log1p()),
+    Signal("has a browser of no known age", -1.42, _age.is_null() * _browsers),
     Signal("is on a phone or a tablet", 2.17, pl.col("device") != "desktop"),
-    Signal("shares its address with other agents", -2.18, 1 - 1 / pl.col("agents_at_address")),
+    Signal("shares its address with other agents", -2.32, 1 - 1 / pl.col("agents_at_address")),
 ]
 # `decision` gives each of these columns the evidence of the visitors who share its key.
 GROUP_KEYS = {
@@ -82,10 +78,10 @@ GROUP_KEYS = {
     "by_entry": ["referrer_host", "target"],
 }
 GROUPS = [
-    Signal("its network follows few links", 1.39, pl.col("subnet_links")),
-    Signal("others in its network", 0.79, pl.col("by_subnet")),
-    Signal("others with its agent", 0.74, pl.col("by_agent")),
-    Signal("others who enter the same page in the same way", 0.55, pl.col("by_entry")),
+    Signal("its network follows few links", 1.48, pl.col("subnet_links")),
+    Signal("others in its network", 0.78, pl.col("by_subnet")),
+    Signal("others with its agent", 0.73, pl.col("by_agent")),
+    Signal("others who enter the same page in the same way", 0.52, pl.col("by_entry")),
 ]
 BY_REASON = OVERT | {
     "no assets": ASSETS,

@@ -10,7 +10,6 @@ from semwum.traffic.requests.addresses import ADDRESSES_A_NETWORK
 from semwum.traffic.requests.referrers import LONGEST_PAUSE
 from semwum.traffic.visitors.shared_addresses import split_shared_visitors
 
-_BURST = 40  # views, over which the pace is measured too
 _TAB_SECONDS = 30  # allowed for free, since a browser may open many tabs at once
 _VISITOR_FACTS = ["visitor", "address", "agent", "client", "device", "released", "time"]
 # Of rows by visitor and time: whether one is of the same visit as the row before it.
@@ -52,20 +51,15 @@ def describe_visits(
         "tagged": pl.coalesce("utm_source", "utm_campaign").is_not_null(),
         "loads": pl.col("visitor_loads"),
     }
-    rows = [
-        requests.select("visit", *_VISITOR_FACTS, **signs, errors=is_refused & is_chosen),
-        records.select("visit", *_VISITOR_FACTS, recorded=True),
-    ]
-    visits = (
-        pl.concat(rows, how="diagonal")
-        .group_by("visit")
-        .agg(pl.first(*_VISITOR_FACTS), pl.col(*signs, "recorded").any(), pl.sum("errors"))
-    )
-    browsing = pl.concat([_browsing(views), _browsing(_recorded_views(records, urls))])
-    browsing = browsing.sort("views", descending=True, maintain_order=True).unique(
-        "visit", keep="first"
-    )
-    visits = visits.join(browsing, "visit", "left").sort("visit")
+    rows = requests.lazy().select("visit", *_VISITOR_FACTS, **signs, errors=is_refused & is_chosen)
+    browsing = _browsing(views)
+    if len(records):
+        rows = pl.concat([rows, records.lazy().select("visit", *_VISITOR_FACTS)], how="diagonal")
+        browsing = pl.concat([browsing, _browsing(_recorded_views(records, urls))])
+        browsing = browsing.sort("views", descending=True, maintain_order=True)
+        browsing = browsing.unique("visit", keep="first")
+    facts = pl.first(*_VISITOR_FACTS), pl.col(*signs).any(), pl.sum("errors")
+    visits = rows.group_by("visit").agg(facts).join(browsing, "visit", "left").sort("visit")
     engaged = pl.sum("followed") + pl.sum("revalidates")  # one page's loyal reader has it cached
     # These count in full in their own visit, and in the visitor's others by how often they occur.
     habits = (
@@ -76,7 +70,8 @@ def describe_visits(
         pl.col("views").fill_null(0),
         subnet=pl.col("address") // ADDRESSES_A_NETWORK,
         arrivals_per_link=(pl.sum("arrivals") / (1 + engaged)).over("visitor"),
-    )
+        recorded=pl.col("visit").is_in(records["visit"].implode()),
+    ).collect(engine="in-memory")
 
 
 def _recorded_views(records: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
@@ -89,7 +84,7 @@ def _recorded_views(records: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _browsing(views: pl.DataFrame) -> pl.DataFrame:
+def _browsing(views: pl.DataFrame) -> pl.LazyFrame:
     """For each `visit`: how its first view came about, and what its later ones did."""
     time, place = pl.col("time"), pl.int_range(pl.len())
     arrives = pl.any_horizontal(
@@ -97,29 +92,23 @@ def _browsing(views: pl.DataFrame) -> pl.DataFrame:
     )
     before = place - pl.when(arrives).then(place).forward_fill()
     elapsed = time - pl.when(arrives).then(time).forward_fill()
-    burst = pl.when(before >= _BURST).then(_pace(pl.lit(_BURST), time.diff(_BURST)))
     is_linked = pl.col("parent").is_not_null()
     names_itself = pl.col("came_from").eq_missing(pl.col("target"))
     steps = views.lazy().with_columns(
         arrivals=arrives,
-        pace=pl.max_horizontal(_pace(before, elapsed), burst),
+        # By the root of the time, since nobody keeps up for long the speed of a burst.
+        pace=before / (elapsed + _TAB_SECONDS).sqrt(),
         followed=is_linked & ~names_itself & ~pl.col("prompt"),
-        unlinked=~is_linked & ~arrives,
         from_itself=names_itself & ~is_linked,
         from_own_page=pl.col("came_from").is_not_null() & ~names_itself,
     )
     visits = steps.group_by("visit").agg(
         pl.first("referrer_kind", "referrer_host", "bare_referrer", "from_itself", "from_own_page"),
         pl.first("target", "home", "is_file", "loaded"),
-        pl.sum("arrivals", "followed", "unlinked"),
+        pl.sum("arrivals", "followed"),
         pl.max("pace"),
         views=pl.len(),
         pages=pl.n_unique("target"),
     )
     # Whoever forges the first referrer forges the others.
-    return visits.with_columns(pl.col("followed") * ~pl.col("from_itself")).collect()
-
-
-def _pace(views: pl.Expr, seconds: pl.Expr) -> pl.Expr:
-    """Views over the root of their time, since nobody keeps up for long the speed of a burst."""
-    return views / (seconds + _TAB_SECONDS).sqrt()
+    return visits.with_columns(pl.col("followed") * ~pl.col("from_itself"))
