@@ -14,6 +14,7 @@ import numpy as np
 from semwum.content import Site
 from semwum.logs import LogSettings
 from semwum.model.withholding import Mined, stricter
+from semwum.profiles import Profile, relabelled
 from semwum.runtime.progress import without_notes
 from semwum.sessions import Pages, Reading
 from semwum.similarity import default_page_similarity
@@ -81,7 +82,20 @@ def _judged_by_name(model: Mined) -> Mined:
     pages = replace(pages, access=access, actions=verdicts["action"].to_numpy())
     is_default = settings.page_sim == default_page_similarity(not model.hierarchy.from_urls.all())
     model = replace(model, settings=replace(settings, default_page_sim=is_default))
-    return stricter(model, pages)
+    return _with_safe_labels(stricter(model, pages), model.profiles)
+
+
+def _with_safe_labels(model: Mined, earlier: list[Profile]) -> Mined:
+    """The model with each label of format 1 whose profile lists nothing that is now withheld."""
+    shown, profiles, kept = {*model.sessions.pages.urls, *model.stated.iris}, [], []
+    for at, (was, now) in enumerate(zip(earlier, model.profiles, strict=True)):
+        if shown.issuperset([*(one.page for one in was.pages), *(one.iri for one in was.concepts)]):
+            kept.append(at)
+        profiles.append(replace(now, label=was.label, description="") if at in kept else now)
+    audiences = replace(model.audiences, profiles=profiles)
+    return replace(
+        model, audiences=relabelled(audiences, model.sessions, model.hierarchy, fixed=kept)
+    )
 
 
 def _judged_by_history(model: Mined, history: StoredHistory) -> Mined:
