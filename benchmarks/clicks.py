@@ -15,9 +15,10 @@ from common import SEMWUM, process_cost, real_data
 from synthetic_clicks import planted
 from threadpoolctl import threadpool_limits
 
-from semwum.clicks import cluster, paper_features, read_clicks
-from semwum.clicks.metrics import evaluate, score
-from semwum.clicks.reading import read_labels
+from semwum.clicks import cluster, read_clicks
+from semwum.clicks.clusters import paper_features
+from semwum.clicks.clusters.metrics import evaluate, score
+from semwum.clicks.inputs.reading import read_labels
 from semwum.clicks.simrank import simrank
 from semwum.content import read_texts
 from semwum.core.arrays import row_shares, unit_vectors

@@ -3,8 +3,8 @@
     python benchmarks/drafting.py [EMBEDDER]
 
 A page is right if its first drafted concept is exactly one that the site's makers gave it. The
-constants of `hierarchy/filing.py` were chosen on the pages whose name has an even CRC-32. All
-figures here are of the other pages.
+constants of `hierarchy/topics/filing.py` were chosen on the pages whose name has an even CRC-32.
+All figures here are of the other pages.
 """
 
 import sys

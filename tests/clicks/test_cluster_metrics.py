@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import silhouette_score
 
-from semwum.clicks.consensus import silhouette
-from semwum.clicks.metrics import evaluate, score
+from semwum.clicks.clusters.consensus import silhouette
+from semwum.clicks.clusters.metrics import evaluate, score
 from semwum.clicks.weighting import kernel_alignment
 from semwum.core.arrays import unit_vectors
 

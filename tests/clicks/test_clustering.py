@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from semwum.clicks import ClickIndex, cluster, consensus, induce, paper_features
+from semwum.clicks import ClickIndex, cluster, induce
+from semwum.clicks.clusters import consensus, paper_features
 from semwum.core.errors import SemwumError
 
 

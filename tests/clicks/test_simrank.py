@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.sparse import csr_array
 
-from semwum.clicks import paper_features
 from semwum.clicks import simrank as module
+from semwum.clicks.clusters import paper_features
 from semwum.clicks.simrank import simrank
 from semwum.core.errors import SemwumError
 

@@ -15,7 +15,7 @@ class Visits(list):
 @pytest.fixture
 def serve(monkeypatch):
     """Serves {path: HTML, or (status, headers, body)} on loopback. Gives its URL and its visits."""
-    monkeypatch.setattr("semwum.content.host.BACKOFF", (0.01, 0.02, 0.03))
+    monkeypatch.setattr("semwum.content.crawling.host.BACKOFF", (0.01, 0.02, 0.03))
     servers = []
 
     def start(pages):

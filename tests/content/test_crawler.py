@@ -8,9 +8,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from semwum.content import host, read_site, read_texts
-from semwum.content.crawler import crawl
-from semwum.content.html import robot_rules
+from semwum.content import read_site, read_texts
+from semwum.content.crawling import host
+from semwum.content.crawling.crawler import crawl
+from semwum.content.parsing.html import robot_rules
 from semwum.core.errors import SemwumError
 
 HTML = {"Content-Type": "text/html"}
@@ -219,7 +220,7 @@ def test_sitemaps_are_found_and_unpacked(serve):
 
 
 def test_a_calendar_does_not_hold_the_crawl(serve, monkeypatch):
-    monkeypatch.setattr("semwum.content.crawler._QUERIES_OF_A_KIND", 3)
+    monkeypatch.setattr("semwum.content.crawling.crawler._QUERIES_OF_A_KIND", 3)
     days = {f"/events?day={n}": links(f"?day={n + 1}") for n in range(50)}
     url, _ = serve(days | {"/": links("/events?day=0")})
     assert len(titles(url)) == 4

@@ -3,8 +3,8 @@ import pytest
 
 from semwum.clicks import ClickIndex
 from semwum.content import read_texts
-from semwum.content.html import read_html
-from semwum.content.terms import Language, count_terms
+from semwum.content.parsing.html import read_html
+from semwum.content.text.terms import Language, count_terms
 from semwum.core.errors import SemwumError
 
 

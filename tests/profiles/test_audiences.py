@@ -9,7 +9,7 @@ from sklearn.metrics import adjusted_rand_score
 from profiles.planted import mined, planted
 from semwum.core.errors import SemwumError
 from semwum.hierarchy import make_hierarchy, place
-from semwum.profiles.naming import DisplayNames
+from semwum.profiles.describing.naming import DisplayNames
 from semwum.sessions import Pages, Sessions
 from semwum.sessions.reading import read_sessions
 from semwum_examples import AUDIENCES

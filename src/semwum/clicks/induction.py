@@ -9,9 +9,9 @@ from scipy.sparse import csr_array, hstack
 from semwum.clicks.corpus import ClickCorpus, check_matches
 from semwum.clicks.features import ItemFeatures
 from semwum.clicks.graph import ClickGraph
+from semwum.clicks.inputs.reading import read_clicks
 from semwum.clicks.labelling import unique_name
 from semwum.clicks.page_keys import host_of
-from semwum.clicks.reading import read_clicks
 from semwum.clicks.topic_tree import MIN_TOPIC_SIZE, TopicTree, build_topic_tree
 from semwum.clicks.weighting import check_weight, choose_weight
 from semwum.content import one_blas_thread, read_texts

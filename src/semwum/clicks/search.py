@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+from semwum.clicks.clusters.paper_features import THRESHOLD
 from semwum.clicks.corpus import ClickCorpus, check_matches
 from semwum.clicks.features import ItemFeatures
 from semwum.clicks.graph import ClickGraph, Side, side_named
-from semwum.clicks.paper_features import THRESHOLD
-from semwum.clicks.reading import read_clicks
+from semwum.clicks.inputs.reading import read_clicks
 from semwum.clicks.simrank import simrank
 from semwum.clicks.weighting import check_weight
 from semwum.content import idf, read_texts, tf_idf

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.clicks.consensus import centroids, consensus, nearest_centroid
+from semwum.clicks.clusters.consensus import centroids, consensus, nearest_centroid
 from semwum.core.arrays import Floats, Ints, offsets_of, unit_vectors
 
 MAX_CHILDREN = 16

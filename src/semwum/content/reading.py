@@ -4,10 +4,16 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from semwum.content.addresses import served_pages
-from semwum.content.files import HTML, MARKDOWN, folder_pages, table_pages, with_first_line_as_title
-from semwum.content.finishing import finished
-from semwum.content.placeholders import without_placeholders
+from semwum.content.crawling.placeholders import without_placeholders
+from semwum.content.parsing.addresses import served_pages
+from semwum.content.parsing.files import (
+    HTML,
+    MARKDOWN,
+    folder_pages,
+    table_pages,
+    with_first_line_as_title,
+)
+from semwum.content.parsing.finishing import finished
 from semwum.content.site import Site, SitePage
 from semwum.core.arguments import strings
 from semwum.core.arrays import descending
@@ -109,7 +115,7 @@ def _crawled(
     max_pages: int,
     delay: float | None,
 ) -> list[SitePage]:
-    from semwum.content.crawler import Crawl, LogEvidence
+    from semwum.content.crawling.crawler import Crawl, LogEvidence
 
     pages, order = sessions.pages, descending(sessions.view_counts)
     private = set(pages.private.tolist())

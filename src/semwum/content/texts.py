@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from semwum.content.files import HTML, MARKDOWN, PLAIN, folder_pages, table_pages
+from semwum.content.parsing.files import HTML, MARKDOWN, PLAIN, folder_pages, table_pages
 from semwum.content.site import SitePage
 from semwum.core.errors import SemwumError
 from semwum.io.files import PathLike

@@ -19,8 +19,8 @@ from semwum.hierarchy.adjacency import (
     link_matrix,
     with_ancestors,
 )
-from semwum.hierarchy.documents import RdfDocument, without_urls
 from semwum.hierarchy.patterns import PatternIndex
+from semwum.hierarchy.sources.documents import RdfDocument, without_urls
 from semwum.hierarchy.url_concepts import (
     HOME,
     PRIVATE_CONCEPT,

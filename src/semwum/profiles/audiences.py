@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from semwum.core.arguments import strings
 from semwum.core.arrays import Floats, Ints
 from semwum.core.wording import counted
-from semwum.profiles.mixture import Mixture, page_indicators, page_weight, softmax
+from semwum.profiles.groups.mixture import Mixture, page_indicators, page_weight, softmax
 from semwum.profiles.profile import Profile, ProfileList
 from semwum.profiles.rfsc import RfscResult
 from semwum.profiles.rules import is_signed_in

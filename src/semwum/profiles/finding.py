@@ -16,9 +16,11 @@ from semwum.core.arrays import Floats, Ints, Mask, scaled
 from semwum.core.errors import SemwumError
 from semwum.hierarchy import Hierarchy
 from semwum.profiles.audiences import Audiences
-from semwum.profiles.description import described, relabelled
-from semwum.profiles.grouping import Grouping
-from semwum.profiles.mixture import Mixture, page_indicators
+from semwum.profiles.describing.description import described, relabelled
+from semwum.profiles.describing.topics import TopicTable
+from semwum.profiles.groups.grouping import Grouping
+from semwum.profiles.groups.mixture import Mixture, page_indicators
+from semwum.profiles.groups.smoothing import PageSmoother
 from semwum.profiles.profile import Profile
 from semwum.profiles.rfsc import RfscResult, rfsc
 from semwum.profiles.rules import (
@@ -31,8 +33,6 @@ from semwum.profiles.rules import (
     with_rules,
 )
 from semwum.profiles.settings import RfscSettings
-from semwum.profiles.smoothing import PageSmoother
-from semwum.profiles.topics import TopicTable
 from semwum.profiles.warm_start import EarlierAudiences
 from semwum.runtime.progress import notes, stage
 from semwum.sessions import Sessions

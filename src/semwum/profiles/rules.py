@@ -12,7 +12,7 @@ import numpy as np
 
 from semwum.core.arrays import Mask, largest
 from semwum.hierarchy import Hierarchy, UrlWords, pages_matching
-from semwum.profiles.mixture import Mixture
+from semwum.profiles.groups.mixture import Mixture
 from semwum.profiles.profile import REMAINDERS, Kind
 from semwum.sessions import Sessions
 

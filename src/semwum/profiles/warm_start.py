@@ -7,8 +7,8 @@ import numpy as np
 from semwum.core.arrays import Ints, offsets_of, scrambled
 from semwum.profiles.agreement import contingency
 from semwum.profiles.audiences import Audiences
-from semwum.profiles.grouping import MIN_SHARE, Grouping
-from semwum.profiles.mixture import Mixture
+from semwum.profiles.groups.grouping import MIN_SHARE, Grouping
+from semwum.profiles.groups.mixture import Mixture
 from semwum.profiles.rfsc import RfscResult, clustered, page_popularity
 from semwum.sessions import Sessions
 from semwum.similarity import SessionSimilarity

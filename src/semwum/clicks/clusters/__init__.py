@@ -1,0 +1,1 @@
+"""Clustering pages or queries, and scoring and drawing the result."""

@@ -1,0 +1,1 @@
+"""Reading clicks from tables and logs, and withholding what is private in them."""

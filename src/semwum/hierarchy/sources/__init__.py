@@ -1,0 +1,1 @@
+"""Reading a hierarchy from ontologies, tables, sitemaps and graphs."""

@@ -1,0 +1,1 @@
+"""What pages are about: topics from a site's words, and drafts that file pages under concepts."""

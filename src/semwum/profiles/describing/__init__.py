@@ -1,0 +1,1 @@
+"""What a group comes for: its pages, concepts and label."""

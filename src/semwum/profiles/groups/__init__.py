@@ -1,0 +1,1 @@
+"""Finding groups of sessions, with a mixture of distributions over pages."""
