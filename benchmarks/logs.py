@@ -1,54 +1,21 @@
-"""`semwum sessions` beside GoAccess, as whole processes on the same Combined logs.
+"""`semwum sessions` as a whole process: beside GoAccess on real lines, and on a shop's long URLs.
 
-GoAccess does a different job: it writes a traffic report. `--large` adds 10 million lines.
+GoAccess does a different job: it writes a traffic report.
 """
 
 import gzip
-import resource
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from common import DATA, SEMWUM, process_cost
+from common import DATA, check, process_cost
+from versions import Version, fastest
 
-LINES = 2_000_000
 BLOG = DATA / "blogs" / "wordpress-2016.log.gz"
-
-
-def synthetic(path, lines):
-    """Written by another process, since a child's peak memory counts its parent's."""
-    generator = Path(__file__).with_name("synthetic_log.py")
-    subprocess.run([sys.executable, generator, str(lines), path], check=True)
-    return path
-
-
-def measure(name, lines, *command, repeats=1):
-    """Print and return the shortest run's seconds, on the clock and on the processors."""
-    runs = []
-    for _ in range(repeats):
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        seconds, megabytes = process_cost(*command)
-        runs.append(
-            (seconds, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, megabytes)
-        )
-    seconds, busy, megabytes = min(runs)
-    print(
-        f"{name:<28}{lines:>12,} lines {seconds:6.2f} s {busy:6.2f} CPU s "
-        f"{lines / seconds:>11,.0f} lines/s {megabytes:6,.0f} MB"
-    )
-    return seconds, busy
-
-
-def compare(name, log, lines):
-    ours = measure(f"semwum, {name}", lines, SEMWUM, "sessions", log, repeats=3)
-    if not shutil.which("goaccess"):
-        print("skipped: goaccess is not installed")
-        return
-    options = ["--log-format=COMBINED", "--no-progress", "-o", log.with_name("report.json")]
-    theirs = measure(f"goaccess, {name}", lines, "goaccess", log, *options)
-    print(f"ratio: {theirs[0] / ours[0]:.1f} in time, {theirs[1] / ours[1]:.1f} in CPU time")
+SHOP_LINES = 866_000
+semwum = Version()
 
 
 def ten_years_of_blog(path):
@@ -57,24 +24,38 @@ def ten_years_of_blog(path):
         for year in range(2016, 2056, 4):
             with gzip.open(BLOG) as lines:
                 file.writelines(line.replace(b"/2016:", b"/%d:" % year) for line in lines)
-    with path.open("rb") as file:
-        return path, sum(1 for _ in file)
+    return path
 
 
-def main(folder):
-    if BLOG.exists():
-        compare("real blog", *ten_years_of_blog(folder / "access.log"))
-    else:
-        print("skipped: the real blog is not beside this checkout")
-    log = synthetic(folder / "access.log", LINES)
-    compare("synthetic", log, LINES)
-    with log.open("rb") as plain, gzip.open(folder / "access.log.gz", "wb", 1) as packed:
-        shutil.copyfileobj(plain, packed)
-    measure("semwum, synthetic, gzip", LINES, SEMWUM, "sessions", folder / "access.log.gz")
-    if "--large" in sys.argv:
-        compare("synthetic", synthetic(log, 5 * LINES), 5 * LINES)
+def synthetic(kind, folder):
+    """Written by another process, since a child's peak memory counts its parent's."""
+    generator, path = Path(__file__).with_name(f"synthetic_{kind}.py"), folder / f"{kind}.log"
+    subprocess.run([sys.executable, generator, str(SHOP_LINES), path], check=True)
+    return path
+
+
+def beside_goaccess(folder):
+    print("`sessions` on 2,068,600 lines: a real blog's, ten times over")
+    if not (BLOG.exists() and shutil.which("goaccess")):
+        print("  skipped: it needs goaccess, and the real data beside this checkout")
+        return
+    log = ten_years_of_blog(folder / "blog.log")
+    (ours,) = fastest(lambda: semwum("sessions", log), repeats=3)
+    options = ["--log-format=COMBINED", "--no-progress", "-o", folder / "report.json"]
+    seconds, megabytes = process_cost("goaccess", log, *options)
+    print(f"  semwum: {ours}\n  GoAccess: {seconds:.1f} s, {megabytes:,.0f} MB")
+    check("speed over GoAccess's", seconds / ours.seconds, at_least=12)
+
+
+def long_urls(folder):
+    print(f"`sessions` on {SHOP_LINES:,} synthetic lines, and a shop's with 463,000 long URLs")
+    log, shop = synthetic("log", folder), synthetic("shop", folder)
+    ordinary, long = fastest(lambda: semwum("sessions", log), lambda: semwum("sessions", shop))
+    print(f"  ordinary: {ordinary}\n  the shop: {long}")
+    check("time over that of ordinary lines", long.seconds / ordinary.seconds, at_most=3)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    for row in (beside_goaccess, long_urls):
+        with tempfile.TemporaryDirectory() as scratch:
+            row(Path(scratch))
