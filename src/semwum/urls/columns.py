@@ -8,6 +8,7 @@ import re
 from binascii import a2b_qp
 from collections.abc import Callable, Collection
 from functools import cache, partial
+from hashlib import blake2b
 from itertools import product
 from string import hexdigits
 from typing import Any
@@ -137,8 +138,8 @@ def _plainest(texts: pl.Series, reserved: re.Pattern[str], separator: str = "") 
 
     def decode(escaped: pl.Series) -> pl.Series:
         quoted = escaped.str.replace_many(_as_quoted_printable(reserved, separator), leftmost=True)
-        found = [a2b_qp(one).decode(errors="replace") for one in quoted.cast(pl.Binary).to_list()]
-        plain = pl.Series(found, dtype=pl.String)
+        lines = a2b_qp(quoted.str.join("\n").cast(pl.Binary).item()).decode(errors="replace")
+        plain = pl.Series([lines]).str.split("\n")[0].head(len(quoted))
         is_rare = plain.str.contains(_RARE_IN_TEXT) | (plain != plain.str.normalize("NFC"))
         return plain.set(is_rare, None)
 
@@ -157,13 +158,15 @@ def _as_quoted_printable(reserved: re.Pattern[str], separator: str) -> dict[str,
 
 def _may_hold_secret(texts: pl.Series) -> pl.Series:
     """True at least wherever `holds_secret` is."""
-    is_mixed = texts.str.contains(f"{_SWITCH}[0-9A-Za-z_-]*{_SWITCH}")
-    is_long = texts.str.contains("[0-9A-Za-z_-]{16}")
-    return ((is_mixed & is_long) | texts.str.contains(_KNOWN_SECRET)).fill_null(False)
+    is_suspect = texts.str.contains(f"{_KNOWN_SECRET}|[0-9A-Za-z_-]{{16}}")
+    pattern = f"{_KNOWN_SECRET}|{_SWITCH}[0-9A-Za-z_-]*{_SWITCH}"
+    return for_chosen(texts, is_suspect, lambda some: some.str.contains(pattern)).fill_null(False)
 
 
 def _digests(texts: pl.Series) -> pl.Series:
-    return _each(text_digest, pl.UInt64)(texts)
+    """`text_digest` of each. Polars has no BLAKE2, so this is the one loop over all of them."""
+    found = [blake2b(text, digest_size=8).digest() for text in texts.cast(pl.Binary).to_list()]
+    return pl.Series(found, dtype=pl.Binary).bin.reinterpret(dtype=pl.UInt64, endianness="big")
 
 
 def _each(

@@ -57,7 +57,7 @@ def describe_urls(urls: pl.Series, kinds: pl.Series, settings: LogSettings) -> p
     )
     table = per_distinct(table, ["base"], _templates)
     text, logged = pl.col("text"), pl.col("logged")
-    path = text.str.replace(_ORIGIN, "")
+    path = pl.lit(table["text"].str.replace(_ORIGIN, ""))
     names = pl.col("parameters").list.eval(pl.element().struct["name"]).list.sum().fill_null(0)
     table = table.with_columns(
         (pl.col(TEMPLATES).xor(names) % 2**32).cast(pl.UInt32),
