@@ -11,6 +11,7 @@ from .identity import parameter_names as parameter_names
 from .identity import readable as readable
 from .identity import shown_url as shown_url
 from .identity import text_digest as text_digest
+from .identity import without_parameters as without_parameters
 from .parameters import ParameterPrior as ParameterPrior
 from .secrets import holds_email_address as holds_email_address
 from .secrets import holds_secret as holds_secret

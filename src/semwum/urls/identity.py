@@ -1,7 +1,7 @@
 """Page identity: which spellings of a URL are one page."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import lru_cache
 from hashlib import blake2b
 from posixpath import normpath
@@ -61,19 +61,31 @@ def shown_url(
     the first letter of its name is escaped, which is the same to a server and marks it as kept.
     With `unlikely`, so do the parameters that only seldom name a page.
     """
-    if _ORDINARY.fullmatch(url):
-        return url
+
+    def spelled(part: str) -> str:
+        name = _parameter(part).name
+        is_kept = name in keep or (unlikely and _parameter(part).prior == ParameterPrior.UNLIKELY)
+        if is_kept and part[:1].isalnum() and not _plain_parameter(part):
+            part = _escaped(part[0]) + part[1:]
+        return part if name not in drop and _plain_parameter(part) else ""
+
+    return url if _ORDINARY.fullmatch(url) else _respelled(url, spelled)
+
+
+def without_parameters(url: str, is_dropped: Callable[[str], bool]) -> str:
+    """A shown URL less the parameters with some names. It is quick, since no value is decoded."""
+    return _respelled(url, lambda part: "" if is_dropped(_name(part)) else part)
+
+
+def _respelled(url: str, spelled: Callable[[str], str]) -> str:
+    """A URL with no session in its path, and each `name=value` as spelled, or left out if empty."""
     origin, path, query, route = _split(url)
     if not origin and not path.startswith("/"):
         return url.strip()
     path = _PATH_SESSION.sub("", path).replace("\\", "%5C")
     parts, shown = ["&", *_PARAMETER.split(query)], ""
-    for separator, part in zip(parts[::2], parts[1::2], strict=True):
-        name = _parameter(part).name
-        is_kept = name in keep or (unlikely and _parameter(part).prior == ParameterPrior.UNLIKELY)
-        if is_kept and part[:1].isalnum() and not _plain_parameter(part):
-            part = _escaped(part[0]) + part[1:]
-        if name not in drop and _plain_parameter(part):
+    for separator, part in zip(parts[::2], map(spelled, parts[1::2]), strict=True):
+        if part:
             shown += (separator[0] if shown else "?") + part
     url = f"{origin}/{path.lstrip('/')}{shown}{route}"  # a link to //a would lead to the host a
     return url[:-1] + _escaped(url[-1]) if url[-1].isspace() else url
@@ -102,9 +114,11 @@ def readable(url: str) -> str:
 
     def decoded(escapes: re.Match[str]) -> str:
         try:
-            text = unquote(escapes[0], errors="strict")
+            text = bytes.fromhex(escapes[0].replace("%", "")).decode()
         except UnicodeDecodeError:
             return escapes[0]
+        if text.isprintable():
+            return text
         return "".join(one if one.isprintable() else _escaped(one) for one in text)
 
     return _ESCAPED_BYTES.sub(decoded, url)
@@ -112,7 +126,7 @@ def readable(url: str) -> str:
 
 def parameter_names(url: str) -> set[str]:
     """The names of all the query parameters of a URL, decoded and in lower case."""
-    return {_parameter(part).name for part in _PARAMETER.split(_split(url)[2])[::2] if part}
+    return {_name(part) for part in _PARAMETER.split(_split(url)[2])[::2] if part}
 
 
 def text_digest(text: str) -> int:
@@ -140,6 +154,10 @@ def _decoded(part: str) -> tuple[str, str | None]:
     """The name and value of a `name=value`, in their plainest spelling."""
     name, equals, value = part.replace("+", " ").partition("=")
     return plainest(name, IN_QUERY), plainest(value, IN_QUERY) if equals else None
+
+
+def _name(part: str) -> str:
+    return _parameter(part.partition("=")[0]).name
 
 
 @lru_cache(4096)

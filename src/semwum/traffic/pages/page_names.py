@@ -1,5 +1,7 @@
 """From the URL table to pages: which page each URL shows, and the spelling that stands for it."""
 
+from functools import cache
+
 import numpy as np
 import polars as pl
 
@@ -10,7 +12,7 @@ from semwum.traffic.pages.hosts import HostChoice
 from semwum.traffic.pages.parameters import ignored_parameters, judge_parameters
 from semwum.traffic.requests.url_table import GLOB_FLAGS
 from semwum.traffic.totals import Totals
-from semwum.urls import page_digest, page_key, parameter_names, readable, shown_url, text_digest
+from semwum.urls import identify_urls, page_key, readable, text_digest, without_parameters
 
 
 def name_pages(
@@ -47,8 +49,10 @@ def _with_pages(
         is_page=is_page | pl.col("url").is_in(tabled.unique().implode()),
     )
     queried = urls.filter("is_page", pl.col("parameters").is_not_null()).drop_nulls("text")
-    texts = [_shown(*row) for row in queried["text", "ignored", "page"].rows()]
-    shown = urls["text"].clone().scatter(queried["url"], pl.Series(texts, dtype=pl.String))
+    texts = pl.Series(map(_without, queried["text"], queried["ignored"].to_list()), dtype=pl.String)
+    # A URL may have been stored without a parameter that now counts.
+    texts = texts.set(identify_urls(texts, keep=())["key"] != queried["page"], None)
+    shown = urls["text"].clone().scatter(queried["url"], texts)
     # A flag was set by an earlier run's globs where the text is lost, so a known text outranks it.
     has_text, is_recorded = pl.col("text").is_not_null(), pl.col("kind").eq_missing("recorded")
     is_outranked = ~has_text & has_text.any().over("page", is_recorded)
@@ -63,15 +67,13 @@ def page_urls(spellings: pl.DataFrame) -> pl.DataFrame:
     own = spellings.filter(pl.col("alias").is_null()).drop_nulls("shown")
     counts = own.group_by("page", "shown").agg(pl.sum("views"))
     named = commonest(counts, "page", "shown", "views").select("page", url="shown")
-    named = named.with_columns(
-        url=pl.Series(map(readable, named["url"]), dtype=pl.String),
-        sort_key=pl.Series(map(page_key, named["url"]), dtype=pl.String),
-    )
+    urls = pl.Series(map(readable, named["url"]), dtype=pl.String)
+    paths, queries = urls.str.splitn("?", 2).struct.unnest()
+    keys = pl.Series(map(cache(page_key), paths), dtype=pl.String) + ("?" + queries).fill_null("")
+    named = named.with_columns(url=urls, sort_key=keys)
     return spellings.select("page").unique().join(named, "page", "left")
 
 
-def _shown(text: str, ignored: list[int] | None, page: int) -> str | None:
-    """A URL less its ignored parameters; None if it was stored without one that now counts."""
-    if ignored:
-        text = shown_url(text, drop=[n for n in parameter_names(text) if text_digest(n) in ignored])
-    return text if page_digest(text) == page else None
+def _without(text: str, ignored: list[int] | None) -> str:
+    """A URL less the parameters whose names have those digests."""
+    return without_parameters(text, lambda name: text_digest(name) in ignored) if ignored else text
