@@ -153,7 +153,7 @@ def main():
     logging.disable(logging.WARNING)
     logs = sorted(log for name in ("sites", "blogs") for log in real_data(name).glob("*.log.gz"))
     logs = {log.name.removesuffix(".log.gz"): log for log in logs}
-    sites = {name: read(log).traffic.log.visits for name, log in logs.items()}
+    sites = {name: read(log).traffic.log.visits.concat() for name, log in logs.items()}
     scores = [
         {"site": name} | score(visits, *fit([v for other, v in sites.items() if other != name]))
         for name, visits in sites.items()

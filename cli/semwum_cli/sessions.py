@@ -65,19 +65,19 @@ def sessions(
     refuse_to_replace(output, inputs)
     with semwum.scheduler(scheduler):
         result = read(inputs, reading, samples=_SAMPLES * samples)
-    if output:
-        write_table(event_table(result.sessions), output)
-        notes.info("Wrote %s.", output)
-    if explain and _is_address(explain):
-        _print_visits(explain_address(explain, result.traffic), as_json)
-    elif explain:
-        _print_explanation(explain_url(explain, result.traffic, reading), as_json)
-    elif withheld:
-        _print_withheld(result.withheld(), len(result.views), as_json)
-    elif as_json:
-        print_json(result.counts() | ({"samples": result.samples} if samples else {}))
-    else:
-        _print_audit(result)
+        if output:
+            write_table(event_table(result.sessions), output)
+            notes.info("Wrote %s.", output)
+        if explain and _is_address(explain):
+            _print_visits(explain_address(explain, result.traffic), as_json)
+        elif explain:
+            _print_explanation(explain_url(explain, result.traffic, reading), as_json)
+        elif withheld:
+            _print_withheld(result.withheld(), result.views.count(), as_json)
+        elif as_json:
+            print_json(result.counts() | ({"samples": result.samples} if samples else {}))
+        else:
+            _print_audit(result)
 
 
 def _print_audit(result: "Reading") -> None:

@@ -145,7 +145,9 @@ def test_rare_values_and_secrets_of_a_facet_are_pooled_and_not_stored():
     reading = semwum.sessions.read(table, LogSettings(facets="channel"))
     assert reading.sessions.arrivals.values["channel_column"] == ["(other)", "gold"]
     assert reading.stored(reading.sessions.arrivals).names == ["(other)", "gold"]
-    assert reading.history.requests["facet:channel"].n_unique() == 3  # the secrets share a digest
+    assert (
+        reading.history.requests.distinct("facet:channel").len() == 3
+    )  # the secrets share a digest
 
 
 def test_a_facet_or_an_event_that_spells_a_url_is_not_named():

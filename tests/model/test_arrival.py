@@ -124,7 +124,7 @@ def test_a_wrong_clock_ages_nothing_out(days, tmp_path, ahead):
 def test_aged_out_requests_leave_the_model(days, tmp_path):
     model, drift = semwum.update(semwum.mine(days[:2]), days, keep_days=1.5)
     assert (len(model.sessions), drift.sessions_added, drift.sessions_aged_out) == (60, 30, 30)
-    assert model.history.unpacked().requests["time"].min() >= NOON + DAY
+    assert model.history.unpacked().requests.concat()["time"].min() >= NOON + DAY
     assert semwum.update(reloaded(model, tmp_path), days, keep_days=1.5)[1].sessions_added == 0
 
 

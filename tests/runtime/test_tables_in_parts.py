@@ -25,7 +25,7 @@ def parts(request):
 
 def test_rows_of_one_key_stay_together_and_in_order(parts):
     for number, part in enumerate(parts.results(pl.DataFrame)):
-        assert_frame_equal(part, TABLE.filter(pl.col("key") % len(parts) == number))
+        assert_frame_equal(part, TABLE.filter(pl.col("key") % len(parts.parts) == number))
 
 
 def test_queries_agree_with_those_of_the_whole(parts):

@@ -1,4 +1,4 @@
-"""Cutting sessions, the `sessions` command, and the same work in parts and on a cluster."""
+"""Cutting sessions, and the `sessions` command."""
 
 from collections import Counter
 
@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from log_lines import NOON, line, paths, save
-from semwum.runtime import workers
 from semwum.sessions.cutting import session_starts
 from semwum.sessions.reading import read_sessions, read_views
 from semwum.urls import page_digest
@@ -98,17 +97,3 @@ def test_an_input_is_never_written_over(cli, tmp_path):
     log = save(tmp_path / "log", [line("/a")])
     assert cli("sessions", log, "-o", log).status == 1
     assert line("/a") in log.read_text()
-
-
-@pytest.mark.slow
-def test_a_cluster_gives_the_local_result(example_site):
-    distributed = pytest.importorskip("distributed")
-    sessions, audit = read_sessions(example_site / "access.log")
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with (
-        distributed.LocalCluster(n_workers=2, **options) as cluster,
-        workers.scheduler(cluster.scheduler_address),
-    ):
-        remote, remote_audit = read_sessions(example_site / "access.log")
-    assert_same(remote, sessions)
-    assert remote_audit == audit

@@ -13,11 +13,7 @@ import semwum
 from browsing import CHROME, PAGES, SEARCH, Visit, log_of, truth, visits
 from log_lines import FIREFOX, line, paths, save
 from recording import records
-from semwum.runtime.parts import Parts
 from semwum.sessions import read as read_all
-from semwum.traffic.requests.addresses import ADDRESSES_A_NETWORK
-from semwum.traffic.visitors.decision import judge_visits
-from semwum.traffic.visitors.visits import describe_visits
 
 PEOPLE = visits(90)
 OLD = "Mozilla/5.0 (Windows NT 6.1; WOW64) AppleWebKit/537.36 Chrome/51.0.2704.103 Safari/537.36"
@@ -61,32 +57,8 @@ def judged(tmp_path):
     return lambda lines: read_all(save(tmp_path / "log", lines)).traffic
 
 
-@pytest.mark.parametrize("parts", [2, 7])
-def test_parts_give_what_the_whole_gives(tmp_path, parts):
-    log = save(tmp_path / "log", mixed_log(parts))
-    traffic = read_all(log, semwum.LogSettings(keep_robots=True)).traffic
-    tables = traffic.log.requests, traffic.log.requests.filter(pl.col("reason").is_null())
-
-    def probabilities(count):
-        described = [
-            describe_visits(
-                *(
-                    t.filter(pl.col("address") // ADDRESSES_A_NETWORK % count == part)
-                    for t in (*tables, traffic.log.records)
-                ),
-                traffic.urls,
-            )
-            for part in range(count)
-        ]
-        return judge_visits(Parts.of(described)).concat().sort("visit")["probability"].to_numpy()
-
-    whole = probabilities(1)
-    assert whole.min() < 0.1 and whole.max() > 0.9
-    assert probabilities(parts) == pytest.approx(whole, abs=1e-5)
-
-
 def test_the_prior_is_the_likeliest_share_of_people(judged):
-    found = judged(log_of(PEOPLE) + scanners(20) + single_pages(150, "/")).log.visits
+    found = judged(log_of(PEOPLE) + scanners(20) + single_pages(150, "/")).log.visits.concat()
     ratios = np.exp(found.filter(pl.col("views") > 0)["evidence"].to_numpy())
 
     def loss(share):  # as if one more robot had come, and 5 + 240 / 20 people
@@ -154,10 +126,9 @@ def test_a_network_speaks_for_a_visitor_or_against(judged):
     alike = [line("/alike", 0, f"192.0.{network}.99") for network in (2, 4, 3)]
     lines = log_of(neighbours + PEOPLE[10:]) + probes + alike + single_pages(100, "/")
     traffic = judged(lines)
-    requests = traffic.log.requests.filter(
-        traffic.urls["text"][traffic.log.requests["url"]] == "/alike"
-    )
-    found = traffic.log.visits[requests.sort("order")["visit"]]
+    requests = traffic.log.requests.concat()
+    requests = requests.filter(traffic.urls["text"][requests["url"]] == "/alike")
+    found = traffic.log.visits.concat()[requests.sort("order")["visit"]]
     with_people, alone, with_robots = found["by_subnet"]
     assert with_people > 0 > with_robots and alone == pytest.approx(0)
     assert found["probability"].is_sorted(descending=True)
@@ -173,7 +144,11 @@ def test_the_widgets_records_show_a_browser_at_work(read):
 
 def test_sessions_that_could_be_either_are_counted(cli, judged, tmp_path):
     lines = mixed_log(0)
-    in_doubt = judged(lines).log.visits.filter(pl.col("probability").is_between(0.2, 0.8), views=1)
+    in_doubt = (
+        judged(lines)
+        .log.visits.concat()
+        .filter(pl.col("probability").is_between(0.2, 0.8), views=1)
+    )
     assert in_doubt["probability"].min() < 0.5 < in_doubt["probability"].max()
     log = save(tmp_path / "mixed", lines)
     unsure = cli("sessions", log, "--json").json["unsure"]
@@ -192,7 +167,7 @@ def test_an_address_is_explained_by_terms_that_add_up(cli, judged, tmp_path):
     assert told["visits"] == {"robot: fleet": 1}
     terms = told["terms"]["robot: fleet"]
     assert terms["loads no assets"] < 0 < terms["has a current browser"]
-    visit = judged(lines).log.visits.filter(client="Firefox", loads=False)
+    visit = judged(lines).log.visits.concat().filter(client="Firefox", loads=False)
     assert expit(sum(terms.values())) == pytest.approx(visit["probability"].item(), abs=0.01)
     assert (
         "comes from a search"

@@ -23,10 +23,13 @@ def recent_history(reading: Reading, days: float) -> History:
         raise SemwumError("Some sessions have no time, so they cannot age. Leave out `keep_days=`.")
     cutoff = newest(starts) - days * DAY
     moment, session = pl.col("time"), pl.col("first").cum_sum()
-    spans = reading.views.group_by(session).agg(
-        pl.first("visitor"), start=moment.min(), end=moment.max()
+    spans = reading.views.pipe(
+        lambda views: views.group_by(session).agg(
+            pl.first("visitor"), start=moment.min(), end=moment.max()
+        )
     )
-    cut_off = spans.filter(pl.col("start") < cutoff, pl.col("end") >= cutoff).unique("visitor")
+    cut_off = spans.filter(pl.col("start") < cutoff, pl.col("end") >= cutoff)
+    cut_off = cut_off.aggregate("visitor", pl.max("end"))
     end = pl.col("visitor").replace_strict(
         cut_off["visitor"], cut_off["end"], default=None, return_dtype=pl.Float64
     )

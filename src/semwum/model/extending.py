@@ -25,8 +25,8 @@ def read_on(model: Model, inputs: Inputs, settings: LogSettings) -> Reading:
         f.name for f in fields(settings) if getattr(settings, f.name) != getattr(before, f.name)
     }
     read_again = changed - _NEED_NO_LINES or model.excluded_addresses
-    if read_again and not history.requests["time"].has_nulls():  # else repeats cannot be told
-        known = ()
+    if read_again and not history.requests.filter(pl.col("time").is_null()).count():
+        known = ()  # only times tell what is a repeat
     new, fingerprints = read_history(inputs, Job(settings), known, may_be_empty=True)
     # An earlier release, whose URLs have no `folded`, kept click ids that now leave a URL.
     has_old_urls = history.urls.drop_nulls("parameters")["folded"].has_nulls()

@@ -63,6 +63,8 @@ def _from_format_4(manifest: Manifest, array: ArrayReader) -> Manifest:
     base = facts.get("base") or "model/hierarchy"
     facts["stated"] = facts["url_tree"] if base == "model/url_tree" else base
     facts["changed"] = facts["audiences"].get("changed", 0)
+    if history := facts.get("history"):  # its requests were in one part
+        history["requests"] = [history["requests"]]
     return manifest | {"format": 5}
 
 

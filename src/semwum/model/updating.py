@@ -97,7 +97,7 @@ def update(
     added = len(found.sessions) - len(model.sessions)
     if keep_days and len(found.sessions):
         history = recent_history(found, keep_days)
-        if len(history.requests) < len(found.history.requests):
+        if history.requests.count() < found.history.requests.count():
             found = reading_of_part(found, history, options)
     aged_out = len(model.sessions) + added - len(found.sessions)
     site = _current_site(None if "site" in resets else model.site, site, found, options, settings)

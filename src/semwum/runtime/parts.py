@@ -15,7 +15,7 @@ import polars as pl
 from semwum.runtime.packing import Packed, SpillFile
 from semwum.runtime.workers import CORES, cluster, share
 
-PART_ROWS = 500_000
+PART_ROWS = 640_000
 _AT_ONCE = 4  # the parts of a table that may be in memory together
 
 Result = TypeVar("Result")
@@ -31,7 +31,7 @@ class Parts:
     which another table stands for its own part of that number.
     """
 
-    parts: Sequence[Any]  # each a frame, `Packed`, or a cluster's future of that
+    parts: Sequence[Any]  # each with a `lazy()`, as a frame has; a future of that; or a list
     steps: tuple[Step, ...] = ()
 
     @classmethod
@@ -48,20 +48,17 @@ class Parts:
                 parts.append(Packed.of(frame, file := file or SpillFile()))
         return cls(parts)
 
-    def __len__(self) -> int:
-        return len(self.parts)
-
     def pipe(self, step: Step) -> "Parts":
         return replace(self, steps=(*self.steps, step))
 
     def filter(self, *conditions: Any, **values: Any) -> "Parts":
-        return self.pipe(methodcaller("filter", *conditions, **values))
+        return self._lazily("filter", conditions, values)
 
     def select(self, *columns: Any, **named: Any) -> "Parts":
-        return self.pipe(methodcaller("select", *columns, **named))
+        return self._lazily("select", columns, named)
 
     def with_columns(self, *columns: Any, **named: Any) -> "Parts":
-        return self.pipe(methodcaller("with_columns", *columns, **named))
+        return self._lazily("with_columns", columns, named)
 
     def map(self, task: Callable[..., pl.DataFrame], *args: Any) -> "Parts":
         """The table of the frames that a task gives."""
@@ -74,7 +71,7 @@ class Parts:
         if pool := cluster():
             lists = self._submitted(partial(_packed, None, task), args)
             return [Parts([pool.submit(getitem, one, n) for one in lists]) for n in range(count)]
-        if len(self) > _AT_ONCE:
+        if len(self.parts) > _AT_ONCE:
             task = partial(_packed, SpillFile(), task)
         return [Parts(parts) for parts in zip(*self.results(task, *args), strict=True)]
 
@@ -84,7 +81,7 @@ class Parts:
             futures = self._submitted(task, args)
             while futures:
                 yield futures.pop(0).result()
-        elif len(self) == 1:
+        elif len(self.parts) == 1:
             job, tables = _job(task, (self, *args))
             yield from map(job, *tables)
         else:
@@ -126,9 +123,13 @@ class Parts:
     def count(self) -> int:
         return self.select(rows=pl.len()).sum(pl.DataFrame.item)
 
+    def blank(self) -> pl.DataFrame:
+        """The columns, with no row."""
+        return replace(self, parts=self.parts[:1]).pipe(pl.LazyFrame.clear).concat()
+
     def regrouped(self, key: pl.Expr, count: int) -> "Parts":
         """The rows in `count` parts, in their order. A row's part is its `key` modulo `count`."""
-        if len(self) == count == 1:
+        if count == 1 and len(self.parts) == 1:
             return self
 
         def pieces(rows: pl.DataFrame) -> list[pl.DataFrame]:
@@ -136,9 +137,11 @@ class Parts:
             found = numbered.partition_by("_part", as_dict=True, include_key=False)
             return [found.get((number,), rows.clear()) for number in range(count)]
 
-        by_part = [table.parts for table in self.split(pieces, count)]
-        first, *others = (Parts(parts) for parts in zip(*by_part, strict=True))
-        return first.map(lambda *frames: pl.concat(frames, how="diagonal", rechunk=True), *others)
+        return Parts([list(table.parts) for table in self.split(pieces, count)])
+
+    def _lazily(self, method: str, args: Sequence[Any], named: dict[str, Any]) -> "Parts":
+        reusable = (list(arg) if isinstance(arg, Iterator) else arg for arg in args)
+        return self.pipe(methodcaller(method, *reusable, **named))
 
     def _submitted(self, task: Callable[..., Any], args: Sequence[Any]) -> list[Any]:
         pool, (job, tables) = cluster(), _job(task, (self, *args))
@@ -153,12 +156,14 @@ def _job(task: Callable[..., Any], args: Sequence[Any]) -> tuple[Callable[..., A
     return partial(_run, task, without_parts), [arg.parts for arg in args if isinstance(arg, Parts)]
 
 
-def _run(task: Callable[..., Any], args: Sequence[Any], *parts: pl.DataFrame | Packed) -> Any:
+def _run(task: Callable[..., Any], args: Sequence[Any], *parts: Any) -> Any:
     given = iter(parts)
     return task(*(_collected(next(given), a.steps) if isinstance(a, Parts) else a for a in args))
 
 
-def _collected(part: pl.DataFrame | Packed, steps: Sequence[Step]) -> pl.DataFrame:
+def _collected(part: Any, steps: Sequence[Step] = ()) -> pl.DataFrame:
+    if isinstance(part, list):
+        part = pl.concat(map(_collected, part), how="diagonal", rechunk=True)
     if isinstance(part, pl.DataFrame) and not steps:
         return part
     return reduce(pl.LazyFrame.pipe, steps, part.lazy()).collect(engine="in-memory").rechunk()

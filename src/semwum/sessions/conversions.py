@@ -7,10 +7,19 @@ import polars as pl
 from semwum.core.arrays import Floats, Ints, Mask
 from semwum.core.wording import counted
 from semwum.logs import ConversionGlob, LogSettings
+from semwum.runtime.parts import Parts
 from semwum.runtime.progress import notes
-from semwum.traffic import MIN_VISITORS, POOLED, SERVED, Traffic, describe_posts, judge_posts
+from semwum.traffic import (
+    MIN_VISITORS,
+    POOLED,
+    SERVED,
+    Traffic,
+    describe_posts,
+    judge_posts,
+    of_url,
+)
 
-VIEW_COLUMNS = [  # that conversions are found from
+_VIEW_COLUMNS = [  # that conversions are found from
     *("first", "visitor", "session", "address", "agent", "time", "order"),
     *("url", "page", "history_row", "signed_in"),
 ]
@@ -42,9 +51,12 @@ class Conversions:
     failed: Mask  # it is a form that the server answered with an error
 
     @classmethod
-    def of(cls, views: pl.DataFrame, traffic: Traffic, settings: LogSettings) -> "Conversions":
-        """From some traffic, and its views in the order in which `Sessions` has them."""
-        views = views.with_row_index("view").with_columns(number=pl.col("first").cum_sum())
+    def of(
+        cls, views: Parts, places: Parts, traffic: Traffic, settings: LogSettings
+    ) -> "Conversions":
+        """From some traffic, its views that are cut, and their `places` in `Sessions.views`."""
+        views = views.select(_VIEW_COLUMNS).map(pl.DataFrame.hstack, places)
+        views = views.with_columns(number=pl.when("first").then("view").forward_fill())
         parts = [_events(views, traffic), _from_urls(views, traffic, settings)]
         return cls._of_rows(pl.concat([_COLUMNS.to_frame(), *parts], how="diagonal"))
 
@@ -67,28 +79,20 @@ class Conversions:
         )
 
 
-def _events(views: pl.DataFrame, traffic: Traffic) -> pl.DataFrame:
-    """A table's events, each on the view before it in its session, or else the nearest other."""
-    if (events := traffic.events).is_empty():
+def _events(views: Parts, traffic: Traffic) -> pl.DataFrame:
+    """A table's events, with their `view`."""
+    if not (count := traffic.events.count()):
         return pl.DataFrame()
     keys = ["visitor", "session", "time", "order"]
-    rows = pl.concat(
-        [views.select(*keys, "view"), events.select(*keys, "event", "value")], how="diagonal"
+    rows = views.select(*keys, "view").concat(
+        _on_nearest, traffic.events.select(*keys, "event", "value")
     )
-    rows = rows.filter(pl.col("visitor").is_in(events["visitor"].unique().implode()))
-    view, session = pl.col("view"), ["visitor", "session"]
-    nearest = pl.coalesce(
-        view.forward_fill().over(session),
-        pl.when(pl.col("session").is_not_null()).then(view.backward_fill().over(session)),
-        view.forward_fill().backward_fill().over("visitor"),
-    )
-    rows = rows.sort("time", "order").with_columns(view=nearest).drop_nulls(["event", "view"])
-    if lost := len(events) - len(rows):
+    if lost := count - len(rows):
         notes.info(
             "%s of %s belong to no session: they have no id, or their visitor has no page view "
             "that was kept. They count as no conversion.",
             f"{lost:,}",
-            counted(len(events), "event"),
+            counted(count, "event"),
         )
     name = pl.col("event").replace_strict(
         traffic.event_names, default=POOLED, return_dtype=pl.String
@@ -96,16 +100,30 @@ def _events(views: pl.DataFrame, traffic: Traffic) -> pl.DataFrame:
     return rows.with_columns(name=name, kind=pl.lit("event"))
 
 
-def _from_urls(views: pl.DataFrame, traffic: Traffic, settings: LogSettings) -> pl.DataFrame:
+def _on_nearest(views: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
+    """A part's events, each on the view before it in its session, or else the nearest other."""
+    rows = pl.concat([views, events], how="diagonal")
+    rows = rows.filter(pl.col("visitor").is_in(events["visitor"].unique().implode()))
+    view, session = pl.col("view"), ["visitor", "session"]
+    nearest = pl.coalesce(
+        view.forward_fill().over(session),
+        pl.when(pl.col("session").is_not_null()).then(view.backward_fill().over(session)),
+        view.forward_fill().backward_fill().over("visitor"),
+    )
+    return rows.sort("time", "order").with_columns(view=nearest).drop_nulls(["event", "view"])
+
+
+def _from_urls(views: Parts, traffic: Traffic, settings: LogSettings) -> pl.DataFrame:
     """The named pages and forms, and the other forms. Each counts once in a session."""
-    posts = describe_posts(traffic.log.requests, traffic.log.visits, traffic.urls)
-    posts = _on_views(judge_posts(posts), views, pl.col("parent"))
+    visits, kinds = traffic.log.visits.select("shows_assets"), traffic.urls.select("kind")
+    posts = traffic.log.requests.map(describe_posts, visits, kinds)
+    posts = judge_posts(posts.concat(_on_views, views, pl.col("parent"))).drop_nulls("view")
     named = [_named(one, views, posts, traffic) for one in settings.conversion_globs()]
     # A login may go by any name, but those who send it go on to private pages.
     is_public = ~pl.col("signed_in") & (pl.mean("signed_in").over("target") < 0.5)
     forms = posts.filter("is_form", is_public)
     for rows in named:
-        forms = forms.join(rows.filter(kind="form"), "history_row", "anti")
+        forms = forms.join(rows.filter(kind="form"), "order", "anti")
     forms = forms.with_columns(name=pl.lit(""), kind=pl.lit("form"), form_page="page")
     rows = pl.concat([forms, *named], how="diagonal").with_columns(
         kind=pl.min("kind").over("name"), failed=(pl.col("status") >= 500).fill_null(False)
@@ -116,22 +134,22 @@ def _from_urls(views: pl.DataFrame, traffic: Traffic, settings: LogSettings) -> 
 
 
 def _named(
-    wanted: ConversionGlob, views: pl.DataFrame, posts: pl.DataFrame, traffic: Traffic
+    wanted: ConversionGlob, views: Parts, posts: pl.DataFrame, traffic: Traffic
 ) -> pl.DataFrame:
     """The views and the posts that one glob covers. A URL that takes forms counts by those."""
     covered = pl.col("conversions").list.contains(wanted.digest).fill_null(False)
     urls, requests = traffic.urls.with_columns(covered=covered), traffic.log.requests
-    is_covered = _of_url(urls, "covered")
+    is_covered = of_url(urls["covered"])
     posts, requests = posts.filter(is_covered), requests.filter(is_covered)
 
     # A frame or an excluded page is no view, but it was served all the same.
     is_served = pl.col("status").is_in(SERVED) & pl.col("reason").ne_missing("prefetch")
     served = requests.filter(is_served, "by_person", method="GET")
     pages = urls.filter("is_page").group_by("page").agg(pl.all("covered")).filter("covered")
-    is_page_covered = traffic.pages["digest"].is_in(pages["page"].implode())[views["page"]]
+    is_page_covered = of_url(traffic.pages["digest"].is_in(pages["page"].implode()), "page")
     shown = [
-        views.filter(is_covered.fill_null(is_page_covered)),  # a restored view has no URL
-        _on_views(served, views, pl.col("history_row")),
+        views.filter(is_covered.fill_null(is_page_covered)).concat(),  # a restored view has no URL
+        served.concat(_on_views, views, pl.col("history_row")).drop_nulls("view"),
     ]
     columns = ["view", "number", "time", "order", "url"]
     opened = pl.concat(part.select(columns) for part in shown)
@@ -143,31 +161,30 @@ def _named(
         posts = posts.filter(pl.col("is_form") | ~pl.col("is_unlikely"))
         opened = opened.filter(~_takes_forms(posts, requests, urls))
     parts = [
-        posts.select(*columns, "history_row", "status", kind=pl.lit("form")),
+        posts.select(*columns, "status", kind=pl.lit("form")),
         opened.with_columns(kind=pl.lit("page")),
     ]
     return pl.concat(parts, how="diagonal").with_columns(name=pl.lit(wanted.name))
 
 
-def _takes_forms(posts: pl.DataFrame, requests: pl.DataFrame, urls: pl.DataFrame) -> pl.Expr:
+def _takes_forms(posts: pl.DataFrame, requests: Parts, urls: pl.DataFrame) -> pl.Expr:
     """Whether people send forms to a row's `url`. Where none has yet, spam shows that they can."""
     sent = posts.filter(pl.col("is_form") | pl.col("leads_on"))
     is_accepted = ~pl.col("status").is_between(400, 499)
     tried = requests.filter(is_accepted, pl.col("came_from").is_not_null(), method="other")
-    tried = tried.filter(pl.n_unique("address").over("target") >= MIN_VISITORS)
-    by_people = _of_url(urls, "path").is_in(sent["path"].implode())
-    by_anyone = _of_url(urls, "target").is_in(tried["target"].implode())
+    tried = tried.select("target", addresses=pl.struct("target", "address").is_first_distinct())
+    tried = tried.aggregate("target", pl.sum("addresses")).filter(
+        pl.col("addresses") >= MIN_VISITORS
+    )
+    by_people = of_url(urls["path"]).is_in(sent["path"].implode())
+    by_anyone = of_url(urls["target"]).is_in(tried["target"].implode())
     return (by_people | by_anyone).fill_null(len(sent) + len(tried) > 0)
-
-
-def _of_url(urls: pl.DataFrame, column: str) -> pl.Expr:
-    return pl.lit(urls[column]).gather(pl.col("url"))
 
 
 def _on_views(requests: pl.DataFrame, views: pl.DataFrame, row: pl.Expr) -> pl.DataFrame:
     """Requests with the view that is their history's `row`, or else their visitor's last before.
 
-    They gain its `view`, `page`, session `number`, and whether that session is `signed_in`.
+    They gain its `view` or null, its `page` and session `number`, and whether that is `signed_in`.
     """
     logged = views.select(
         *("history_row", "address", "agent", "view", "page", "number"),
@@ -179,4 +196,5 @@ def _on_views(requests: pl.DataFrame, views: pl.DataFrame, row: pl.Expr) -> pl.D
     placed = requests.with_columns(place=place).sort("place")
     placed = placed.join_asof(logged, left_on="place", right_on="history_row", suffix="_viewed")
     is_theirs = [pl.col(name).eq_missing(pl.col(f"{name}_viewed")) for name in ("address", "agent")]
-    return placed.filter(*is_theirs, (pl.col("time") - pl.col("viewed_at")).abs() <= _LONGEST_FORM)
+    is_near = (pl.col("time") - pl.col("viewed_at")).abs() <= _LONGEST_FORM
+    return placed.with_columns(pl.when(*is_theirs, is_near).then("view"))

@@ -20,18 +20,15 @@ class DailyCounts:
 
     @classmethod
     def of(cls, traffic: Traffic) -> "DailyCounts":
-        columns = ["time", "offset", "referrer_kind", "address"]
-        table_rows = traffic.history.requests.select(*columns, "role", "event")
-        table_rows = table_rows.filter(pl.col("event").fill_null(UNNAMED) == UNNAMED, role="event")
-        rows = pl.concat([traffic.log.views.select(columns), table_rows.select(columns)])
         day = ((pl.col("time") + pl.col("offset").fill_null(0)) // DAY).cast(pl.Int64)
-        counts = (
-            rows.drop_nulls("time")
-            .group_by(days=day)
-            .agg(
-                rows=pl.len(),
-                referred=(pl.col("referrer_kind") != "none").sum(),
-                anonymous=(pl.col("address") == NO_ID).sum(),
-            )
+        counts = pl.concat(
+            rows.select(
+                days=day,
+                rows=pl.lit(1, pl.UInt32),
+                referred=pl.col("referrer_kind") != "none",
+                anonymous=pl.col("address") == NO_ID,
+            ).aggregate("days", pl.all().sum())
+            for rows in (traffic.log.views, traffic.history.requests.filter(event=UNNAMED))
         )
-        return cls(**{column.name: column.to_numpy() for column in counts.sort("days")})
+        counts = counts.drop_nulls("days").group_by("days").sum().sort("days")
+        return cls(**{column.name: column.to_numpy() for column in counts})

@@ -1,28 +1,21 @@
 """Reading logs and event tables into sessions: collect the requests, judge them, cut the views."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from semwum.core.arrays import Ints, spans
 from semwum.io.inputs import Inputs
 from semwum.logs import UNPARSED, Audit, Fingerprint, LogSettings, Sources, within
+from semwum.runtime.parts import Parts
 from semwum.runtime.progress import stage
 from semwum.sessions.arrivals import Arrivals
-from semwum.sessions.continuation import serial_numbers, visit_heads
-from semwum.sessions.conversions import VIEW_COLUMNS, Conversions
-from semwum.sessions.cutting import (
-    any_view,
-    cut,
-    gathered,
-    oldest_first,
-    page_sizes,
-    visitor_digests,
-)
+from semwum.sessions.conversions import Conversions
+from semwum.sessions.cutting import cut, visitor_digests
+from semwum.sessions.gathering import gather_sessions
 from semwum.sessions.pages import Pages
 from semwum.sessions.weighted import Sessions
 from semwum.sessions.widget_visits import WidgetVisits
@@ -41,7 +34,6 @@ from semwum.traffic import (
 )
 
 _DEFAULTS = LogSettings()
-_NO_REFERRERS = pl.DataFrame(schema={"logged_referrer": pl.String})
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,7 +44,7 @@ class Reading:
     samples: dict[str, list[str]]  # of the dropped lines, by reason; they hold addresses
     history: History
     traffic: Traffic
-    views: pl.DataFrame  # each session's are together, with the `first` marked
+    views: Parts  # each session's are together, with the `first` marked
 
     @classmethod
     def of(
@@ -66,7 +58,8 @@ class Reading:
         with stage("Finding sessions"):
             traffic = judge(history, settings, samples)
             limits = 60 * settings.gap_minutes, 60 * settings.session_minutes
-            views, unsure = cut(traffic.views, *limits), cut(traffic.unsure_views(), *limits)
+            views = traffic.views.map(cut, *limits)
+            unsure = traffic.unsure_views().sum(lambda part: cut(part, *limits)["first"].sum())
         counts = history.dropped + traffic.tally.dropped
         dropped = dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
         dropped.setdefault(UNPARSED, 0)
@@ -76,13 +69,17 @@ class Reading:
             dropped=dropped,
             host=traffic.host.name,
             fingerprints=tuple(fingerprints),
-            restored=len(views) - traffic.kept,
-            unsure=int(unsure["first"].sum()),
+            restored=views.count() - traffic.kept,
+            unsure=unsure,
         )
         return cls(audit, traffic.tally.samples, history, traffic, views)
 
-    @cached_property
+    @property
     def sessions(self) -> Sessions:
+        return self._gathered[0]
+
+    @cached_property
+    def _gathered(self) -> tuple[Sessions, Parts]:
         table = self.traffic.pages
         is_withheld = table["withheld"].is_not_null().to_numpy()
         access = np.select(
@@ -93,7 +90,7 @@ class Reading:
         pages = Pages(
             urls=table["url"].fill_null("").to_list(),
             digests=table["digest"].to_numpy(),
-            sizes=page_sizes(self.views, len(table)),
+            sizes=np.full(len(table), np.nan),
             listed=np.zeros(len(table), bool),
             shared=~is_withheld,
             access=access.astype(np.uint8),
@@ -103,37 +100,26 @@ class Reading:
             alias_urls=self.traffic.urls.drop_nulls(["alias", "text"])["text"].to_list(),
             private=self.traffic.private.to_numpy(),
         )
-        firsts, order = self.views.filter("first"), self._session_order
-        heads, arrivals = visit_heads(self.views, self.traffic.arrivals(firsts))
-        return replace(
-            gathered(self.views, pages, Arrivals.of(arrivals)).take(order).recounted(),
-            visit_numbers=serial_numbers(heads[order]),
-            visitor_numbers=serial_numbers(firsts["visitor"].to_numpy()[order]),
-        )
-
-    @cached_property
-    def _session_order(self) -> Ints:
-        return oldest_first(self.views)
+        return gather_sessions(self.views, self.traffic.arrivals(self.views.filter("first")), pages)
 
     def conversions(self, settings: LogSettings) -> Conversions:
         """The events, named pages and forms of `sessions`."""
-        heads = np.flatnonzero(self.views["first"].to_numpy())[self._session_order]
-        places = spans(heads, self.sessions.lengths)
-        return Conversions.of(self.views.select(VIEW_COLUMNS)[places], self.traffic, settings)
+        return Conversions.of(self.views, self._gathered[1], self.traffic, settings)
 
     def counts(self) -> dict[str, Any]:
         """The audit's figures, and the number of sessions and pages, without building them."""
         audit, pages = self.audit, self.traffic.pages
+        signed_in = self.views.select(pl.col("first").cum_sum().filter("signed_in").n_unique())
         return {
             "lines": audit.lines,
             "kept": audit.kept,
             "dropped": audit.dropped,
             "restored": audit.restored,
-            "sessions": self.views["first"].sum(),
+            "sessions": self.views.filter("first").count(),
             "unsure": audit.unsure,
             "pages": len(pages),
             "withheld": pages["withheld"].count(),
-            "signed_in": int(any_view(self.views, "signed_in").sum()),
+            "signed_in": signed_in.aggregate([], pl.all().sum()).item(),
             "host": audit.host,
         }
 
@@ -143,7 +129,8 @@ class Reading:
         One that is not named either has a `folder`: the glob that would let it be. None is offered
         for a URL with a secret.
         """
-        views = np.bincount(self.views["page"].to_numpy(), minlength=len(self.traffic.pages))
+        counts = self.views.select("page", views=1).aggregate("page", pl.sum("views"))
+        views = counts.sort("page")["views"].cast(pl.Int64)
         not_offered = pl.when("action").then(pl.lit("action")).when("gone").then(pl.lit("gone"))
         reason = pl.coalesce(pl.col("withheld").cast(pl.String), not_offered)
         pages = self.traffic.pages
@@ -158,12 +145,12 @@ class Reading:
 
     def crawls(self) -> Crawls | None:
         """What the known crawlers fetched; None if no input is an access log with agents."""
-        has_agents = self.traffic.log.requests["client"].count()
+        has_agents = self.traffic.log.requests.filter(pl.col("client").is_not_null()).count()
         return Crawls.of(self.traffic.crawls) if has_agents else None
 
     def broken_links(self) -> list[BrokenLink] | None:
         """The missing URLs that people were led to; None if no input is an access log."""
-        if self.traffic.log.requests.is_empty():
+        if not self.traffic.log.requests.count():
             return None
         columns = [field.name for field in fields(BrokenLink)]
         return [BrokenLink(*row) for row in self.traffic.broken_links.select(columns).rows()]
@@ -219,13 +206,13 @@ def read_views(inputs: Inputs, settings: LogSettings = _DEFAULTS) -> tuple[pl.Da
     """
     reading = read(inputs, settings, referrers=True)
     public = reading.traffic.pages.select(pl.when(pl.col("withheld").is_null()).then("url"))
-    views = pl.concat([reading.views, _NO_REFERRERS], how="diagonal").select(
+    views = reading.views.select(
         visitor_digests(),
         "person",
         "time",
-        page=public.to_series()[reading.views["page"]],
-        referrer=pl.col("logged_referrer").replace(["-", ""], None),
-    )
+        page=pl.lit(public.to_series()).gather(pl.col("page")),
+        referrer=pl.coalesce("^logged_referrer$", pl.lit(None, pl.String)).replace(["-", ""], None),
+    ).concat()
     return views.drop_nulls("page"), reading.audit
 
 

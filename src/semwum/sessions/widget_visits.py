@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from semwum.core.arrays import Floats, Ints, Mask
+from semwum.runtime.parts import Parts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,13 +24,17 @@ class WidgetVisits:
     clicked: Mask
 
     @classmethod
-    def of(cls, views: pl.DataFrame, links: pl.DataFrame) -> "WidgetVisits":
+    def of(cls, views: Parts, links: Parts) -> "WidgetVisits":
         """From views that are cut into sessions, and the `links` of their `Traffic`."""
-        views = views.with_columns(visit=pl.col("first").cum_sum())
-        recorded = views.with_columns(pages=pl.len().over("visit")).drop_nulls("record")
-        visits = recorded.filter(pl.col("visit").is_first_distinct())
+        number, columns = pl.col("first").cum_sum(), ["record", "time", "order"]
+        recorded = views.select(
+            *(*columns, "address", "holdout", "held_out"),
+            pages=pl.len().over(number),
+            visit=pl.col("order").filter(pl.col("record").is_not_null()).first().over(number),
+        ).filter(pl.col("record").is_not_null())
+        visits = recorded.filter(pl.col("visit").is_first_distinct()).concat()
         visits = visits.sort("time", "order").with_row_index("place")
-        links = links.join(recorded.select("record", "visit", "time", "order"), "record")
+        links = links.concat(pl.DataFrame.join, recorded.select(*columns, "visit"), "record")
         links = links.join(visits.select("visit", "place"), "visit")
         links = links.sort("place", "time", "order", "position")
         clients = pl.col("place").min().over("address").rank("dense") - 1

@@ -27,6 +27,7 @@ from .requests.converting import history_of_views as history_of_views
 from .requests.crawlers import BRANDS as BRANDS
 from .requests.crawlers import KNOWN_CRAWLERS as KNOWN_CRAWLERS
 from .requests.history import History as History
+from .requests.history import of_url as of_url
 from .requests.schema import ADDRESS_BITS_OF_VISITOR as ADDRESS_BITS_OF_VISITOR
 from .requests.schema import NO_ID as NO_ID
 from .requests.schema import SERVED as SERVED

@@ -4,8 +4,10 @@ import polars as pl
 
 from semwum.core.columns import first_of
 from semwum.logs import BROWSER, FACET, IP
+from semwum.runtime.parts import Parts
 from semwum.traffic.access.levels import MIN_VISITORS
 from semwum.traffic.requests.channels import known_source, source_name
+from semwum.traffic.visitors.people import count_people
 from semwum.urls import holds_secret
 
 POOLED = "(other)"
@@ -59,14 +61,13 @@ def with_redirected_tags(requests: pl.DataFrame) -> pl.DataFrame:
     return requests
 
 
-def as_entered(views: pl.DataFrame) -> pl.DataFrame:
+def as_entered(views: pl.LazyFrame) -> pl.LazyFrame:
     """The views with the URL, referrer and tags of their `entry`, if they have one."""
-    return views.with_columns(pl.col("entry").struct.unnest()) if "entry" in views else views
+    has_entry = "entry" in views.collect_schema()
+    return views.with_columns(pl.col("entry").struct.unnest()) if has_entry else views
 
 
-def describe_arrivals(
-    firsts: pl.DataFrame, names: dict[int, str], site: int | None
-) -> pl.DataFrame:
+def describe_arrivals(firsts: Parts, names: dict[int, str], site: int | None) -> Parts:
     """The `channel`, `source`, `campaign`, `device` and facets of sessions, by their first views.
 
     A value is null where the log does not show it. `names` spells the digests of hosts and tags.
@@ -89,7 +90,7 @@ def describe_arrivals(
         "direct": kind == "none",
     }
     is_new = pl.col("channel") != "continued"
-    rows = firsts.with_columns(channel=first_of(cases, pl.String()))
+    rows = firsts.with_columns(channel=first_of(cases, pl.Enum(sorted(cases))))
     rows = rows.with_columns(
         source=pl.when(is_new).then(pl.coalesce(tag, host)),
         campaign=pl.when(is_new).then("utm_campaign"),
@@ -98,8 +99,8 @@ def describe_arrivals(
         "channel",
         source=_pooled(rows, "source", {d: source_name(name) for d, name in names.items()}),
         campaign=_pooled(rows, "campaign", names),
-        device=pl.col("device").cast(pl.String),
-        **{_facet_name(name): _pooled(rows, name, names) for name in facet_columns(rows)},
+        device="device",
+        **{_facet_name(name): _pooled(rows, name, names) for name in facet_columns(rows.blank())},
     )
 
 
@@ -113,17 +114,21 @@ def _facet_name(column: str) -> str:
     return f"{name}_column" if name in (*FACETS, *_FIGURES) else name
 
 
-def public_names(views: pl.DataFrame, column: str, names: dict[int, str]) -> dict[int, str]:
+def public_names(rows: Parts, column: str, names: dict[int, str]) -> dict[int, str]:
     """A column's hosts or tags that enough people share, and that are no private names.
 
     Digests that have one name count together.
     """
     spelled = pl.DataFrame(
-        [list(names), list(names.values())], {column: views.schema[column], "name": pl.String}
+        [list(names), list(names.values())], {"digest": pl.UInt32, "name": pl.String}
     )
-    named = views.select(column, "person").drop_nulls(column).unique().join(spelled, column)
-    shared = named.filter(pl.n_unique("person").over("name") >= MIN_VISITORS).unique(column)
-    return dict(shared.filter(~are_private(shared["name"]))[column, "name"].rows())
+    spelled = spelled.with_columns(number=pl.col("name").rank("dense"))
+    number = pl.col(column).replace_strict(spelled["digest"], spelled["number"], default=None)
+    counts = count_people(
+        rows.filter(pl.col(column).is_not_null()).with_columns(number=number), "number"
+    )
+    shared = spelled.join(counts.filter(pl.col("people") >= MIN_VISITORS), "number")
+    return dict(shared.filter(~are_private(shared["name"]))["digest", "name"].rows())
 
 
 def are_private(names: pl.Series) -> pl.Series:
@@ -137,11 +142,9 @@ def listed_names(names: dict[int, str]) -> dict[int, str]:
     return {digest: name for digest, name in names.items() if known_source(name)}
 
 
-def _pooled(rows: pl.DataFrame, column: str, names: dict[int, str]) -> pl.Expr:
+def _pooled(rows: Parts, column: str, names: dict[int, str]) -> pl.Expr:
     """A column of digests spelled out, with POOLED for those that are not public."""
-    shown = pl.col(column).replace_strict(
-        public_names(rows.filter(~pl.col("is_hidden")), column, names),
-        default=POOLED,
-        return_dtype=pl.String,
-    )
-    return pl.when(pl.col(column).is_not_null()).then(shown)
+    public = public_names(rows.filter(~pl.col("is_hidden")), column, names)
+    values = pl.Enum(sorted({POOLED, *public.values()}))
+    shown = pl.col(column).replace_strict(public, default=POOLED, return_dtype=pl.String)
+    return pl.when(pl.col(column).is_not_null()).then(shown.cast(values))

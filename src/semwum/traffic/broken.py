@@ -2,15 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import methodcaller
 
 import polars as pl
 
+from semwum.runtime.parts import Parts
 from semwum.traffic.access.levels import MIN_VISITORS
 from semwum.traffic.arrivals import public_names
+from semwum.traffic.requests.history import of_url
 from semwum.traffic.requests.schema import MISSING, SERVED
+from semwum.traffic.visitors.people import count_people
 from semwum.urls import covered, readable
 
 _FURTHER_PAGES = 4  # that are named as linking to a missing URL, after the first
+_COLUMNS = [
+    *("visitor", "address", "network", "time", "host", "url"),
+    *("referrer_kind", "referrer_host", "referrer"),
+]
 
 
 @dataclass(frozen=True)
@@ -27,14 +35,27 @@ class BrokenLink:
     also_linked_from: list[str] = field(default_factory=list)  # the next few public pages
 
 
-def missing_requests(
-    rows: pl.DataFrame, requests: pl.DataFrame, views: pl.DataFrame
-) -> pl.DataFrame:
+def missing_requests(rows: Parts, requests: Parts, views: Parts) -> Parts:
     """People's requests for something missing that a link led to, and that is not there since.
 
-    `rows` are a history's, `requests` the judged ones of them, and `views` the site's own. Where no
-    referrer is logged, any request may have come from the URL that was `viewed` before it.
+    `rows` are a history's requests and loads, `requests` the judged ones of them, and `views` the
+    site's own. Where no referrer is logged, one may have come from the URL `viewed` before it.
     """
+    status, time = pl.col("status"), pl.col("time")
+    files = rows.select(*_COLUMNS, "status", "role").pipe(
+        methodcaller("with_row_index", "history_row")
+    )
+    files = files.filter(status.is_in(MISSING), role="load").select(*_COLUMNS, "history_row")
+    missing = requests.map(_missing, files, views.select("history_row"))
+    last = missing.aggregate("url", time.max())
+    served = requests.filter(status.is_in(SERVED), pl.col("url").is_in(last["url"].implode()))
+    mended = last.join(served.aggregate("url", time.max()), "url").filter(
+        pl.col("time_right") > time
+    )
+    return missing.filter(~pl.col("url").is_in(mended["url"].implode()))
+
+
+def _missing(requests: pl.DataFrame, files: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
     status, is_error_page = pl.col("status"), pl.col("kind").eq_missing("error")
     frames = requests.filter(pl.col("came_from").is_not_null(), reason="background call")
     # Where a link redirects to an error page, it is the link that is broken.
@@ -50,34 +71,24 @@ def missing_requests(
         ),
     )
     failed = requests.filter("failed")
-    files = rows.with_row_index("history_row").filter(status.is_in(MISSING), role="load")
     missing = pl.concat([failed.select(files.columns), files])
     # No browser comes to a missing URL from that URL, but scanners say that they do.
     is_linked = pl.col("referrer_host").is_not_null() & pl.col("referrer").ne_missing(pl.col("url"))
-    viewing = requests.filter(pl.col("history_row").is_in(views["history_row"].implode()))
+    viewing = requests.select("history_row", "visitor", viewed="url")
+    viewing = viewing.filter(pl.col("history_row").is_in(views["history_row"].implode()))
     # Someone who views no page may have come to a missing one from outside.
     turned_away = failed.filter("by_person", pl.col("loaded") | pl.col("came_from").is_null())
     people = pl.concat([viewing["visitor"], turned_away["visitor"]]).unique()
     missing = missing.filter(
         is_linked | pl.col("referrer_kind").is_null(), pl.col("visitor").is_in(people.implode())
     )
-    served = requests.filter(status.is_in(SERVED)).group_by("url").agg(served=pl.max("time"))
-    is_mended = (pl.col("served") > pl.col("time").max().over("url")).fill_null(False)
-    return (
-        missing.sort("history_row")
-        .join_asof(
-            viewing.select("history_row", "visitor", viewed="url"),
-            on="history_row",
-            by="visitor",
-            check_sortedness=False,
-        )
-        .join(served, "url", "left")
-        .filter(~is_mended)
+    return missing.sort("history_row").join_asof(
+        viewing, on="history_row", by="visitor", check_sortedness=False
     )
 
 
 def broken_links(
-    missing: pl.DataFrame,
+    missing: Parts,
     urls: pl.DataFrame,
     names: dict[int, str],
     own: list[int],
@@ -103,56 +114,54 @@ def broken_links(
         .when(is_safe & ~pl.col("excluded") & (pl.col("kind") == "asset"))
         .then("text"),
     )
-    is_own, hosts = (
-        pl.col("referrer_host").is_in(own),
-        public_names(missing, "referrer_host", names),
-    )
+    host, hosts = pl.col("referrer_host"), public_names(missing, "referrer_host", names)
+    is_own = host.is_in(own)
     missing = missing.with_columns(
-        target=urls["target"][missing["url"]],
-        text=texts["missing"][missing["url"]],
-        kind=pl.when(urls["kind"][missing["url"]].is_null())
-        .then(pl.lit("page"))
-        .otherwise(pl.lit("file")),
+        of_url(urls["target"]),
+        text=of_url(texts["missing"]),
         linking=pl.when(is_own)
-        .then(texts["linking"][missing["referrer"]])
-        .otherwise(
-            pl.col("referrer_host").replace_strict(hosts, default=None, return_dtype=pl.String)
-        ),
+        .then(of_url(texts["linking"], "referrer"))
+        .otherwise(host.replace_strict(hosts, default=None, return_dtype=pl.String)),
         referrer=pl.when(is_own).then("referrer"),
-        from_page=pl.when(is_own).then(urls["page"][missing["referrer"]]),
-        public_page=pl.when(is_own).then(urls["shown"][missing["referrer"]]),
+        public_page=pl.when(is_own).then(of_url(urls["shown"], "referrer")),
+    ).filter(
+        pl.col("text").is_not_null(),
+        ~of_url(urls["excluded"]) | pl.col("public_page").is_not_null(),
+        # What only private pages link to is private too.
+        ~is_own.fill_null(False) | pl.col("linking").is_not_null(),
+        pl.col("referrer_kind").is_not_null() | of_url(urls["shown"], "viewed").is_not_null(),
     )
-    missing = missing.with_columns(
-        missing[name].replace({url: readable(url) for url in missing[name].drop_nulls().unique()})
+    met = count_people(missing, "target").filter(pl.col("people") >= MIN_VISITORS)["target"]
+    key, linking = (
+        ["target", "url", "text", "referrer", "linking", "public_page"],
+        pl.col("linking"),
+    )
+    links = missing.filter(pl.col("target").is_in(met.implode())).select(
+        *(*key, "time"),
+        requests=1,
+        visitors=pl.struct("target", "visitor").is_first_distinct(),
+        leads=pl.struct("target", "linking", "visitor").is_first_distinct(),
+    )
+    links = links.aggregate(key, pl.max("time"), pl.sum("requests", "visitors", "leads"))
+    links = links.with_columns(
+        links[name].replace({url: readable(url) for url in links[name].drop_nulls().unique()})
         for name in ("text", "linking", "public_page")
-    )
-    missing = missing.filter(
-        ~urls["excluded"][missing["url"]] | missing["public_page"].is_not_null()
-    )
-    # What only private pages link to is private too.
-    missing = missing.filter(~is_own.fill_null(False) | pl.col("linking").is_not_null())
-    after_public = urls["shown"][missing["viewed"]].is_not_null()
-    missing = missing.filter(pl.col("referrer_kind").is_not_null() | after_public)
-    missing = missing.with_columns(leads=pl.n_unique("visitor").over("target", "linking"))
+    ).with_columns(of_url(urls["kind"]), from_page=of_url(urls["page"], "referrer"))
     # In each group the first row is then of the named page that led most people.
-    missing = missing.drop_nulls("text").sort(
-        pl.col("linking").is_null(), -pl.col("leads").cast(pl.Int64), "linking", "text"
-    )
-    links = missing.group_by("target").agg(
-        pl.first("kind"),
+    leads = pl.sum("leads").over("target", linking).cast(pl.Int64)
+    links = links.sort(linking.is_null(), -leads, linking, "text", "url", "referrer")
+    links = links.group_by("target").agg(
+        pl.sum("visitors", "requests"),
+        kind=pl.when(pl.first("kind").is_null()).then(pl.lit("page")).otherwise(pl.lit("file")),
         url=pl.first("text"),
         url_row=pl.first("url"),
-        linked_from=pl.first("linking"),
+        linked_from=linking.first(),
         referrer_row=pl.first("referrer"),
         linking_pages=pl.col("from_page").drop_nulls().n_unique(),
-        visitors=pl.n_unique("visitor"),
-        people=pl.n_unique("person"),
-        requests=pl.len(),
         last_seen=pl.max("time"),
         also_linked_from=pl.col("public_page")
-        .filter(pl.col("from_page").is_first_distinct(), pl.col("linking") != pl.first("linking"))
+        .filter(pl.col("from_page").is_first_distinct(), linking != linking.first())
         .drop_nulls()
         .head(_FURTHER_PAGES),
     )
-    links = links.filter(pl.col("people") >= MIN_VISITORS)
     return links.sort("visitors", "url", descending=[True, False])

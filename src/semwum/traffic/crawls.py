@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from semwum.core.arrays import Ints
+from semwum.runtime.parts import Parts
 from semwum.traffic.requests.schema import CRAWLERS, MISSING, SERVED
 
 _NAMED_ERRORS = 200
@@ -59,8 +60,8 @@ class Crawls:
         )
 
 
-def crawler_requests(crawls: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
-    """The known crawlers' rows of a history's `crawls`, with a `page` and, for errors, a `text`.
+def crawler_requests(crawls: Parts, urls: pl.DataFrame) -> pl.DataFrame:
+    """The known crawlers' `lines` for each URL and status, with a `page` and, for errors, a `text`.
 
     `urls` is the URL table, whose `shown` is null for a page that is not public. An error is named
     only if a crawler met it by a public link, and if it is no refusal. A search engine's rows that
@@ -75,7 +76,7 @@ def crawler_requests(crawls: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     )
     is_earlier = pl.col("lines").is_null() & (pl.col("client") == "search crawler")
     rows = crawls.filter(pl.col("crawler").is_not_null() | is_earlier)
-    rows = rows.select("crawler", "client", "url", "status", "lines", "time")
+    rows = rows.aggregate(["crawler", "client", "url", "status"], pl.sum("lines"), pl.min("time"))
     rows = rows.hstack(facts[rows["url"]]).filter(~pl.col("excluded").fill_null(False))
     is_error = pl.col("status").is_in(MISSING) | (pl.col("status") >= 500)
     is_named = is_error & pl.col("client").is_in(CRAWLERS)

@@ -44,7 +44,7 @@ class AddressExplanation:
 def explain_address(address: str, traffic: Traffic) -> AddressExplanation:
     """How the visits from an IP address were judged, or from any that is kept as the same bits."""
     kept_as = describe_addresses(pl.Series([address.lower()]))["address"].item()
-    visits = traffic.log.visits.filter(address=kept_as)
+    visits = traffic.log.visits.filter(address=kept_as).concat()
     verdicts = robot_reasons(visits).cast(pl.String).fill_null("person").alias("verdict")
     counts = dict(verdicts.value_counts().sort("count", "verdict", descending=True).rows())
     terms = {name: mean_terms(PERSON_SIGNALS, visits.filter(verdicts == name)) for name in counts}
@@ -71,10 +71,8 @@ def explain_url(url: str, traffic: Traffic, settings: LogSettings) -> UrlExplana
     judged = next(traffic.log.targets.filter(target=found["target"]).iter_rows(named=True), None)
     pages = traffic.pages.filter(found["is_page"], digest=pl.lit(found["page"], pl.UInt64))
     page = next(pages.iter_rows(named=True), None)
-    is_kept = pl.col("history_row").is_in(traffic.views.drop_nulls("url")["history_row"].implode())
-    outcome = pl.when(is_kept).then(pl.lit("view")).otherwise(pl.lit("other host or excluded page"))
-    requests = traffic.log.requests.filter(target=found["target"])
-    reasons = requests.select(pl.col("reason").cast(pl.String).fill_null(outcome)).to_series()
+    requests = traffic.log.requests.filter(target=found["target"]).select("reason", "history_row")
+    reasons = requests.concat(_outcomes, traffic.views.select("url", "history_row")).to_series()
     shown = page["url"] if page else None
     overrule = ["`exclude=` leaves it out." if found["is_page"] else "`as_pages=` makes it a page."]
     if page and page["withheld"]:
@@ -96,6 +94,12 @@ def explain_url(url: str, traffic: Traffic, settings: LogSettings) -> UrlExplana
     )
 
 
+def _outcomes(requests: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
+    is_kept = pl.col("history_row").is_in(views.drop_nulls("url")["history_row"].implode())
+    outcome = pl.when(is_kept).then(pl.lit("view")).otherwise(pl.lit("other host or excluded page"))
+    return requests.select(pl.col("reason").cast(pl.String).fill_null(outcome))
+
+
 def _why(kind: str | None, judged: dict | None, is_page: bool) -> str:
     if judged and judged["as_page"]:
         return "You said that it is a page."
@@ -112,13 +116,16 @@ def _terms(traffic: Traffic, target: int) -> dict[str, dict[str, float]]:
     """For each question that was asked of a URL, the terms of its sum of log-odds."""
     log = traffic.log
     questions = {
-        "Is it a page?": (log.targets, PAGE_SIGNALS),
-        "Were its prefetches chosen, on average?": (log.prefetches, CHOICE_SIGNALS),
+        "Is it a page?": (log.targets.filter(target=target), PAGE_SIGNALS),
+        "Were its prefetches chosen, on average?": (
+            log.prefetches.filter(target=target).concat(),
+            CHOICE_SIGNALS,
+        ),
     }
     return {
         question: mean_terms(signals, rows)
-        for question, (table, signals) in questions.items()
-        if len(rows := table.filter(target=target))
+        for question, (rows, signals) in questions.items()
+        if len(rows)
     }
 
 

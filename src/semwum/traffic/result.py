@@ -6,6 +6,8 @@ from functools import cached_property
 
 import polars as pl
 
+from semwum.logs import LogSettings
+from semwum.runtime.parts import Parts
 from semwum.traffic.arrivals import (
     as_entered,
     describe_arrivals,
@@ -15,12 +17,11 @@ from semwum.traffic.arrivals import (
 from semwum.traffic.broken import broken_links, missing_requests
 from semwum.traffic.crawls import crawler_requests
 from semwum.traffic.pages.hosts import HostChoice
-from semwum.traffic.requests.history import History
+from semwum.traffic.requests.history import History, of_url
 from semwum.traffic.requests.schema import UNNAMED
 from semwum.traffic.requests.url_table import URLS
 from semwum.traffic.tally import Tally
 from semwum.traffic.views import JudgedLog
-from semwum.traffic.visitors.people import with_people
 
 
 @dataclass(frozen=True)
@@ -36,42 +37,55 @@ class Traffic:
     A view's flags are `is_public`, `signed_in` and `went_on`.
     """
 
-    views: pl.DataFrame
+    views: Parts
     pages: pl.DataFrame
     urls: pl.DataFrame
     log: JudgedLog
     host: HostChoice
+    rows: Parts  # the history's requests and loads, which `history_row` counts
+    person: pl.Expr  # of any row
     tally: Tally  # of the history's requests that are no views
     kept: int  # the lines that are views; the other views are known from referrers or records
     history: History
-    links: pl.DataFrame | None  # that the widget showed, as in `RecordedViews`; None with no record
+    links: Parts | None  # that the widget showed, as `with_records` gives them; None with no record
     private: pl.Series  # digests of the pages, viewed or not, that no list of pages can publish
     parameters: pl.DataFrame  # the evidence on whether each query parameter names a page
-    exclude: Sequence[str]  # the user's globs
+    settings: LogSettings
 
     def aliases(self) -> pl.DataFrame:
         """The digest of each `alias` of a viewed page, such as its old URL, and of that `page`."""
         aliases = self.urls.select("alias", "page").drop_nulls().unique().sort("alias")
         return aliases.filter(pl.col("page").is_in(self.pages["digest"].implode()))
 
-    def unsure_views(self) -> pl.DataFrame:
+    def unsure_views(self) -> Parts:
         """The wanted pages' views, kept or dropped, that could be a person's or a robot's."""
-        views = self.log.unsure
-        return views.filter(~self.host.is_other(), ~self.urls["excluded"][views["url"]])
+        return self.log.unsure.filter(~self.host.is_other(), ~of_url(self.urls["excluded"]))
 
-    def arrivals(self, firsts: pl.DataFrame) -> pl.DataFrame:
-        """The `channel`, `source`, `campaign` and `device` of some of the views."""
-        rows = self._entered(firsts)
-        hidden = self.urls.filter("excluded", "is_page", bool(self.exclude))["page"]
-        is_hidden = self.urls["page"][rows["url"]].is_in(hidden.implode()).fill_null(False)
-        rows = rows.with_columns(is_hidden=is_hidden)
-        return describe_arrivals(rows, self.history.names, self.host.digest)
+    def arrivals(self, firsts: Parts) -> Parts:
+        """The `channel`, `source`, `campaign` and `device` of some of the views.
+
+        A host is not named where it led to a withheld or excluded page, or if it has no domain.
+        """
+        names, site, host = self.history.names, self.host.digest, pl.col("referrer_host")
+        is_outside = (pl.col("referrer_kind") == "link") & pl.col("came_from").is_null()
+        is_outside &= host.ne_missing(site)
+        is_private = ~pl.col("is_public") | host.is_in(
+            [d for d, name in names.items() if "." not in name]
+        )
+        hidden = self.urls.filter("excluded", "is_page", bool(self.settings.exclude))["page"]
+        firsts = firsts.pipe(as_entered).with_columns(
+            referrer_host=pl.when(is_outside, is_private).then(UNNAMED).otherwise(host),
+            is_hidden=of_url(self.urls["page"].is_in(hidden.implode())).fill_null(False),
+        )
+        return describe_arrivals(firsts, names, site)
 
     @cached_property
     def broken_links(self) -> pl.DataFrame:
         """The missing URLs that people met and that may be named, with what links to them."""
-        own = [*self.views["site"].drop_nulls().unique(), self.host.digest or 0]
-        return broken_links(self._missing, self._public_urls, self.history.names, own, self.exclude)
+        own = [*self.views.distinct("site"), self.host.digest or 0]
+        return broken_links(
+            self._missing, self._public_urls, self.history.names, own, self.settings.exclude
+        )
 
     @cached_property
     def crawls(self) -> pl.DataFrame:
@@ -79,15 +93,15 @@ class Traffic:
         is_other = pl.col("host").is_in(self.host.other_hosts).fill_null(False)
         return crawler_requests(self.history.crawls.filter(~is_other), self._public_urls)
 
-    @cached_property
-    def events(self) -> pl.DataFrame:
+    @property
+    def events(self) -> Parts:
         """A table's rows that are no page views."""
-        return self.history.requests.filter(pl.col("event") != UNNAMED)
+        return self.history.requests.filter(pl.col("event") != UNNAMED).with_columns(self.person)
 
     @cached_property
     def event_names(self) -> dict[int, str]:
         """By their digests, the names of the events that enough people share."""
-        return public_names(with_people(self.events), "event", self.history.names)
+        return public_names(self.events, "event", self.history.names)
 
     def redacted_history(self, shown: Sequence[str]) -> History:
         """The history with no URL, host or tag spelled out, but those that outputs may name.
@@ -129,24 +143,10 @@ class Traffic:
             ~whole.private.is_in(pl.concat([self.private, secrets]).implode())
         )
         pages = pl.concat([freed, opened]).unique().to_frame("page")
-        latest = pl.concat([whole.history.requests["time"], whole.history.crawls["time"]]).max()
+        tables = whole.history.requests, whole.history.crawls
+        latest = max(table.aggregate([], pl.max("time")).item() or 0 for table in tables)
         return pages.with_columns(
-            time=pl.lit(latest or 0, pl.Float64), private=pl.col("page").is_in(opened.implode())
-        )
-
-    def _entered(self, views: pl.DataFrame) -> pl.DataFrame:
-        """The views as their visits began.
-
-        A host is not named where it led to a withheld or excluded page, or if it has no domain.
-        """
-        views, host = as_entered(views), pl.col("referrer_host")
-        is_outside = (pl.col("referrer_kind") == "link") & pl.col("came_from").is_null()
-        is_outside &= host.ne_missing(self.host.digest)
-        dotless = [digest for digest, name in self.history.names.items() if "." not in name]
-        return views.with_columns(
-            referrer_host=pl.when(is_outside, ~pl.col("is_public") | host.is_in(dotless))
-            .then(UNNAMED)
-            .otherwise(host)
+            time=pl.lit(latest, pl.Float64), private=pl.col("page").is_in(opened.implode())
         )
 
     @cached_property
@@ -157,8 +157,8 @@ class Traffic:
         return self.urls.with_columns(shown=pl.when(is_public).then("shown"))
 
     @cached_property
-    def _missing(self) -> pl.DataFrame:
-        rows = missing_requests(self.history.requests, self.log.requests, self.views)
+    def _missing(self) -> Parts:
+        rows = missing_requests(self.rows, self.log.requests, self.views)
         others = [*self.host.other_hosts, *self.host.other_sites]
         is_other = pl.col("host").is_in(others) | pl.col("referrer_host").is_in(others)
-        return with_people(rows.filter(~is_other.fill_null(False)))
+        return rows.filter(~is_other.fill_null(False)).with_columns(self.person)

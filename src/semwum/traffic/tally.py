@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from semwum.logs import UNPARSED
+from semwum.runtime.parts import Parts
 
 REASONS = {  # each is described in words that can stand without its name
     UNPARSED: "lines that could not be read",
@@ -66,6 +67,16 @@ class Tally:
             if self.wanted:
                 lines = rows["line"].filter(reasons == name).head(self.wanted)
                 self._sample(name, lines.str.head(_LONGEST_SAMPLE).to_list())
+
+    def count_parts(self, rows: Parts, reason: pl.Expr) -> None:
+        wanted = self.wanted
+
+        def counted(part: pl.DataFrame) -> Tally:
+            (tally := Tally(wanted)).count(part, part["reason"])
+            return tally
+
+        for tally in rows.with_columns(reason=reason).select("^line$", "reason").results(counted):
+            self.add(tally)
 
     def add(self, other: "Tally") -> None:
         self.dropped += other.dropped

@@ -10,9 +10,10 @@ from semwum.runtime.parts import Parts
 from semwum.traffic.arrivals import with_redirected_tags
 from semwum.traffic.pages.background import count_targets, has_assets, is_download, judge_targets
 from semwum.traffic.pages.prefetches import count_prefetches, prefetch_rates, with_choices
-from semwum.traffic.requests.referrers import PROMPT, Linked, link_requests
-from semwum.traffic.requests.schema import REDIRECTED, SERVED
+from semwum.traffic.requests.referrers import PROMPT, link_requests, trace_referrers
+from semwum.traffic.requests.schema import REDIRECTED, SERVED, VISITOR_COLUMNS
 from semwum.traffic.tally import REASON
+from semwum.traffic.totals import Totals
 from semwum.traffic.visitors.decision import IS_PERSON, IS_UNSURE, judge_visits, robot_reasons
 from semwum.traffic.visitors.proxies import behind_proxies, count_proxies
 from semwum.traffic.visitors.shared_addresses import split_shared_visitors
@@ -20,88 +21,125 @@ from semwum.traffic.visitors.visits import describe_visits, with_visit_numbers
 
 _ROUTE_VISITORS = 3
 _URL_FACTS = ["kind", "is_file", "probe", "robots_txt", "folder", "home", "path"]
+_NOT_OF_REQUESTS = [  # the columns of a history that only its other rows fill
+    *("crawler", "lines", "event", "value", "file_bytes"),
+    *("record", "view_id", "holdout", "held_out", "position", "evidence"),
+]
+_VIEW_COLUMNS = [
+    *(*VISITOR_COLUMNS, "sender", "has_user", "session", "role", "host", "site", "url", "bytes"),
+    *("target", "home", "referrer_kind", "referrer_host", "referrer", "utm_source", "utm_campaign"),
+    *("history_row", "parent", "came_from", "fetch", "after_form", "after_redirect", "visit"),
+    *("^line$", "^logged_referrer$"),
+]
 
 
 @dataclass(frozen=True)
 class JudgedLog:
-    requests: pl.DataFrame  # linked; each with the `reason` that it is no person's view, or null
-    views: pl.DataFrame  # those with none, by visitor and time; shared visitors are told apart
-    mentions: pl.DataFrame  # other requests that show their referrer to be open
+    requests: Parts  # linked; each with the `reason` that it is no person's view, or null
+    views: Parts  # those with none; a shared `visitor` is told apart, and `sender` is as logged
+    mentions: Parts  # other requests that show their referrer to be open
     targets: pl.DataFrame  # the evidence and the verdicts on each URL that was served
-    prefetches: pl.DataFrame  # the requests for pages that were not chosen, with the evidence
+    prefetches: Parts  # the requests for pages that were not chosen, with the evidence
     pages: pl.Series  # the targets that are pages
-    visits: pl.DataFrame  # the evidence and the verdict on each `visit` of the requests and records
-    unsure: pl.DataFrame  # the views, kept or not, of visits that could be a person's or a robot's
-    records: pl.DataFrame  # those of the widget's that people sent
+    visits: Parts  # the evidence and the verdict on each `visit` of the requests and records
+    unsure: Parts  # the views, kept or not, of visits that could be a person's or a robot's
+    records: Parts  # those of the widget's that people sent
 
 
-def judge_log(
-    rows: pl.DataFrame, records: pl.DataFrame, urls: pl.DataFrame, settings: LogSettings
-) -> JudgedLog:
+def judge_log(rows: Parts, records: Parts, urls: pl.DataFrame, settings: LogSettings) -> JudgedLog:
     """Judge a history's requests and loads, and its records. `urls` has each URL's `target`."""
-    linked = link_requests(rows, urls)
-    requests = linked.requests.hstack(urls.select(_URL_FACTS)[linked.requests["url"]])
-    requests, records = with_visit_numbers(with_redirected_tags(requests), records)
-    totals = count_targets(requests) + count_prefetches(requests) + count_proxies(requests)
-    requests = requests.with_columns(after_form=_is_after_form(), is_download=is_download(totals))
-    targets = judge_targets(totals, urls)
-    verdicts = targets.select("target", "is_page", "as_page")
-    requests = requests.join(verdicts, "target", "left", maintain_order="left").with_row_index(
-        "row"
+    urls_read = urls.select("target", *_URL_FACTS)
+    requests, loads, records = rows.select(pl.exclude(_NOT_OF_REQUESTS)).split(
+        _linked, 3, trace_referrers(rows, urls), records, urls_read
     )
-    reasons = requests.select(_no_page()).to_series()
+    totals = requests.sum(_count_requests)
+    targets = judge_targets(totals, urls)
+    is_hidden = pl.lit(False) if settings.allow_proxy else behind_proxies(totals)
+    requests = requests.with_columns(
+        pl.col("target").is_in(targets.filter(flag)["target"].implode()).alias(flag)
+        for flag in ("is_page", "as_page")
+    ).with_columns(reason=_no_page(is_download(totals)), is_hidden=is_hidden)
+    records, rates = records.filter(~is_hidden), prefetch_rates(totals, targets)
+    requests, views, prefetches, visits = requests.split(
+        _chosen, 4, records, urls_read, rates, has_assets(totals)
+    )
+    visits = judge_visits(visits)
+    requests, views, mentions, unsure, records = requests.split(
+        _of_people, 5, views, loads, records, visits, settings.keep_robots
+    )
+    pages = pl.concat([targets.filter("is_page")["target"], _routes(mentions, requests, urls)])
+    return JudgedLog(requests, views, mentions, targets, prefetches, pages, visits, unsure, records)
 
-    def drop(rows: pl.DataFrame, why: pl.Series) -> pl.DataFrame:
-        reasons.scatter(rows["row"].filter(why.is_not_null()), why.drop_nulls())
-        return rows.filter(why.is_null()) if why.count() else rows
 
-    views = requests.filter(reasons.is_null())
-    choices = with_choices(views, prefetch_rates(totals, targets))
-    views = drop(views, _where(~choices["chosen"], "prefetch"))
-    if not settings.allow_proxy:
-        is_hidden = behind_proxies(totals)
-        records = records.filter(~is_hidden)
-        views = drop(views, _where(views.with_columns(hidden=is_hidden)["hidden"], "proxy"))
+def _linked(
+    rows: pl.DataFrame, steps: pl.DataFrame, records: pl.DataFrame, urls: pl.DataFrame
+) -> list[pl.DataFrame]:
+    """A part's linked requests, its loads and its records."""
+    requests, loads = link_requests(rows, steps, urls)
+    requests = with_redirected_tags(requests.hstack(urls.select(_URL_FACTS)[requests["url"]]))
+    requests, records = with_visit_numbers(requests, records)
+    return [requests, loads, records]
+
+
+def _count_requests(requests: pl.DataFrame) -> Totals:
+    return count_targets(requests) + count_prefetches(requests) + count_proxies(requests)
+
+
+def _chosen(
+    requests: pl.DataFrame,
+    records: pl.DataFrame,
+    urls: pl.DataFrame,
+    rates: pl.DataFrame,
+    has_assets: bool,
+) -> list[pl.DataFrame]:
+    """A part's requests, its views by people or robots, its prefetches, and its visits."""
+    reasons = requests["reason"].clone()
     # What a page fetches by itself shows a browser at work, as an asset does.
     fetching = requests["visitor"].filter((reasons == "background call") & requests["prompt"])
+    linked_on = pl.when(pl.col("came_from").is_not_null()).then("referrer_host")
+    views = requests.with_columns(
+        sender="visitor",
+        site=pl.coalesce("site", linked_on),
+        after_form=_is_after_form(),
+        after_redirect=_is_after_redirect(),
+    )
+    views = with_choices(views.filter(reasons.is_null()), rates)
+    cases = {"prefetch": ~pl.col("chosen"), "proxy": pl.col("is_hidden")}
+    why = views.select(first_of(cases, REASON)).to_series()
     requests = requests.with_columns(
-        pl.col("visitor_loads") | pl.col("visitor").is_in(fetching.implode())
+        pl.col("visitor_loads") | pl.col("visitor").is_in(fetching.implode()),
+        reason=reasons.scatter(reasons.is_null().arg_true(), why),
     )
-    views = split_shared_visitors(views, has_assets(totals))
-    visits = judge_visits(Parts.of([describe_visits(requests, views, records, urls)])).concat()
-    unsure = views.filter(visits.select(IS_UNSURE).to_series()[views["visit"]])
-    if not settings.keep_robots:
-        why_robot = robot_reasons(visits)
-        views = drop(views, why_robot[views["visit"]])
-        records = records.filter(why_robot[records["visit"]].is_null())
-    requests = requests.with_columns(
-        reason=reasons, by_person=visits.select(IS_PERSON).to_series()[requests["visit"]]
-    )
-    mentions = _mentions(linked, requests)
-    pages = pl.concat([targets.filter("is_page")["target"], _routes(mentions, requests, urls)])
-    return JudgedLog(
-        requests,
-        views,
-        mentions,
-        targets,
-        choices.filter(~pl.col("chosen")),
-        pages,
-        visits,
-        unsure,
-        records,
-    )
+    chosen = split_shared_visitors(views.filter(why.is_null()), has_assets)
+    visits = describe_visits(requests, chosen, records, urls)
+    return [requests, chosen.select(_VIEW_COLUMNS), views.filter(~views["chosen"]), visits]
 
 
-def _where(holds: pl.Series, reason: str) -> pl.Series:
-    return pl.select(first_of({reason: pl.lit(holds)}, REASON)).to_series()
+def _of_people(
+    requests: pl.DataFrame,
+    views: pl.DataFrame,
+    loads: pl.DataFrame,
+    records: pl.DataFrame,
+    visits: pl.DataFrame,
+    keep_robots: bool,
+) -> list[pl.DataFrame]:
+    """A part's requests, views, mentions, unsure views and records, given its judged visits."""
+    verdicts = visits.select(person=IS_PERSON, unsure=IS_UNSURE)
+    unsure = views.filter(verdicts["unsure"][views["visit"]])
+    requests = requests.with_columns(by_person=verdicts["person"][requests["visit"]])
+    if not keep_robots:
+        views, records = (one.filter(verdicts["person"][one["visit"]]) for one in (views, records))
+        why_robot = robot_reasons(visits)[requests["visit"]]
+        requests = requests.with_columns(pl.col("reason").fill_null(why_robot))
+    return [requests, views, _mentions(loads, requests), unsure, records]
 
 
-def _no_page() -> pl.Expr:
+def _no_page(is_download: pl.Expr) -> pl.Expr:
     """Why a request fetched no page, or null."""
-    status, is_page = pl.col("status"), pl.col("is_page").fill_null(False)
+    status, is_page = pl.col("status"), pl.col("is_page")
     is_own_data = (pl.col("fetch") == "data") & (pl.col("came_from") == pl.col("target"))
     cases = {
-        "asset": pl.col("is_download"),
+        "asset": is_download,
         "method": pl.col("method") != "GET",
         "error": status >= 400,
         "redirect": (status >= 300) & (status != 304),
@@ -119,33 +157,45 @@ def _is_after_form() -> pl.Expr:
     return is_form.shift() & is_next
 
 
-def _mentions(linked: Linked, requests: pl.DataFrame) -> pl.DataFrame:
+def _is_after_redirect() -> pl.Expr:
+    """Whether a redirect from another URL led to a request."""
+    landing, target = pl.col("landing"), pl.col("target")
+    landings = landing.filter(target.gather(landing) != target)
+    return pl.int_range(pl.len(), dtype=pl.UInt32).is_in(landings.implode())
+
+
+def _mentions(loads: pl.DataFrame, requests: pl.DataFrame) -> pl.DataFrame:
     """The first request from a page that was prefetched or never fetched, and any for page data."""
     # What a prerendered page or a frame loads at once is no sign that it was opened.
     is_unseen = (
         pl.col("prompt") & pl.col("loaded") & ~pl.col("prefetch") & pl.col("fetch").is_null()
     )
-    prefetched = requests.filter(pl.col("reason") == "prefetch", ~is_unseen)["history_row"]
-    others = requests.filter(pl.col("reason").is_not_null(), pl.col("came_from").is_not_null())
-    columns = [*linked.loads.columns, "fetch"]
-    others = others.with_columns(site="referrer_host").select(*columns, is_load=False)
-    mentions = pl.concat([linked.loads.with_columns(is_load=True), others], how="diagonal_relaxed")
+    reason, row = pl.col("reason"), pl.col("history_row")
+    prefetched = requests.select(row.filter(reason == "prefetch", ~is_unseen)).to_series()
+    others = requests.select(*loads.columns, "fetch", is_load=False)
+    others = others.with_columns(site=requests["referrer_host"])
+    others = others.filter(requests["reason"].is_not_null(), pl.col("came_from").is_not_null())
+    mentions = pl.concat([loads.with_columns(is_load=True), others], how="diagonal")
     is_data = pl.col("fetch").eq_missing("data")
     # Where a script changes the page, an asset's referrer is the page that is shown at that time.
-    is_scripted = pl.col("visitor").is_in(requests.filter(is_data)["visitor"].implode())
-    is_data |= is_scripted & pl.col("is_load")
-    is_news = pl.col("parent").is_null() | pl.col("parent").is_in(prefetched.implode())
-    mentions = mentions.filter(is_news | is_data).sort("history_row")
+    scripted = requests["visitor"].filter(requests["fetch"].eq_missing("data"))
+    is_data |= pl.col("visitor").is_in(scripted.implode()) & pl.col("is_load")
+    is_unlogged = pl.col("parent").is_null() | pl.col("parent").is_in(prefetched.implode())
+    mentions = mentions.filter(is_unlogged | is_data).sort("history_row")
     is_first = pl.struct("visitor", "came_from", "parent").is_first_distinct()
     return mentions.filter(is_first | is_data)
 
 
-def _routes(mentions: pl.DataFrame, requests: pl.DataFrame, urls: pl.DataFrame) -> pl.Series:
+def _routes(mentions: Parts, requests: Parts, urls: pl.DataFrame) -> pl.Series:
     """The pages that nobody fetched, which a script or a CDN showed: they are only referrers."""
-    named = urls.filter(pl.col("kind").is_null())["target"]
-    source = pl.col("came_from")
-    unfetched = mentions.filter(
-        source.is_in(named.implode()), ~source.is_in(requests["target"].implode())
+    is_fetched = pl.col("target").is_in(requests.distinct("target").implode())
+    unfetched = urls.select("target", "kind").filter(pl.col("kind").is_null(), ~is_fetched)
+    named = mentions.filter(pl.col("came_from").is_in(unfetched["target"].implode())).select(
+        "came_from",
+        addresses=pl.struct("came_from", "address").is_first_distinct(),
+        data=pl.col("fetch").eq_missing("data"),
     )
-    is_sure = (pl.n_unique("address") >= _ROUTE_VISITORS) | pl.col("fetch").eq_missing("data").any()
-    return unfetched.group_by("came_from").agg(sure=is_sure).filter("sure")["came_from"]
+    counts = named.aggregate("came_from", pl.all().sum())
+    return counts.filter((pl.col("addresses") >= _ROUTE_VISITORS) | (pl.col("data") > 0))[
+        "came_from"
+    ]

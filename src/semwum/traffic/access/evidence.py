@@ -6,20 +6,22 @@ signed in.
 
 import polars as pl
 
+from semwum.runtime.parts import Parts
 from semwum.traffic.access.levels import MIN_VISITORS
-from semwum.traffic.requests.referrers import LONGEST_PAUSE
 from semwum.traffic.requests.url_table import describe_pages
+from semwum.traffic.visitors.people import count_people
+from semwum.traffic.visitors.visits import CONTINUES_VISIT
 
 _SEARCHERS_SHARE = 0.02  # of a page's people: a browser may send any referrer with any page
 _AFTER_FORM_SHARE = 0.6
 _COINCIDENCE = 0.005  # the chance below which a few viewers with one agent are one person
 _FEW = 10
 _NAME_FLAGS = ("email", "secret", "personal", "action", "record")
-_PAGE, _PERSON = pl.col("page"), pl.col("person")
+_PAGE = pl.col("page")
 
 
-def page_evidence(views: pl.DataFrame, requests: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
-    """A row for each viewed `page`, from views that are marked as a `stranger`'s, and as `is_new`.
+def page_evidence(views: Parts, urls: pl.DataFrame) -> pl.DataFrame:
+    """A row for each viewed `page`, from views with `stranger`, `is_new` and `after_redirect`.
 
     | Column | Meaning |
     |---|---|
@@ -31,56 +33,60 @@ def page_evidence(views: pl.DataFrame, requests: pl.DataFrame, urls: pl.DataFram
 
     The others are the URL table's flags.
     """
-    is_led = pl.col("history_row").is_in(_redirect_targets(requests).implode()).fill_null(False)
-    return _viewers(views.with_columns(after_redirect=is_led)).join(_described(urls), "page")
+    return _viewers(views).join(_described(urls), "page")
 
 
-def followed_links(views: pl.DataFrame) -> pl.DataFrame:
+def followed_links(views: Parts) -> Parts:
     """Each `source`, `page` and `person` of a link that a stranger followed.
 
     A restored view, and a return from another site such as a bank's, follow from the view before.
     """
-    is_next = (pl.col("visitor") == pl.col("visitor").shift()) & (
-        pl.col("time").diff() <= LONGEST_PAUSE
-    )
     is_return = pl.col("url").is_null() | (pl.col("referrer_kind") == "link")
-    source = pl.coalesce("from_page", pl.when(is_next, is_return).then(_PAGE.shift()))
+    source = pl.coalesce("from_page", pl.when(CONTINUES_VISIT, is_return).then(_PAGE.shift()))
     links = views.select("page", "person", "stranger", source=source)
-    return links.filter("stranger", pl.col("source") != _PAGE).unique()
+    return links.filter("stranger", pl.col("source") != _PAGE)
 
 
-def _viewers(views: pl.DataFrame) -> pl.DataFrame:
-    is_stranger, is_event = (
-        pl.col("stranger") & (pl.col("role") != "event"),
-        pl.col("role") == "event",
-    )
+def _viewers(views: Parts) -> pl.DataFrame:
+    is_event, agent = pl.col("role") == "event", pl.col("agent")
+    is_stranger = pl.col("stranger") & ~is_event
     # A redirect keeps the referrer, as when a search for the site leads a member to a dashboard.
     is_search = is_stranger & (pl.col("referrer_kind") == "search") & ~pl.col("after_redirect")
-    is_line = pl.col("url").is_not_null()
-    pages = views.group_by("page").agg(
-        people=_PERSON.n_unique(),
-        strangers=_PERSON.filter(is_stranger).n_unique(),
-        in_tables=_PERSON.filter(is_event).n_unique(),
-        searchers=_PERSON.filter(is_search & pl.col("is_new")).n_unique(),
-        entries=(is_stranger & is_line & pl.col("from_page").is_null()).sum(),
-        after_form=pl.col("after_form").fill_null(False).mean() >= _AFTER_FORM_SHARE,
-        has_user=(pl.col("has_user").mean() > 0.5).fill_null(False),
-        agents=pl.col("agent").filter(pl.col("client").is_not_null()).unique(),
+    pages = count_people(
+        views,
+        "page",
+        strangers=is_stranger,
+        in_tables=is_event,
+        searchers=is_search & pl.col("is_new"),
     )
+    known_agent = pl.when(pl.col("client").is_not_null()).then(agent)
+    sums = views.select(
+        *("page", "after_form", "has_user"),
+        views=1,
+        with_user_field=pl.col("has_user").is_not_null(),
+        entries=is_stranger & pl.col("url").is_not_null() & pl.col("from_page").is_null(),
+        agent=known_agent,
+        last_agent=known_agent,
+    ).aggregate("page", pl.exclude("^.*agent$").sum(), agent.min(), pl.max("last_agent"))
     # One phone gets a new address each day, and several people seldom all have one rare agent.
-    agents = views["agent"].filter(views["visitor"].is_first_distinct()).drop_nulls()
-    shares = agents.value_counts(normalize=True, name="share")
-    only_agent = pl.when(pl.col("agents").list.len() == 1).then(pl.col("agents").list.first())
+    devices = views.filter(pl.col("visitor").is_first_distinct(), agent.is_not_null())
+    shares = devices.select(agent, share=1).aggregate("agent", pl.sum("share"))
+    shares = shares.with_columns(pl.col("share") / pl.sum("share"))
     people, searchers = pl.col("people"), pl.col("searchers")
-    is_one_device = (pl.col("share") ** (people - 1) < _COINCIDENCE) & (people < _FEW)
+    is_one_device = (agent == pl.col("last_agent")) & (people < _FEW)
+    is_one_device &= pl.col("share") ** (people - 1) < _COINCIDENCE
     return (
-        pages.with_columns(agent=only_agent)
+        pages.join(sums, "page")
         .join(shares, "agent", "left")
         .with_columns(
             pl.when(is_one_device).then(pl.col(name).clip(0, 1)).otherwise(name).alias(name)
             for name in ("strangers", "searchers")
         )
-        .with_columns(searched=searchers >= (_SEARCHERS_SHARE * people).clip(MIN_VISITORS))
+        .with_columns(
+            after_form=pl.col("after_form") / pl.col("views") >= _AFTER_FORM_SHARE,
+            has_user=2 * pl.col("has_user") > pl.col("with_user_field"),
+            searched=searchers >= (_SEARCHERS_SHARE * people).clip(MIN_VISITORS),
+        )
     )
 
 
@@ -97,9 +103,3 @@ def _described(urls: pl.DataFrame) -> pl.DataFrame:
         .group_by("page")
         .agg(pl.any(*_NAME_FLAGS, "home", "allowed", "as_page"), pl.first("folder", "template"))
     )
-
-
-def _redirect_targets(requests: pl.DataFrame) -> pl.Series:
-    """The `history_row` of each request to which a redirect from another URL led."""
-    landed = requests.select("history_row", "target")[requests["landing"]]
-    return landed["history_row"].filter(landed["target"] != requests["target"])

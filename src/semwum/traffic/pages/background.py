@@ -7,6 +7,7 @@ over a URL's requests, and its rate is smoothed toward that of the URLs with the
 
 import polars as pl
 
+from semwum.traffic.requests.history import of_url
 from semwum.traffic.requests.referrers import PROMPT
 from semwum.traffic.requests.schema import SERVED
 from semwum.traffic.requests.url_table import TEMPLATES
@@ -72,10 +73,10 @@ def plain_assets(referrers: pl.Series, urls: pl.DataFrame) -> pl.Series:
     return urls.select((pl.col("kind") == "asset") & ~named & ~pl.col("as_page")).to_series()
 
 
-def is_plain_asset(rows: pl.DataFrame, plain: pl.Series) -> pl.Series:
-    """Which of a part's rows are requests that were served one of the `plain_assets`."""
-    is_served = (rows["role"] == "request") & rows["status"].is_in(SERVED) & rows["fetch"].is_null()
-    return (is_served & plain[rows["url"]]).fill_null(False)
+def is_plain_asset(plain: pl.Series) -> pl.Expr:
+    """Whether a row is a request that was served one of the `plain_assets`."""
+    is_served = (pl.col("role") == "request") & pl.col("status").is_in(SERVED)
+    return (is_served & pl.col("fetch").is_null() & of_url(plain)).fill_null(False)
 
 
 def count_targets(requests: pl.DataFrame) -> Totals:

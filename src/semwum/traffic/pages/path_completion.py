@@ -8,36 +8,41 @@ import numpy as np
 import polars as pl
 
 from semwum.core.columns import take
+from semwum.runtime.parts import Parts
 from semwum.traffic.requests.referrers import AT_ONCE, LONGEST_PAUSE
+from semwum.traffic.requests.schema import ROLE, VISITOR_COLUMNS
 
 _LOGGING_DELAY = 75  # seconds by which a slow page's line may follow those of its assets
 _FAITHFUL_SHARE = 0.1  # of the links followed, whose referrer is the view before
-_CARRIED = [
-    "visitor",
-    "address",
-    "agent",
-    "network",
-    "client",
-    "device",
-    "time",
-    "order",
-    "history_row",
-    "parent",
-]
+_ENOUGH_LINKS = 20
+_CARRIED = [*VISITOR_COLUMNS, "sender", "history_row", "parent"]
 
 
-def restored_views(views: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
-    """The views that referrers show and the log lacks, with their `page` and evidence.
+def complete_paths(views: Parts, mentions: Parts) -> Parts:
+    """The views, and among them those that referrers show and the log lacks. These have no `url`.
 
-    Both frames have `from_page`, the page that a row's referrer names. `mentions` are requests that
+    Both tables have `from_page`, the page that a row's referrer names. `mentions` are requests that
     are no views, and that a page makes only while it is shown. A view that is known only from a
     click on it is `untimed`: its `time` is that click's, which only puts it in order.
     """
+    views, onward = views.split(_completed, 2, mentions)
+    links, faithful = onward.aggregate([], pl.all().sum()).row(0)
+    # If hardly any link leads on from a page that was itself linked, referrers are not the pages'.
+    is_faithful = links < _ENOUGH_LINKS or faithful >= _FAITHFUL_SHARE * links
+    return views if is_faithful else views.filter(pl.col("url").is_not_null())
+
+
+def _completed(views: pl.DataFrame, mentions: pl.DataFrame) -> list[pl.DataFrame]:
+    """A part's completed views; and its onward links, with those that name the view before."""
     visitor, source, time = pl.col("visitor"), pl.col("from_page"), pl.col("time")
-    steps = views.select(*_CARRIED, "from_page", "page", is_view=True)
+    logged = views.select(*_CARRIED, "from_page", "page", is_view=True).filter(
+        views["role"] != "event"
+    )
+    mentions = mentions.filter(visitor.is_in(logged["visitor"].implode()), source.is_not_null())
+    steps = logged
     if len(mentions):
-        mentions = mentions.select(*_CARRIED, "from_page", page=source, is_view=False)
-        steps = in_visit_order(pl.concat([steps, mentions], how="vertical_relaxed"))
+        mentions = mentions.with_columns(sender=visitor, page=source, is_view=False)
+        steps = _in_visit_order(pl.concat([steps, mentions.select(steps.columns)]))
         steps = steps.filter(pl.col("is_view") | _is_in_visit()).filter(~_is_straggler())
     same_visitor = visitor == visitor.shift()
     is_shown = (same_visitor & (source == pl.col("page").shift())).fill_null(False)
@@ -45,17 +50,15 @@ def restored_views(views: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFrame:
     # Links that are opened in tabs, one after another, leave their page in sight.
     is_missing = ~is_shown & (~pl.col("is_view") | (pause > AT_ONCE).fill_null(True))
     is_missing &= source.is_not_null() & ~(pl.col("is_view") & (source == pl.col("page")))
-    # If hardly any link leads on from a page that was itself linked, referrers are not the pages'.
     is_onward = same_visitor & source.is_not_null() & (source.shift() != pl.col("page").shift())
-    onward = steps.select(
-        is_shown.filter(is_onward & pl.col("is_view") & pl.col("is_view").shift())
-    )
-    is_faithful = len(onward) < 20 or onward.to_series().sum() >= _FAITHFUL_SHARE * len(onward)
-    restored = steps.filter(is_missing & is_faithful)
-    return _without_delayed(restored.select(*_CARRIED, page=source, untimed="is_view"), views)
+    is_onward &= pl.col("is_view") & pl.col("is_view").shift()
+    onward = steps.select(links=is_onward.sum(), faithful=(is_onward & is_shown).sum())
+    restored = steps.filter(is_missing).select(*_CARRIED, page=source, untimed="is_view")
+    restored = _without_delayed(restored, logged).with_columns(role=pl.lit("request", ROLE))
+    return [_in_visit_order(pl.concat([restored, views], how="diagonal")), onward]
 
 
-def in_visit_order(rows: pl.DataFrame) -> pl.DataFrame:
+def _in_visit_order(rows: pl.DataFrame) -> pl.DataFrame:
     """Rows by visitor, and then by their place in the history."""
     places = np.argsort(rows["history_row"].cast(pl.Int64).fill_null(-1).to_numpy(), kind="stable")
     rows = take(rows.rechunk(), places)

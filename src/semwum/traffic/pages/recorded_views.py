@@ -4,15 +4,16 @@ A recorded view and its page's own line are one view. A record with no line is a
 or drawn by a script. Visitors who send no records keep the views that they had.
 """
 
-from dataclasses import dataclass
 from typing import Literal
 
 import polars as pl
 
+from semwum.runtime.parts import Parts
 from semwum.traffic.access.levels import MIN_VISITORS
 from semwum.traffic.pages.hosts import HostChoice
+from semwum.traffic.requests.history import PART_KEY, of_url
 from semwum.traffic.requests.referrers import AT_ONCE, LONGEST_PAUSE, PROMPT
-from semwum.traffic.requests.schema import UNNAMED
+from semwum.traffic.requests.schema import ROLE, UNNAMED, VISITOR_COLUMNS
 from semwum.traffic.views import JudgedLog
 from semwum.traffic.visitors.shared_addresses import split_shared_visitors
 from semwum.urls import ParameterPrior
@@ -22,50 +23,59 @@ from semwum.urls import ParameterPrior
 _DELAYS = [AT_ONCE, -PROMPT, 300]
 _LONGEST_START = 10  # seconds from the line of an application to the record of its first route
 _LONGEST_CLICK = 60  # seconds from a click to the view of its page
-_VISITOR_FACTS = ["visitor", "address", "agent", "client", "network", "device", "time", "order"]
 _RECORD_FACTS = ["record", "holdout", "held_out"]
+_IS_NEW_ADDRESS = pl.struct("page", "address").is_first_distinct()
 
 
-@dataclass(frozen=True)
-class RecordedViews:
-    """All views, by visitor and time, with what the widget did in them.
+def with_records(views: Parts, log: JudgedLog, urls: pl.DataFrame, host: HostChoice) -> list[Parts]:
+    """Join people's records to their other views. Gives three tables:
 
-    A view with a record has its number in `record`, and `holdout` and `held_out`. A view is
-    `via_widget` if one of the widget's links led to it. `links` has a row for each link that was
-    shown: its view's `record`, its `position` and `evidence`, and whether it was `clicked`.
+    - All views. One with a record has its number in `record`, and `holdout` and `held_out`. A view
+      is `via_widget` if one of the widget's links led to it.
+    - Each link that was shown: its view's `record`, its `position`, `evidence` and `clicked`.
+    - The lines that were taken for views, of pages that were never shown.
     """
+    lines = views.filter(pl.col("url").is_not_null())
+    records = _with_senders(_with_pages(log.records, urls), lines)
+    # A page that answers with an error may hold the widget too.
+    errors = log.requests.filter(reason="error")
+    errors = errors.select("time", "order", of_url(urls["page"]), sender="visitor")
+    recorded = _of_pages(records, views, errors, urls, host)
+    paired, recorded = lines.split(_paired, 2, recorded, errors)
+    spans = recorded.select(
+        "page", people=_IS_NEW_ADDRESS, since="time", until=pl.col("time") + LONGEST_PAUSE
+    ).aggregate("page", pl.sum("people"), pl.min("since"), pl.max("until"))
+    requests = log.requests.select("history_row", "parent", "prompt", "loaded", "reason")
+    has_assets = requests.filter("loaded").count() > 0
+    return views.split(_joined, 3, paired, recorded, records, requests, spans, has_assets)
 
-    views: pl.DataFrame
-    links: pl.DataFrame
-    unopened: pl.DataFrame  # the lines that were taken for views, of pages that were never shown
 
-
-def with_records(
+def _joined(
     views: pl.DataFrame,
-    log: JudgedLog,
-    urls: pl.DataFrame,
-    host: HostChoice,
-) -> RecordedViews:
-    """Join people's records to their other `views`, whose `sender` is their visitor as logged."""
-    records = _with_senders(_with_pages(log.records, urls), views)
-    recorded = _of_pages(records, views, log, urls, host)
-    is_recording = pl.col("sender").is_in(recorded["sender"].unique().implode()).fill_null(False)
-    theirs = views.filter(is_recording).with_columns(visitor="sender")
-    lines, restored = theirs.drop_nulls("url"), theirs.filter(pl.col("url").is_null())
-    lines, recorded = _paired(lines, recorded, _errors(log, urls))
-    is_unopened = _is_unopened(lines, recorded, log)
+    lines: pl.DataFrame,
+    recorded: pl.DataFrame,
+    records: pl.DataFrame,
+    requests: pl.DataFrame,
+    spans: pl.DataFrame,
+    has_assets: bool,
+) -> list[pl.DataFrame]:
+    """A part's three tables, given the `lines` without a record of those who send records."""
+    senders = pl.concat([lines["sender"], recorded["sender"]])
+    is_recording = pl.col("sender").is_in(senders.implode())
+    restored = views.filter(is_recording, pl.col("url").is_null()).with_columns(visitor="sender")
     restored = restored.filter(_nearest(restored, recorded, ["sender", "page"])["record"].is_null())
-    parts = [restored, lines.filter(~is_unopened), recorded]
-    theirs = _told_apart(pl.concat(parts, how="diagonal_relaxed"), log)
+    is_unopened = _is_unopened(lines, recorded, requests, spans)
+    theirs = pl.concat([restored, lines.filter(~is_unopened), recorded], how="diagonal_relaxed")
+    theirs = _told_apart(theirs, requests, has_assets)
     theirs, clicks = _with_clicks(theirs, records.filter(event="click"))
-    return RecordedViews(
+    return [
         pl.concat([views.filter(~is_recording), theirs], how="diagonal_relaxed", rechunk=True),
         _links(records.filter(event="shown"), clicks, recorded),
         lines.filter(is_unopened),
-    )
+    ]
 
 
-def _with_pages(records: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
+def _with_pages(records: Parts, urls: pl.DataFrame) -> Parts:
     """Add each record's `page` and `from_page`.
 
     A parameter that no request has is ignored on a page's path, unless it is named like `id`.
@@ -77,84 +87,88 @@ def _with_pages(records: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     may_name = one["name"].is_in(names) | (one["prior"] > ParameterPrior.NEUTRAL)
     is_new = ~pl.col("parameters").list.eval(may_name).list.any()
     pages = urls.select(pl.when(is_new, pl.col("path").is_in(known)).then("path").otherwise("page"))
-    return (
-        records.drop("event")
-        .rename({"record": "event"})
-        .with_columns(
-            page=pages.to_series()[records["url"]],
-            from_page=pages.to_series()[records["referrer"]],
-        )
-    )
+    return records.with_columns(
+        event="record",
+        page=of_url(pages.to_series()),
+        from_page=of_url(pages.to_series(), "referrer"),
+    ).select(pl.exclude("record"))
 
 
-def _with_senders(records: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
+def _with_senders(records: Parts, lines: Parts) -> Parts:
     """Add each record's `sender`, which is its visitor as the lines of pages have it.
 
     Records may come from another address than pages do, as over IPv6 to the widget's own host. So
     one who has only records is taken for one who has none, if they meet in agent, page and time.
     """
-    key, lines = ["time", "agent", "page"], views.drop_nulls("url")
-    strays = records.filter(~pl.col("visitor").is_in(lines["sender"].implode()), event="view")
-    silent = lines.filter(~pl.col("sender").is_in(records["visitor"].implode()))
-    met = (
-        strays.select(*key, "visitor")
-        .sort("time")
-        .join_asof(
-            silent.select(*key, "sender").sort("time"),
-            on="time",
-            by=key[1:],
-            tolerance=AT_ONCE,
-            check_sortedness=False,
+    key, visitor = ["time", "agent", "page"], pl.col("visitor")
+
+    def unmatched(records: pl.DataFrame, lines: pl.DataFrame) -> list[pl.DataFrame]:
+        strays = records.filter(~visitor.is_in(lines["sender"].implode()), event="view")
+        silent = lines.filter(~pl.col("sender").is_in(records["visitor"].implode()))
+        return [strays.select(*key, "visitor"), silent]
+
+    def met(strays: pl.DataFrame, silent: pl.DataFrame) -> pl.DataFrame:
+        strays, silent = strays.sort("time"), silent.sort("time", "order")
+        pairs = strays.join_asof(
+            silent, on="time", by=key[1:], tolerance=AT_ONCE, check_sortedness=False
         )
+        return pairs.drop_nulls("sender").select("visitor", "sender", "address", "network")
+
+    tables = records.split(
+        unmatched, 2, lines.select(*key, "order", "sender", "address", "network")
     )
-    senders = met.drop_nulls("sender").group_by("visitor").agg(pl.col("sender").mode().min())
-    own = pl.coalesce("sender", "visitor")
-    return records.join(senders, "visitor", "left", maintain_order="left").with_columns(
-        sender=own, visitor=own
+    strays, silent = (
+        table.regrouped(pl.col("agent").fill_null(0), len(records.parts)) for table in tables
     )
+    pairs = strays.concat(met, silent).sort("sender")
+    senders = pairs.filter(pl.col("sender") == pl.col("sender").mode().min().over("visitor"))
+    senders = senders.unique("visitor")
+    theirs = {
+        name: visitor.replace_strict(senders["visitor"], senders[name], default=pl.col(own))
+        for name, own in {"sender": "visitor", "address": "address", "network": "network"}.items()
+    }
+    records = records.with_columns(**theirs, visitor=theirs["sender"])
+    return records.regrouped(PART_KEY, len(records.parts))
 
 
 def _of_pages(
-    records: pl.DataFrame, views: pl.DataFrame, log: JudgedLog, urls: pl.DataFrame, host: HostChoice
-) -> pl.DataFrame:
+    records: Parts, views: Parts, errors: Parts, urls: pl.DataFrame, host: HostChoice
+) -> Parts:
     """The recorded views of this site's pages, each once and numbered, in the columns of views.
 
     A page that the log does not show counts if its visitor fetched another, or several recorded it.
     """
     rows = records.filter(event="view").filter(pl.struct("visitor", "view_id").is_first_distinct())
-    rows = rows.with_columns(
-        site="referrer_host", target=None, excluded=urls["excluded"][rows["url"]]
-    )
-    page, viewed = pl.col("page"), views["page"].unique().implode()
-    is_likely = pl.col("sender").is_in(views["sender"].unique().implode())
-    is_likely |= pl.n_unique("address").over("page") >= MIN_VISITORS
-    is_refused = pl.col("excluded") | page.is_in(_errors(log, urls)["page"].unique().implode())
-    rows = rows.filter(~host.is_other(), page.is_in(viewed) | (is_likely & ~is_refused))
-    is_referred = pl.col("referrer_kind") != "none"
-    return rows.with_row_index("record").select(
-        *_VISITOR_FACTS,
-        *_RECORD_FACTS,
-        *("sender", "view_id", "page", "from_page", "referrer_kind", "utm_source", "utm_campaign"),
-        role=pl.lit("request", views.schema["role"]),
-        referrer_host=pl.when(is_referred).then(pl.lit(UNNAMED, pl.UInt32)),
-        recorded_url="url",
-    )
+    counts = rows.select("page", addresses=_IS_NEW_ADDRESS).aggregate("page", pl.sum("addresses"))
+    page, common = pl.col("page"), counts.filter(pl.col("addresses") >= MIN_VISITORS)["page"]
+    is_refused = of_url(urls["excluded"]) | page.is_in(errors.distinct("page").implode())
+    is_viewed = page.is_in(views.distinct("page").implode())
 
+    def of_pages(rows: pl.DataFrame, views: pl.DataFrame) -> pl.DataFrame:
+        is_likely = pl.col("sender").is_in(views["sender"].implode()) | page.is_in(common.implode())
+        rows = rows.with_columns(site="referrer_host", target=None)
+        rows = rows.filter(~host.is_other(), is_viewed | (is_likely & ~is_refused))
+        is_referred = pl.col("referrer_kind") != "none"
+        return rows.with_row_index("record").select(
+            *(*VISITOR_COLUMNS, *_RECORD_FACTS, "sender", "view_id", "page", "from_page"),
+            *("referrer_kind", "utm_source", "utm_campaign"),
+            role=pl.lit("request", ROLE),
+            referrer_host=pl.when(is_referred).then(pl.lit(UNNAMED, pl.UInt32)),
+            recorded_url="url",
+        )
 
-def _errors(log: JudgedLog, urls: pl.DataFrame) -> pl.DataFrame:
-    """The requests for pages that got an error page, which may hold the widget too."""
-    errors = log.requests.filter(reason="error")
-    return errors.select("time", "order", sender="visitor", page=urls["page"][errors["url"]])
+    return rows.map(of_pages, views.select("sender"))
 
 
 def _paired(
     lines: pl.DataFrame, recorded: pl.DataFrame, errors: pl.DataFrame
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The lines that have no record; and the recorded views, with what their lines tell.
+    """The recorders' lines that have no record; and the recorded views, with what their lines tell.
 
     A record whose line is one of the `errors` is left out.
     """
-    lines = lines.with_row_index("own_line")
+    lines = lines.filter(pl.col("sender").is_in(recorded["sender"].implode()))
+    lines = lines.with_columns(visitor="sender").with_row_index("own_line")
     pairs = _pairs(pl.concat([lines, errors], how="diagonal_relaxed"), recorded, _DELAYS)
     # A page that is opened from outside may change its own URL, or have a route after `#`.
     is_entry = pl.col("from_page").is_null() | (pl.col("from_page") == pl.col("page"))
@@ -190,16 +204,15 @@ def _pairs(lines: pl.DataFrame, recorded: pl.DataFrame, delays: list[int]) -> pl
     return pl.concat(pairs)
 
 
-def _is_unopened(lines: pl.DataFrame, recorded: pl.DataFrame, log: JudgedLog) -> pl.Series:
+def _is_unopened(
+    lines: pl.DataFrame, recorded: pl.DataFrame, requests: pl.DataFrame, spans: pl.DataFrame
+) -> pl.Series:
     """Which lines with no record were prefetched or prerendered, and then never shown.
 
     Their pages held the widget at the time, and their visitors were sending records. But a page
     may also be left before the widget runs. So the line must lead to no other, and come at once or
     from a page that the visitor is next seen to leave.
     """
-    spans = recorded.group_by("page").agg(
-        people=pl.n_unique("address"), since=pl.min("time"), until=pl.max("time") + LONGEST_PAUSE
-    )
     spans = lines.select("page", "time").join(spans, "page", "left", maintain_order="left")
     had_widget = (spans["people"] >= MIN_VISITORS) & spans["time"].is_between(
         spans["since"], spans["until"]
@@ -207,8 +220,8 @@ def _is_unopened(lines: pl.DataFrame, recorded: pl.DataFrame, log: JudgedLog) ->
     is_recording = _nearest(lines, recorded, ["sender"])["record"].is_not_null()
     after, source = _nearest(lines, recorded, ["sender"], "forward"), lines["from_page"]
     stayed = (after["from_page"] == source) & (after["page"] != source)
-    is_prompt = lines["history_row"].is_in(log.requests.filter("prompt")["history_row"].implode())
-    parents = log.requests.filter(pl.col("reason").is_null())["parent"].drop_nulls()
+    is_prompt = lines["history_row"].is_in(requests.filter("prompt")["history_row"].implode())
+    parents = requests.filter(pl.col("reason").is_null())["parent"].drop_nulls()
     led_on = lines["history_row"].is_in(parents.implode())
     return (had_widget & is_recording & ~led_on & (is_prompt | stayed)).fill_null(False)
 
@@ -236,20 +249,20 @@ def _nearest(
     )
 
 
-def _told_apart(views: pl.DataFrame, log: JudgedLog) -> pl.DataFrame:
+def _told_apart(views: pl.DataFrame, requests: pl.DataFrame, has_assets: bool) -> pl.DataFrame:
     """The views by visitor and time, with the people of a shared address told apart afresh."""
     views = views.sort("visitor", "time", "order", maintain_order=True)
-    loading = log.requests.filter("loaded")["history_row"]
+    loading = requests.filter("loaded")["history_row"]
     loaded = pl.col("url").is_null() | pl.col("history_row").is_in(loading.implode())
     is_restored = pl.col("url").is_null() & pl.col("record").is_null()
     steps = views.select(
         *("visitor", "time", "referrer_kind"),
         target="page",
         came_from=pl.when(is_restored).then("page").otherwise("from_page"),
-        loaded=loaded | loading.is_empty(),
+        loaded=loaded,
         prompt=False,
     )
-    steps = split_shared_visitors(steps.with_row_index())
+    steps = split_shared_visitors(steps.with_row_index(), has_assets)
     return views[steps["index"]].with_columns(steps["visitor"])
 
 

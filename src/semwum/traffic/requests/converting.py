@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from semwum.core.arrays import Ints, Mask
+from semwum.runtime.parts import Parts
 from semwum.traffic.requests.batch import name_digests
-from semwum.traffic.requests.history import History
+from semwum.traffic.requests.history import History, distinct_urls, renumbered
 from semwum.traffic.requests.schema import REQUESTS
 from semwum.traffic.requests.url_table import TEMPLATES, describe_pages
 
@@ -56,6 +57,6 @@ def history_of_views(
     parts = [
         part.cast({name: REQUESTS[name] for name in part.columns}) for part in [rows, *responses]
     ]
-    return History.of(
-        pl.concat(parts, how="diagonal"), table, {site: host} if site and host else {}, dropped
-    )
+    table, places = distinct_urls(table)
+    rows = pl.concat([REQUESTS.to_frame(), *parts], how="diagonal").with_columns(renumbered(places))
+    return History.of(Parts.of([rows]), table, {site: host} if site and host else {}, dropped)

@@ -12,9 +12,10 @@ import polars as pl
 
 from semwum.core.columns import take
 from semwum.logs import DAY
+from semwum.runtime.parts import PART_ROWS, Parts
+from semwum.traffic.requests.addresses import ADDRESSES_A_NETWORK
 from semwum.traffic.requests.lines import distinct_crawls
-from semwum.traffic.requests.schema import NOT_LINES, REQUESTS
-from semwum.traffic.requests.url_table import URLS
+from semwum.traffic.requests.schema import IS_LINE, REQUESTS
 
 # These are null if an earlier release read the line.
 _ADDED_LATER = ["released", "bare_referrer", "has_user", "file_bytes"]
@@ -25,112 +26,135 @@ _IDENTITY = [name for name in REQUESTS if name not in ("order", "offset", *_ADDE
 # Only a crawler or searchers after that time can prove one public.
 WITHHELD_PAGES = pl.Schema({"page": pl.UInt64(), "time": pl.Float64(), "private": pl.Boolean()})
 _SOURCES = 2**32  # `order` counts blocks and tables in these
+_TIME = pl.col("time")
+# A network's requests share this, and so a part. Crawls have no address, and go by their day.
+PART_KEY = (
+    pl.when(pl.col("role") != "crawl")
+    .then(pl.col("address") // ADDRESSES_A_NETWORK)
+    .otherwise(_TIME // DAY)
+    .cast(pl.Int64)
+    .fill_null(0)
+)
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Requests by visitor and time, each once, with the URLs, hosts and tags that they name."""
+    """Requests, each once, with the URLs, hosts and tags that they name.
 
-    requests: pl.DataFrame = field(default_factory=REQUESTS.to_frame)
-    crawls: pl.DataFrame = field(default_factory=REQUESTS.to_frame)  # of declared robots
-    urls: pl.DataFrame = field(default_factory=URLS.to_frame)
-    names: dict[int, str] = field(default_factory=dict)
-    dropped: Counter[str] = field(default_factory=Counter)  # the lines that left no request
+    A network's requests are in one part, by visitor and time.
+    """
+
+    requests: Parts
+    crawls: Parts  # of declared robots
+    urls: pl.DataFrame
+    names: dict[int, str]
+    dropped: Counter[str]  # the lines that left no request
     withheld: pl.DataFrame = field(default_factory=WITHHELD_PAGES.to_frame)
 
     @classmethod
     def of(
-        cls, rows: pl.DataFrame, urls: pl.DataFrame, names: dict[int, str], dropped: Counter[str]
+        cls, rows: Parts, urls: pl.DataFrame, names: dict[int, str], dropped: Counter[str]
     ) -> "History":
-        """From rows of any role in any order, and a URL table that may repeat itself."""
-        urls, places = _distinct_urls(urls)
-        rows = pl.concat([REQUESTS.to_frame(), rows], how="diagonal", rechunk=True)
-        if places is not None:
-            rows = rows.with_columns(places[rows[name]].alias(name) for name in ("url", "referrer"))
-        is_crawl = rows["role"] == "crawl"
-        crawls = distinct_crawls(rows.filter(is_crawl)).select(rows.columns)
-        requests = take(rows, _sorted_places(rows, ~is_crawl))
-        repeats = _repeats(requests)
-        duplicates = int((~requests["role"][repeats].is_in(NOT_LINES)).sum())
-        if len(repeats):
-            requests = requests.filter(
-                pl.repeat(True, len(requests), eager=True).scatter(repeats, False)
-            )
-        return cls(requests, crawls, urls, names, dropped + Counter(duplicate=duplicates))
+        """From rows of any role in any order, and a URL table by `id` with each URL once."""
+        by_network = rows.regrouped(PART_KEY, part_count(rows.count()))
+        requests, crawls, repeats = by_network.split(_distinct, 3)
+        return cls(requests, crawls, urls, names, dropped + Counter(duplicate=repeats.count()))
 
     def merged(self, new: "History") -> "History":
         """Both histories. A visitor of the new one who is found in this one becomes that one."""
-        old, rows = self._rows(), new._rows()
-        first_source = (old["order"].to_numpy().max(initial=-1) // _SOURCES + 1) * _SOURCES
-        rows = rows.with_columns(
-            pl.col("visitor").replace(*_same_visitors(new.requests, self.requests)),
-            pl.col("url", "referrer") + len(self.urls),
-            pl.col("order") + first_source,
+        urls, places = distinct_urls(pl.concat([self.urls, new.urls]))
+        tables = [self.requests, self.crawls, new.requests, new.crawls]
+        count = part_count(sum(table.count() for table in tables))
+        old, old_crawls, added, added_crawls = (
+            table if len(table.parts) == count else table.regrouped(PART_KEY, count)
+            for table in tables
         )
-        both = History.of(
-            pl.concat([old, rows], how="diagonal"),
-            pl.concat([self.urls, new.urls]),
-            self.names | new.names,
-            self.dropped + new.dropped,
-        )
-        return replace(both, withheld=self.withheld)
+        orders = [table.aggregate([], pl.max("order")).item() or 0 for table in (old, old_crawls)]
+        after_old = pl.col("order") + (max(orders) // _SOURCES + 1) * _SOURCES
+        old_urls, new_urls = renumbered(places), renumbered(places[len(self.urls) :])
+
+        def merge(*parts: pl.DataFrame) -> list[pl.DataFrame]:
+            old, old_crawls, added, added_crawls = parts
+            added = added.with_columns(pl.col("visitor").replace(*_same_visitors(added, old)))
+            rows = [part.with_columns(old_urls) for part in (old, old_crawls)]
+            rows += [part.with_columns(*new_urls, after_old) for part in (added, added_crawls)]
+            return _distinct(pl.concat(rows, how="diagonal"))
+
+        requests, crawls, repeats = old.split(merge, 3, old_crawls, added, added_crawls)
+        dropped = self.dropped + new.dropped + Counter(duplicate=repeats.count())
+        return History(requests, crawls, urls, self.names | new.names, dropped, self.withheld)
 
     def superseded_by(self, new: "History", *, all_roles: bool) -> "History":
-        """Less what the new history holds in another form, so that nothing counts twice.
+        """The earlier requests, without those that the new history has read again in another form.
 
         Those are the sessions of a model that kept no history, and with `all_roles` the requests
         that were read with other settings.
         """
-        is_converted = pl.col("order") < 0
-        if not (all_roles or self.requests.select(is_converted.any()).item()):
-            return self
 
-        def moments(history: History, *columns: str) -> pl.Series:
-            paths = history.urls["path"][history.requests["url"]]
-            rows = history.requests.select(
-                *columns, (pl.col("time") * 1000).round(), what=pl.coalesce(paths, "event")
-            )
-            is_known = pl.col("time").is_not_null() & pl.col("what").is_not_null()
-            return rows.select(pl.when(is_known).then(pl.struct(pl.all()).hash())).to_series()
+        def is_found(*columns: str) -> pl.Expr:
+            found = new.requests.select(moment=_moment(new.urls, columns)).distinct("moment")
+            return _moment(self.urls, columns).is_in(found.implode()).fill_null(False)
 
-        rows = self.requests.with_columns(found=moments(self).is_in(moments(new).implode()))
-        unwanted = is_converted & pl.col("found").fill_null(False).all().over("visitor")
+        is_converted, history = pl.col("order") < 0, self
+        if self.requests.filter(is_converted).count():
+            history = history._without(is_converted & is_found().all().over("visitor"))
         if all_roles:
-            again = moments(self, "address", "agent").is_in(
-                moments(new, "address", "agent").implode()
-            )
-            unwanted |= ~is_converted & pl.lit(again)
-        found = rows.select(unwanted.fill_null(False)).to_series()
-        return replace(
-            self,
-            requests=self.requests.filter(~found),
-            dropped=self.dropped + Counter(duplicate=int(found.sum())),
-        )
+            history = history._without(~is_converted & is_found("address", "agent"))
+        return history
 
     def without(self, unwanted: pl.Expr, reason: str) -> "History":
         """The history less some rows, whose lines are counted as dropped for a reason."""
         unwanted = unwanted.fill_null(False)
-        lines = self.requests.select((unwanted & ~pl.col("role").is_in(NOT_LINES)).sum()).item()
         return replace(
             self,
             requests=self.requests.filter(~unwanted),
             crawls=self.crawls.filter(~unwanted),
-            dropped=self.dropped + Counter({reason: lines}),
+            dropped=self.dropped
+            + Counter({reason: self.requests.filter(unwanted & IS_LINE).count()}),
         )
 
-    def _rows(self) -> pl.DataFrame:
-        return pl.concat([self.requests, self.crawls], how="diagonal")
+    def _without(self, repeated: pl.Expr) -> "History":
+        return replace(self.without(repeated, "duplicate"), crawls=self.crawls)
 
 
-def _distinct_urls(urls: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series | None]:
-    """Each URL once, by id, with its latest text; and the new row of each, if any has moved."""
-    if urls["id"].is_sorted() and urls["id"].n_unique() == len(urls):
-        return urls, None
-    has_text = pl.col("text").is_not_null()
-    distinct = urls.sort("id", has_text, maintain_order=True).filter(
-        pl.col("id").is_last_distinct()
-    )
-    return distinct, (urls["id"].rank("dense") - 1).cast(pl.UInt32)
+def part_count(rows: int) -> int:
+    """The parts for so many rows. It is a power of two, so that an update seldom changes it."""
+    return 2 ** (rows // PART_ROWS).bit_length()
+
+
+def of_url(values: pl.Series, row: str = "url") -> pl.Expr:
+    """A column of the URL table, at the row that each request names."""
+    return pl.lit(values).gather(pl.col(row)).alias(values.name)
+
+
+def renumbered(places: pl.Series) -> list[pl.Expr]:
+    """The `url` and `referrer` of rows, given the new place of each row of their URL table."""
+    return [of_url(places, name).alias(name) for name in ("url", "referrer")]
+
+
+def distinct_urls(urls: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
+    """Each URL once, by id, with its latest text; and the new place of each row."""
+    by_id = urls.sort("id", pl.col("text").is_not_null(), maintain_order=True)
+    places = (urls["id"].rank("dense") - 1).cast(pl.UInt32)
+    return by_id.filter(pl.col("id").is_last_distinct()), places
+
+
+def _distinct(rows: pl.DataFrame) -> list[pl.DataFrame]:
+    """A part's requests in order and its crawls, each once; and the lines that were repeats."""
+    rows = pl.concat([REQUESTS.to_frame(), rows], how="diagonal", rechunk=True)
+    is_crawl = rows["role"] == "crawl"
+    crawls = distinct_crawls(rows.filter(is_crawl)).select(rows.columns)
+    places = _sorted_places(rows, ~is_crawl)
+    repeats = _repeats(rows, places)
+    kept = places.filter(pl.repeat(True, len(places), eager=True).scatter(repeats, False))
+    return [take(rows, kept), crawls, rows.select("role")[places[repeats]].filter(IS_LINE)]
+
+
+def _moment(urls: pl.DataFrame, columns: tuple[str, ...]) -> pl.Expr:
+    """A hash of what a row asks for, of its time and of some more columns; null if unknown."""
+    what = pl.coalesce(of_url(urls["path"]), "event")
+    moment = pl.struct(*columns, (_TIME * 1000).round(), what=what).hash()
+    return pl.when(_TIME.is_not_null(), what.is_not_null()).then(moment)
 
 
 def _sorted_places(rows: pl.DataFrame, chosen: pl.Series) -> pl.Series:
@@ -146,18 +170,19 @@ def _sorted_places(rows: pl.DataFrame, chosen: pl.Series) -> pl.Series:
     return by_time.sort("visitor", maintain_order=True)["row"]
 
 
-def _repeats(requests: pl.DataFrame) -> pl.Series:
-    """Where sorted requests repeat an earlier one.
+def _repeats(rows: pl.DataFrame, order: pl.Series) -> pl.Series:
+    """The places in an `order` of rows at which one repeats an earlier one.
 
     A table's rows may share one time, so they repeat only the rows of another table.
     """
     ties = pl.all_horizontal(
         pl.col(name) == pl.col(name).shift() for name in ("visitor", "time", "role")
     )
+    requests = rows.select("visitor", "time", "role")[order]
     places = requests.select((ties | ties.shift(-1)).fill_null(False).arg_true()).to_series()
     # Two exports of one event may differ in whether they show its host and its referrer.
     hosts = pl.when(pl.col("role") != "event").then(pl.col("host", "referrer_host")).name.keep()
-    tied = take(requests, places).with_columns(hosts)
+    tied = take(rows, order[places]).with_columns(hosts)
     tied = tied.select("role", "order", key=pl.struct(_IDENTITY).hash())
     if (is_event := tied["role"] == "event").any():
         nth = pl.int_range(pl.len(), dtype=pl.UInt64).over("key", pl.col("order") // _SOURCES)

@@ -1,13 +1,12 @@
 """Following referrers: which request led to which, how soon, and what came of each."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
 
 from semwum.core.arrays import Ints, Mask
 from semwum.core.columns import take
-from semwum.traffic.requests.schema import REDIRECTED
+from semwum.runtime.parts import Parts
+from semwum.traffic.requests.schema import REDIRECTED, VISITOR_COLUMNS
 
 AT_ONCE = 2  # seconds in which a browser acts, and a person seldom does
 PROMPT = 5  # the same, on a slow connection
@@ -15,15 +14,34 @@ LONGEST_PAUSE = 1800  # seconds, after which a request belongs to another visit
 _LONGEST_LOAD = 60  # seconds for which a page may go on loading
 _OWN_SHARE = 0.3  # of a host's referrers that name a page which the visitor fetched here
 _HOME_WEIGHT = 0.1  # of a referrer that is only `/`, against its host
-_CUT_SHARE, _HOME_VIEWERS = 0.98, 0.7  # see `_only_name_the_site`
+_CUT_SHARE, _HOME_VIEWERS = 0.98, 0.7  # see `_referrers_tell_pages`
 _ENOUGH_LINKS = 20
 _NOWHERE = -1
-_KEPT = ["visitor", "time", "order"]
+_LOAD, _FROM_HOME = pl.col("load"), pl.col("from_home")
 
 
-@dataclass(frozen=True)
-class Linked:
-    """A log's requests with what referrers show of them. `history_row` is its row there.
+def trace_referrers(rows: Parts, urls: pl.DataFrame) -> Parts:
+    """For each of a history's requests and loads: its `target`, `came_from` and `parent`.
+
+    The last two are null unless its referrer is on this site, and the site's referrers tell pages.
+    """
+    columns = ["visitor", "time", "role", "url", "status", "fetch", "prefetch", "host"]
+    steps = rows.select(*columns, "referrer", "referrer_host", "referrer_kind")
+    steps = steps.map(_traced, urls.select("target", "bare", "kind", "home"))
+    is_internal = pl.col("referrer_host").is_in(_own_hosts(steps).implode())
+    steps = steps.with_columns(pl.when(is_internal).then(pl.col("came_from", "parent")).name.keep())
+    if _referrers_tell_pages(steps):
+        return steps
+    blank = pl.lit(None, pl.UInt32)
+    return steps.with_columns(came_from=blank, parent=blank, is_unnamed=True)
+
+
+def link_requests(
+    rows: pl.DataFrame, steps: pl.DataFrame, urls: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A part's requests with what its traced `steps` show, and the first of each run of its loads.
+
+    `history_row` is a row's place in the part. A load has `came_from`, `parent` and `site`.
 
     | Column | Meaning |
     |---|---|
@@ -45,96 +63,75 @@ class Linked:
     | `site` | The host by which such referrers name it |
     | `visitor_loads` | Its visitor ever fetched an asset for a page |
     """
-
-    requests: pl.DataFrame
-    loads: (
-        pl.DataFrame
-    )  # the first of each run of loads from one page, with `came_from` and `parent`
-
-
-def link_requests(rows: pl.DataFrame, urls: pl.DataFrame) -> Linked:
-    """Link a history's requests and loads, given each URL's `target`, `bare`, `kind` and `home`."""
-    visitors = rows["visitor"].rle_id().to_numpy()
-    times, is_load = rows["time"].to_numpy(), (rows["role"] == "load").to_numpy()
-    targets, referrers = (_numbers(urls["target"][rows[name]]) for name in ("url", "referrer"))
-    is_marked = rows["prefetch"].fill_null(False).to_numpy()
-    is_redirect = rows["status"].is_in(REDIRECTED).fill_null(False).to_numpy()
-    # A page that fetches its own data, or prefetches itself, is not opened again.
-    is_echo = (targets == referrers) & (is_marked | rows["fetch"].eq_missing("data").to_numpy())
-    may_lead = ~is_redirect & ~is_echo & ~is_load
-    parents = _parents(visitors, times, np.where(may_lead, targets, _NOWHERE), referrers)
-    if urls["bare"].count():  # a page may take parameters out of its own address
-        bare = np.where(may_lead, _numbers(urls["bare"][rows["url"]]), _NOWHERE)
-        orphans = np.where((parents == _NOWHERE) & (referrers != targets), referrers, _NOWHERE)
-        parents = np.maximum(parents, _parents(visitors, times, bare, orphans))
-
-    from_home = urls["home"][rows["referrer"]].fill_null(False).to_numpy()
-    referrers = np.where(_is_internal(rows, parents, is_load, from_home), referrers, _NOWHERE)
-    parents[referrers == _NOWHERE] = _NOWHERE
-    delays = np.where(parents == _NOWHERE, np.nan, times - times[parents])
-    is_page_name = urls["kind"][rows["url"]].is_null().to_numpy() & ~is_load
-    if _only_name_the_site(referrers, from_home, rows, urls) or _is_replayed(
-        parents, delays, is_page_name, is_load
-    ):
-        referrers[:], parents[:], delays[:] = _NOWHERE, _NOWHERE, np.nan
-
+    visitors, times = rows["visitor"].rle_id().to_numpy(), rows["time"].to_numpy()
+    referrers, parents = _numbers(steps["came_from"]), _numbers(steps["parent"])
+    is_load, is_marked, is_echo, is_page_name, is_unnamed = (
+        steps[name].to_numpy() for name in ("load", "marked", "echo", "page_name", "is_unnamed")
+    )
+    has_parent, is_internal = parents != _NOWHERE, referrers != _NOWHERE
+    delays = np.where(has_parent, times - times[parents], np.nan)
     # What a prerendered page loads is marked too, but a page's own prefetches show that it is open.
-    leads = (parents != _NOWHERE) & ~(is_marked & is_load)
+    leads = has_parent & ~(is_marked & is_load)
     children = np.flatnonzero(leads)
     first_child, last_child = _last_child(parents, children[::-1]), _last_child(parents, children)
-    same_visitor = np.append(visitors[1:] == visitors[:-1], False)
-    pause = np.roll(times, -1) - times
-    after_load = np.roll(same_visitor & is_load & (pause <= 1), 1)
-    while_loading = after_load & ~(delays > _LONGEST_LOAD) & (referrers != _NOWHERE)
+    same_visitor = np.append(visitors[1:] == visitors[:-1], False)[: len(rows)]
+    pause = np.where(same_visitor, np.roll(times, -1) - times, np.nan)
+    stayed = same_visitor & (np.roll(referrers, -1) == referrers) & is_internal
+    while_loading = np.roll(is_load & (pause <= 1), 1) & ~(delays > _LONGEST_LOAD) & is_internal
     # An asset counts if it names a page of this site, or has no referrer and follows at once.
-    is_unnamed = (
-        rows["referrer_kind"].fill_null("none").eq("none").to_numpy()
-        | (referrers == _NOWHERE).all()
+    is_for_page = is_load & (is_internal | (is_unnamed & np.roll(pause <= PROMPT, 1)))
+    rows = rows.hstack(steps.select("target", "came_from", "parent")).with_row_index("history_row")
+    linked = rows.with_columns(
+        delay=pl.Series(delays, nan_to_null=True),
+        immediate=(delays <= AT_ONCE) | while_loading,
+        prompt=(delays <= PROMPT) | while_loading,
+        stayed=stayed,
+        pause=pl.Series(pause, nan_to_null=True),
+        referrer_in_use=has_parent & (last_child[parents] > np.arange(len(rows))),
+        went_back=np.roll(is_echo, -1) & (pause > AT_ONCE),
+        loaded=_has_child(parents, leads & is_load & (delays <= PROMPT)),
+        clicked_from=_has_child(parents, leads & is_page_name & (delays > AT_ONCE)),
+        visitor_loads=np.bincount(visitors, is_for_page).astype(bool)[visitors],
     )
-    follows = np.roll(same_visitor & (pause <= PROMPT), 1)
-    is_for_page = is_load & ((referrers != _NOWHERE) | (is_unnamed & follows))
-    places = np.flatnonzero(~is_load)
-    child = _or_null(first_child[places])
-    requests = take(rows, places).with_columns(
-        history_row=_or_null(places),
-        target=_or_null(targets[places]),
-        came_from=_or_null(referrers[places]),
-        from_asset=urls["kind"][rows["referrer"][places]].eq_missing("asset"),
-        parent=_or_null(parents[places]),
-        delay=pl.Series(delays[places], nan_to_null=True),
-        immediate=((delays <= AT_ONCE) | while_loading)[places],
-        prompt=((delays <= PROMPT) | while_loading)[places],
-        stayed=(same_visitor & (np.roll(referrers, -1) == referrers) & (referrers != _NOWHERE))[
-            places
-        ],
-        pause=pl.Series(np.where(same_visitor, pause, np.nan)[places], nan_to_null=True),
-        referrer_in_use=((parents != _NOWHERE) & (last_child[parents] > np.arange(len(rows))))[
-            places
-        ],
-        went_back=(same_visitor & np.roll(is_echo, -1) & (pause > AT_ONCE))[places],
-        led_at=rows["time"][child],
-        led_to=_or_null(targets)[child],
-        site=rows["referrer_host"][child],
-        loaded=_has_child(parents, leads & is_load & (delays <= PROMPT))[places],
-        clicked_from=_has_child(parents, leads & is_page_name & (delays > AT_ONCE))[places],
-        visitor_loads=np.bincount(visitors, is_for_page).astype(bool)[visitors[places]],
+    requests = take(linked, np.flatnonzero(~is_load))
+    first = rows.select(led_at="time", led_to="target", site="referrer_host")
+    requests = requests.hstack(first[_or_null(first_child[~is_load])]).with_columns(
+        from_asset=urls["kind"][requests["referrer"]].eq_missing("asset"), landing=_landings()
     )
-    requests = requests.with_columns(landing=_landings())
-    is_first = ~np.roll(
-        same_visitor & is_load & (np.roll(referrers, -1) == referrers) & ~is_marked, 1
-    )
-    places = np.flatnonzero(is_load & (referrers != _NOWHERE) & ~is_marked & is_first)
+    opens_run = is_load & is_internal & ~is_marked & ~np.roll(stayed & is_load & ~is_marked, 1)
     loads = rows.select(
-        *_KEPT, "address", "agent", "network", "client", "device", site="referrer_host"
-    )[places]
-    return Linked(
-        requests,
-        loads.with_columns(
-            history_row=_or_null(places),
-            came_from=_or_null(referrers[places]),
-            parent=_or_null(parents[places]),
-        ),
+        *VISITOR_COLUMNS, "history_row", "came_from", "parent", site="referrer_host"
     )
+    return requests, loads.filter(opens_run)
+
+
+def _traced(rows: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
+    """A part's steps, with the referrers of any host."""
+    asked, named = urls[rows["url"]], urls.select("target", "home")[rows["referrer"]]
+    is_load, is_marked = pl.col("role") == "load", pl.col("prefetch").fill_null(False)
+    is_itself = pl.lit(asked["target"].eq_missing(named["target"]))
+    steps = rows.select(
+        *("visitor", "time", "host", "referrer_host", asked["target"]),
+        came_from=named["target"],
+        at_home=asked["home"],
+        from_home=named["home"],
+        load=is_load,
+        marked=is_marked,
+        # A page that fetches its own data, or prefetches itself, is not opened again.
+        echo=is_itself & (is_marked | pl.col("fetch").eq_missing("data")),
+        page_name=~is_load & asked["kind"].is_null(),
+        is_unnamed=pl.col("referrer_kind").fill_null("none") == "none",
+    )
+    is_redirect = rows["status"].is_in(REDIRECTED).fill_null(False)
+    may_lead = (~is_redirect & ~steps["echo"] & ~steps["load"]).to_numpy()
+    visitors, times = rows["visitor"].to_numpy(), rows["time"].to_numpy()
+    targets, referrers = _numbers(asked["target"]), _numbers(named["target"])
+    parents = _parents(visitors, times, np.where(may_lead, targets, _NOWHERE), referrers)
+    if asked["bare"].count():  # a page may take parameters out of its own address
+        bare = np.where(may_lead, _numbers(asked["bare"]), _NOWHERE)
+        orphans = np.where((parents == _NOWHERE) & (referrers != targets), referrers, _NOWHERE)
+        parents = np.maximum(parents, _parents(visitors, times, bare, orphans))
+    return steps.with_columns(parent=_or_null(parents))
 
 
 def _landings() -> pl.Expr:
@@ -150,13 +147,13 @@ def _landings() -> pl.Expr:
 def _parents(visitors: Ints, times: np.ndarray, targets: Ints, referrers: Ints) -> Ints:
     """For each row, the visitor's latest request for its referrer, up to the end of its second."""
     count, places = len(visitors), np.arange(len(visitors))
+    parents, is_offered = np.full(count, _NOWHERE), targets != _NOWHERE
+    if not is_offered.any():
+        return parents
     ends_second = np.append((visitors[1:] != visitors[:-1]) | (times[1:] != times[:-1]), True)
     last = np.flatnonzero(ends_second)[ends_second.cumsum() - ends_second]
     limits = np.where(targets == referrers, places - 1, last)
     asking = np.flatnonzero((referrers != _NOWHERE) & (limits >= 0))
-    parents, is_offered = np.full(count, _NOWHERE), targets != _NOWHERE
-    if not is_offered.any():
-        return parents
     # Most name the last request or the one before it, and need no search.
     offered, ranks = np.flatnonzero(is_offered), is_offered.cumsum() - 1
     for back in (0, 1):
@@ -170,55 +167,55 @@ def _parents(visitors: Ints, times: np.ndarray, targets: Ints, referrers: Ints) 
     return np.where(fits, parents, _NOWHERE)
 
 
-def _is_internal(rows: pl.DataFrame, parents: Ints, is_load: Mask, from_home: Mask) -> Mask:
-    """Whether each referrer is on one of the log's own hosts.
+def _own_hosts(steps: Parts) -> pl.Series:
+    """The hosts that are logged, or whose referrers name what their visitors fetched here.
 
     Every site has a `/`, so a link from one is no sign unless there is no other evidence.
     """
-    linked = rows.select("referrer_host", "referrer", found=parents != _NOWHERE, load=is_load)
-    found, is_telling = pl.col("found"), pl.col("load") | ~pl.col("from_home")
-    hosts = (
-        linked.with_columns(from_home=from_home)
-        .drop_nulls("referrer")
-        .group_by("referrer_host")
-        .agg(
-            found_beyond_home=(found & is_telling).sum()
-            / (is_telling.sum() + _HOME_WEIGHT * (~is_telling).sum()),
-            found=found.mean(),
-            loads=pl.sum("load"),
-        )
+    found, beyond_home = pl.col("parent").is_not_null(), _LOAD | ~_FROM_HOME
+    hosts = steps.filter(pl.col("came_from").is_not_null()).select(
+        "referrer_host",
+        "load",
+        links=1,
+        found=found,
+        beyond=beyond_home,
+        found_beyond=found & beyond_home,
     )
-    own = hosts.filter(pl.col("found_beyond_home") >= _OWN_SHARE)
-    if own.is_empty():
-        own = hosts.filter((found >= _OWN_SHARE) | (pl.col("loads") >= max(2, is_load.sum() / 2)))
-    names = pl.concat([own["referrer_host"], rows["host"].drop_nulls().unique()])
-    return rows["referrer_host"].is_in(names.implode()).fill_null(False).to_numpy()
+    hosts = hosts.aggregate("referrer_host", pl.all().sum())
+    links, beyond = pl.col("links"), pl.col("beyond")
+    weight = beyond + _HOME_WEIGHT * (links - beyond)
+    if (own := hosts.filter(pl.col("found_beyond") / weight >= _OWN_SHARE)).is_empty():
+        most_loads = max(2, steps.filter(_LOAD).count() / 2)
+        own = hosts.filter((pl.col("found") / links >= _OWN_SHARE) | (pl.col("load") >= most_loads))
+    return pl.concat([own["referrer_host"], steps.distinct("host")])
 
 
-def _only_name_the_site(
-    referrers: Ints, from_home: Mask, rows: pl.DataFrame, urls: pl.DataFrame
-) -> bool:
-    """Whether referrers are cut to `/`, as under `Referrer-Policy: origin`.
+def _referrers_tell_pages(steps: Parts) -> bool:
+    """Whether there are referrers on the site, which are neither cut to `/` nor made by a script.
 
-    Then nearly all of them are `/`, even those of the many visitors who never viewed it.
+    Under `Referrer-Policy: origin` nearly all are `/`, even those of the many visitors who never
+    viewed it. In a test of the server no link is followed after a pause, yet pages lead on in
+    chains, or nothing loads an asset.
     """
-    internal = referrers != _NOWHERE
-    if internal.sum() < _ENOUGH_LINKS or from_home[internal].mean() < _CUT_SHARE:
+    parent, is_internal = pl.col("parent"), pl.col("came_from").is_not_null()
+    is_link = pl.col("page_name") & parent.is_not_null()
+    site = steps.select(
+        internal=is_internal,
+        from_home=is_internal & _FROM_HOME,
+        links=is_link,
+        chained=is_link & is_link.gather(parent),
+        paused=is_link & (pl.col("time") - pl.col("time").gather(parent) > PROMPT),
+        loads=_LOAD,
+    )
+    internal, from_home, links, chained, paused, loads = site.aggregate([], pl.all().sum()).row(0)
+    if not internal or (links and not paused and (chained >= links / 4 or not loads)):
         return False
-    visits = rows.select("visitor", seen=urls["home"][rows["url"]], named=internal)
-    visitors = visits.group_by("visitor").agg(pl.col("seen", "named").any()).filter("named")
-    return visitors["seen"].to_numpy().mean() < _HOME_VIEWERS
-
-
-def _is_replayed(parents: Ints, delays: np.ndarray, is_page_name: Mask, is_load: Mask) -> bool:
-    """Whether a script made the log, as in a test of the server, so that timing shows nothing.
-
-    Then no link is followed after a pause, yet pages lead on in chains, or nothing loads an asset.
-    """
-    is_link = is_page_name & (parents != _NOWHERE)
-    is_chained = (is_link & is_link[parents]).sum() >= is_link.sum() / 4
-    has_pause = (delays[is_link] > PROMPT).any()
-    return bool(is_link.any() and not has_pause and (is_chained or not is_load.any()))
+    if internal < _ENOUGH_LINKS or from_home / internal < _CUT_SHARE:
+        return True
+    visitors = steps.pipe(
+        lambda rows: rows.group_by("visitor").agg(pl.any("at_home"), linked=is_internal.any())
+    ).filter("linked")
+    return visitors.filter("at_home").count() >= _HOME_VIEWERS * visitors.count()
 
 
 def _last_child(parents: Ints, children: Ints) -> Ints:

@@ -18,7 +18,7 @@ ROLE = pl.Enum(
         "record",  # what the widget reported: a view, a link that it showed, or a click
     ]
 )
-NOT_LINES = ["load", "record"]  # their lines were counted as they were read
+IS_LINE = ~pl.col("role").is_in(["load", "record"])  # the others were counted as they were read
 CRAWLERS = ["search crawler", "other crawler"]  # which find pages by public links alone
 ROBOTS = [*CRAWLERS, "robot"]
 BROWSERS = ["Chrome", "Firefox", "Safari", "other browser"]
@@ -74,6 +74,9 @@ REQUESTS = pl.Schema(
         "evidence": pl.UInt32(),  # a digest of the link's kind of reason
     }
 )
+VISITOR_COLUMNS = [  # who made a request and when, which a view that left no line has too
+    *("visitor", "address", "agent", "client", "network", "device", "time", "offset", "order")
+]
 FACET_COLUMNS = f"^{FACET}.*$"  # a table's rows may also have a digest of each facet's value
 UNNAMED = 0  # in place of the digest of a host or a tag that must never be shown
 NO_ID = 2**32 - 1  # the visitor and the address of a table's row that names nobody

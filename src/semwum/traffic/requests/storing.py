@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from semwum.runtime.parts import Parts
 from semwum.traffic.requests.batch import name_digests
-from semwum.traffic.requests.history import WITHHELD_PAGES, History
+from semwum.traffic.requests.history import PART_KEY, WITHHELD_PAGES, History, renumbered
 from semwum.traffic.requests.schema import FACET_COLUMNS, REQUESTS
 from semwum.traffic.requests.url_table import URLS
 
@@ -16,7 +17,7 @@ from semwum.traffic.requests.url_table import URLS
 class StoredHistory:
     """A history as a model holds it: Parquet, which only an update unpacks."""
 
-    requests: bytes
+    requests: list[bytes]  # each part, with its crawls
     urls: bytes
     names: list[str]
     dropped: dict[str, int]
@@ -25,46 +26,59 @@ class StoredHistory:
     @classmethod
     def of(cls, history: History) -> "StoredHistory":
         """Pack a redacted history, with serial numbers for visitors and only the URLs in use."""
-        visitor = pl.col("visitor")
-        requests = history.requests.with_columns(visitor.rle_id().cast(pl.UInt64))
-        crawls = history.crawls.sort("time", "url", "host", "client", "crawler", "status")
-        rows = pl.concat([requests, crawls], how="diagonal").select(*REQUESTS, FACET_COLUMNS)
-        used = pl.concat([rows["url"], rows["referrer"]]).drop_nulls().unique().sort()
-        places = pl.repeat(None, len(history.urls), dtype=pl.UInt32, eager=True)
-        places.scatter(used, pl.int_range(len(used), dtype=pl.UInt32, eager=True))
-        rows = rows.with_columns(places[rows[name]].alias(name) for name in ("url", "referrer"))
-        urls = history.urls[used]
+        requests, crawls, count = history.requests, history.crawls, len(history.requests.parts)
+        used = [requests.distinct("url"), requests.distinct("referrer"), crawls.distinct("url")]
+        is_used = pl.int_range(len(history.urls), dtype=pl.UInt32).is_in(pl.concat(used).implode())
+        new_urls = renumbered(pl.select(is_used.cum_sum() - is_used).to_series())
+        serial = pl.col("visitor").rle_id().cast(pl.Int64) * count + PART_KEY % count
+
+        def pack(requests: pl.DataFrame, crawls: pl.DataFrame) -> bytes:
+            requests = requests.with_columns(serial.cast(pl.UInt64))
+            crawls = crawls.sort("time", "url", "host", "client", "crawler", "status")
+            rows = pl.concat([requests, crawls], how="diagonal").select(*REQUESTS, FACET_COLUMNS)
+            return _packed(rows.with_columns(new_urls))
+
         return cls(
-            _packed(rows),
-            _packed(urls),
+            list(requests.results(pack, crawls)),
+            _packed(history.urls.filter(is_used)),
             sorted(history.names.values()),
             dict(sorted(history.dropped.items())),
             history.withheld.rows(),
         )
 
     def unpacked(self) -> History:
-        rows, urls = _unpacked(self.requests, REQUESTS), _unpacked(self.urls, URLS)
-        names = dict(
-            zip(name_digests(pl.Series(self.names, dtype=pl.String)), self.names, strict=True)
+        rows = Parts([_Table(data, REQUESTS) for data in self.requests])
+        is_crawl, digests = (
+            pl.col("role") == "crawl",
+            name_digests(pl.Series(self.names, dtype=pl.String)),
         )
-        is_crawl = pl.col("role") == "crawl"
-        requests, crawls = rows.filter(~is_crawl), rows.filter(is_crawl)
-        withheld = pl.DataFrame(self.withheld, WITHHELD_PAGES, orient="row")
-        return History(requests, crawls, urls, names, Counter(self.dropped), withheld)
+        return History(
+            rows.filter(~is_crawl),
+            rows.filter(is_crawl),
+            _Table(self.urls, URLS).lazy().collect().rechunk(),
+            dict(zip(digests, self.names, strict=True)),
+            Counter(self.dropped),
+            pl.DataFrame(self.withheld, WITHHELD_PAGES, orient="row"),
+        )
+
+
+@dataclass(frozen=True)
+class _Table:
+    """A stored table in today's schema, which may have gained columns and an enum's values."""
+
+    data: bytes
+    schema: pl.Schema
+
+    def lazy(self) -> pl.LazyFrame:
+        table = pl.scan_parquet(self.data)
+        stored = table.collect_schema()
+        table = table.with_columns(
+            (pl.col(name) if name in stored else pl.lit(None)).cast(dtype).alias(name)
+            for name, dtype in self.schema.items()
+        )
+        return table.select(*self.schema, FACET_COLUMNS)
 
 
 def _packed(table: pl.DataFrame) -> bytes:
     table.rechunk().write_parquet(file := io.BytesIO(), statistics=False)
     return file.getvalue()
-
-
-def _unpacked(data: bytes, schema: pl.Schema) -> pl.DataFrame:
-    """A stored table in today's schema, which may have gained columns and an enum's values."""
-    table = pl.read_parquet(data)
-    return table.select(
-        *(
-            (pl.col(name) if name in table else pl.lit(None)).cast(dtype).alias(name)
-            for name, dtype in schema.items()
-        ),
-        FACET_COLUMNS,
-    )
