@@ -114,6 +114,17 @@ def test_a_repeated_visit_is_scored_once_unless_it_has_an_unknown_page(odd_model
     assert scored == [["/a/1"]] * 2 + [["/a/1", "/private"]] * 2
 
 
+@pytest.mark.parametrize("method", ["blend", "model"])
+def test_a_kept_answer_serves_other_dwell_times_only_if_they_do_not_count(
+    client, example_model, method
+):
+    for seconds in ([1, 500], [500, 1]):
+        expected = example_model.recommend(VISIT, method=method, seconds=seconds)
+        got = client.get("/recommend", params={"page": VISIT, "method": method, "seconds": seconds})
+        assert [r["score"] for r in got.json()] == [r.score for r in expected]
+    assert client.get("/recommend", params={"page": VISIT, "seconds": [1, 2, 3]}).is_client_error
+
+
 def test_profiles_and_the_profile_of_a_visit(client, example_model):
     assert [p["label"] for p in client.get("/profiles").json()] == [
         profile.label for profile in example_model.profiles

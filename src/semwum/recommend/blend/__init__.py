@@ -9,8 +9,8 @@
 
 There are four tasks, each with its own features and network: `next`, `related`, `cold_start` for
 a visit whose pages have no usage, and `return` to a viewed page. `training` fits the networks to
-`samples` of held-out sessions. `model` is what a model file stores, and `constants` says where
-each number came from.
+`samples` of held-out sessions, and `holdout` tests one. `model` is what a model file stores, and
+`constants` says where each number came from.
 
 Code works on many queries at once, so that training and answering share it. In comments,
 "A by B" is the shape of an array.

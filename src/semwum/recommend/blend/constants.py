@@ -73,6 +73,11 @@ COLD_PARTS, COLD_PAGES = 5, 4_000  # limit: one part of the pages is new in each
 COLD_QUERIES_PER_PAGE = 12  # chosen: so that popular pages do not dominate
 COLD_DESCRIBED = 0.8  # chosen: the share of listed new pages whose content is taken to be known
 
+# The holdout test
+TEST_STEPS = 1_200  # limit: the newest, and at most half of a fold, are kept from `next`'s network
+MIN_TEST_CASES = 100  # guard: with fewer, the methods cannot be told apart
+TEST_TOP = 10  # chosen: the length of a list
+
 # The network
 LOG_OFFSET = 1e-3  # guard: its inputs are log(feature + this)
 SCALE_FLOOR = 0.3  # guard: added to an input's standard deviation in standardising it

@@ -11,6 +11,7 @@ from semwum.recommend.blend.attribute_stats import AttributeStat
 from semwum.recommend.blend.attributes import PageAttributes
 from semwum.recommend.blend.candidates import Candidates
 from semwum.recommend.blend.features import feature_sets
+from semwum.recommend.blend.holdout import HoldoutTest
 from semwum.recommend.blend.index import TopKIndex
 from semwum.recommend.blend.lookups import LOOKUPS, ColdStartLookup
 from semwum.recommend.blend.network import GatingNetwork
@@ -32,6 +33,7 @@ class Blend:
     by_attribute: TopKIndex  # with the columns of AttributeStat
     networks: dict[str, GatingNetwork]  # by task
     without: tuple[str, ...]  # globs of the features that were left out
+    test: HoldoutTest | None = None  # from when the networks were trained
 
     def __repr__(self) -> str:
         return f"<Blend of {len(self.statistics.pages.by_page.targets):,} page pairs>"
@@ -41,13 +43,13 @@ class Blend:
         cls, usage: Usage, without: tuple[str, ...] = (), seed: int = 0, quick: bool = False
     ) -> "Blend":
         data = TrainingData.of(usage, without, seed)
-        networks = train(data, quick)
-        return cls(data.site.attributes, *data.counted(), networks, without)
+        networks, test = train(data, quick)
+        return cls(data.site.attributes, *data.counted(), networks, without, test)
 
     def updated(self, usage: Usage, seed: int = 0) -> "Blend":
         """The blend of the same site's later sessions: counted again, with the same networks."""
         data = TrainingData.of(usage, self.without, seed)
-        return Blend(data.site.attributes, *data.counted(), self.networks, self.without)
+        return Blend(data.site.attributes, *data.counted(), self.networks, self.without, self.test)
 
     @staticmethod
     def signature() -> dict[str, Any]:

@@ -15,7 +15,7 @@ from semwum.recommend.blend.network import Samples, quantised
 from semwum.recommend.blend.queries import LAST, Queries
 from semwum.sessions import Sessions
 
-_BLOCK_QUERIES = 300  # so that the arrays of a block stay in the cache
+BLOCK_QUERIES = 300  # so that the arrays of a block stay in the cache
 
 
 class LabelledQueries(NamedTuple):
@@ -78,7 +78,7 @@ def make_samples(
     count = np.clip(const.SAMPLED_PER_ROOT * len(urls) ** 0.5, const.MIN_SAMPLED, const.MAX_SAMPLED)
     lengths = len(labelled.views) - (labelled.views[::-1] != NONE).argmax(axis=0)
     blocks = []
-    for chosen in batches(lengths.argsort(kind="stable"), _BLOCK_QUERIES):
+    for chosen in batches(lengths.argsort(kind="stable"), BLOCK_QUERIES):
         views, targets = labelled.take(chosen)
         last_urls = [urls[page] for page in views[LAST].tolist()]
         queries = Queries(views[: lengths[chosen].max(initial=2)], last_urls)

@@ -21,6 +21,7 @@ from semwum.recommend.blend.attributes import PageAttributes
 from semwum.recommend.blend.content import PageGraphs
 from semwum.recommend.blend.features import TABLES, feature_sets
 from semwum.recommend.blend.first_views import FirstViews
+from semwum.recommend.blend.holdout import HoldoutTest
 from semwum.recommend.blend.index import TopKIndex, joined
 from semwum.recommend.blend.lookups import LOOKUPS, ColdStartLookup
 from semwum.recommend.blend.network import GatingNetwork, Samples
@@ -28,7 +29,13 @@ from semwum.recommend.blend.statistics import PageIndex, SiteFacts, Statistics
 from semwum.runtime.workers import results, share, workers
 from semwum.sessions import Sessions
 
-SamplesByTask = dict[str, list[Samples]]
+Networks = dict[str, GatingNetwork]  # by task
+
+
+@dataclass(frozen=True, eq=False)
+class _Found:
+    samples: dict[str, list[Samples]]  # by task
+    stats: Statistics | None = None  # behind them, if the holdout test needs those
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,19 +64,25 @@ class TrainingData:
         return Statistics.of(views, self.site, self.profiles), by_attribute
 
 
-def train(data: TrainingData, quick: bool = False) -> dict[str, GatingNetwork]:
-    """A network for each task. If `quick`, only that for `next` is trained, on the newest folds."""
+def train(data: TrainingData, quick: bool = False) -> tuple[Networks, HoldoutTest | None]:
+    """A network for each task, and a test of that for `next` if there are enough sessions.
+
+    If `quick`, only that one is trained, on the newest folds.
+    """
     folds, tasks = _folds(data), ["next"] if quick else list(LOOKUPS)
     with threadpool_limits(1), workers() as pool:  # the tasks already fill the cores
         shared = share(pool, data)
         folds = folds[: const.QUICK_FOLDS] if quick else folds
-        warm = [pool.submit(_fold_samples, shared, fold, tasks) for fold in folds]
+        tested = _tested(data, folds[0]) if folds else np.zeros(0, int)
+        warm = [pool.submit(_fold_samples, shared, fold, tasks, tested) for fold in folds]
         cold = [] if quick else [pool.submit(_cold_start_samples, shared)]
-        fits = [
-            pool.submit(_fit, shared, t, *(cold if t == "cold_start" else warm)) for t in TABLES
-        ]
+        fits = {
+            t: pool.submit(_fit, shared, t, *(cold if t == "cold_start" else warm)) for t in TABLES
+        }
+        tests = [pool.submit(_test, shared, tested, warm[0], fits["next"])] if len(tested) else []
         warm, cold = [], []  # so that the samples are freed once they are learned
-        return dict(zip(TABLES, results(fits, "Learning to recommend"), strict=True))
+        done = results([*fits.values(), *tests], "Learning to recommend")
+    return dict(zip(TABLES, done, strict=False)), done[-1] if tests else None
 
 
 def _folds(data: TrainingData) -> list[Ints]:
@@ -85,7 +98,14 @@ def _folds(data: TrainingData) -> list[Ints]:
     ]
 
 
-def _fold_samples(data: TrainingData, fold: Ints, tasks: Sequence[str]) -> SamplesByTask:
+def _tested(data: TrainingData, fold: Ints) -> Ints:
+    """The newest sessions of a fold, or none if half of it would be too few for a test."""
+    steps_to_end = (data.sessions.lengths[fold[::-1]] - 1).cumsum()[::-1]
+    most = min(steps_to_end[0] // 2, const.TEST_STEPS)
+    return fold[(steps_to_end <= most) & (most >= const.MIN_TEST_CASES)]
+
+
+def _fold_samples(data: TrainingData, fold: Ints, tasks: Sequence[str], tested: Ints) -> _Found:
     """A run of sessions is held out, and those just before it count as the most recent."""
     rng = np.random.default_rng(data.seed)
     others = np.r_[fold[-1] + 1 : len(data.sessions), data.latest[0] : fold[0]]
@@ -97,20 +117,21 @@ def _fold_samples(data: TrainingData, fold: Ints, tasks: Sequence[str]) -> Sampl
         return queries.take(has_usage & data.site.allowed[queries.targets])
 
     labelled = {
-        "next": usable(samples.next_queries(held_out)),
+        "next": usable(samples.next_queries(data.sessions.take(np.setdiff1d(fold, tested)))),
         "related": usable(samples.related_queries(held_out, rng)),
         "return": samples.return_queries(held_out),
     }
     features, urls = feature_sets(data.without), held_out.pages.urls
-    return {
+    found = {
         task: samples.make_samples(
             partial(LOOKUPS[task], stats), features[task], labelled[task], urls, rng
         )
         for task in tasks
     }
+    return _Found(found, stats if fold[-1] in tested else None)
 
 
-def _cold_start_samples(data: TrainingData) -> SamplesByTask:
+def _cold_start_samples(data: TrainingData) -> _Found:
     """Each part of the pages in turn is taken out of the counts, and asked what follows it."""
     rng, site = np.random.default_rng(data.seed), data.site
     sessions = data.sessions.take(data.latest)
@@ -130,11 +151,19 @@ def _cold_start_samples(data: TrainingData) -> SamplesByTask:
         labelled = samples.cold_start_queries(sessions, new)
         labelled = labelled.take(site.allowed[labelled.targets])
         blocks += samples.make_samples(lookup, features, labelled, pages.urls, rng)
-    return {"cold_start": blocks}
+    return _Found({"cold_start": blocks})
 
 
-def _fit(data: TrainingData, task: str, *found: SamplesByTask) -> GatingNetwork:
-    blocks = [block for some in found for block in some.get(task, []) if len(block.lengths)]
+def _test(
+    data: TrainingData, tested: Ints, newest: _Found, network: GatingNetwork
+) -> HoldoutTest | None:
+    assert newest.stats
+    features = feature_sets(data.without)["next"]
+    return HoldoutTest.of(data.sessions.take(tested), newest.stats, features, network)
+
+
+def _fit(data: TrainingData, task: str, *found: _Found) -> GatingNetwork:
+    blocks = [block for some in found for block in some.samples.get(task, []) if len(block.lengths)]
     if not blocks:
         features = feature_sets(data.without)[task]
         return GatingNetwork.untrained(len(features.priors), len(features.names))

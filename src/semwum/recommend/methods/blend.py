@@ -38,6 +38,7 @@ class BlendConfig(MethodConfig):
 class BlendRecommender:
     Config = BlendConfig
     summary = "Learns from this site's sessions how to weigh many kinds of evidence."
+    ignores_dwell = True
 
     def __init__(self, usage: Usage, config: BlendConfig) -> None:
         blend = usage.trained.get("blend")

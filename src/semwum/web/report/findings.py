@@ -11,7 +11,7 @@ from semwum.web.report.advice import broken_link, changes, listing
 from semwum.web.report.answers import MIN_SESSIONS, Answers, is_short
 from semwum.web.report.components import Finding
 from semwum.web.report.conversions import conversion_findings
-from semwum.web.report.quality import TOP, Quality
+from semwum.web.report.quality import Quality
 
 OPENING = 5  # findings that say what to do, at most
 NAMED_AUDIENCES = 3
@@ -131,14 +131,14 @@ def _widget(answers: Answers) -> Iterator[Finding]:
 
 
 def _quality(quality: Quality | None, has_widget: bool) -> Iterator[Finding]:
-    if quality and quality.results:
-        default, best, worst = quality.results[0], quality.results[1], quality.results[-1]
+    if quality:
+        default, best, worst = quality.default, quality.rules[0], quality.rules[-1]
         is_useful = default.interval[0] > worst.interval[1] and default.interval[1] >= best.recall
         offer = " `semwum widget` shows such links." if is_useful and not has_widget else ""
         rates = " to ".join(dict.fromkeys(percent(rule.recall) for rule in (worst, best)))
         yield Finding(
             f"{percent(default.recall)} of the time, a visitor's next page is among "
-            f"{TOP} recommended links.",
+            f"{quality.top} recommended links.",
             f"Simple rules reach {rates}.{offer}",
             "quality",
         )

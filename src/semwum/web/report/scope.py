@@ -56,7 +56,9 @@ def caveats(model: Model, answers: Answers) -> Iterator[str]:
         )
 
 
-def omissions(model: Model, answers: Answers, quality: Quality | None) -> Iterator[tuple[str, str]]:
+def omissions(
+    model: Model, answers: Answers, quality: Quality | None, is_wanted: bool
+) -> Iterator[tuple[str, str]]:
     """Each subject that has no section, and why."""
     if "channels" not in answers:
         yield "Where people come from", "This takes an access log with referrers."
@@ -80,6 +82,7 @@ def omissions(model: Model, answers: Answers, quality: Quality | None) -> Iterat
         yield "Advice on topics", "This takes your own topics, from `--hierarchy` or `--site`."
     elif answers["taxonomy"].is_empty() and answers["misfiled"].is_empty():
         yield "Advice on topics", "No topic or page stands out as misplaced."
-    if not (quality and quality.results):
+    if not quality:
+        too_few = "Too few sessions go on to a second page. A longer log may do."
         switched_off = "It was switched off. `semwum evaluate` makes one."
-        yield "A test of the recommendations", quality.obstacle if quality else switched_off
+        yield "A test of the recommendations", too_few if is_wanted else switched_off

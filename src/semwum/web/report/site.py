@@ -16,7 +16,7 @@ from semwum.web.report.charts import Chart, time_labels
 from semwum.web.report.components import Card, CardRow, check_report_name, save_report
 from semwum.web.report.concept_map import OTHER_PAGES, concept_nodes, concept_rows
 from semwum.web.report.findings import CHANNELS, findings
-from semwum.web.report.quality import measure_quality
+from semwum.web.report.quality import measured_quality
 from semwum.web.report.scope import caveats, omissions, period
 
 CARD_PAGES, CARD_CONCEPTS = 4, 4
@@ -42,7 +42,7 @@ def write_report(
     title
         The heading. By default it names the site.
     quality
-        Whether to test the recommenders, which takes most of the time.
+        Whether to show how good the recommendations are. A model without `blend` learns it first.
 
     Returns
     -------
@@ -82,7 +82,7 @@ def report_html(
     >>> "<h1>Autumn</h1>" in report_html(semwum.load("site.semwum"), "Autumn", quality=False)
     True
     """
-    measured = measure_quality(model) if quality and not is_short(model) else None
+    measured = measured_quality(model) if quality and not is_short(model) else None
     with stage("Writing the report"):
         answers = gather(model)
         periods, compared = answers["sessions_over_time"], model.profiles[:COMPARED_PROFILES]
@@ -102,7 +102,7 @@ def report_html(
             ("pairs", "Links worth adding", len(answers["new_links"])),
             ("taxonomy", "How people move", any(len(answers[name]) for name in _MOVES)),
             ("crawlers", "Crawlers", len(answers.get("crawlers", ()))),
-            ("quality", "How good the recommendations are", measured and measured.results),
+            ("quality", "How good the recommendations are", measured),
             ("widget", "The widget's links", model.widget_visits is not None),
             ("data", "About the data", True),
         ]
@@ -114,7 +114,7 @@ def report_html(
             sections={name: heading for name, heading, content in sections if content},
             period=period(model),
             caveats=list(caveats(model, answers)),
-            omissions=list(omissions(model, answers, measured)),
+            omissions=list(omissions(model, answers, measured, quality)),
             findings=findings(model, answers, measured),
             model=model,
             cards=_cards(answers, model),

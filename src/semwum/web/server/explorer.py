@@ -46,7 +46,7 @@ class ReportCache:
         self._worker = WorkerProcess()
         try:
             make = partial(report_html, quality=self._quality, served=True)
-            return self._worker.run(make, replace(model, blend=None))
+            return self._worker.run(make, replace(model))  # without what it has cached
         finally:
             self._worker.close()
 

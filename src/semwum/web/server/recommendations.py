@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from pydantic import TypeAdapter
 
-from semwum.recommend import METHOD_NAMES
+from semwum.recommend import METHOD_NAMES, recommenders
 from semwum.sessions import UNKNOWN
 from semwum.web.links import href_of
 from semwum.web.rendering import asset
@@ -30,7 +30,7 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
     async def answer(wanted: RecommendRequest, edition: LoadedModel) -> bytes:
         """The links as JSON, from the model's recent answers if it is among them."""
         kept, method = edition.answers, wanted.method or settings.method
-        key = blake2b(wanted.model_dump_json().encode()).digest()  # so that no visit is kept
+        key = _key(wanted, method)
         if key in kept:
             kept.move_to_end(key)
             return kept[key]
@@ -113,6 +113,14 @@ def add_public_routes(routes: APIRouter, live: LiveModel, settings: ServerSettin
     async def record() -> Response:
         """Nothing. The widget asks for it so that its query lands in the site's access log."""
         return Response("{}", 200, {"cache-control": "no-store"}, "application/json")
+
+
+def _key(wanted: RecommendRequest, method: str) -> bytes:
+    """A digest of what the answer depends on, so that no visit is kept."""
+    is_sound = len(wanted.seconds) <= len(wanted.pages)
+    ignores_dwell = is_sound and getattr(recommenders[method], "ignores_dwell", False)
+    text = wanted.model_dump_json(exclude={"seconds"} if ignores_dwell else None)
+    return blake2b(text.encode()).digest()
 
 
 def _json(text: bytes) -> Response:
