@@ -18,7 +18,7 @@ _MONTH = _any_of(
     sep(?:t|tember)? oct(?:ober)? nov(?:ember)? dec(?:ember)?"""
 )
 # Codes of languages and countries, less those that are commoner as topics.
-_LOCALE = re.compile(rf"(?!(?:as|be|la|my|or|ps|so)$)(?:{LANGUAGE_CODE.pattern})|us|gb", re.I)
+_LOCALE = re.compile(rf"(?!(?:as|be|la|my|or|ps|so|ug)$)(?:{LANGUAGE_CODE.pattern})|us|gb", re.I)
 _OTHER_FORM = re.compile(r"m|mobile|amp|print|(?:comment-)?page[-_]\d+", re.I)  # of the same page
 _PAGE_NUMBER = re.compile(r"/(?:page|seite|pagina)/\d+(?=/|$)", re.I)
 _ENDING = re.compile(
