@@ -52,6 +52,15 @@ def test_ids_stay_apart_though_their_pages_are_alike(read):
     assert len(read(log_of(VISITS) + items)[0].pages) == len(PAGES) + len(VISITS)
 
 
+def test_one_size_says_nothing_where_a_script_fills_in_every_page(read):
+    lines = [
+        v.line(url, v.times[0] + at, SEARCH, size=5000)
+        for n, v in enumerate(VISITS)
+        for url, at in (("/item", 0), ("/about", 30), (f"/item?id={n}", 60))
+    ]
+    assert len(read(lines)[0].pages) == 2 + len(VISITS)
+
+
 def table_of(visits):
     rows = [(v.address, page, NOON + at) for v in visits for page, at, _ in v.steps()]
     return pl.DataFrame(rows, ["visitor", "page", "time"], orient="row")

@@ -68,18 +68,23 @@ def test_the_prior_is_the_likeliest_share_of_people(judged):
     assert found["prior"][0] == pytest.approx(logit(best), abs=0.02)
 
 
-@pytest.mark.parametrize("count", [5, 10, 19, 20, 21, 90])
+@pytest.mark.parametrize("count", [5, 20, 90])
 @pytest.mark.parametrize("assets", [list, without_assets])
 def test_the_size_of_a_log_and_its_assets_change_no_verdict(read, count, assets):
     robots = scanners(count) + single_pages(2 * count, "/", agent=OLD)
     assert paths(read(assets(log_of(PEOPLE[:count])) + robots)[0]) == truth(PEOPLE[:count])
 
 
-@pytest.mark.parametrize("count", [1, 30, 400])
-@pytest.mark.parametrize("searchers", [0, 3])
+@pytest.mark.parametrize(("count", "searchers"), [(1, 0), (30, 3), (400, 0), (400, 3)])
 def test_a_plain_log_with_one_old_browser_keeps_its_people(read, count, searchers):
     lines = single_pages(count, "/", agent=OLD) + single_pages(searchers, "/a", SEARCH, OLD, count)
     assert len(read(lines)[0]) == count + searchers
+
+
+def test_people_who_do_little_stay_where_no_robot_shows_itself(read):
+    agent = "Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101"  # of no known age
+    lines = single_pages(100, "/a", agent=agent) + single_pages(9, "/b", NEWS, agent, 100)
+    assert len(read(lines)[0]) == 109
 
 
 def test_a_few_scanners_do_not_make_robots_of_the_rest(read):

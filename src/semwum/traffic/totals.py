@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import polars as pl
 
 _SAMPLE_ROWS = 20_000
-_SPAN = 1800  # seconds
+_SPAN, _SPAN_ROWS = 1800, 2000  # seconds, and the most rows of one span, which may be a flood
 _SCRAMBLE = 2_654_435_761  # a prime near 2**32 over the golden ratio
 
 
@@ -51,9 +51,11 @@ def sums(
 
 
 def sample(rows: pl.DataFrame) -> pl.DataFrame:
-    """Whole half hours of rows with a `time` and an `order`, the same however they are split."""
+    """The rows of some half hours, by their `time` and `order`: the same however they are split."""
     draw = (pl.col("time") // _SPAN).cast(pl.Int64) * _SCRAMBLE % 2**32
-    return rows.bottom_k(_SAMPLE_ROWS, by=[draw, "time", "order"]).sort("time", "order")
+    ranked = rows.select("time", "order", draw=draw).with_row_index().sort("draw", "time", "order")
+    drawn = ranked.filter(pl.int_range(pl.len()).over("draw") < _SPAN_ROWS).head(_SAMPLE_ROWS)
+    return rows[drawn.sort("time", "order")["index"]]
 
 
 def _added(pieces: list[pl.DataFrame]) -> pl.DataFrame:
