@@ -43,6 +43,6 @@ def with_stand_in_urls(pages: Pages, stated: Hierarchy, listed: Pages | None = N
         folders = (stated.labels[at] for at in above[::-1] if is_folder[at])
         folder = next((label for label in folders if label.startswith("/")), "")
         urls[page] = f"{folder.rstrip('/')}/{pages.digests[page]:016x}"
-    is_open = is_lost & (pages.access != Access.NEVER)
-    access = np.where(is_open, Access.RESTRICTED, pages.access).astype(np.uint8)
+    access = pages.access.copy()
+    access[is_lost & (access != Access.NEVER)] = Access.RESTRICTED
     return replace(pages, urls=urls, access=access)

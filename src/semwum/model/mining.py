@@ -153,7 +153,7 @@ def learned(facts: Facts, start: Model | None = None, *, blend: bool = True) -> 
         page_sim = default_page_similarity(site_topics or not stated.from_urls.all())
         settings = replace(settings, page_sim=page_sim, default_page_sim=True)
     hierarchy = shown_hierarchy(stated, sessions, site, settings.never)
-    earlier = start and EarlierAudiences(start.audiences, start.sessions)
+    earlier = EarlierAudiences(start.audiences, start.sessions) if start else None
     model = Model(
         **vars(replace(facts, settings=settings)),
         hierarchy=hierarchy,

@@ -57,10 +57,8 @@ class Settings:
         given["never"] = strings(given.get("never", ()))
         if "audiences" in given:
             given["audiences"] = as_definitions(given["audiences"])
-        own = (
-            replace(self, page_sim=None, default_page_sim=False) if self.default_page_sim else self
-        )
-        settings = revised(own, given, resets)
+        chosen = None if self.default_page_sim else self.page_sim
+        settings = revised(replace(self, page_sim=chosen, default_page_sim=False), given, resets)
         check_names(settings.page_sim, settings.session_sim)
         return replace(settings, rfsc=revised(settings.rfsc, {}, resets))
 

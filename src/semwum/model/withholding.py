@@ -14,11 +14,11 @@ from semwum.sessions import Arrivals, Pages, Sessions
 from semwum.traffic import MIN_VISITORS, BrokenLink, Crawls, known_source
 from semwum.urls import covered
 
-Known = TypeVar("Known", bound=Facts)
+AnyFacts = TypeVar("AnyFacts", bound=Facts)
 Mined = TypeVar("Mined", bound=Contents)
 
 
-def withheld(facts: Known) -> Known:
+def withheld(facts: AnyFacts) -> AnyFacts:
     """The facts, naming nothing that is private, excluded or under `never`."""
     never, excluded = facts.settings.never, facts.reading.exclude if facts.reading else ()
     pages = facts.stated.pages.withholding(excluded)  # which a hierarchy may still list
@@ -62,15 +62,15 @@ def _public_arrivals(sessions: Sessions) -> Arrivals | None:
 
     One with which a hidden page was entered is named only if enough people entered others with it.
     """
-    is_open = sessions.pages.public[sessions.views[sessions.offsets[:-1]]]
-    if not sessions.arrivals or is_open.all():
+    is_public = sessions.pages.public[sessions.views[sessions.offsets[:-1]]]
+    if not sessions.arrivals or is_public.all():
         return sessions.arrivals
-    rows = pl.DataFrame({"is_open": is_open, "visitor": sessions.visitors})
+    rows = pl.DataFrame({"is_public": is_public, "visitor": sessions.visitors})
     if sessions.visit_numbers is not None:  # a session that continues a visit has its source
-        began_open = pl.first("is_open").over(pl.Series(sessions.visit_numbers))
-        rows = rows.with_columns(pl.col("is_open") & began_open)
-    people = pl.col("visitor").filter("is_open").n_unique()
-    is_shown = pl.all("is_open") | (people >= MIN_VISITORS)
+        began_public = pl.first("is_public").over(pl.Series(sessions.visit_numbers))
+        rows = rows.with_columns(pl.col("is_public") & began_public)
+    people = pl.col("visitor").filter("is_public").n_unique()
+    is_shown = pl.all("is_public") | (people >= MIN_VISITORS)
     hidden = {}
     for column in sessions.arrivals.to_frame().select(sessions.arrivals.spelled_columns):
         values = rows.group_by(value=column).agg(shown=is_shown).filter(~pl.col("shown"))["value"]

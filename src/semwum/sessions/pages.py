@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -185,7 +186,7 @@ class Pages:
         digests = Pages.of(list(set(secrets) - set(covered(secrets, public)))).digests
         return replace(self, private=np.union1d(self.private, digests))
 
-    def _arrays(self) -> dict[str, np.ndarray]:
+    def _arrays(self) -> dict[str, Any]:
         others = ("urls", "aliases", "alias_urls", "alias_globs", "private")
         return {one.name: getattr(self, one.name) for one in fields(self) if one.name not in others}
 
