@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Quality = Annotated[bool, typer.Option(help="Test the recommendations for the report.")]
+Quality = Annotated[bool, typer.Option(help="Say in the report how good the recommendations are.")]
 Method = Annotated[str, typer.Option(metavar="NAME", help="The method to recommend by.")]
 Titles = Annotated[str | None, file_option("Page text for titles: a table, or a folder of HTML.")]
 
