@@ -34,7 +34,8 @@ _HINT = r"_rsc|/_next/data/|__data\.json|payload\.js|page-data\.json|_data=|\.da
 
 def pages_of_data(urls: pl.Series) -> pl.Series:
     """For each URL of a page's data, the page's URL; null for any other."""
-    return for_chosen(urls, urls.str.contains(_HINT), _pages)
+    is_data = urls.str.contains(_HINT)
+    return for_chosen(urls, is_data, _pages) if is_data.any() else urls.clear(len(urls))
 
 
 def _pages(urls: pl.Series) -> pl.Series:
@@ -44,7 +45,7 @@ def _pages(urls: pl.Series) -> pl.Series:
         for pattern, page in _DATA_REQUESTS.values()
     )
     page = page.str.replace(r"\?&", "?").str.strip_suffix("?").str.replace(r"^(\?|$)", "/$1")
-    pages = urls.to_frame().select(page).to_series() if len(urls) else urls
+    pages = urls.to_frame().select(page).to_series()
     repeats = (urls.str.contains(r"/_next/data/.*\?") & pages.is_not_null()).arg_true()
     return pages.scatter(repeats, list(map(_without_route_parameters, pages[repeats])))
 
