@@ -36,9 +36,11 @@ def judge_parameters(views: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
 
     `views` is the site's table of that name from `count_views`.
     """
-    uses, name = _parameters(urls).drop("url").unique(), ["name", "prior"]
-    viewed = _viewed(views, urls, uses["path"])
-    uses = _with_comparisons(uses.join(viewed, "key", "left"), viewed)
+    uses, name = _parameters(urls).drop("url"), ["name", "prior"]
+    viewed, known = _viewed(views, urls, uses["path"]), uses.select(*name, "path").unique()
+    uses = pl.concat(
+        [_with_comparisons(uses.join(viewed, "key").unique(), viewed), known], how="diagonal"
+    )
     is_optional = pl.coalesce("visitors_without", "visitors_bare").is_not_null()
     is_needed = pl.col("visitors_without").is_null() & pl.col("like_bare").is_null()
     as_tag = pl.col("entered") * is_optional
@@ -127,10 +129,12 @@ def _with_comparisons(uses: pl.DataFrame, viewed: pl.DataFrame) -> pl.DataFrame:
     sizes, size = viewed.select("key", "size", "visitors"), pl.col("size")
     uses = uses.join(sizes, left_on="rest", right_on="key", how="left", suffix="_without")
     uses = uses.join(sizes, left_on="path", right_on="key", how="left", suffix="_bare")
-    other = pl.when(pl.int_range(pl.len()) > 0).then(size.first()).otherwise(size.shift(-1))
-    reference = pl.coalesce("size_without", other.over("name", "rest"))
+    group = pl.struct("name", "rest").rle_id()
+    is_first, first = group.is_first_distinct(), size.first().over(group)
+    second = pl.when(group == group.shift(-1)).then(size.shift(-1))
+    reference = pl.coalesce("size_without", pl.when(is_first).then(second).otherwise(first))
     # Beside the bare path another parameter may cause a difference, but not a likeness.
     like_bare = pl.when(is_same_size(size, pl.col("size_bare"))).then(True)
-    ranked = uses.sort("visitors", "key", descending=True, nulls_last=True)
+    ranked = uses.sort("rest", "name", "visitors", "key", descending=True)
     same = pl.coalesce(is_same_size(size, reference), like_bare)
     return ranked.with_columns(same=same, like_bare=like_bare)
