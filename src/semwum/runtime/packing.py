@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from threading import Lock
 
 import polars as pl
+import polars.selectors as cs
 
 from semwum.core.errors import SemwumError
 
@@ -47,7 +48,8 @@ class Packed:
     def of(cls, frame: pl.DataFrame, file: SpillFile | None = None) -> "Packed":
         """Pack a frame, into a file if one is given. Columns of nulls take no room."""
         filled = [column.name for column in frame if column.count()] or frame.columns
-        frame.select(filled).write_ipc(buffer := io.BytesIO(), compression="lz4")
+        plain = frame.select(filled).with_columns(cs.enum().to_physical())  # which is quicker
+        plain.write_ipc(buffer := io.BytesIO(), compression="lz4", record_batch_size=len(frame) + 1)
         data = buffer.getvalue()
         return cls(frame.schema, (file, file.append(data)) if file else data)
 
@@ -55,9 +57,12 @@ class Packed:
         data = self.data if isinstance(self.data, bytes) else self.data[0].read(self.data[1])
         rows = pl.scan_ipc(data)
         filled = rows.collect_schema()
-        blank = {name: kind for name, kind in self.schema.items() if name not in filled}
-        nulls = (pl.lit(None, kind).alias(name) for name, kind in blank.items())
-        return rows.with_columns(nulls).select(self.schema.names())
+        rows = rows.with_columns(
+            pl.col(name).cat.to(kind) if name in filled else pl.lit(None, kind).alias(name)
+            for name, kind in self.schema.items()
+            if name not in filled or kind == pl.Enum
+        )
+        return rows.select(self.schema.names())
 
     def __sizeof__(self) -> int:
         """Dask asks this when it chooses what to move, or to put on a worker's disk."""

@@ -31,7 +31,7 @@ class Parts:
     which another table stands for its own part of that number.
     """
 
-    parts: Sequence[Any]  # each with a `lazy()`, as a frame has; a future of that; or a list
+    parts: Sequence[Any]  # see `_lazy`
     steps: tuple[Step, ...] = ()
 
     @classmethod
@@ -59,6 +59,11 @@ class Parts:
 
     def with_columns(self, *columns: Any, **named: Any) -> "Parts":
         return self._lazily("with_columns", columns, named)
+
+    def beside(self, other: "Parts") -> "Parts":
+        """The columns of this table and of one with the same rows. Neither may have lazy steps."""
+        assert not (self.steps or other.steps)
+        return Parts(list(zip(self.parts, other.parts, strict=True)))
 
     def map(self, task: Callable[..., pl.DataFrame], *args: Any) -> "Parts":
         """The table of the frames that a task gives."""
@@ -161,12 +166,19 @@ def _run(task: Callable[..., Any], args: Sequence[Any], *parts: Any) -> Any:
     return task(*(_collected(next(given), a.steps) if isinstance(a, Parts) else a for a in args))
 
 
-def _collected(part: Any, steps: Sequence[Step] = ()) -> pl.DataFrame:
-    if isinstance(part, list):
-        part = pl.concat(map(_collected, part), how="diagonal", rechunk=True)
+def _collected(part: Any, steps: Sequence[Step]) -> pl.DataFrame:
     if isinstance(part, pl.DataFrame) and not steps:
         return part
-    return reduce(pl.LazyFrame.pipe, steps, part.lazy()).collect(engine="in-memory").rechunk()
+    return reduce(pl.LazyFrame.pipe, steps, _lazy(part)).collect(engine="in-memory").rechunk()
+
+
+def _lazy(part: Any) -> pl.LazyFrame:
+    """A part is anything with a `lazy()`, a list of those end to end, or a pair side by side."""
+    if isinstance(part, list):
+        return pl.concat(map(_lazy, part), how="diagonal")
+    if isinstance(part, tuple):
+        return pl.concat(map(_lazy, part), how="horizontal")
+    return part.lazy()
 
 
 def _packed(

@@ -19,10 +19,6 @@ from semwum.traffic import (
     of_url,
 )
 
-_VIEW_COLUMNS = [  # that conversions are found from
-    *("first", "visitor", "session", "address", "agent", "time", "order"),
-    *("url", "page", "history_row", "signed_in"),
-]
 _LONGEST_FORM = 3 * 3600  # seconds from a visitor's last view to a request that still counts
 _COLUMNS = pl.Schema(
     {
@@ -55,7 +51,7 @@ class Conversions:
         cls, views: Parts, places: Parts, traffic: Traffic, settings: LogSettings
     ) -> "Conversions":
         """From some traffic, its views that are cut, and their `places` in `Sessions.views`."""
-        views = views.select(_VIEW_COLUMNS).map(pl.DataFrame.hstack, places)
+        views = views.beside(places)
         views = views.with_columns(number=pl.when("first").then("view").forward_fill())
         parts = [_events(views, traffic), _from_urls(views, traffic, settings)]
         return cls._of_rows(pl.concat([_COLUMNS.to_frame(), *parts], how="diagonal"))
@@ -115,8 +111,16 @@ def _on_nearest(views: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
 
 def _from_urls(views: Parts, traffic: Traffic, settings: LogSettings) -> pl.DataFrame:
     """The named pages and forms, and the other forms. Each counts once in a session."""
-    visits, kinds = traffic.log.visits.select("shows_assets"), traffic.urls.select("kind")
-    posts = traffic.log.requests.map(describe_posts, visits, kinds)
+    views = views.select(
+        *("history_row", "address", "agent", "time", "order", "url", "page"),
+        *("view", "number", "signed_in"),
+    )
+    visits, kinds = traffic.log.visits.select("loads", "shows_assets"), traffic.urls.select("kind")
+    # What follows a post tells of it too.
+    is_post = pl.col("method") == "other"
+    posts = traffic.log.requests.filter(is_post | is_post.shift()).map(
+        describe_posts, visits, kinds
+    )
     posts = judge_posts(posts.concat(_on_views, views, pl.col("parent"))).drop_nulls("view")
     named = [_named(one, views, posts, traffic) for one in settings.conversion_globs()]
     # A login may go by any name, but those who send it go on to private pages.

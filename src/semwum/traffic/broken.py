@@ -46,6 +46,10 @@ def missing_requests(rows: Parts, requests: Parts, views: Parts) -> Parts:
         methodcaller("with_row_index", "history_row")
     )
     files = files.filter(status.is_in(MISSING), role="load").select(*_COLUMNS, "history_row")
+    requests = requests.select(
+        *(*_COLUMNS, "history_row", "status", "method", "kind", "reason", "by_person"),
+        *("came_from", "parent", "landing", "loaded"),
+    )
     missing = requests.map(_missing, files, views.select("history_row"))
     last = missing.aggregate("url", time.max())
     served = requests.filter(status.is_in(SERVED), pl.col("url").is_in(last["url"].implode()))

@@ -48,9 +48,9 @@ def describe_posts(
     on_page, on_referrer = (
         urls["kind"][posts[name]].eq_missing("login or admin") for name in ("url", "referrer")
     )
-    shows_assets = visits["shows_assets"][posts["visit"]].fill_null(0)
+    lacks_assets = visits.select(~pl.col("loads") * pl.col("shows_assets").fill_null(0)).to_series()
     return posts.with_columns(
-        on_login=on_page | on_referrer, lacks_assets=~pl.col("visitor_loads") * shows_assets
+        on_login=on_page | on_referrer, lacks_assets=lacks_assets[posts["visit"]]
     )
 
 

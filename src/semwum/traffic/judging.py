@@ -32,6 +32,10 @@ from semwum.traffic.views import JudgedLog, judge_log
 from semwum.traffic.visitors.people import count_people, person_of
 
 _RECORDED_SHARE = 0.05  # of the views, that may be of pages that only records name, with no note
+_EVIDENCE = [  # the columns of views that only judging reads
+    *("client", "network", "has_user", "target", "home", "referrer", "from_page", "fetch"),
+    *("after_form", "after_redirect", "line"),
+]
 _PAGE, _ROLE = pl.col("page"), pl.col("role")
 
 
@@ -199,9 +203,11 @@ def _finished(
         if len(excluded):
             views = with_entries(views, is_excluded, gap).filter(~is_excluded)
         signed_in = _PAGE.is_in(inside.implode()) | near_any(views, signs)
-        return views.with_columns(place, signed_in=signed_in)
+        return views.with_columns(place, signed_in=signed_in).drop("sender")
 
-    return views.map(finish, files, access.signs.filter("account_page"))
+    return views.select(pl.exclude(_EVIDENCE)).map(
+        finish, files, access.signs.filter("account_page")
+    )
 
 
 def _opened(restored: pl.DataFrame, prefetches: pl.DataFrame) -> int:

@@ -20,7 +20,7 @@ from semwum.traffic.visitors.shared_addresses import split_shared_visitors
 from semwum.traffic.visitors.visits import describe_visits, with_visit_numbers
 
 _ROUTE_VISITORS = 3
-_URL_FACTS = ["kind", "is_file", "probe", "robots_txt", "folder", "home", "path"]
+_URL_FACTS = ["kind", "is_file", "probe", "robots_txt", "home", "path"]
 _NOT_OF_REQUESTS = [  # the columns of a history that only its other rows fill
     *("crawler", "lines", "event", "value", "file_bytes"),
     *("record", "view_id", "holdout", "held_out", "position", "evidence"),
@@ -28,8 +28,12 @@ _NOT_OF_REQUESTS = [  # the columns of a history that only its other rows fill
 _VIEW_COLUMNS = [
     *(*VISITOR_COLUMNS, "sender", "has_user", "session", "role", "host", "site", "url", "bytes"),
     *("target", "home", "referrer_kind", "referrer_host", "referrer", "utm_source", "utm_campaign"),
-    *("history_row", "parent", "came_from", "fetch", "after_form", "after_redirect", "visit"),
+    *("history_row", "parent", "came_from", "fetch", "after_form", "after_redirect"),
     *("^line$", "^logged_referrer$"),
+]
+_MENTION_COLUMNS = [
+    *(*VISITOR_COLUMNS, "history_row", "came_from", "parent", "referrer_host"),
+    *("fetch", "prefetch", "prompt", "loaded"),
 ]
 
 
@@ -49,24 +53,27 @@ class JudgedLog:
 def judge_log(rows: Parts, records: Parts, urls: pl.DataFrame, settings: LogSettings) -> JudgedLog:
     """Judge a history's requests and loads, and its records. `urls` has each URL's `target`."""
     urls_read = urls.select("target", *_URL_FACTS)
-    requests, loads, records = rows.select(pl.exclude(_NOT_OF_REQUESTS)).split(
+    linked, loads, records = rows.select(pl.exclude(_NOT_OF_REQUESTS)).split(
         _linked, 3, trace_referrers(rows, urls), records, urls_read
     )
-    totals = requests.sum(_count_requests)
+    totals = linked.sum(_count_requests)
     targets = judge_targets(totals, urls)
     is_hidden = pl.lit(False) if settings.allow_proxy else behind_proxies(totals)
-    requests = requests.with_columns(
+    requests = linked.with_columns(
         pl.col("target").is_in(targets.filter(flag)["target"].implode()).alias(flag)
         for flag in ("is_page", "as_page")
     ).with_columns(reason=_no_page(is_download(totals)), is_hidden=is_hidden)
     records, rates = records.filter(~is_hidden), prefetch_rates(totals, targets)
-    requests, views, prefetches, visits = requests.split(
+    reasons, views, prefetches, visits = requests.split(
         _chosen, 4, records, urls_read, rates, has_assets(totals)
     )
     visits = judge_visits(visits)
-    requests, views, mentions, unsure, records = requests.split(
-        _of_people, 5, views, loads, records, visits, settings.keep_robots
+    requests = linked.beside(reasons).select(*_MENTION_COLUMNS, "reason", "visit")
+    reasons, verdicts, mentions, records = requests.split(
+        _of_people, 4, views.select("visit"), loads, records, visits, settings.keep_robots
     )
+    requests, views = linked.beside(reasons), views.beside(verdicts)
+    unsure, views = views.filter("unsure"), views.filter("kept").select(_VIEW_COLUMNS)
     pages = pl.concat([targets.filter("is_page")["target"], _routes(mentions, requests, urls)])
     return JudgedLog(requests, views, mentions, targets, prefetches, pages, visits, unsure, records)
 
@@ -92,7 +99,7 @@ def _chosen(
     rates: pl.DataFrame,
     has_assets: bool,
 ) -> list[pl.DataFrame]:
-    """A part's requests, its views by people or robots, its prefetches, and its visits."""
+    """The `reason` of a part's requests, its views by people or robots, prefetches and visits."""
     reasons = requests["reason"].clone()
     # What a page fetches by itself shows a browser at work, as an asset does.
     fetching = requests["visitor"].filter((reasons == "background call") & requests["prompt"])
@@ -112,7 +119,8 @@ def _chosen(
     )
     chosen = split_shared_visitors(views.filter(why.is_null()), has_assets)
     visits = describe_visits(requests, chosen, records, urls)
-    return [requests, chosen.select(_VIEW_COLUMNS), views.filter(~views["chosen"]), visits]
+    prefetches = views.filter(~views["chosen"])
+    return [requests.select("reason"), chosen.select(*_VIEW_COLUMNS, "visit"), prefetches, visits]
 
 
 def _of_people(
@@ -123,15 +131,17 @@ def _of_people(
     visits: pl.DataFrame,
     keep_robots: bool,
 ) -> list[pl.DataFrame]:
-    """A part's requests, views, mentions, unsure views and records, given its judged visits."""
-    verdicts = visits.select(person=IS_PERSON, unsure=IS_UNSURE)
-    unsure = views.filter(verdicts["unsure"][views["visit"]])
-    requests = requests.with_columns(by_person=verdicts["person"][requests["visit"]])
+    """The verdicts on a part's requests and on its views, its mentions, and people's records."""
+    verdicts = visits.select(by_person=IS_PERSON, kept=IS_PERSON | keep_robots, unsure=IS_UNSURE)
     if not keep_robots:
-        views, records = (one.filter(verdicts["person"][one["visit"]]) for one in (views, records))
         why_robot = robot_reasons(visits)[requests["visit"]]
         requests = requests.with_columns(pl.col("reason").fill_null(why_robot))
-    return [requests, views, _mentions(loads, requests), unsure, records]
+    return [
+        requests.select("reason", verdicts["by_person"][requests["visit"]]),
+        verdicts.drop("by_person")[views["visit"]],
+        _mentions(loads, requests),
+        records.filter(verdicts["kept"][records["visit"]]),
+    ]
 
 
 def _no_page(is_download: pl.Expr) -> pl.Expr:
@@ -172,9 +182,8 @@ def _mentions(loads: pl.DataFrame, requests: pl.DataFrame) -> pl.DataFrame:
     )
     reason, row = pl.col("reason"), pl.col("history_row")
     prefetched = requests.select(row.filter(reason == "prefetch", ~is_unseen)).to_series()
-    others = requests.select(*loads.columns, "fetch", is_load=False)
-    others = others.with_columns(site=requests["referrer_host"])
-    others = others.filter(requests["reason"].is_not_null(), pl.col("came_from").is_not_null())
+    others = requests.filter(reason.is_not_null(), pl.col("came_from").is_not_null())
+    others = others.rename({"referrer_host": "site"}).select(*loads.columns, "fetch", is_load=False)
     mentions = pl.concat([loads.with_columns(is_load=True), others], how="diagonal")
     is_data = pl.col("fetch").eq_missing("data")
     # Where a script changes the page, an asset's referrer is the page that is shown at that time.
