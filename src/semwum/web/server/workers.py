@@ -32,6 +32,7 @@ def run_workers(
                     usual = signal.signal(number, signal.default_int_handler)
                     loading.callback(signal.signal, number, usual)
                 if live.refresh():
+                    gc.collect()  # frees the earlier model, which an idle process would keep
                     signal.raise_signal(signal.SIGHUP)  # Gunicorn replaces the workers
             signal.setitimer(signal.ITIMER_REAL, WATCH_SECONDS)
         except KeyboardInterrupt:
