@@ -15,10 +15,11 @@ from semwum import Sessions
 from semwum.evaluate import compare
 from semwum.hierarchy import make_hierarchy
 from semwum.model import fit
-from semwum.recommend.blend import Blend, constants, feature_sets
+from semwum.recommend.blend import Blend, feature_sets
 from semwum.recommend.blend.feature_set import FeatureSet
 from semwum.recommend.blend.features import TABLES
 from semwum.recommend.blend.first_views import FirstViews
+from semwum.recommend.blend.index import NONE
 from semwum.recommend.blend.network import GatingNetwork, Samples
 from semwum.recommend.blend.page_pairs import PairStat, pair_index, usage_columns
 from semwum.recommend.blend.queries import Queries
@@ -72,6 +73,16 @@ def test_pair_statistics_equal_plain_counts(log):
             )
 
 
+def test_a_log_that_is_counted_in_blocks_gives_the_plain_co_visits():
+    paths = np.random.default_rng(0).random((15_000, 30)).argsort()[:, :5]
+    sessions = Sessions.of([[f"/{page}" for page in path] for path in paths.tolist()])
+    views = FirstViews.of(sessions, np.arange(len(sessions)))
+    viewed = sessions.viewed.toarray()
+    expected = viewed.T @ viewed / (viewed.sum(axis=0)[:, None] + 1) * (1 - np.eye(30))
+    found = usage_columns(views, np.full(30, 30))[PairStat.CO_VISIT]
+    assert found.toarray() == pytest.approx(expected)
+
+
 def test_gradients_equal_finite_differences():
     rng = np.random.default_rng(0)
     is_target, weights = np.arange(20) % 4 == 0, 1 + rng.random(20)
@@ -107,11 +118,13 @@ def visits(example_model):
 @pytest.mark.parametrize("task", TABLES)
 def test_training_in_blocks_sees_what_one_answer_sees(example_model, visits, task):
     blend, features = example_model.blend, feature_sets()[task]
-    block = blend.scored(task, Queries.of(visits)).candidates
+    latest = np.array([[*visit.views[::-1], *[NONE] * 40][:40] for visit in visits]).T
+    queries = Queries.of_views(latest, [visit.urls[-1] for visit in visits])
+    block = blend.scored(task, queries).candidates
     together = features.arrays(block)[1]
     assert np.isfinite(together).all()
     for at, visit in enumerate(visits):
-        alone = features.arrays(blend.scored(task, Queries.of([visit])).candidates)[1]
+        alone = features.arrays(blend.scored(task, Queries.of(visit)).candidates)[1]
         assert together[:, block.queries == at] == pytest.approx(alone, abs=1e-3)
 
 
@@ -119,7 +132,7 @@ def test_training_in_blocks_sees_what_one_answer_sees(example_model, visits, tas
 def test_each_feature_has_its_own_name_and_can_be_left_out(example_model, visits, task):
     whole, candidates = (
         feature_sets()[task],
-        example_model.blend.scored(task, Queries.of(visits[:3])).candidates,
+        example_model.blend.scored(task, Queries.of(visits[0])).candidates,
     )
     estimates, inputs = whole.arrays(candidates)
     assert len(set(whole.names)) == len(inputs)
@@ -140,12 +153,6 @@ def test_an_ablated_blend_does_without_that_evidence():
 def test_quick_training_is_only_for_the_next_page(example_model):
     networks = Blend.learn(example_model.usage, quick=True).networks
     assert [task for task, one in networks.items() if one.output_weights.any()] == ["next"]
-
-
-def test_the_signature_follows_the_constants(monkeypatch):
-    before = Blend.signature()
-    monkeypatch.setattr(constants, "CO_VISIT_WINDOW", 3)
-    assert Blend.signature() != before
 
 
 def test_the_counts_in_reasons_are_true(example_model):
@@ -235,8 +242,7 @@ def test_a_page_that_the_hierarchy_lacks_falls_back_on_its_directory(example_mod
 
 
 def test_a_thin_log_is_not_led_astray_by_pages_with_next_to_no_evidence(real_data):
-    events = pl.read_csv(real_data / "wikispeedia/events.csv").filter(pl.col("session") < 4000)
-    hierarchy = real_data / "wikispeedia/site.ttl"
-    results = compare(events, hierarchy, protocol="random", methods=["blend", "ease"], top=20)
+    events = pl.read_csv(real_data / "wikispeedia/events.csv").filter(pl.col("session") < 1500)
+    results = compare(events, protocol="random", methods=["blend", "ease"], top=20, tune=False)
     mrhr = {result.method: result.mrhr for result in results}
     assert mrhr["blend"] > 1.1 * mrhr["ease"]

@@ -1,6 +1,7 @@
 """What every method promises, whichever is chosen."""
 
 import math
+from itertools import product
 
 import pytest
 
@@ -80,14 +81,26 @@ def test_never_names_a_private_page(example_model, method):
         assert not any(token in str(found) for token in RESET_TOKENS)
 
 
-@pytest.mark.parametrize("goal", ["next", "related"])
-def test_a_private_page_is_answered_like_a_made_up_one_beside_it(method, goal):
-    """Each pair of URLs shares its words and its place in order, so only the log differs."""
+PRIVATE = ["/docs/qx1", "/docs/a/qx1", "/secret/qx1", "/shop/own/qx1"]
+
+
+@pytest.fixture(scope="module")
+def with_private_pages():
     paths = [["/docs/", "/docs/a", "/docs/b"], ["/shop/", "/shop/c", "/shop/d"]] * 6
-    private = ["/docs/qx1", "/docs/a/qx1", "/secret/qx1", "/shop/own/qx1"]
-    paths += [[page, "/shop/d", "/docs/a"] for page in private] + [["/shop/qx1", "/docs/b"]] * 9
-    model = fit(Sessions.of(paths), settings=Settings(never=("/shop/qx1",)))
-    for page in [*private, "/shop/qx1"]:
+    paths += [[page, "/shop/d", "/docs/a"] for page in PRIVATE] + [["/shop/qx1", "/docs/b"]] * 9
+    return fit(Sessions.of(paths), settings=Settings(never=("/shop/qx1",)))
+
+
+@pytest.fixture(scope="module")
+def with_draft():
+    return fit(Sessions.of([["/docs/draft", "/docs/a", "/docs/b"], ["/docs/draft"]] * 6))
+
+
+@pytest.mark.parametrize("goal", ["next", "related"])
+def test_a_private_page_is_answered_like_a_made_up_one_beside_it(with_private_pages, method, goal):
+    """Each pair of URLs shares its words and its place in order, so only the log differs."""
+    model = with_private_pages
+    for page in [*PRIVATE, "/shop/qx1"]:
         for visit in ([page], ["/docs/", page], [page, "/shop/d"]):
             made_up = [url.replace("qx1", "qx2") for url in visit]
             found = model.recommend(visit, goal=goal, method=method)
@@ -96,10 +109,9 @@ def test_a_private_page_is_answered_like_a_made_up_one_beside_it(method, goal):
 
 
 @pytest.mark.parametrize("goal", ["next", "related"])
-def test_no_reason_names_a_page_that_was_left_out(method, goal):
-    model = fit(Sessions.of([["/docs/draft", "/docs/a", "/docs/b"], ["/docs/draft"]] * 6))
+def test_no_reason_names_a_page_that_was_left_out(with_draft, method, goal):
     for visit in (["/docs/new"], ["/docs/a"]):
-        found = model.recommend(visit, goal=goal, method=method, never="/docs/draft")
+        found = with_draft.recommend(visit, goal=goal, method=method, never="/docs/draft")
         assert found and "draft" not in str(found)
 
 
@@ -122,11 +134,12 @@ def test_the_never_list_is_obeyed_and_the_list_refilled(example_model, method):
         ([["/a", "/b", "/c"]] * 5, ["/b", "/c"]),
     ],
 )
-@pytest.mark.parametrize("goal", ["next", "related"])
-def test_tiny_logs_give_what_there_is(method, goal, paths, expected):
+def test_tiny_logs_give_what_there_is(paths, expected):
     model = fit(Sessions.of(paths))
-    assert sorted(pages(model.recommend(["/a"], goal=goal, method=method))) == expected
-    assert len(model.recommend(["/z"], goal=goal, method=method)) == len(expected) + bool(expected)
+    for goal, method in product(["next", "related"], METHOD_NAMES):
+        known, unknown = (model.recommend(page, goal=goal, method=method) for page in ("/a", "/z"))
+        assert sorted(pages(known)) == expected, (goal, method)
+        assert len(unknown) == len(expected) + bool(expected), (goal, method)
 
 
 def test_an_option_that_it_lacks_is_refused(example_model, method):

@@ -8,11 +8,6 @@ from semwum.recommend.base import Goal, Scores
 from semwum.sessions import UNKNOWN, Sessions, Visit
 
 
-def binary_matrix(sessions: Sessions) -> csr_array:
-    """Sessions by pages: 1 where the session views the page."""
-    return (sessions.weights > 0).astype(np.float32)
-
-
 def weighted_pages(visit: Visit, goal: Goal, decay: float = 1.0) -> tuple[Ints, Floats]:
     """A visit's known pages, latest first. For `next`, each step back weighs exp(-decay)."""
     age_of: dict[int, int] = {}

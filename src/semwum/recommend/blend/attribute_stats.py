@@ -16,7 +16,6 @@ class AttributeStat(IntEnum):
 
     FORWARD = 0  # the rate of transitions to the target, averaged over the attribute's pages
     MEMBER = 1  # the target has the attribute, and this share of its pages' sessions
-    BREADTH = 2  # the target follows many of the attribute's pages, however seldom
 
 
 def attribute_index(counts: PageCounts, members: csr_array, allowed: Mask) -> TopKIndex:
@@ -25,13 +24,7 @@ def attribute_index(counts: PageCounts, members: csr_array, allowed: Mask) -> To
     def shares(page_weights: Floats) -> csr_array:
         return scaled(members, 1 / (members @ page_weights + 1), page_weights)
 
-    def mean(page_weights: Floats, rows: csr_array) -> csr_array:
-        return top_n_product(shares(page_weights), rows, 2 * const.ATTRIBUTE_TARGETS)
-
-    columns = [
-        mean(counts.departures**0.5, counts.forward),
-        shares(np.sqrt(counts.sessions * counts.recent) + const.RATE_PSEUDOCOUNT),
-        mean(counts.departures.clip(max=const.BREADTH_CAP), counts.forward.sqrt()),
-    ]
+    forward = top_n_product(shares(counts.departures**0.5), counts.forward, const.MAX_PAIRS)
+    columns = [forward, shares(np.sqrt(counts.sessions * counts.recent) + const.RATE_PSEUDOCOUNT)]
     limits = const.ATTRIBUTE_TARGETS_PER_PAGE * np.diff(members.indptr)
-    return TopKIndex.of(columns, [1, 1, 0], limits.clip(max=const.ATTRIBUTE_TARGETS), allowed)
+    return TopKIndex.of(columns, [1, 1], limits.clip(max=const.ATTRIBUTE_TARGETS), allowed)

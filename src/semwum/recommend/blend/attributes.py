@@ -93,11 +93,6 @@ class PageAttributes:
         word = self.words[attribute - len(self.hierarchy)]
         return f"under {word}" if word.startswith("/") else f'with "{word}" in the URL'
 
-    @cached_property
-    def levels(self) -> Ints:
-        """Of each attribute, in the hierarchy or the URL tree; 0 for a word, and last for NONE."""
-        return np.append(self.hierarchy.levels, [*(word.count("/") for word in self.words), 0])
-
     def _rarest_shared(self, concepts: Ints, url: str, more_than: int) -> list[int]:
         index, sizes = self._word_index, self._sizes
 

@@ -9,6 +9,8 @@ from semwum.core.arrays import TINY, Floats, Ints, spans
 from semwum.recommend.blend.index import Postings, numbered
 from semwum.recommend.blend.statistics import PageIndex
 
+_UNRANKED = 50  # the rank at which a common page is sampled
+
 total = np.add.reduce  # the sum over the first axis, without the overhead of `sum`
 
 # From the candidates and how promising each is, how many each stands for; 0 leaves it out.
@@ -18,8 +20,8 @@ Sampler = Callable[["Candidates", Floats], Floats]
 class Candidates:
     """A candidate is a (query, page). They are numbered by query, and then by page.
 
-    A query has the `common` pages, those that any lookup `found` for it, its own `viewed` pages
-    (positions by queries), which are not `eligible`, and last NONE, which stands for every other
+    A query has the `common` pages, those that any lookup `found` for it, and its own `viewed` pages
+    (positions by queries), which are not `eligible`. The last is NONE, which stands for every other
     page. A `sampler` keeps only some, so that training computes fewer features.
     """
 
@@ -33,23 +35,23 @@ class Candidates:
     ) -> None:
         self.viewed_pages, width = viewed, index.page_stats.shape[1]
         starts = np.arange(0, viewed.shape[1] * width, width)
-        cells = [viewed % width + starts, common[:, None] + starts, starts + (width - 1)]
-        cells += [_of_postings(starts, postings) + postings.targets for postings in found]
-        distinct, numbers = numbered(np.concatenate(cells, axis=None))
-        ends = accumulate(some.size for some in cells)
-        parts = list(pairwise([0, *ends]))
+        unranked = np.concatenate([viewed % width, common[:, None].repeat(len(starts), 1)]) + starts
+        cells = [unranked.ravel(), *(_of_postings(starts, one) + one.targets for one in found)]
+        distinct, numbers = numbered(np.concatenate(cells))
         self.queries, self.pages = np.divmod(distinct, width)
         self.is_none = self.pages == width - 1
-        self.eligible = (
-            np.bincount(numbers[: viewed.size], None, len(distinct)) == 0
-        ) | self.is_none
+        self.eligible = np.ones(len(distinct), bool)
+        self.eligible[numbers[: viewed.size]] = False
+        self.eligible |= self.is_none
         if sampler:
-            numbers = self._keep(sampler(self, _promise(numbers, parts[2][1], found)), numbers)
+            numbers = self._keep(sampler(self, _promise(numbers, unranked.size, found)), numbers)
         self.viewed = numbers[: viewed.size].reshape(viewed.shape)  # each viewed page's candidate
         self.page_stats = index.page_stats.take(self.pages, axis=1)  # PageStat by candidates
         self.found = [  # for each lookup, its values as positions by candidates by columns
             self._dense(postings, numbers[start:end], sampler is not None)
-            for postings, (start, end) in zip(found, parts[3:], strict=True)
+            for postings, (start, end) in zip(
+                found, pairwise(accumulate(map(len, cells))), strict=True
+            )
         ]
 
     def normalised(self, values: Floats) -> Floats:
@@ -87,7 +89,7 @@ def _of_postings(values: Ints, postings: Postings) -> Ints:
 
 def _promise(numbers: Ints, unranked: int, found: Sequence[Postings]) -> Floats:
     """For each candidate, the sum of its reciprocal ranks in the lookups, later positions less."""
-    ranks = [np.full(unranked, 50)]
+    ranks = [np.full(unranked, _UNRANKED)]
     for postings in found:
         lengths = postings.lengths.ravel()
         positions = np.arange(len(postings.lengths)).repeat(postings.lengths.shape[1])

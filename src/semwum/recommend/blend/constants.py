@@ -50,14 +50,13 @@ ADJACENT_URLS = 4  # limit: candidates on each side of a new URL in natural orde
 ADJACENT_DECAY = 1.5  # chosen: the nth of them weighs n to minus this power
 ATTRIBUTE_TARGETS = 60  # limit: kept for an attribute
 ATTRIBUTE_TARGETS_PER_PAGE = 15  # limit: and no more than this many for each page that has it
-BREADTH_CAP = 3  # chosen: transitions after which a page counts fully towards breadth
 
 # Lookups
 QUERY_VIEWS = 40  # limit: the latest views of a visit that are read
 PAIRS_BY_POSITION = (100, 70, 50, 40, 30, 30, 30, 30)  # limit: pairs read, last page first
 POSITION_DECAY = 0.7  # chosen: for `next`, the weight of each step back in the visit
-RECENT_PAGES = 16  # limit: the latest pages of a visit that `related` and `return` read
-RELATED_PAIRS = 400  # limit: read in all, in equal parts for those pages
+RECENT_PAGES = 16  # limit: the latest different pages among those
+RELATED_PAIRS = 320  # limit: read in all, in equal parts for those pages
 END_SUPPORT = 0.1  # chosen: how far entering or leaving the site explains a page's place
 EVIDENCE_FLOOR = 0.01  # chosen: the least that its place is explained
 
@@ -67,9 +66,12 @@ FOLDS = 5  # chosen: a fold has at most 1 / FOLDS of the steps from view to view
 QUICK_FOLDS = 2  # limit: with the option `quick`
 STEPS_PER_PAGE, MIN_STEPS, MAX_STEPS = 12, 24_000, 48_000  # limit: in all folds together
 HIDDEN_PAGES = 3  # limit: `related` queries from each session
-MIN_SAMPLED, MAX_SAMPLED = 12, 40  # limit: candidates of each query, on average
-SAMPLED_PER_ROOT = 0.2  # chosen: between those, this times the square root of the pages
-COLD_PARTS, COLD_PAGES = 5, 4_000  # limit: one part of the pages is new in each round, until these
+MIN_SAMPLED, MAX_SAMPLED = 7, 20  # limit: candidates of each query, on average
+SAMPLED_PER_ROOT = 0.15  # chosen: between those, this times the square root of the pages
+PROMISE_POWER = 0.6  # chosen: a candidate is sampled by its reciprocal ranks to this power
+COLD_PARTS = 5  # chosen: one page in this many is treated as new in a round
+COLD_TEST_PARTS = 3  # chosen: and one session in this many gives the queries
+COLD_PAGES = 4_000  # limit: rounds end when this many pages have been new, or all
 COLD_QUERIES_PER_PAGE = 12  # chosen: so that popular pages do not dominate
 COLD_DESCRIBED = 0.8  # chosen: the share of listed new pages whose content is taken to be known
 
@@ -84,8 +86,8 @@ SCALE_FLOOR = 0.3  # guard: added to an input's standard deviation in standardis
 HIDDEN_UNITS = 32  # chosen
 MAX_LOG_GATE = 4  # guard: unbounded, gates put pages with next to no evidence first on thin logs
 BATCH_SIZE = 64  # chosen
-EPOCHS = 6  # chosen: passes over the samples, unless that takes more steps than these
-MAX_BATCHES = {"next": 1200, "related": 1200, "cold_start": 600, "return": 300}  # limit
-LEARNING_RATE, WEIGHT_DECAY = 0.008, 0.05  # chosen: of AdamW (Loshchilov and Hutter 2019)
+EPOCHS = 6  # chosen: passes over the samples, unless that takes more batches than these
+BATCHES_PER_PAGE, MIN_BATCHES, MAX_BATCHES = 0.5, 800, 2_400  # limit: a larger site gains from more
+LEARNING_RATE, WEIGHT_DECAY = 0.016, 0.05  # chosen: of AdamW (Loshchilov and Hutter 2019)
 MEAN_RATE, SQUARE_RATE = 0.1, 0.01  # 1 - beta1, as is usual for Adam, and 1 - beta2, chosen
 WARM_UP_STEPS, FINAL_RATE = 20, 0.02  # chosen: the rate then falls linearly, to this share of it

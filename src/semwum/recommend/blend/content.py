@@ -13,9 +13,8 @@ from scipy.sparse import csr_array
 from semwum.content import Site
 from semwum.core.arrays import (
     TINY,
-    Floats,
     Mask,
-    descending,
+    largest_positive,
     scaled,
     top_n,
     top_n_product,
@@ -65,18 +64,15 @@ class PageGraphs:
     def columns(self, counts: PageCounts, of_pages: Mask, limit: int) -> Columns:
         """What the content of the pages in `of_pages` suggests, borrowing up to `limit` targets."""
 
-        def borrowed(nearest: csr_array, rows: csr_array, weights: Floats | None) -> csr_array:
-            weighted = scaled(nearest, None, weights)
+        def borrowed(nearest: csr_array) -> csr_array:
+            weighted = scaled(nearest, None, trust)
             shares = scaled(weighted, 1 / (weighted.sum(axis=1) + TINY))
-            return without_diagonal(top_n_product(shares, rows, limit))
+            return without_diagonal(top_n_product(shares, strongest, limit))
 
         strongest = top_n(counts.forward, const.BORROWED_TRANSITIONS)
         trust = counts.departures.clip(max=const.BORROWED_CAP) ** 0.5
         similar = scaled(self.similar, of_pages)
-        columns = {
-            PairStat.SIMILAR: similar,
-            PairStat.SIMILAR_FORWARD: borrowed(similar, strongest, trust),
-        }
+        columns = {PairStat.SIMILAR: similar, PairStat.SIMILAR_FORWARD: borrowed(similar)}
         if not self.text.nnz and not self.links.nnz:
             return columns
         text, links = scaled(self.text, of_pages), scaled(self.links, of_pages)
@@ -85,10 +81,9 @@ class PageGraphs:
         follow_rate = (followed + const.FOLLOW_PSEUDOCOUNT) / (offered.sum(axis=0) + 1)
         return columns | {
             PairStat.TEXT: text,
-            PairStat.TEXT_FORWARD: borrowed(text, strongest, trust),
+            PairStat.TEXT_FORWARD: borrowed(text),
             PairStat.LINK: links,
             PairStat.LINK_FORWARD: scaled(links, None, follow_rate),
-            PairStat.LINK_NEARBY: borrowed(text, self.links, None),
         }
 
 
@@ -116,8 +111,7 @@ def _mentions(hierarchy: Hierarchy, site: Site) -> csr_array:
 
     pages = hierarchy.pages
     texts = [own.text if url and (own := site.get(url)) else "" for url in pages.urls]
-    named = np.flatnonzero(pages.recommendable)
-    named = named[descending(hierarchy.views[named])]
+    named = largest_positive((hierarchy.views + 1) * pages.recommendable, len(pages))
     names = [_name(hierarchy.titles[page], pages.urls[page]) for page in named.tolist()]
     places = first_mentions(texts, names, site_language(site)).tocoo()
     weights = places.data**-const.LINK_DECAY

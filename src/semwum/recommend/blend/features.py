@@ -18,8 +18,6 @@ from semwum.recommend.blend.queries import LAST, PREVIOUS
 from semwum.recommend.blend.reasons import Explainer as Why
 from semwum.recommend.blend.statistics import PageStat as Page
 
-greatest = np.maximum.reduce  # over the first axis
-
 
 # fmt: off
 def by_content(unit: float) -> list[Estimate | Context]:
@@ -33,7 +31,6 @@ def by_content(unit: float) -> list[Estimate | Context]:
         Estimate("text.page", 0.05 * unit, Why.similar, lambda c: c.by_position[Pair.TEXT]),
         Estimate("link.forward", 2 * unit, Why.link, lambda c: c.by_position[Pair.LINK_FORWARD]),
         Estimate("link.page", 0.05 * unit, Why.link, lambda c: c.by_position[Pair.LINK]),
-        Context("link.nearby", lambda c: c.by_position[Pair.LINK_NEARBY]),
     ]
 
 
@@ -42,21 +39,18 @@ SHARED: list[Estimate | Context] = [  # by `next` and `related`
     Estimate("by_position.walk", 0.03, Why.pair, lambda c: c.by_position[Pair.WALK]),
     Estimate("by_position.co_visit", 0.01, Why.pair, lambda c: c.by_position[Pair.CO_VISIT]),
     Estimate("agreement.walk", 0.01, Why.pair, lambda c: c.pooled_roots(Pair.WALK) ** 2),
-    Estimate("topic.popularity", 0.01, Why.same_topic,
-             lambda c: c.topic_share * c.page_stats[Page.TOPIC_SHARE]),
-    Estimate("profiles", 0.03, Why.profile,  # a product sums short rows faster than `sum` does
-             lambda c: c.by_profile @ np.ones(c.by_profile.shape[1], np.float32)),
     Estimate("popularity", 0.005, Why.popularity, lambda c: c.page_stats[Page.POPULARITY]),
 
-    *contexts("candidate", "page_stats", Page.SESSIONS, Page.TREND, Page.ENTRY_RATE,
-              Page.CONTINUE_RATE, Page.IN_DEGREE, Page.RETURN_RATE),
-    Context("topic.share", lambda c: c.topic_share),
-    Context("visit.length", lambda c: c.per_query(c.recent.lengths)),
+    *contexts("candidate", "page_stats", Page.SESSIONS, Page.ENTRY_RATE, Page.CONTINUE_RATE,
+              Page.IN_DEGREE, Page.RETURN_RATE),
+    Context("visit.length", lambda c: c.per_query(c.length)),
 ]
 
 NEXT: list[Estimate | Context] = [
     *SHARED,
     Estimate("no_candidate", 0.1, Why.popularity, lambda c: c.is_none),  # it is never offered
+    Estimate("topic.popularity", 0.01, Why.same_topic,
+             lambda c: c.topic_share * c.page_stats[Page.TOPIC_SHARE]),
     # From one viewed page
     Estimate("last.forward", 0.4, Why.pair, lambda c: c.last[Pair.FORWARD]),
     Estimate("last.forward_unseen", 0.3, Why.pair, lambda c: c.last[Pair.FORWARD_UNSEEN]),
@@ -66,7 +60,7 @@ NEXT: list[Estimate | Context] = [
     Estimate("by_position.forward_unseen", 0.1, Why.pair,
              lambda c: c.by_position[Pair.FORWARD_UNSEEN]),
     Estimate("by_views.forward_unseen", 0.03, Why.pair,
-             lambda c: c.pooled(Pair.FORWARD_UNSEEN, c.recent.views)),
+             lambda c: c.pooled(Pair.FORWARD_UNSEEN, c.views)),
     Estimate("backtrack.forward_unseen", 0.1, Why.pair,  # from the pages that lead to the last one
              lambda c: c.pooled(Pair.FORWARD_UNSEEN, np.sqrt(c.to_last))),
     Estimate("by_position.ease", 0.03, Why.pair, lambda c: c.by_position[Pair.EASE]),
@@ -79,9 +73,11 @@ NEXT: list[Estimate | Context] = [
               Page.RETURN_RATE),
     Context("previous_page.sessions",
             lambda c: c.per_query(c.viewed_stats[Page.SESSIONS, PREVIOUS])),
+    Context("candidate.trend", lambda c: c.page_stats[Page.TREND]),
+    Context("topic.share", lambda c: c.topic_share),
     Context("topic.last", lambda c: c.same_topic[LAST]),
     Context("trigram.count", lambda c: c.per_query(c.context_count)),
-    Context("visit.last_views", lambda c: c.per_query(c.recent.views[LAST])),
+    Context("visit.last_views", lambda c: c.per_query(c.views[LAST])),
     Context("visit.successors_seen",  # the usual next pages have been viewed already
             lambda c: c.per_query(total(c.last[Pair.FORWARD, c.viewed]))),
     Context("visit.last_step_rate",  # if low, the visitor probably went back to come here
@@ -93,30 +89,23 @@ RELATED: list[Estimate | Context] = [
     Estimate("sum.forward", 0.4, Why.pair, lambda c: c.by_position[Pair.FORWARD]),
     Estimate("sum.backward", 0.4, Why.pair, lambda c: c.by_position[Pair.BACKWARD]),
     Estimate("sum.ease", 0.8, Why.pair, lambda c: c.by_position[Pair.EASE]),
+    Estimate("profiles", 0.03, Why.profile,  # a product sums short rows faster than `sum` does
+             lambda c: c.by_profile @ np.ones(c.by_profile.shape[1], np.float32)),
     # A viewed page that the others do not lead to, or do not follow, points to the missing page.
-    Estimate("no_predecessor.backward", 0.1, Why.pair,
-             lambda c: c.pooled(Pair.BACKWARD, c.no_predecessor)),
-    Estimate("no_successor.forward", 0.1, Why.pair,
-             lambda c: c.pooled(Pair.FORWARD, c.no_successor)),
-    Estimate("unreached.reverse", 0.1, Why.pair,
-             lambda c: c.pooled(Pair.REVERSE, 0.01 / (c.as_target[..., Pair.FORWARD] + 0.005))),
-    Estimate("unfollowed.forward", 0.1, Why.pair,
-             lambda c: c.pooled(Pair.FORWARD, 0.1 / (c.as_target[..., Pair.BACKWARD] + 0.02))),
-    Estimate("isolated.co_visit", 0.1, Why.pair,
-             lambda c: c.pooled(Pair.CO_VISIT, 0.1 / (c.as_target[..., Pair.CO_VISIT] + 0.02))),
+    Estimate("gap.forward", 0.1, Why.pair, lambda c: c.fills_gap[Pair.FORWARD]),
+    Estimate("gap.backward", 0.1, Why.pair, lambda c: c.fills_gap[Pair.BACKWARD]),
+    Estimate("gap.co_visit", 0.005, Why.pair, lambda c: c.fills_gap[Pair.CO_VISIT]),
+    Estimate("gap.reverse", 0.002, Why.pair, lambda c: c.fills_gap[Pair.REVERSE]),
 
     *contexts("pair_sum", "by_position", Pair.REVERSE),
     *contexts("pair_max", "pair_max", Pair.FORWARD, Pair.BACKWARD, Pair.CO_VISIT, Pair.REVERSE),
-    Context("both_directions",
-            lambda c: np.sqrt(total(c.pairs[..., Pair.FORWARD] * c.pairs[..., Pair.BACKWARD]))),
-    Context("visit.views_per_page",
-            lambda c: c.per_query(total(c.recent.views) / c.recent.lengths)),
+    *contexts("visit.largest_gap", "largest_gap", Pair.FORWARD, Pair.BACKWARD, Pair.REVERSE),
+    Context("both_directions", lambda c: np.sqrt(c.both_directions)),
+    Context("visit.views_per_page", lambda c: c.per_query(total(c.views) / c.length)),
     Context("visit.max_entry_rate",
-            lambda c: c.per_query(greatest(c.viewed_stats[Page.ENTRY_RATE] * c.weights))),
-    Context("visit.no_predecessor", lambda c: c.per_query(greatest(c.no_predecessor))),
-    Context("visit.no_successor", lambda c: c.per_query(greatest(c.no_successor))),
-    Context("visit.mean_log_sessions", lambda c:
-            c.per_query(total(np.log(c.viewed_stats[Page.SESSIONS])) / c.recent.lengths + 1)),
+            lambda c: c.per_query(np.maximum.reduce(c.viewed_stats[Page.ENTRY_RATE] * c.weights))),
+    Context("visit.mean_log_sessions",
+            lambda c: c.per_query(total(np.log(c.viewed_stats[Page.SESSIONS])) / c.length + 1)),
 ]
 
 COLD_START: list[Estimate | Context] = [
@@ -134,33 +123,27 @@ COLD_START: list[Estimate | Context] = [
     Estimate("last.url_before", 0.03, Why.url_order, lambda c: c.url_before),
     Estimate("popularity", 0.1, Why.popularity, lambda c: c.page_stats[Page.POPULARITY]),
 
-    *contexts("attribute.rarest_concept", "rarest_concept", Attr.MEMBER, Attr.BREADTH),
-    *contexts("attribute.concept_sum", "concept_sum", Attr.BREADTH),
+    *contexts("attribute.rarest_concept", "rarest_concept", Attr.MEMBER),
     *contexts("attribute.rarest_word", "rarest_word", Attr.FORWARD, Attr.MEMBER),
-    *contexts("attribute.word_sum", "word_sum", Attr.BREADTH),
     *contexts("candidate", "page_stats", Page.ENTRY_RATE, Page.IN_DEGREE),
     # `exp` undoes the logarithm that the network takes of its inputs.
     Context("depth.gain", lambda c: np.exp(c.depth_gain.clip(min=-2, max=2))),
     Context("depth.same", lambda c: c.depth_gain == 0),
-    Context("depth.below_concept",
-            lambda c: c.per_query(np.exp(c.levels_below.clip(min=0, max=3)))),
 ]
 
 RETURN: list[Estimate | Context] = [
     Estimate("no_return", 1, Why.viewed, lambda c: c.is_none),
     Estimate("return.page", 1, Why.viewed,
              lambda c: ~c.is_none * c.page_stats[Page.RETURN_RATE] / c.position.clip(min=1)),
-    Estimate("return.forward", 0.3, Why.viewed, lambda c: c.last[Pair.FORWARD]),
 
     *contexts("candidate", "page_stats", Page.SESSIONS),
-    *contexts("last_pair", "last", Pair.BACKWARD, Pair.CO_VISIT),
     Context("return.position", lambda c: c.position),
     Context("return.is_last", lambda c: c.position == 1),
     Context("return.is_previous", lambda c: c.position == 2),
-    Context("return.views", lambda c: c.of_viewed(c.recent.views)),
-    Context("visit.length", lambda c: c.per_query(c.recent.lengths)),
-    Context("visit.last_views", lambda c: c.per_query(c.recent.views[LAST])),
-    Context("visit.returns", lambda c: c.per_query(total(c.recent.views - c.recent.known))),
+    Context("return.views", lambda c: c.of_viewed(c.views)),
+    Context("visit.length", lambda c: c.per_query(c.length)),
+    Context("visit.last_views", lambda c: c.per_query(c.views[LAST])),
+    Context("visit.returns", lambda c: c.per_query(total(c.views) - c.length)),
     Context("visit.just_repeated", lambda c: c.per_query(c.just_repeated)),
 ]
 # fmt: on

@@ -35,13 +35,6 @@ class PageCounts:
         """Pages by pages: the share of a page's transitions that go to the other."""
         return scaled(self.transitions, 1 / np.maximum(self.departures, 1))
 
-    def without(self, pages: Mask) -> "PageCounts":
-        """The counts as if these pages had not been viewed, nor led anyone to another."""
-        sessions = (self.sessions - pages @ self.transitions) * ~pages
-        recent = self.recent * sessions / np.maximum(self.sessions, 1)
-        transitions = scaled(self.transitions, ~pages, ~pages)
-        return PageCounts(sessions, recent, self.entries * ~pages, self.returns, transitions)
-
 
 @dataclass(frozen=True, eq=False)
 class FirstViews:
@@ -55,10 +48,12 @@ class FirstViews:
     before_previous: Ints  # and the page before that one
 
     @classmethod
-    def of(cls, sessions: Sessions, chosen: Ints) -> "FirstViews":
-        """Of the `chosen` sessions, which are taken to be in order of time."""
+    def of(cls, sessions: Sessions, chosen: Ints, hidden: Mask | None = None) -> "FirstViews":
+        """Of the `chosen` sessions, taken to be in order of time, less views of `hidden` pages."""
         parts = (chosen[start:end] for start, end in blocks(sessions.lengths[chosen]))
-        return cls(len(sessions.pages), *joined(_first_views(sessions, part) for part in parts))
+        return cls(
+            len(sessions.pages), *joined(_first_views(sessions, part, hidden) for part in parts)
+        )
 
     @cached_property
     def rows(self) -> Ints:
@@ -90,10 +85,13 @@ class FirstViews:
         return count_matrix(self.previous[moved], self.pages[moved], shape, weights[moved])
 
 
-def _first_views(sessions: Sessions, chosen: Ints) -> list[Ints]:
+def _first_views(sessions: Sessions, chosen: Ints, hidden: Mask | None) -> list[Ints]:
     lengths = sessions.lengths[chosen]
     views = sessions.views[spans(sessions.offsets[chosen], lengths)].astype(np.int32)
-    rows, places = np.arange(len(chosen)).repeat(lengths), spans(0 * lengths, lengths)
+    rows = np.arange(len(chosen)).repeat(lengths)
+    if hidden is not None:
+        rows, views = rows[~hidden[views]], views[~hidden[views]]
+    places = np.arange(len(rows)) - rows.searchsorted(rows)
     first = np.sort(first_places(rows, views, len(sessions.pages)))
     earlier = (np.where(places >= gap, np.roll(views, gap), NONE)[first] for gap in range(3))
     return [np.bincount(rows[first], minlength=len(chosen)), np.delete(views, first), *earlier]

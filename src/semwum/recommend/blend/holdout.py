@@ -37,7 +37,7 @@ class HoldoutTest:
             return None
         hits: dict[str, list[Mask]] = {"blend": [], "markov": [], "popular": []}
         for views, targets in map(cases.take, batches(usable, BLOCK_QUERIES)):
-            c = NextLookup(stats, Queries(views))
+            c = NextLookup(stats, Queries.of_views(views))
             popularity = c.page_stats[PageStat.POPULARITY]
             scores = (
                 ScoredCandidates(c, features, network).chances,

@@ -70,9 +70,9 @@ class TopKIndex:
         """The number of entries of each key."""
         return np.append(np.diff(self.offsets), [0])
 
-    def lookup(self, keys: Ints, limits: Ints | None = None) -> Postings:
+    def lookup(self, keys: Ints, limits: Ints | int) -> Postings:
         """The entries of `keys` (positions by queries), and at most `limits` for each."""
-        lengths = self.lengths[keys] if limits is None else np.minimum(self.lengths[keys], limits)
+        lengths = np.minimum(self.lengths[keys], limits)
         entries = spans(self.offsets[keys].ravel(), lengths.ravel())
         return Postings(lengths, self.targets.take(entries), entries, self.values)
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from semwum.recommend.base import Goal, Scores, Usage
 from semwum.recommend.blend import constants
 from semwum.recommend.blend.attribute_stats import AttributeStat
@@ -12,7 +14,7 @@ from semwum.recommend.blend.attributes import PageAttributes
 from semwum.recommend.blend.candidates import Candidates
 from semwum.recommend.blend.features import feature_sets
 from semwum.recommend.blend.holdout import HoldoutTest
-from semwum.recommend.blend.index import TopKIndex
+from semwum.recommend.blend.index import NONE, TopKIndex
 from semwum.recommend.blend.lookups import LOOKUPS, ColdStartLookup
 from semwum.recommend.blend.network import GatingNetwork
 from semwum.recommend.blend.page_pairs import PairStat
@@ -64,7 +66,7 @@ class Blend:
 
     def score(self, visit: Visit, goal: Goal, explainer: Explainer) -> Scores:
         """Each candidate's estimated chance of being the page wanted, for a visit with a page."""
-        queries = Queries.of([visit])
+        queries = Queries.of(visit)
         scores = self.scored(self._task(visit, goal), queries).scores(_ALL_BUT_NONE, explainer)
         if not visit.revisits:
             return scores
@@ -72,12 +74,13 @@ class Blend:
         return with_returns(scores, returns.pages, returns.values)
 
     def score_each(self, visits: Sequence[Visit], goal: Goal, explainer: Explainer) -> list[Scores]:
-        """As `score`, but many times quicker, with no sentences and no revisits."""
+        """As `score`, but many times quicker, for visits of one page and with no sentences."""
         tasks = [self._task(visit, goal) for visit in visits]
         found = {}
         for task in set(tasks):
             own = [visit for visit, one in zip(visits, tasks, strict=True) if one == task]
-            scored = self.scored(task, Queries.of(own))
+            views = np.array([(visit.views[-1], NONE) for visit in own]).T
+            scored = self.scored(task, Queries.of_views(views, [visit.urls[-1] for visit in own]))
             found[task] = iter([scored.scores(part, explainer) for part in scored.by_query()])
         return [next(found[task]) for task in tasks]
 

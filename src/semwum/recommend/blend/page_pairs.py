@@ -32,9 +32,9 @@ class PairStat(IntEnum):
     FORWARD = 0  # P(the target comes next | page)
     BACKWARD = 1  # P(the target came just before | a session views the page)
     CO_VISIT = 2  # of the page's sessions, the share that have the target within the window
-    WALK = 3  # a random walk of up to three steps over co-visits ends at the target
-    EASE = 4
-    REVERSE = 5  # the target's own FORWARD to the page: P(page next | target)
+    REVERSE = 3  # the target's own FORWARD to the page: P(page next | target)
+    WALK = 4  # a random walk of up to three steps over co-visits ends at the target
+    EASE = 5
     FORWARD_UNSEEN = 6  # FORWARD, over the share of sessions that came without seeing the target
     FORWARD_RECENT = 7  # FORWARD with recent sessions weighted up
     # These need no usage of the viewed page.
@@ -44,7 +44,6 @@ class PairStat(IntEnum):
     TEXT_FORWARD = 11
     LINK = 12  # how prominently the page links to the target, or mentions it
     LINK_FORWARD = 13  # that, times the rate at which links to the target are followed
-    LINK_NEARBY = 14  # the share of the nearest pages by text that link to the target
 
 
 Columns = dict[PairStat, csr_array]  # each is pages by pages
@@ -61,7 +60,6 @@ STRENGTH = {  # chosen: the weights in choosing which targets to keep
     PairStat.TEXT_FORWARD: 0.3,
     PairStat.LINK: 0.01,
     PairStat.LINK_FORWARD: 0.3,
-    PairStat.LINK_NEARBY: 0.01,
 }
 
 

@@ -13,7 +13,7 @@ from semwum.recommend.blend.attributes import PageAttributes
 from semwum.recommend.blend.candidates import Candidates
 from semwum.recommend.blend.constants import CO_VISIT_SESSIONS
 from semwum.recommend.blend.index import NONE
-from semwum.recommend.blend.lookups import ColdStartLookup, NextLookup, UsageLookup
+from semwum.recommend.blend.lookups import ColdStartLookup, NextLookup, RelatedLookup, UsageLookup
 from semwum.recommend.blend.page_pairs import PairStat
 from semwum.recommend.blend.queries import LAST
 from semwum.recommend.blend.statistics import PageStat
@@ -46,7 +46,7 @@ class Explainer:
     def pair(self, c: UsageLookup, chosen: list[int]) -> list[str]:
         pairs = c.pairs.take(chosen, 1)
         positions = (pairs @ _CLARITY_WEIGHTS * c.weights).argmax(0)
-        names = [self._name(page) for page in c.recent.pages.ravel().tolist()]
+        names = [self._name(page) for page in c.viewed_pages.ravel().tolist()]
         page_stats = c.viewed_stats.take(_CITED_PAGE_STATS, 0)[..., 0].T.tolist()
         cited = pairs[positions, np.arange(len(chosen))].take(_CITED_PAIR_STATS, 1).tolist()
         return [
@@ -55,16 +55,16 @@ class Explainer:
         ]
 
     def trigram(self, c: NextLookup, chosen: list[int]) -> list[str]:
-        last, before = self._name(c.recent.pages.item(LAST)), c.view_before.item()
+        last, before = self._name(c.viewed_pages.item(LAST)), c.view_before.item()
         rates, total = c.trigram, c.context_count.item()
         counts = [visits(round(rates.item(at) * total)) for at in chosen]
-        if self.visit_counts[c.recent.pages.item(LAST)] < MIN_VISITORS:
+        if self.visit_counts[c.viewed_pages.item(LAST)] < MIN_VISITORS:
             return [f"Goes with {last}"] * len(chosen)
         if before == NONE:
             return [f"Viewed straight after {last} in at least {count}" for count in counts]
         return [f"Viewed next after {self._name(before)} then {last} in {n}" for n in counts]
 
-    def profile(self, c: UsageLookup, chosen: list[int]) -> list[str]:
+    def profile(self, c: RelatedLookup, chosen: list[int]) -> list[str]:
         labels = (self.profile_labels[c.by_profile[at].argmax()] for at in chosen)
         return [f'Viewed by the audience "{label}"' for label in labels]
 

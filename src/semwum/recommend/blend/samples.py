@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from semwum.core.arrays import Floats, Ints, Mask, batches, first_places
+from semwum.core.arrays import TINY, Floats, Ints, Mask, batches, first_places
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.candidates import Candidates, Sampler
 from semwum.recommend.blend.feature_set import FeatureSet
@@ -19,7 +19,7 @@ BLOCK_QUERIES = 300  # so that the arrays of a block stay in the cache
 
 
 class LabelledQueries(NamedTuple):
-    views: Ints  # as in Queries
+    views: Ints  # positions by queries: the latest views, padded with NONE to two or more
     targets: Ints
 
     def take(self, chosen: Ints | Mask) -> "LabelledQueries":
@@ -53,7 +53,7 @@ def cold_start_queries(sessions: Sessions, new: Mask) -> LabelledQueries:
     steps = np.flatnonzero((np.diff(sessions.rows) == 0) & new[pages] & ~new[following])
     most = const.COLD_QUERIES_PER_PAGE * sessions.pages.public
     steps = steps[strongest(pages[steps], steps + 1.0, most)]
-    return LabelledQueries(pages[None, steps].astype(int), following[steps])
+    return LabelledQueries(np.array([pages[steps], np.full(len(steps), NONE)]), following[steps])
 
 
 def _beginnings(sessions: Sessions, ends: Ints) -> LabelledQueries:
@@ -81,7 +81,7 @@ def make_samples(
     for chosen in batches(lengths.argsort(kind="stable"), BLOCK_QUERIES):
         views, targets = labelled.take(chosen)
         last_urls = [urls[page] for page in views[LAST].tolist()]
-        queries = Queries(views[: lengths[chosen].max(initial=2)], last_urls)
+        queries = Queries.of_views(views[: lengths[chosen].max(initial=2)], last_urls)
         candidates = lookup(queries, partial(_sample_weights, targets, count, rng))
         blocks.append(_samples(candidates, features, targets))
     return blocks
@@ -92,11 +92,13 @@ def _sample_weights(
 ) -> Floats:
     """A Poisson sample of about `count` candidates a query, with its target and NONE.
 
-    A weight is 1 / P(being sampled), so that sums over the sample are unbiased.
+    A weight is 1 / P(being sampled if not the target). With the target weighted so too, its share
+    of the sample is its chance given the sample, so that a small sample does not bias the network.
     """
-    chances = np.minimum(count * c.normalised(np.sqrt(promise) * c.eligible), 1)
-    chances[c.is_none | (c.pages == targets[c.queries])] = 1
-    return np.divide(1, chances, out=0 * chances, where=rng.random(len(chances)) < chances)
+    chances = np.minimum(count * c.normalised(promise**const.PROMISE_POWER * c.eligible), 1)
+    chances[c.is_none] = 1
+    is_sampled = (rng.random(len(chances)) < chances) | (c.pages == targets[c.queries])
+    return is_sampled / (chances + TINY)
 
 
 def _samples(c: Candidates, features: FeatureSet, targets: Ints) -> Samples:

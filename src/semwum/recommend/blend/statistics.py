@@ -46,7 +46,7 @@ class PageIndex:
     """What every task reads of a page."""
 
     page_stats: Floats  # PageStat by pages and NONE
-    popular: Ints  # the most viewed of the pages that may be recommended
+    common: Ints  # the candidates of every visit: the most popular pages, and last NONE
     by_page: TopKIndex  # with the columns of PairStat
 
     @classmethod
@@ -58,7 +58,7 @@ class PageIndex:
         columns = usage | site.graphs.columns(counts, described, int(limits.mean()))
         return cls(
             _page_stats(counts, site.attributes.topics[:-1] + 1),
-            order[site.allowed[order]][: const.POPULAR_CANDIDATES],
+            np.append(order[site.allowed[order]][: const.POPULAR_CANDIDATES], len(order)),
             pair_index(columns, limits, site.allowed),
         )
 

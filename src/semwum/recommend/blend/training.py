@@ -113,7 +113,7 @@ def _fold_samples(data: TrainingData, fold: Ints, tasks: Sequence[str], tested: 
     held_out = data.sessions.take(fold)
 
     def usable(queries: samples.LabelledQueries) -> samples.LabelledQueries:
-        has_usage = stats.has_usage[queries.views].any(axis=0)
+        has_usage = stats.has_usage[queries.views[: len(const.PAIRS_BY_POSITION)]].any(axis=0)
         return queries.take(has_usage & data.site.allowed[queries.targets])
 
     labelled = {
@@ -132,24 +132,20 @@ def _fold_samples(data: TrainingData, fold: Ints, tasks: Sequence[str], tested: 
 
 
 def _cold_start_samples(data: TrainingData) -> _Found:
-    """Each part of the pages in turn is taken out of the counts, and asked what follows it."""
-    rng, site = np.random.default_rng(data.seed), data.site
-    sessions = data.sessions.take(data.latest)
-    counts, pages = FirstViews.of(data.sessions, data.latest).counts, sessions.pages
-    # Pages that nobody viewed are in no part, and those of a large site not all.
-    viewed = rng.permutation(np.flatnonzero(counts.sessions))
-    size = min(ceil(len(viewed) / const.COLD_PARTS), const.COLD_PAGES) or 1
+    """Each part of the pages in turn is hidden in most sessions. The others say what follows it."""
+    rng, site, pages = np.random.default_rng(data.seed), data.site, data.sessions.pages
+    part_of = rng.permutation(len(pages)) % const.COLD_PARTS
     # A new page's content is known only if the hierarchy or the site lists it, and is up to date.
     described = pages.declared & (rng.random(len(pages)) < const.COLD_DESCRIBED)
     features, blocks = feature_sets(data.without)["cold_start"], []
-    for start in range(0, min(len(viewed), const.COLD_PAGES), size):
-        new = np.isin(np.arange(len(pages)), viewed[start : start + size])
-        others = counts.without(new)
-        index = PageIndex.of(others, site, {}, new & described)
-        by_attribute = attribute_index(others, site.members, site.allowed)
+    for part in range(ceil(const.COLD_PARTS * min(const.COLD_PAGES / len(pages), 1))):
+        new, held_out = part_of == part, (data.latest + part) % const.COLD_TEST_PARTS == 0
+        counts = FirstViews.of(data.sessions, data.latest[~held_out], hidden=new).counts
+        index = PageIndex.of(counts, site, {}, new & described)
+        by_attribute = attribute_index(counts, site.members, site.allowed)
         lookup = partial(ColdStartLookup, index, by_attribute, site.attributes)
-        labelled = samples.cold_start_queries(sessions, new)
-        labelled = labelled.take(site.allowed[labelled.targets])
+        labelled = samples.cold_start_queries(data.sessions.take(data.latest[held_out]), new)
+        labelled = labelled.take(np.flatnonzero(site.allowed[labelled.targets])[: const.MIN_STEPS])
         blocks += samples.make_samples(lookup, features, labelled, pages.urls, rng)
     return _Found({"cold_start": blocks})
 
@@ -167,4 +163,7 @@ def _fit(data: TrainingData, task: str, *found: _Found) -> GatingNetwork:
     if not blocks:
         features = feature_sets(data.without)[task]
         return GatingNetwork.untrained(len(features.priors), len(features.names))
-    return GatingNetwork.train(Samples(*joined(blocks)), const.MAX_BATCHES[task], data.seed)
+    most = np.clip(
+        const.BATCHES_PER_PAGE * len(data.sessions.pages), const.MIN_BATCHES, const.MAX_BATCHES
+    )
+    return GatingNetwork.train(Samples(*joined(blocks)), int(most), data.seed)

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from semwum.core.arrays import Floats, largest
 from semwum.recommend.base import Goal, Scores, Usage
-from semwum.recommend.baselines import binary_matrix, positive_scores, weighted_pages
+from semwum.recommend.baselines import positive_scores, weighted_pages
 from semwum.recommend.config import MethodConfig, option
 from semwum.sessions import UNKNOWN, Visit
 
@@ -47,7 +47,7 @@ class Ease:
         self.pages = largest(counts, min(config.max_pages, int(np.count_nonzero(counts))))
         self.rows = np.full(len(counts), UNKNOWN)  # of each page in `weights`
         self.rows[self.pages] = np.arange(len(self.pages))
-        viewed = binary_matrix(usage.sessions)[:, self.pages]
+        viewed = usage.sessions.viewed[:, self.pages]
         self.weights = ease_weights(viewed, config.penalty, partial(inv, overwrite_a=True))
         np.fill_diagonal(self.weights, 0)  # or a viewed page would count against its own return
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from semwum.core.arrays import largest
 from semwum.recommend.base import Goal, Scores, Usage
-from semwum.recommend.baselines import binary_matrix, positive_scores, row_sum, weighted_pages
+from semwum.recommend.baselines import positive_scores, row_sum, weighted_pages
 from semwum.recommend.config import MethodConfig, option
 from semwum.sessions import Visit
 
@@ -31,7 +31,7 @@ class SessionKnn:
     def __init__(self, usage: Usage, config: SessionKnnConfig) -> None:
         self.config = config
         newest_first = np.flatnonzero(usage.sessions.distinct > 1)[::-1]
-        self.by_session = binary_matrix(usage.sessions)[newest_first]
+        self.by_session = usage.sessions.viewed[newest_first]
         self.by_page = self.by_session.T.tocsr()
         self.norms = np.sqrt(np.diff(self.by_session.indptr))
 

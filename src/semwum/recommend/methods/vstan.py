@@ -7,7 +7,7 @@ import numpy as np
 
 from semwum.core.arrays import first_places, largest, offsets_of, spans
 from semwum.recommend.base import NO_SCORES, Goal, Scores, Usage
-from semwum.recommend.baselines import binary_matrix, positive_scores, row_sum, weighted_pages
+from semwum.recommend.baselines import positive_scores, row_sum, weighted_pages
 from semwum.recommend.config import MethodConfig, option
 from semwum.sessions import Visit
 
@@ -45,7 +45,7 @@ class Vstan:
     def __init__(self, usage: Usage, config: VstanConfig) -> None:
         self.config = config
         sessions = usage.sessions.take(np.flatnonzero(usage.sessions.distinct > 1)[::-1])
-        self.by_page = binary_matrix(sessions).T.tocsr()  # the newest session first
+        self.by_page = sessions.viewed.T.tocsr()  # the newest session first
         ages = np.arange(len(sessions)) / max(len(sessions), 1)
         self.scale = np.exp(-config.ageing * ages) / np.sqrt(sessions.distinct)
         # Each session's pages, and where it last viewed each.
