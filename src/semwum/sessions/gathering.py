@@ -47,7 +47,7 @@ def gather_sessions(views: Parts, arrivals: Parts, pages: Pages) -> tuple[Sessio
         described[name].to_numpy() for name in ("offset", "signed_in", "went_on")
     )
     sessions = Sessions(
-        pages=replace(pages, sizes=_page_sizes(shown, sizes, len(pages))),
+        pages=replace(pages, sizes=page_sizes(shown, sizes, len(pages))),
         offsets=offsets,
         views=shown,
         seconds=seconds,
@@ -111,7 +111,7 @@ def _dwells(views: pl.DataFrame) -> Floats:
     return seconds
 
 
-def _page_sizes(views: Ints, sizes: Floats, pages: int) -> Floats:
+def page_sizes(views: Ints, sizes: Floats, pages: int) -> Floats:
     """The median of each page's full responses, or NaN."""
     table = pl.DataFrame({"page": views, "bytes": sizes}, nan_to_null=True)
     medians = table.group_by("page").agg(pl.median("bytes"))

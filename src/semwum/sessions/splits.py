@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
 
 from semwum.core.arrays import Ints
 from semwum.core.errors import SemwumError
-from semwum.sessions.cutting import page_sizes
+from semwum.sessions.gathering import page_sizes
 from semwum.sessions.pages import Pages
 from semwum.sessions.weighted import Sessions
 
@@ -39,6 +38,5 @@ def _split(sessions: Sessions, order: Ints, share: float) -> tuple[Sessions, Ses
     train, test = (sessions.take(np.sort(part)) for part in np.split(order, [cut]))
     pages = unobserved(sessions.pages)
     if train.sizes is not None:
-        views = pl.DataFrame({"page": train.views, "bytes": train.sizes}, nan_to_null=True)
-        pages = replace(pages, sizes=page_sizes(views, len(pages)))
+        pages = replace(pages, sizes=page_sizes(train.views, train.sizes, len(pages)))
     return train.over(pages).recounted(), test.over(pages)
