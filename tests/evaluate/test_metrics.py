@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from semwum.evaluate import tabulate, verdict
 from semwum.core.intervals import rate_interval
+from semwum.evaluate import tabulate, verdict
 from semwum.evaluate.metrics import Run, paired_ratio, summarise
 
 MISS = np.inf
