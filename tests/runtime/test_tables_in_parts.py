@@ -36,6 +36,7 @@ def test_queries_agree_with_those_of_the_whole(parts):
         check_row_order=False,
     )
     assert_frame_equal(parts.aggregate([], *values), TABLE.select(values))
+    assert parts.sums(rows=1, large=large).row(0) == (100, len(TABLE.filter(large)))
     assert parts.distinct("odd").to_list() == ["odd"]
     assert parts.select("blank").count() == 100
 
@@ -43,6 +44,7 @@ def test_queries_agree_with_those_of_the_whole(parts):
 def test_tasks_get_the_same_part_of_each_table(parts):
     keys, values = parts.split(lambda rows: [rows.select("key"), rows.select("value")], 2)
     products = keys.sum(lambda key, by, value: by * key["key"].dot(value["value"]), 2, values)
+    assert_frame_equal(keys.beside(values).concat(), parts.select("key", "value").concat())
     assert products == 2 * TABLE["key"].dot(TABLE["value"])
 
 

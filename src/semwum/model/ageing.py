@@ -28,8 +28,8 @@ def recent_history(reading: Reading, days: float) -> History:
             pl.first("visitor"), start=moment.min(), end=moment.max()
         )
     )
-    cut_off = spans.filter(pl.col("start") < cutoff, pl.col("end") >= cutoff)
-    cut_off = cut_off.aggregate("visitor", pl.max("end"))
+    is_cut = (pl.col("start") < cutoff) & (pl.col("end") >= cutoff)
+    cut_off = spans.filter(is_cut).aggregate("visitor", pl.max("end"))
     end = pl.col("visitor").replace_strict(
         cut_off["visitor"], cut_off["end"], default=None, return_dtype=pl.Float64
     )

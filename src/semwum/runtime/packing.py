@@ -21,7 +21,7 @@ class SpillFile:
         with _explained():
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self._lock = Lock()
-        weakref.finalize(self, self._file.raw.close)  # type: ignore[attr-defined]
+        weakref.finalize(self, self._file.raw.close)
 
     def append(self, data: bytes) -> range:
         """Write some bytes, and give their place."""

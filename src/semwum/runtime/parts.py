@@ -76,9 +76,8 @@ class Parts:
         if pool := cluster():
             lists = self._submitted(partial(_packed, None, task), args)
             return [Parts([pool.submit(getitem, one, n) for one in lists]) for n in range(count)]
-        if len(self.parts) > _AT_ONCE:
-            task = partial(_packed, SpillFile(), task)
-        return [Parts(parts) for parts in zip(*self.results(task, *args), strict=True)]
+        kept = partial(_packed, SpillFile(), task) if len(self.parts) > _AT_ONCE else task
+        return [Parts(parts) for parts in zip(*self.results(kept, *args), strict=True)]
 
     def results(self, task: Callable[..., Result], *args: Any) -> Iterator[Result]:
         """What a task gives for each part, in turn."""
@@ -86,13 +85,10 @@ class Parts:
             futures = self._submitted(task, args)
             while futures:
                 yield futures.pop(0).result()
-        elif len(self.parts) == 1:
-            job, tables = _job(task, (self, *args))
-            yield from map(job, *tables)
-        else:
-            job, tables = _job(task, (self, *args))
-            with ThreadPoolExecutor(min(CORES, _AT_ONCE)) as pool:
-                yield from pool.map(job, *tables)
+            return
+        job, tables = _job(task, (self, *args))
+        with ThreadPoolExecutor(min(CORES, _AT_ONCE)) as pool:
+            yield from (pool.map if len(self.parts) > 1 else map)(job, *tables)
 
     def sum(self, task: Callable[..., Result], *args: Any) -> Result:
         """What a task gives for each part, added up."""
@@ -103,9 +99,9 @@ class Parts:
         return pl.concat(self.results(task, *args), how="diagonal_relaxed", rechunk=True)
 
     def aggregate(self, by: str | Sequence[str], *values: pl.Expr) -> pl.DataFrame:
-        """A `group_by` over all parts, whose `values` must hold for their own results too.
+        """A `group_by` over all parts, whose `values` are applied to their own results too.
 
-        Sums and extremes do. With no `by` there is one row.
+        So they may be sums and extremes, but no means. With no `by` there is one row.
         """
 
         def grouped(rows: pl.LazyFrame) -> pl.LazyFrame:
@@ -121,11 +117,16 @@ class Parts:
                 found = [merged(found)]
         return merged(found)
 
+    def sums(self, *by: str, **values: pl.Expr | int) -> pl.DataFrame:
+        """The sum of each value over the rows that share the columns `by`."""
+        return self.with_columns(**values).aggregate(by, pl.sum(*values))
+
     def distinct(self, column: str) -> pl.Series:
         """The values of a column, each once, without null."""
         return self.aggregate(column)[column].drop_nulls()
 
     def count(self) -> int:
+        """The number of rows."""
         return self.select(rows=pl.len()).sum(pl.DataFrame.item)
 
     def blank(self) -> pl.DataFrame:

@@ -118,10 +118,9 @@ def _from_urls(views: Parts, traffic: Traffic, settings: LogSettings) -> pl.Data
     visits, kinds = traffic.log.visits.select("loads", "shows_assets"), traffic.urls.select("kind")
     # What follows a post tells of it too.
     is_post = pl.col("method") == "other"
-    posts = traffic.log.requests.filter(is_post | is_post.shift()).map(
-        describe_posts, visits, kinds
-    )
-    posts = judge_posts(posts.concat(_on_views, views, pl.col("parent"))).drop_nulls("view")
+    requests = traffic.log.requests.filter(is_post | is_post.shift())
+    placed = requests.map(describe_posts, visits, kinds).concat(_on_views, views, pl.col("parent"))
+    posts = judge_posts(placed).drop_nulls("view")
     named = [_named(one, views, posts, traffic) for one in settings.conversion_globs()]
     # A login may go by any name, but those who send it go on to private pages.
     is_public = ~pl.col("signed_in") & (pl.mean("signed_in").over("target") < 0.5)
@@ -175,11 +174,9 @@ def _takes_forms(posts: pl.DataFrame, requests: Parts, urls: pl.DataFrame) -> pl
     """Whether people send forms to a row's `url`. Where none has yet, spam shows that they can."""
     sent = posts.filter(pl.col("is_form") | pl.col("leads_on"))
     is_accepted = ~pl.col("status").is_between(400, 499)
-    tried = requests.filter(is_accepted, pl.col("came_from").is_not_null(), method="other")
-    tried = tried.select("target", addresses=pl.struct("target", "address").is_first_distinct())
-    tried = tried.aggregate("target", pl.sum("addresses")).filter(
-        pl.col("addresses") >= MIN_VISITORS
-    )
+    accepted = requests.filter(is_accepted, pl.col("came_from").is_not_null(), method="other")
+    tried = accepted.sums("target", addresses=pl.struct("target", "address").is_first_distinct())
+    tried = tried.filter(pl.col("addresses") >= MIN_VISITORS)
     by_people = of_url(urls["path"]).is_in(sent["path"].implode())
     by_anyone = of_url(urls["target"]).is_in(tried["target"].implode())
     return (by_people | by_anyone).fill_null(len(sent) + len(tried) > 0)

@@ -21,13 +21,9 @@ class DailyCounts:
     @classmethod
     def of(cls, traffic: Traffic) -> "DailyCounts":
         day = ((pl.col("time") + pl.col("offset").fill_null(0)) // DAY).cast(pl.Int64)
+        referred, anonymous = pl.col("referrer_kind") != "none", pl.col("address") == NO_ID
         counts = pl.concat(
-            rows.select(
-                days=day,
-                rows=pl.lit(1, pl.UInt32),
-                referred=pl.col("referrer_kind") != "none",
-                anonymous=pl.col("address") == NO_ID,
-            ).aggregate("days", pl.all().sum())
+            rows.with_columns(days=day).sums("days", rows=1, referred=referred, anonymous=anonymous)
             for rows in (traffic.log.views, traffic.history.requests.filter(event=UNNAMED))
         )
         counts = counts.drop_nulls("days").group_by("days").sum().sort("days")

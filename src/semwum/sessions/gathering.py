@@ -30,8 +30,11 @@ def gather_sessions(views: Parts, arrivals: Parts, pages: Pages) -> tuple[Sessio
         *("first", "time", "offset", "visitor", "address", "agent", "signed_in", "went_on"),
         row=pl.when(role="event").then("order"),
     ).concat(_described)
-    order = described.select(pl.arg_sort_by("start", "row", "address", "agent", "visitor"))
-    order, lengths = order.to_series().to_numpy(), described["length"].to_numpy()
+    by_time = pl.arg_sort_by("start", "row", "address", "agent", "visitor")
+    order, lengths = (
+        described.select(by_time).to_series().to_numpy(),
+        described["length"].to_numpy(),
+    )
     offsets, heads = offsets_of(lengths[order]), np.empty(len(order), np.int64)
     heads[order] = offsets[:-1]
     ends = np.cumsum(counts)[:-1]
@@ -41,8 +44,9 @@ def gather_sessions(views: Parts, arrivals: Parts, pages: Pages) -> tuple[Sessio
     )
     shown, seconds, sizes, via_widget = _of_views(views, places, offsets[-1])
 
-    described, arrivals = described.drop("row", "agent", "length")[order], arrivals.concat()[order]
-    visits = arrivals["head"].to_numpy() + np.append(0, ends).repeat(counts)[order]
+    described = described.drop("row", "agent", "length")[order]
+    began = arrivals.concat()[order]
+    visits = began.drop_in_place("head").to_numpy() + np.append(0, ends).repeat(counts)[order]
     zones, signed_in, went_on = (
         described[name].to_numpy() for name in ("offset", "signed_in", "went_on")
     )
@@ -55,7 +59,7 @@ def gather_sessions(views: Parts, arrivals: Parts, pages: Pages) -> tuple[Sessio
         utc_offsets=zones if zones.any() else None,
         visitors=described.select(visitor_digests()).to_series().to_numpy(),
         sizes=None if np.isnan(sizes).all() else sizes,
-        arrivals=Arrivals.of(arrivals.drop("head")),
+        arrivals=Arrivals.of(began),
         via_widget=via_widget if via_widget.any() else None,
         signed_in=signed_in if signed_in.any() else None,
         went_on=went_on if went_on.any() else None,
@@ -68,9 +72,8 @@ def gather_sessions(views: Parts, arrivals: Parts, pages: Pages) -> tuple[Sessio
 def _described(views: pl.DataFrame) -> pl.DataFrame:
     """A row for each of a part's sessions."""
     heads = np.flatnonzero(views["first"].to_numpy())
-    return views.select("row", "address", "agent", "visitor", pl.col("offset").fill_null(0))[
-        heads
-    ].with_columns(
+    firsts = views.select("row", "address", "agent", "visitor", pl.col("offset").fill_null(0))
+    return firsts[heads].with_columns(
         start=np.fmin.reduceat(views["time"].to_numpy(), heads),
         length=np.diff(heads, append=len(views)).astype(np.int32),
         signed_in=np.logical_or.reduceat(views["signed_in"].to_numpy(), heads),
@@ -81,9 +84,8 @@ def _described(views: pl.DataFrame) -> pl.DataFrame:
 def _of_views(views: Parts, places: Parts, count: int) -> list[np.ndarray]:
     """The page, the dwell and the size of each view, and whether the widget led to it."""
     arrays = [np.empty(count, kind) for kind in (np.int32, np.float64, np.float32, bool)]
-    for part in views.select("first", "time", "page", "bytes", "untimed", "^via_widget$").results(
-        _facts, places
-    ):
+    views = views.select("first", "time", "page", "bytes", "untimed", "^via_widget$")
+    for part in views.results(_facts, places):
         at = part.drop_in_place("view").to_numpy()
         for array, column in zip(arrays, part, strict=True):
             array[at] = column.to_numpy()

@@ -59,7 +59,9 @@ class Reading:
             traffic = judge(history, settings, samples)
             limits = 60 * settings.gap_minutes, 60 * settings.session_minutes
             views = traffic.views.map(cut, *limits)
-            unsure = traffic.unsure_views().sum(lambda part: cut(part, *limits)["first"].sum())
+            unsure = traffic.unsure_views().sum(
+                lambda part: len(cut(part, *limits).filter("first"))
+            )
         counts = history.dropped + traffic.tally.dropped
         dropped = dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
         dropped.setdefault(UNPARSED, 0)
@@ -109,7 +111,7 @@ class Reading:
     def counts(self) -> dict[str, Any]:
         """The audit's figures, and the number of sessions and pages, without building them."""
         audit, pages = self.audit, self.traffic.pages
-        signed_in = self.views.select(pl.col("first").cum_sum().filter("signed_in").n_unique())
+        signed_in = self.views.select(pl.col("first").cum_sum().filter("signed_in").unique())
         return {
             "lines": audit.lines,
             "kept": audit.kept,
@@ -119,7 +121,7 @@ class Reading:
             "unsure": audit.unsure,
             "pages": len(pages),
             "withheld": pages["withheld"].count(),
-            "signed_in": signed_in.aggregate([], pl.all().sum()).item(),
+            "signed_in": signed_in.count(),
             "host": audit.host,
         }
 
@@ -129,8 +131,7 @@ class Reading:
         One that is not named either has a `folder`: the glob that would let it be. None is offered
         for a URL with a secret.
         """
-        counts = self.views.select("page", views=1).aggregate("page", pl.sum("views"))
-        views = counts.sort("page")["views"].cast(pl.Int64)
+        views = self.views.sums("page", views=1).sort("page")["views"].cast(pl.Int64)
         not_offered = pl.when("action").then(pl.lit("action")).when("gone").then(pl.lit("gone"))
         reason = pl.coalesce(pl.col("withheld").cast(pl.String), not_offered)
         pages = self.traffic.pages

@@ -34,17 +34,17 @@ class WidgetVisits:
         ).filter(pl.col("record").is_not_null())
         visits = recorded.filter(pl.col("visit").is_first_distinct()).concat()
         visits = visits.sort("time", "order").with_row_index("place")
-        links = links.concat(pl.DataFrame.join, recorded.select(*columns, "visit"), "record")
-        links = links.join(visits.select("visit", "place"), "visit")
-        links = links.sort("place", "time", "order", "position")
+        shown = links.concat(pl.DataFrame.join, recorded.select(*columns, "visit"), "record")
+        shown = shown.join(visits.select("visit", "place"), "visit")
+        shown = shown.sort("place", "time", "order", "position")
         clients = pl.col("place").min().over("address").rank("dense") - 1
         return cls(
             clients=visits.select(clients).to_series().to_numpy(),
             pages=visits["pages"].to_numpy(),
             holdouts=visits["holdout"].fill_null(0).to_numpy(),
             held_out=visits["held_out"].fill_null(False).to_numpy(),
-            sessions=links["place"].to_numpy(),
-            positions=links["position"].to_numpy(),
-            evidence=links["evidence"].to_numpy(),
-            clicked=links["clicked"].to_numpy(),
+            sessions=shown["place"].to_numpy(),
+            positions=shown["position"].to_numpy(),
+            evidence=shown["evidence"].to_numpy(),
+            clicked=shown["clicked"].to_numpy(),
         )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from operator import methodcaller
 
 import polars as pl
 
@@ -42,9 +41,7 @@ def missing_requests(rows: Parts, requests: Parts, views: Parts) -> Parts:
     site's own. Where no referrer is logged, one may have come from the URL `viewed` before it.
     """
     status, time = pl.col("status"), pl.col("time")
-    files = rows.select(*_COLUMNS, "status", "role").pipe(
-        methodcaller("with_row_index", "history_row")
-    )
+    files = rows.with_columns(history_row=pl.int_range(pl.len(), dtype=pl.UInt32))
     files = files.filter(status.is_in(MISSING), role="load").select(*_COLUMNS, "history_row")
     requests = requests.select(
         *(*_COLUMNS, "history_row", "status", "method", "kind", "reason", "by_person"),
@@ -53,9 +50,8 @@ def missing_requests(rows: Parts, requests: Parts, views: Parts) -> Parts:
     missing = requests.map(_missing, files, views.select("history_row"))
     last = missing.aggregate("url", time.max())
     served = requests.filter(status.is_in(SERVED), pl.col("url").is_in(last["url"].implode()))
-    mended = last.join(served.aggregate("url", time.max()), "url").filter(
-        pl.col("time_right") > time
-    )
+    mended = last.join(served.aggregate("url", time.max()), "url", suffix="_served")
+    mended = mended.filter(pl.col("time_served") > time)
     return missing.filter(~pl.col("url").is_in(mended["url"].implode()))
 
 
@@ -136,23 +132,19 @@ def broken_links(
         pl.col("referrer_kind").is_not_null() | of_url(urls["shown"], "viewed").is_not_null(),
     )
     met = count_people(missing, "target").filter(pl.col("people") >= MIN_VISITORS)["target"]
-    key, linking = (
-        ["target", "url", "text", "referrer", "linking", "public_page"],
-        pl.col("linking"),
-    )
-    links = missing.filter(pl.col("target").is_in(met.implode())).select(
-        *(*key, "time"),
+    missing = missing.filter(pl.col("target").is_in(met.implode())).with_columns(
         requests=1,
         visitors=pl.struct("target", "visitor").is_first_distinct(),
         leads=pl.struct("target", "linking", "visitor").is_first_distinct(),
     )
-    links = links.aggregate(key, pl.max("time"), pl.sum("requests", "visitors", "leads"))
+    key = ["target", "url", "text", "referrer", "linking", "public_page"]
+    links = missing.aggregate(key, pl.max("time"), pl.sum("requests", "visitors", "leads"))
     links = links.with_columns(
         links[name].replace({url: readable(url) for url in links[name].drop_nulls().unique()})
         for name in ("text", "linking", "public_page")
     ).with_columns(of_url(urls["kind"]), from_page=of_url(urls["page"], "referrer"))
     # In each group the first row is then of the named page that led most people.
-    leads = pl.sum("leads").over("target", linking).cast(pl.Int64)
+    linking, leads = pl.col("linking"), pl.sum("leads").over("target", "linking").cast(pl.Int64)
     links = links.sort(linking.is_null(), -leads, linking, "text", "url", "referrer")
     links = links.group_by("target").agg(
         pl.sum("visitors", "requests"),

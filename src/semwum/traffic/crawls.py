@@ -75,8 +75,8 @@ def crawler_requests(crawls: Parts, urls: pl.DataFrame) -> pl.DataFrame:
         text=pl.when("is_page").then("shown").when(is_page & ~is_private).then("text"),
     )
     is_earlier = pl.col("lines").is_null() & (pl.col("client") == "search crawler")
-    rows = crawls.filter(pl.col("crawler").is_not_null() | is_earlier)
-    rows = rows.aggregate(["crawler", "client", "url", "status"], pl.sum("lines"), pl.min("time"))
+    known = crawls.filter(pl.col("crawler").is_not_null() | is_earlier)
+    rows = known.aggregate(["crawler", "client", "url", "status"], pl.sum("lines"), pl.min("time"))
     rows = rows.hstack(facts[rows["url"]]).filter(~pl.col("excluded").fill_null(False))
     is_error = pl.col("status").is_in(MISSING) | (pl.col("status") >= 500)
     is_named = is_error & pl.col("client").is_in(CRAWLERS)

@@ -78,9 +78,8 @@ def judge(history: History, settings: LogSettings, samples: int = 0) -> Traffic:
     tally.count_parts(views, first_of({"excluded page": is_excluded & is_line}, REASON))
     views = _finished(views, opened_files(rows), access, pages, excluded, settings)
     # The line of a prefetch that was then opened is that view's.
-    opened = (
-        views.filter(~is_line).select("parent").sum(_opened, log.prefetches.select("history_row"))
-    )
+    restored = views.filter(~is_line).select("parent")
+    opened = restored.sum(_opened, log.prefetches.select("history_row"))
     tally.dropped["prefetch"] -= opened
     return Traffic(
         views=views,
@@ -104,8 +103,9 @@ def _by_role(
     rows: Parts, urls: pl.DataFrame, settings: LogSettings, tally: Tally
 ) -> tuple[Parts, Parts, Parts]:
     """A history's requests and loads, its records and its tables' views. The rest are counted."""
+    # Robots are among them if they were read while `keep_robots` held.
     unwanted = {
-        "robot": pl.col("client").is_in(ROBOTS) & (not settings.keep_robots),  # if once they were
+        "robot": pl.col("client").is_in(ROBOTS) & (not settings.keep_robots),
         "incomplete": pl.col("event") == UNNAMED,
         "other event": pl.col("event").is_not_null(),
     }
@@ -119,9 +119,8 @@ def _by_role(
 
 def _with_events(views: pl.DataFrame, events: pl.DataFrame, facets: Sequence[str]) -> pl.DataFrame:
     columns = [*views.columns, *(FACET + facet for facet in facets)]
-    return pl.concat(
-        [views, events.select(name for name in columns if name in events)], how="diagonal"
-    )
+    events = events.select(name for name in columns if name in events)
+    return pl.concat([views, events], how="diagonal")
 
 
 def _count_views(views: pl.DataFrame, requests: pl.DataFrame, urls: pl.DataFrame) -> Totals:
@@ -205,9 +204,8 @@ def _finished(
         signed_in = _PAGE.is_in(inside.implode()) | near_any(views, signs)
         return views.with_columns(place, signed_in=signed_in).drop("sender")
 
-    return views.select(pl.exclude(_EVIDENCE)).map(
-        finish, files, access.signs.filter("account_page")
-    )
+    signs = access.signs.filter("account_page")
+    return views.select(pl.exclude(_EVIDENCE)).map(finish, files, signs)
 
 
 def _opened(restored: pl.DataFrame, prefetches: pl.DataFrame) -> int:

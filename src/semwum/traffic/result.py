@@ -8,12 +8,7 @@ import polars as pl
 
 from semwum.logs import LogSettings
 from semwum.runtime.parts import Parts
-from semwum.traffic.arrivals import (
-    as_entered,
-    describe_arrivals,
-    listed_names,
-    public_names,
-)
+from semwum.traffic.arrivals import as_entered, describe_arrivals, listed_names, public_names
 from semwum.traffic.broken import broken_links, missing_requests
 from semwum.traffic.crawls import crawler_requests
 from semwum.traffic.pages.hosts import HostChoice
@@ -28,7 +23,7 @@ from semwum.traffic.views import JudgedLog
 class Traffic:
     """What people viewed, and what is known of each page.
 
-    | Frame | A row for each | Columns |
+    | Table | A row for each | Columns |
     |---|---|---|
     | `views` | view | of `schema`, no `url` if restored; `page`, `person`, and the flags below |
     | `pages` | viewed page | `digest`, `url`, `people`, `gone`, and those of `PageAccess` |
@@ -69,9 +64,8 @@ class Traffic:
         names, site, host = self.history.names, self.host.digest, pl.col("referrer_host")
         is_outside = (pl.col("referrer_kind") == "link") & pl.col("came_from").is_null()
         is_outside &= host.ne_missing(site)
-        is_private = ~pl.col("is_public") | host.is_in(
-            [d for d, name in names.items() if "." not in name]
-        )
+        dotless = [digest for digest, name in names.items() if "." not in name]
+        is_private = ~pl.col("is_public") | host.is_in(dotless)
         hidden = self.urls.filter("excluded", "is_page", bool(self.settings.exclude))["page"]
         firsts = firsts.pipe(as_entered).with_columns(
             referrer_host=pl.when(is_outside, is_private).then(UNNAMED).otherwise(host),

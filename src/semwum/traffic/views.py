@@ -199,12 +199,10 @@ def _routes(mentions: Parts, requests: Parts, urls: pl.DataFrame) -> pl.Series:
     """The pages that nobody fetched, which a script or a CDN showed: they are only referrers."""
     is_fetched = pl.col("target").is_in(requests.distinct("target").implode())
     unfetched = urls.select("target", "kind").filter(pl.col("kind").is_null(), ~is_fetched)
-    named = mentions.filter(pl.col("came_from").is_in(unfetched["target"].implode())).select(
+    counts = mentions.filter(pl.col("came_from").is_in(unfetched["target"].implode())).sums(
         "came_from",
         addresses=pl.struct("came_from", "address").is_first_distinct(),
         data=pl.col("fetch").eq_missing("data"),
     )
-    counts = named.aggregate("came_from", pl.all().sum())
-    return counts.filter((pl.col("addresses") >= _ROUTE_VISITORS) | (pl.col("data") > 0))[
-        "came_from"
-    ]
+    is_sure = (pl.col("addresses") >= _ROUTE_VISITORS) | (pl.col("data") > 0)
+    return counts.filter(is_sure)["came_from"]

@@ -4,6 +4,8 @@ A stranger is a crawler that finds pages by public links, or a person who shows 
 signed in.
 """
 
+from functools import cache
+
 import polars as pl
 
 from semwum.runtime.parts import Parts
@@ -70,8 +72,7 @@ def _viewers(views: Parts) -> pl.DataFrame:
     ).aggregate("page", pl.exclude("^.*agent$").sum(), agent.min(), pl.max("last_agent"))
     # One phone gets a new address each day, and several people seldom all have one rare agent.
     devices = views.filter(pl.col("visitor").is_first_distinct(), agent.is_not_null())
-    shares = devices.select(agent, share=1).aggregate("agent", pl.sum("share"))
-    shares = shares.with_columns(pl.col("share") / pl.sum("share"))
+    shares = devices.sums("agent", share=1).with_columns(pl.col("share") / pl.sum("share"))
     people, searchers = pl.col("people"), pl.col("searchers")
     is_one_device = (agent == pl.col("last_agent")) & (people < _FEW)
     is_one_device &= pl.col("share") ** (people - 1) < _COINCIDENCE
@@ -93,7 +94,7 @@ def _viewers(views: Parts) -> pl.DataFrame:
 def _described(urls: pl.DataFrame) -> pl.DataFrame:
     spellings = urls.filter("is_page").sort(pl.col("parameters").list.len(), "id")
     has_query = pl.col("path") != _PAGE
-    at_root = pl.col("folder") == describe_pages(["/page"])["folder"][0]
+    at_root = pl.col("folder") == _root_folder()
     # What only some spellings of a path show is in a parameter that names no page.
     return (
         spellings.with_columns(
@@ -103,3 +104,8 @@ def _described(urls: pl.DataFrame) -> pl.DataFrame:
         .group_by("page")
         .agg(pl.any(*_NAME_FLAGS, "home", "allowed", "as_page"), pl.first("folder", "template"))
     )
+
+
+@cache
+def _root_folder() -> int:
+    return describe_pages(["/page"])["folder"][0]

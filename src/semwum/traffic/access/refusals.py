@@ -42,18 +42,14 @@ def refused_pages(responses: Parts, open_to_all: pl.Series) -> pl.DataFrame:
     def latest(rows: pl.LazyFrame) -> pl.LazyFrame:
         return rows.sort("time", "refused").group_by(key).tail(_LATEST)
 
+    day = pl.col("time") // DAY
     daily = answers.pipe(
-        lambda rows: rows.group_by("page", is_engine, "address", day=pl.col("time") // DAY).agg(
+        lambda rows: rows.group_by("page", is_engine, "address", day=day).agg(
             pl.max("time"), refused=refused
         )
     ).map(pl.DataFrame)
-    shares = daily.select(*key, "refused", answers=1).aggregate(key, pl.all().sum())
-    last = (
-        latest(daily.pipe(latest).concat().lazy())
-        .group_by(key)
-        .agg(closed=pl.mean("refused") >= 0.5)
-    )
-    verdicts = shares.join(last.collect(), key).with_columns(
-        often=pl.col("refused") / pl.col("answers") >= _OFTEN
-    )
+    last = daily.pipe(latest).concat().lazy().pipe(latest)
+    closed = last.group_by(key).agg(closed=pl.mean("refused") >= 0.5).collect()
+    verdicts = daily.sums(*key, refusals=pl.col("refused"), answers=1).join(closed, key)
+    verdicts = verdicts.with_columns(often=pl.col("refusals") / pl.col("answers") >= _OFTEN)
     return verdicts.group_by("page").agg(pl.any("often", "closed"))

@@ -24,10 +24,9 @@ def gone_pages(responses: Parts) -> pl.Series:
         lambda rows: rows.join(served.lazy(), "url")
     )
     since, is_redirect = time > pl.col("last"), status.is_in(REDIRECTED)
-    counts = failed.select(
-        "page", "redirected_away", redirect=is_redirect, since=since, before=~since
+    counts = failed.with_columns(redirect=is_redirect).sums(
+        "page", "redirected_away", "redirect", since=since, before=~since
     )
-    counts = counts.aggregate(["page", "redirected_away", "redirect"], pl.all().sum())
     redirected = counts.filter("redirect").group_by("page").agg(again=pl.sum("before") > 0)["again"]
     is_routine = redirected.sum() >= max(_ROUTINE_PAGES, len(redirected) / 3)
     if is_routine or len(redirected) >= max(2 * _ROUTINE_PAGES, pages / 2):

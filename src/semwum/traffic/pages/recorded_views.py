@@ -139,7 +139,7 @@ def _of_pages(
     A page that the log does not show counts if its visitor fetched another, or several recorded it.
     """
     rows = records.filter(event="view").filter(pl.struct("visitor", "view_id").is_first_distinct())
-    counts = rows.select("page", addresses=_IS_NEW_ADDRESS).aggregate("page", pl.sum("addresses"))
+    counts = rows.sums("page", addresses=_IS_NEW_ADDRESS)
     page, common = pl.col("page"), counts.filter(pl.col("addresses") >= MIN_VISITORS)["page"]
     is_refused = of_url(urls["excluded"]) | page.is_in(errors.distinct("page").implode())
     is_viewed = page.is_in(views.distinct("page").implode())

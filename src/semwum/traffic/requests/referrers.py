@@ -173,18 +173,17 @@ def _own_hosts(steps: Parts) -> pl.Series:
     Every site has a `/`, so a link from one is no sign unless there is no other evidence.
     """
     found, beyond_home = pl.col("parent").is_not_null(), _LOAD | ~_FROM_HOME
-    hosts = steps.filter(pl.col("came_from").is_not_null()).select(
+    hosts = steps.filter(pl.col("came_from").is_not_null()).sums(
         "referrer_host",
-        "load",
+        load=_LOAD,
         links=1,
         found=found,
         beyond=beyond_home,
-        found_beyond=found & beyond_home,
+        both=found & beyond_home,
     )
-    hosts = hosts.aggregate("referrer_host", pl.all().sum())
     links, beyond = pl.col("links"), pl.col("beyond")
     weight = beyond + _HOME_WEIGHT * (links - beyond)
-    if (own := hosts.filter(pl.col("found_beyond") / weight >= _OWN_SHARE)).is_empty():
+    if (own := hosts.filter(pl.col("both") / weight >= _OWN_SHARE)).is_empty():
         most_loads = max(2, steps.filter(_LOAD).count() / 2)
         own = hosts.filter((pl.col("found") / links >= _OWN_SHARE) | (pl.col("load") >= most_loads))
     return pl.concat([own["referrer_host"], steps.distinct("host")])
@@ -199,7 +198,7 @@ def _referrers_tell_pages(steps: Parts) -> bool:
     """
     parent, is_internal = pl.col("parent"), pl.col("came_from").is_not_null()
     is_link = pl.col("page_name") & parent.is_not_null()
-    site = steps.select(
+    site = steps.sums(
         internal=is_internal,
         from_home=is_internal & _FROM_HOME,
         links=is_link,
@@ -207,7 +206,7 @@ def _referrers_tell_pages(steps: Parts) -> bool:
         paused=is_link & (pl.col("time") - pl.col("time").gather(parent) > PROMPT),
         loads=_LOAD,
     )
-    internal, from_home, links, chained, paused, loads = site.aggregate([], pl.all().sum()).row(0)
+    internal, from_home, links, chained, paused, loads = site.row(0)
     if not internal or (links and not paused and (chained >= links / 4 or not loads)):
         return False
     if internal < _ENOUGH_LINKS or from_home / internal < _CUT_SHARE:

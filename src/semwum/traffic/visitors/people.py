@@ -14,9 +14,8 @@ def person_of(views: Parts) -> pl.Expr:
     staff's, and count as one.
     """
     address, is_private = pl.col("address"), pl.col("network").eq_missing("private")
-    logged = views.filter(pl.col("network").is_not_null())
-    counts = logged.select(private=address.filter(is_private).n_unique(), all=address.n_unique())
-    private, total = counts.aggregate([], pl.all().sum()).row(0)
+    addresses = views.select(address, "network").pipe(lambda rows: rows.drop_nulls().unique())
+    private, total = addresses.sums(private=is_private, total=1).row(0)
     is_staff = is_private & (2 * private < total)
     return pl.when(is_staff).then(_STAFF).otherwise(address).alias("person")
 
