@@ -127,8 +127,8 @@ def weighted(counted: pl.DataFrame, totals: Totals) -> pl.DataFrame:
     Robots are not yet known. But the more of a site's clicks are by visitors who load assets, the
     less a visitor who loads none says.
     """
-    clicks = totals["targets"]["clicks"]
-    by_loaders = clicks.filter(totals["targets"]["visitor_loads"]).sum() / (clicks.sum() + 1)
+    clicks = pl.col("clicks")
+    by_loaders = totals["targets"].select(clicks.dot("visitor_loads") / (clicks.sum() + 1)).item()
     return counted.with_columns(COUNTS * pl.when("visitor_loads").then(1).otherwise(1 - by_loaders))
 
 
@@ -144,7 +144,7 @@ def _judged(described: pl.DataFrame, counted: pl.DataFrame) -> pl.DataFrame:
         .with_columns(*map(_smoothed, _signs()), series=kind.is_null().mean().over("shape"))
         .with_columns(neighbours=_neighbours(log_odds(_OWN_SIGNALS)))
         .with_columns(is_page=pl.col("as_page") | (can_be_page & (log_odds(PAGE_SIGNALS) > 0)))
-        .drop(COUNTS)
+        .drop(COUNTS.meta.as_selector())
         .collect(engine="in-memory")
     )
 
