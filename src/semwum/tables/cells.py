@@ -21,6 +21,8 @@ def tidy(column: pl.Series) -> pl.Series:
         raise SemwumError(
             f"The column `{column.name}` holds {column.dtype}. Give one plain value in each cell."
         ) from error
+    if not any(text.str.contains(untidy).any() for untidy in (r"^(?:\s|$)", r"\s$")):
+        return text  # trimming would copy it
     return text.str.strip_chars().replace("", None)
 
 
