@@ -50,9 +50,15 @@ def parse_requests(lines: pl.Series, format: LogFormat, date_order: str | None) 
     status = pl.col("status").cast(pl.Int16, strict=False) if "status" in fields else pl.lit(200)
     size = pl.col("bytes") if "bytes" in fields else pl.lit(None)
     return fields.select(
-        *("row", "time", "offset", "method", pl.col("target").alias("url")),
+        *(
+            "row",
+            "time",
+            pl.col("offset").cast(pl.Float32),
+            "method",
+            pl.col("target").alias("url"),
+        ),
         *(name if name in fields else pl.lit(None, pl.String).alias(name) for name in _TEXTS),
-        status=status.fill_null(0),
+        status=status.fill_null(0).cast(pl.Int16),
         bytes=size.cast(pl.Float32, strict=False),
     )
 

@@ -1,7 +1,7 @@
 """Every choice in reading logs and event tables."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import InitVar, dataclass, field, fields
 from ipaddress import ip_network
 from typing import Any
@@ -129,8 +129,8 @@ class LogSettings:
             raise SemwumError(f"{error}. Give an address, or a range like 10.1.0.0/16.") from error
         return tuple(sorted(digests))
 
-    def are_excluded(self, addresses: Iterable[str | None]) -> list[bool]:
-        """Whether each address lies in one of `exclude_addresses`. A host name does not."""
+    def excluded(self, addresses: Collection[str | None]) -> list[str | None]:
+        """The addresses that lie in one of `exclude_addresses`. A host name does not."""
         networks = set(self.excluded_networks())
         prefixes = {network.partition("/")[2] for network in networks}
 
@@ -140,11 +140,11 @@ class LogSettings:
             except ValueError:
                 return False
 
-        return [any(lies_in(address, prefix) for prefix in prefixes) for address in addresses]
+        return [one for prefix in prefixes for one in addresses if lies_in(one, prefix)]
 
     def unwanted(self, urls: Collection[str]) -> set[str]:
         """The URLs that `include` and `exclude` leave out."""
-        left_out = set(covered(urls, self.exclude)) if self.exclude else set()
+        left_out = set(covered(urls, self.exclude))
         if self.include:
             left_out |= set(urls).difference(covered(urls, self.include))
         return left_out

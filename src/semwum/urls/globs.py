@@ -47,4 +47,4 @@ def covered(urls: Iterable[str], globs: Iterable[str]) -> list[str]:
         keys = {key, key.partition("?")[0]}
         return any(pattern.fullmatch(one) for pattern in patterns for one in keys)
 
-    return [url for url in urls if is_covered(page_key(url))]
+    return [url for url in urls if is_covered(page_key(url))] if patterns else []

@@ -36,7 +36,6 @@ from semwum.traffic.requests.schema import (
     METHOD,
     MISSING,
     REDIRECTED,
-    REQUESTS,
     ROBOTS,
     ROLE,
     SERVED,
@@ -47,6 +46,7 @@ from semwum.urls import MAX_URL_BYTES, covered
 _NAVIGATIONS = ["document", "iframe", "frame", "fencedframe", "empty"]  # values of Sec-Fetch-Dest
 _NEVER_OPENED = r"(?i-u)\.(?:css|m?js|map|wasm|woff2?|[ot]tf|eot)(?:\?|$)"
 _ICON = r"/(?:favicon|apple-touch-icon)"  # fetched for whatever a tab shows, even JSON
+_CLIENT_COLUMNS = ["who", "client", "forwarded", "user", "host"]
 _VISITOR_COLUMNS = ["visitor", "address", "agent", "client", "network", "time", "offset", "order"]
 _CRAWL_KEY = ["url", "host", "client", "crawler", "status"]
 _PERIOD = pl.when(pl.col("crawler").is_null()).then(pl.col("time") // DAY).otherwise("time")
@@ -58,7 +58,10 @@ def read_block(job: Job, block: Block, order: int) -> Batch:
     """The requests of a block. `order` is the place of its first line among all."""
     batch, settings = Batch(block.name, Tally(job.samples)), job.settings
     lines = _parsed(job, block, batch).with_columns(order=pl.col("row").cast(pl.Int64) + order)
-    lines = _with_visitors(lines, settings, batch)
+    lines = per_distinct(lines, _CLIENT_COLUMNS, partial(_describe_clients, settings, batch))
+    lines = per_distinct(lines, ["agent"], describe_agents)
+    digest = lines["address_digest"].to_numpy() ^ scrambled(lines["agent_digest"].to_numpy())
+    lines = lines.with_columns(visitor=scrambled(digest), agent="agent_hash")
     lines = per_distinct(lines, ["logged"], partial(_describe_urls, settings, batch))
     lines = per_distinct(lines, ["logged_referrer"], partial(_describe_referrers, batch))
     reasons = lines.select(_reason(settings)).to_series()
@@ -95,22 +98,13 @@ def _parsed(job: Job, block: Block, batch: Batch) -> pl.DataFrame:
     return requests.with_columns(line=lines[requests["row"]]) if job.samples else requests
 
 
-def _with_visitors(lines: pl.DataFrame, settings: LogSettings, batch: Batch) -> pl.DataFrame:
-    def describe_clients(clients: pl.DataFrame) -> pl.DataFrame:
-        resolved = resolve_clients(clients)
-        addresses = describe_addresses(resolved["address"]).with_columns(
-            excluded=pl.Series(settings.are_excluded(resolved["address"]), dtype=pl.Boolean)
-            if settings.exclude_addresses
-            else False
-        )
-        return addresses.with_columns(
-            resolved["has_user"], host=batch.host_digests(resolved["host"])
-        )
-
-    lines = per_distinct(lines, ["who", "client", "forwarded", "user", "host"], describe_clients)
-    lines = per_distinct(lines, ["agent"], describe_agents)
-    digest = lines["address_digest"].to_numpy() ^ scrambled(lines["agent_digest"].to_numpy())
-    return lines.with_columns(visitor=scrambled(digest), agent="agent_hash")
+def _describe_clients(settings: LogSettings, batch: Batch, clients: pl.DataFrame) -> pl.DataFrame:
+    addresses, has_user, hosts = resolve_clients(clients)
+    return describe_addresses(addresses).with_columns(
+        excluded=addresses.is_in(settings.excluded(addresses)),
+        has_user=has_user,
+        host=batch.host_digests(hosts),
+    )
 
 
 def _describe_urls(settings: LogSettings, batch: Batch, urls: pl.DataFrame) -> pl.DataFrame:
@@ -118,8 +112,7 @@ def _describe_urls(settings: LogSettings, batch: Batch, urls: pl.DataFrame) -> p
     logged = urls["logged"].set(is_widget, SCRIPT_PATH)  # their queries name other URLs
     pages, is_script = pages_of_data(logged), logged.str.ends_with(SCRIPT_PATH)
     is_named = is_asset(logged) & pages.is_null()
-    if settings.as_pages:
-        is_named &= ~logged.is_in(covered(logged.filter(is_named), settings.as_pages))
+    is_named &= ~logged.is_in(covered(logged.filter(is_named), settings.as_pages))
     is_icon = logged.str.contains(_ICON)
     return pl.select(
         *map(batch.tag_digests, campaign_tags(logged)),
@@ -168,6 +161,8 @@ def _reason(settings: LogSettings) -> pl.Expr:
 
 def _requests(lines: pl.DataFrame, chosen: pl.Series, job: Job) -> pl.DataFrame:
     destination = pl.col("destination")
+    method = pl.col("method").cast(METHOD, strict=False).fill_null("other")
+    has_size = (pl.col("status") == 200) & (pl.col("bytes") > 0) & ~pl.col("is_data")
     # When Next.js shows a page from prefetched data, it asks for that data's headers again.
     is_click = pl.col("is_data") & (pl.col("method") == "HEAD") & pl.col("purpose").is_null()
     fetches = {
@@ -181,10 +176,8 @@ def _requests(lines: pl.DataFrame, chosen: pl.Series, job: Job) -> pl.DataFrame:
         *(*_VISITOR_COLUMNS, *_REFERRER_COLUMNS, "host", "url", "status"),
         *("device", "released", "has_user", "bare_referrer", "utm_source", "utm_campaign"),
         *job.extra_columns,
-        method=pl.when(is_click).then(pl.lit("GET", METHOD)).otherwise(_method()),
-        bytes=pl.when(pl.col("status") == 200, pl.col("bytes") > 0, ~pl.col("is_data")).then(
-            "bytes"
-        ),
+        method=pl.when(is_click).then(pl.lit("GET", METHOD)).otherwise(method),
+        bytes=pl.when(has_size).then("bytes"),
         fetch=first_of(fetches, FETCH),
         prefetch=pl.col("purpose").is_not_null(),
     )
@@ -232,15 +225,8 @@ def distinct_crawls(crawls: pl.DataFrame) -> pl.DataFrame:
     return crawls.sort("time", "lines").group_by(*_CRAWL_KEY, _PERIOD).last().drop("period")
 
 
-def _method() -> pl.Expr:
-    return pl.col("method").cast(METHOD, strict=False).fill_null("other")
-
-
 def _select(
     lines: pl.DataFrame, chosen: pl.Series | pl.Expr, *columns: str, **more: pl.Expr
 ) -> pl.DataFrame:
     """Some rows and columns. No other column is filtered."""
-    rows = lines.lazy().filter(chosen).select(*columns, **more)
-    return rows.with_columns(
-        pl.col("offset").cast(REQUESTS["offset"]), pl.col("^status$").cast(REQUESTS["status"])
-    ).collect(engine="in-memory")
+    return lines.lazy().filter(chosen).select(*columns, **more).collect(engine="in-memory")

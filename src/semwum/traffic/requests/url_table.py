@@ -102,8 +102,8 @@ def with_glob_flags(urls: pl.DataFrame, settings: LogSettings) -> pl.DataFrame:
     text, texts = pl.col("text"), urls["text"].drop_nulls()
     flags = {
         "excluded": text.is_in(list(settings.unwanted(texts))),
-        "as_page": text.is_in(covered(texts, settings.as_pages) if settings.as_pages else []),
-        "allowed": text.is_in(covered(texts, settings.public) if settings.public else []),
+        "as_page": text.is_in(covered(texts, settings.as_pages)),
+        "allowed": text.is_in(covered(texts, settings.public)),
     }
     in_force = {flag: any(getattr(settings, name) for name in GLOB_FLAGS[flag]) for flag in flags}
     if globs := settings.conversion_globs():
