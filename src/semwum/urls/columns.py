@@ -105,14 +105,12 @@ def _parts(parts: pl.DataFrame, keep: Collection[str]) -> pl.DataFrame:
     name, value = map(_plainest_in_query, part.str.splitn("=", 2).struct.unnest())
     # Unless it may hold a secret, a value counts only by having no, one or more characters.
     like = value.str.head(2).str.replace_all(".", "x").zip_with(~_may_hold_secret(value), value)
-    table = per_distinct(
-        pl.DataFrame({"spelled": name, "like": like}), ["spelled", "like"], _priors
-    )
+    pairs = pl.DataFrame({"spelled": name, "like": like})
+    table = per_distinct(pairs, pairs.columns, _priors)
     is_shown = (table["prior"] >= ParameterPrior.NEUTRAL) & (name != "")
-    is_asked_for = table["name"].is_in(pl.Series(map(text_digest, keep), dtype=pl.UInt64).implode())
-    may_be_kept = (
-        is_asked_for | (table["prior"] == ParameterPrior.UNLIKELY) | (part.str.head(1) == "%")
-    )
+    is_asked_for = table["name"].is_in(_digests(pl.Series(list(keep), dtype=pl.String)).implode())
+    is_marked = part.str.starts_with("%")  # perhaps, as `shown_url` marks one that it keeps
+    may_be_kept = is_asked_for | is_marked | (table["prior"] == ParameterPrior.UNLIKELY)
     alone = _each(lambda one: shown_url(f"/?{one}", keep, unlikely=True)[2:], pl.String)
     return table.select(
         *("name", "prior"),

@@ -34,7 +34,7 @@ def describe_addresses(addresses: pl.Series) -> pl.DataFrame:
     ranges = map(IPv4Network, _CLOUDFLARE_V4.split())
     in_ranges = (pl.lit(blocks).is_between(int(one[0]) >> 8, int(one[-1]) >> 8) for one in ranges)
     is_cdn = pl.any_horizontal(*in_ranges, addresses.str.contains(_CLOUDFLARE_V6))
-    kinds = {"private": is_private, "CDN": is_cdn}
+    kinds = {"private": pl.lit(is_private), "CDN": is_cdn}
     return pl.select(
         address_digest=digests(addresses),
         address=_short_hash(addresses, blocks, last),

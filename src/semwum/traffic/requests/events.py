@@ -99,9 +99,8 @@ def _identified(rows: pl.DataFrame) -> pl.DataFrame:
     per_visitor = len(pairs) > 1.5 * names.n_unique() or names.str.contains(r"^1[0-9]{9}$").all()
     first = pl.when(session.is_not_null()).then(visitor.drop_nulls().first().over(session))
     if len(pairs) and (rows["visitor"].has_nulls() or len(pairs) > names.n_unique()):
-        rows = rows.with_columns(
-            visitor=pl.coalesce([visitor, first] if per_visitor else [first, visitor])
-        )
+        known = [visitor, first] if per_visitor else [first, visitor]
+        rows = rows.with_columns(visitor=pl.coalesce(known))
     start = pl.col("time").min().over(session) if rows["visitor"].has_nulls() else None
     return per_distinct(rows.with_columns(start=start), ["visitor", "session", "start"], _digested)
 

@@ -214,8 +214,8 @@ def _crawls(lines: pl.DataFrame, reasons: pl.Series) -> pl.DataFrame:
         *("client", "crawler", "time", "offset", "order", "host", "status"),
         url=pl.when(is_for_page).then("url"),
     )
-    last = pl.col("offset", "order").max_by("time")
-    crawls = rows.group_by(*_CRAWL_KEY, _PERIOD).agg(last, pl.max("time"), lines=pl.len())
+    last = [pl.max("time", "order"), pl.col("offset").max_by("time")]
+    crawls = rows.group_by(*_CRAWL_KEY, _PERIOD).agg(*last, lines=pl.len())
     lines_of_known = pl.when(pl.col("crawler").is_null()).then(1).otherwise("lines")
     return crawls.drop("period").with_columns(lines=lines_of_known)
 

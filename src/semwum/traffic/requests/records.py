@@ -41,20 +41,15 @@ def read_records(lines: pl.DataFrame, keep_params: Collection[str], batch: Batch
     """
     query = pl.when(pl.col("query").str.len_bytes() <= MAX_URL_BYTES).then("query")
     fields = lines.select(query.str.extract(f"[?&]{name}=([^&]*)").alias(name) for name in _FIELDS)
-    fields = fields.with_columns(
-        _each(unquote_plus, fields[one]) for one in ("page", "from", "site")
-    )
+    fields = fields.with_columns(_each(unquote_plus, one) for one in fields["page", "from", "site"])
     keep = [name.lower() for name in keep_params]
     source, share = pl.col("from"), pl.col("holdout").cast(pl.Float32, strict=False)
     is_held_out = pl.when(share > 0, share < 1).then(pl.col("links").eq_missing("no"))
     hosts = fields["from"].str.extract(r"^[\w+.-]+://([^/]+)")
     sites = fields.select(site_of(pl.col("site")).cast(pl.String)).to_series()
-    tags = campaign_tags(fields["page"])
+    tags, unnamed = campaign_tags(fields["page"]), pl.lit(UNNAMED, pl.UInt32)
     records = fields.select(
-        *(
-            pl.when(tag.is_not_null()).then(pl.lit(UNNAMED, pl.UInt32)).alias(tag.name)
-            for tag in tags
-        ),
+        *(pl.when(tag.is_not_null()).then(unnamed).alias(tag.name) for tag in tags),
         record=pl.col("semwum").cast(RECORD, strict=False),
         view_id=pl.col("id").cast(pl.UInt32, strict=False),
         url=batch.url_hashes(_pages(fields["page"], keep), is_recorded=True),
