@@ -1,7 +1,5 @@
 """From the URL table to pages: which page each URL shows, and the spelling that stands for it."""
 
-from functools import cache
-
 import numpy as np
 import polars as pl
 
@@ -67,9 +65,11 @@ def page_urls(spellings: pl.DataFrame) -> pl.DataFrame:
     own = spellings.filter(pl.col("alias").is_null()).drop_nulls("shown")
     counts = own.group_by("page", "shown").agg(pl.sum("views"))
     named = commonest(counts, "page", "shown", "views").select("page", url="shown")
-    urls = pl.Series(map(readable, named["url"]), dtype=pl.String)
+    texts = [readable(url) if "%" in url else url for url in named["url"].to_list()]
+    urls = pl.Series(texts, dtype=pl.String)
     paths, queries = urls.str.splitn("?", 2).struct.unnest()
-    keys = pl.Series(map(cache(page_key), paths), dtype=pl.String) + ("?" + queries).fill_null("")
+    keys = pl.Series(list(map(page_key, paths.to_list())), dtype=pl.String)
+    keys += ("?" + queries).fill_null("")
     named = named.with_columns(url=urls, sort_key=keys)
     return spellings.select("page").unique().join(named, "page", "left")
 
