@@ -121,7 +121,7 @@ def test_the_widget_knows_a_page_by_its_lower_case_spelling(cli, tmp_path):
         for page, at, _ in v.steps()
     ]
     semwum.mine(save(tmp_path / "log", lines), blend=False).save(tmp_path / "model")
-    cli("widget", tmp_path / "model", "-o", tmp_path / "widget")
+    cli("widget", tmp_path / "model", "-o", tmp_path / "widget", "--method", "popular")
     pages = json.loads((tmp_path / "widget/recommendations.json").read_text())["pages"]
     assert {page["href"]: page.get("copies") for page in pages}["/Trees/North/"] == [
         "/trees/north/"
