@@ -219,6 +219,7 @@ def test_a_new_page_behaves_like_its_directory():
     model = fit(Sessions.of(paths * 4))
     assert top(model, ["/toys/kite"]) == ["/help/toys"]
     assert top(model, ["/food/figs"]) == ["/help/food"]
+    assert set(top(model, ["/toys/item1x", "/food/figs"], 2)) == {"/help/toys", "/help/food"}
 
 
 def test_a_new_page_behaves_like_its_concept():

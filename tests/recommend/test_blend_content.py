@@ -88,7 +88,7 @@ def test_borrowed_transitions_equal_a_plain_average(worded):
     found = graphs.columns(counted, sessions.pages.public, 9)[PairStat.TEXT_FORWARD].toarray()
     counts = counted.transitions.toarray()
     weights = graphs.text.toarray() * np.sqrt(counts.sum(axis=1))
-    rates = counts / counts.sum(axis=1, keepdims=True).clip(1)
+    rates = counts / (counts.sum(axis=1, keepdims=True) + 1)
     expected = weights @ rates / weights.sum(axis=1, keepdims=True).clip(1e-9)
     assert expected.any()
     assert found == pytest.approx(expected, abs=1e-5)

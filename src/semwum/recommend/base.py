@@ -125,7 +125,8 @@ class Recommender(Protocol):
     If the class has a `Config`, which is a `MethodConfig`, an instance of that is its second
     argument. Otherwise any options come as keywords. One that sets `is_baseline = True` uses no
     similarity measure, so a comparison of measures runs it only once. One that can score many
-    visits faster together may have `score_each(visits, goal)`, whose `Scores` are never explained.
+    visits of one page faster together may have `score_each(visits, goal)`. Its `Scores` are never
+    explained.
     """
 
     def score(self, visit: Visit, goal: Goal) -> Scores:

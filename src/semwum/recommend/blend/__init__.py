@@ -1,7 +1,7 @@
 """`blend`, the default method: a learned, gated sum of simple estimates. It works in five steps.
 
 1. `statistics` counts the sessions into top-k indexes: by page, page pair and attribute.
-   With the `page_graphs` of similarity, text and links, a page also borrows from pages like it.
+   By its `content`, which is its similarity, text and links, a page borrows from pages like it.
 2. `lookups` reads those indexes for a visit. Every page that an index returns is a candidate.
 3. `features` is the table of what is computed for each candidate.
 4. `network` turns the features into a gate for each estimate. A score is their weighted sum.

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from semwum.core.arrays import Floats, Ints, Mask, first_places, scaled, spans
+from semwum.core.arrays import Floats, Ints, Mask, first_places, spans
 from semwum.recommend.blend import constants as const
-from semwum.recommend.blend.index import NONE, blocks, count_matrix, joined
+from semwum.recommend.blend.index import NONE, blocks, count_matrix, joined, row_rates
 from semwum.sessions import Sessions
 
 
@@ -32,8 +32,8 @@ class PageCounts:
 
     @cached_property
     def forward(self) -> csr_array:
-        """Pages by pages: the share of a page's transitions that go to the other."""
-        return scaled(self.transitions, 1 / np.maximum(self.departures, 1))
+        """Pages by pages: P(the other comes next | page)."""
+        return row_rates(self.transitions)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from semwum.core.arrays import TINY, Floats, Ints
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.attributes import PageAttributes, url_depth
 from semwum.recommend.blend.candidates import Candidates, Sampler, total
-from semwum.recommend.blend.index import NONE, Postings, TopKIndex
+from semwum.recommend.blend.index import NONE, Postings
 from semwum.recommend.blend.page_pairs import PairStat
 from semwum.recommend.blend.queries import LAST, PREVIOUS, Queries
 from semwum.recommend.blend.statistics import PageIndex, PageStat, Statistics
@@ -122,7 +122,6 @@ class ColdStartLookup(Candidates):
     def __init__(
         self,
         index: PageIndex,
-        by_attribute: TopKIndex,
         attributes: PageAttributes,
         queries: Queries,
         sampler: Sampler | None = None,
@@ -141,7 +140,7 @@ class ColdStartLookup(Candidates):
         by_order = Postings(lengths, adjacent[exists], places, _AFTER_OR_BEFORE)
         found = [
             index.by_page.lookup(viewed, const.MAX_PAIRS),
-            by_attribute.lookup(self.attributes, const.ATTRIBUTE_TARGETS),
+            index.by_attribute.lookup(self.attributes, const.ATTRIBUTE_TARGETS),
             by_order,
         ]
         super().__init__(index, viewed, index.common, found, sampler)

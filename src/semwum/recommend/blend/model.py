@@ -14,13 +14,13 @@ from semwum.recommend.blend.attributes import PageAttributes
 from semwum.recommend.blend.candidates import Candidates
 from semwum.recommend.blend.features import feature_sets
 from semwum.recommend.blend.holdout import HoldoutTest
-from semwum.recommend.blend.index import NONE, TopKIndex
+from semwum.recommend.blend.index import NONE
 from semwum.recommend.blend.lookups import LOOKUPS, ColdStartLookup
 from semwum.recommend.blend.network import GatingNetwork
 from semwum.recommend.blend.page_pairs import PairStat
 from semwum.recommend.blend.queries import Queries
 from semwum.recommend.blend.reasons import Explainer
-from semwum.recommend.blend.scoring import ScoredCandidates, with_returns
+from semwum.recommend.blend.scoring import ScoredCandidates, mixture
 from semwum.recommend.blend.statistics import PageStat, Statistics
 from semwum.recommend.blend.training import TrainingData, train
 from semwum.sessions import Visit
@@ -32,7 +32,6 @@ _ALL_BUT_NONE = slice(-1)
 class Blend:
     attributes: PageAttributes
     statistics: Statistics
-    by_attribute: TopKIndex  # with the columns of AttributeStat
     networks: dict[str, GatingNetwork]  # by task
     without: tuple[str, ...]  # globs of the features that were left out
     test: HoldoutTest | None = None  # from when the networks were trained
@@ -45,13 +44,15 @@ class Blend:
         cls, usage: Usage, without: tuple[str, ...] = (), seed: int = 0, quick: bool = False
     ) -> "Blend":
         data = TrainingData.of(usage, without, seed)
-        networks, test = train(data, quick)
-        return cls(data.site.attributes, *data.counted(), networks, without, test)
+        statistics, (networks, test) = data.statistics(), train(data, quick)
+        return cls(data.site.attributes, statistics, networks, without, test)
 
     def updated(self, usage: Usage, seed: int = 0) -> "Blend":
         """The blend of the same site's later sessions: counted again, with the same networks."""
         data = TrainingData.of(usage, self.without, seed)
-        return Blend(data.site.attributes, *data.counted(), self.networks, self.without, self.test)
+        return Blend(
+            data.site.attributes, data.statistics(), self.networks, self.without, self.test
+        )
 
     @staticmethod
     def signature() -> dict[str, Any]:
@@ -66,12 +67,18 @@ class Blend:
 
     def score(self, visit: Visit, goal: Goal, explainer: Explainer) -> Scores:
         """Each candidate's estimated chance of being the page wanted, for a visit with a page."""
-        queries = Queries.of(visit)
-        scores = self.scored(self._task(visit, goal), queries).scores(_ALL_BUT_NONE, explainer)
-        if not visit.revisits:
-            return scores
-        returns = self.scored("return", queries).scores(_ALL_BUT_NONE, explainer)
-        return with_returns(scores, returns.pages, returns.values)
+        queries, task = Queries.of(visit), self._task(visit, goal)
+
+        def scores_of(task: str) -> Scores:
+            return self.scored(task, queries).scores(_ALL_BUT_NONE, explainer)
+
+        scores = scores_of(task)
+        if task == "next" and not self.statistics.has_usage[visit.views[-1]]:
+            scores = mixture(scores, 0.5, scores_of("cold_start"), 0.5)  # the last page is new
+        if visit.revisits:
+            returns = scores_of("return")
+            scores = mixture(returns, 1, scores, 1 - returns.values.sum())
+        return scores
 
     def score_each(self, visits: Sequence[Visit], goal: Goal, explainer: Explainer) -> list[Scores]:
         """As `score`, but many times quicker, for visits of one page and with no sentences."""
@@ -87,7 +94,7 @@ class Blend:
     def scored(self, task: str, queries: Queries) -> ScoredCandidates:
         stats = self.statistics
         candidates: Candidates = (
-            ColdStartLookup(stats.pages, self.by_attribute, self.attributes, queries)
+            ColdStartLookup(stats.pages, self.attributes, queries)
             if task == "cold_start"
             else LOOKUPS[task](stats, queries)
         )

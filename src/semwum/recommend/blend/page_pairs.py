@@ -79,10 +79,9 @@ def pair_index(columns: Columns, limits: Ints, allowed: Mask) -> TopKIndex:
 
 def usage_columns(views: FirstViews, limits: Ints) -> Columns:
     """The statistics of pages that sessions view together."""
-    counts = views.counts
-    forward = row_rates(counts.transitions)
+    counts, forward = views.counts, views.counts.forward
     co_visit, seen_before, closeness = _co_visits(views, 2 * limits)
-    seen_before.data /= 1 - seen_before.data
+    seen_before.data /= 1 - seen_before.data  # to odds
     return {
         PairStat.FORWARD: forward,
         PairStat.BACKWARD: scaled(counts.transitions.T, 1 / (counts.sessions + 1)),
@@ -121,11 +120,11 @@ def _co_visits(views: FirstViews, limits: Ints) -> list[csr_array]:
         shares = (np.bincount(numbers, some) / (lengths[keys] + 1) for some in (None, gaps < 0))
         kept = np.sort(strongest(keys, closeness, limits[start:end]))
         values = (column[kept].astype(np.float32) for column in (*shares, closeness))
-        cells_of = (start + keys[kept]).astype(np.int32), targets[kept].astype(np.int32)
-        return [*cells_of, *values]
+        return [np.bincount(keys[kept], None, end - start), targets[kept].astype(np.int32), *values]
 
-    pages, targets, *values = joined(starmap(block, blocks(counted * const.CO_VISIT_WINDOW)))
-    return [csr_array((column, (pages, targets)), (width, width)) for column in values]
+    lengths, targets, *values = joined(starmap(block, blocks(counted * const.CO_VISIT_WINDOW)))
+    starts = offsets_of(lengths).astype(np.int32)
+    return [csr_array((column, targets, starts), (width, width)) for column in values]
 
 
 def _walks(closeness: csr_array, sessions: Floats, limit: int) -> csr_array:

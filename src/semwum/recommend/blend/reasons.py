@@ -20,8 +20,6 @@ from semwum.recommend.blend.statistics import PageStat
 from semwum.recommend.ranking import popularity_reason, visits
 from semwum.traffic import MIN_VISITORS
 
-RETURN_REASON = "Viewed earlier in this visit"
-
 # Of the viewed pages, the one with the clearest tie to a candidate is named. No score uses these.
 _CLARITY = {
     PairStat.FORWARD: 4,
@@ -94,7 +92,7 @@ class Explainer:
         return [f"Linked or mentioned on {name}" for name in viewed]
 
     def viewed(self, c: Candidates, chosen: list[int]) -> list[str]:
-        return [RETURN_REASON] * len(chosen)
+        return ["Viewed earlier in this visit"] * len(chosen)
 
     def url_order(self, c: ColdStartLookup, chosen: list[int]) -> list[str]:
         sides = ("after" if c.url_after[at] else "before" for at in chosen)

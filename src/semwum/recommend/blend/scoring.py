@@ -1,20 +1,22 @@
 """The scored candidates of some queries, and each query's `Scores` with its reasons."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import TypeVar
 
 import numpy as np
 
-from semwum.core.arrays import Floats, Ints, offsets_of
+from semwum.core.arrays import TINY, Ints, offsets_of
 from semwum.recommend.base import Evidence, Scores
 from semwum.recommend.blend.candidates import Candidates, total
 from semwum.recommend.blend.feature_set import FeatureSet
+from semwum.recommend.blend.index import strongest
 from semwum.recommend.blend.network import GatingNetwork
-from semwum.recommend.blend.reasons import EVIDENCE_OF, RETURN_REASON, Explainer
+from semwum.recommend.blend.reasons import EVIDENCE_OF, Explainer
 
 Text = TypeVar("Text", bound=str)
+Describe = Callable[[Ints], list[Text]]
 
 
 class ScoredCandidates:
@@ -38,15 +40,15 @@ class ScoredCandidates:
             return [EVIDENCE_OF[reasons[at]] for at in self._reasons[own][chosen].tolist()]
 
         def explain(chosen: Ints) -> list[str]:
-            strongest = self._reasons[own][chosen].tolist()
+            reasons = self._reasons[own][chosen].tolist()
             groups: dict[int, list[int]] = {}
-            for reason, candidate in zip(strongest, chosen.tolist(), strict=True):
+            for reason, candidate in zip(reasons, chosen.tolist(), strict=True):
                 groups.setdefault(reason, []).append(candidate)
             sentences = {
                 reason: iter(self.features.reasons[reason](explainer, self.candidates, group))
                 for reason, group in groups.items()
             }
-            return [next(sentences[reason]) for reason in strongest]
+            return [next(sentences[reason]) for reason in reasons]
 
         return Scores(self.candidates.pages[own], self.chances[own], explain, evidence)
 
@@ -56,23 +58,17 @@ class ScoredCandidates:
         return (self._terms.T @ self.features.by_reason.T).argmax(axis=1)
 
 
-def with_returns(new: Scores, viewed: Ints, chances: Floats) -> Scores:
-    """Scores of new pages joined with the `chances` of a return to `viewed` ones."""
-    count = len(viewed)
-    others = np.flatnonzero((new.pages[:, None] != viewed).all(axis=1))
+def mixture(first: Scores, weight: float, second: Scores, second_weight: float) -> Scores:
+    """The weighted sum of two scores. A page's reason is from the one that adds more."""
+    terms = np.concatenate([weight * first.values, second_weight * second.values])
+    pages, page_of = np.unique(np.concatenate([first.pages, second.pages]), return_inverse=True)
+    sources, count = strongest(page_of, terms + TINY, np.ones(len(pages), int)), len(first.pages)
 
-    def joined(
-        describe: Callable[[Ints], list[Text]], of_return: Text
-    ) -> Callable[[Ints], list[Text]]:
-        def describe_all(chosen: Ints) -> list[Text]:
-            found = iter(describe(others[chosen[chosen >= count] - count]))
-            return [next(found) if at >= count else of_return for at in chosen.tolist()]
+    def describe(of_first: Describe[Text], of_second: Describe[Text], chosen: Ints) -> list[Text]:
+        at = sources[chosen]
+        found = iter(of_first(at[at < count])), iter(of_second(at[at >= count] - count))
+        return [next(found[source >= count]) for source in at.tolist()]
 
-        return describe_all
-
-    return Scores(
-        np.concatenate([viewed, new.pages[others]]),
-        np.concatenate([chances, (1 - chances.sum()) * new.values[others]]),
-        joined(new.explain, RETURN_REASON),
-        joined(new.evidence, "return"),
-    )
+    explain = partial(describe, first.explain, second.explain)
+    evidence = partial(describe, first.evidence, second.evidence)
+    return Scores(pages, np.bincount(page_of, terms), explain, evidence)

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from semwum.core.arrays import Floats, Ints, Mask, descending
 from semwum.recommend.blend import constants as const
+from semwum.recommend.blend.attribute_stats import attribute_index
 from semwum.recommend.blend.attributes import PageAttributes
 from semwum.recommend.blend.content import PageGraphs
 from semwum.recommend.blend.first_views import FirstViews, PageCounts
@@ -48,6 +49,7 @@ class PageIndex:
     page_stats: Floats  # PageStat by pages and NONE
     common: Ints  # the candidates of every visit: the most popular pages, and last NONE
     by_page: TopKIndex  # with the columns of PairStat
+    by_attribute: TopKIndex  # with the columns of AttributeStat
 
     @classmethod
     def of(
@@ -60,6 +62,7 @@ class PageIndex:
             _page_stats(counts, site.attributes.topics[:-1] + 1),
             np.append(order[site.allowed[order]][: const.POPULAR_CANDIDATES], len(order)),
             pair_index(columns, limits, site.allowed),
+            attribute_index(counts, site.members, site.allowed),
         )
 
 
@@ -104,7 +107,8 @@ class Statistics:
         trigrams = Trigrams.of(views, site.allowed)
         by_profile = count_matrix(views.pages, profiles.repeat(views.lengths), shape)
         usage = usage_columns(views, pair_limits(counts))
-        pages = PageIndex.of(counts, site, usage, np.ones(views.page_count, bool))
+        del views  # on a large log the index needs their memory
+        pages = PageIndex.of(counts, site, usage, site.attributes.hierarchy.pages.public)
         has_usage = np.append(counts.sessions - counts.entries + counts.departures > 0, False)
         return cls(pages, has_usage, site.attributes.topics, trigrams, by_profile)
 

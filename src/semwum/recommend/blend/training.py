@@ -16,13 +16,12 @@ from semwum.core.arrays import Ints
 from semwum.recommend.base import Usage
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend import samples
-from semwum.recommend.blend.attribute_stats import attribute_index
 from semwum.recommend.blend.attributes import PageAttributes
 from semwum.recommend.blend.content import PageGraphs
 from semwum.recommend.blend.features import TABLES, feature_sets
 from semwum.recommend.blend.first_views import FirstViews
 from semwum.recommend.blend.holdout import HoldoutTest
-from semwum.recommend.blend.index import TopKIndex, joined
+from semwum.recommend.blend.index import joined
 from semwum.recommend.blend.lookups import LOOKUPS, ColdStartLookup
 from semwum.recommend.blend.network import GatingNetwork, Samples
 from semwum.recommend.blend.statistics import PageIndex, SiteFacts, Statistics
@@ -57,11 +56,10 @@ class TrainingData:
         """The sessions that the networks learn from."""
         return np.arange(len(self.sessions))[-const.TRAINING_SESSIONS :]
 
-    def counted(self) -> tuple[Statistics, TopKIndex]:
-        """The statistics of all the sessions, and their index by attribute."""
-        views = FirstViews.of(self.sessions, np.arange(len(self.sessions)))
-        by_attribute = attribute_index(views.counts, self.site.members, self.site.allowed)
-        return Statistics.of(views, self.site, self.profiles), by_attribute
+    def statistics(self, chosen: Ints | None = None) -> Statistics:
+        """The statistics of all the sessions, or of some that are taken to be in order of time."""
+        chosen = np.arange(len(self.sessions)) if chosen is None else chosen
+        return Statistics.of(FirstViews.of(self.sessions, chosen), self.site, self.profiles[chosen])
 
 
 def train(data: TrainingData, quick: bool = False) -> tuple[Networks, HoldoutTest | None]:
@@ -108,8 +106,7 @@ def _tested(data: TrainingData, fold: Ints) -> Ints:
 def _fold_samples(data: TrainingData, fold: Ints, tasks: Sequence[str], tested: Ints) -> _Found:
     """A run of sessions is held out, and those just before it count as the most recent."""
     rng = np.random.default_rng(data.seed)
-    others = np.r_[fold[-1] + 1 : len(data.sessions), data.latest[0] : fold[0]]
-    stats = Statistics.of(FirstViews.of(data.sessions, others), data.site, data.profiles[others])
+    stats = data.statistics(np.r_[fold[-1] + 1 : len(data.sessions), data.latest[0] : fold[0]])
     held_out = data.sessions.take(fold)
 
     def usable(queries: samples.LabelledQueries) -> samples.LabelledQueries:
@@ -141,9 +138,9 @@ def _cold_start_samples(data: TrainingData) -> _Found:
     for part in range(ceil(const.COLD_PARTS * min(const.COLD_PAGES / len(pages), 1))):
         new, held_out = part_of == part, (data.latest + part) % const.COLD_TEST_PARTS == 0
         counts = FirstViews.of(data.sessions, data.latest[~held_out], hidden=new).counts
-        index = PageIndex.of(counts, site, {}, new & described)
-        by_attribute = attribute_index(counts, site.members, site.allowed)
-        lookup = partial(ColdStartLookup, index, by_attribute, site.attributes)
+        lookup = partial(
+            ColdStartLookup, PageIndex.of(counts, site, {}, new & described), site.attributes
+        )
         labelled = samples.cold_start_queries(data.sessions.take(data.latest[held_out]), new)
         labelled = labelled.take(np.flatnonzero(site.allowed[labelled.targets])[: const.MIN_STEPS])
         blocks += samples.make_samples(lookup, features, labelled, pages.urls, rng)
@@ -163,7 +160,4 @@ def _fit(data: TrainingData, task: str, *found: _Found) -> GatingNetwork:
     if not blocks:
         features = feature_sets(data.without)[task]
         return GatingNetwork.untrained(len(features.priors), len(features.names))
-    most = np.clip(
-        const.BATCHES_PER_PAGE * len(data.sessions.pages), const.MIN_BATCHES, const.MAX_BATCHES
-    )
-    return GatingNetwork.train(Samples(*joined(blocks)), int(most), data.seed)
+    return GatingNetwork.train(Samples(*joined(blocks)), const.MAX_BATCHES[task], data.seed)
