@@ -47,7 +47,13 @@ def test_people_who_come_for_a_document_are_no_fleet(read):
     assert len(read(log_of(VISITS) + fleet(200, lambda n: "/guide.pdf"))[0]) == 290
 
 
-def test_a_class_behind_one_address_is_told_apart(read):
+def with_one_asset(lines):
+    first = next(one for one in lines if "/site.css" in one)
+    return [one for one in lines if "/site.css" not in one or one is first]
+
+
+@pytest.mark.parametrize("logged", [list, without_assets, with_one_asset])
+def test_a_class_behind_one_address_is_told_apart(read, logged):
     room = [
         replace(
             v,
@@ -57,7 +63,7 @@ def test_a_class_behind_one_address_is_told_apart(read):
         )
         for n, v in enumerate(visits(40, seed=1))
     ]
-    found = paths(read(log_of(VISITS + room))[0])
+    found = paths(read(logged(log_of(VISITS + room)))[0])
     assert len(found) == 130
     assert sorted(page for path in found[90:] for page in path) == sorted(
         p for v in room for p in v.pages

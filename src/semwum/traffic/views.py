@@ -8,7 +8,7 @@ from semwum.core.columns import first_of
 from semwum.logs import LogSettings
 from semwum.runtime.parts import Parts
 from semwum.traffic.arrivals import with_redirected_tags
-from semwum.traffic.pages.background import count_targets, has_assets, is_download, judge_targets
+from semwum.traffic.pages.background import count_targets, is_download, judge_targets
 from semwum.traffic.pages.prefetches import count_prefetches, prefetch_rates, with_choices
 from semwum.traffic.requests.referrers import PROMPT, link_requests, trace_referrers
 from semwum.traffic.requests.schema import REDIRECTED, SERVED, VISITOR_COLUMNS
@@ -64,9 +64,7 @@ def judge_log(rows: Parts, records: Parts, urls: pl.DataFrame, settings: LogSett
         for flag in ("is_page", "as_page")
     ).with_columns(reason=_no_page(is_download(totals)), is_hidden=is_hidden)
     records, rates = records.filter(~is_hidden), prefetch_rates(totals, targets)
-    reasons, views, prefetches, visits = requests.split(
-        _chosen, 4, records, urls_read, rates, has_assets(totals)
-    )
+    reasons, views, prefetches, visits = requests.split(_chosen, 4, records, urls_read, rates)
     visits = judge_visits(visits)
     requests = linked.beside(reasons).select(*_MENTION_COLUMNS, "reason", "visit")
     reasons, verdicts, mentions, records = requests.split(
@@ -93,11 +91,7 @@ def _count_requests(requests: pl.DataFrame) -> Totals:
 
 
 def _chosen(
-    requests: pl.DataFrame,
-    records: pl.DataFrame,
-    urls: pl.DataFrame,
-    rates: pl.DataFrame,
-    has_assets: bool,
+    requests: pl.DataFrame, records: pl.DataFrame, urls: pl.DataFrame, rates: pl.DataFrame
 ) -> list[pl.DataFrame]:
     """The `reason` of a part's requests, its views by people or robots, prefetches and visits."""
     reasons = requests["reason"].clone()
@@ -117,7 +111,7 @@ def _chosen(
         pl.col("visitor_loads") | pl.col("visitor").is_in(fetching.implode()),
         reason=reasons.scatter(reasons.is_null().arg_true(), why),
     )
-    chosen = split_shared_visitors(views.filter(why.is_null()), has_assets)
+    chosen = split_shared_visitors(views.filter(why.is_null()))
     visits = describe_visits(requests, chosen, records, urls)
     prefetches = views.filter(~views["chosen"])
     return [requests.select("reason"), chosen.select(*_VIEW_COLUMNS, "visit"), prefetches, visits]

@@ -110,11 +110,6 @@ def judge_targets(totals: Totals, urls: pl.DataFrame) -> pl.DataFrame:
     return _judged(described, counted.with_columns(hits("opened") * ~led_to_call.fill_null(False)))
 
 
-def has_assets(totals: Totals) -> bool:
-    """Whether any page of the log is seen to load assets."""
-    return totals["targets"]["loaded"].sum() > 0
-
-
 def is_download(totals: Totals) -> pl.Expr:
     """What looks like pages' data is a file, such as `iris.data`, if no such page ever shows."""
     data = totals["targets"].filter(pl.sum("data").over("target") > 0)

@@ -46,8 +46,7 @@ def with_records(views: Parts, log: JudgedLog, urls: pl.DataFrame, host: HostCho
         "page", people=_IS_NEW_ADDRESS, since="time", until=pl.col("time") + LONGEST_PAUSE
     ).aggregate("page", pl.sum("people"), pl.min("since"), pl.max("until"))
     requests = log.requests.select("history_row", "parent", "prompt", "loaded", "reason")
-    has_assets = requests.filter("loaded").count() > 0
-    return views.split(_joined, 3, paired, recorded, records, requests, spans, has_assets)
+    return views.split(_joined, 3, paired, recorded, records, requests, spans)
 
 
 def _joined(
@@ -57,7 +56,6 @@ def _joined(
     records: pl.DataFrame,
     requests: pl.DataFrame,
     spans: pl.DataFrame,
-    has_assets: bool,
 ) -> list[pl.DataFrame]:
     """A part's three tables, given the `lines` without a record of those who send records."""
     senders = pl.concat([lines["sender"], recorded["sender"]])
@@ -66,7 +64,7 @@ def _joined(
     restored = restored.filter(_nearest(restored, recorded, ["sender", "page"])["record"].is_null())
     is_unopened = _is_unopened(lines, recorded, requests, spans)
     theirs = pl.concat([restored, lines.filter(~is_unopened), recorded], how="diagonal_relaxed")
-    theirs = _told_apart(theirs, requests, has_assets)
+    theirs = _told_apart(theirs, requests)
     theirs, clicks = _with_clicks(theirs, records.filter(event="click"))
     return [
         pl.concat([views.filter(~is_recording), theirs], how="diagonal_relaxed", rechunk=True),
@@ -249,7 +247,7 @@ def _nearest(
     )
 
 
-def _told_apart(views: pl.DataFrame, requests: pl.DataFrame, has_assets: bool) -> pl.DataFrame:
+def _told_apart(views: pl.DataFrame, requests: pl.DataFrame) -> pl.DataFrame:
     """The views by visitor and time, with the people of a shared address told apart afresh."""
     views = views.sort("visitor", "time", "order", maintain_order=True)
     loading = requests.filter("loaded")["history_row"]
@@ -260,9 +258,10 @@ def _told_apart(views: pl.DataFrame, requests: pl.DataFrame, has_assets: bool) -
         target="page",
         came_from=pl.when(is_restored).then("page").otherwise("from_page"),
         loaded=loaded,
+        visitor_loads=loaded.any().over("visitor"),
         prompt=False,
     )
-    steps = split_shared_visitors(steps.with_row_index(), has_assets)
+    steps = split_shared_visitors(steps.with_row_index())
     return views[steps["index"]].with_columns(steps["visitor"])
 
 

@@ -13,12 +13,14 @@ _ARRIVALS = {5: 600, 10: DAY}  # from outside within so many seconds; one person
 _BROWSING_SHARE = 0.25  # of the chains, that go on to a second page; a monitor's never do
 
 
-def split_shared_visitors(views: pl.DataFrame, has_assets: bool = True) -> pl.DataFrame:
+def split_shared_visitors(views: pl.DataFrame) -> pl.DataFrame:
     """Views by visitor and time, where each chain of a shared visitor is a visitor of its own."""
     visitor, time = pl.col("visitor"), pl.col("time")
-    # Each newcomer's cache is empty, so their first page loads assets, if the log has any.
+    # A newcomer's cache is empty, so their first page loads assets. Where a CDN serves those,
+    # only a link from outside tells a newcomer from a reload.
+    is_referred = ~pl.col("visitor_loads") & (pl.col("referrer_kind") != "none")
     is_arrival = pl.col("came_from").is_null() & pl.col("referrer_kind").is_not_null()
-    is_arrival &= pl.col("loaded") | (not has_assets)
+    is_arrival &= pl.col("loaded") | is_referred
     arrivals = views.select("visitor", "time").filter(views.select(is_arrival).to_series())
     is_crowded = pl.any_horizontal(
         (visitor.shift(count - 1) == visitor) & (time - time.shift(count - 1) <= seconds)

@@ -79,9 +79,8 @@ def _recorded_views(records: pl.DataFrame, urls: pl.DataFrame) -> pl.DataFrame:
     views = records.filter(record="view")
     came_from = urls["target"][views["referrer"]]
     views = views.hstack(urls.select("target", "home", "is_file")[views["url"]])
-    return split_shared_visitors(
-        views.with_columns(came_from=came_from, parent=came_from, prompt=False, loaded=True)
-    )
+    views = views.with_columns(came_from=came_from, parent=came_from, prompt=False)
+    return split_shared_visitors(views.with_columns(loaded=True, visitor_loads=True))
 
 
 def _browsing(views: pl.DataFrame) -> pl.LazyFrame:
