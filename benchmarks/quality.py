@@ -95,7 +95,10 @@ class AgainstPeers:
             for figure, least in self.targets.get(protocol, {}).items()
         ]
         if self.times_answers:
-            checks.append(f"p90 ≤ VSTAN's: {verdict(blend['time_p90'] <= vstan['time_p90'])}")
+            share = blend["time_p90"] / vstan["time_p90"]
+            checks.append(
+                f"p90 {share:.2f}x VSTAN's, at most 1x (goal 0.5x): {verdict(share <= 1)}"
+            )
 
         def pair(other, figure, scale=1, digits=3):
             values = (f"{row[figure] * scale:.{digits}f}" if row else "-" for row in (other, blend))

@@ -13,9 +13,9 @@ from semwum import Sessions
 from semwum.content import Language, Site, SitePage, first_mentions
 from semwum.model import Settings, fit
 from semwum.recommend import EVIDENCE
-from semwum.recommend.blend.content import PageGraphs
 from semwum.recommend.blend.first_views import FirstViews
 from semwum.recommend.blend.page_pairs import PairStat
+from semwum.recommend.blend.training import TrainingData
 from semwum.similarity import nearest, nearest_pages, page_similarities
 
 WORDS = {"vet": "newt frog pond tadpole", "garden": "fern moss soil compost"}
@@ -83,7 +83,7 @@ def test_mentions_are_whole_names_in_any_case_and_ending():
 
 
 def test_borrowed_transitions_equal_a_plain_average(worded):
-    graphs, sessions = PageGraphs.of(worded.usage), worded.sessions
+    graphs, sessions = TrainingData.of(worded.usage, (), 0).site.graphs, worded.sessions
     counted = FirstViews.of(sessions, np.arange(len(sessions))).counts
     found = graphs.columns(counted, sessions.pages.public, 9)[PairStat.TEXT_FORWARD].toarray()
     counts = counted.transitions.toarray()

@@ -1,7 +1,7 @@
 """What is known of a page without its usage: its concepts, and the parts of its URL."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -74,16 +74,14 @@ class PageAttributes:
             return _url_order(urls[page])
 
         start = bisect_left(self.url_order, _natural(key), key=order)
-        end = bisect_right(
-            self.url_order, _natural(key), start, min(start + 1, len(self.url_order)), key=order
-        )
-        after = self.url_order[end : end + ADJACENT_URLS]
+        following = self.url_order[start : start + ADJACENT_URLS + 1].tolist()
+        after = [page for page in following if order(page) != _natural(key)]
         before = self.url_order[:start][::-1][:ADJACENT_URLS]
-        return _padded(after.tolist(), ADJACENT_URLS) + _padded(before.tolist(), ADJACENT_URLS)
+        return _padded(after, ADJACENT_URLS) + _padded(before.tolist(), ADJACENT_URLS)
 
     def is_sitewide(self, attribute: int) -> bool:
         """Whether nearly every page has an attribute, as with the root."""
-        return self._sizes[attribute] > _SITEWIDE * len(self.hierarchy.pages)
+        return self.sizes.item(attribute) > _SITEWIDE * len(self.hierarchy.pages)
 
     def name(self, attribute: int) -> str:
         """An attribute as a phrase that follows "pages"."""
@@ -94,7 +92,7 @@ class PageAttributes:
         return f"under {word}" if word.startswith("/") else f'with "{word}" in the URL'
 
     def _rarest_shared(self, concepts: Ints, url: str, more_than: int) -> list[int]:
-        index, sizes = self._word_index, self._sizes
+        index, sizes = self._word_index, self.sizes
 
         def rarest(attributes: list[int], count: int) -> list[int]:
             shared = [attribute for attribute in attributes if sizes[attribute] > more_than]
@@ -105,13 +103,8 @@ class PageAttributes:
             [index[part] for part in parts if part in index]
             for parts in (_words(key), _directories(key))
         )
-        return rarest(concepts[::-1].tolist() + directories, MAX_CONCEPTS) + rarest(
-            words, MAX_WORDS
-        )
-
-    @cached_property
-    def _sizes(self) -> list[int]:
-        return self.sizes.tolist()
+        places = concepts[::-1].tolist() + directories
+        return rarest(places, MAX_CONCEPTS) + rarest(words, MAX_WORDS)
 
     @cached_property
     def _word_index(self) -> dict[str, int]:

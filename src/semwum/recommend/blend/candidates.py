@@ -47,11 +47,10 @@ class Candidates:
             numbers = self._keep(sampler(self, _promise(numbers, unranked.size, found)), numbers)
         self.viewed = numbers[: viewed.size].reshape(viewed.shape)  # each viewed page's candidate
         self.page_stats = index.page_stats.take(self.pages, axis=1)  # PageStat by candidates
+        ends = pairwise(accumulate(map(len, cells)))
         self.found = [  # for each lookup, its values as positions by candidates by columns
             self._dense(postings, numbers[start:end], sampler is not None)
-            for postings, (start, end) in zip(
-                found, pairwise(accumulate(map(len, cells))), strict=True
-            )
+            for postings, (start, end) in zip(found, ends, strict=True)
         ]
 
     def normalised(self, values: Floats) -> Floats:

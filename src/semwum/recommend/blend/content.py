@@ -4,7 +4,7 @@ This is how a page with little usage, or none, borrows from others.
 """
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
@@ -34,19 +34,19 @@ from semwum.similarity import nearest_pages, page_similarity
 _QUALIFIER = re.compile(r"(\s*|_)\([^()]*\)$")  # as in "Mercury (planet)"
 
 
-@dataclass(frozen=True, eq=False)
-class PageGraphs:
+class PageGraphs(NamedTuple):
     """Each is pages by pages, with a few entries in a row and none for a private page."""
 
     similar: csr_array  # the nearest pages by the model's page similarity
-    text: csr_array  # the nearest pages by the site's own text
+    text: csr_array  # the nearest pages by the site's own text, or else by their URLs' words
     links: csr_array  # how prominently a page links to another, or mentions its title
 
     @classmethod
-    def of(cls, usage: Usage) -> "PageGraphs":
+    def of(cls, usage: Usage, words: csr_array) -> "PageGraphs":
+        """`words` is the words of URLs by the pages that have them."""
         hierarchy, site, public = usage.hierarchy, usage.site, usage.sessions.pages.public
         views = (usage.sessions.session_counts + 1) * public
-        similar = text = links = csr_array((len(views),) * 2, dtype=np.float32)
+        similar = links = csr_array((len(views),) * 2, dtype=np.float32)
         count = min(const.SIMILAR_PAGES, const.TOTAL_PAIRS // len(views) + 1)
         try:
             measure = usage.page_similarity
@@ -59,6 +59,11 @@ class PageGraphs:
             text = nearest_pages(by_text, views, count)
             links = _links(hierarchy, site).maximum(_mentions(hierarchy, site))
             links = top_n(without_diagonal(links), const.MAX_PAIRS)
+        else:
+            rarity = 1 / np.diff(words.indptr).clip(1)
+            most_viewed = top_n(scaled(words, None, views), count).sign()
+            shared = top_n_product(scaled(words.T, None, rarity), most_viewed, count)
+            text = without_diagonal(shared)
         return cls(*(scaled(graph, public, public) for graph in (similar, text, links)))
 
     def columns(self, counts: PageCounts, of_pages: Mask, limit: int) -> Columns:
@@ -71,15 +76,13 @@ class PageGraphs:
 
         strongest = top_n(counts.forward, const.BORROWED_TRANSITIONS)
         trust = counts.departures.clip(max=const.BORROWED_CAP) ** 0.5
-        similar = scaled(self.similar, of_pages)
-        columns = {PairStat.SIMILAR: similar, PairStat.SIMILAR_FORWARD: borrowed(similar)}
-        if not self.text.nnz and not self.links.nnz:
-            return columns
-        text, links = scaled(self.text, of_pages), scaled(self.links, of_pages)
+        similar, text, links = (scaled(graph, of_pages) for graph in self)
         offered = scaled(self.links, trust)
         followed = offered.sign().multiply(counts.forward).T @ trust
         follow_rate = (followed + const.FOLLOW_PSEUDOCOUNT) / (offered.sum(axis=0) + 1)
-        return columns | {
+        return {
+            PairStat.SIMILAR: similar,
+            PairStat.SIMILAR_FORWARD: borrowed(similar),
             PairStat.TEXT: text,
             PairStat.TEXT_FORWARD: borrowed(text),
             PairStat.LINK: links,

@@ -40,7 +40,7 @@ class PairStat(IntEnum):
     # These need no usage of the viewed page.
     SIMILAR = 8  # the target's page similarity, if it is among the nearest pages
     SIMILAR_FORWARD = 9  # the rate of transitions to the target, averaged over those pages
-    TEXT = 10  # as SIMILAR, by the site's text
+    TEXT = 10  # as SIMILAR, by the site's text or its URLs' words
     TEXT_FORWARD = 11
     LINK = 12  # how prominently the page links to the target, or mentions it
     LINK_FORWARD = 13  # that, times the rate at which links to the target are followed

@@ -75,9 +75,8 @@ class Explainer:
         return self._of_attributes(c, chosen, attributes, "Another page")
 
     def same_topic(self, c: Candidates, chosen: list[int]) -> list[str]:
-        return self._of_attributes(
-            c, chosen, self.attributes.topics[c.pages[chosen]], "Another page"
-        )
+        topics = self.attributes.topics[c.pages[chosen]]
+        return self._of_attributes(c, chosen, topics, "Another page")
 
     def after_similar(self, c: Candidates, chosen: list[int]) -> list[str]:
         viewed = self._viewed(c, chosen, PairStat.SIMILAR_FORWARD, PairStat.TEXT_FORWARD)

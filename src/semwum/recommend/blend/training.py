@@ -47,8 +47,9 @@ class TrainingData:
 
     @classmethod
     def of(cls, usage: Usage, without: tuple[str, ...], seed: int) -> "TrainingData":
-        allowed = usage.sessions.pages.recommendable
-        site = SiteFacts(*PageAttributes.of(usage.hierarchy), PageGraphs.of(usage), allowed)
+        attributes, members = PageAttributes.of(usage.hierarchy)
+        graphs = PageGraphs.of(usage, words=members[len(usage.hierarchy) :])
+        site = SiteFacts(attributes, members, graphs, usage.sessions.pages.recommendable)
         return cls(usage.sessions, usage.audiences.assignment, site, without, seed)
 
     @property
@@ -90,10 +91,8 @@ def _folds(data: TrainingData) -> list[Ints]:
     newest_first = data.latest[data.sessions.lengths[data.latest] > 1][::-1]
     steps = data.sessions.lengths[newest_first] - 1
     size = min(ceil(steps.sum() / const.FOLDS), wanted) or 1
-    fold_of = (steps.cumsum() - steps) // size
-    return [
-        newest_first[fold_of == fold][::-1] for fold in np.unique(fold_of)[: ceil(wanted / size)]
-    ]
+    fold_of, count = (steps.cumsum() - steps) // size, ceil(wanted / size)
+    return [newest_first[fold_of == fold][::-1] for fold in np.unique(fold_of)[:count]]
 
 
 def _tested(data: TrainingData, fold: Ints) -> Ints:
@@ -138,9 +137,8 @@ def _cold_start_samples(data: TrainingData) -> _Found:
     for part in range(ceil(const.COLD_PARTS * min(const.COLD_PAGES / len(pages), 1))):
         new, held_out = part_of == part, (data.latest + part) % const.COLD_TEST_PARTS == 0
         counts = FirstViews.of(data.sessions, data.latest[~held_out], hidden=new).counts
-        lookup = partial(
-            ColdStartLookup, PageIndex.of(counts, site, {}, new & described), site.attributes
-        )
+        index = PageIndex.of(counts, site, {}, new & described)
+        lookup = partial(ColdStartLookup, index, site.attributes)
         labelled = samples.cold_start_queries(data.sessions.take(data.latest[held_out]), new)
         labelled = labelled.take(np.flatnonzero(site.allowed[labelled.targets])[: const.MIN_STEPS])
         blocks += samples.make_samples(lookup, features, labelled, pages.urls, rng)
