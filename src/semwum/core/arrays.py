@@ -80,8 +80,8 @@ def group_members(groups: Ints, count: int = 0) -> scipy.sparse.csr_array:
 
 def scaled(
     matrix: scipy.sparse.csr_array,
-    rows: Floats | Mask | None = None,
-    columns: Floats | Mask | None = None,
+    rows: np.ndarray | None = None,
+    columns: np.ndarray | None = None,
 ) -> scipy.sparse.csr_array:
     """A single-precision copy with each row and each column multiplied by its factor."""
     matrix = matrix.tocsr().astype(np.float32)

@@ -204,7 +204,7 @@ class Pages:
         new = at == UNKNOWN
         at[new] = len(self) + np.arange(new.sum())
         extra = other.take(np.flatnonzero(new))
-        arrays = {
+        arrays: dict[str, Any] = {
             name: np.concatenate([array, getattr(extra, name)])
             for name, array in self._arrays().items()
         }

@@ -93,4 +93,4 @@ def _promise(numbers: Ints, unranked: int, found: Sequence[Postings]) -> Floats:
         lengths = postings.lengths.ravel()
         positions = np.arange(len(postings.lengths)).repeat(postings.lengths.shape[1])
         ranks.append(spans(1 + 2 * positions, lengths))
-    return np.bincount(numbers, 1 / np.concatenate(ranks))
+    return np.bincount(numbers, 1 / np.concatenate(ranks)).astype(float, copy=False)

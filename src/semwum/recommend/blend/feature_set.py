@@ -46,7 +46,7 @@ class FeatureSet:
     def __init__(self, table: Sequence[Estimate | Context], without: Sequence[str] = ()) -> None:
         kept = [one for one in table if not any(fnmatchcase(one.name, glob) for glob in without)]
         estimates = [one for one in kept if isinstance(one, Estimate)]
-        self._features = [*estimates, *(one for one in kept if isinstance(one, Context))]
+        self._features = sorted(kept, key=lambda one: isinstance(one, Context))
         self.names = [feature.name for feature in self._features]
         self.priors = np.array([estimate.prior for estimate in estimates], np.float32)[:, None]
         self.reasons = list(dict.fromkeys(estimate.reason for estimate in estimates))

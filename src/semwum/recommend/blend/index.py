@@ -102,7 +102,7 @@ def numbered(cells: Ints) -> tuple[Ints, Ints]:
     return ordered[is_first], numbers
 
 
-def strongest(groups: Ints, values: Floats, counts: Ints) -> Ints:
+def strongest(groups: Ints, values: np.ndarray, counts: Ints) -> Ints:
     """Where each group's `counts[group]` largest positive values are, by group, largest first."""
     bits = values.astype(np.float32).view(np.int32)  # positive floats sort as their bits do
     order = ((groups.astype(np.int64) << 32) - bits).argsort(kind="stable")

@@ -69,7 +69,7 @@ class GatingNetwork:
         for step, batch in enumerate(schedule, 1):
             share = min(step / const.WARM_UP_STEPS, 1 + const.FINAL_RATE - step / len(schedule))
             at = spans(offsets[batch], samples.lengths[batch])
-            drawn = Samples(samples.lengths[batch], *(array.take(at, 0) for array in samples[1:]))
+            drawn = Samples._make([samples.lengths[batch], *(a.take(at, 0) for a in samples[1:])])
             standardised = drawn.inputs * (_INPUT_STEP / scale)
             standardised -= mean / scale
             gradient = np.concatenate(network.gradients(drawn._replace(inputs=standardised)), None)

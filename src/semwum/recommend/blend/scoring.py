@@ -71,4 +71,4 @@ def mixture(first: Scores, weight: float, second: Scores, second_weight: float) 
 
     explain = partial(describe, first.explain, second.explain)
     evidence = partial(describe, first.evidence, second.evidence)
-    return Scores(pages, np.bincount(page_of, terms), explain, evidence)
+    return Scores(pages, np.bincount(page_of, terms).astype(float), explain, evidence)
