@@ -1,5 +1,6 @@
 """What is read does not depend on the number of parts, or on where they are. All is synthetic."""
 
+from copy import deepcopy
 from dataclasses import fields, is_dataclass, replace
 from random import Random
 
@@ -96,6 +97,14 @@ def test_an_update_meets_repeated_lines_whether_or_not_it_adds_parts(tmp_path, m
     assert counts == [2, 2]
     assert plain(model.sessions) == plain(whole.sessions)
     assert model.audit.dropped["duplicate"] > 0
+
+
+def test_a_model_whose_history_is_on_disk_can_be_saved_and_copied(tmp_path, monkeypatch):
+    monkeypatch.setattr(history, "PART_ROWS", 25)
+    model = semwum.mine(save(tmp_path / "log", log_of(visits(60))), blend=False)
+    assert not any(isinstance(part, bytes) for part in model.history.requests)
+    model.save(tmp_path / "model")
+    assert semwum.load(tmp_path / "model").history == deepcopy(model.history)
 
 
 @pytest.mark.slow

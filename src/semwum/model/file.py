@@ -21,6 +21,7 @@ from semwum.io.files import PathLike, replacing
 from semwum.model.contents import Contents
 from semwum.model.migrations import migrate, with_current_rules
 from semwum.model.schema import DERIVED, FACTS, FORMAT, NOT_FACTS
+from semwum.runtime.packing import Spilled
 
 MANIFEST = "semwum.json"
 MAX_EXPANSION = 1000  # the size of the arrays over that of the file. About 4 is usual
@@ -91,6 +92,9 @@ class _Writer:
         self.names: dict[int, str] = {}  # an object that several parts share is written once
 
     def write(self, value: Any, name: str, derived: bool = False) -> Any:
+        if isinstance(value, bytes | Spilled):
+            self.archive.writestr(zipfile.ZipInfo(f"{name}.bin"), bytes(value))
+            return f"{name}.bin"
         if is_dataclass(value):
             if (first := self.names.setdefault(id(value), name)) != name:
                 return first
@@ -107,9 +111,6 @@ class _Writer:
             ):
                 np.save(out, value, allow_pickle=False)
             return info.filename
-        if isinstance(value, bytes):
-            self.archive.writestr(zipfile.ZipInfo(f"{name}.bin"), value)
-            return f"{name}.bin"
         if isinstance(value, dict):
             return {key: self.write(item, f"{name}/{key}", derived) for key, item in value.items()}
         if isinstance(value, list | tuple):

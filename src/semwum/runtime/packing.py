@@ -1,4 +1,4 @@
-"""Frames that wait for their next use: compressed, in memory or in a temporary file."""
+"""Data that waits for its next use: compressed, in memory or in a temporary file."""
 
 import io
 import tempfile
@@ -23,13 +23,12 @@ class SpillFile:
         self._lock = Lock()
         weakref.finalize(self, self._file.raw.close)
 
-    def append(self, data: bytes) -> range:
-        """Write some bytes, and give their place."""
+    def append(self, data: bytes) -> "Spilled":
         with self._lock, _explained():
             start = self._file.seek(0, io.SEEK_END)
             self._file.write(data)
             self._file.flush()
-        return range(start, start + len(data))
+        return Spilled(self, range(start, start + len(data)))
 
     def read(self, place: range) -> bytes:
         with self._lock:
@@ -38,11 +37,28 @@ class SpillFile:
 
 
 @dataclass(frozen=True)
+class Spilled:
+    """Bytes in a `SpillFile`. `bytes()` reads them, and so does copying or pickling."""
+
+    file: SpillFile
+    place: range
+
+    def __bytes__(self) -> bytes:
+        return self.file.read(self.place)
+
+    def __len__(self) -> int:
+        return len(self.place)
+
+    def __reduce__(self) -> tuple[type[bytes], tuple[bytes]]:
+        return bytes, (bytes(self),)
+
+
+@dataclass(frozen=True)
 class Packed:
     """A frame as compressed Arrow data, from which a query reads only the columns that it needs."""
 
     schema: pl.Schema
-    data: bytes | tuple[SpillFile, range]
+    data: bytes | Spilled
 
     @classmethod
     def of(cls, frame: pl.DataFrame, file: SpillFile | None = None) -> "Packed":
@@ -51,11 +67,10 @@ class Packed:
         plain = frame.select(filled).with_columns(cs.enum().to_physical())  # which is quicker
         plain.write_ipc(buffer := io.BytesIO(), compression="lz4", record_batch_size=len(frame) + 1)
         data = buffer.getvalue()
-        return cls(frame.schema, (file, file.append(data)) if file else data)
+        return cls(frame.schema, file.append(data) if file else data)
 
     def lazy(self) -> pl.LazyFrame:
-        data = self.data if isinstance(self.data, bytes) else self.data[0].read(self.data[1])
-        rows = pl.scan_ipc(data)
+        rows = pl.scan_ipc(bytes(self.data))
         filled = rows.collect_schema()
         rows = rows.with_columns(
             pl.col(name).cat.to(kind) if name in filled else pl.lit(None, kind).alias(name)

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from semwum.runtime.packing import Packed, SpillFile
+from semwum.runtime.packing import Packed, Spilled, SpillFile
 from semwum.runtime.workers import CORES, cluster, share
 
 PART_ROWS = 640_000
@@ -89,6 +89,11 @@ class Parts:
         job, tables = _job(task, (self, *args))
         with ThreadPoolExecutor(min(CORES, _AT_ONCE)) as pool:
             yield from (pool.map if len(self.parts) > 1 else map)(job, *tables)
+
+    def serialised(self, task: Callable[..., bytes], *args: Any) -> list[bytes | Spilled]:
+        """The bytes that a task gives for each part. Those of a large table are spilled."""
+        results = self.results(task, *args)
+        return list(map(SpillFile().append, results) if len(self.parts) > _AT_ONCE else results)
 
     def sum(self, task: Callable[..., Result], *args: Any) -> Result:
         """What a task gives for each part, added up."""

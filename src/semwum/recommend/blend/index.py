@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, starmap
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -47,23 +47,19 @@ class TopKIndex:
 
         Each of `columns` is keys by targets. A strength is their sum with these `weights`.
         """
-
-        def block(start: int, end: int) -> tuple[Ints, Ints, Floats]:
-            parts = [column[start:end].tocoo() for column in columns]
-            cells = [part.row * np.int64(len(allowed)) + part.col for part in parts]
-            distinct, numbers = numbered(np.concatenate(cells))
-            values = np.zeros((len(distinct), len(parts)), np.float32)
-            column_of = np.arange(len(parts)).repeat([part.nnz for part in parts])
-            values[numbers, column_of] = np.concatenate([part.data for part in parts])
-            keys, targets = np.divmod(distinct, len(allowed))
-            strengths = values @ np.array(weights, np.float32) * allowed[targets]
+        sizes = np.diff(sum(column.indptr.astype(np.int64) for column in columns))
+        most, offsets = np.minimum(sizes, k).sum(), np.zeros(len(sizes) + 1, np.int64)
+        # Filling these in place takes half the memory of joining blocks.
+        targets, values = np.empty(most, np.int32), np.empty((most, len(columns)), np.float32)
+        for start, end in blocks(sizes):
+            keys, found, table = _table([column[start:end] for column in columns])
+            strengths = table @ np.array(weights, np.float32) * allowed[found]
             kept = strongest(keys, strengths, k[start:end])
             lengths = np.bincount(keys[kept], minlength=end - start)
-            return lengths, targets[kept].astype(np.int32), values[kept]
-
-        sizes = np.diff(sum(column.indptr.astype(np.int64) for column in columns))
-        lengths, targets, values = joined(starmap(block, blocks(sizes)))
-        return cls(offsets_of(lengths), targets, values)
+            offsets[start : end + 1] = offsets[start] + offsets_of(lengths)
+            filled = slice(offsets[start], offsets[end])
+            targets[filled], values[filled] = found[kept], table[kept]
+        return cls(offsets, targets[: offsets[-1]], values[: offsets[-1]])
 
     @cached_property
     def lengths(self) -> Ints:
@@ -75,6 +71,16 @@ class TopKIndex:
         lengths = np.minimum(self.lengths[keys], limits)
         entries = spans(self.offsets[keys].ravel(), lengths.ravel())
         return Postings(lengths, self.targets.take(entries), entries, self.values)
+
+
+def _table(matrices: Sequence[csr_array]) -> tuple[Ints, Ints, Floats]:
+    """The row and column of each cell that any matrix fills, and its value in each of them."""
+    parts, width = [matrix.tocoo() for matrix in matrices], matrices[0].shape[1]
+    cells, numbers = numbered(np.concatenate([p.row * np.int64(width) + p.col for p in parts]))
+    values = np.zeros((len(cells), len(parts)), np.float32)
+    part_of = np.arange(len(parts)).repeat([part.nnz for part in parts])
+    values[numbers, part_of] = np.concatenate([part.data for part in parts])
+    return *np.divmod(cells, width), values
 
 
 def blocks(sizes: Ints) -> Iterator[tuple[int, int]]:

@@ -44,8 +44,8 @@ class Blend:
         cls, usage: Usage, without: tuple[str, ...] = (), seed: int = 0, quick: bool = False
     ) -> "Blend":
         data = TrainingData.of(usage, without, seed)
-        statistics, (networks, test) = data.statistics(), train(data, quick)
-        return cls(data.site.attributes, statistics, networks, without, test)
+        networks, test = train(data, quick)  # first, so that the two never need memory together
+        return cls(data.site.attributes, data.statistics(), networks, without, test)
 
     def updated(self, usage: Usage, seed: int = 0) -> "Blend":
         """The blend of the same site's later sessions: counted again, with the same networks."""

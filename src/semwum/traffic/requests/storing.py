@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from semwum.runtime.packing import Spilled
 from semwum.runtime.parts import Parts
 from semwum.traffic.requests.batch import name_digests
 from semwum.traffic.requests.history import PART_KEY, WITHHELD_PAGES, History, renumbered
@@ -17,7 +18,7 @@ from semwum.traffic.requests.url_table import URLS
 class StoredHistory:
     """A history as a model holds it: Parquet, which only an update unpacks."""
 
-    requests: list[bytes]  # each part, with its crawls
+    requests: list[bytes | Spilled]  # each part, with its crawls
     urls: bytes
     names: list[str]
     dropped: dict[str, int]
@@ -39,7 +40,7 @@ class StoredHistory:
             return _packed(rows.with_columns(new_urls))
 
         return cls(
-            list(requests.results(pack, crawls)),
+            requests.serialised(pack, crawls),
             _packed(history.urls.filter(is_used)),
             sorted(history.names.values()),
             dict(sorted(history.dropped.items())),
@@ -66,11 +67,11 @@ class StoredHistory:
 class _Table:
     """A stored table in today's schema, which may have gained columns and an enum's values."""
 
-    data: bytes
+    data: bytes | Spilled
     schema: pl.Schema
 
     def lazy(self) -> pl.LazyFrame:
-        table = pl.scan_parquet(self.data)
+        table = pl.scan_parquet(bytes(self.data))
         stored = table.collect_schema()
         table = table.with_columns(
             (pl.col(name) if name in stored else pl.lit(None)).cast(dtype).alias(name)
