@@ -7,6 +7,7 @@ import semwum
 from browsing import CHROME, CRAWLER, PAGES, SAFARI, SEARCH, SITE, Visit, log_of, visits
 from log_lines import FIREFOX, line, save
 from semwum import LogSettings
+from semwum.hierarchy import make_hierarchy
 from semwum.sessions import read, read_sessions
 from semwum.sessions.withheld import folder_globs
 from semwum.urls import holds_secret
@@ -367,6 +368,17 @@ def test_redirects_from_http_remove_no_page(crawled):
     visit = Visit("192.0.2.99", CHROME, PAGES[:1], [95_001])
     moved = [*viewers("/notes"), visit.line("/notes", 95_000, "-", status=301), *visit.lines()]
     assert crawled(bounced + moved + crawl("/notes")) == {"/notes": "gone"}
+
+
+def test_private_pages_keep_their_numbers_and_concepts_when_mined_again(tmp_path):
+    lines = crawl(*PAGES) + log_of(VISITS[:20]) + viewers("/about-us")
+    lines += viewers("/a/rota", start=90_000)
+    site = make_hierarchy({"urn:x:a": "A", "urn:x:b": "B"}, patterns=[("/a/**", "urn:x:a")])
+    model = semwum.mine(save(tmp_path / "log", lines), site, blend=False)
+    first, again = model.hierarchy, semwum.remine(model, site, blend=False).hierarchy
+    assert first.pages.urls.count("") == 2
+    assert first.pages.digests.tolist() == again.pages.digests.tolist()
+    assert first.claimed.tolist() == again.claimed.tolist() and first.claimed.sum() == 1
 
 
 def test_what_one_person_did_next_is_not_told(tmp_path):

@@ -1,5 +1,6 @@
 """What is derived from a model's stated hierarchy."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from semwum.hierarchy import Hierarchy, url_tree
 from semwum.model.topics import automatic_hierarchy
 from semwum.sessions import UNKNOWN, Pages, Sessions
 from semwum.traffic import Access
+from semwum.urls import Glob
 
 
 def shown_hierarchy(
@@ -31,18 +33,22 @@ def url_tree_of(stated: Hierarchy) -> Hierarchy:
 def with_stand_in_urls(pages: Pages, stated: Hierarchy, listed: Pages | None = None) -> Pages:
     """The pages, with a made-up private URL for each that has lost its own and is not `listed`.
 
-    That URL lies in the deepest public folder above the page in the `stated` hierarchy.
+    That URL fits a pattern by which the `stated` hierarchy claims the page, or else lies in the
+    deepest public folder above it.
     """
     places = stated.pages.find_digests(pages.digests)
     is_lost = (places != UNKNOWN) & np.array([not url for url in pages.urls], bool)
     if listed:
         is_lost &= listed.find_digests(pages.digests) == UNKNOWN
     is_folder, urls = stated.named & stated.from_urls, list(pages.urls)
+    patterns = dict(zip(stated.pattern_concepts.tolist(), stated.patterns, strict=True))
     for page in np.flatnonzero(is_lost).tolist():
         above = columns_of(stated.ancestry, places[page])
         folders = (stated.labels[at] for at in above[::-1] if is_folder[at])
         folder = next((label for label in folders if label.startswith("/")), "")
-        urls[page] = f"{folder.rstrip('/')}/{pages.digests[page]:016x}"
+        globs = (patterns.get(at, "") for at in columns_of(stated.claims, places[page]).tolist())
+        glob = next((glob for glob in globs if "*" in glob), f"{folder.rstrip('/')}/*")
+        urls[page] = re.sub(r"\*+", f"{pages.digests[page]:016x}", Glob(glob).pattern)
     access = pages.access.copy()
     access[is_lost & (access != Access.NEVER)] = Access.RESTRICTED
     return replace(pages, urls=urls, access=access)

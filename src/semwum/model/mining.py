@@ -130,8 +130,11 @@ def facts_of(
         pages = with_stand_in_urls(pages, earlier.stated, hierarchy.pages if hierarchy else None)
     if earlier and earlier.site and hierarchy:
         hierarchy = without_titles(hierarchy, earlier.site)
+    sessions = reading.sessions.over(pages)
+    if earlier:  # numbers settle ties, and a page with no URL is no longer sorted by it
+        sessions = sessions.numbered_as(earlier.sessions.pages)
     facts = replace(
-        _placed(reading.sessions.over(pages), settings, hierarchy, site),
+        _placed(sessions, settings, hierarchy, site),
         reading=replace(options, exclude_addresses=options.excluded_networks()),
         audit=reading.audit,
         crawls=reading.crawls(),

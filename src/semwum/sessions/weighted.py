@@ -11,7 +11,7 @@ import scipy  # its `sparse` loads on first use, which reading logs never comes 
 
 from semwum.core.arrays import Floats, Ints, Mask, batches, offsets_of, spans
 from semwum.sessions.arrivals import Arrivals
-from semwum.sessions.pages import Pages
+from semwum.sessions.pages import UNKNOWN, Pages
 from semwum.sessions.significance import significance
 from semwum.traffic import MIN_VISITORS
 from semwum.urls import page_key
@@ -202,6 +202,15 @@ class Sessions:
     def over(self, pages: Pages) -> Sessions:
         """The same sessions, over a vocabulary that begins with their own."""
         return replace(self, pages=pages)
+
+    def numbered_as(self, pages: Pages) -> Sessions:
+        """The same sessions, with their pages in the order of `pages` if that has them all."""
+        places = pages.find_digests(self.pages.digests)
+        if (places == UNKNOWN).any():
+            return self
+        order = places.argsort()
+        views = order.argsort().astype(self.views.dtype)[self.views]
+        return replace(self, pages=self.pages.take(order), views=views)
 
     @cached_property
     def address_counts(self) -> Ints:
