@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
-from shlex import quote
 
 import numpy as np
 
@@ -23,11 +22,9 @@ from semwum.model.titles import with_titles, without_titles
 from semwum.model.withholding import withheld
 from semwum.profiles import DisplayNames, EarlierAudiences, RfscSettings
 from semwum.runtime.progress import notes
-from semwum.sessions import UNKNOWN, DailyCounts, Reading, Sessions, folder_totals, read
+from semwum.sessions import DailyCounts, Reading, Sessions, read
 from semwum.similarity import default_page_similarity
 from semwum.traffic import Access
-
-_FOLDERS_NOTED = 5
 
 
 def mine(
@@ -144,7 +141,7 @@ def facts_of(
         broken_links=reading.broken_links(),
     )
     facts = withheld(facts)
-    _note_withheld(facts.sessions, reading)
+    _note_withheld(facts.sessions)
     return replace(facts, history=reading.stored(facts.sessions.arrivals))
 
 
@@ -189,25 +186,20 @@ def _placed(
     return Facts(settings, replace(sessions, visitors=marks, sizes=None), stated, site)
 
 
-def _note_withheld(sessions: Sessions, reading: Reading) -> None:
-    """Tell the user which views no output will show, and how many sessions are signed-in use."""
+def _note_withheld(sessions: Sessions) -> None:
+    """Tell the user how many views no output will show, and how many sessions are signed-in use.
+
+    It suggests no glob to publish, since the log proves none of these pages safe.
+    """
     pages, views = sessions.pages, sessions.view_counts
     is_withheld = ~pages.public & (pages.access != Access.NEVER) & (views > 0)
     if is_withheld.any():
-        rows = reading.withheld().drop_nulls("folder")
-        at = pages.find(rows["page"])
-        rows = rows.filter((at != UNKNOWN) & is_withheld[at])
-        folders = folder_totals(rows, views.sum()).head(_FOLDERS_NOTED)
         (notes.info if pages.public.any() else notes.warning)(
             "No output names %s with %.1f%% of the views, as nothing proves that strangers can "
-            "read them. `semwum sessions --withheld` lists them. `site=` or `hierarchy=` can list "
-            "the public ones, and `public=` names a folder.%s",
+            "read them. `semwum sessions --withheld` lists them. If you know that some are public, "
+            "list them with `site=` or `hierarchy=`, or name them with `public=`.",
             counted(int(is_withheld.sum()), "page"),
             100 * views[is_withheld].sum() / views.sum(),
-            "".join(
-                f"\n  {share:6.1%}  --public {quote(glob)}"
-                for glob, share in folders["folder", "share"].rows()
-            ),
         )
     if (signed_in := sessions.signed_in) is not None:
         notes.info(
