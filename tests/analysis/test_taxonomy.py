@@ -109,6 +109,22 @@ def test_a_planted_fault_is_named_and_the_revision_mends_it(tmp_path, parents, c
     assert advice(revised(model, tmp_path)) == []
 
 
+def test_a_revision_leaves_unfiled_pages_unfiled(tmp_path):
+    sessions = Sessions.of([["/", "/tea/1", "/blog/a"], ["/golf/1", "/blog/b"]] * 3)
+    (tmp_path / "site.ttl").write_text(
+        "@prefix skos: <http://www.w3.org/2004/02/skos/core#> . "
+        "<urn:x:Tea> a skos:Concept . <urn:x:Golf> a skos:Concept ."
+    )
+    (tmp_path / "pages.csv").write_text("page,concept\n/tea/1,Tea\n/golf/**,Golf\n")
+    site = load_hierarchy([tmp_path / "site.ttl", tmp_path / "pages.csv"])
+    model, path = fit(sessions, site, blend=False), tmp_path / "revised.ttl"
+    assert analysis.write_revision(model, path) == []
+    assert "semwum:url:" not in path.read_text() and "semwum:root" not in path.read_text()
+    again = fit(sessions, load_hierarchy(path), blend=False).hierarchy
+    assert again.iris == model.hierarchy.iris
+    assert again.claimed.tolist() == model.hierarchy.claimed.tolist()
+
+
 def test_a_small_concept_in_demand_should_expand():
     model = model_of({"Sale": "Food"}, {"/sale": "Sale"}, PATHS + [["/sale"]] * 1000)
     assert advice(model) == [("expand", "Sale", None)]

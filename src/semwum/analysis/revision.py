@@ -8,7 +8,13 @@ import polars as pl
 from semwum.analysis.filing import misfiled
 from semwum.analysis.naming import titles_of
 from semwum.analysis.structure import taxonomy
-from semwum.hierarchy import Hierarchy, make_hierarchy, rows_of, with_replacements, write_hierarchy
+from semwum.hierarchy import (
+    Hierarchy,
+    HierarchyBuilder,
+    rows_of,
+    with_replacements,
+    write_hierarchy,
+)
 from semwum.io.files import PathLike
 from semwum.model import Model
 from semwum.urls import covered
@@ -78,6 +84,8 @@ class _Revision:
         self.labels = {iris[at]: site.labels[at] for at in named}
         self.parents = {iris[at]: [iris[parent] for parent in parents[at]] for at in named}
         self.claims = {url: [iris[at] for at in claims[page]] for url, page in public.items()}
+        self.filed = {url for url, page in public.items() if site.claimed[page]}
+        self.listed = {url for url, page in public.items() if site.pages.listed[page]}
         self.titles = {url: site.titles[page] for url, page in public.items() if site.titles[page]}
         self.patterns = [
             (glob, iris[at]) for glob, at in zip(site.patterns, site.pattern_concepts, strict=True)
@@ -87,6 +95,7 @@ class _Revision:
     def refile(self, url: str, target: str) -> None:
         self.changes.append(f"Filed {url} under “{self.labels[target]}”.")
         self.claims[url] = [target]
+        self.filed.add(url)
         for glob, concept in [one for one in self.patterns if covered([url], one[:1])]:
             self.patterns.remove((glob, concept))
             self.changes.append(
@@ -108,6 +117,7 @@ class _Revision:
         for url in part:
             others = (iri for iri in self.claims[url] if concept not in self._above(iri))
             self.claims[url] = [*others, new]
+        self.filed.update(part)
         self.changes.append(
             f"Made “{self.labels[new]}” of {len(part)} pages. Give it a better name."
         )
@@ -126,13 +136,15 @@ class _Revision:
         self.patterns = [(glob, target if iri == concept else iri) for glob, iri in self.patterns]
 
     def hierarchy(self) -> Hierarchy:
-        built = make_hierarchy(
-            self.labels,
-            [(child, parent) for child, above in self.parents.items() for parent in above],
-            [(url, concept) for url, concepts in self.claims.items() for concept in concepts],
+        """The pages that were or are now filed. The others are left to hang by their URLs."""
+        built = HierarchyBuilder(
+            concepts=set(self.labels),
+            labels=self.titles | self.labels,
+            parents=[(child, parent) for child, above in self.parents.items() for parent in above],
             patterns=self.patterns,
-            titles=self.titles,
-        )
+            claims=[(url, concept) for url in self.filed for concept in self.claims[url]],
+            pages=self.listed,
+        ).build()
         kept = {
             name: getattr(self.site, name) for name in ("definitions", "documents", "is_classified")
         }

@@ -1,4 +1,5 @@
 from .adjacency import rows_of as rows_of
+from .builder import HierarchyBuilder as HierarchyBuilder
 from .builder import make_hierarchy as make_hierarchy
 from .dag import ROOT as ROOT
 from .dag import Hierarchy as Hierarchy
