@@ -224,20 +224,20 @@ def test_a_tag_is_shown_if_a_sitemap_lists_its_page(night, updated):
     assert arrivals(updated(model, night(1)), "campaign") == {"sale": 4}
 
 
-@pytest.mark.parametrize("column", ["title", "entry", "route"])
+@pytest.mark.parametrize("column", ["title", "exit", "route"])
 def test_a_facet_names_no_hidden_page(column, tmp_path):
     titles = {"/tea": "Tea", "/account/biopsy": "Biopsy", "/merger": "Merger"}
-    paths = [["/tea", "/account/biopsy"], ["/account/biopsy", "/tea"], ["/merger", "/tea"]] * 4
+    paths = [["/tea"], ["/tea", "/account/biopsy"], ["/account/biopsy"], ["/merger", "/tea"]] * 4
     rows = [
-        (at, at, page, titles[page], titles[path[0]], page[1:])
+        (at, at, page, titles[page], titles[path[-1]], page[1:])
         for at, path in enumerate(paths)
         for page in path
     ]
-    columns = ["visitor", "session", "page", "title", "entry", "route"]
+    columns = ["visitor", "session", "page", "title", "exit", "route"]
     table = pl.DataFrame(rows, columns, orient="row")
     model = semwum.mine(table, never="/merger", reading=LogSettings(facets=column))
     shown = arrivals(model, model.sessions.arrivals.spelled_columns[-1])
-    assert {name.lower(): count for name, count in shown.items()} == {"tea": 4, "(other)": 8}
+    assert {name.lower(): count for name, count in shown.items()} == {"tea": 8, "(other)": 8}
     model.save(tmp_path / "m")
     assert b"biopsy" not in (tmp_path / "m").read_bytes().lower()
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+import numpy as np
 import polars as pl
 
 from semwum.content import public_part, with_languages
@@ -11,7 +12,7 @@ from semwum.model.contents import Contents, Facts
 from semwum.model.hierarchies import shown_hierarchy
 from semwum.profiles import described, relabelled
 from semwum.sessions import Arrivals, Pages, Sessions
-from semwum.traffic import MIN_VISITORS, BrokenLink, Crawls, known_source
+from semwum.traffic import FACETS, MIN_VISITORS, BrokenLink, Crawls, known_source
 from semwum.urls import covered
 
 AnyFacts = TypeVar("AnyFacts", bound=Facts)
@@ -60,19 +61,28 @@ def stricter(model: Mined, pages: Pages, never: Sequence[str] = ()) -> Mined:
 def _public_arrivals(sessions: Sessions) -> Arrivals | None:
     """The arrivals, with each source, tag or facet's value pooled that may tell of a hidden page.
 
-    One with which a hidden page was entered is named only if enough people entered others with it.
+    One that came with a hidden page is named only if enough people had it without. A source or a
+    tag comes with a session's first page, and a facet's value may describe any page of its visit.
     """
-    is_public = sessions.pages.public[sessions.views[sessions.offsets[:-1]]]
+    is_public, starts = sessions.pages.public[sessions.views], sessions.offsets[:-1]
     if not sessions.arrivals or is_public.all():
         return sessions.arrivals
-    rows = pl.DataFrame({"is_public": is_public, "visitor": sessions.visitors})
+    rows = pl.DataFrame(
+        {
+            "entry": is_public[starts],
+            "whole": np.logical_and.reduceat(is_public, starts),
+            "visitor": sessions.visitors,
+        }
+    )
     if sessions.visit_numbers is not None:  # a session that continues a visit has its source
-        began_public = pl.first("is_public").over(pl.Series(sessions.visit_numbers))
-        rows = rows.with_columns(pl.col("is_public") & began_public)
-    people = pl.col("visitor").filter("is_public").n_unique()
-    is_shown = pl.all("is_public") | (people >= MIN_VISITORS)
+        visit = pl.Series(sessions.visit_numbers)
+        rows = rows.with_columns(
+            pl.col("entry") & pl.first("entry").over(visit), pl.all("whole").over(visit)
+        )
     hidden = {}
     for column in sessions.arrivals.to_frame().select(sessions.arrivals.spelled_columns):
+        is_clear = pl.col("entry" if column.name in FACETS else "whole")
+        is_shown = is_clear.all() | (pl.col("visitor").filter(is_clear).n_unique() >= MIN_VISITORS)
         values = rows.group_by(value=column).agg(shown=is_shown).filter(~pl.col("shown"))["value"]
         hidden[column.name] = [one for one in values.drop_nulls() if not known_source(one)]
     return sessions.arrivals.pooling(hidden)
