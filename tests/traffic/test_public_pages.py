@@ -1,5 +1,7 @@
 """Which pages the log proves to be public, and which are pages to read."""
 
+import re
+
 import polars as pl
 import pytest
 
@@ -384,8 +386,12 @@ def test_private_pages_keep_their_numbers_and_concepts_when_mined_again(tmp_path
 def test_what_one_person_did_next_is_not_told(tmp_path):
     lines = crawl(*PAGES, "/rare") + viewers(PAGES[5], THREE[:1], by_way_of=[PAGES[0], "/rare"])
     model = semwum.mine(save(tmp_path / "log", log_of(VISITS) + lines))
+    visits = ["/rare"], [PAGES[0], "/rare"], [PAGES[0]], [PAGES[5]]
     reasons = [
-        r.reason for visit in (["/rare"], [PAGES[0], "/rare"]) for r in model.recommend(visit, 12)
+        one.reason
+        for method in ("blend", "hybrid", "popular")
+        for visit in visits
+        for one in model.recommend(visit, 13, method=method)
     ]
     assert "Goes with /rare" in reasons
-    assert [one for one in reasons if "/rare" in one and "1 visit" in one] == []
+    assert [one for one in reasons if re.search(r"\b[12] (visit|of)", one)] == []

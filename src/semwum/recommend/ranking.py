@@ -12,6 +12,7 @@ from semwum.core.arrays import Ints, Mask, descending, largest
 from semwum.core.wording import counted
 from semwum.recommend.base import Evidence, Scores
 from semwum.sessions import UNKNOWN, Sessions, Visit
+from semwum.traffic import MIN_VISITORS
 
 
 @dataclass(slots=True)
@@ -146,8 +147,13 @@ class Catalogue:
         )
 
 
+def told(count: float) -> int:
+    """A count as a reason may state it. It is 0 if it would tell what a few people did."""
+    return whole if (whole := round(count)) >= MIN_VISITORS else 0
+
+
 def popularity_reason(sessions: int) -> str:
-    if not sessions:
+    if not told(sessions):
         return "Listed among the site's pages"
     return f"Viewed in {visits(sessions)} across the site"
 
