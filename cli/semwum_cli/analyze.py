@@ -21,7 +21,7 @@ app.add_typer(questions, name="analyze", help="Answer a question about the site,
 
 _TABLE_ROWS = 20
 _SHARES = {"share", "other_share", "bounce_rate", "other_rate", "within", "chance"}
-_SHARES |= {"click_rate", "rate_low", "rate_high"}
+_SHARES |= {"click_rate", "rate_low", "rate_high", "after_other_pages"}
 _FORMS = {"fit": ".2f", "value": ",.2f", "change": "+.0%"}
 _ONLY_IN_JSON = (
     "_iri",
@@ -251,7 +251,8 @@ def goal(
             if not show:
                 print_text(f"\n{heading}")
             found, rows = answer(mined, steps, conditions, per), top if show else top or 8
-            found = found if as_json else found.rename({"sessions": f"{per}s"})
+            headers = {"sessions": f"{per}s", "other_share": "after_other_pages"}
+            found = found if as_json else found.rename(headers, strict=False)
             _show(found, rows, as_json, "No page stands out.", split=part is GoalPart.EXITS)
 
 

@@ -147,7 +147,8 @@ def goal_pages(
     polars.DataFrame
         A row for each such `page`, apart from the steps themselves, with the most helpful first.
         Of the `sessions` that view it, so many then `reached` the goal. That `share` is `more` or
-        `fewer`, as `difference` says, than the `other_share`, by the corrected `p_value`.
+        `fewer`, as `difference` says, than the `other_share`, by the corrected `p_value`. That is
+        the same rate over all the other pages, so a session counts once for each that it views.
 
     Examples
     --------
