@@ -265,7 +265,11 @@ def test_labels_stay_distinct_when_concepts_share_a_name():
         ("/2016/03/", "/2016/03"),
         ("/index.php?view=article&id=49", "Article (id=49)"),
         ("/wiki/Cat", "Cat"),
-        ("/cgi/wiki.pl?Topic", "Wiki Topic"),
+        ("/cgi/wiki.pl?Topic", "Wiki (Topic)"),
+        ("/news.php?item=132%27);", "News (item=132)"),
+        ("/news.php?2268", "News (2268)"),
+        ("/?p=123", "Page (p=123)"),
+        ("/contact.php?id=se", "Contact se"),
         ("/" + "a" * 80, "A" + "a" * 36 + "..."),
     ],
 )

@@ -19,6 +19,7 @@ from semwum.hierarchy import (
 WIDTH = 40
 HOME_PAGE = "Home page"
 _INDEX = re.compile(r"/(?:index|default)$")
+_PLAIN, _NUMBER = re.compile(r"[\w=.-]+"), re.compile(r"\w+=\d+")  # in a query
 
 
 class DisplayNames:
@@ -40,34 +41,36 @@ class DisplayNames:
 
     def of_url(self, url: str) -> str:
         """A URL's last segment in words. A very short or common one gets its directory too."""
-        path, _, query = url.partition("?")
-        if "=" in query and (name := self._of_query(url)):
-            return name
-        parts = [part for part in [*_INDEX.sub("", without_ending(path)).split("/"), query] if part]
+        if url.partition("?")[2]:
+            return self._of_query(url)
+        return self._of_path(url.removesuffix("?")) or HOME_PAGE
+
+    def _of_path(self, path: str) -> str:
+        parts = [part for part in _INDEX.sub("", without_ending(path)).split("/") if part]
         if not parts:
-            return HOME_PAGE
+            return ""
         if not has_words(parts[-1]):
             return self._shortened("/" + unquote("/".join(parts[-3:])))
         if " " in (last := slug_in_words(unquote(parts[-1]))):
             return self._shortened(last)
-        is_vague = (
-            query or len(last) <= 3 or self.segment_counts[url.rstrip("/").rpartition("/")[2]] > 1
-        )
+        is_vague = len(last) <= 3 or self.segment_counts[path.rstrip("/").rpartition("/")[2]] > 1
         context = [part for part in parts[:-1] if has_words(part) and part not in parts[-1]]
-        context = [part for part in context if query or not is_structure(part)]
+        context = [part for part in context if not is_structure(part)]
         if is_vague and context:
             last = slug_in_words(unquote(f"{context[-1]} {parts[-1]}"))
         return self._shortened(last)
 
     def _of_query(self, url: str) -> str:
-        """A URL's words and the numbers in its query, as in `Article (id=49)`; "" with no words."""
-        words = UrlWords.of(url)
+        """The words of a URL's query, or else of its path, and its ids: `Article (id=49)`."""
+        words, (path, _, query) = UrlWords.of(url), url.partition("?")
+        parameters = [" ".join(_PLAIN.findall(unquote(one))) for one in query.split("&")]
         if not words.query:
-            return ""
-        ids = ", ".join(re.findall(r"(?<=[?&])\w+=\d+(?=&|$)", url))
-        if words.is_named or not ids:
-            return self._topic_of_url(url)
-        return self._shortened(f"{min(words.query, key=self._value_counts.__getitem__)} ({ids})")
+            name, ids = self._of_path(path) or "Page", parameters
+        elif words.is_named or not (ids := list(filter(_NUMBER.fullmatch, parameters))):
+            return self._topic_of_url(url) or self._of_path(path) or "Page"
+        else:
+            name = min(words.query, key=self._value_counts.__getitem__)
+        return self._shortened(f"{name} ({', '.join(ids)})")
 
     def topic_of_concept(self, concept: int) -> str:
         """A concept's name, or "" if it is a directory that is only a date or an id."""
@@ -89,7 +92,8 @@ class DisplayNames:
         *context, last = dict.fromkeys(words.path + words.query)
         if words.query:
             last = min(words.query, key=lambda value: self._value_counts[value])
-        elif context and (len(last) <= 3 or is_kind_of_content(last)):
+            context = [word for word in words.path if word != last]
+        if context and (len(last) <= 3 or is_kind_of_content(last)):
             last = f"{context[-1]} {last if last.isupper() else last.lower()}"
         return self._shortened(last)
 
