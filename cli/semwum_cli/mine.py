@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 Seed = Annotated[int, typer.Option(min=0, help="Of all random choices.")]
 
-_PROFILES_SHOWN = 10
-
 
 @app.command()
 @with_options(mining=mining_options, reading=reading_options)
@@ -61,11 +59,9 @@ def mine(
         print_json(_counts(model))
     else:
         print_text(_summary(model, output))
-        if largest := model.profiles[:_PROFILES_SHOWN]:
+        if rows := [(p.id, p.label, f"{p.share:8.1%}") for p in model.profiles]:
             print_text("")
-            print_table(
-                ["id", "profile", "sessions"], [(p.id, p.label, f"{p.share:8.1%}") for p in largest]
-            )
+            print_table(["id", "profile", "sessions"], rows)
 
 
 @app.command()

@@ -160,7 +160,8 @@ def _print_withheld(pages: "pl.DataFrame", views: int, as_json: bool) -> None:
         pages.select("views", "people", "reason", "page").rows(),
     )
     meanings = WITHHELD | {
-        "action": "it may be named, but is never recommended, being an action or a form's result",
+        "action": "it may be named, but is never recommended, as it seems an action, a login "
+        "or a form's result",
         "gone": "it may be named, but is never recommended, being missing or moved",
     }
     print_text()

@@ -143,5 +143,5 @@ def _withheld(page: dict) -> str | None:
     if reason := page["withheld"]:
         return f"Never named ({reason}): {WITHHELD[reason]}."
     if page["action"]:
-        return "Never recommended: it is named like an action, or follows a form."
+        return "Never recommended: it is named like an action or a login, or follows a form."
     return "Never recommended: it has gone." if page["gone"] else None
