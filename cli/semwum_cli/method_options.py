@@ -53,7 +53,8 @@ def _method(name: str) -> Any:
         method = resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
         raise semwum.SemwumError(
-            f"Cannot load the method {name}: {error}. Install its module or set PYTHONPATH."
+            f"Cannot load the method {name}: {error}. Install its module, or put PYTHONPATH=. "
+            "before the command if it is in this folder."
         ) from error
     if not hasattr(method, "score"):
         raise semwum.SemwumError(f"{name} is no recommender. Name a class with a `score` method.")

@@ -226,6 +226,13 @@ def test_every_combination_is_run_and_baselines_only_once(sessions):
     assert mrhr("my-cosine", 50) == mrhr("cosine", 50) != mrhr("cosine", 1)
 
 
+def test_baselines_alone_say_that_they_compare_no_measures(sessions, caplog):
+    settings = [Settings(session_sim=name) for name in ("wss", "cosine")]
+    few = sessions.take(np.arange(100))
+    assert len(compare(few, settings=settings, methods="markov", top=5, cases=5)) == 1
+    assert "No measures are compared" in caplog.text and "Measure 1" not in caplog.text
+
+
 @pytest.mark.slow
 def test_a_cluster_gives_the_local_result(sessions):
     from distributed import LocalCluster

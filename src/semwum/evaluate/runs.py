@@ -52,18 +52,23 @@ def run_methods(
     Baselines and peers run only under the first.
     """
     runs: dict[str, list[Run]] = {protocol: [] for protocol in case_sets}
-    specs = experiment.methods
-    for number, settings in enumerate(experiment.all_settings, 1):
-        if (count := len(experiment.all_settings)) > 1:
+    specs, all_settings = experiment.methods, experiment.all_settings
+    repeated = [spec for spec in specs if not (spec.is_baseline or spec in experiment.peers)]
+    if all_settings[1:] and not repeated:
+        all_settings = all_settings[:1]
+        notes.warning(
+            "No measures are compared: baselines use none, and the method of `against=` runs only "
+            "with the first. Add a method that uses them, such as hybrid."
+        )
+    for number, settings in enumerate(all_settings, 1):
+        if (count := len(all_settings)) > 1:
             measures = ", ".join(filter(None, [settings.session_sim, settings.page_sim]))
             notes.info(f"Measure {number} of {count} ({measures}) on {len(training):,} sessions.")
         task = _prepared(experiment, settings, specs, training, case_sets)
         for by_protocol in each(_run_method, task, specs, "Asking for recommendations"):
             for protocol, run in by_protocol.items():
                 runs[protocol].append(run)
-        specs = [spec for spec in specs if not (spec.is_baseline or spec in experiment.peers)]
-        if not specs:
-            break
+        specs = repeated
     return runs
 
 

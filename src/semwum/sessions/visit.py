@@ -19,11 +19,35 @@ MAX_VIEWS = 10_000
 
 @dataclass(frozen=True, eq=False)
 class Visit:
+    """What someone who wants recommendations has viewed so far.
+
+    Parameters
+    ----------
+    pages : Pages
+        The model's pages. `pages.urls` has the URL of each page number.
+    urls : sequence of str
+        The viewed URLs as they were given, in viewing order.
+    views : array of int
+        The page number of each, or -1 if it is no public page of the model.
+    seconds : array of float
+        The time spent on each, or NaN if it is unknown.
+    revisits : bool
+        Whether the viewed pages may be recommended.
+
+    Examples
+    --------
+    >>> import semwum
+    >>> pages = semwum.load("site.semwum").sessions.pages
+    >>> known, unknown = Visit.of(pages, ["/admissions/", "/no-such-page"]).views.tolist()
+    >>> pages.urls[known], unknown
+    ('/admissions/', -1)
+    """
+
     pages: Pages
-    urls: Sequence[str]  # as given, in viewing order
-    views: Ints  # the public page of each, or UNKNOWN
-    seconds: Floats  # the dwell of each, or NaN
-    revisits: bool = False  # whether its own pages may be recommended to it
+    urls: Sequence[str]
+    views: Ints
+    seconds: Floats
+    revisits: bool = False
 
     @classmethod
     def of(
