@@ -290,8 +290,8 @@ def test_the_owner_sees_what_is_withheld_and_overrules_it(cli, tmp_path, crawled
     share = f"{3 / (12 + sum(len(visit.pages) for visit in VISITS)):.1%}"
     table = cli("sessions", tmp_path / "log", "--withheld").out
     note = cli("mine", tmp_path / "log", "-o", tmp_path / "model").err
-    assert any(share in row and "--public '/staff/**'" in row for row in table.splitlines())
-    assert share in note and "--withheld" in note and "/staff" not in note
+    for text in (table, note):
+        assert any(share in row and "--public '/staff/**'" in row for row in text.splitlines())
 
 
 def test_a_folder_is_the_widest_with_no_public_page():

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
+from shlex import quote
 
 import numpy as np
 
@@ -22,9 +23,11 @@ from semwum.model.titles import with_titles, without_titles
 from semwum.model.withholding import withheld
 from semwum.profiles import DisplayNames, EarlierAudiences, RfscSettings
 from semwum.runtime.progress import notes
-from semwum.sessions import DailyCounts, Reading, Sessions, read
+from semwum.sessions import UNKNOWN, DailyCounts, Reading, Sessions, folder_totals, read
 from semwum.similarity import default_page_similarity
 from semwum.traffic import Access
+
+_FOLDERS_NOTED = 5
 
 
 def mine(
@@ -141,7 +144,7 @@ def facts_of(
         broken_links=reading.broken_links(),
     )
     facts = withheld(facts)
-    _note_withheld(facts.sessions)
+    _note_withheld(facts.sessions, reading)
     return replace(facts, history=reading.stored(facts.sessions.arrivals))
 
 
@@ -186,20 +189,26 @@ def _placed(
     return Facts(settings, replace(sessions, visitors=marks, sizes=None), stated, site)
 
 
-def _note_withheld(sessions: Sessions) -> None:
-    """Tell the user how many views no output will show, and how many sessions are signed-in use.
-
-    It suggests no glob to publish, since the log proves none of these pages safe.
-    """
+def _note_withheld(sessions: Sessions, reading: Reading) -> None:
+    """Tell the user which views no output will show, and how many sessions are signed-in use."""
     pages, views = sessions.pages, sessions.view_counts
     is_withheld = ~pages.public & (pages.access != Access.NEVER) & (views > 0)
     if is_withheld.any():
+        rows = reading.withheld().drop_nulls("folder")
+        at = pages.find(rows["page"])
+        rows = rows.filter((at != UNKNOWN) & is_withheld[at])
+        folders = folder_totals(rows, views.sum()).head(_FOLDERS_NOTED)
         (notes.info if pages.public.any() else notes.warning)(
             "No output names %s with %.1f%% of the views, as nothing proves that strangers can "
-            "read them. `semwum sessions --withheld` lists them. If you know that some are public, "
-            "list them with `site=` or `hierarchy=`, or name them with `public=`.",
+            "read them. `semwum sessions --withheld` lists them. `site=` or `hierarchy=` can list "
+            "the public ones. `public=` names every page of a folder, so never give it for one "
+            "with orders, accounts or other private pages.%s",
             counted(int(is_withheld.sum()), "page"),
             100 * views[is_withheld].sum() / views.sum(),
+            "".join(
+                f"\n  {share:6.1%}  --public {quote(glob)} would name {counted(count, 'page')}"
+                for glob, count, share in folders["folder", "pages", "share"].rows()
+            ),
         )
     if (signed_in := sessions.signed_in) is not None:
         notes.info(
