@@ -50,6 +50,7 @@ pytestmark = pytest.mark.usefixtures("training_once")
 RAW_VIEWS = {("sessions", option) for option in ("output", "samples", "explain", "withheld")}
 ENDINGS = {"FOLDER": [""], "MODEL": [".semwum"]}  # else those that its help names, or else these:
 USUAL_ENDINGS = [".csv", ".parquet", ".ttl", ".html", ".svg"]
+QUICKER = {"evaluate": ["--cases", "5"]}  # which changes only the figures that are printed
 GLOB = f"{spelled(NEVER)}*"
 PRIVATE_URLS = [quote(spelled(url), "/?=@") for urls in PRIVATE.values() for url in urls]
 WITHHELD = {marker(NEVER)}
@@ -203,7 +204,7 @@ def leaks(cli, site, values, tmp_path, monkeypatch):
     def run(name, arguments, model, found):
         """Whether the command succeeded, and wrote something if it was asked to."""
         shutil.copy(site / model, "site.semwum")
-        outcome = cli(*name.split(), *arguments)
+        outcome = cli(*name.split(), *QUICKER.get(name, ()), *arguments)
         withholds = GLOB in arguments or (model == "never.semwum" and "site.semwum" in arguments)
         files = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
         if files[Path("site.semwum")] == (site / model).read_bytes():

@@ -54,6 +54,7 @@ ATTRIBUTE_TARGETS_PER_PAGE = 15  # limit: and no more than this many for each pa
 # Lookups
 QUERY_VIEWS = 40  # limit: the latest views of a visit that are read
 PAIRS_BY_POSITION = (100, 70, 50, 40, 30, 30, 30, 30)  # limit: pairs read, last page first
+TOPIC_TARGETS = 45  # limit: read for the last page's topic
 POSITION_DECAY = 0.7  # chosen: for `next`, the weight of each step back in the visit
 RECENT_PAGES = 16  # limit: the latest different pages among those
 RELATED_PAIRS = 320  # limit: read in all, in equal parts for those pages
@@ -67,7 +68,7 @@ QUICK_FOLDS = 2  # limit: with the option `quick`
 STEPS_PER_PAGE, MIN_STEPS, MAX_STEPS = 12, 24_000, 120_000  # limit: in all folds together
 HIDDEN_PAGES = 3  # limit: `related` queries from each session
 MIN_SAMPLED, MAX_SAMPLED = 7, 20  # limit: candidates of each query, on average
-SAMPLED_PER_ROOT = 0.15  # chosen: between those, this times the square root of the pages
+SAMPLED_PER_ROOT = 0.25  # chosen: between those, this times the square root of the pages
 PROMISE_POWER = 0.6  # chosen: a candidate is sampled by its reciprocal ranks to this power
 COLD_PARTS = 5  # chosen: one page in this many is treated as new in a round
 COLD_TEST_PARTS = 3  # chosen: and one session in this many gives the queries

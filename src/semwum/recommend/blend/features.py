@@ -51,6 +51,8 @@ NEXT: list[Estimate | Context] = [
     Estimate("no_candidate", 0.1, Why.popularity, lambda c: c.is_none),  # it is never offered
     Estimate("topic.popularity", 0.01, Why.same_topic,
              lambda c: c.topic_share * c.page_stats[Page.TOPIC_SHARE]),
+    Estimate("topic.forward", 0.05, Why.after_topic, lambda c: c.last_topic[Attr.FORWARD]),
+    Estimate("topic.member", 0.01, Why.same_topic, lambda c: c.last_topic[Attr.MEMBER]),
     # From one viewed page
     Estimate("last.forward", 0.4, Why.pair, lambda c: c.last[Pair.FORWARD]),
     Estimate("last.forward_unseen", 0.3, Why.pair, lambda c: c.last[Pair.FORWARD_UNSEEN]),

@@ -59,7 +59,12 @@ class NextLookup(UsageLookup):
         self.length, self.view_before = total(queries.views > 0), queries.view_before
         contexts = stats.trigrams.find(self.view_before, pages[LAST])
         pairs = stats.pages.by_page.lookup(pages, _PAIRS_BY_POSITION[: len(pages)])
-        found = [pairs, stats.trigrams.index.lookup(contexts[None], const.TRIGRAM_TARGETS)]
+        self.topics = stats.topics[pages]
+        found = [
+            pairs,
+            stats.trigrams.index.lookup(contexts[None], const.TRIGRAM_TARGETS),
+            stats.pages.by_attribute.lookup(self.topics[:1], const.TOPIC_TARGETS),
+        ]
         weights = _DECAY[: len(pages)] * np.sign(self.views)
         super().__init__(stats.pages, pages, weights, found, sampler)
 
@@ -68,7 +73,8 @@ class NextLookup(UsageLookup):
         self.trigram, self.context_count = self.found[1].ravel(), stats.trigrams.counts[contexts]
         # Positions by queries: the rate of transitions from each viewed page to the last one
         self.to_last = self.pairs[:, self.viewed[LAST], PairStat.FORWARD]
-        self.same_topic = self.per_query(stats.topics[pages]) == stats.topics[self.pages]
+        self.last_topic = self.found[2][LAST].T
+        self.same_topic = self.per_query(self.topics) == stats.topics[self.pages]
         self.topic_share = total(self.same_topic * self.per_query(weights / total(weights)))
 
 

@@ -74,6 +74,10 @@ class Explainer:
         attributes = _strongest_attributes(c, chosen, AttributeStat.MEMBER)
         return self._of_attributes(c, chosen, attributes, "Another page")
 
+    def after_topic(self, c: NextLookup, chosen: list[int]) -> list[str]:
+        topics = c.topics[LAST].repeat(len(chosen))
+        return self._of_attributes(c, chosen, topics, "Visitors come here from pages")
+
     def same_topic(self, c: Candidates, chosen: list[int]) -> list[str]:
         topics = self.attributes.topics[c.pages[chosen]]
         return self._of_attributes(c, chosen, topics, "Another page")
@@ -126,6 +130,7 @@ EVIDENCE_OF: dict[Reason, Evidence] = {
     Explainer.profile: "audience",
     Explainer.after_attribute: "topic",
     Explainer.same_attribute: "topic",
+    Explainer.after_topic: "topic",
     Explainer.same_topic: "topic",
     Explainer.after_similar: "similar",
     Explainer.similar: "similar",
