@@ -144,4 +144,6 @@ def found_in(text, secrets):
     """The secrets in a text, in any case, whether plain or escaped for URLs, JSON or HTML."""
     text = re.sub(r"\\u[0-9a-fA-F]{4}|\\/", lambda escape: json.loads(f'"{escape[0]}"'), text)
     text = unquote(unquote(html.unescape(text.replace("<wbr>", "")))).casefold()
-    return {secret for secret in secrets if secret.casefold() in text}
+    folded = [secret.casefold() for secret in secrets]
+    found = set(pl.Series([text]).str.extract_many(folded, overlapping=True).item())
+    return {secret for secret in secrets if secret.casefold() in found}

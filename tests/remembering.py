@@ -1,28 +1,38 @@
-"""Training blend only once on the same data, for tests that mine one log again and again.
+"""Learning only once from the same data, for tests that mine one log again and again.
 
-Tests of training itself, of its determinism or of the workers must not use this.
+Tests of learning itself, of its determinism or of the workers must not use this.
 """
 
 import pickle
+from contextlib import contextmanager
 from dataclasses import fields, is_dataclass
 from hashlib import sha256
 from unittest.mock import patch
 
-from semwum.recommend.blend import model, training
+from semwum.profiles.groups.grouping import Grouping
+from semwum.recommend.blend import model
 
-_trained = {}
+
+def _remembering(function):
+    results = {}
+
+    def remembered(*arguments):
+        key = sha256(b"".join(_content(arguments))).digest()
+        if key not in results:
+            results[key] = function(*arguments)
+        return results[key]
+
+    return remembered
 
 
+_train, _stable = _remembering(model.train), _remembering(Grouping.stable)
+
+
+@contextmanager
 def remembered_training():
-    """A context in which blend's training gives an earlier result, if it had the same arguments."""
-    return patch.object(model, "train", _train)
-
-
-def _train(*arguments, **named):
-    key = sha256(b"".join(_content([*arguments, *named.items()]))).digest()
-    if key not in _trained:
-        _trained[key] = training.train(*arguments, **named)
-    return _trained[key]
+    """A context in which blend's networks and the groups are reused, given the same arguments."""
+    with patch.object(model, "train", _train), patch.object(Grouping, "stable", _stable):
+        yield
 
 
 def _content(values):
@@ -30,6 +40,8 @@ def _content(values):
     for value in values:
         if is_dataclass(value):
             yield from _content(getattr(value, field.name) for field in fields(value))
+        elif isinstance(value, tuple):
+            yield from _content(value)
         elif hasattr(value, "indptr"):
             yield from _content([value.shape, value.data, value.indices, value.indptr])
         else:

@@ -11,29 +11,12 @@ from zlib import crc32
 import pytest
 
 import semwum
+from semwum.similarity import page_similarities
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-# A page runs in one process, since starting one takes longer than most commands. Bash still reads
-# each line: it gives the arguments of a plain `semwum` command, and runs any other line itself.
-RUN_PAGE = r"""
-import re, subprocess, sys
-from remembering import remembered_training
-from semwum_cli.main import run
-shell, python = sys.argv[1:]
-remembered_training().start()
-for line in shell.replace("\\\n", "").splitlines():
-    print("+", line, file=sys.stderr)
-    is_plain = re.fullmatch("semwum [^|&;<>]*", re.sub("'[^']*'", "", line))
-    script = r'''semwum() { printf '%s\0' "$@"; }; ''' + line if is_plain else line
-    printed = subprocess.check_output(["bash", "-eo", "pipefail", "-c", script])
-    try:
-        is_plain and run(printed.decode().split("\0")[:-1])
-    except SystemExit as stop:
-        assert not stop.code
-exec(python, {"__name__": "__main__"})
-"""
+PRINT_ARGUMENTS = r"""semwum() { printf '%s\0' "$@"; }; """
 
 
 def blocks(page):
@@ -50,23 +33,28 @@ def smaller_site(example_site, tmp_path_factory):
     return folder
 
 
+def bash(script):
+    return subprocess.check_output(["bash", "-eo", "pipefail", "-c", script]).decode()
+
+
+@pytest.mark.usefixtures("training_once")
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p)], ids=lambda page: page.stem)
-def test_the_examples_run(page, smaller_site, tmp_path):
-    shutil.copytree(smaller_site, tmp_path, dirs_exist_ok=True)
+def test_the_examples_run(page, smaller_site, cli, tmp_path, monkeypatch):
+    """A plain `semwum` command runs in this process, with the arguments that Bash reads in it."""
+    monkeypatch.chdir(shutil.copytree(smaller_site, tmp_path, dirs_exist_ok=True))
+    monkeypatch.setattr(page_similarities, "factories", dict(page_similarities.factories))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     for name, text in re.findall(r"`(\S+)`:\n\n```turtle\n(.*?)```", page.read_text(), re.S):
-        (tmp_path / name).write_text(text)  # a file that the page tells its reader to save
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+        Path(name).write_text(text)  # a file that the page tells its reader to save
     shell = "".join(code for language, code in blocks(page) if language == "sh")
+    for line in shell.replace("\\\n", "").splitlines():
+        if re.fullmatch("semwum [^|&;<>]*", re.sub("'[^']*'", "", line)):
+            outcome = cli(*bash(PRINT_ARGUMENTS + line).split("\0")[:-1])
+            assert outcome.status == 0, f"{line}\n{outcome.err}"
+        else:
+            bash(line)
     python = "".join(code for language, code in blocks(page) if language == "python")
-    imports = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(ROOT / "tests")]))
-    done = subprocess.run(
-        [sys.executable, "-c", RUN_PAGE, shell, python],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": path, "PYTHONPATH": imports},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stderr[-3000:]
+    exec(python, {"__name__": "__main__"})
 
 
 def anchors(page):
