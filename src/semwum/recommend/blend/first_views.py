@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from semwum.core.arrays import Floats, Ints, Mask, first_places, spans
 from semwum.recommend.blend import constants as const
-from semwum.recommend.blend.index import NONE, count_matrix, in_blocks, joined, row_rates
+from semwum.recommend.blend.index import NONE, blocks, count_matrix, joined, row_rates
 from semwum.sessions import Sessions
 
 
@@ -50,11 +50,10 @@ class FirstViews:
     @classmethod
     def of(cls, sessions: Sessions, chosen: Ints, hidden: Mask | None = None) -> "FirstViews":
         """Of the `chosen` sessions, taken to be in order of time, less views of `hidden` pages."""
-        parts = in_blocks(
-            lambda start, end: _first_views(sessions, chosen[start:end], hidden),
-            sessions.lengths[chosen],
+        parts = (chosen[start:end] for start, end in blocks(sessions.lengths[chosen]))
+        return cls(
+            len(sessions.pages), *joined(_first_views(sessions, part, hidden) for part in parts)
         )
-        return cls(len(sessions.pages), *joined(parts))
 
     @cached_property
     def rows(self) -> Ints:

@@ -1,25 +1,22 @@
 """The top-k index that blend's statistics are kept in, and helpers for sparse counts."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from semwum.core.arrays import Floats, Ints, Mask, offsets_of, scaled, spans
-from semwum.runtime.workers import CORES
 from semwum.sessions import UNKNOWN
 
 # No page: padding, an unknown page, or what comes before a session. It is -1 and has no entries,
 # so arrays that it indexes have a last element for it.
 NONE = UNKNOWN
 
-_BLOCK_ITEMS, _BLOCKS_AT_ONCE = 250_000, 4  # these bound the memory for a large log
-
-Result = TypeVar("Result")
+_BLOCK_ITEMS = 500_000  # counted at once, which bounds the memory for a large log
 
 
 class Postings(NamedTuple):
@@ -50,22 +47,19 @@ class TopKIndex:
 
         Each of `columns` is keys by targets. A strength is their sum with these `weights`.
         """
-
-        def block(start: int, end: int) -> tuple[Ints, Ints, Floats]:
+        sizes = np.diff(sum(column.indptr.astype(np.int64) for column in columns))
+        most, offsets = np.minimum(sizes, k).sum(), np.zeros(len(sizes) + 1, np.int64)
+        # Filling these in place takes half the memory of joining blocks.
+        targets, values = np.empty(most, np.int32), np.empty((most, len(columns)), np.float32)
+        for start, end in blocks(sizes):
             keys, found, table = _table([column[start:end] for column in columns])
             strengths = table @ np.array(weights, np.float32) * allowed[found]
             kept = strongest(keys, strengths, k[start:end])
-            return np.bincount(keys[kept], minlength=end - start), found[kept], table[kept]
-
-        sizes = np.diff(sum(column.indptr.astype(np.int64) for column in columns))
-        most, filled, lengths = np.minimum(sizes, k).sum(), 0, []
-        # Filling these in place takes half the memory of joining the blocks.
-        targets, values = np.empty(most, np.int32), np.empty((most, len(columns)), np.float32)
-        for counts, found, table in in_blocks(block, sizes):
-            start, filled = filled, filled + len(found)
-            targets[start:filled], values[start:filled] = found, table
-            lengths.append(counts)
-        return cls(offsets_of(np.concatenate(lengths)), targets[:filled], values[:filled])
+            lengths = np.bincount(keys[kept], minlength=end - start)
+            offsets[start : end + 1] = offsets[start] + offsets_of(lengths)
+            filled = slice(offsets[start], offsets[end])
+            targets[filled], values[filled] = found[kept], table[kept]
+        return cls(offsets, targets[: offsets[-1]], values[: offsets[-1]])
 
     @cached_property
     def lengths(self) -> Ints:
@@ -89,11 +83,10 @@ def _table(matrices: Sequence[csr_array]) -> tuple[Ints, Ints, Floats]:
     return *np.divmod(cells, width), values
 
 
-def in_blocks(task: Callable[[int, int], Result], sizes: Ints) -> Iterator[Result]:
-    """`task(start, end)` for one or more runs of rows, each small enough to count at once."""
-    starts = (np.flatnonzero(np.diff(sizes.cumsum() // _BLOCK_ITEMS)) + 1).tolist()
-    with ThreadPoolExecutor(min(CORES, _BLOCKS_AT_ONCE)) as pool:
-        yield from (pool.map if starts else map)(task, [0, *starts], [*starts, len(sizes)])
+def blocks(sizes: Ints) -> Iterator[tuple[int, int]]:
+    """The start and end of one or more runs of rows, each small enough to count at once."""
+    starts = np.flatnonzero(np.diff(sizes.cumsum() // _BLOCK_ITEMS)) + 1
+    return pairwise([0, *starts.tolist(), len(sizes)])
 
 
 def joined(parts: Iterable[Sequence[np.ndarray]]) -> list[np.ndarray]:

@@ -1,6 +1,7 @@
 """Statistics of a viewed page and a target page, and those of them that come from usage."""
 
 from enum import IntEnum
+from itertools import starmap
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -21,14 +22,7 @@ from semwum.core.arrays import (
 )
 from semwum.recommend.blend import constants as const
 from semwum.recommend.blend.first_views import FirstViews, PageCounts
-from semwum.recommend.blend.index import (
-    TopKIndex,
-    in_blocks,
-    joined,
-    numbered,
-    row_rates,
-    strongest,
-)
+from semwum.recommend.blend.index import TopKIndex, blocks, joined, numbered, row_rates, strongest
 from semwum.recommend.methods.ease import ease_weights
 
 
@@ -128,7 +122,7 @@ def _co_visits(views: FirstViews, limits: Ints) -> list[csr_array]:
         values = (column[kept].astype(np.float32) for column in (*shares, closeness))
         return [np.bincount(keys[kept], None, end - start), targets[kept].astype(np.int32), *values]
 
-    lengths, targets, *values = joined(in_blocks(block, counted * const.CO_VISIT_WINDOW))
+    lengths, targets, *values = joined(starmap(block, blocks(counted * const.CO_VISIT_WINDOW)))
     starts = offsets_of(lengths).astype(np.int32)
     return [csr_array((column, targets, starts), (width, width)) for column in values]
 
