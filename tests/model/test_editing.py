@@ -52,6 +52,16 @@ def saved(model, tmp_path):
     return tmp_path / "a.semwum"
 
 
+def test_a_withheld_page_stays_under_its_glob_beside_an_exact_pattern():
+    labels, links = {"urn:root": "Site", "urn:tea": "Tea"}, {("urn:tea", "urn:root")}
+    patterns = [("/private/**", "urn:tea"), ("/topic0/page1", "urn:tea")]
+    first, second = (make_hierarchy(labels, links, patterns=patterns) for _ in range(2))
+    model = semwum.mine(events([*PATHS, ["/private/one"]]), first)
+    again = semwum.remine(model, second, seed=1)
+    assert "/private/one" not in model.sessions.pages.urls
+    assert (again.stated.claims != model.stated.claims).nnz == 0
+
+
 def test_mining_again_gives_what_mining_the_log_would(model):
     hierarchy = taxonomy("Tea", "Jam", "Oil")
     again = semwum.remine(model, hierarchy, "lin")

@@ -11,7 +11,11 @@ from semwum.urls import (
     holds_secret,
     identify_urls,
     page_digest,
+    page_key,
     page_parts,
+    path_keys,
+    readable,
+    readable_urls,
     shown_url,
     text_digest,
 )
@@ -42,6 +46,16 @@ def test_texts_and_digests(keep):
         assert (found["text"], found["path"], found["key"]) == (text, path, page_digest(text)), url
         expected = sorted((text_digest(one.name), one.digest, one.prior) for one in parameters)
         assert sorted(tuple(one.values()) for one in found["parameters"] or []) == expected, url
+
+
+def test_keys_of_paths():
+    paths = [url.partition("?")[0] for url in random_urls(5000)]
+    assert path_keys(pl.Series(paths)).to_list() == list(map(page_key, paths))
+
+
+def test_readable_urls():
+    urls = [*random_urls(5000), "/%C3%A9\n=", "/%C3%A9%E2%80%AE", "/%EF%BF%BD"]
+    assert readable_urls(pl.Series([*urls, None])).to_list() == [*map(readable, urls), None]
 
 
 def test_secrets():

@@ -55,7 +55,8 @@ def widget_clicks(model: Model) -> pl.DataFrame:
     if model.widget_visits is None:
         return pl.DataFrame(schema=_CLICKS)
     links = _links(model.widget_visits)
-    lists = links.group_by("list").agg(pl.first("visit", "client"), pl.any("clicked"))
+    by_list = links.group_by("list", maintain_order=True)  # the order rounds the intervals' sums
+    lists = by_list.agg(pl.first("visit", "client"), pl.any("clicked"))
     rows = []
     for by, units in (
         ("list", lists.with_columns(list=pl.lit("any link"))),
@@ -141,8 +142,8 @@ def _links(found: WidgetVisits) -> pl.DataFrame:
     reasons = pl.Series(found.evidence).replace_strict(name_digests(words), words, default="other")
     links = pl.DataFrame(
         {"visit": found.sessions, "position": found.positions, "clicked": found.clicked}
-    ).with_columns(reason=reasons, list=(pl.col("position") == 1).cum_sum())
-    return links.join(_visits(found).select("visit", "client"), "visit")
+    ).with_columns(client=found.clients[found.sessions], reason=reasons)
+    return links.with_columns(list=(pl.col("position") == 1).cum_sum())
 
 
 def _limited(visits: pl.DataFrame) -> pl.DataFrame:

@@ -41,14 +41,20 @@ def with_stand_in_urls(pages: Pages, stated: Hierarchy, listed: Pages | None = N
     if listed:
         is_lost &= listed.find_digests(pages.digests) == UNKNOWN
     is_folder, urls = stated.named & stated.from_urls, list(pages.urls)
-    patterns = dict(zip(stated.pattern_concepts.tolist(), stated.patterns, strict=True))
+    patterns = zip(stated.pattern_concepts.tolist(), stated.patterns, strict=True)
+    globs = {concept: pattern for concept, pattern in patterns if "*" in pattern}
+
+    def glob_over(page: int) -> str:
+        for concept in columns_of(stated.claims, page).tolist():
+            if concept in globs:
+                return globs[concept]
+        above = columns_of(stated.ancestry, page)[::-1]
+        labels = (stated.labels[concept] for concept in above if is_folder[concept])
+        return next((label for label in labels if label.startswith("/")), "").rstrip("/") + "/*"
+
     for page in np.flatnonzero(is_lost).tolist():
-        above = columns_of(stated.ancestry, places[page])
-        folders = (stated.labels[at] for at in above[::-1] if is_folder[at])
-        folder = next((label for label in folders if label.startswith("/")), "")
-        globs = (patterns.get(at, "") for at in columns_of(stated.claims, places[page]).tolist())
-        glob = next((glob for glob in globs if "*" in glob), f"{folder.rstrip('/')}/*")
-        urls[page] = re.sub(r"\*+", f"{pages.digests[page]:016x}", Glob(glob).pattern)
+        glob = Glob(glob_over(places[page]))
+        urls[page] = re.sub(r"\*+", f"{pages.digests[page]:016x}", glob.pattern)
     access = pages.access.copy()
     access[is_lost & (access != Access.NEVER)] = Access.RESTRICTED
     return replace(pages, urls=urls, access=access)

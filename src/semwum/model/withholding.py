@@ -69,19 +69,20 @@ def _public_arrivals(sessions: Sessions) -> Arrivals | None:
         return sessions.arrivals
     rows = pl.DataFrame(
         {
-            "entry": is_public[starts],
-            "whole": np.logical_and.reduceat(is_public, starts),
+            "begins_public": is_public[starts],
+            "all_public": np.logical_and.reduceat(is_public, starts),
             "visitor": sessions.visitors,
         }
     )
     if sessions.visit_numbers is not None:  # a session that continues a visit has its source
         visit = pl.Series(sessions.visit_numbers)
         rows = rows.with_columns(
-            pl.col("entry") & pl.first("entry").over(visit), pl.all("whole").over(visit)
+            pl.col("begins_public") & pl.first("begins_public").over(visit),
+            pl.all("all_public").over(visit),
         )
     hidden = {}
     for column in sessions.arrivals.to_frame().select(sessions.arrivals.spelled_columns):
-        is_clear = pl.col("entry" if column.name in FACETS else "whole")
+        is_clear = pl.col("begins_public" if column.name in FACETS else "all_public")
         is_shown = is_clear.all() | (pl.col("visitor").filter(is_clear).n_unique() >= MIN_VISITORS)
         values = rows.group_by(value=column).agg(shown=is_shown).filter(~pl.col("shown"))["value"]
         hidden[column.name] = [one for one in values.drop_nulls() if not known_source(one)]

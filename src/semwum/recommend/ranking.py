@@ -147,13 +147,13 @@ class Catalogue:
         )
 
 
-def told(count: float) -> int:
+def publishable_count(count: float) -> int:
     """A count as a reason may state it. It is 0 if it would tell what a few people did."""
     return whole if (whole := round(count)) >= MIN_VISITORS else 0
 
 
 def popularity_reason(sessions: int) -> str:
-    if not told(sessions):
+    if not publishable_count(sessions):
         return "Listed among the site's pages"
     return f"Viewed in {visits(sessions)} across the site"
 

@@ -11,7 +11,7 @@ from semwum.traffic.arrivals import public_names
 from semwum.traffic.requests.history import of_url
 from semwum.traffic.requests.schema import MISSING, SERVED
 from semwum.traffic.visitors.people import count_people
-from semwum.urls import covered, readable
+from semwum.urls import covered, readable_urls
 
 _FURTHER_PAGES = 4  # that are named as linking to a missing URL, after the first
 _COLUMNS = [
@@ -140,8 +140,7 @@ def broken_links(
     key = ["target", "url", "text", "referrer", "linking", "public_page"]
     links = missing.aggregate(key, pl.max("time"), pl.sum("requests", "visitors", "leads"))
     links = links.with_columns(
-        links[name].replace({url: readable(url) for url in links[name].drop_nulls().unique()})
-        for name in ("text", "linking", "public_page")
+        readable_urls(links[name]) for name in ("text", "linking", "public_page")
     ).with_columns(of_url(urls["kind"]), from_page=of_url(urls["page"], "referrer"))
     # In each group the first row is then of the named page that led most people.
     linking, leads = pl.col("linking"), pl.sum("leads").over("target", "linking").cast(pl.Int64)

@@ -1,6 +1,8 @@
 from .columns import PARAMETER as PARAMETER
 from .columns import find_secrets as find_secrets
 from .columns import identify_urls as identify_urls
+from .columns import path_keys as path_keys
+from .columns import readable_urls as readable_urls
 from .globs import Glob as Glob
 from .globs import covered as covered
 from .identity import MAX_URL_BYTES as MAX_URL_BYTES

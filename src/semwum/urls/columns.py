@@ -6,7 +6,7 @@ a path or an escape that is not UTF-8, goes to the functions for one URL, which 
 
 import re
 from binascii import a2b_qp
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import cache, partial
 from hashlib import blake2b
 from itertools import product
@@ -22,6 +22,7 @@ from semwum.urls.identity import (
     INDEX_FILE,
     page_key,
     plainest,
+    readable,
     shown_url,
     text_digest,
 )
@@ -33,6 +34,8 @@ _USUAL_URL = r"^(?:https?://[^/?#@]*)?/(?:$|[^/])"
 _RARE_IN_URL = r"[\s\x00-\x1f#;\\]|/\("
 _RARE_IN_PATH = r"//|/\.\.?(?:/|$)|/\("
 _RARE_IN_TEXT = r"[\s\u0338\ufffd]"  # U+0338 may combine with an escaped character
+_STRAY_PERCENT_OR_NEWLINE = r"%[0-9A-Fa-f]?(?:[^0-9A-Fa-f]|$)|\n"
+_ASCII_ESCAPES = [f"%{high}{low}" for high, low in product(range(8), hexdigits)]
 _SWITCH = "(?:[0-9][A-Za-z]|[A-Za-z][0-9]|[a-z][A-Z])"
 _KNOWN_SECRET = r"@|%(?:25)?40|eyJ|[0-9a-fA-F]{12}|\d{4}[ +-]\d{4}"
 
@@ -44,7 +47,7 @@ def identify_urls(urls: pl.Series, keep: Collection[str]) -> pl.DataFrame:
     of the path as some servers see it: in lower case, with no `/index.php` or ending like `.html`.
     """
     shown = partial(shown_url, keep=keep, unlikely=True)
-    is_rare = ~urls.str.contains(_USUAL_URL) | urls.str.contains(_RARE_IN_URL)
+    is_rare = _is_rare(urls)
     texts = for_chosen(urls, is_rare, _each(shown, pl.String))
     keys = for_chosen(texts, is_rare, _each(page_key, pl.String))
     base, query = urls.str.splitn("?", 2).struct.unnest()
@@ -66,10 +69,32 @@ def find_secrets(urls: pl.Series) -> pl.DataFrame:
     return pl.DataFrame({"secret": secret, "email": email}).fill_null(False)
 
 
+def readable_urls(urls: pl.Series) -> pl.Series:
+    """`readable` of each URL."""
+
+    def decode(escaped: pl.Series) -> pl.Series:
+        plain = _decoded(escaped, {one: one for one in [*_ASCII_ESCAPES, "="]})
+        is_usual = _each(str.isprintable, pl.Boolean)(plain.fill_null("\n"))
+        is_rare = ~is_usual | plain.str.contains("\ufffd")
+        return for_chosen(escaped, is_rare, _each(readable, pl.String), plain)
+
+    return for_chosen(urls, urls.str.contains("%[89a-fA-F]"), decode, urls)
+
+
+def path_keys(urls: pl.Series) -> pl.Series:
+    """`page_key` of URLs that have no query."""
+    keys = for_chosen(urls, ~_is_rare(urls), _usual_path_keys)
+    return for_chosen(urls, keys.is_null(), _each(page_key, pl.String), keys)
+
+
+def _is_rare(urls: pl.Series) -> pl.Series:
+    return ~urls.str.contains(_USUAL_URL) | urls.str.contains(_RARE_IN_URL)
+
+
 def _describe_paths(urls: pl.DataFrame) -> pl.DataFrame:
     """The `path` and `folded` digests of each `key` if it is known, or else of its URL's `base`."""
     keys = urls["key"].str.replace(r"^(/[^?]*)\?[^#]*", "$1")
-    keys = for_chosen(urls["base"], keys.is_null(), _path_keys, keys)
+    keys = for_chosen(urls["base"], keys.is_null(), path_keys, keys)
     path, route = keys.str.splitn("#", 2).struct.unnest()
     path = path.str.to_lowercase().str.replace(r"([^/])\.(?:html?|php|aspx)$", "$1")
     folded = path.str.replace(r"^/index\.php/", "/") + ("#" + route).fill_null("")
@@ -78,12 +103,12 @@ def _describe_paths(urls: pl.DataFrame) -> pl.DataFrame:
     return pl.select(path=digests, folded=pl.when(keys.str.starts_with("/")).then(folded))
 
 
-def _path_keys(urls: pl.Series) -> pl.Series:
-    """`page_key` of usual URLs that have no query."""
+def _usual_path_keys(urls: pl.Series) -> pl.Series:
+    """`page_key` of usual URLs that have no query. Null if the decoded path is rare."""
     paths = _plainest(urls.str.replace(r"^https?://[^/]*", ""), IN_SEGMENT, "/")
     is_rare = paths.str.contains(_RARE_IN_PATH).fill_null(True)
     keys = paths.str.replace(f"(?i)(?:/{INDEX_FILE.pattern})*/?$", "").replace("", "/")
-    return for_chosen(urls, is_rare, _each(page_key, pl.String), keys)
+    return keys.set(is_rare, None)
 
 
 def _queries(queries: pl.Series, keep: Collection[str]) -> pl.DataFrame:
@@ -135,23 +160,31 @@ def _plainest(texts: pl.Series, reserved: re.Pattern[str], separator: str = "") 
     """`plainest` of each text, or of each of its pieces between separators. Null if it is rare."""
 
     def decode(escaped: pl.Series) -> pl.Series:
-        quoted = escaped.str.replace_many(_as_quoted_printable(reserved, separator), leftmost=True)
-        lines = a2b_qp(quoted.str.join("\n").cast(pl.Binary).item()).decode(errors="replace")
-        plain = pl.Series([lines]).str.split("\n")[0].head(len(quoted))
+        plain = _decoded(escaped, _plainest_ascii(reserved, separator))
         is_rare = plain.str.contains(_RARE_IN_TEXT) | (plain != plain.str.normalize("NFC"))
-        return plain.set(is_rare, None)
+        return plain.set(is_rare.fill_null(False), None)
 
     return for_chosen(texts, texts.str.contains(f"[^0-9A-Za-z_.,:{separator}-]"), decode, texts)
 
 
 @cache
-def _as_quoted_printable(reserved: re.Pattern[str], separator: str) -> dict[str, str]:
-    """Each escape and ASCII character as `plainest` spells it, in an encoding that C decodes."""
-    escapes = [f"%{high}{low}" for high, low in product(hexdigits, repeat=2)]
-    characters = [chr(code) for code in range(128) if chr(code) != separator]
-    quoted = {one: plainest(one, reserved).replace("=", "=3D") for one in escapes + characters}
-    quoted |= {one: "=" + one[1:] for one in escapes if int(one[1:], 16) >= 128}
-    return {one: spelled for one, spelled in quoted.items() if one != spelled or one in escapes}
+def _plainest_ascii(reserved: re.Pattern[str], separator: str) -> dict[str, str]:
+    """Each ASCII character and its escapes, as `plainest` spells them."""
+    characters = [chr(code) for code in range(128) if chr(code) not in ("%", separator)]
+    return {one: plainest(one, reserved) for one in _ASCII_ESCAPES + characters}
+
+
+def _decoded(texts: pl.Series, respelled: Mapping[str, str]) -> pl.Series:
+    """Texts with their UTF-8 escapes decoded. The ASCII escapes, and `=`, must be `respelled`.
+
+    They are decoded in C, as quoted-printable. One with a stray `%` or a newline becomes null.
+    """
+    is_rare = texts.str.contains(_STRAY_PERCENT_OR_NEWLINE)
+    quoted = {old: new.replace("=", "=3D").replace("%", "=25") for old, new in respelled.items()}
+    changes = {old: new for old, new in quoted.items() if new != old}
+    lines = texts.set(is_rare, "").str.replace_many(changes, leftmost=True).str.join("\n")
+    plain = a2b_qp(lines.cast(pl.Binary).item().replace(b"%", b"=")).decode(errors="replace")
+    return pl.Series([plain]).str.split("\n")[0].head(len(texts)).set(is_rare, None)
 
 
 def _may_hold_secret(texts: pl.Series) -> pl.Series:

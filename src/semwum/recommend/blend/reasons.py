@@ -17,7 +17,7 @@ from semwum.recommend.blend.lookups import ColdStartLookup, NextLookup, RelatedL
 from semwum.recommend.blend.page_pairs import PairStat
 from semwum.recommend.blend.queries import LAST
 from semwum.recommend.blend.statistics import PageStat
-from semwum.recommend.ranking import popularity_reason, told, visits
+from semwum.recommend.ranking import popularity_reason, publishable_count, visits
 
 # Of the viewed pages, the one with the clearest tie to a candidate is named. No score uses these.
 _CLARITY = {
@@ -54,12 +54,12 @@ class Explainer:
     def trigram(self, c: NextLookup, chosen: list[int]) -> list[str]:
         last, before = self._name(c.viewed_pages.item(LAST)), c.view_before.item()
         rates, total = c.trigram, c.context_count.item()
-        if not told(self.visit_counts[c.viewed_pages.item(LAST)]):
+        if not publishable_count(self.visit_counts[c.viewed_pages.item(LAST)]):
             return [f"Goes with {last}"] * len(chosen)
         path = f"straight after {last} in at least"
         if before != NONE:
             path = f"next after {self._name(before)} then {last} in"
-        counts = (told(rates.item(at) * total) for at in chosen)
+        counts = (publishable_count(rates.item(at) * total) for at in chosen)
         return [f"Viewed {path} {visits(n)}" if n else f"Goes with {last}" for n in counts]
 
     def profile(self, c: RelatedLookup, chosen: list[int]) -> list[str]:
@@ -149,13 +149,16 @@ def _pair_reason(viewed: str, page: list[float], pair: list[float]) -> str:
     """A sentence from the cited statistics of the viewed `page`, and of the `pair`."""
     departures, sessions = page
     forward_rate, backward_rate, co_visit = pair
-    if not told(sessions):  # however many steps those few visits took
+    if not publishable_count(sessions):  # however many steps those few visits took
         return f"Goes with {viewed}"
-    forward, backward = told(forward_rate * departures), told(backward_rate * sessions)
+    forward, backward = (
+        publishable_count(forward_rate * departures),
+        publishable_count(backward_rate * sessions),
+    )
     if forward and _FORWARD_PREFERENCE * forward >= backward:
         return f"Viewed straight after {viewed} in {visits(forward)}"
     if backward:
         return f"Led to {viewed} in {visits(backward)}"
-    if together := told(co_visit * min(sessions, CO_VISIT_SESSIONS + 1)):
+    if together := publishable_count(co_visit * min(sessions, CO_VISIT_SESSIONS + 1)):
         return f"Viewed within a few pages of {viewed} in {visits(together)}"
     return f"Goes with {viewed}"

@@ -9,7 +9,7 @@ from semwum.profiles import clustered
 from semwum.recommend.base import NO_SCORES, Goal, Scores, Usage
 from semwum.recommend.config import option
 from semwum.recommend.nearest_profiles import NearestProfiles, NearestProfilesConfig
-from semwum.recommend.ranking import told
+from semwum.recommend.ranking import publishable_count
 from semwum.sessions import Visit
 from semwum.similarity import DIGITS, ROUNDING, SessionVectors, dissimilarity
 
@@ -59,7 +59,7 @@ class Hybrid:
         def explain(positions: Ints) -> list[str]:
             return [
                 f"Viewed in {n} of {len(best)} similar visits" if n else "Goes with this visit"
-                for n in map(told, sessions[positions].tolist())
+                for n in map(publishable_count, sessions[positions].tolist())
             ]
 
         return Scores(pages, values.astype(float), explain)

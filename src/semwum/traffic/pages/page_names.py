@@ -10,7 +10,7 @@ from semwum.traffic.pages.hosts import HostChoice
 from semwum.traffic.pages.parameters import ignored_parameters, judge_parameters
 from semwum.traffic.requests.url_table import GLOB_FLAGS
 from semwum.traffic.totals import Totals
-from semwum.urls import identify_urls, page_key, readable, text_digest, without_parameters
+from semwum.urls import identify_urls, path_keys, readable_urls, text_digest, without_parameters
 
 
 def name_pages(
@@ -47,10 +47,7 @@ def _with_pages(
         is_page=is_page | pl.col("url").is_in(tabled.unique().implode()),
     )
     queried = urls.filter("is_page", pl.col("parameters").is_not_null()).drop_nulls("text")
-    texts = pl.Series(map(_without, queried["text"], queried["ignored"].to_list()), dtype=pl.String)
-    # A URL may have been stored without a parameter that now counts.
-    texts = texts.set(identify_urls(texts, keep=())["key"] != queried["page"], None)
-    shown = urls["text"].clone().scatter(queried["url"], texts)
+    shown = urls["text"].clone().scatter(queried["url"], _shown(queried))
     # A flag was set by an earlier run's globs where the text is lost, so a known text outranks it.
     has_text, is_recorded = pl.col("text").is_not_null(), pl.col("kind").eq_missing("recorded")
     is_outranked = ~has_text & has_text.any().over("page", is_recorded)
@@ -65,13 +62,18 @@ def page_urls(spellings: pl.DataFrame) -> pl.DataFrame:
     own = spellings.filter(pl.col("alias").is_null()).drop_nulls("shown")
     counts = own.group_by("page", "shown").agg(pl.sum("views"))
     named = commonest(counts, "page", "shown", "views").select("page", url="shown")
-    texts = [readable(url) if "%" in url else url for url in named["url"].to_list()]
-    urls = pl.Series(texts, dtype=pl.String)
+    urls = readable_urls(named["url"])
     paths, queries = urls.str.splitn("?", 2).struct.unnest()
-    keys = pl.Series(list(map(page_key, paths.to_list())), dtype=pl.String)
-    keys += ("?" + queries).fill_null("")
-    named = named.with_columns(url=urls, sort_key=keys)
+    named = named.with_columns(url=urls, sort_key=path_keys(paths) + ("?" + queries).fill_null(""))
     return spellings.select("page").unique().join(named, "page", "left")
+
+
+def _shown(urls: pl.DataFrame) -> pl.Series:
+    """The `text` of URLs less what is `ignored`; null if stored without a parameter that counts."""
+    texts = pl.Series(map(_without, urls["text"], urls["ignored"].to_list()), dtype=pl.String)
+    stored = urls["is_read"].is_null().arg_true()
+    lacks_one = identify_urls(texts[stored], keep=())["key"] != urls["page"][stored]
+    return texts.scatter(stored.filter(lacks_one), None)
 
 
 def _without(text: str, ignored: list[int] | None) -> str:

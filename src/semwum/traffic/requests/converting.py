@@ -30,6 +30,7 @@ def history_of_views(
     is_named, digest = pl.lit(pl.Series([bool(url) for url in urls])), pl.lit(pl.Series(digests))
     table = describe_pages(urls).with_columns(
         pl.when(is_named).then("text"),
+        pl.lit(None, pl.Boolean).alias("is_read"),
         *(
             pl.when(is_named).then(name).otherwise(digest).alias(name)
             for name in ("id", "path", "folded", "key")

@@ -41,7 +41,7 @@ class StoredHistory:
 
         return cls(
             requests.serialised(pack, crawls),
-            _packed(history.urls.filter(is_used)),
+            _packed(history.urls.filter(is_used).drop("is_read")),
             sorted(history.names.values()),
             dict(sorted(history.dropped.items())),
             history.withheld.rows(),

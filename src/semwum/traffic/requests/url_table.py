@@ -34,6 +34,7 @@ URLS = pl.Schema(
     {
         "id": pl.UInt64(),  # a digest of the spelling and the kind
         "text": pl.String(),  # the spelling; in a model, null unless its page is public
+        "is_read": pl.Boolean(),  # true if that spelling is the input's, and null if a model's
         "kind": KIND,  # what its name suggests; null for a page
         "path": pl.UInt64(),  # the digest of its page key without the query
         "folded": pl.UInt64(),  # the same in its plain spelling; null if the URL is no path
@@ -62,6 +63,7 @@ def describe_urls(urls: pl.Series, kinds: pl.Series, settings: LogSettings) -> p
     table = table.with_columns(
         (pl.col(TEMPLATES).xor(names) % 2**32).cast(pl.UInt32),
         id=(pl.lit(digests(table["text"])) ^ pl.col("key")) + _KIND_NUMBER,
+        is_read=True,
         home=pl.col("path") == text_digest("/"),
         robots_txt=logged == "/robots.txt",
         probe=is_probe(logged),
