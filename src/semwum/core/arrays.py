@@ -72,10 +72,10 @@ def columns_of(matrix: scipy.sparse.csr_array, row: int) -> Ints:
 
 def group_members(groups: Ints, count: int = 0) -> scipy.sparse.csr_array:
     """Groups by items: 1 where an item is in a group. There are at least `count` groups."""
-    sizes = np.bincount(groups, minlength=count)
-    items, offsets = groups.argsort(kind="stable"), offsets_of(sizes)
-    rows = np.ones(len(groups), np.float32), items.astype(np.int32), offsets.astype(np.int32)
-    return scipy.sparse.csr_array(rows, (len(sizes), len(groups)))
+    shape = max(count, int(groups.max(initial=-1)) + 1), len(groups)
+    ones, offsets = np.ones(len(groups), np.float32), np.arange(len(groups) + 1, dtype=np.int32)
+    columns = ones, groups.astype(np.int32, copy=False), offsets
+    return scipy.sparse.csc_array(columns, shape).tocsr()
 
 
 def scaled(

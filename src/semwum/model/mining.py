@@ -150,24 +150,29 @@ def facts_of(
 
 def learned(facts: Facts, start: Model | None = None, *, blend: bool = True) -> Model:
     """The model of some withheld facts. A warm `start` lends its groups and its networks."""
-    settings, sessions, stated, site = facts.settings, facts.sessions, facts.stated, facts.site
+    model = _with_audiences(facts, start)
+    if model.audit:  # an evaluation fits many models, and would repeat the notes
+        _note_gaps(model)
+    if start and start.blend:
+        return replace(model, blend=start.blend.updated(model.usage, model.settings.seed))
+    return model.trained() if blend else model
+
+
+def _with_audiences(facts: Facts, start: Model | None) -> Model:
+    settings, stated, site = facts.settings, facts.stated, facts.site
+    sessions = replace(facts.sessions)  # a copy, so that the large matrices it caches are freed
     site_topics = bool(stated.from_urls.all() and stated_topics(stated, site))
     if settings.page_sim is None:
         page_sim = default_page_similarity(site_topics or not stated.from_urls.all())
         settings = replace(settings, page_sim=page_sim, default_page_sim=True)
     hierarchy = shown_hierarchy(stated, sessions, site, settings.never)
     earlier = EarlierAudiences(start.audiences, start.sessions) if start else None
-    model = Model(
+    return Model(
         **vars(replace(facts, settings=settings)),
         hierarchy=hierarchy,
         audiences=settings.audience_finder(sessions, hierarchy, stated, site).find(earlier),
         site_topics=site_topics,
     )
-    if model.audit:  # an evaluation fits many models, and would repeat the notes
-        _note_gaps(model)
-    if start and start.blend:
-        return replace(model, blend=start.blend.updated(model.usage, settings.seed))
-    return model.trained() if blend else model
 
 
 def as_hierarchy(given: Hierarchy | Inputs | None) -> Hierarchy | None:

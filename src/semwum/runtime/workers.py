@@ -1,6 +1,8 @@
 """Running tasks on this machine's cores, or on a Dask cluster, through one interface."""
 
+import ctypes
 import os
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -113,6 +115,13 @@ def workers() -> Iterator[Workers]:
         yield Threads(pool)
     finally:
         pool.shutdown(cancel_futures=True)
+        _release_free_memory()
+
+
+def _release_free_memory() -> None:
+    """Glibc keeps what a thread has freed for that thread: a gigabyte, after a large log."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
 
 
 def each(

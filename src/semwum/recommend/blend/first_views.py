@@ -56,15 +56,10 @@ class FirstViews:
         )
 
     @cached_property
-    def rows(self) -> Ints:
-        """The session of each."""
-        return np.arange(len(self.lengths), dtype=np.int32).repeat(self.lengths)
-
-    @cached_property
     def recency(self) -> Floats:
-        """For each, 1 in the latest session, and falling exponentially with age."""
+        """A weight for each session: 1 for the latest, and falling exponentially with age."""
         ages = np.linspace(1, 0, len(self.lengths), dtype=np.float32)
-        return np.exp(-ages / const.RECENCY_SCALE).repeat(self.lengths)
+        return np.exp(-ages / const.RECENCY_SCALE)
 
     @cached_property
     def counts(self) -> PageCounts:
@@ -73,16 +68,17 @@ class FirstViews:
 
         return PageCounts(
             sessions=count(self.pages),
-            recent=count(self.pages, self.recency),
+            recent=count(self.pages, self.recency.repeat(self.lengths)),
             entries=count(self.pages[self.previous == NONE]),
             returns=count(self.returns),
             transitions=self.transitions(np.ones_like(self.recency)),
         )
 
     def transitions(self, weights: Floats) -> csr_array:
-        """Pages by pages: the total weight of the transitions from one to the other."""
+        """Pages by pages: the transitions from one to the other, each with its session's weight."""
         moved, shape = self.previous != NONE, (self.page_count, self.page_count)
-        return count_matrix(self.previous[moved], self.pages[moved], shape, weights[moved])
+        weights = weights.repeat(self.lengths)[moved]
+        return count_matrix(self.previous[moved], self.pages[moved], shape, weights)
 
 
 def _first_views(sessions: Sessions, chosen: Ints, hidden: Mask | None) -> list[Ints]:

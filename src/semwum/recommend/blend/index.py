@@ -58,7 +58,7 @@ class TopKIndex:
             lengths = np.bincount(keys[kept], minlength=end - start)
             offsets[start : end + 1] = offsets[start] + offsets_of(lengths)
             filled = slice(offsets[start], offsets[end])
-            targets[filled], values[filled] = found[kept], table[kept]
+            targets[filled], values[filled] = found[kept], table.take(kept, 0)
         return cls(offsets, targets[: offsets[-1]], values[: offsets[-1]])
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ from semwum.recommend.blend.reasons import Explainer
 from semwum.recommend.blend.scoring import ScoredCandidates, mixture
 from semwum.recommend.blend.statistics import PageStat, Statistics
 from semwum.recommend.blend.training import TrainingData, train
+from semwum.runtime.workers import each
 from semwum.sessions import Visit
 
 _ALL_BUT_NONE = slice(-1)
@@ -45,14 +46,12 @@ class Blend:
     ) -> "Blend":
         data = TrainingData.of(usage, without, seed)
         networks, test = train(data, quick)  # first, so that the two never need memory together
-        return cls(data.site.attributes, data.statistics(), networks, without, test)
+        return cls(data.site.attributes, _statistics(data), networks, without, test)
 
     def updated(self, usage: Usage, seed: int = 0) -> "Blend":
         """The blend of the same site's later sessions: counted again, with the same networks."""
         data = TrainingData.of(usage, self.without, seed)
-        return Blend(
-            data.site.attributes, data.statistics(), self.networks, self.without, self.test
-        )
+        return replace(self, attributes=data.site.attributes, statistics=_statistics(data))
 
     @staticmethod
     def signature() -> dict[str, Any]:
@@ -103,3 +102,8 @@ class Blend:
     def _task(self, visit: Visit, goal: Goal) -> str:
         latest = visit.views[-len(constants.PAIRS_BY_POSITION) :]
         return goal if any(self.statistics.has_usage[latest].tolist()) else "cold_start"
+
+
+def _statistics(data: TrainingData) -> Statistics:
+    """The statistics of all the sessions. A worker counts them, since that takes much memory."""
+    return each(TrainingData.statistics, data, [None], "Counting the sessions")[0]

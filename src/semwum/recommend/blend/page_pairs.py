@@ -80,17 +80,20 @@ def pair_index(columns: Columns, limits: Ints, allowed: Mask) -> TopKIndex:
 def usage_columns(views: FirstViews, limits: Ints) -> Columns:
     """The statistics of pages that sessions view together."""
     counts, forward = views.counts, views.counts.forward
+    # These take the most temporary memory, so they come before the others are held.
+    recent, ease = row_rates(views.transitions(views.recency)), _ease(views)
     co_visit, seen_before, closeness = _co_visits(views, 2 * limits)
+    walks = _walks(closeness, counts.sessions, int(limits.mean()))
     seen_before.data /= 1 - seen_before.data  # to odds
     return {
         PairStat.FORWARD: forward,
         PairStat.BACKWARD: scaled(counts.transitions.T, 1 / (counts.sessions + 1)),
         PairStat.CO_VISIT: co_visit,
-        PairStat.WALK: _walks(closeness, counts.sessions, int(limits.mean())),
-        PairStat.EASE: _ease(views).multiply(co_visit > 0),
+        PairStat.WALK: walks,
+        PairStat.EASE: ease.multiply(co_visit > 0),
         PairStat.REVERSE: forward.T.tocsr(),
         PairStat.FORWARD_UNSEEN: (forward + forward.multiply(seen_before)).minimum(1),
-        PairStat.FORWARD_RECENT: row_rates(views.transitions(views.recency)),
+        PairStat.FORWARD_RECENT: recent,
     }
 
 
@@ -103,11 +106,12 @@ def _co_visits(views: FirstViews, limits: Ints) -> list[csr_array]:
     of_page, width = group_members(views.pages, views.page_count), views.page_count
     counted = np.minimum(np.diff(of_page.indptr), const.CO_VISIT_SESSIONS)
     offsets = offsets_of(views.lengths)
+    sessions = np.arange(len(views.lengths), dtype=np.int32).repeat(views.lengths)
 
     def block(start: int, end: int) -> list[np.ndarray]:
         lengths = counted[start:end]
         own = of_page.indices[spans(of_page.indptr[start + 1 : end + 1] - lengths, lengths)]
-        rows = views.rows[own]
+        rows = sessions[own]
         first = np.maximum(own - const.CO_VISIT_WINDOW, offsets[rows])
         sizes = np.minimum(own + const.CO_VISIT_WINDOW + 1, offsets[rows + 1]) - first
         others = spans(first, sizes)
@@ -115,7 +119,7 @@ def _co_visits(views: FirstViews, limits: Ints) -> list[csr_array]:
         keys = (views.pages[own] - start).astype(np.int64).repeat(sizes)
         cells, numbers = numbered(keys * width + views.pages[others])
         keys, targets = np.divmod(cells, width)
-        weights = views.recency[own] ** const.WALK_RECENCY_POWER / np.sqrt(views.lengths[rows])
+        weights = views.recency[rows] ** const.WALK_RECENCY_POWER / np.sqrt(views.lengths[rows])
         closeness = np.bincount(numbers, weights.repeat(sizes) * (gaps != 0) / abs(gaps).clip(1))
         shares = (np.bincount(numbers, some) / (lengths[keys] + 1) for some in (None, gaps < 0))
         kept = np.sort(strongest(keys, closeness, limits[start:end]))

@@ -57,12 +57,13 @@ class PageIndex:
     ) -> "PageIndex":
         """The pairs are those of `usage`, and those from the content of the `described` pages."""
         limits, order = pair_limits(counts), descending(counts.sessions)
+        by_attribute = attribute_index(counts, site.members, site.allowed)
         columns = usage | site.graphs.columns(counts, described, int(limits.mean()))
         return cls(
             _page_stats(counts, site.attributes.topics[:-1] + 1),
             np.append(order[site.allowed[order]][: const.POPULAR_CANDIDATES], len(order)),
             pair_index(columns, limits, site.allowed),
-            attribute_index(counts, site.members, site.allowed),
+            by_attribute,
         )
 
 
