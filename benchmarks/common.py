@@ -43,5 +43,8 @@ def check(what, measured, *, at_least=None, at_most=None, unit="x"):
     """Print a measured figure beside its target."""
     target = f"at least {at_least:.3g}" if at_least else f"at most {at_most:.3g}"
     is_met = measured >= at_least if at_least else measured <= at_most
-    verdict = "met   " if is_met else "MISSED"
-    print(f"  {verdict} {what}: {measured:.2f}{unit}; the target is {target}{unit}")
+    print(f"  {verdict(is_met):6} {what}: {measured:.2f}{unit}; the target is {target}{unit}")
+
+
+def verdict(is_met):
+    return "met" if is_met else "MISSED"

@@ -14,7 +14,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from common import DATA, SEMWUM, real_data, timed
+from common import DATA, SEMWUM, real_data, timed, verdict
 
 from semwum.runtime.workers import CORES
 
@@ -51,10 +51,6 @@ def evaluate(arguments, **environment):
     if done.returncode:
         raise RuntimeError(done.stderr.strip())
     return json.loads(done.stdout)
-
-
-def verdict(is_met):
-    return "met" if is_met else "MISSED"
 
 
 def ratio(row):

@@ -2,11 +2,12 @@
 
 Commands run as whole processes, in one run with release 0.2.0 where that is the baseline. A row is
 a function marked `@row`. It runs in an empty folder, and calls `check` for each of its targets.
-The rows `year` and `dask` need 25 GB of temporary files.
+The rows `year` and `dask` need 25 GB of temporary files, and `answers` the `benchmarks` extra.
 """
 
 import argparse
 import contextlib
+import filecmp
 import gzip
 import json
 import os
@@ -20,12 +21,13 @@ from itertools import islice
 from pathlib import Path
 from unittest.mock import patch
 
-from common import DATA, check
+from common import DATA, check, verdict
 from serving import throughput, write_requests
 from versions import Version, fastest
 
 HERE = Path(__file__).resolve().parent
 ROWS = {}
+YEAR_LINES, YEAR_MODEL = 50_000_000, Path("..", "year.semwum")  # the rows share its folder
 today, release = Version(), Version("f64ceae")
 
 
@@ -85,10 +87,8 @@ def table():
 @row
 def year():
     """`mine` on 5 and on 50 million synthetic lines"""
-    few, many = (
-        show(f"{lines:,} lines", today("mine", synthetic("log", lines), "-o", "m.semwum"))
-        for lines in (5_000_000, 50_000_000)
-    )
+    few = show("a tenth", today("mine", synthetic("log", YEAR_LINES // 10), "-o", "m.semwum"))
+    many = show("all", today("mine", synthetic("log", YEAR_LINES), "-o", YEAR_MODEL))
     check("memory", many.megabytes / 1024, at_most=4, unit=" GB")
     check("memory over that of a tenth", many.megabytes / few.megabytes, at_most=2)
 
@@ -116,10 +116,14 @@ def dask_cluster(workers=2):
 @row
 def dask():
     """`mine` on 50 million synthetic lines, with two Dask workers"""
-    job = ("mine", synthetic("log", 50_000_000), "-o", "m.semwum")
+    job = ("mine", synthetic("log", YEAR_LINES), "-o")
     with dask_cluster() as address:
-        client = show("the client", today(*job, "--scheduler", address))
+        client = show("the client", today(*job, "m.semwum", "--scheduler", address))
     check("the client's memory", client.megabytes / 1024, at_most=2, unit=" GB")
+    if not YEAR_MODEL.exists():
+        today(*job, YEAR_MODEL)
+    is_same = filecmp.cmp("m.semwum", YEAR_MODEL, shallow=False)
+    print(f"  {verdict(is_same):6} the model file is that of one machine, byte for byte")
 
 
 @row
@@ -163,9 +167,22 @@ def wikispeedia():
     check("the report's time", report.seconds, at_most=3, unit=" s")
     job = ("sparql", "m.semwum", "transitions")
     with patch.dict(os.environ, XDG_CACHE_HOME=str(Path("cache").resolve())):
-        show("the query, the first time", today(*job))
-        query = show("the query again", today(*job))
-    check("the repeated query's CPU time", query.cpu_seconds, at_most=0.5, unit=" s")
+        for turn in ("the first time", "again"):
+            query = show(f"the query, {turn}", today(*job))
+            check("its CPU time", query.cpu_seconds, at_most=0.5, unit=" s")
+
+
+@row
+def answers():
+    """One answer of `blend` beside one of VSTAN, by the referee that comes with the real data"""
+    wikispeedia = ["--hierarchy", real_data("wikispeedia/site.ttl")]
+    for site, options in (("nasa", []), ("wikispeedia", wikispeedia)):
+        referee = [real_data("../referee.py"), real_data(f"{site}/events.csv"), *options, "--json"]
+        tasks = json.loads(subprocess.check_output([sys.executable, *referee]))
+        for task in ("next", "related"):  # VSTAN has no answer for a new page
+            ours, theirs = (tasks[task][method]["p90_ms"] for method in ("semwum", "VSTAN"))
+            show(f"{site}, {task}", f"p90 {ours:.2f} ms, and VSTAN's {theirs:.2f} ms")
+            check("p90 over VSTAN's", ours / theirs, at_most=1)
 
 
 def write_dag(concepts, chance):

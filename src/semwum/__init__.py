@@ -4,7 +4,7 @@ import lazy_loader
 
 # Names are imported on first use, so that `semwum --help` does not wait for NumPy.
 __getattr__, _, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__version__ = "0.4.0"
+__version__ = "0.4.1"
 
 
 def __dir__() -> list[str]:

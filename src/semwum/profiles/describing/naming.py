@@ -64,12 +64,11 @@ class DisplayNames:
         """The words of a URL's query, or else of its path, and its ids: `Article (id=49)`."""
         words, (path, _, query) = UrlWords.of(url), url.partition("?")
         parameters = [" ".join(_PLAIN.findall(unquote(one))) for one in query.split("&")]
-        if not words.query:
-            name, ids = self._of_path(path) or "Page", parameters
-        elif words.is_named or not (ids := list(filter(_NUMBER.fullmatch, parameters))):
-            return self._topic_of_url(url) or self._of_path(path) or "Page"
-        else:
-            name = min(words.query, key=self._value_counts.__getitem__)
+        ids = list(filter(_NUMBER.fullmatch, parameters)) if words.query else parameters
+        of_path = self._of_path(path) or "Page"
+        if words.query and (words.is_named or not ids):
+            return self._topic_of_url(url) or of_path
+        name = min(words.query, key=self._value_counts.__getitem__, default=of_path)
         return self._shortened(f"{name} ({', '.join(ids)})")
 
     def topic_of_concept(self, concept: int) -> str:
