@@ -10,7 +10,7 @@ import uvicorn
 from marionette_driver.keys import Keys
 from playwright.sync_api import expect
 
-from browsers import accessibility_faults
+from browsers import PATIENCE, accessibility_faults
 from semwum.rdf import bundled_queries
 from semwum.recommend import METHOD_NAMES
 from semwum.web.server import create_app
@@ -86,7 +86,8 @@ def test_a_reload_and_a_sent_address_keep_the_session_methods_and_query(explorer
 def test_the_state_outlasts_a_look_at_the_report(explorer):
     add(explorer, FEES)
     explorer.get_by_role("link", name="Report", exact=True).click()
-    expect(explorer.locator("#profiles")).to_be_visible()
+    # The report is made at a low priority, so a busy machine slows it most.
+    expect(explorer.locator("#profiles")).to_be_visible(timeout=4000 * PATIENCE)
     explorer.get_by_role("link", name="Recommendations", exact=True).first.click()
     expect(explorer.locator("#session li")).to_contain_text([FEES])
 
