@@ -93,6 +93,18 @@ def test_overlapping_logs_count_once(model, log, tmp_path):
         assert answer(both).equals(answer(model))
 
 
+def test_spellings_of_a_page_in_one_second_each_count_once_and_give_one_file(tmp_path):
+    spellings = [f"{page}?utm_source={n}" for page in PAGES for n in range(3)]
+    lines = [line(url, 7, "192.0.2.8", agent=CRAWLER) for url in spellings]
+    log = save(tmp_path / "log", lines + log_of(VISITS))
+    for name in ("first", "second"):
+        (model := semwum.mine(log, blend=False)).save(tmp_path / name)
+    assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
+    overlapping, _ = semwum.update(model, save(tmp_path / "overlap", lines[1:]))
+    for one in (model, overlapping):
+        assert analysis.crawlers(one)["requests", "pages"].rows() == [(len(lines), len(PAGES))]
+
+
 def test_an_earlier_releases_model_keeps_what_was_fetched_and_counts_from_its_update(tmp_path):
     """A search engine was served all 12 pages in the log of this model of format 3."""
     earlier = semwum.load(Path(__file__).parents[1] / "model/formats/private/3.semwum")

@@ -18,7 +18,7 @@ from semwum.traffic.requests.batch import Batch, Job
 from semwum.traffic.requests.events import read_table_rows
 from semwum.traffic.requests.history import History, distinct_urls
 from semwum.traffic.requests.lines import read_block
-from semwum.traffic.requests.schema import REQUESTS
+from semwum.traffic.requests.schema import BLOCK_STRIDE, REQUESTS
 from semwum.traffic.requests.url_table import describe_urls
 from semwum.traffic.tally import Tally
 
@@ -59,7 +59,7 @@ def _batches(job: Job, sources: Iterable[Block | Events]) -> Iterator[Batch]:
     with workers() as pool, stage("Reading"):
         for number, source in enumerate(sources):
             task = read_table_rows if isinstance(source, Events) else read_block
-            ahead.append(pool.submit(task, job, source, number << 32))
+            ahead.append(pool.submit(task, job, source, number * BLOCK_STRIDE))
             if len(ahead) > _BLOCKS_AHEAD:
                 yield ahead.popleft().result()
         yield from (future.result() for future in ahead)

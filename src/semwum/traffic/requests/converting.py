@@ -10,7 +10,7 @@ from semwum.core.arrays import Ints, Mask
 from semwum.runtime.parts import Parts
 from semwum.traffic.requests.batch import name_digests
 from semwum.traffic.requests.history import History, distinct_urls, renumbered
-from semwum.traffic.requests.schema import REQUESTS
+from semwum.traffic.requests.schema import BLOCK_STRIDE, REQUESTS
 from semwum.traffic.requests.url_table import TEMPLATES, describe_pages
 
 
@@ -45,7 +45,7 @@ def history_of_views(
         visitor="session",
         role=pl.lit("event"),
         host=site,
-        order=pl.int_range(pl.len()) - 2**32,  # before all that is read
+        order=pl.int_range(pl.len()) - BLOCK_STRIDE,  # before all that is read
     )
     # A page that had gone was served, and then missing.
     end = views["time"].drop_nulls().to_numpy().max(initial=0)

@@ -15,7 +15,7 @@ from semwum.logs import DAY
 from semwum.runtime.parts import PART_ROWS, Parts
 from semwum.traffic.requests.addresses import ADDRESSES_A_NETWORK
 from semwum.traffic.requests.lines import distinct_crawls
-from semwum.traffic.requests.schema import IS_LINE, REQUESTS
+from semwum.traffic.requests.schema import BLOCK_STRIDE, IS_LINE, REQUESTS
 
 # These are null if an earlier release read the line.
 _ADDED_LATER = ["released", "bare_referrer", "has_user", "file_bytes"]
@@ -25,7 +25,6 @@ _IDENTITY = [name for name in REQUESTS if name not in ("order", "offset", *_ADDE
 # The pages that were withheld, or `private`, at a `time`, on evidence that has since been dropped.
 # Only a crawler or searchers after that time can prove one public.
 WITHHELD_PAGES = pl.Schema({"page": pl.UInt64(), "time": pl.Float64(), "private": pl.Boolean()})
-_SOURCES = 2**32  # `order` counts blocks and tables in these
 _TIME = pl.col("time")
 # A network's requests share this, and so a part. Crawls have no address, and go by their day.
 PART_KEY = (
@@ -70,7 +69,7 @@ class History:
             for table in tables
         )
         orders = [table.aggregate([], pl.max("order")).item() or 0 for table in (old, old_crawls)]
-        after_old = pl.col("order") + (max(orders) // _SOURCES + 1) * _SOURCES
+        after_old = pl.col("order") + (max(orders) // BLOCK_STRIDE + 1) * BLOCK_STRIDE
         old_urls, new_urls = renumbered(places), renumbered(places[len(self.urls) :])
 
         def merge(*parts: pl.DataFrame) -> list[pl.DataFrame]:
@@ -185,7 +184,7 @@ def _repeats(rows: pl.DataFrame, order: pl.Series) -> pl.Series:
     tied = take(rows, order[places]).with_columns(hosts)
     tied = tied.select("role", "order", key=pl.struct(_IDENTITY).hash())
     if (is_event := tied["role"] == "event").any():
-        nth = pl.int_range(pl.len(), dtype=pl.UInt64).over("key", pl.col("order") // _SOURCES)
+        nth = pl.int_range(pl.len(), dtype=pl.UInt64).over("key", pl.col("order") // BLOCK_STRIDE)
         tied = tied.with_columns(key=pl.col("key") + nth * is_event.cast(pl.UInt64))
     return places.filter(~tied["key"].is_first_distinct())
 

@@ -31,6 +31,7 @@ from semwum.traffic.requests.batch import REQUEST_KEY, Batch, Job
 from semwum.traffic.requests.channels import campaign_tags, referrer_kinds
 from semwum.traffic.requests.records import SCRIPT_PATH, is_widget_request, read_records
 from semwum.traffic.requests.schema import (
+    BLOCK_STRIDE,
     DENIED,
     FETCH,
     METHOD,
@@ -221,8 +222,14 @@ def _crawls(lines: pl.DataFrame, reasons: pl.Series) -> pl.DataFrame:
 
 
 def distinct_crawls(crawls: pl.DataFrame) -> pl.DataFrame:
-    """Each second's like responses to a known crawler once, and each day's last to other robots."""
-    return crawls.sort("time", "lines").group_by(*_CRAWL_KEY, _PERIOD).last().drop("period")
+    """Each second's like responses to a known crawler once, and each day's last to other robots.
+
+    The lines of a URL's spellings add up within a block. Blocks may overlap, so the fullest counts.
+    """
+    in_block = pl.sum("lines").over(*_CRAWL_KEY, "time", pl.col("order") // BLOCK_STRIDE)
+    lines = pl.when(pl.col("crawler").is_null()).then("lines").otherwise(in_block)
+    ranked = crawls.with_columns(lines).sort("time", "lines", "order")
+    return ranked.group_by(*_CRAWL_KEY, _PERIOD).last().drop("period")
 
 
 def _select(

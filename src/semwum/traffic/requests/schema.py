@@ -43,7 +43,7 @@ REQUESTS = pl.Schema(
         "session": pl.UInt64(),  # a digest of the name that a table gives it
         "time": pl.Float64(),
         "offset": pl.Float32(),  # of the log's time zone
-        "order": pl.Int64(),  # the number of its block or table, times 2**32, plus its row there
+        "order": pl.Int64(),  # its block's or table's number times BLOCK_STRIDE, plus its row
         "role": ROLE,
         "host": pl.UInt32(),  # a digest
         "url": pl.UInt32(),  # a row of the URL table
@@ -78,6 +78,7 @@ VISITOR_COLUMNS = [  # who made a request and when, which a view that left no li
     *("visitor", "address", "agent", "client", "network", "device", "time", "offset", "order")
 ]
 FACET_COLUMNS = f"^{FACET}.*$"  # a table's rows may also have a digest of each facet's value
+BLOCK_STRIDE = 2**32  # between the `order` of one block or table and that of the next
 UNNAMED = 0  # in place of the digest of a host or a tag that must never be shown
 NO_ID = 2**32 - 1  # the visitor and the address of a table's row that names nobody
 SERVED = [200, 203, 304]
