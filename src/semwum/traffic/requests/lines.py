@@ -222,9 +222,10 @@ def _crawls(lines: pl.DataFrame, reasons: pl.Series) -> pl.DataFrame:
 
 
 def distinct_crawls(crawls: pl.DataFrame) -> pl.DataFrame:
-    """Each second's like responses to a known crawler once, and each day's last to other robots.
+    """Robots' requests, deduplicated by URL, host, robot and status.
 
-    The lines of a URL's spellings add up within a block. Blocks may overlap, so the fullest counts.
+    A known crawler keeps a row for each second, and other robots the last row of each day. A row's
+    `lines` are summed within a block of the log. Blocks may overlap, so the largest sum is kept.
     """
     in_block = pl.sum("lines").over(*_CRAWL_KEY, "time", pl.col("order") // BLOCK_STRIDE)
     lines = pl.when(pl.col("crawler").is_null()).then("lines").otherwise(in_block)
